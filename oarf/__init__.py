@@ -1,0 +1,3 @@
+"""Describe a shop floor in an ontology; get a short, tested dispatching rule back."""
+
+__version__ = "0.1.0"

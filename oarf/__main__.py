@@ -1,0 +1,3 @@
+from oarf.cli import main
+
+main(prog_name="oarf")

@@ -1,0 +1,62 @@
+"""The ``oarf`` command. Each module here that holds a ``command`` is one of its commands.
+
+Command modules import the library inside their function, so that ``--help`` stays quick.
+"""
+
+from __future__ import annotations
+
+import pkgutil
+from importlib import import_module
+from typing import Any
+
+import click
+
+import oarf
+
+
+class Commands(click.Group):
+    """Finds commands by their file name, and turns expected failures into a message."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        names = (module.name for module in pkgutil.iter_modules(__path__))
+        return sorted(name.removesuffix("_") for name in names if not name.startswith("_"))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        module = "import_" if cmd_name == "import" else cmd_name
+        return import_module(f"{__name__}.{module}").command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as error:
+            error.exit_code = 1  # type: ignore[misc]
+            raise
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            error.exit_code = 1  # type: ignore[misc]
+            raise
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{place}{error.strerror or error}") from error
+        except ValueError as error:
+            from oarf.sim.errors import OarfError
+
+            if not isinstance(error, OarfError):
+                raise
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(oarf.__version__, prog_name="oarf")
+def main() -> None:
+    """Learn short dispatching rules for a shop that is described in an ontology."""
+    from oarf.cli._output import show_notes
+
+    show_notes()

@@ -1,0 +1,78 @@
+"""When a machine is open for work."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from oarf.sim.errors import OarfError
+
+Span = tuple[float, float]
+
+
+def merged(spans: Iterable[Span]) -> list[Span]:
+    """Sort spans and join those that touch or overlap."""
+    result: list[Span] = []
+    for start, end in sorted(spans):
+        if result and start <= result[-1][1]:
+            result[-1] = (result[-1][0], max(result[-1][1], end))
+        elif end > start:
+            result.append((start, end))
+    return result
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """Open during ``shifts``, which repeat every ``period`` from time 0, except when ``closed``.
+
+    Shifts lie between 0 and ``period``; a break is a gap between two of them. With no period the
+    calendar is open all the time. ``closed`` holds one-off spans: holidays, planned maintenance.
+    """
+
+    name: str
+    period: float = 0.0
+    shifts: tuple[Span, ...] = ()
+    closed: tuple[Span, ...] = ()
+
+    def __post_init__(self) -> None:
+        for start, end in self.shifts + self.closed:
+            if not start < end:
+                raise OarfError(
+                    f"Calendar {self.name!r} has a span from {start:g} to {end:g}; "
+                    "make it end after it starts."
+                )
+        if self.period and not self.shifts:
+            raise OarfError(f"Calendar {self.name!r} is never open; give it a shift.")
+        if any(start < 0 or end > self.period for start, end in self.shifts):
+            raise OarfError(
+                f"Calendar {self.name!r} has a shift outside its period of {self.period:g}; "
+                "split the shift or lengthen the period."
+            )
+
+    @cached_property
+    def open_share(self) -> float:
+        """The share of an ordinary period that is open."""
+        if not self.period:
+            return 1.0
+        return sum(end - start for start, end in merged(self.shifts)) / self.period
+
+    def open_between(self, start: float, end: float) -> float:
+        """How long the calendar is open from ``start`` to ``end``."""
+        shut = [(max(a, start), min(b, end)) for a, b in merged(self.closed)]
+        return self._in_shift(start, end) - sum(self._in_shift(a, b) for a, b in shut if a < b)
+
+    def _in_shift(self, start: float, end: float) -> float:
+        if not self.period:
+            return end - start
+        starts, ends = np.array(merged(self.shifts)).T
+
+        def since_zero(time: float) -> float:
+            periods = math.floor(time / self.period)
+            within = np.clip(time - periods * self.period, starts, ends) - starts
+            return float(periods * (ends - starts).sum() + within.sum())
+
+        return since_zero(end) - since_zero(start)

@@ -1,0 +1,200 @@
+"""What a run is judged by: a weighted sum of measures, and constraints on others."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from oarf.sim.classes import DefinedClass
+from oarf.sim.decisions import Decision
+from oarf.sim.errors import OarfError, did_you_mean
+
+Statistic = Literal["Mean", "Total", "Maximum"]
+
+
+@dataclass(frozen=True)
+class Measurable:
+    """How a property is summed up over a run, and the statistics that have a meaning for it."""
+
+    over: Literal["orders", "machines", "time"]
+    unit: Literal["time", "share", "count", "money"]
+    meaning: str
+    statistics: tuple[Statistic, ...] = ("Mean", "Total", "Maximum")
+
+
+# Over orders: the counted ones, and a mean divides by their number. Over machines: the window
+# (see oarf.sim.world), and a mean divides by their number. Over time: the window likewise.
+MEASURABLE = {
+    "FlowTime": Measurable("orders", "time", "the time from release to the end"),
+    "WaitingTime": Measurable("orders", "time", "flow time less the time spent on steps"),
+    "Tardiness": Measurable("orders", "time", "how long after its due date an order ends, or 0"),
+    "Lateness": Measurable("orders", "time", "the end less the due date"),
+    "LateShare": Measurable(
+        "orders", "share", "1 for an order not finished by its due date", ("Mean", "Total")
+    ),
+    "DueDate": Measurable(
+        "orders",
+        "share",
+        "the share of its allowed time that an order has left when it ends, so that raising it "
+        "puts closer due dates first",
+        ("Mean", "Total"),
+    ),
+    "Makespan": Measurable("orders", "time", "when the last order ends, whatever the statistic"),
+    "WorkingTime": Measurable("machines", "time", "the time spent on steps, without setups"),
+    "Utilisation": Measurable("machines", "share", "working time over open time and places"),
+    "SetupTime": Measurable("machines", "time", "the time spent on setups"),
+    "WorkInProgress": Measurable(
+        "time", "count", "orders released and not ended; the total is their time in the window"
+    ),
+    "Stock": Measurable(
+        "time", "count", "pieces in stock; the total is their time there", ("Mean", "Total")
+    ),
+    "Throughput": Measurable(
+        "time", "count", "orders finished; the mean is per unit of time", ("Mean", "Total")
+    ),
+    "Profit": Measurable(
+        "time", "money", "sales less costs; the mean is per unit of time", ("Mean", "Total")
+    ),
+    "LostSales": Measurable(
+        "time",
+        "count",
+        "pieces asked for and not sold; the mean is per unit of time",
+        ("Mean", "Total"),
+    ),
+    "Overstock": Measurable(
+        "time",
+        "count",
+        "pieces put into a full storage; the mean is per unit of time",
+        ("Mean", "Total"),
+    ),
+    "PatternMatches": Measurable(
+        "time",
+        "count",
+        "the weight of the patterns that choices followed, less half the weight of all that applied",
+        ("Total",),
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Measure:
+    """One number from a run, such as the mean tardiness of rush orders, weighted by order weight.
+
+    ``weighted_by`` multiplies each order's value and leaves the divisor alone. With ``applies_to``
+    (a class of orders) or ``during`` (a situation) it accrues only while that holds. A measure
+    over machines covers ``machines``, or all of them.
+    """
+
+    about: str
+    statistic: Statistic = "Mean"
+    weighted_by: str = ""
+    applies_to: DefinedClass | None = None
+    during: DefinedClass | None = None
+    machines: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.about not in MEASURABLE:
+            raise OarfError(
+                f"A run has no measure of {self.about}.{did_you_mean(self.about, MEASURABLE)} "
+                f"Use one of: {', '.join(MEASURABLE)}."
+            )
+        kind = MEASURABLE[self.about]
+        if self.statistic not in kind.statistics:
+            raise OarfError(
+                f"The {self.statistic} of {self.about} has no meaning; "
+                f"use {' or '.join(kind.statistics)}."
+            )
+        if (self.weighted_by or self.applies_to) and not self.is_by_order:
+            raise OarfError(
+                f"{self.about} is not measured order by order, so it takes no weight and no "
+                "class of orders; remove that."
+            )
+        if self.machines and kind.over != "machines":
+            raise OarfError(f"{self.about} is not measured by machine; remove the machines.")
+        if self.is_maximum and self.during:
+            raise OarfError(
+                f"A maximum of {self.about} does not accrue, so it cannot hold during "
+                f"{self.during.name} only; use a Mean or Total, or remove the situation."
+            )
+
+    @property
+    def is_by_order(self) -> bool:
+        counts_orders = self.about in ("WorkInProgress", "Throughput")
+        return counts_orders or MEASURABLE[self.about].over == "orders"
+
+    @property
+    def is_maximum(self) -> bool:
+        return self.statistic == "Maximum" or self.about == "Makespan"
+
+    def __str__(self) -> str:
+        text = self.about if self.about == "Makespan" else f"{self.statistic.lower()} {self.about}"
+        for word, part in (
+            ("weighted by", self.weighted_by),
+            ("of", self.applies_to.name if self.applies_to else ", ".join(self.machines)),
+            ("during", self.during.name if self.during else ""),
+        ):
+            text += f" {word} {part}" if part else ""
+        return text
+
+
+@dataclass(frozen=True)
+class Cost:
+    """``weight`` × ``measure``. The weight is positive for what is bad and holds the scale."""
+
+    measure: Measure
+    weight: float = 1.0
+    name: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """Keeps a measure ``at_most`` or ``at_least`` a ``bound``.
+
+    One on a maximum must hold in the share ``confidence`` of runs; others hold for the mean.
+    """
+
+    measure: Measure
+    sense: Literal["at most", "at least"]
+    bound: float
+    confidence: float = 0.9
+    name: str = field(default="", compare=False)
+
+    def __str__(self) -> str:
+        return f"{self.measure} {self.sense} {self.bound:g}"
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """Who goes first at the machine or group ``at`` (anywhere, if empty).
+
+    Either the order ``first`` goes before the order ``then``, which applies when both are
+    candidates and one is chosen; or the candidate with the lowest (or highest) value of the
+    property ``about`` goes first, which applies when the candidates differ in it.
+    """
+
+    at: str
+    first: str = ""
+    then: str = ""
+    about: str = ""
+    lowest_first: bool = True
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class Objective:
+    """Rules are judged by the sum of ``costs`` (lower is better), subject to ``constraints``.
+
+    ``training`` holds the costs that beliefs give to one kind of decision. A neural learner of
+    that kind is rewarded by those and by ``costs``. ``priorities`` rank properties, highest first.
+    ``patterns`` are what the measure ``PatternMatches`` counts.
+    """
+
+    costs: tuple[Cost, ...]
+    constraints: tuple[Constraint, ...] = ()
+    training: tuple[tuple[Decision, Cost], ...] = ()
+    priorities: tuple[tuple[str, float], ...] = ()
+    patterns: tuple[Pattern, ...] = ()
+
+    def reward(self, decides: Decision) -> tuple[Cost, ...]:
+        """The costs whose sum, negated, is the training reward for a kind of decision."""
+        return self.costs + tuple(cost for kind, cost in self.training if kind == decides)

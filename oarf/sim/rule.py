@@ -1,0 +1,159 @@
+"""Rules: scorers of candidates. The lowest score wins; a tie goes to the first in the queue."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from oarf.sim.classes import DefinedClass
+from oarf.sim.decisions import Decision
+from oarf.sim.errors import OarfError, did_you_mean
+
+# What each transform does to x, a property's value divided by the term's scale.
+TRANSFORMS = {
+    "Identity": "x",
+    "Log": "ln(max(x, 0.000001))",
+    "LogOnePlus": "ln(1 + max(x, 0))",
+    "LogOnePlusNegative": "ln(1 + max(−x, 0))",
+    "PositivePart": "max(x, 0)",
+    "NegativePart": "max(−x, 0)",
+}
+LOG_FLOOR = 1e-6
+
+
+@dataclass(frozen=True)
+class Input:
+    """A property, or a numeric order attribute, divided by ``scale`` and then transformed."""
+
+    about: str
+    transform: str = "Identity"
+    scale: float = 1.0
+
+    def __post_init__(self) -> None:
+        if self.transform not in TRANSFORMS:
+            raise OarfError(
+                f"There is no transform {self.transform!r}."
+                f"{did_you_mean(self.transform, TRANSFORMS)}"
+            )
+        if not 0 < self.scale < math.inf:
+            raise OarfError(f"The term about {self.about} has scale {self.scale}; make it above 0.")
+
+
+@dataclass(frozen=True)
+class Term:
+    coefficient: float
+    input: Input
+
+    def __post_init__(self) -> None:
+        if not math.isfinite(self.coefficient):
+            raise OarfError(f"The term about {self.input.about} needs a finite coefficient.")
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Holds when ``at_least`` ≤ the sum of ``terms`` < ``below``."""
+
+    terms: tuple[Term, ...]
+    below: float = math.inf
+    at_least: float = -math.inf
+
+
+@dataclass(frozen=True)
+class Membership:
+    """Holds when the candidate's order or machine, or the shop, is in a class."""
+
+    of: DefinedClass
+
+
+@dataclass(frozen=True)
+class Branch:
+    """Scores the candidates that meet all its ``conditions`` and no earlier branch's."""
+
+    terms: tuple[Term, ...] = ()
+    constant: float = 0.0
+    conditions: tuple[Condition | Membership, ...] = ()
+
+    def all_terms(self) -> Iterator[Term]:
+        for condition in self.conditions:
+            if isinstance(condition, Condition):
+                yield from condition.terms
+        yield from self.terms
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A tree of ``branches``, or the ``textbook`` rule of that name with its ``parameters``.
+
+    With ``waits_up_to``, an order that is in process upstream and planned to come within that
+    time is a candidate too; if it wins, the machine waits. With ``machines``, a sequencing rule
+    decides only there, and another rule of the policy decides elsewhere.
+    """
+
+    decides: Decision = Decision.SEQUENCING
+    branches: tuple[Branch, ...] = ()
+    textbook: str = ""
+    parameters: tuple[float, ...] = ()
+    waits_up_to: float = 0.0
+    machines: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if bool(self.branches) == bool(self.textbook):
+            raise OarfError("A rule needs either branches or the name of a textbook rule.")
+        if self.branches and self.branches[-1].conditions:
+            raise OarfError(
+                "The last branch of a rule has a condition, so some candidates would get no "
+                "score; add a last branch with none."
+            )
+        if any(not branch.conditions for branch in self.branches[:-1]):
+            raise OarfError(
+                "A branch with no condition comes before others, which could never apply; "
+                "give it a condition or put it last."
+            )
+        if not self.waits_up_to >= 0:
+            raise OarfError(f"A rule waits up to {self.waits_up_to}; make that 0 or more.")
+        if (self.waits_up_to or self.machines) and self.decides != Decision.SEQUENCING:
+            raise OarfError("Only a sequencing rule can wait, or hold at chosen machines.")
+
+    @property
+    def size(self) -> int:
+        """The number of terms, with those in conditions; a membership counts as one."""
+        return sum(
+            len([*branch.all_terms()]) + sum(isinstance(c, Membership) for c in branch.conditions)
+            for branch in self.branches
+        )
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        found = (term.input for branch in self.branches for term in branch.all_terms())
+        return tuple(dict.fromkeys(found))
+
+
+@dataclass(frozen=True)
+class Policy:
+    """A named set of rules, one for each kind of decision; a kind with none uses its default."""
+
+    name: str
+    rules: tuple[Rule, ...] = ()
+
+    def __post_init__(self) -> None:
+        places = [(rule.decides, at) for rule in self.rules for at in rule.machines or ("",)]
+        for decides, machine in places:
+            if places.count((decides, machine)) > 1:
+                where = f" at {machine}" if machine else ""
+                raise OarfError(f"{self.name} has two rules for {decides.question}{where}.")
+
+    def rule(self, decides: Decision) -> Rule | None:
+        """The rule for a kind of decision, leaving aside those for chosen machines."""
+        return next((r for r in self.rules if r.decides == decides and not r.machines), None)
+
+    def over(self, other: Policy) -> Policy:
+        """This policy, with ``other``'s rules for the kinds of decision that it leaves open."""
+        decided = {rule.decides for rule in self.rules if not rule.machines}
+        chosen = {machine for rule in self.rules for machine in rule.machines}
+        kept = [r for r in other.rules if r.decides not in decided and not chosen & {*r.machines}]
+        return Policy(self.name, (*self.rules, *kept))
+
+    @property
+    def size(self) -> int:
+        return sum(rule.size for rule in self.rules)

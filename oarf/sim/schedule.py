@@ -1,0 +1,38 @@
+"""What happened in a run: who worked on what, and when."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oarf.sim.orders import Orders
+
+
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    """One row for each stretch of work or setup, in order of start, with all that the run drew.
+
+    A step that is interrupted has several stretches. ``machine`` indexes the shop's machines and
+    ``second_resource`` its second resources, with −1 for none.
+    """
+
+    orders: Orders  # the orders that were released, with their drawn durations
+    order: np.ndarray  # indexes orders.name
+    step: np.ndarray  # indexes orders.step
+    machine: np.ndarray
+    second_resource: np.ndarray
+    start: np.ndarray
+    end: np.ndarray
+    is_setup: np.ndarray
+    # One entry an order. The due date and weight are those at the end, after any change.
+    ended: np.ndarray  # when it reached its sink or was cancelled; NaN if the run ended first
+    cancelled: np.ndarray
+    counted: np.ndarray
+    due: np.ndarray
+    weight: np.ndarray
+    downtime: tuple[tuple[str, float, float], ...]  # machine or second resource, start, end
+    length: float  # when the run stopped
+
+    def __len__(self) -> int:
+        return len(self.start)

@@ -1,0 +1,249 @@
+"""The shop: what stands on the floor and what it makes. Every time is in the shop's unit.
+
+Parts refer to each other by name, and ``""`` means none.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+
+from oarf.sim.calendars import Calendar
+from oarf.sim.distributions import Distribution, constant
+from oarf.sim.events import Event
+from oarf.sim.orders import Orders
+
+SECONDS_IN = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The time to change over from the family ``after`` to the family ``before``.
+
+    An empty family stands for any other. The closest match applies: both named, then ``before``,
+    then ``after``, then neither. Within one family there is no setup unless both name it.
+    """
+
+    takes: float
+    after: str = ""
+    before: str = ""
+
+
+@dataclass(frozen=True)
+class Machine:
+    """Works on up to ``places`` orders at once. Also describes a second resource.
+
+    With a ``buffer``, it holds at most ``buffer + places`` orders: waiting, on their way, in
+    process or blocked. Failures come by the clock, whether it works or not, and work resumes.
+    The first order needs no setup unless ``set_up_for`` names a family.
+    """
+
+    name: str
+    places: int = 1
+    calendar: Calendar | None = None
+    area: str = ""
+    buffer: int | None = None
+    time_between_failures: Distribution | None = None
+    time_to_repair: Distribution | None = None
+    setups: tuple[Setup, ...] = ()
+    set_up_for: str = ""
+    preemptive: bool = False
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Group:
+    """Machines, or second resources, that can stand in for each other.
+
+    With a ``buffer``, the group holds at most that many orders more than it has places.
+    """
+
+    name: str
+    members: tuple[str, ...]
+    shares_queue: bool = True
+    buffer: int | None = None
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """A machine or group that can do a step in ``takes + quantity × takes_per_piece``.
+
+    With no ``resource`` the step needs no machine. Durations are drawn at release, and rules see
+    them, unless ``planned`` is given: rules then see ``planned + quantity × planned_per_piece``.
+    ``actual_factor`` multiplies the duration behind the rules' back.
+    """
+
+    resource: str
+    takes: Distribution = field(default=constant(0))
+    takes_per_piece: Distribution = field(default=constant(0))
+    planned: float | None = None
+    planned_per_piece: float = 0.0
+    actual_factor: Distribution | None = None
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of a route. A schedule calls it by its ``position``.
+
+    ``needs`` is a second resource or a group of them, held through the setup and the work.
+    ``family`` decides the setup and defaults to the product's name.
+    """
+
+    name: str
+    position: float
+    alternatives: tuple[Alternative, ...]
+    needs: str = ""
+    family: str = ""
+
+
+@dataclass(frozen=True)
+class Product:
+    """What an order asks for: fixed ``steps``, or ``random_steps`` on different machines.
+
+    A random route draws from ``random_among`` (machines or groups; all machines by default), and
+    each of its steps lasts as ``random_step`` says. An order is due ``due_after`` plus
+    ``due_factor`` × its planned work after release; with neither it has no due date.
+    ``price`` and ``cost`` are per piece. ``markdowns`` pair an age in stock with the share of the
+    price that is left from that age on. ``attributes`` are the user's own.
+    """
+
+    name: str
+    steps: tuple[Step, ...] = ()
+    random_steps: Distribution | None = None
+    random_among: tuple[str, ...] = ()
+    random_step: Alternative | None = None
+    weight: Distribution = field(default=constant(1))
+    quantity: Distribution = field(default=constant(1))
+    due_factor: Distribution | None = None
+    due_after: Distribution | None = None
+    price: float = 0.0
+    cost: float = 0.0
+    markdowns: tuple[tuple[float, float], ...] = ()
+    shelf_life: float | None = None
+    initial_stock: int = 0
+    attributes: tuple[tuple[str, Distribution | str], ...] = ()
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Source:
+    """Sends ``orders_at_once`` orders at a time, of ``products`` in the given ``shares`` (or equally).
+
+    An order waits at its source while ``cap`` of the source's orders are on the floor, while its
+    first machine has no room, or until a vehicle is free. A source with no products only takes in
+    the orders of a table, which belong to the first source unless they name another.
+    """
+
+    name: str
+    products: tuple[str, ...] = ()
+    time_between_orders: Distribution | None = None
+    shares: tuple[float, ...] = ()
+    orders_at_once: Distribution = field(default=constant(1))
+    area: str = ""
+    cap: int | None = None
+
+
+@dataclass(frozen=True)
+class Sink:
+    """Where finished orders go: the nearest that takes their product (any, with no ``products``)."""
+
+    name: str
+    area: str = ""
+    products: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Vehicle:
+    """Carries one order at a time. It starts in ``area`` and needs ``handling`` to pick one up."""
+
+    name: str
+    area: str = ""
+    handling: float = 0.0
+
+
+@dataclass(frozen=True)
+class Travel:
+    """The time between two work areas, both ways unless the way back is given too.
+
+    With no areas it is the time of every move that no other entry covers, within an area too.
+    In a shop with vehicles every move needs one: from a source, between machines, to a sink.
+    """
+
+    takes: float
+    origin: str = ""
+    destination: str = ""
+
+
+@dataclass(frozen=True)
+class Demand:
+    """The ``pieces`` of a product that customers ask for in a run, spread by ``profile``.
+
+    A profile holds relative rates at equal intervals over the horizon, joined by straight lines.
+    """
+
+    product: str
+    pieces: Distribution
+    profile: tuple[float, ...] = (1.0,)
+
+
+@dataclass(frozen=True)
+class Market:
+    """Customers who buy from stock. Every ``decide_every`` the shop may start one order.
+
+    A customer takes what there is, oldest first; without ``sells_in_part``, all or nothing.
+    Pieces that enter a stock of ``storage`` pieces or more count as overstock.
+    """
+
+    customers: Distribution
+    demands: tuple[Demand, ...]
+    decide_every: float
+    profile: tuple[float, ...] = (1.0,)
+    sells_in_part: bool = True
+    storage: int | None = None
+
+
+@dataclass(frozen=True)
+class Shop:
+    """A whole shop. Its orders are ``orders`` if given, or else come from sources or a market.
+
+    ``start`` is the date of time 0, for tables that hold dates. A run lasts until the ``horizon``
+    if there is one, and otherwise until every counted order has ended. With ``resample``, each
+    run draws its own orders from the table: see ``oarf.sim.world``.
+    """
+
+    name: str
+    machines: tuple[Machine, ...]
+    groups: tuple[Group, ...] = ()
+    second_resources: tuple[Machine, ...] = ()
+    products: tuple[Product, ...] = ()
+    sources: tuple[Source, ...] = ()
+    sinks: tuple[Sink, ...] = ()
+    vehicles: tuple[Vehicle, ...] = ()
+    travel: tuple[Travel, ...] = ()
+    events: tuple[Event, ...] = ()
+    market: Market | None = None
+    orders: Orders | None = None
+    orders_per_run: int = 2500
+    horizon: float | None = None
+    resample: bool = False
+    time_unit: str = "minute"
+    start: datetime | None = None
+
+    def __post_init__(self) -> None:
+        from oarf.sim.validation import validate
+
+        validate(self)
+
+    @cached_property
+    def members(self) -> dict[str, tuple[Machine, ...]]:
+        """The machines or second resources behind each name that a step may give."""
+        single = {one.name: one for one in self.machines + self.second_resources}
+        return {name: (one,) for name, one in single.items()} | {
+            group.name: tuple(single[name] for name in group.members) for group in self.groups
+        }
+
+    @cached_property
+    def product(self) -> dict[str, Product]:
+        return {product.name: product for product in self.products}
