@@ -1,0 +1,160 @@
+"""A shop's files, their imports and the vocabulary as one graph, with names and places."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from pyoxigraph import BlankNode, Literal, NamedNode, Quad, Store
+
+from oarf.ontologies.documents import Document
+from oarf.ontologies.graph import Graph
+from oarf.ontologies.terms import (
+    PREFIXES,
+    RDFS,
+    XSD,
+    Namespace,
+    Term,
+    Triple,
+    as_number,
+    as_truth,
+    local_name,
+    prefixed,
+)
+from oarf.sim.errors import OarfError
+
+
+class Ontology(Graph):
+    """Every stated triple has a Document as its origin. Inference adds the others."""
+
+    def __init__(self, documents: Iterable[Document]) -> None:
+        super().__init__()
+        self.documents: list[Document] = []
+        self.prefixes = dict(PREFIXES)
+        self._store, self._stored = Store(), 0
+        for document in documents:
+            self.include(document)
+
+    def include(self, document: Document) -> None:
+        self.documents.append(document)
+        for prefix, iri in document.prefixes.items():
+            if not document.built_in:
+                self.prefixes.setdefault(prefix, iri)
+        for triple in document.triples:
+            if not self.insert(triple, document) and not self.is_stated(triple):
+                self.holders(triple[1], triple[2])[triple[0]] = document
+
+    def add(self, triples: Iterable[Triple], name: str = "added statements") -> None:
+        """State more triples. Infer again afterwards."""
+        self.include(Document(name, list(triples)))
+
+    def copy(self) -> Ontology:
+        """Return the stated triples as a new ontology, with nothing inferred."""
+        return Ontology(self.documents)
+
+    @property
+    def path(self) -> Path:
+        return self.documents[0].path or Path(self.documents[0].name)
+
+    @property
+    def iri(self) -> NamedNode:
+        """The first file's ontology IRI, or its address if it has none."""
+        return self.documents[0].iri or NamedNode(self.path.resolve().as_uri())
+
+    @property
+    def namespace(self) -> Namespace:
+        """Where the first file's own names live."""
+        own = self.iri.value if self.iri.value.endswith(("#", "/")) else self.iri.value + "#"
+        return Namespace(self.documents[0].prefixes.get("", own))
+
+    @property
+    def store(self) -> Store:
+        """All triples, for SPARQL."""
+        self._store.extend(Quad(*triple) for triple in self.log[self._stored :])  # type: ignore[arg-type]
+        self._stored = len(self.log)
+        return self._store
+
+    def document(self, triple: Triple) -> Document | None:
+        """Return the document that states a triple, or None if it is inferred or absent."""
+        origin = self.holders(triple[1], triple[2]).get(triple[0])
+        return origin if isinstance(origin, Document) else None
+
+    def is_stated(self, triple: Triple) -> bool:
+        return self.document(triple) is not None
+
+    def stated(self) -> list[Triple]:
+        """Return the user's own triples: nothing inferred and nothing built in."""
+        return [t for document in self.documents if not document.built_in for t in document.triples]
+
+    def value(self, subject: Term, predicate: NamedNode) -> Term | None:
+        """Return the only value, or None. Several are an error."""
+        values = self.values(subject, predicate)
+        if len(values) > 1:
+            listed = ", ".join(map(self.show, values[:5]))
+            message = f"has {len(values)} values of {self.show(predicate)} ({listed}). Keep one."
+            raise self.error(subject, f"{self.show(subject)} {message}", predicate)
+        return values[0] if values else None
+
+    def number(self, subject: Term, predicate: NamedNode) -> float | None:
+        """Return the only value as a number, whatever its numeric datatype."""
+        if (value := self.value(subject, predicate)) is None:
+            return None
+        if (number := as_number(value)) is None or number != number:
+            raise self._not_a("a number, without quotes", (subject, predicate, value))
+        return float(number)
+
+    def truth(self, subject: Term, predicate: NamedNode) -> bool | None:
+        if (value := self.value(subject, predicate)) is None:
+            return None
+        if (truth := as_truth(value)) is None:
+            raise self._not_a("true or false, without quotes", (subject, predicate, value))
+        return truth
+
+    def text(self, subject: Term, predicate: NamedNode) -> str | None:
+        value = self.value(subject, predicate)
+        if value is not None and not isinstance(value, Literal):
+            raise self._not_a("a text in quotes", (subject, predicate, value))
+        return None if value is None else value.value
+
+    def _not_a(self, expected: str, triple: Triple) -> OarfError:
+        subject, predicate, value = map(self.show, triple)
+        message = f"{subject} has {predicate} {value}, but that must be {expected}."
+        return self.error(triple[0], message, *triple[1:])
+
+    def labels(self, term: Term) -> list[str]:
+        """Return the term's labels, those in English or in no language first."""
+        labels = [label for label in self.values(term, RDFS.label) if isinstance(label, Literal)]
+        labels.sort(key=lambda label: not (label.language or "en").startswith("en"))
+        return [label.value for label in labels]
+
+    def label(self, term: Term) -> str:
+        """Return the term's label, or else its local name."""
+        return next(iter(self.labels(term)), local_name(term))
+
+    def show(self, term: Term) -> str:
+        """Return a term as its author would type it: ``:lathe1``, ``oarf:takes``, ``25``."""
+        if isinstance(term, NamedNode):
+            return prefixed(term, {"": self.prefixes.get("", "\0"), **self.prefixes})
+        if isinstance(term, BlankNode):
+            return "[unnamed]"
+        if as_number(term) is not None or as_truth(term) is not None:
+            return term.value
+        plain = term.language or term.datatype == XSD.string
+        return str(term) if plain else f"{Literal(term.value)}^^{self.show(term.datatype)}"
+
+    def place(self, term: Term, *details: Term) -> str:
+        """Return ``file:line`` of a term, or only the file if the line is not known.
+
+        ``details`` narrow it down: a predicate of the term, and perhaps its value.
+        """
+        own = [document for document in self.documents if not document.built_in]
+        sought = (term, *details)
+        tests = (lambda t: t[: len(sought)] == sought, lambda t: t[0] == term, lambda t: term in t)
+        holding = (d for test in tests for d in own if any(map(test, d.triples)))
+        document = next(holding, self.documents[0])
+        line = document.line(term, *details)
+        return f"{document.name}:{line}" if line else document.name
+
+    def error(self, term: Term, message: str, *details: Term) -> OarfError:
+        """Return an error that starts with the place of ``term``."""
+        return OarfError(f"{self.place(term, *details)}: {message}")
