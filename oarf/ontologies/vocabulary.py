@@ -1,0 +1,89 @@
+"""The ``oarf`` vocabulary: the files in ``vocabulary/``, and the terms that ``oarf.sim`` defines."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import oarf
+from oarf.sim.decisions import Decision
+from oarf.sim.objective import MEASURABLE
+from oarf.sim.rule import TRANSFORMS
+
+IRI = "https://w3id.org/oarf"
+FOLDER = Path(__file__).with_name("vocabulary")
+_PREFIX = re.compile(r"^@prefix\s+(\w+):\s+(<\S+>)\s*\.\n", re.MULTILINE)
+
+
+@cache
+def turtle() -> str:
+    """The whole vocabulary as one ontology."""
+    files = [path.read_text(encoding="utf-8") for path in sorted(FOLDER.glob("*.ttl"))]
+    prefixes = dict(sorted(found for text in files for found in _PREFIX.findall(text)))
+    return "\n".join(
+        [
+            "".join(f"@prefix {name}: {iri} .\n" for name, iri in prefixes.items()),
+            f"<{IRI}> a owl:Ontology ;\n"
+            f'    rdfs:label "oarf"@en ;\n'
+            f'    owl:versionInfo "{oarf.__version__}" .\n',
+            *(_PREFIX.sub("", text) for text in files),
+            *generated_terms(),
+        ]
+    )
+
+
+def data_property(name: str) -> str:
+    """The data property that holds an observable property's value: ``orderWeight``."""
+    return name[0].lower() + name[1:]
+
+
+def generated_terms() -> Iterator[str]:
+    """Yield the Turtle of each observable property, decision, transform and textbook rule."""
+    for name, measurable in MEASURABLE.items():
+        definition = f"An observable property: {measurable.meaning}."
+        yield from _observable(name, _words(name), definition, f":belief oarf:about oarf:{name} .")
+    for decision in Decision:
+        yield _individual(
+            decision.term,
+            "oarf:Decision",
+            _words(decision.term),
+            f"The decision of {decision.question}.",
+            f":belief oarf:forDecision oarf:{decision.term} .",
+        )
+    for name, formula in TRANSFORMS.items():
+        yield _individual(
+            name,
+            "oarf:Transform",
+            _words(name),
+            f"The transform that turns x into {formula}.",
+            f":term oarf:transform oarf:{name} .",
+        )
+
+
+def _observable(name: str, label: str, definition: str, example: str) -> Iterator[str]:
+    yield _individual(name, "sosa:ObservableProperty", label, definition, example)
+    value = data_property(name)
+    yield _term(
+        value,
+        "owl:DatatypeProperty",
+        f"has {label}",
+        f"The value of oarf:{name} as the shop runs, for use in class definitions and SWRL rules.",
+        f"{value} some xsd:decimal[>= 1]",
+    )
+
+
+def _individual(name: str, kind: str, label: str, definition: str, example: str, *more: str) -> str:
+    return _term(name, f"owl:NamedIndividual , {kind}", label, definition, example, *more)
+
+
+def _term(name: str, kind: str, label: str, definition: str, example: str, *more: str) -> str:
+    texts = {"rdfs:label": label, "skos:definition": definition, "skos:example": example}
+    notes = (f"{key} {json.dumps(text, ensure_ascii=False)}@en" for key, text in texts.items())
+    return " ;\n    ".join([f"oarf:{name} a {kind}", *more, *notes]) + " .\n"
+
+
+def _words(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
