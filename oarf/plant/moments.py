@@ -1,0 +1,161 @@
+"""Reads a table's points in time, all its columns together, since one may explain another."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+import numpy as np
+import polars as pl
+
+from oarf.plant import spellings
+from oarf.plant.tables import EPOCH, Clock, Table
+from oarf.sim.shop import SECONDS_IN
+
+log = logging.getLogger(__name__)
+
+MICROSECOND = timedelta(microseconds=1)
+_EARLIEST, _LATEST = ((datetime(year, 1, 1) - EPOCH) // MICROSECOND for year in (1950, 2200))
+
+
+def monday_before(date: datetime) -> datetime:
+    return datetime(date.year, date.month, date.day) - timedelta(days=date.weekday())
+
+
+def read_times(
+    table: Table,
+    roles: Sequence[str],
+    clock: Clock,
+    blank: Sequence[str] = (),
+    start_at: Callable[[datetime], datetime] | None = None,
+    expects_dates: bool = False,
+) -> tuple[dict[str, np.ndarray], Clock]:
+    """Return each role's times, NaN where ``blank`` allows an empty cell, and their clock.
+
+    A clock with no start gets one from the table's earliest date, through ``start_at``. Where
+    the caller ``expects_dates``, numbers such as 45292.5 are Excel's.
+    """
+    roles = [role for role in roles if table.has(role)]
+    for role in roles:
+        table.text(role, blank=role in blank)
+    numbers = {role: table.try_numbers(role) for role in roles}
+    dated = [role for role in roles if _holds_dates(table, role, numbers[role])]
+    counted = {role: numbers[role] for role in roles if role not in dated}
+    if _are_serials(table, counted, clock, expects_dates or bool(dated)):
+        dated = roles
+    times = {role: _counted(table, role, clock) for role in roles if role not in dated}
+    if not dated:
+        return times, clock
+    moments = _microseconds(table, {role: numbers[role] for role in dated}, clock)
+    if clock.start is None:
+        first = int(pl.concat(moments.values()).min())  # type: ignore[arg-type]
+        earliest = EPOCH + first * MICROSECOND
+        clock = replace(clock, start=start_at(earliest) if start_at else earliest)
+    assert clock.start is not None
+    zero = (clock.start.replace(tzinfo=None) - EPOCH) // MICROSECOND
+    for role, column in moments.items():
+        times[role] = (column - zero).cast(pl.Float64).to_numpy() / (SECONDS_IN[clock.unit] * 1e6)
+    return times, clock
+
+
+def _holds_dates(table: Table, role: str, numbers: pl.Series) -> bool:
+    cells = table.text(role, blank=True)
+    others = cells.filter(numbers.is_null()).drop_nulls().head(1000)
+    if spellings.date_parts(others)["year"].is_not_null().any():
+        return True
+    compact = cells.drop_nulls().head(1000).str.contains(r"^20[0-4]\d[01]\d[0-3]\d$")
+    return table.options.dates != "numbers" and len(compact) > 0 and compact.all()
+
+
+def _counted(table: Table, role: str, clock: Clock) -> np.ndarray:
+    own = table.unit(role) or clock.unit
+    values = table.try_numbers(role)
+    table.refuse(
+        values.is_null() & table.text(role, blank=True).is_not_null(),
+        role,
+        "{} is neither a number nor a date such as 2024-01-31 14:30; correct it.",
+    )
+    return values.to_numpy() * (SECONDS_IN[own] / SECONDS_IN[clock.unit])
+
+
+def _are_serials(
+    table: Table, numbers: Mapping[str, pl.Series], clock: Clock, expects_dates: bool
+) -> bool:
+    if table.options.dates in ("serial", "numbers"):
+        return table.options.dates == "serial"
+    values = pl.concat([pl.Series(dtype=pl.Float64), *numbers.values()]).drop_nulls()
+    named_unit = any(table.unit(role) for role in numbers)
+    if values.is_empty() or named_unit or not values.is_between(*spellings.SERIALS).all():
+        return False
+    if clock.start is not None:
+        start = (clock.start.replace(tzinfo=None) - EPOCH).days + spellings.SERIAL_OF_1970
+        expects_dates |= values.is_between(start - 366, start + 3660).all()
+    log.warning(
+        "%s: times such as %g are read as %s",
+        table.place,
+        values[0],
+        "Excel's serial dates; if they are not, import them with --dates numbers."
+        if expects_dates
+        else f"{clock.unit}s; if they are Excel's serial dates, format the cells as dates.",
+    )
+    return expects_dates
+
+
+def _microseconds(
+    table: Table, numbers: Mapping[str, pl.Series], clock: Clock
+) -> dict[str, pl.Series]:
+    parts = {role: spellings.date_parts(table.text(role, blank=True)) for role in numbers}
+    day_first = _day_comes_first(table, parts)
+    zones = pl.concat(part["zone"] for part in parts.values()).drop_nulls()
+    offset = clock.start.utcoffset() if clock.start else None
+    # One offset for the whole table keeps durations true across a change to summer time.
+    zone = offset // timedelta(minutes=1) if offset is not None else zones.min() or 0
+    moments = {}
+    for role, part in parts.items():
+        serials = spellings.serial_microseconds(numbers[role])
+        is_serial = numbers[role].is_between(*spellings.SERIALS) | (table.options.dates == "serial")
+        column = spellings.microseconds(part, day_first, zone).fill_null(  # type: ignore[arg-type]
+            pl.select(pl.when(is_serial).then(serials)).to_series()
+        )
+        table.refuse(
+            column.is_null() & table.text(role, blank=True).is_not_null(),
+            role,
+            "{} is not a date; write it like 2024-01-31 14:30.",
+        )
+        table.refuse(
+            ~column.is_between(_EARLIEST, _LATEST),
+            role,
+            "{} is not between 1950 and 2200; correct it, or empty the cell if it means no date.",
+        )
+        moments[role] = column
+    return moments
+
+
+def _day_comes_first(table: Table, parts: Mapping[str, pl.DataFrame]) -> bool:
+    """Decide what 3/1/2016 means, from the options or from a day past the twelfth."""
+    if table.options.dates in ("day-first", "month-first"):
+        return table.options.dates == "day-first"
+    first, second = pl.col("first"), pl.col("second")
+
+    def rows(condition: pl.Expr) -> dict[str, pl.Series]:
+        open_ = pl.col("day_first").is_null() & condition
+        return {role: part.select(open_).to_series() for role, part in parts.items()}
+
+    days_first = rows(first.is_between(13, 31) & (second <= 12))
+    months_first = rows(second.is_between(13, 31) & (first <= 12))
+    votes = [sum(found.sum() for found in side.values()) for side in (days_first, months_first)]
+    if all(votes):
+        for role, odd in (months_first if votes[0] >= votes[1] else days_first).items():
+            table.refuse(odd, role, "{} has day and month the other way round from other rows.")
+    if not any(votes):
+        for role, unclear in rows((first != second) & (first <= 12)).items():
+            for at in unclear.arg_true()[:1]:
+                table.fail(
+                    at,
+                    role,
+                    "does the day or the month come first in {}? Write dates like 2024-01-31, "
+                    "or give oarf import --dates day-first or --dates month-first.",
+                )
+    return votes[0] > 0

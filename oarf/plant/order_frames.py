@@ -1,0 +1,101 @@
+"""Orders as a frame with a row for each alternative of each step, and back again."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from oarf.sim.orders import NONE, Orders
+
+_DEFAULTS = {
+    "release": pl.lit(0.0),
+    "due": pl.lit(np.inf),
+    "weight": pl.lit(1.0),
+    "quantity": pl.lit(1.0),
+    "product": pl.lit(None, pl.String),
+    "source": pl.lit(None, pl.String),
+    "running_on": pl.lit(None, pl.String),
+    "needs": pl.lit(None, pl.String),
+    "actual": pl.col("duration"),
+}
+
+
+def starts(column: pl.Series) -> np.ndarray:
+    """Mark the rows at which a column takes a new value."""
+    return column.ne_missing(column.shift()).to_numpy()
+
+
+def orders_from(frame: pl.DataFrame, attributes: Mapping[str, np.ndarray] | None = None) -> Orders:
+    """Make orders from rows that are sorted by order and step; a null resource is no machine.
+
+    ``order``, ``step``, ``resource`` and ``duration`` are needed. An order's first row speaks for
+    it, and ``attributes`` have one entry an order.
+    """
+    for name, default in [*_DEFAULTS.items(), ("family", pl.col("product"))]:
+        filled = pl.col(name).fill_null(default) if name in frame.columns else default
+        frame = frame.with_columns(filled.alias(name))
+    new_order = starts(frame["order"])
+    new_step = new_order | starts(frame["step"])
+    orders, steps = frame.filter(new_order), frame.filter(new_step)
+    named = [
+        *(orders[name] for name in ("product", "source", "running_on")),
+        *(steps[name] for name in ("step", "family", "needs")),
+        frame["resource"],
+    ]
+    words = pl.concat(column.unique(maintain_order=True) for column in named)
+    kind = pl.Enum(words.drop_nulls().unique(maintain_order=True))
+    columns = {
+        column.name: column.cast(kind).to_physical().cast(pl.Int32).fill_null(NONE)
+        for column in named
+    }
+    columns |= {name: orders[name].cast(float) for name in ("release", "due", "weight", "quantity")}
+    columns |= {"planned": frame["duration"].cast(float), "actual": frame["actual"].cast(float)}
+    return Orders(
+        words=tuple(kind.categories),
+        name=orders["order"].to_numpy(),
+        first_step=np.append(np.flatnonzero(new_order[new_step]), len(steps)),
+        first_alternative=np.append(np.flatnonzero(new_step), len(frame)),
+        attributes=attributes or {},
+        **{name: column.to_numpy(writable=True) for name, column in columns.items()},
+    )
+
+
+def texts(values: np.ndarray | tuple[str, ...] | list[str], at: np.ndarray) -> pl.Series:
+    """Look up ``at`` in a list of names, with null for ``NONE``."""
+    return pl.Series([*map(str, values), None], dtype=pl.String).gather(at)
+
+
+def frame_of(orders: Orders) -> pl.DataFrame:
+    """The rows of ``orders``, without the optional columns that say nothing."""
+    step = np.repeat(np.arange(len(orders.step)), np.diff(orders.first_alternative))
+    order = np.repeat(np.arange(len(orders)), np.diff(orders.first_step))[step]
+    frame = pl.DataFrame(
+        {
+            "order": texts(orders.name, order),
+            "release": orders.release[order],
+            "due": pl.Series(orders.due[order]).replace(np.inf, None),
+            "weight": orders.weight[order],
+            "step": texts(orders.words, orders.step[step]),
+            "resource": texts(orders.words, orders.resource),
+            "duration": orders.planned,
+            "actual": orders.actual,
+            "product": texts(orders.words, orders.product[order]),
+            "quantity": orders.quantity[order],
+            "family": texts(orders.words, orders.family[step]),
+            "needs": texts(orders.words, orders.needs[step]),
+            "source": texts(orders.words, orders.source[order]),
+            "running_on": texts(orders.words, orders.running_on[order]),
+        }
+    )
+    usual = {name: _DEFAULTS[name] for name in _DEFAULTS.keys() - {"release", "due", "weight"}}
+    usual["family"] = pl.col("product")
+    same = frame.select(pl.col(name).eq_missing(value).all() for name, value in usual.items())
+    frame = frame.drop(name for name in usual if same[name].item())
+    return frame.with_columns(
+        (pl.Series(values[order]) if values.dtype.kind in "fiub" else texts(values, order)).alias(
+            name
+        )
+        for name, values in orders.attributes.items()
+    )

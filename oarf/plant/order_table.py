@@ -1,0 +1,273 @@
+"""Reads and writes tables of orders: one row a step, or one row an order."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from oarf.files import replacing
+from oarf.plant.moments import monday_before, read_times
+from oarf.plant.order_frames import frame_of, orders_from, starts
+from oarf.plant.roles import key_of, words_of
+from oarf.plant.tables import Clock, Table, TableOptions, read_table
+from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.orders import Orders
+from oarf.sim.shop import Group, Machine, Shop
+from oarf.sim.validation import check_orders
+
+log = logging.getLogger(__name__)
+
+NO_MACHINE = "(none)"
+NO_MACHINE_SPELLINGS = (NO_MACHINE, "none", "no machine", "-")
+OF_ORDER = ("release", "due", "weight", "product", "quantity", "source", "running_on")
+OF_STEP = ("step", "resource", "duration", "actual", "family", "needs")
+
+
+def read_orders(
+    path: Path | str,
+    shop: Shop,
+    options: TableOptions | None = None,
+    attributes: Collection[str] = (),
+) -> Orders:
+    """Read the orders of a CSV file or workbook, for ``shop``.
+
+    A column with no role becomes an attribute, named as in ``attributes`` if one matches.
+    """
+    table = read_table(path, ["order"], [*OF_ORDER, *OF_STEP], options)
+    clock = Clock.of(shop)
+    declared = [*attributes, *(name for one in shop.products for name, _ in one.attributes)]
+    frame, found = order_rows(table, clock, monday_zero=any(m.calendar for m in shop.machines))
+    if found != clock:
+        log.warning("The shop has no start date, so time 0 of %s is %s.", path, found.start)
+    frame = frame.with_columns(_names_in_shop(table, shop))
+    if table.has("resource") or table.has("duration") or not table.has("product"):
+        frame = in_route_order(table, frame.with_columns(step_rows(table, clock.unit, shop)))
+        orders = orders_from(frame, attributes_of(table, frame, declared))
+    else:
+        orders = _routed(table, frame, shop, declared)
+    try:
+        check_orders(shop, orders)
+    except OarfError as error:
+        raise OarfError(f"{table.place}: {error}") from None
+    return orders
+
+
+def order_rows(
+    table: Table, clock: Clock, monday_zero: bool = False, expects_dates: bool = False
+) -> tuple[pl.DataFrame, Clock]:
+    """What each row says of its order, and the clock of its times. Any one row may say it."""
+
+    def start_at(earliest: datetime) -> datetime:
+        return monday_before(earliest) if monday_zero else earliest
+
+    times, found = read_times(table, ["release", "due"], clock, OF_ORDER, start_at, expects_dates)
+    if found != clock and "release" not in times:
+        raise OarfError(
+            f"{table.place} has due dates but no release dates, and the shop has no start date; "
+            "add a column 'release'."
+        )
+    numbers = {
+        role: table.numbers(role, True) for role in ("weight", "quantity") if table.has(role)
+    }
+    for role, values in numbers.items():
+        table.refuse(values < 0, role, "{} is below 0; correct it.")
+    frame = pl.DataFrame(
+        [
+            table.text("order").alias("order"),
+            *(
+                pl.Series(role, values, nan_to_null=True)
+                for role, values in (times | numbers).items()
+            ),
+            *(
+                table.text(role, True).alias(role)
+                for role in ("product", "source", "running_on")
+                if table.has(role)
+            ),
+        ]
+    ).with_row_index("row")
+    frame = frame.with_columns(first_row=pl.col("row").first().over("order"))
+    for role in OF_ORDER:
+        if table.has(role):
+            frame = frame.with_columns(_agreed(table, frame, role, "order"))
+    for role in ("release", "weight", "quantity"):
+        if table.has(role):
+            table.refuse(frame[role].is_null(), role, "the cell is empty; fill it in.")
+    return frame, found
+
+
+def _agreed(table: Table, frame: pl.DataFrame, role: str, owner: str) -> pl.Series:
+    """Spread what one row says to the other rows of its order or step."""
+    among = ["first_row"] if owner == "order" else ["first_row", "step"]
+    said = frame.select(pl.col(role).first(ignore_nulls=True).over(among)).to_series()
+    table.refuse(
+        said != frame[role],
+        role,
+        f"{{}} differs from an earlier row of the same {owner}; make them agree.",
+    )
+    return said
+
+
+def step_rows(table: Table, unit: str, shop: Shop | None = None) -> list[pl.Series]:
+    """What each row says of its step. Without a shop, machines keep the table's names."""
+    table.require("resource", "duration")
+    table.refuse(
+        table.text("resource", True).is_null(),
+        "resource",
+        f"the cell is empty; name a machine, or write {NO_MACHINE} for a step that needs none.",
+    )
+    columns = {
+        "resource": resource_names(table, "resource", shop),
+        "duration": pl.Series(table.durations("duration", unit)),
+    }
+    if table.has("actual"):
+        columns["actual"] = pl.Series(table.durations("actual", unit, True), nan_to_null=True)
+    if table.has("step"):
+        columns["step"] = table.text("step").str.replace(r"^(\d+)[.,]0+$", "${1}")
+    if table.has("family"):
+        columns["family"] = table.text("family", True)
+    if table.has("needs"):
+        columns["needs"] = resource_names(table, "needs", shop)
+    return [column.alias(name) for name, column in columns.items()]
+
+
+def in_route_order(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
+    """Sort each order's steps: by number if they all are numbers, or else as the rows stand."""
+    if "step" not in frame.columns:
+        frame = frame.with_columns(step=pl.col("row").cum_count().over("first_row").cast(pl.String))
+    position = frame["step"].cast(pl.Float64, strict=False)
+    if position.has_nulls():
+        position = frame.select(pl.col("row").first().over("first_row", "step")).to_series()
+    for role in ("family", "needs"):
+        if role in frame.columns:
+            frame = frame.with_columns(_agreed(table, frame, role, "step"))
+    frame = frame.with_columns(position=position).sort("first_row", "position", "step", "row")
+    step = np.cumsum(starts(frame["first_row"]) | starts(frame["step"]))
+    several = frame.with_columns(at=step).filter(np.bincount(step)[step] > 1)
+    for row in several.filter(~pl.struct("at", "resource").is_first_distinct())["row"][:1]:
+        table.fail(
+            row,
+            "resource",
+            "an earlier row has the same order, step and machine. Remove one, or give a second "
+            "visit its own step number.",
+        )
+    return frame
+
+
+def resource_names(table: Table, role: str, shop: Shop | None) -> pl.Series:
+    """The shop's own name for each cell's machine, group or second resource; null for none."""
+    if shop is None:
+        cells = table.text(role, blank=True)
+        return cells.set(cells.str.to_lowercase().is_in(NO_MACHINE_SPELLINGS), None)
+    parts: list[Machine | Group] = [*shop.machines, *shop.groups, *shop.second_resources]
+    labels = {part.name: part.label for part in parts}
+    return _resolved(table, role, labels, "machine, group or second resource", NO_MACHINE_SPELLINGS)
+
+
+def _names_in_shop(table: Table, shop: Shop) -> Iterable[pl.Series]:
+    """Resolve the names that an order's rows give. A product with its own steps may be any."""
+    first = pl.col("name").first(ignore_nulls=True).over("order")
+
+    def spread(role: str, names: pl.Series) -> pl.Series:
+        frame = pl.DataFrame({"order": table.text("order"), "name": names})
+        return frame.select(first.alias(role)).to_series()
+
+    if table.has("running_on"):
+        yield spread("running_on", resource_names(table, "running_on", shop))
+    if table.has("source") and shop.sources:
+        sources = {source.name: "" for source in shop.sources}
+        yield spread("source", _resolved(table, "source", sources, "source"))
+    if table.has("product"):
+        labels = {product.name: product.label for product in shop.products}
+        kind = None if table.has("resource") else "product"
+        yield spread("product", _resolved(table, "product", labels, kind))
+
+
+def _resolved(
+    table: Table, role: str, labels: Mapping[str, str], kind: str | None, none: Collection[str] = ()
+) -> pl.Series:
+    """Match cells to names, then labels, then either in any case. With no ``kind``, keep others."""
+    cells = table.text(role, blank=True)
+    known: dict[tuple[int, str], set[str]] = {}
+    for name, label in labels.items():
+        for key in (0, name), (1, label), (2, name.casefold()), (2, label.casefold()):
+            known.setdefault(key, set()).add(name)
+    names: dict[str, str | None] = {}
+    for cell in cells.drop_nulls().unique(maintain_order=True):
+        found = known.get((0, cell)) or known.get((1, cell)) or known.get((2, cell.casefold()))
+        if found and len(found) == 1:
+            names[cell] = min(found)
+        elif found:
+            table.refuse(
+                cells == cell, role, f"{{}} could be {' or '.join(sorted(found))}; write that name."
+            )
+        elif cell.lower() in none:
+            names[cell] = None
+        elif kind:
+            nearest = did_you_mean(cell, filter(None, [*labels, *labels.values()]))
+            table.refuse(cells == cell, role, f"the shop has no {kind} called {{}}.{nearest}")
+    return cells.replace(names) if names else cells
+
+
+def attributes_of(
+    table: Table, frame: pl.DataFrame, declared: Collection[str] = ()
+) -> dict[str, np.ndarray]:
+    """The columns that have no role, one entry an order: numbers where all are, or else text."""
+    names = {key_of(name): name for name in declared}
+    attributes: dict[str, np.ndarray] = {}
+    for header in table.others:
+        cells = table.text(header, blank=True)
+        rows = frame.select("first_row", cell=cells.gather(frame["row"]))
+        said = rows.select(pl.col("cell").first(ignore_nulls=True).over("first_row")).to_series()
+        if (said != rows["cell"]).any():
+            log.warning(
+                "%s: column %r differs between the steps of an order; each order keeps its first.",
+                table.place,
+                header,
+            )
+        name = names.get(key_of(header)) or attribute_name(header)
+        while name in (*attributes, "order", *OF_ORDER, *OF_STEP):
+            name += "_"
+        attributes[name] = _attribute(table, header, said.filter(starts(frame["first_row"])))
+    return attributes
+
+
+def _attribute(table: Table, header: str, cells: pl.Series) -> np.ndarray:
+    all_cells = table.text(header, blank=True)
+    if not cells.str.contains(r"^0\d|^\d{16}|\pL\pL").any():
+        numbers = table.try_numbers(header)
+        if numbers.null_count() == all_cells.null_count() < len(all_cells):
+            if cells.has_nulls():
+                log.warning("%s: empty cells of column %r count as 0.", table.place, header)
+            pairs = pl.DataFrame({"cell": all_cells, "number": numbers}).unique("cell")
+            return cells.replace_strict(pairs["cell"], pairs["number"]).fill_null(0).to_numpy()
+    distinct = cells.fill_null("").unique().sort()
+    return distinct.to_numpy()[distinct.search_sorted(cells.fill_null("")).to_numpy()]
+
+
+def attribute_name(header: str) -> str:
+    """``Customer Tier`` becomes ``customerTier``, as a data property would be called."""
+    if header.isidentifier() and not header[0].isupper():
+        return header
+    first, *rest = words_of(header) or ["column"]
+    return first + "".join(word.capitalize() for word in rest)
+
+
+def _routed(table: Table, frame: pl.DataFrame, shop: Shop, declared: Collection[str]) -> Orders:
+    raise OarfError(f"{table.place}: one row an order is not supported yet; list the steps.")
+
+
+def write_orders(path: Path, orders: Orders) -> None:
+    """Write a table that ``read_orders`` reads back as the same orders."""
+    write_frame(path, frame_of(orders).with_columns(pl.col("resource").fill_null(NO_MACHINE)))
+
+
+def write_frame(path: Path, frame: pl.DataFrame) -> None:
+    """Write CSV with numbers in full precision, and whole ones without a point."""
+    plain = pl.col(pl.Float64).fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    with replacing(path) as draft:
+        frame.lazy().with_columns(plain).sink_csv(draft)

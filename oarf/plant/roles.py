@@ -1,0 +1,103 @@
+"""What a column can mean, and the names under which plants' systems export it."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+from oarf.sim.shop import SECONDS_IN
+
+# The role's own name always matches, and comes first; then the earlier name wins.
+USUAL_NAMES = {
+    "order": "order id, order no, work order, work order no, production order, "
+    "manufacturing order, shop order, job, job no, case, case id, case concept name, wo, wo no, "
+    "mo, mo no, sales order, lot, lot no, batch, batch no, auftrag, auftragsnummer, "
+    "fertigungsauftrag, ordre, orden",
+    "release": "release date, release time, released, released at, released on, arrival, "
+    "arrival time, arrival date, order date, created, created at, created on, earliest start, "
+    "freigabe",
+    "due": "due date, due time, due at, due by, deadline, delivery date, required date, "
+    "promised date, promise date, need date, date due, liefertermin, termin",
+    "weight": "order weight, priority weight",
+    "product": "product name, product no, product code, item, item name, item no, item code, "
+    "part, part no, part name, part desc, part description, material, material no, article, "
+    "article no, sku, stock code, artikel, artikelnummer, produkt, produit, producto",
+    "quantity": "qty, order quantity, order qty, work order qty, work order quantity, pieces, "
+    "pcs, units, units sold, qty sold, quantity sold, lot size, batch size, menge, quantite, "
+    "cantidad",
+    "step": "step no, position, pos, sequence, sequence no, seq, seq no, operation no, op no, "
+    "op seq, oper no, operation seq, operation sequence, op, operation, vorgang",
+    "activity": "activity name, operation, operation name, operation description, step name, "
+    "task, task name, process, process step, concept name, arbeitsgang",
+    "resource": "machine, machine no, machine name, work center, work centre, work center no, "
+    "work centre no, workstation, station, equipment, resource no, resource name, wc, "
+    "org resource, line, maschine, arbeitsplatz, ressource, maquina",
+    "duration": "planned duration, processing time, process time, proc time, run time, "
+    "operation time, machining time, planned time, standard time, std time, takes, dauer, "
+    "bearbeitungszeit, duree, duracion, hours, minutes",
+    "actual": "actual duration, actual time",
+    "per_piece": "time per piece, time per unit, duration per unit, duration per piece, "
+    "run time per piece, run time per unit, run per piece, cycle time, unit time, piece time, "
+    "stuckzeit",
+    "setup": "setup time, set up time, setup duration, rustzeit",
+    "family": "setup family",
+    "needs": "second resource",
+    "source": "",
+    "running_on": "in process on",
+    "start": "start timestamp, start time, start datetime, started, started at, started on, "
+    "actual start, actual start time, begin, begin time, time in, clock in, from, start date, "
+    "actual start date, beginn, debut, inicio",
+    "end": "complete timestamp, end timestamp, end time, end datetime, ended, ended at, finish, "
+    "finish time, finished, finished at, actual end, actual end time, actual finish, complete, "
+    "completed, completed at, complete time, completion time, stop, stop time, time out, "
+    "clock out, to, end date, finish date, completion date, actual end date, ende, fin",
+    "start_date": "actual start date, startdatum",
+    "end_date": "finish date, completion date, actual end date, enddatum",
+    "date": "timestamp, date time, time timestamp, sold at, sale date, sales date, "
+    "transaction date, invoice date, work date, day, datum, fecha",
+    "time": "time of day, sale time, transaction time, uhrzeit, zeit, hora, heure",
+    "transaction": "transaction no, receipt, receipt no, ticket, ticket no, invoice, invoice no, "
+    "sale no, basket, bill no, bon",
+    "lifecycle": "lifecycle transition, transition, event type, event",
+    "price": "unit price, price per unit, price each, preis",
+    "cost": "unit cost, cost per unit",
+    "places": "capacity, number of machines, machine count",
+}
+
+_UNITS = {
+    "second": "s sec secs second seconds",
+    "minute": "m min mins minute minutes minuten",
+    "hour": "h hr hrs hour hours std stunden",
+    "day": "d day days tage",
+}
+UNIT_NAMED = {word: unit for unit in SECONDS_IN for word in _UNITS[unit].split()}
+
+
+def words_of(header: str) -> list[str]:
+    """Split a header into lower-case words without accents: ``Work Order  Qty``, ``dueDate``."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header.replace("#", " no "))
+    letters = (c for c in unicodedata.normalize("NFKD", spaced) if not unicodedata.combining(c))
+    return re.findall(r"[^\W_]+", "".join(letters).casefold())
+
+
+def key_of(header: str) -> str:
+    """What is left of a header without its case, spaces, punctuation and way to say "number"."""
+    return re.sub(r"(?<=.)(number|num|nr|id)$", "no", "".join(words_of(header)))
+
+
+def split_unit(header: str) -> tuple[str, str | None]:
+    """Take the time unit off a header such as ``Run time (h)`` or ``duration_min``."""
+    *rest, last = words_of(header) or [""]
+    if last not in UNIT_NAMED:
+        return header, None
+    return " ".join(rest[:-1] if rest[-1:] == ["in"] else rest) or header, UNIT_NAMED[last]
+
+
+def keys_of(header: str) -> set[str]:
+    """The keys under which a header is known: whole, and without its unit or its brackets."""
+    bare = re.sub(r"\s*[(\[].*[)\]]$", "", header)
+    return {key_of(header), key_of(split_unit(header)[0]), key_of(bare)}
+
+
+def usual_keys(role: str) -> list[str]:
+    return [key_of(name) for name in [role, *USUAL_NAMES.get(role, "").split(",")] if name]

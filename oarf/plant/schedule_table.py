@@ -1,0 +1,88 @@
+"""Writes a schedule, and beside it whatever the run drew."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from oarf.plant.order_frames import texts
+from oarf.plant.order_table import NO_MACHINE, write_frame, write_orders
+from oarf.sim.errors import OarfError
+from oarf.sim.schedule import Schedule
+from oarf.sim.shop import Shop
+
+KINDS = ("orders", "outcomes", "setups", "downtime")
+
+
+def beside(path: Path, kind: str) -> Path:
+    """Where one of the ``KINDS`` lies for the schedule at ``path``: ``plan.orders.csv``."""
+    return path.with_name(f"{path.stem}.{kind}.csv")
+
+
+def write_schedule(
+    path: Path | str, shop: Shop, schedule: Schedule, keep: Iterable[Path] = ()
+) -> list[Path]:
+    """Write the schedule's files and return their paths. No file in ``keep`` is overwritten."""
+    path = Path(path)
+    _check_targets(path, keep)
+    stretches = _stretches(shop, schedule)
+    is_setup = pl.Series(schedule.is_setup, dtype=pl.Boolean)
+    downtime = {"machine": pl.String, "start": pl.Float64, "end": pl.Float64}
+    frames = {
+        path: stretches.filter(~is_setup),
+        beside(path, "outcomes"): _outcomes(schedule),
+        beside(path, "setups"): stretches.filter(is_setup),
+        beside(path, "downtime"): pl.DataFrame(list(schedule.downtime), downtime, orient="row"),
+    }
+    # An empty table is written only where an earlier run's would otherwise be taken for it.
+    frames = {at: rows for at, rows in frames.items() if len(rows) or at == path or at.exists()}
+    write_orders(beside(path, "orders"), schedule.orders)
+    for target, frame in frames.items():
+        write_frame(target, frame)
+    return [*frames, beside(path, "orders")]
+
+
+def _check_targets(path: Path, keep: Iterable[Path]) -> None:
+    if path.suffix.lower() not in (".csv", ".txt", ""):
+        raise OarfError(f"A schedule is written as CSV; call it {path.with_suffix('.csv').name}.")
+    kept = [file for file in map(Path, keep) if file.exists()]
+    for target in (path, *(beside(path, kind) for kind in KINDS)):
+        if target.exists() and any(target.samefile(file) for file in kept):
+            raise OarfError(
+                f"Writing the schedule to {path} would overwrite {target}, which the shop reads; "
+                "give the schedule another name."
+            )
+
+
+def _stretches(shop: Shop, schedule: Schedule) -> pl.DataFrame:
+    orders = schedule.orders
+    machines = texts([machine.name for machine in shop.machines], schedule.machine)
+    columns = {
+        "order": texts(orders.name, schedule.order),
+        "step": texts(orders.words, orders.step[schedule.step]),
+        "machine": machines.fill_null(NO_MACHINE),
+        "start": pl.Series(schedule.start, dtype=pl.Float64),
+        "end": pl.Series(schedule.end, dtype=pl.Float64),
+    }
+    if shop.second_resources:
+        names = [one.name for one in shop.second_resources]
+        columns["needs"] = texts(names, schedule.second_resource)
+    return pl.DataFrame(columns)
+
+
+def _outcomes(schedule: Schedule) -> pl.DataFrame:
+    unfinished = np.isnan(schedule.ended)
+    status = np.where(unfinished, 2, schedule.cancelled.astype(int))
+    return pl.DataFrame(
+        {
+            "order": texts(schedule.orders.name, np.arange(len(schedule.orders))),
+            "status": texts(("finished", "cancelled", "unfinished"), status),
+            "ended": np.where(unfinished, schedule.length, schedule.ended),
+            "counted": schedule.counted.astype(bool),
+            "due": pl.Series(schedule.due).replace(np.inf, None),
+            "weight": schedule.weight,
+        }
+    )
