@@ -1,0 +1,269 @@
+"""What can be said of a shop with no simulation: its typical sizes, its load, its decisions."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from oarf.sim.decisions import Decision
+from oarf.sim.distributions import Distribution
+from oarf.sim.errors import OarfError
+from oarf.sim.events import Event, OrderEvent, Outage, Rush, Surge
+from oarf.sim.orders import NONE, Orders
+from oarf.sim.shop import Alternative, Machine, Product, Shop
+
+UNCOUNTED_SHARE = 0.1
+
+# The planned work, for each alternative, of steps that have the same alternatives.
+Work = dict[tuple[str, ...], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Expected values for one run. ``load`` is each machine's work over its capacity in the window."""
+
+    mean_step: float
+    mean_work: float
+    mean_weight: float
+    orders: float  # counted ones
+    window: float
+    time_between_orders: float
+    load: dict[str, float]
+    decisions: tuple[Decision, ...]
+    has_due_dates: bool
+    is_random: bool
+
+
+def figures(shop: Shop) -> Figures:
+    # Kept on the frozen shop, like a cached property: a large table takes a moment to sum up.
+    kept = vars(shop)
+    if "figures" not in kept:
+        kept["figures"] = _figures(shop)
+    return kept["figures"]
+
+
+def check_load(shop: Shop) -> None:
+    """Refuse a shop that would never settle: generated orders, no horizon, and too much work."""
+    if shop.horizon is not None or shop.orders is not None:
+        return
+    over = {name: load for name, load in figures(shop).load.items() if load >= 1}
+    if over:
+        worst = sorted(over, key=over.__getitem__, reverse=True)
+        listed = ", ".join(f"{name} at {over[name]:.0%}" for name in worst[:5])
+        more = f" and {len(worst) - 5} more" if len(worst) > 5 else ""
+        raise OarfError(
+            f"The shop is overloaded: {listed}{more}. Queues would grow without end. Lengthen the "
+            "time between orders, add capacity, or give the shop a horizon."
+        )
+
+
+def mean_duration(alternative: Alternative, quantity: float) -> float:
+    factor = alternative.actual_factor.mean if alternative.actual_factor else 1.0
+    return (alternative.takes.mean + quantity * alternative.takes_per_piece.mean) * factor
+
+
+def product_steps(shop: Shop, product: Product) -> Iterator[tuple[float, dict[str, float], str]]:
+    """Yield each step's visits for each order, its mean durations, and its second resource."""
+    quantity = product.quantity.mean
+    for step in product.steps:
+        yield 1.0, {a.resource: mean_duration(a, quantity) for a in step.alternatives}, step.needs
+    if product.random_steps and product.random_step:
+        among = product.random_among or [machine.name for machine in shop.machines]
+        takes = mean_duration(product.random_step, quantity)
+        for name in among:
+            yield product.random_steps.mean / len(among), {name: takes}, ""
+
+
+def product_work(shop: Shop, product: Product) -> float:
+    return sum(n * sum(on.values()) / len(on) for n, on, _ in product_steps(shop, product))
+
+
+def order_rates(shop: Shop) -> dict[str, float]:
+    """The orders of each product that come in a unit of time, leaving one-off events aside."""
+    rates: Counter[Any] = Counter()
+    for source in shop.sources:
+        if source.time_between_orders:
+            rate = source.orders_at_once.mean / source.time_between_orders.mean
+            shares = source.shares or [1.0] * len(source.products)
+            for name, share in zip(source.products, shares, strict=True):
+                rates.update({name: rate * share / sum(shares)})
+    for event in shop.events:
+        if isinstance(event, Rush) and event.every:
+            rates.update({event.product: event.count.mean / event.every.mean})
+    if shop.market and shop.horizon:
+        for demand in shop.market.demands:
+            batch = shop.product[demand.product].quantity.mean
+            rates.update({demand.product: demand.pieces.mean / batch / shop.horizon})
+    return dict(rates)
+
+
+def availability(machine: Machine) -> float:
+    if machine.time_between_failures and machine.time_to_repair:
+        up = machine.time_between_failures.mean
+        return up / (up + machine.time_to_repair.mean)
+    return 1.0
+
+
+def table_window(shop: Shop, orders: Orders) -> tuple[float, float]:
+    """From the first release to a time before which no rule can finish all the orders."""
+    start = max(float(orders.release.min()), 0.0)
+    shortest = np.minimum.reduceat(orders.planned, orders.first_alternative[:-1])
+    chains = np.maximum(orders.release, 0) + np.add.reduceat(shortest, orders.first_step[:-1])
+    only = np.flatnonzero(np.diff(orders.first_alternative) == 1)
+    words = orders.resource[orders.first_alternative[only]] + 1
+    sums = np.bincount(words, shortest[only], len(orders.words) + 1)[1:]
+    busiest = max(
+        (
+            work / sum(machine.places for machine in shop.members[word])
+            for word, work in zip(orders.words, sums, strict=True)
+            if work
+        ),
+        default=0.0,
+    )
+    return start, max(float(chains.max()), start + busiest, start + 1e-9)
+
+
+def _figures(shop: Shop) -> Figures:
+    if shop.orders is not None:
+        return _of_table(shop, shop.orders)
+    rates = order_rates(shop)
+    total = sum(rates.values())
+    if not total:
+        raise OarfError("The shop gets no orders; give it a source, an order file or a market.")
+    counted = shop.orders_per_run * (1 - 2 * UNCOUNTED_SHARE)
+    counted = total * shop.horizon if shop.horizon else counted
+    work: Work = {}
+    steps = 0.0
+    for name, rate in rates.items():
+        for visits, on, needs in product_steps(shop, shop.product[name]):
+            steps += visits * rate / total
+            times = visits * rate * np.array([*on.values()])
+            work[(*on,)] = work.get((*on,), 0) + times
+            if needs:
+                work[needs,] = work.get((needs,), 0) + times.min(keepdims=True)
+    mix = [(shop.product[name], rate / total) for name, rate in rates.items()]
+    mean_work = sum(share * product_work(shop, product) for product, share in mix)
+    return Figures(
+        mean_step=mean_work / steps or 1.0,
+        mean_work=mean_work or 1.0,
+        mean_weight=sum(share * product.weight.mean for product, share in mix),
+        orders=counted,
+        window=counted / total,
+        time_between_orders=1 / total,
+        load=_load(shop, work, 1.0),
+        decisions=_decisions(shop, work),
+        has_due_dates=any(product.due_factor or product.due_after for product, _ in mix),
+        is_random=_is_random(shop),
+    )
+
+
+def _of_table(shop: Shop, orders: Orders) -> Figures:
+    start, end = (0.0, shop.horizon) if shop.horizon else table_window(shop, orders)
+    counts = np.diff(orders.first_alternative)
+    work: Work = {}
+    shortest = np.minimum.reduceat(orders.planned, orders.first_alternative[:-1])
+    single = np.where(counts == 1, orders.resource[orders.first_alternative[:-1]], NONE)
+    for words in (single, orders.needs):
+        sums = np.bincount(words + 1, shortest, len(orders.words) + 1)[1:]
+        for word in np.flatnonzero(np.bincount(words + 1)[1:]):
+            work[orders.words[word],] = sums[word : word + 1]
+    for count in np.unique(counts[counts > 1]):
+        rows = orders.first_alternative[:-1][counts == count, None] + np.arange(count)
+        sets, which = np.unique(orders.resource[rows], axis=0, return_inverse=True)
+        sums = np.zeros(sets.shape)
+        np.add.at(sums, which.ravel(), orders.planned[rows])
+        work |= {tuple(map(orders.word, row)): time for row, time in zip(sets, sums, strict=True)}
+    total = float(orders.work().sum())
+    return Figures(
+        mean_step=total / len(counts) or 1.0,
+        mean_work=total / len(orders) or 1.0,
+        mean_weight=float(orders.weight.mean()),
+        orders=len(orders),
+        window=end - start,
+        time_between_orders=(end - start) / len(orders),
+        load=_load(shop, work, end - start),
+        decisions=_decisions(shop, work),
+        has_due_dates=bool(np.isfinite(orders.due).any()),
+        is_random=_is_random(shop),
+    )
+
+
+def _load(shop: Shop, work: Work, length: float) -> dict[str, float]:
+    """Spread work that has a choice of machine so that the busiest machine is as idle as can be."""
+    floor = shop.machines + shop.second_resources
+    index = {machine.name: at for at, machine in enumerate(floor)}
+    capacity = [
+        length * m.places * availability(m) * (m.calendar.open_share if m.calendar else 1.0)
+        for m in floor
+    ]
+    choices = np.array(
+        [
+            (number, index[machine.name], time / capacity[index[machine.name]])
+            for number, (names, times) in enumerate(work.items())
+            for name, time in zip(names, times, strict=True)
+            for machine in shop.members.get(name, ())
+        ]
+    ).reshape(-1, 3)
+    kind, machine, cost = choices[:, 0].astype(int), choices[:, 1].astype(int), choices[:, 2]
+    # Multiplicative weights: shift each kind of step away from its busier machines.
+    share, rounds = 1 / np.maximum(cost, 1e-12), 1 if len(kind) == len(set(kind)) else 400
+    load = np.zeros(len(floor))
+    for turn in range(rounds):
+        share /= np.bincount(kind, share)[kind]
+        load = np.bincount(machine, share * cost, len(floor))
+        price = np.log(np.maximum(cost, 1e-12)) + 200 * np.log(np.maximum(load[machine], 1e-12))
+        price -= np.bincount(kind, share * price)[kind]
+        share = np.maximum(share * np.exp(np.clip(-price / (200 + turn), -1, 1)), 1e-12)
+    return dict(zip(index, load.tolist(), strict=True))
+
+
+def is_gated(shop: Shop) -> bool:
+    """Whether orders may have to wait at their source."""
+    return bool(shop.vehicles or is_buffered(shop) or any(s.cap for s in shop.sources))
+
+
+def is_buffered(shop: Shop) -> bool:
+    return any(m.buffer is not None for m in shop.machines) or any(
+        group.buffer is not None for group in shop.groups
+    )
+
+
+def _decisions(shop: Shop, work: Work) -> tuple[Decision, ...]:
+    seconds = {one.name for one in shop.second_resources}
+    able = [{m.name for name in names for m in shop.members.get(name, ())} for names in work]
+    has = {
+        Decision.SEQUENCING: True,
+        Decision.ROUTING: any(len(names - seconds) > 1 for names in able),
+        Decision.RELEASE: is_gated(shop),
+        Decision.TRANSPORT: bool(shop.vehicles),
+        Decision.ASSIGNMENT: any(len(names & seconds) > 1 for names in able),
+        Decision.PRODUCTION: shop.market is not None,
+    }
+    return tuple(kind for kind in Decision if has[kind])
+
+
+def _draws(part: Any) -> bool:
+    """Whether a part of the shop, or anything in it, is drawn at random."""
+    if isinstance(part, Distribution):
+        return part.is_random
+    if isinstance(part, tuple):
+        return any(map(_draws, part))
+    if isinstance(part, OrderEvent) and not part.order:
+        return True
+    if isinstance(part, Product) and part.random_steps:
+        return True
+    nested = isinstance(part, Event | Surge | Outage) or hasattr(part, "__dataclass_fields__")
+    return nested and any(_draws(getattr(part, name)) for name in part.__dataclass_fields__)
+
+
+def _is_random(shop: Shop) -> bool:
+    if shop.market or shop.resample or _draws((shop.machines, shop.second_resources, shop.events)):
+        return True
+    if shop.orders is not None:
+        rushed = [shop.product[e.product] for e in shop.events if isinstance(e, Rush)]
+        return _draws(tuple(rushed))
+    return _draws((shop.sources, shop.products)) or any(len(s.products) > 1 for s in shop.sources)

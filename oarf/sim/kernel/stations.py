@@ -1,0 +1,228 @@
+"""What each machine and group holds: its queue, its work, and the room in its buffer."""
+
+from oarf.sim.kernel import Record, State, kernel
+from oarf.sim.kernel.layout import INCOMING, QUEUE, QUEUED, TINY
+from oarf.sim.kernel.lists import alert, entry_of, link, station_list, unlink
+
+
+@kernel
+def is_available(m: Record) -> bool:
+    return m.down == 0 and m.shut == 0 and not m.off_shift
+
+
+@kernel
+def book(s: State, station: int, change: int, queued: float, running: float, ends: float) -> None:
+    """Add (``change`` 1) or remove (−1) an order's work at a station and those that overlap it."""
+    here = s.stations[station]
+    for at in range(here.first_related, here.end_related):
+        other = s.stations[s.related[at].station]
+        other.involved += change
+        # An empty station holds exactly nothing, whatever rounding has left behind.
+        keep = 1.0 if other.involved else 0.0
+        share = s.related[at].share * change
+        other.queued = (other.queued + share * queued) * keep
+        other.running = (other.running + share * running) * keep
+        other.ends = (other.ends + share * ends) * keep
+
+
+@kernel
+def in_process(s: State, station: int) -> float:
+    here = s.stations[station]
+    return max(0.0, here.ends - here.running * s.run.now)
+
+
+@kernel
+def work_at(s: State, station: int) -> float:
+    """The planned work, for each place, that is queued or in process at a station."""
+    return s.stations[station].queued + in_process(s, station)
+
+
+@kernel
+def work_before(s: State, step: int) -> float:
+    """The work that a step would find at the least busy of its alternatives."""
+    first, end = s.steps[step].first_alternative, s.steps[step].end_alternative
+    if s.station_of[first] < 0:
+        return 0.0
+    least = work_at(s, s.station_of[first])
+    for alternative in range(first + 1, end):
+        least = min(least, work_at(s, s.station_of[alternative]))
+    return least
+
+
+@kernel
+def load_before(s: State, step: int) -> float:
+    """The load of the least loaded of a step's alternatives."""
+    first, end = s.steps[step].first_alternative, s.steps[step].end_alternative
+    if s.station_of[first] < 0:
+        return 0.0
+    least = s.stations[s.station_of[first]].load
+    for alternative in range(first + 1, end):
+        least = min(least, s.stations[s.station_of[alternative]].load)
+    return max(least, 0.0)
+
+
+@kernel
+def queue_at(s: State, station: int) -> int:
+    here, count = s.stations[station], 0
+    for at in range(here.first_related, here.end_related):
+        count += s.stations[s.related[at].station].count
+    return count
+
+
+@kernel
+def book_load(s: State, first_step: int, end_step: int, sign: float) -> None:
+    """Add or remove steps that are still to start, split evenly over their alternatives."""
+    for step in range(first_step, end_step):
+        first, end = s.steps[step].first_alternative, s.steps[step].end_alternative
+        for alternative in range(first, end):
+            if s.station_of[alternative] >= 0:
+                here = s.stations[s.station_of[alternative]]
+                work = sign * s.planned[alternative] / (end - first)
+                for at in range(here.first_related, here.end_related):
+                    s.stations[s.related[at].station].load += s.related[at].share * work
+
+
+@kernel
+def worked_on(s: State, o: Record, alternative: int) -> float:
+    """The time already spent on an order's step, in terms of the alternative that goes on."""
+    if o.worked == 0 or o.worked_of == s.actual[alternative]:
+        return o.worked
+    return o.worked / o.worked_of * s.actual[alternative]
+
+
+@kernel
+def planned_left(s: State, o: Record, alternative: int) -> float:
+    if o.worked == 0:
+        return s.planned[alternative]
+    return max(s.planned[alternative] - worked_on(s, o, alternative), TINY)
+
+
+@kernel
+def hold(s: State, station: int, change: int) -> None:
+    """Count an order against a station's buffer, and against those of a machine's groups."""
+    if station < 0 or not s.floor.buffered:
+        return
+    if change < 0:
+        s.run.stirred = True
+    here = s.stations[station]
+    if station >= s.floor.machines:
+        here.held += change
+        return
+    for at in range(here.first_related, here.end_related):
+        s.stations[s.related[at].station].held += change
+
+
+@kernel
+def move_home(s: State, o: Record, station: int) -> None:
+    if s.floor.buffered:
+        hold(s, o.home, -1)
+        hold(s, station, 1)
+    o.home = station
+
+
+@kernel
+def _counts_in(s: State, home: int, station: int) -> bool:
+    if home < 0 or home >= s.floor.machines:
+        return home == station
+    here = s.stations[home]
+    for at in range(here.first_related, here.end_related):  # noqa: SIM110
+        if s.related[at].station == station:
+            return True
+    return False
+
+
+@kernel
+def has_room(s: State, o: Record, station: int) -> bool:
+    """Whether an order fits in a station. The room that it takes up there already is its own."""
+    if not s.floor.buffered:
+        return True
+    here = s.stations[station]
+    for at in range(here.first_related, here.end_related):
+        index = s.related[at].station
+        other = s.stations[index]
+        binds = other.capacity >= 0 and (index == station or station < s.floor.machines)
+        if binds and other.held - _counts_in(s, o.home, index) >= other.capacity:
+            return False
+    return True
+
+
+@kernel
+def _queue_entry(s: State, order: int, number: int, change: int) -> int:
+    o = s.orders[order]
+    alternative = s.entries[entry_of(s, order, number)].alternative
+    station = o.target if o.target >= 0 else s.station_of[alternative]
+    s.stations[station].count += change
+    book(s, station, change, planned_left(s, o, alternative) / o.entries, 0.0, 0.0)
+    return station
+
+
+@kernel
+def enqueue(s: State, order: int) -> None:
+    """Put an order in its target machine's queue, or with no target in all that it could use."""
+    o = s.orders[order]
+    first, end = s.steps[o.step].first_alternative, s.steps[o.step].end_alternative
+    if o.target >= 0:
+        first, end = o.alternative, o.alternative + 1
+    o.status = QUEUED
+    o.entries = end - first
+    for alternative in range(first, end):
+        station = o.target if o.target >= 0 else s.station_of[alternative]
+        link(s, station_list(station, QUEUE), order, 1 + alternative - first, alternative)
+        here = s.stations[_queue_entry(s, order, 1 + alternative - first, 1)]
+        for at in range(here.first_member, here.end_member):
+            alert(s, s.members[at])
+            m = s.machines[s.members[at]]
+            if m.preemptive and not o.begun and not m.challenged:
+                m.challenged = True
+                s.run.challenges += 1
+
+
+@kernel
+def dequeue(s: State, order: int) -> None:
+    o = s.orders[order]
+    for number in range(1, o.entries + 1):
+        _queue_entry(s, order, number, -1)
+        unlink(s, order, number)
+    o.entries = 0
+
+
+@kernel
+def announce(s: State, order: int) -> None:
+    """Let the machines of an order's next step see it coming."""
+    o = s.orders[order]
+    if o.step + 1 == o.end_step:
+        return
+    first, end = s.steps[o.step + 1].first_alternative, s.steps[o.step + 1].end_alternative
+    if s.station_of[first] >= 0:
+        o.entries = end - first
+        for alternative in range(first, end):
+            head = station_list(s.station_of[alternative], INCOMING)
+            link(s, head, order, 1 + alternative - first, alternative)
+
+
+@kernel
+def withdraw(s: State, order: int) -> None:
+    o = s.orders[order]
+    for number in range(1, o.entries + 1):
+        unlink(s, order, number)
+    o.entries = 0
+
+
+@kernel
+def setup_time(s: State, machine: int, step: int) -> float:
+    """Families that a setup names come first in the numbering, from 1; the others count as 0."""
+    m = s.machines[machine]
+    if m.setups < 0:
+        return 0.0
+    after, before, named = m.family, s.steps[step].family, s.floor.named_families
+    if after < 0 or before < 0 or (after == before and after > named):
+        return 0.0
+    row = after if after <= named else 0
+    return s.setups[m.setups + row * (named + 1) + (before if before <= named else 0)]
+
+
+@kernel
+def travel_time(s: State, origin: int, destination: int) -> float:
+    if not s.floor.moves or origin < 0 or destination < 0:
+        return 0.0
+    return s.travel[origin * s.floor.areas + destination]

@@ -1,0 +1,83 @@
+"""The event heap. Each timer has a fixed number and is in the heap at most once."""
+
+from oarf.sim.kernel import State, kernel
+from oarf.sim.kernel.layout import MACHINE_TIMERS, SHOP_TIMERS
+
+
+@kernel
+def _place(s: State, at: int, time: float, ticket: int, timer: int) -> None:
+    node = s.heap[at]
+    node.time = time
+    node.ticket = ticket
+    node.timer = timer
+    s.heap_at[timer] = at
+
+
+@kernel
+def _earlier(time: float, ticket: int, other_time: float, other_ticket: int) -> bool:
+    # Timers for one instant ring in the order in which they were set.
+    return (time < other_time) | ((time == other_time) & (ticket < other_ticket))
+
+
+@kernel
+def _rise(s: State, at: int, time: float, ticket: int, timer: int) -> None:
+    while at > 0:
+        parent = s.heap[(at - 1) >> 1]
+        if not _earlier(time, ticket, parent.time, parent.ticket):
+            break
+        _place(s, at, parent.time, parent.ticket, parent.timer)
+        at = (at - 1) >> 1
+    _place(s, at, time, ticket, timer)
+
+
+@kernel
+def clear_timer(s: State, timer: int) -> None:
+    at = int(s.heap_at[timer])
+    if at < 0:
+        return
+    s.heap_at[timer] = -1
+    s.run.timers -= 1
+    count = s.run.timers
+    if at == count:
+        return
+    # Sink the hole to a leaf and let the last node rise from there: fewer branches to predict.
+    while 2 * at + 1 < count:
+        child = 2 * at + 1
+        left, right = s.heap[child], s.heap[min(child + 1, count - 1)]
+        child += _earlier(right.time, right.ticket, left.time, left.ticket)
+        node = s.heap[child]
+        _place(s, at, node.time, node.ticket, node.timer)
+        at = child
+    last = s.heap[count]
+    _rise(s, at, last.time, last.ticket, last.timer)
+
+
+@kernel
+def set_timer(s: State, timer: int, time: float) -> None:
+    if s.heap_at[timer] >= 0:
+        clear_timer(s, timer)
+    run = s.run
+    run.ticket += 1
+    run.timers += 1
+    _rise(s, run.timers - 1, time, run.ticket, timer)
+
+
+@kernel
+def machine_timer(machine: int, kind: int) -> int:
+    return SHOP_TIMERS + MACHINE_TIMERS * machine + kind
+
+
+@kernel
+def set_order_timer(s: State, order: int, time: float) -> None:
+    s.run.moving += 1
+    s.run.progress = s.run.now
+    set_timer(s, s.floor.first_order_timer + order, time)
+
+
+@kernel
+def clear_order_timer(s: State, order: int) -> None:
+    timer = s.floor.first_order_timer + order
+    if s.heap_at[timer] >= 0:
+        s.run.moving -= 1
+        s.run.progress = s.run.now
+        clear_timer(s, timer)

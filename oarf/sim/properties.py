@@ -1,0 +1,577 @@
+"""Every property that a rule or a class can read: its meaning and its computation, side by side.
+
+To add one, add a function here. Each takes the state and a candidate, and may read only what a
+dispatcher could know. The vocabulary and the kernel's dispatch are made from this list.
+"""
+
+from __future__ import annotations
+
+import inspect
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from oarf.sim.decisions import Decision
+from oarf.sim.kernel import Function, Record, State, kernel
+from oarf.sim.kernel.layout import DELAYED, FAR, FORECAST_POINTS, TINY, WORKING
+from oarf.sim.kernel.lists import stock_list
+from oarf.sim.kernel.stations import (
+    in_process,
+    load_before,
+    queue_at,
+    setup_time,
+    travel_time,
+    work_at,
+    work_before,
+)
+
+Subject = Literal["order", "machine", "product", "shop"]
+Unit = Literal["time", "count", "share", "ratio", "money", "flag"]
+
+_AT_MACHINE = (Decision.SEQUENCING, Decision.ROUTING)
+_SEEN_BY = {
+    "order": tuple(kind for kind in Decision if kind != Decision.PRODUCTION),
+    "machine": (*_AT_MACHINE, Decision.ASSIGNMENT),
+    "product": tuple(Decision),
+    "shop": tuple(Decision),
+}
+
+
+@dataclass(frozen=True)
+class Property:
+    """``fixed`` properties are set at release. ``decisions`` are the kinds that can read it."""
+
+    name: str
+    of: Subject
+    unit: Unit
+    definition: str
+    example: str
+    decisions: tuple[Decision, ...]
+    fixed: bool
+    needs_load: bool
+    compute: Callable[[State, Record], float]
+
+    @property
+    def label(self) -> str:
+        return self.compute.__name__.replace("_", " ")
+
+
+PROPERTIES: dict[str, Property] = {}
+
+
+def observable(
+    of: Subject,
+    unit: Unit,
+    example: str,
+    *,
+    only: tuple[Decision, ...] = (),
+    fixed: bool = False,
+    needs_load: bool = False,
+) -> Callable[[Function], Function]:
+    def register(function: Function) -> Function:
+        name = function.__name__.title().replace("_", "")
+        definition = " ".join((inspect.getdoc(function) or "").split())
+        PROPERTIES[name] = Property(
+            name, of, unit, definition, example, only or _SEEN_BY[of], fixed, needs_load, function
+        )
+        return kernel(function)
+
+    return register
+
+
+# An order and its step
+
+
+@observable("order", "time", "A cut planned at 40 that was interrupted after 15 has duration 25.")
+def duration(s: State, c: Record) -> float:
+    """The planned time that an order's step still needs, on the machine in question."""
+    return c.duration
+
+
+@observable("order", "ratio", "An order of weight 4 counts four times.", fixed=True)
+def order_weight(s: State, c: Record) -> float:
+    """How much an order matters, relative to others."""
+    return s.orders[c.order].weight
+
+
+@observable("order", "count", "An order for 50 gears has quantity 50.", fixed=True)
+def order_quantity(s: State, c: Record) -> float:
+    """The number of pieces in an order."""
+    return s.plans[s.orders[c.order].plan].quantity
+
+
+@observable("order", "time", "Steps of 10, 20 and 30 make a total work of 60.", fixed=True)
+def total_work(s: State, c: Record) -> float:
+    """The planned time of all an order's steps; a step with alternatives counts their mean."""
+    return s.plans[s.orders[c.order].plan].work
+
+
+@observable("order", "time", "With steps of 20 and 30 to go, the work remaining is 50.")
+def work_remaining(s: State, c: Record) -> float:
+    """The planned time of an order's step and of all that follow it."""
+    if c.step == s.orders[c.order].end_step:
+        return 0.0
+    return c.duration + s.steps[c.step].after
+
+
+@observable("order", "count", "An order waiting for its last step has 1 step remaining.")
+def steps_remaining(s: State, c: Record) -> float:
+    """The number of an order's steps that are not finished, this one included."""
+    return s.orders[c.order].end_step - c.step
+
+
+@observable("order", "time", "A gear waiting to be cut will then be ground for 30.")
+def next_duration(s: State, c: Record) -> float:
+    """The planned time of the step after this one, or 0 if there is none."""
+    return s.steps[c.step + 1].planned if c.step + 1 < s.orders[c.order].end_step else 0.0
+
+
+@observable("order", "time", "An order that came in at 480 has release date 480.", fixed=True)
+def release_date(s: State, c: Record) -> float:
+    """When an order came into the shop."""
+    return s.orders[c.order].release
+
+
+@observable("order", "time", "At 100, an order due at 160 has 60 until it is due.")
+def time_until_due(s: State, c: Record) -> float:
+    """An order's due date less the time now; 1,000,000,000 if it has no due date."""
+    return min(s.orders[c.order].due - s.run.now, FAR)
+
+
+@observable("order", "time", "An order promised for 960 has due date 960.", fixed=True)
+def due_date(s: State, c: Record) -> float:
+    """When an order should be finished; far in the future if it has no due date."""
+    return min(s.orders[c.order].due, s.run.now + FAR)
+
+
+@observable("order", "time", "Released at 100 and due at 400, an order is allowed 300.", fixed=True)
+def time_allowed(s: State, c: Record) -> float:
+    """An order's due date less its release date; 1,000,000,000 if it has no due date."""
+    return min(s.orders[c.order].due - s.orders[c.order].release, FAR)
+
+
+@observable("order", "time", "Due in 60 with 45 of work remaining, an order has slack 15.")
+def slack(s: State, c: Record) -> float:
+    """The time until an order is due less its work remaining: how long it can still wait."""
+    return time_until_due(s, c) - work_remaining(s, c)
+
+
+@observable("order", "ratio", "Due in 60 with 40 of work remaining, the ratio is 1.5.")
+def critical_ratio(s: State, c: Record) -> float:
+    """The time until an order is due, divided by its work remaining."""
+    return time_until_due(s, c) / max(work_remaining(s, c), TINY)
+
+
+@observable(
+    "order", "time", "Allowed 400 from time 0, a step that ends half the work is due at 200."
+)
+def step_due_date(s: State, c: Record) -> float:
+    """When a step is due, if the time allowed is shared among the steps by their durations."""
+    after = work_remaining(s, c) - c.duration
+    return release_date(s, c) + time_allowed(s, c) * (1 - after / max(total_work(s, c), TINY))
+
+
+@observable("order", "time", "At 250, an order released at 100 has flow time 150.")
+def flow_time(s: State, c: Record) -> float:
+    """The time from an order's release to now, or to its end."""
+    return s.run.now - s.orders[c.order].release
+
+
+@kernel
+def time_served(s: State, o: Record) -> float:
+    active = (o.status == WORKING and not o.paused) or o.status == DELAYED
+    return o.served + (s.run.now - o.since if active else 0.0)
+
+
+@observable("order", "time", "In the shop for 150 and worked on for 40, an order has waited 110.")
+def waiting_time(s: State, c: Record) -> float:
+    """An order's flow time less the time spent on its steps. Setups, moves and pauses count."""
+    return flow_time(s, c) - time_served(s, s.orders[c.order])
+
+
+@observable("order", "time", "An order that reached the lathe 25 ago has 25 in the queue.")
+def time_in_queue(s: State, c: Record) -> float:
+    """How long an order has waited for this step; 0 for one that is still on its way."""
+    o = s.orders[c.order]
+    return s.run.now - o.ready if c.step == o.step else 0.0
+
+
+@observable("order", "time", "Due at 100, an order has lateness −20 at 80 and 30 at 130.")
+def lateness(s: State, c: Record) -> float:
+    """The time now, or an order's end, less its due date."""
+    return -time_until_due(s, c)
+
+
+@observable("order", "time", "Due at 100, an order has tardiness 0 at 80 and 30 at 130.")
+def tardiness(s: State, c: Record) -> float:
+    """How far an order is past its due date, or 0."""
+    return max(0.0, lateness(s, c))
+
+
+@observable("order", "time", "An order 8 from leaving the saw is 8 away.", only=_AT_MACHINE[:1])
+def time_until_arrival(s: State, c: Record) -> float:
+    """How long a machine would wait for an order that is in process upstream; 0 if it is here."""
+    return c.wait
+
+
+@observable("order", "time", "Going from black to white paint takes 30.", only=_AT_MACHINE)
+def setup_time_needed(s: State, c: Record) -> float:
+    """The setup that a step would need on the machine in question, as it is set up now."""
+    return setup_time(s, c.machine, c.step)
+
+
+@observable("order", "time", "A cut of 30 here and 20 at best has 10 extra.", only=_AT_MACHINE)
+def extra_duration(s: State, c: Record) -> float:
+    """How much longer a step takes on the machine in question than on its quickest alternative."""
+    step = s.steps[c.step]
+    least = s.planned[c.alternative]
+    for alternative in range(step.first_alternative, step.end_alternative):
+        least = min(least, s.planned[alternative])
+    return s.planned[c.alternative] - least
+
+
+@observable("order", "count", "A step for either of two lathes has 2.", only=_AT_MACHINE)
+def eligible_machines(s: State, c: Record) -> float:
+    """The number of machines that can do a step."""
+    step, count = s.steps[c.step], 0
+    for alternative in range(step.first_alternative, step.end_alternative):
+        station = s.stations[s.station_of[alternative]]
+        count += station.end_member - station.first_member
+    return count
+
+
+@observable(
+    "order", "time", "The trip from the saw to the lathe takes 3.", only=(Decision.ROUTING,)
+)
+def trip_time(s: State, c: Record) -> float:
+    """The travel time from where an order is to the machine in question."""
+    return travel_time(s, s.orders[c.order].area, s.machines[c.machine].area)
+
+
+@observable("order", "time", "An empty run of 2 precedes the pick-up.", only=(Decision.TRANSPORT,))
+def empty_run(s: State, c: Record) -> float:
+    """The time that a vehicle needs to reach an order."""
+    return c.wait
+
+
+# What lies ahead of an order
+
+
+@kernel
+def _work_ahead(s: State, c: Record, steps: int) -> float:
+    return work_before(s, c.step + steps) if c.step + steps < s.orders[c.order].end_step else 0.0
+
+
+@kernel
+def _load_ahead(s: State, c: Record, steps: int) -> float:
+    return load_before(s, c.step + steps) if c.step + steps < s.orders[c.order].end_step else 0.0
+
+
+@observable("order", "time", "The grinder has 10 to go and 50 queued, so a gear would find 60.")
+def work_at_next_machine(s: State, c: Record) -> float:
+    """The work queued at the machine of an order's next step (the least busy, if several)."""
+    return _work_ahead(s, c, 1)
+
+
+@observable("order", "time", "Two steps on, the oven has 90 queued.")
+def work_at_second_machine(s: State, c: Record) -> float:
+    """The work queued at the machine of the step after the next."""
+    return _work_ahead(s, c, 2)
+
+
+@observable("order", "time", "With 60 at the grinder and 90 at the oven, 150 lies along the route.")
+def work_along_route(s: State, c: Record) -> float:
+    """The work queued at the machines of all an order's later steps."""
+    work = 0.0
+    for step in range(c.step + 1, s.orders[c.order].end_step):
+        work += work_before(s, step)
+    return work
+
+
+@observable("order", "time", "Of 60 at the grinder and 90 at the oven, the most is 90.")
+def most_work_ahead(s: State, c: Record) -> float:
+    """The most work that is queued at any one machine of an order's later steps."""
+    work = 0.0
+    for step in range(c.step + 1, s.orders[c.order].end_step):
+        work = max(work, work_before(s, step))
+    return work
+
+
+@observable("order", "count", "Three orders wait at the grinder, where a gear goes next.")
+def queue_at_next_machine(s: State, c: Record) -> float:
+    """The number of orders waiting at the first-named machine or group of an order's next step."""
+    if c.step + 1 >= s.orders[c.order].end_step:
+        return 0.0
+    station = s.station_of[s.steps[c.step + 1].first_alternative]
+    return queue_at(s, station) if station >= 0 else 0
+
+
+@observable("order", "time", "The grinder, next on the route, has load 400.", needs_load=True)
+def load_at_next_machine(s: State, c: Record) -> float:
+    """The load of the machine of an order's next step (the least loaded, if several)."""
+    return _load_ahead(s, c, 1)
+
+
+@observable("order", "time", "The oven, two steps on, has load 700.", needs_load=True)
+def load_at_second_machine(s: State, c: Record) -> float:
+    """The load of the machine of the step after the next."""
+    return _load_ahead(s, c, 2)
+
+
+@observable("order", "time", "Of loads of 400 and 700 ahead, 700 is the heaviest.", needs_load=True)
+def heaviest_load_ahead(s: State, c: Record) -> float:
+    """The highest load among the machines of an order's later steps."""
+    most = 0.0
+    for step in range(c.step + 1, s.orders[c.order].end_step):
+        most = max(most, load_before(s, step))
+    return most
+
+
+@observable("order", "time", "After the oven, its bottleneck, a gear needs 45.", needs_load=True)
+def work_after_bottleneck(s: State, c: Record) -> float:
+    """The planned work that follows the most loaded machine on the rest of an order's route."""
+    most, work = -1.0, 0.0
+    for step in range(c.step, s.orders[c.order].end_step):
+        here = load_before(s, step)
+        if here > most:
+            most, work = here, s.steps[step].after
+    return work
+
+
+@observable("order", "time", "Steps of 20 and 30 come before the oven: 50.", needs_load=True)
+def work_before_bottleneck(s: State, c: Record) -> float:
+    """The planned work between now and the most loaded machine on the rest of an order's route."""
+    most, work, passed = -1.0, 0.0, 0.0
+    for step in range(c.step, s.orders[c.order].end_step):
+        here = load_before(s, step)
+        if here > most:
+            most, work = here, passed
+        passed += s.steps[step].planned
+    return work
+
+
+# A machine or second resource
+
+
+@observable("machine", "count", "A lathe cuts one shaft while three wait: its queue length is 3.")
+def queue_length(s: State, c: Record) -> float:
+    """The number of orders that wait for a machine, in its own queue and in those that it shares."""
+    return queue_at(s, c.machine)
+
+
+@observable("machine", "time", "With 10 to go and 50 waiting, a lathe has 60 queued.")
+def work_queued(s: State, c: Record) -> float:
+    """The planned work that is waiting or in process at a machine, for each of its places.
+    Work in a shared queue is split evenly."""
+    return work_at(s, c.machine)
+
+
+@observable("machine", "time", "A lathe 10 from the end of a cut is free in 10.")
+def time_until_free(s: State, c: Record) -> float:
+    """The planned time left on the steps in process at a machine, for each of its places."""
+    return in_process(s, c.machine)
+
+
+@observable("machine", "time", "Open orders still need the oven for 700.", needs_load=True)
+def load(s: State, c: Record) -> float:
+    """The planned work, for each place, that released orders have yet to start at a machine."""
+    return max(s.stations[c.machine].load, 0.0)
+
+
+@observable("machine", "count", "An oven for six with four inside has 2 free places.")
+def free_places(s: State, c: Record) -> float:
+    """The places of a machine that hold no order."""
+    return s.machines[c.machine].places - s.machines[c.machine].busy
+
+
+@observable("machine", "time", "A lathe that has cut for 300 so far has working time 300.")
+def working_time(s: State, c: Record) -> float:
+    """The time that a machine has spent on steps, summed over its places. Setups do not count."""
+    m = s.machines[c.machine]
+    return m.worked + m.working * (s.run.now - m.since)
+
+
+@observable("machine", "share", "Working for 300 of the first 400 is a utilisation of 0.75.")
+def utilisation(s: State, c: Record) -> float:
+    """A machine's working time, divided by its places and by the time so far."""
+    return working_time(s, c) / max(s.run.now * s.machines[c.machine].places, TINY)
+
+
+@observable("machine", "flag", "A hobber under repair has 1.")
+def is_down(s: State, c: Record) -> float:
+    """1 for a machine that has broken down or is lost, otherwise 0."""
+    return 1.0 if s.machines[c.machine].down else 0.0
+
+
+@observable("machine", "share", "Up for 900 and down for 100 on average is 0.9.", fixed=True)
+def availability(s: State, c: Record) -> float:
+    """The share of time that a machine is up in the long run."""
+    return s.machines[c.machine].availability
+
+
+@observable("machine", "time", "At 5:00, a machine that starts at 6:00 is back in 60 minutes.")
+def time_until_back(s: State, c: Record) -> float:
+    """The time until a machine's next shift, or its mean repair time if it is down; otherwise 0."""
+    m = s.machines[c.machine]
+    return max(m.next_edge - s.run.now if m.off_shift else 0.0, m.repair if m.down else 0.0)
+
+
+@observable("machine", "time", "At 13:30, a shift that ends at 14:00 has 30 minutes left.")
+def time_left_in_shift(s: State, c: Record) -> float:
+    """The time until a machine's shift ends: 0 between shifts, 1,000,000,000 with no shifts."""
+    m = s.machines[c.machine]
+    return 0.0 if m.off_shift else min(m.next_edge - s.run.now, FAR)
+
+
+@observable("machine", "count", "An operator for both lathes and mills has 2.", fixed=True)
+def versatility(s: State, c: Record) -> float:
+    """The number of groups that a machine or second resource is in."""
+    return s.stations[c.machine].end_related - s.stations[c.machine].first_related - 1
+
+
+@observable(
+    "machine", "flag", "Waiting for whichever lathe is free first has 1.", only=_AT_MACHINE[1:]
+)
+def is_common_queue(s: State, c: Record) -> float:
+    """1 for the choice to wait in the common queue, whose other properties are those of the
+    machine that could finish the step first; 0 for a machine's own queue."""
+    return 1.0 if c.special else 0.0
+
+
+# A product
+
+
+@observable("product", "count", "Seven rolls lie on the shelf.")
+def stock(s: State, c: Record) -> float:
+    """The pieces of a product that are ready for sale."""
+    return s.products[c.product].stock
+
+
+@observable("product", "count", "Three rolls are in the oven.")
+def pieces_in_process(s: State, c: Record) -> float:
+    """The pieces of a product that are ordered and not yet finished."""
+    return s.products[c.product].in_process
+
+
+@observable("product", "count", "Seven rolls on the shelf and three in the oven make 10.")
+def stock_position(s: State, c: Record) -> float:
+    """A product's stock plus its pieces in process."""
+    return stock(s, c) + pieces_in_process(s, c)
+
+
+@observable("product", "time", "The oldest roll was baked 40 ago.")
+def stock_age(s: State, c: Record) -> float:
+    """How long the oldest piece of a product has been in stock, or 0."""
+    if s.products[c.product].stock == 0:
+        return 0.0
+    return s.run.now - s.orders[s.entries[s.entries[stock_list(s, c.product)].next].order].ready
+
+
+@observable("product", "money", "Sold at 4 and made for 0.6, a cake has margin 3.4.", fixed=True)
+def unit_margin(s: State, c: Record) -> float:
+    """A product's price less its cost, for one piece."""
+    return s.products[c.product].price - s.products[c.product].cost
+
+
+@observable("product", "time", "Steps of 5, 18 and 12 give a lead time of 35.", fixed=True)
+def lead_time(s: State, c: Record) -> float:
+    """The mean planned work of an order for a product."""
+    return s.products[c.product].lead_time
+
+
+@kernel
+def _demand_until(s: State, product: int, time: float) -> float:
+    if s.products[product].offer < 0:
+        return 0.0
+    position = min(time / s.floor.horizon, 1.0) * (FORECAST_POINTS - 1)
+    point = min(int(position), FORECAST_POINTS - 2)
+    at = s.products[product].offer * FORECAST_POINTS + point
+    return s.forecast[at] + (position - point) * (s.forecast[at + 1] - s.forecast[at])
+
+
+@observable("product", "count", "Customers usually buy 4 rolls in the coming two lead times.")
+def demand_soon(s: State, c: Record) -> float:
+    """The pieces of a product that its demand profile expects within two lead times."""
+    later = s.run.now + 2 * lead_time(s, c)
+    return _demand_until(s, c.product, later) - _demand_until(s, c.product, s.run.now)
+
+
+@observable("product", "count", "A roll started now could still meet a demand of 12.")
+def demand_left(s: State, c: Record) -> float:
+    """The pieces of a product that its profile expects from one lead time on until the horizon."""
+    ready = s.run.now + lead_time(s, c)
+    return _demand_until(s, c.product, s.floor.horizon) - _demand_until(s, c.product, ready)
+
+
+@observable("product", "flag", "Starting no order has 1.", only=(Decision.PRODUCTION,))
+def makes_nothing(s: State, c: Record) -> float:
+    """1 for the choice to produce nothing, whose other product properties are 0; otherwise 0."""
+    return 1.0 if c.special else 0.0
+
+
+# The shop
+
+
+@observable("shop", "time", "Two hours into a run in minutes, the clock reads 120.")
+def clock(s: State, c: Record) -> float:
+    """The time since the start of the run."""
+    return s.run.now
+
+
+@observable("shop", "time", "At 200 of a horizon of 300, the time left is 100.")
+def time_left(s: State, c: Record) -> float:
+    """The time until the horizon; 1,000,000,000 if there is none."""
+    return min(s.floor.horizon - s.run.now, FAR)
+
+
+@observable("shop", "time", "If the last order ends at 930, the makespan is 930.")
+def makespan(s: State, c: Record) -> float:
+    """The time at which the last order ends; during a run, the time so far."""
+    return s.run.now
+
+
+@observable("shop", "count", "With 12 orders on the floor and 3 at the source, it is 15.")
+def work_in_progress(s: State, c: Record) -> float:
+    """The number of orders that are released and have not ended, also those still at a source."""
+    return s.run.in_shop
+
+
+@observable("shop", "ratio", "Three orders of weight 1 and one of weight 5 give 2.")
+def mean_weight_in_shop(s: State, c: Record) -> float:
+    """The mean weight of the orders in the shop, or 0; it rises in a wave of rush orders."""
+    return s.run.weight_in_shop / s.run.in_shop if s.run.in_shop else 0.0
+
+
+@observable("shop", "count", "With the hobber under repair, 1 machine is down.")
+def machines_down(s: State, c: Record) -> float:
+    """The number of machines that have broken down or are lost."""
+    return s.run.machines_down
+
+
+ARRIVALS_REMEMBERED = 20.0
+
+
+@observable("shop", "ratio", "In a surge that doubles the orders, it climbs towards 2.")
+def arrival_pace(s: State, c: Record) -> float:
+    """How fast orders have come lately (about the last twenty), relative to the usual rate."""
+    fading = math.exp((s.run.last_arrival - s.run.now) / s.floor.arrival_memory)
+    return s.run.recent_arrivals * fading / ARRIVALS_REMEMBERED
+
+
+@observable("shop", "count", "After 40 orders are finished, the throughput is 40.")
+def throughput(s: State, c: Record) -> float:
+    """The number of orders finished so far."""
+    return s.run.finished
+
+
+@observable("shop", "share", "With 10 of 40 finished orders late, the late share is 0.25.")
+def late_share(s: State, c: Record) -> float:
+    """The share of orders that are not finished by their due date; during a run, of those done."""
+    return s.run.finished_late / max(s.run.finished, 1)
+
+
+@observable("shop", "money", "Sales of 90 and costs of 20 make a profit of 70.")
+def profit(s: State, c: Record) -> float:
+    """Sales less the costs of production, so far."""
+    return s.run.profit
