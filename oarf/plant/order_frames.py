@@ -18,7 +18,7 @@ _DEFAULTS = {
     "source": pl.lit(None, pl.String),
     "running_on": pl.lit(None, pl.String),
     "needs": pl.lit(None, pl.String),
-    "actual": pl.col("duration"),
+    "planned": pl.col("duration"),
 }
 
 
@@ -51,7 +51,7 @@ def orders_from(frame: pl.DataFrame, attributes: Mapping[str, np.ndarray] | None
         for column in named
     }
     columns |= {name: orders[name].cast(float) for name in ("release", "due", "weight", "quantity")}
-    columns |= {"planned": frame["duration"].cast(float), "actual": frame["actual"].cast(float)}
+    columns |= {"planned": frame["planned"].cast(float), "actual": frame["duration"].cast(float)}
     return Orders(
         words=tuple(kind.categories),
         name=orders["order"].to_numpy(),
@@ -79,8 +79,8 @@ def frame_of(orders: Orders) -> pl.DataFrame:
             "weight": orders.weight[order],
             "step": texts(orders.words, orders.step[step]),
             "resource": texts(orders.words, orders.resource),
-            "duration": orders.planned,
-            "actual": orders.actual,
+            "duration": orders.actual,
+            "planned": orders.planned,
             "product": texts(orders.words, orders.product[order]),
             "quantity": orders.quantity[order],
             "family": texts(orders.words, orders.family[step]),

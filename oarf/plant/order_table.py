@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 NO_MACHINE = "(none)"
 NO_MACHINE_SPELLINGS = (NO_MACHINE, "none", "no machine", "-")
 OF_ORDER = ("release", "due", "weight", "product", "quantity", "source", "running_on")
-OF_STEP = ("step", "resource", "duration", "actual", "family", "needs")
+OF_STEP = ("step", "resource", "duration", "planned", "actual", "family", "needs")
 
 
 def read_orders(
@@ -114,18 +114,13 @@ def _agreed(table: Table, frame: pl.DataFrame, role: str, owner: str) -> pl.Seri
 
 def step_rows(table: Table, unit: str, shop: Shop | None = None) -> list[pl.Series]:
     """What each row says of its step. Without a shop, machines keep the table's names."""
-    table.require("resource", "duration")
+    table.require("resource")
     table.refuse(
         table.text("resource", True).is_null(),
         "resource",
         f"the cell is empty; name a machine, or write {NO_MACHINE} for a step that needs none.",
     )
-    columns = {
-        "resource": resource_names(table, "resource", shop),
-        "duration": pl.Series(table.durations("duration", unit)),
-    }
-    if table.has("actual"):
-        columns["actual"] = pl.Series(table.durations("actual", unit, True), nan_to_null=True)
+    columns = {"resource": resource_names(table, "resource", shop), **_durations(table, unit)}
     if table.has("step"):
         columns["step"] = table.text("step").str.replace(r"^(\d+)[.,]0+$", "${1}")
     if table.has("family"):
@@ -133,6 +128,21 @@ def step_rows(table: Table, unit: str, shop: Shop | None = None) -> list[pl.Seri
     if table.has("needs"):
         columns["needs"] = resource_names(table, "needs", shop)
     return [column.alias(name) for name, column in columns.items()]
+
+
+def _durations(table: Table, unit: str) -> dict[str, pl.Series]:
+    """What a step takes, and what rules see. ``duration`` stands in for either."""
+    given = [role for role in ("duration", "planned", "actual") if table.has(role)]
+    table.require(*(given or ["duration"]))
+    read = {
+        role: pl.Series(table.durations(role, unit, blank=role != given[0]), nan_to_null=True)
+        for role in given
+    }
+    usual = read[given[0]]
+    return {
+        name: read[role].fill_null(usual) if role in read else usual
+        for name, role in (("duration", "actual"), ("planned", "planned"))
+    }
 
 
 def in_route_order(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
@@ -263,11 +273,13 @@ def _routed(table: Table, frame: pl.DataFrame, shop: Shop, declared: Collection[
 
 def write_orders(path: Path, orders: Orders) -> None:
     """Write a table that ``read_orders`` reads back as the same orders."""
-    write_frame(path, frame_of(orders).with_columns(pl.col("resource").fill_null(NO_MACHINE)))
+    write_frame(path, frame_of(orders))
 
 
 def write_frame(path: Path, frame: pl.DataFrame) -> None:
     """Write CSV with numbers in full precision, and whole ones without a point."""
+    if "resource" in frame.columns:
+        frame = frame.with_columns(pl.col("resource").fill_null(NO_MACHINE))
     plain = pl.col(pl.Float64).fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     with replacing(path) as draft:
         frame.lazy().with_columns(plain).sink_csv(draft)

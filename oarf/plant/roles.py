@@ -32,9 +32,10 @@ USUAL_NAMES = {
     "resource": "machine, machine no, machine name, work center, work centre, work center no, "
     "work centre no, workstation, station, equipment, resource no, resource name, wc, "
     "org resource, line, maschine, arbeitsplatz, ressource, maquina",
-    "duration": "planned duration, processing time, process time, proc time, run time, "
-    "operation time, machining time, planned time, standard time, std time, takes, dauer, "
+    "duration": "processing time, process time, proc time, run time, "
+    "operation time, machining time, takes, dauer, "
     "bearbeitungszeit, duree, duracion, hours, minutes",
+    "planned": "planned duration, planned time, standard time, std time, estimated duration",
     "actual": "actual duration, actual time",
     "per_piece": "time per piece, time per unit, duration per unit, duration per piece, "
     "run time per piece, run time per unit, run per piece, cycle time, unit time, piece time, "

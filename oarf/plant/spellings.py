@@ -25,25 +25,10 @@ _DATE = (
     r"(?<a>\d{1,4}|\pL{3,9})(?<mark>[-/. ]) ?(?<b>\d{1,2}|\pL{3,9})[-/., ]+(?<c>\d{1,4})"
     rf"(?:[T, ]+{_CLOCK} ?(?<half>[ap]m)? ?(?<zone>Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$"
 )
+_MONTH_NAMES = "jan feb mar,mär apr may,mai jun jul aug sep oct,okt nov dec,dez"
 _MONTHS = {
     name: number
-    for number, names in enumerate(
-        [
-            "jan",
-            "feb",
-            "mar,mär",
-            "apr",
-            "may,mai",
-            "jun",
-            "jul",
-            "aug",
-            "sep",
-            "oct,okt",
-            "nov",
-            "dec,dez",
-        ],
-        1,
-    )
+    for number, names in enumerate(_MONTH_NAMES.split(), 1)
     for name in names.split(",")
 }
 

@@ -7,6 +7,7 @@ only when a caller asks for one. Rows are numbered as a spreadsheet shows them.
 from __future__ import annotations
 
 import logging
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -35,7 +36,7 @@ class TableOptions:
 
     columns: Mapping[str, str] = field(default_factory=dict)
     dates: str | None = None  # day-first, month-first, serial or numbers
-    decimal: str | None = None  # "." or ","
+    decimal: str | None = None  # point or comma
     sheet: str | None = None
     encoding: str = "utf-8-sig"
 
@@ -162,7 +163,7 @@ class Table:
         """The cells as numbers, null where they are none."""
         column = self.text(role, blank=True)
         values = column.cast(pl.Float64, strict=False)
-        surely_point = self.separator != ";" and self.options.decimal != ","
+        surely_point = self.separator != ";" and self.options.decimal != "comma"
         if not surely_point or values.null_count() > column.null_count():
             values = self._local_numbers(role)
         return pl.select(pl.when(values.abs() < LARGEST).then(values)).to_series()
@@ -172,7 +173,7 @@ class Table:
         distinct = column.filter(~column.str.contains(r"[:/]|\pL{2}")).unique()
         point, comma = (spellings.numbers_with(distinct, mark) for mark in ".,")
         if (open_to_both := point != comma).any():
-            marks = {self.options.decimal} if self.options.decimal else self._marks(column)
+            marks = self._marks(column)
             if len(marks) != 1:
                 self.refuse(
                     column.is_in(distinct.filter(open_to_both).implode()),
@@ -187,6 +188,8 @@ class Table:
         )
 
     def _marks(self, column: pl.Series) -> set[str]:
+        if self.options.decimal:
+            return {"," if self.options.decimal == "comma" else "."}
         marks = spellings.marks_proved_by(column) or self._marks_of_table
         no_commas = self.separator != ";" and not column.str.contains(",").any()
         return marks or ({"."} if no_commas else set())
@@ -300,6 +303,7 @@ def _under_header(
     trimmed = pl.all().str.replace_all(r"^[\s\x00\x{feff}]+|[\s\x00\x1a]+$", "")
     grid = grid.select(trimmed.str.normalize("NFC").replace("", None))
     filled = grid.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    filled &= ~grid.to_series().str.starts_with("```").fill_null(False)  # pasted with its fence
     if not filled.any():
         return None
     grid, rows = grid.filter(filled), filled.arg_true().to_numpy() + 1
@@ -338,7 +342,7 @@ def _named(
 
 
 def _without_units(table: Table) -> Table:
-    """Take in a row of units under the header: words only, over columns of numbers."""
+    """Take in a row of units under the header: words over columns of numbers, or dashes."""
     if len(table) < 2:
         return table
     first, second = table.frame.row(0, named=True), table.frame.row(1, named=True)
@@ -348,7 +352,8 @@ def _without_units(table: Table) -> Table:
         for name, word in words.items()
         if word in UNIT_NAMED and (second[name] or "")[:1].isdigit()
     }
-    if not units or any(letter.isdigit() for word in words.values() for letter in word):
+    is_rule = all(re.fullmatch("[-=_]+", word) for word in words.values())
+    if not (units or is_rule) or any(re.search(r"\d", word) for word in words.values()):
         return table
     log.warning("%s, row %d is read as the columns' units.", table.place, table.rows[0])
     return replace(table.where(table.rows != table.rows[0]), units={**table.units, **units})

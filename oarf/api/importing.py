@@ -1,0 +1,106 @@
+"""Makes a shop's folder from the files that a plant already has."""
+
+from __future__ import annotations
+
+import shlex
+import textwrap
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from oarf.files import write_text
+from oarf.sim.errors import OarfError
+
+
+@dataclass(frozen=True)
+class Imported:
+    """What an import wrote, and all that its user should know of it."""
+
+    kind: str  # benchmark, orders, log or sales
+    summary: str
+    shop: Path
+    files: tuple[Path, ...]
+    columns: Mapping[str, Mapping[str, str]]  # for each table, the header of each role
+    found: tuple[str, ...]
+    assumed: tuple[str, ...]
+    needed: tuple[str, ...]
+
+    def __str__(self) -> str:
+        columns = [
+            f"{table}: " + ", ".join(f"{role}={header}" for role, header in roles.items())
+            for table, roles in self.columns.items()
+            if roles
+        ]
+        lines = [f"Imported {self.summary}."]
+        for heading, entries in (
+            ("Columns", columns),
+            ("Found", self.found),
+            ("Assumed", self.assumed),
+            ("To fill in", self.needed),
+        ):
+            lines += ["", heading] if entries else []
+            lines += [
+                textwrap.fill(entry, 100, initial_indent="  - ", subsequent_indent="    ")
+                for entry in entries
+            ]
+        following = {"log": "replay", "sales": "check"}.get(self.kind, "learn")
+        lines += ["", f"Wrote {', '.join(map(str, self.files))}."]
+        return "\n".join([*lines, f"Next: oarf {following} {shlex.quote(str(self.shop))}"])
+
+
+def import_files(
+    files: Iterable[Path | str] | Path | str,
+    into: Path | str,
+    *,
+    columns: Mapping[str, str] | None = None,
+    kind: str | None = None,
+    unit: str | None = None,
+    dates: str | None = None,
+    decimal: str | None = None,
+    start: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Imported:
+    """Write ``shop.ttl`` and its tables into a folder. The options are those of ``oarf import``."""
+    from oarf.plant.importers.draft import ImportOptions, Notes
+    from oarf.plant.importers.kinds import draft_of
+    from oarf.plant.importers.shop_file import shop_text
+    from oarf.plant.order_table import write_frame
+
+    paths = [Path(files)] if isinstance(files, Path | str) else [Path(file) for file in files]
+    shop = Path(into) / "shop.ttl"
+    _refuse_existing([shop])
+    options = ImportOptions(
+        columns=columns or {},
+        dates=dates,
+        decimal=decimal,
+        sheet=sheet,
+        encoding=encoding or "utf-8-sig",
+        kind=kind,
+        unit=unit,
+        start=start,
+    )
+    notes = Notes()
+    draft, mappings = draft_of(paths, options, notes)
+    text = shop_text(draft, notes, mappings)
+    tables = {shop.with_name(name): frame for name, frame in draft.tables.items()}
+    _refuse_existing(tables)
+    for path, frame in tables.items():
+        write_frame(path, frame)
+    write_text(shop, text)
+    return Imported(
+        kind=draft.kind,
+        summary=draft.summary,
+        shop=shop,
+        files=(shop, *tables),
+        columns=mappings,
+        found=tuple(notes.found),
+        assumed=tuple(notes.assumed),
+        needed=tuple(notes.needed),
+    )
+
+
+def _refuse_existing(paths: Iterable[Path]) -> None:
+    for path in paths:
+        if path.exists():
+            raise OarfError(f"{path} exists, and is never overwritten; import --into a new folder.")

@@ -1,0 +1,81 @@
+"""What an importer makes of its files, before anything is written."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from oarf.plant.tables import TableOptions
+from oarf.sim.shop import Shop
+
+ORDERS = "orders.csv"
+HISTORY = "history.csv"
+
+
+@dataclass(frozen=True)
+class ImportOptions(TableOptions):
+    kind: str | None = None  # benchmark, orders, log or sales
+    unit: str | None = None  # of the shop, and of numbers whose column names none
+    start: str | None = None  # the date of time 0
+
+
+@dataclass
+class Notes:
+    """What the user is told, each entry a sentence."""
+
+    found: list[str] = field(default_factory=list)
+    assumed: list[str] = field(default_factory=list)
+    needed: list[str] = field(default_factory=list)  # what only the user can supply
+
+
+@dataclass(frozen=True)
+class Belief:
+    name: str
+    about: str
+    importance: str = "Highest"
+    statistic: str | None = "Mean"
+    weighted: bool = False
+    is_positive: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """A shop whose parts have the plant's own names, and the tables that go beside it."""
+
+    kind: str
+    summary: str
+    shop: Shop
+    beliefs: tuple[Belief, ...]
+    tables: dict[str, pl.DataFrame]
+    current_rule: str | None = None
+    stand_ins: dict[str, str] = field(default_factory=dict)  # what a part lacks, by its name
+
+
+def beliefs_for(orders: pl.DataFrame, notes: Notes) -> tuple[Belief, ...]:
+    """What a plant with these orders is likely to want."""
+    weighted = "weight" in orders.columns and orders["weight"].n_unique() > 1
+    if "due" not in orders.columns or orders["due"].is_null().all():
+        notes.assumed.append(
+            "There are no due dates, and none were invented: the goal is a short mean flow time."
+        )
+        return (Belief("longFlowTimesCost", "FlowTime", weighted=weighted),)
+    if undated := orders.filter(pl.col("due").is_null())["order"].n_unique():
+        notes.found.append(f"{counted(undated, 'order')} with no due date; none was invented.")
+    notes.assumed.append("The goal is low mean tardiness, and far behind it a short flow time.")
+    return (
+        Belief("lateOrdersCost", "Tardiness", weighted=weighted),
+        Belief("longFlowTimesCost", "FlowTime", "Lowest"),
+    )
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Iterable[object], most: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    names = list(names)
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + more

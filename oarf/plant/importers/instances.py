@@ -1,0 +1,202 @@
+"""Reads the job-shop and flexible job-shop files of the scheduling literature."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+from oarf.plant.cells import SEPARATORS, is_workbook, read_text
+from oarf.plant.importers.draft import ORDERS, Belief, Draft, Notes, counted
+from oarf.plant.order_frames import frame_of
+from oarf.sim.errors import OarfError
+from oarf.sim.orders import Order, OrderStep, orders_of
+from oarf.sim.shop import Machine, Shop
+from oarf.sim.validation import MOST_MACHINES
+
+_NUMBER = r"-?[0-9]{1,15}(\.[0-9]*)?"
+_COMMENT = r"(#|//|^\s*```).*"
+
+Job = list[dict[float, float]]  # for each step, its duration by machine number
+
+
+@dataclass(frozen=True)
+class Line:
+    place: str
+    numbers: list[float]
+
+    def fail(self, cause: str) -> NoReturn:
+        raise OarfError(f"{self.place}: {cause}")
+
+
+def is_instance(path: Path, encoding: str) -> bool:
+    """Tell a benchmark file from a table, which has a header with separators."""
+    if is_workbook(path) or path.suffix.lower() in (".csv", ".tsv"):
+        return False
+    top = [re.sub(_COMMENT, "", line) for line in read_text(path, encoding)[:20_000].split("\n")]
+    first = next((at for at, line in enumerate(top) if _is_numbers(line)), None)
+    if path.suffix.lower() in (".fjs", ".jss") or not any(
+        mark in "".join(top) for mark in SEPARATORS
+    ):
+        return True
+    return first is not None and not any("\t" in line.strip() for line in top[:first])
+
+
+def read_instance(path: Path | str, encoding: str = "utf-8-sig") -> Shop:
+    """The shop of a benchmark file: orders J1, J2..., machines numbered as in the file."""
+    return _read(Path(path), encoding, Notes())
+
+
+def instance_draft(path: Path, encoding: str, notes: Notes) -> Draft:
+    shop = _read(path, encoding, notes)
+    assert shop.orders is not None
+    notes.assumed.append("Every order is there at time 0, and the goal is a short makespan.")
+    return Draft(
+        kind="benchmark",
+        summary=f"{counted(len(shop.orders), 'order')} with {len(shop.orders.step):,} steps on "
+        f"{counted(len(shop.machines), 'machine')}",
+        shop=shop,
+        beliefs=(Belief("longSchedulesCost", "Makespan", statistic=None),),
+        tables={ORDERS: frame_of(shop.orders).drop("due", "weight")},
+    )
+
+
+def _read(path: Path, encoding: str, notes: Notes) -> Shop:
+    header, *lines = _lines(path, encoding)
+    jobs, machines = _sizes(header)
+    layout, routes = _routes(path, header, lines, jobs, machines)
+    used = {number for _, job in routes for step in job for number in step}
+    flexible = layout == "flexible"
+    first = 0 if 0 in used or not (flexible or machines in used) else 1
+    for line, job in routes:
+        _check(line, job, range(first, first + machines))
+    notes.found.append(f"The {layout} layout, with machines counted from {first}.")
+    if idle := machines - len(used):
+        notes.found.append(f"{counted(idle, 'machine')} that no step uses.")
+    orders = orders_of(
+        Order(
+            f"J{at}", [OrderStep({f"M{int(m)}": time for m, time in step.items()}) for step in job]
+        )
+        for at, (_, job) in enumerate(routes, 1)
+    )
+    floor = tuple(Machine(f"M{number}") for number in range(first, first + machines))
+    return Shop(path.stem, floor, orders=orders)
+
+
+def _is_numbers(text: str) -> bool:
+    words = text.split()
+    return bool(words) and all(re.fullmatch(_NUMBER, word) for word in words)
+
+
+def _lines(path: Path, encoding: str) -> list[Line]:
+    """The lines of numbers. Words may stand above them, and as Taillard's two headings."""
+    lines: list[Line] = []
+    for at, whole in enumerate(read_text(path, encoding).split("\n"), 1):
+        text = re.sub(_COMMENT, "", whole).strip()
+        if _is_numbers(text):
+            lines.append(Line(f"{path}, line {at}", [float(word) for word in text.split()]))
+        elif (lines or re.match(r"[0-9]+\s+[0-9]", text)) and not re.fullmatch(
+            r"(?i)(times|machines)?[\s:+]*", text
+        ):
+            if re.match(r"(?i)nb of jobs|instance", text):
+                raise OarfError(f"{path}, line {at}: a second instance starts; keep one a file.")
+            word = next(word for word in text.split() if not _is_numbers(word))
+            raise OarfError(
+                f"{path}, line {at}: {word[:40]!r} is not a number; correct it, or start a "
+                "comment with #."
+            )
+    if not lines:
+        raise OarfError(
+            f"{path} is neither a table nor a benchmark file, which starts with the numbers of "
+            "jobs and machines, such as '6 6'."
+        )
+    return lines
+
+
+def _sizes(header: Line) -> tuple[int, int]:
+    sizes = header.numbers[:2]
+    if len(sizes) < 2 or any(size < 1 or size % 1 for size in sizes):
+        header.fail("the first line must give the numbers of jobs and machines, such as '6 6'.")
+    if sizes[1] > MOST_MACHINES:
+        header.fail(f"{sizes[1]:,.0f} machines are more than the {MOST_MACHINES:,} of a shop.")
+    return int(sizes[0]), int(sizes[1])
+
+
+def _routes(
+    path: Path, header: Line, lines: list[Line], jobs: int, machines: int
+) -> tuple[str, list[tuple[Line, Job]]]:
+    named_flexible = path.suffix.lower() == ".fjs"
+    if not named_flexible and len(lines) == 2 * jobs and len(lines[0].numbers) == machines:
+        pairs = zip(lines[:jobs], lines[jobs:], strict=True)
+        return "two-matrix", [(order, _of_matrices(times, order)) for times, order in pairs]
+    if len(lines) != jobs:
+        header.fail(
+            f"this line announces {counted(jobs, 'job')}, but {counted(len(lines), 'line')} of "
+            "numbers follow; give each job one line."
+        )
+    is_plain = all(len(line.numbers) == 2 * machines for line in lines)
+    if named_flexible or (not is_plain and all(map(_is_flexible, lines))):
+        return "flexible", [(line, _flexible(line)) for line in lines]
+    routes = [(line, _of_pairs(line)) for line in lines]
+    short = [line for line, job in routes if len(job) != machines]
+    if len(short) == 1 and jobs > 2:
+        short[0].fail(f"every other job has {machines} steps, but not this one; is it cut short?")
+    return "job-shop", routes
+
+
+def _of_matrices(times: Line, order: Line) -> Job:
+    if len(times.numbers) != len(order.numbers):
+        order.fail(f"{len(order.numbers)} machines go with {len(times.numbers)} times above.")
+    return [{machine: time} for machine, time in zip(order.numbers, times.numbers, strict=True)]
+
+
+def _of_pairs(line: Line) -> Job:
+    numbers = line.numbers[:-2] if line.numbers[-2:] == [-1, -1] else line.numbers
+    if len(numbers) % 2:
+        line.fail("a job is pairs of machine and time, but one number is missing or left over.")
+    return [{machine: time} for machine, time in zip(numbers[::2], numbers[1::2], strict=True)]
+
+
+def _is_flexible(line: Line) -> bool:
+    try:
+        _flexible(line)
+    except OarfError:
+        return False
+    return True
+
+
+def _flexible(line: Line) -> Job:
+    numbers = iter(line.numbers)
+
+    def take() -> float:
+        if (number := next(numbers, None)) is None:
+            line.fail("the job ends before all its announced steps and machines are given.")
+        return number
+
+    def count(what: str) -> range:
+        if (number := take()) < 1 or number % 1:
+            line.fail(f"{number:g} is no number of {what}; give a whole number of 1 or more.")
+        return range(int(number))
+
+    job = []
+    for _ in count("steps"):
+        choices = [(take(), take()) for _ in count("machines")]
+        if len(dict(choices)) < len(choices):
+            line.fail(f"step {len(job) + 1} lists a machine twice; keep one.")
+        job.append(dict(choices))
+    if next(numbers, None) is not None:
+        line.fail(f"numbers are left over after the {len(job)} announced steps.")
+    return job
+
+
+def _check(line: Line, job: Job, machines: range) -> None:
+    if not job:
+        line.fail("the job has no step; give it one.")
+    for machine, time in (choice for step in job for choice in step.items()):
+        if machine % 1 or int(machine) not in machines:
+            line.fail(
+                f"there is no machine {machine:g}; they run from {machines[0]} to {machines[-1]}."
+            )
+        if time < 0:
+            line.fail(f"a step takes {time:g}; give it a duration of 0 or more.")

@@ -1,0 +1,245 @@
+"""Writes a draft as commented Turtle, for its owner to read and edit."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any
+
+from pyoxigraph import NamedNode
+
+from oarf.ontologies.terms import OARF, RDF, RDFS, VOCABULARY, Namespace
+from oarf.ontologies.writing import Turtle
+from oarf.plant.importers.draft import HISTORY, ORDERS, Belief, Draft, Notes
+from oarf.plant.tables import Clock
+from oarf.sim.calendars import Calendar
+from oarf.sim.distributions import Distribution, constant
+from oarf.sim.shop import Alternative, Machine, Market, Product, Step
+
+FORMAT_VERSION = 1
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
+Mappings = Mapping[str, Mapping[str, str]]  # for each table, the header of each role
+
+
+def shop_text(draft: Draft, notes: Notes, mappings: Mappings) -> str:
+    return _Writer(draft, notes, mappings).turtle.text()
+
+
+def _slug(text: str) -> str:
+    return text if re.fullmatch(r"\w[\w-]*", text) else "_".join(re.findall(r"\w+", text))
+
+
+def _tidy(value: Distribution | float | None, usual: float | None = 0) -> float | str | None:
+    """A value as it is written; None for the usual one, which is left out."""
+    if isinstance(value, Distribution):
+        return str(value) if value.is_random else _tidy(value.mean, usual)
+    if value is None or value == usual:
+        return None
+    return int(value) if value % 1 == 0 else float(value)
+
+
+def _date_text(date: datetime) -> str:
+    return date.isoformat(" ", "auto" if date.second or date.microsecond else "minutes")
+
+
+def _opening(draft: Draft, notes: Notes, mappings: Mappings) -> str:
+    lines = textwrap.wrap(f"Imported from {', '.join(mappings)}: {draft.summary}.", 98)
+    lines.append("This file is yours to edit; oarf never rewrites it.")
+    for heading, entries in (
+        ("To fill in", notes.needed),
+        ("Assumed", notes.assumed),
+        ("Found", notes.found),
+    ):
+        lines += ["", f"{heading}:"] if entries else []
+        for entry in entries:
+            lines += textwrap.wrap(entry, 98, initial_indent="- ", subsequent_indent="  ")
+    return "\n".join([*lines, "", ""])
+
+
+class _Writer:
+    """Gives each part a plain local name, and its own name as a label where the two differ."""
+
+    def __init__(self, draft: Draft, notes: Notes, mappings: Mappings) -> None:
+        self.draft, self.shop = draft, draft.shop
+        iri = Namespace("https://example.org/")[_slug(self.shop.name) or "plant"]
+        self.names = Namespace(f"{iri.value}#")
+        self.taken = {"shop", "learned"}
+        self.resources = self._terms(self.shop.members)
+        self.products = self._terms(self.shop.product)
+        machines = self.shop.machines + self.shop.second_resources
+        self.calendars = {one.calendar: None for one in machines if one.calendar}
+        self.calendar_terms = self._terms(calendar.name for calendar in self.calendars)
+        columns = [
+            f"{table}: {role}={header}" if len(mappings) > 1 else f"{role}={header}"
+            for table, roles in mappings.items()
+            for role, header in roles.items()
+        ]
+        self.turtle = Turtle(
+            iri,
+            {"": self.names.iri},
+            [VOCABULARY],
+            _opening(draft, notes, mappings),
+            {
+                OARF.formatVersion: FORMAT_VERSION,
+                OARF.importedFrom: list(mappings),
+                OARF.importedColumn: columns,
+            },
+        )
+        self._write()
+
+    def _terms(self, names: Iterable[str]) -> dict[str, NamedNode]:
+        # Names that are plain already go first, so that no other part takes them.
+        return {name: self._term(name) for name in sorted(names, key=lambda n: _slug(n) != n)}
+
+    def _term(self, name: str) -> NamedNode:
+        local = stem = _slug(name) or "unnamed"
+        number = 1
+        while local in self.taken:
+            number += 1
+            local = f"{stem}_{number}"
+        self.taken.add(local)
+        return self.names[local]
+
+    def _add(self, term: NamedNode, kind: str, name: str = "", /, **values: Any) -> None:
+        label = name if name and term != self.names[name] else None
+        properties = {OARF[key]: value for key, value in values.items()}
+        self.turtle.add(term, {RDF.type: OARF[kind], RDFS.label: label, **properties})
+
+    def _section(self, parts: Iterable[Any], heading: str) -> Iterable[Any]:
+        if parts:
+            self.turtle.comment(textwrap.fill(heading, 98))
+        return parts
+
+    def _write(self) -> None:
+        shop, draft = self.shop, self.draft
+        self._add(
+            self.names.shop,
+            "Shop",
+            timeUnit=OARF[shop.time_unit.title()],
+            start=shop.start and _date_text(shop.start),
+            horizon=_tidy(shop.horizon),
+            orderFile=None if shop.market else ORDERS,
+            historyFile=HISTORY if HISTORY in draft.tables else None,
+            resample=shop.resample or None,
+            currentRule=draft.current_rule and OARF[draft.current_rule],
+        )
+        for belief in self._section(draft.beliefs, "What you want. Rules are learned for this."):
+            self._belief(belief)
+        for machine in self._section(shop.machines, "Machines. Each has one place unless it says."):
+            self._machine(machine, "Machine")
+        for one in self._section(shop.second_resources, "Held beside a machine during a step."):
+            self._machine(one, "SecondResource")
+        for group in self._section(shop.groups, "Groups, whose members stand in for each other."):
+            self._add(self.resources[group.name], "Group", group.name)
+        for calendar in self._section(self.calendars, "When machines are open."):
+            self._calendar(calendar)
+        if shop.market:
+            self._market(shop.market)
+        heading = "Products. An order with no steps of its own follows its product's route."
+        for product in self._section(shop.products, "Products." if shop.market else heading):
+            self._product(product)
+
+    def _belief(self, belief: Belief) -> None:
+        self._add(
+            self._term(belief.name),
+            "PositiveBelief" if belief.is_positive else "NegativeBelief",
+            about=OARF[belief.about],
+            statistic=belief.statistic and OARF[belief.statistic],
+            weightedBy=OARF.OrderWeight if belief.weighted else None,
+            importance=OARF[belief.importance],
+        )
+
+    def _machine(self, machine: Machine, kind: str) -> None:
+        groups = [group.name for group in self.shop.groups if machine.name in group.members]
+        self._add(
+            self.resources[machine.name],
+            kind,
+            machine.name,
+            places=_tidy(machine.places, 1),
+            inGroup=[self.resources[name] for name in groups],
+            hasCalendar=machine.calendar and self.calendar_terms[machine.calendar.name],
+        )
+
+    def _calendar(self, calendar: Calendar) -> None:
+        clock = Clock.of(self.shop)
+        days: dict[tuple[str, str], list[str]] = {}
+        for start, end in calendar.shifts:
+            hours = (f"{clock.date(start):%H:%M}", f"{clock.date(end):%H:%M}")
+            days.setdefault(hours, []).append(WEEKDAYS[clock.date(start).weekday()])
+        shifts = {hours: self._term(f"{calendar.name}Shift") for hours in days}
+        self._add(
+            self.calendar_terms[calendar.name],
+            "Calendar",
+            hasShift=list(shifts.values()),
+            holiday=[f"{clock.date(start):%Y-%m-%d}" for start, _ in calendar.closed],
+        )
+        for (start_text, end_text), names in days.items():
+            if tuple(names[:5]) == WEEKDAYS[:5]:
+                names[:5] = ["MondayToFriday"]
+            span = {"onDay": [OARF[name] for name in names], "from": start_text, "until": end_text}
+            self._add(shifts[start_text, end_text], "Shift", **span)
+
+    def _market(self, market: Market) -> None:
+        def rates(profile: tuple[float, ...]) -> str | None:
+            return ", ".join(f"{rate:g}" for rate in profile) if len(profile) > 1 else None
+
+        self.turtle.comment("The customers of one day, and what they ask for.")
+        self._add(
+            self._term("market"),
+            "Market",
+            customers=_tidy(market.customers),
+            profile=rates(market.profile),
+            decideEvery=_tidy(market.decide_every),
+        )
+        for demand in market.demands:
+            self._add(
+                self._term(f"{_slug(demand.product)}_demand"),
+                "Demand",
+                forProduct=self.products[demand.product],
+                pieces=_tidy(demand.pieces, None),
+                profile=rates(demand.profile),
+            )
+
+    def _product(self, product: Product) -> None:
+        stems = [f"{_slug(product.name)}_{step.position:g}" for step in product.steps]
+        steps = [self._term(stem) for stem in stems]
+        self._add(
+            self.products[product.name],
+            "Product",
+            product.name,
+            toFillIn=self.draft.stand_ins.get(product.name),
+            price=_tidy(product.price),
+            cost=_tidy(product.cost),
+            quantityMix=_tidy(product.quantity, 1),
+            shelfLife=_tidy(product.shelf_life),
+            hasStep=steps,
+        )
+        for term, stem, step in zip(steps, stems, product.steps, strict=True):
+            self._step(term, stem, step)
+
+    def _step(self, term: NamedNode, stem: str, step: Step) -> None:
+        first, *others = step.alternatives
+        terms = [self._term(f"{stem}_on_{other.resource}") for other in others]
+        self._add(
+            term,
+            "Step" if first.resource else "Delay",
+            step.name,
+            position=_tidy(step.position, None),
+            **self._work(first),
+            hasAlternative=terms,
+            needs=self.resources.get(step.needs),
+            family=step.family or None,
+        )
+        for other_term, other in zip(terms, others, strict=True):
+            self._add(other_term, "Alternative", **self._work(other))
+
+    def _work(self, way: Alternative) -> dict[str, Any]:
+        by_piece = way.takes_per_piece != constant(0)
+        return {
+            "runsOn": self.resources.get(way.resource),
+            "takes": _tidy(way.takes, 0 if by_piece else None),
+            "takesPerPiece": _tidy(way.takes_per_piece),
+        }
