@@ -1,0 +1,355 @@
+"""The best schedule for a fixed list of orders, by the CP-SAT solver of OR-Tools."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Literal
+
+import numpy as np
+
+from oarf.sim.errors import OarfError
+from oarf.sim.objective import Measure, Objective
+from oarf.sim.orders import NONE, Orders
+from oarf.sim.schedule import Schedule
+from oarf.sim.shop import Shop
+from oarf.verify.checks.limits import NotShownError, fixed_value, measured
+from oarf.verify.claim import Claim, bare_schedule, step_orders
+from oarf.verify.timeline import Timeline
+
+MOST_STEPS = 20_000
+MOST_TICKS = 10**9
+FINEST_WEIGHT = 10**4
+# Measures that no order can improve by ending later, with the sign of a cost on them.
+DIRECTIONS = {
+    "Makespan": 1,
+    "FlowTime": 1,
+    "WaitingTime": 1,
+    "Tardiness": 1,
+    "Lateness": 1,
+    "LateShare": 1,
+    "DueDate": -1,
+}
+
+
+@dataclass(frozen=True)
+class Solution:
+    """No schedule has an objective below ``bound``. It is ``feasible`` if the time ran out first.
+
+    Times that have no common unit are rounded down for the solver, so an ``optimal`` schedule
+    may then lie above the bound by the rounding.
+    """
+
+    schedule: Schedule
+    objective: float
+    bound: float
+    status: Literal["optimal", "feasible"]
+    seconds: float
+
+
+def solve_exactly(
+    shop: Shop,
+    objective: Objective,
+    seconds: float = 60.0,
+    threads: int = 2,
+    seed: int = 0,
+    start_from: Schedule | None = None,
+) -> Solution:
+    """Minimise the objective within its constraints, knowing the actual durations in advance.
+
+    ``start_from`` is a schedule of the same orders for the solver to improve on.
+    """
+    if obstacles := list(cannot_model(shop, objective)):
+        raise OarfError(
+            f"The exact solver cannot model {'; '.join(obstacles)}. Solve with rules instead."
+        )
+    try:
+        from ortools.sat.python import cp_model
+    except ImportError:
+        raise OarfError("The exact solver needs OR-Tools: pip install 'oarf[exact]'.") from None
+
+    model = _Model(cp_model.CpModel(), shop)
+    model.aim_at(objective)
+    if start_from is not None:
+        model.hint(start_from)
+    solver = cp_model.CpSolver()
+    solver.parameters.max_time_in_seconds = seconds
+    solver.parameters.num_workers = threads
+    solver.parameters.random_seed = seed
+    status = solver.solve(model.cp)
+    if status == cp_model.INFEASIBLE:
+        limits = "; ".join(map(str, objective.constraints))
+        raise OarfError(f"No schedule of these orders keeps the limits ({limits}); relax one.")
+    if status == cp_model.UNKNOWN:
+        raise OarfError(f"The exact solver found no schedule in {seconds:g} s; give it longer.")
+    if status == cp_model.MODEL_INVALID:
+        raise OarfError("The times and weights are too large for the exact solver; scale them.")
+    schedule = model.schedule(solver)
+    timeline = Timeline(shop, Claim(schedule))
+    value = sum(cost.weight * measured(timeline, cost.measure) for cost in objective.costs)
+    bound = min(solver.best_objective_bound, value)
+    is_optimal = status == cp_model.OPTIMAL and value - bound <= 1e-4 * abs(value) + 1e-9
+    return Solution(
+        schedule, value, bound, "optimal" if is_optimal else "feasible", solver.wall_time
+    )
+
+
+def cannot_model(shop: Shop, objective: Objective) -> Iterator[str]:
+    """Name each part of the shop or its objective that the exact solver has no model for."""
+    if shop.orders is None or shop.resample:
+        yield "orders that are drawn at random (it needs a fixed table of them)"
+        return
+    if len(shop.orders.step) > MOST_STEPS:
+        yield f"more than {MOST_STEPS:,} steps"
+    floor = shop.machines + shop.second_resources
+    parts = {
+        "the calendar of": [one.name for one in floor if one.calendar],
+        "the failures of": [one.name for one in floor if one.time_between_failures],
+        "the setups of": [one.name for one in floor if one.setups],
+        "preemption on": [one.name for one in floor if one.preemptive],
+        "the buffer of": [one.name for one in floor + shop.groups if one.buffer is not None],
+        "the cap on": [source.name for source in shop.sources if source.cap],
+        "the vehicle": [vehicle.name for vehicle in shop.vehicles],
+        "the event": [event.name for event in shop.events],
+    }
+    yield from (f"{what} {', '.join(names)}" for what, names in parts.items() if names)
+    if any(travel.takes for travel in shop.travel):
+        yield "travel times"
+    if shop.horizon is not None:
+        yield "a horizon"
+    for cost in objective.costs:
+        if not _is_regular(shop.orders, cost.measure, cost.weight):
+            yield f"the aim to {'lower' if cost.weight > 0 else 'raise'} {cost.measure}"
+    for limit in objective.constraints:
+        if not _is_regular(shop.orders, limit.measure, 1 if limit.sense == "at most" else -1):
+            yield f"the limit {limit}"
+
+
+def _weights(orders: Orders, measure: Measure) -> dict[int, float]:
+    """The orders that a measure covers, each with its weight."""
+    weight = fixed_value(orders, orders.weight, measure.weighted_by or 1.0)
+    test = measure.applies_to.test if measure.applies_to else 1.0
+    return {int(at): weight[at] for at in np.flatnonzero(fixed_value(orders, orders.weight, test))}
+
+
+def _is_regular(orders: Orders, measure: Measure, sign: float) -> bool:
+    if measure.during or DIRECTIONS.get(measure.about, 0) * sign <= 0:
+        return False
+    try:
+        return min(_weights(orders, measure).values(), default=0) >= 0
+    except NotShownError:
+        return False
+
+
+def _common_scale(values: np.ndarray, finest: int) -> int:
+    """The least factor that makes all the values whole, or ``finest`` if it is larger."""
+    scale = 1
+    for value in np.unique(values[np.isfinite(values)]).tolist():
+        fraction = Fraction(value).limit_denominator(finest)
+        scale = math.lcm(scale, fraction.denominator)
+        if scale > finest or abs(fraction - value) > 1e-9:
+            return finest
+    return scale
+
+
+@dataclass(frozen=True)
+class _Option:
+    """A pool that a step may use. A pool holds machines that no step can tell apart."""
+
+    pool: tuple[int, ...]
+    duration: float
+    taken: Any
+
+
+class _Model:
+    def __init__(self, cp: Any, shop: Shop) -> None:
+        assert shop.orders is not None
+        self.cp, self.shop, self.orders = cp, shop, shop.orders
+        orders = self.orders
+        self.floor = shop.machines + shop.second_resources
+        self.order_of = step_orders(orders)
+        span = max(orders.release.max(), 0) + orders.actual.sum()
+        finest = max(1, min(10**6, int(MOST_TICKS / max(span, 1))))
+        self.scale = _common_scale(np.r_[orders.actual, orders.release, orders.due], finest)
+        self.last_tick = self.ticks(span) + 1
+        self.pools = self._pools()
+        self.intervals: dict[tuple[int, ...], list[Any]] = defaultdict(list)
+        self.start: list[Any] = []
+        self.end: list[Any] = []
+        self.machines: list[list[_Option]] = []
+        self.seconds: list[list[_Option]] = []
+        for step in range(len(orders.step)):
+            self._add_step(step)
+        for pool, intervals in self.intervals.items():
+            places = sum(self.floor[at].places for at in pool)
+            if places == 1:
+                cp.add_no_overlap(intervals)
+            elif pool:
+                cp.add_cumulative(intervals, [1] * len(intervals), places)
+
+    def ticks(self, time: float) -> int:
+        return math.floor(time * self.scale + 1e-6)
+
+    def _pools(self) -> dict[int, list[tuple[int, ...]]]:
+        """For each word that names a resource, the pools behind it."""
+        orders, index = self.orders, {one.name: at for at, one in enumerate(self.floor)}
+        named_by: dict[int, list[int]] = defaultdict(list)
+        for word in np.unique(np.r_[orders.resource, orders.needs, orders.running_on]).tolist():
+            for one in self.shop.members.get(orders.word(word), ()):
+                named_by[index[one.name]].append(word)
+        alike: dict[tuple[int, ...], list[int]] = defaultdict(list)
+        for at, words in named_by.items():
+            alike[tuple(words)].append(at)
+        pools: dict[int, list[tuple[int, ...]]] = defaultdict(list, {NONE: [()]})
+        for names, members in alike.items():
+            for word in names:
+                pools[word].append(tuple(members))
+        return pools
+
+    def _running_on(self, step: int) -> int:
+        order = self.order_of[step]
+        return self.orders.running_on[order] if step == self.orders.first_step[order] else NONE
+
+    def _add_step(self, step: int) -> None:
+        cp, orders, order = self.cp, self.orders, self.order_of[step]
+        earliest = self.ticks(max(orders.release[order], 0))
+        start = cp.new_int_var(earliest, self.last_tick, "")
+        end = cp.new_int_var(earliest, self.last_tick, "")
+        if step > orders.first_step[order]:
+            cp.add(start >= self.end[-1])
+        ways = [
+            (pool, float(orders.actual[at]))
+            for at in range(*orders.first_alternative[step : step + 2])
+            for pool in self.pools[orders.resource[at]]
+        ]
+        if self._running_on(step) != NONE:
+            cp.add(start == 0)
+            ways = [way for way in ways if way[0] in self.pools[self._running_on(step)]]
+        sizes = [self.ticks(duration) for _, duration in ways]
+        size = cp.new_int_var(min(sizes), max(sizes), "")
+        cp.new_interval_var(start, size, end, "")
+        machines = self._options(ways)
+        cp.add(size == sum(ticks * one.taken for ticks, one in zip(sizes, machines, strict=True)))
+        for ticks, one in zip(sizes, machines, strict=True):
+            interval = cp.new_optional_fixed_size_interval_var(start, ticks, one.taken, "")
+            self.intervals[one.pool].append(interval)
+        seconds = self._options([(pool, 0.0) for pool in self.pools[orders.needs[step]]])
+        for one in seconds:
+            interval = cp.new_optional_interval_var(start, size, end, one.taken, "")
+            self.intervals[one.pool].append(interval)
+        self.start.append(start)
+        self.end.append(end)
+        self.machines.append(machines)
+        self.seconds.append(seconds)
+
+    def _options(self, ways: list[tuple[tuple[int, ...], float]]) -> list[_Option]:
+        options = [_Option(pool, duration, self.cp.new_bool_var("")) for pool, duration in ways]
+        self.cp.add_exactly_one(option.taken for option in options)
+        return options
+
+    def aim_at(self, objective: Objective) -> None:
+        total = 0.0
+        for cost in objective.costs:
+            expression, unit = self._measure(cost.measure)
+            total += expression * (cost.weight * unit)
+        self.cp.minimize(total)
+        for limit in objective.constraints:
+            expression, unit = self._measure(limit.measure)
+            self.cp.add(expression <= math.floor(limit.bound / unit + 1e-6))
+
+    def _measure(self, measure: Measure) -> tuple[Any, float]:
+        """A whole-number expression to keep low, and what one unit of it adds to the measure."""
+        orders, weights = self.orders, _weights(self.orders, measure)
+        unit = 1 / (1 if measure.about == "LateShare" else self.scale)
+        if not measure.is_maximum and measure.statistic == "Mean":
+            unit /= max(len(weights), 1)
+        finest = FINEST_WEIGHT
+        if measure.about == "DueDate":
+            allowed = orders.due - orders.release
+            weights = {at: w / allowed[at] if allowed[at] > 0 else 0 for at, w in weights.items()}
+            unit, finest = -unit, FINEST_WEIGHT * 1000
+        factor = _common_scale(np.array([*weights.values()], float), finest)
+        values = [round(w * factor) * self._value(measure.about, at) for at, w in weights.items()]
+        if not (measure.is_maximum and values):
+            return sum(values), unit / factor
+        reach = self.last_tick + max(map(self.ticks, abs(orders.release)))
+        reach += self.ticks(abs(orders.due[np.isfinite(orders.due)]).max(initial=0))
+        reach *= round(max(weights.values()) * factor)
+        highest = self.cp.new_int_var(-reach, reach, "")
+        self.cp.add_max_equality(highest, values)
+        return highest, unit / factor
+
+    def _value(self, about: str, order: int) -> Any:
+        orders, cp = self.orders, self.cp
+        steps = range(*orders.first_step[order : order + 2])
+        end = self.end[steps[-1]]
+        if about == "Makespan":
+            return end
+        if about in ("FlowTime", "WaitingTime"):
+            flow = end + self.ticks(-orders.release[order])
+            work = sum(self.end[step] - self.start[step] for step in steps)
+            return flow if about == "FlowTime" else flow - work
+        if not math.isfinite(orders.due[order]):
+            return 0
+        due = -self.ticks(-orders.due[order])
+        if about in ("Lateness", "DueDate"):
+            return end - due
+        if about == "LateShare":
+            is_late = cp.new_bool_var("")
+            cp.add(end <= due).only_enforce_if(~is_late)
+            return is_late
+        tardiness = cp.new_int_var(0, max(self.last_tick - due, 0), "")
+        cp.add(tardiness >= end - due)
+        return tardiness
+
+    def hint(self, schedule: Schedule) -> None:
+        rows = {int(step): row for row, step in enumerate(schedule.step)}
+        for step, row in rows.items():
+            self.cp.add_hint(self.start[step], self.ticks(schedule.start[row]))
+            self.cp.add_hint(self.end[step], self.ticks(schedule.end[row]))
+            used = (schedule.machine[row], schedule.second_resource[row] + len(self.shop.machines))
+            for options, at in zip((self.machines[step], self.seconds[step]), used, strict=True):
+                for option in options:
+                    self.cp.add_hint(option.taken, len(options) == 1 or at in option.pool)
+
+    def schedule(self, solver: Any) -> Schedule:
+        """Keep the solver's sequence, and start each step as early as its true durations allow."""
+        orders, count = self.orders, len(self.start)
+        ready = np.maximum(orders.release, 0)
+        free_at = [[0.0] * min(one.places, count) for one in self.floor]
+        start, end, used = np.zeros(count), np.zeros(count), np.full((2, count), NONE)
+
+        def turn(step: int) -> tuple[int, bool, int]:
+            is_new = self._running_on(step) == NONE
+            return solver.value(self.start[step]), is_new, solver.value(self.end[step])
+
+        sequence = np.array(sorted(range(count), key=turn))
+        for step in sequence:
+            chosen = [
+                next(one for one in options if solver.value(one.taken))
+                for options in (self.machines[step], self.seconds[step])
+            ]
+            places = {
+                kind: min((time, at, n) for at in one.pool for n, time in enumerate(free_at[at]))
+                for kind, one in enumerate(chosen)
+                if one.pool
+            }
+            start[step] = max([ready[self.order_of[step]], *(p[0] for p in places.values())])
+            end[step] = ready[self.order_of[step]] = start[step] + chosen[0].duration
+            for kind, (_, at, place) in places.items():
+                free_at[at][place], used[kind, step] = float(end[step]), at
+        rows = sequence[np.argsort(start[sequence], kind="stable")]
+        second = np.where(used[1] == NONE, NONE, used[1] - len(self.shop.machines))
+        return bare_schedule(
+            self.shop,
+            orders,
+            step=rows,
+            machine=used[0, rows],
+            second_resource=second[rows],
+            start=start[rows],
+            end=end[rows],
+            is_setup=np.zeros(count, bool),
+        )

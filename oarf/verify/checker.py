@@ -1,0 +1,127 @@
+"""Checks a schedule against a shop. It reads the frozen model and none of the kernel."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from oarf.sim.objective import Constraint
+from oarf.sim.orders import NONE
+from oarf.sim.schedule import Schedule
+from oarf.sim.shop import Shop
+from oarf.verify.checks import availability, changeovers, room, steps
+from oarf.verify.checks.limits import NotShownError, measured
+from oarf.verify.claim import Claim
+from oarf.verify.result import Fault, LimitResult, Verification
+from oarf.verify.timeline import Timeline
+
+# Among faults at the same time, the one listed first is the cause and the others follow from it.
+CHECKS: tuple[Callable[[Timeline], Iterator[Fault]], ...] = (
+    steps.times,
+    steps.completeness,
+    steps.eligibility,
+    steps.work_in_progress,
+    steps.releases,
+    steps.precedence,
+    steps.durations,
+    steps.second_resources,
+    room.places,
+    availability.opening_times,
+    availability.interruptions,
+    changeovers.setups,
+    changeovers.travel,
+    room.buffers,
+    room.source_caps,
+    steps.endings,
+)
+
+
+def check_schedule(
+    shop: Shop, schedule: Schedule, constraints: Sequence[Constraint] = ()
+) -> Verification:
+    """Find the first step that cannot be run as scheduled, or else the first broken constraint."""
+    return check_claim(shop, Claim(schedule), constraints)
+
+
+def check_claim(shop: Shop, claim: Claim, constraints: Sequence[Constraint] = ()) -> Verification:
+    given = claim.schedule
+    if not np.isfinite(np.r_[given.start, given.end]).all():
+        fault = Fault("time", "The schedule holds a start or end that is not a finite number.")
+        return Verification(fault, len(given.orders))
+    t = Timeline(shop, claim)
+    faults = [fault for check in CHECKS for fault in check(t)]
+    limits, unjudged = ([], []) if faults else _judge(t, constraints)
+    faults += [_broken(t, limit) for limit in limits if limit.binding and not limit.holds][:1]
+    return Verification(
+        min(faults, key=lambda fault: fault.time, default=None),
+        orders=len(t.orders),
+        steps=int(t.started.sum()),
+        makespan=float(t.end.max(initial=0)),
+        checked=tuple(_checked(t, limits)),
+        not_checked=(*_not_checked(t), *unjudged),
+        limits=tuple(limits),
+    )
+
+
+def _judge(t: Timeline, constraints: Sequence[Constraint]) -> tuple[list[LimitResult], list[str]]:
+    results, unjudged = [], []
+    for one in constraints:
+        try:
+            value = measured(t, one.measure)
+        except NotShownError:
+            unjudged.append(f"the limit {one}: a schedule does not show all that it depends on")
+            continue
+        excess = value - one.bound if one.sense == "at most" else one.bound - value
+        holds = excess <= t.tolerance
+        results.append(LimitResult(one.name, str(one), value, holds, not t.claim.is_sample))
+    if results and t.claim.is_sample:
+        unjudged.append("whether the limits hold over many runs: this is one random run")
+    return results, unjudged
+
+
+def _broken(t: Timeline, limit: LimitResult) -> Fault:
+    source = f"{t.claim.source}: " if t.claim.source else ""
+    name = f"{limit.name} ({limit.statement})" if limit.name else limit.statement
+    text = f"every step can be run, but the limit {name} is broken: the value is {limit.value:g}."
+    return Fault("limit", source + text, time=t.until, collides_with=name)
+
+
+def _checked(t: Timeline, limits: list[LimitResult]) -> Iterator[str]:
+    shop = t.shop
+    yield from ("every step once and in order", "releases", "durations", "machines", "places")
+    applies = {
+        "second resources": (t.orders.needs != NONE).any(),
+        "setups": any(one.setups and one.places == 1 for one in t.floor),
+        "calendars": any(one.calendar for one in t.floor),
+        "downtime": t.schedule.downtime or t.scripted,
+        "travel times": shop.travel or shop.vehicles,
+        "buffers": any(one.buffer is not None for one in shop.machines + shop.groups),
+        "caps on sources": any(source.cap for source in shop.sources),
+        "limits": any(limit.binding for limit in limits),
+    }
+    yield from (name for name, is_there in applies.items() if is_there)
+
+
+def _not_checked(t: Timeline) -> Iterator[str]:
+    shop = t.shop
+    if t.unknown_downtime:
+        names = ", ".join(sorted(t.unknown_downtime))
+        yield f"random downtime of {names}: no record of it lies beside the schedule"
+    if shared := [one.name for one in t.floor if one.setups and one.places > 1]:
+        yield f"setups on {', '.join(shared)}: a schedule does not say which place a step takes"
+    if shop.vehicles:
+        yield "whether a vehicle is free for each move: a schedule does not show vehicles"
+    if shop.travel or shop.vehicles:
+        yield "moves to a sink, or to and from a step that needs no machine"
+    if any(one.buffer is not None for one in shop.machines + shop.groups):
+        yield "when orders move between buffers: each is taken to move as late as it can"
+    if shop.market:
+        yield "stock and sales: a schedule shows production only"
+    if stopped := int(t.may_stop_early.sum()):
+        yield f"the rest of {stopped:,} order(s) that were cancelled or left unfinished"
+    if t.claim.chosen:
+        yield (
+            f"other ways to fill {t.claim.chosen:,} row(s) that name no one machine or second "
+            "resource: each got the first that was free"
+        )

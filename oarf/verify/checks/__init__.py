@@ -1,0 +1,1 @@
+"""One generator of faults for each promise that a schedule must keep."""

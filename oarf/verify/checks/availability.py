@@ -1,0 +1,64 @@
+"""Work is done only while its resources can work, and pauses only when they cannot."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from oarf.sim.orders import NONE
+from oarf.verify.claim import time_text
+from oarf.verify.result import Fault
+from oarf.verify.timeline import Timeline, by_value
+
+
+def opening_times(t: Timeline) -> Iterator[Fault]:
+    for column in (t.machine, t.second):
+        for resource, rows in by_value(column):
+            if t.can_stop(resource):
+                yield from _while_shut(t, resource, rows[t.end[rows] > t.start[rows]])
+
+
+def _while_shut(t: Timeline, resource: int, rows: np.ndarray) -> Iterator[Fault]:
+    for kind, state, closures in (
+        ("calendar", "closed", t.closed(resource)),
+        ("downtime", "down", t.down(resource)),
+    ):
+        begins, _ = closures.next_after(t.start[rows] + t.tolerance)
+        for row in t.earliest(rows[begins < t.end[rows] - t.tolerance]):
+            begin, end = closures.next_after(t.start[row] + t.tolerance)
+            until = f"to {time_text(float(end))}" if np.isfinite(end) else "on"
+            span = f"{t.name(resource)} is {state} from {time_text(float(begin))} {until}"
+            yield t.fault(kind, row, "runs while", span)
+
+
+def interruptions(t: Timeline) -> Iterator[Fault]:
+    rows = np.flatnonzero(t.continues)
+    unknown = np.array([*(one.name in t.unknown_downtime for one in t.floor), False])
+    rows = rows[~t.preemptive[t.machine[rows - 1]] & ~t.is_setup[rows - 1]]
+    moved = t.machine[rows] != t.machine[rows - 1]
+    for row in t.earliest(rows[moved & ~_lost(t, rows - 1, t.start[rows])]):
+        yield t.fault(
+            "interruption", row, "cannot take over, without preemption, from", t.row_text(row - 1)
+        )
+    rows = rows[~moved & (t.start[rows] > t.end[rows - 1])]
+    rows = rows[~unknown[t.machine[rows]] & ~unknown[t.second[rows - 1]]]
+    size = len(t.floor) + 1
+    for pair, at in by_value((t.machine[rows] + 1) * size + t.second[rows - 1] + 1):
+        shut = t.shut(pair // size - 1, pair % size - 1)
+        idle = shut.open_between(t.end[rows[at] - 1], t.start[rows[at]])
+        for row in t.earliest(rows[at][idle > 4 * t.tolerance]):
+            says = "resumes after a pause that no calendar, downtime or preemption explains, since"
+            yield t.fault("interruption", row, says, t.row_text(row - 1))
+
+
+def _lost(t: Timeline, rows: np.ndarray, by: np.ndarray) -> np.ndarray:
+    """Whether each row's machine is lost for good by the time beside it."""
+    lost_at = np.full(len(t.floor) + 1, np.inf)
+    for name, start, end in t.schedule.downtime + t.scripted:
+        if end >= t.until:
+            lost_at[t.index[name]] = min(lost_at[t.index[name]], start)
+    for name in t.unknown_downtime:
+        lost_at[t.index[name]] = 0.0
+    lost_at[NONE] = np.inf
+    return lost_at[t.machine[rows]] <= by + t.tolerance

@@ -1,0 +1,159 @@
+"""Works out, from a schedule alone, the measures that limits are about."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from oarf.sim.classes import Expression
+from oarf.sim.objective import MEASURABLE, Measure
+from oarf.sim.orders import NONE, Orders
+from oarf.verify.timeline import Timeline
+
+
+class NotShownError(Exception):
+    """The measure depends on something that a schedule does not show."""
+
+
+def _divide(a: Any, b: Any) -> np.ndarray:
+    return np.where(np.equal(b, 0), 0.0, a / np.where(np.equal(b, 0), 1.0, b))
+
+
+_OPERATORS: dict[str, Callable[..., Any]] = {
+    "and": np.logical_and,
+    "or": np.logical_or,
+    "not": np.logical_not,
+    "min": np.minimum,
+    "max": np.maximum,
+    "abs": np.abs,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": _divide,
+    "**": operator.pow,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+
+
+def fixed_value(orders: Orders, weight: np.ndarray, expression: Expression) -> np.ndarray:
+    """Evaluate, for each order, an expression over what is fixed at its release."""
+    if isinstance(expression, str):
+        columns = {
+            "OrderWeight": weight,
+            "Quantity": orders.quantity,
+            "TotalWork": orders.work(),
+            **orders.attributes,
+        }
+        if expression not in columns:
+            raise NotShownError
+        return columns[expression]
+    if not isinstance(expression, tuple):
+        return np.full(len(orders), float(expression))
+    name, *operands = expression
+    if name == "is":
+        words = np.array([*orders.words, ""], object)
+        texts = {
+            "order": orders.name,
+            "product": words[orders.product],
+            "source": words[orders.source],
+            **orders.attributes,
+        }
+        if operands[0] not in texts:
+            raise NotShownError
+        return (texts[operands[0]] == operands[1]).astype(float)
+    if name not in _OPERATORS:
+        raise NotShownError
+    values = [fixed_value(orders, weight, operand) for operand in operands]
+    apply = _OPERATORS[name]
+    return (apply(*values) if name in ("not", "abs") else reduce(apply, values)).astype(float)
+
+
+def measured(t: Timeline, measure: Measure) -> float:
+    """The value of a measure on a schedule, or ``NotShownError``."""
+    if measure.during:
+        raise NotShownError
+    over = MEASURABLE[measure.about].over
+    if over == "machines":
+        return _summary(_by_machine(t, measure), measure)
+    given = t.schedule
+    weight, members = np.ones(len(t.orders)), np.ones(len(t.orders), bool)
+    if measure.weighted_by:
+        weight = fixed_value(t.orders, given.weight, measure.weighted_by)
+    if measure.applies_to:
+        members = fixed_value(t.orders, given.weight, measure.applies_to.test) != 0
+    if over == "time":
+        return _over_time(t, measure, weight * members)
+    return _summary((_by_order(t, measure.about) * weight)[members & given.counted], measure)
+
+
+def _summary(values: np.ndarray, measure: Measure) -> float:
+    values = values[~np.isnan(values)]
+    if not len(values):
+        return 0.0
+    if measure.is_maximum:
+        return float(values.max())
+    return float(values.sum() if measure.statistic == "Total" else values.mean())
+
+
+def _by_order(t: Timeline, about: str) -> np.ndarray:
+    given, release = t.schedule, t.orders.release
+    finished = ~np.isnan(given.ended) & ~given.cancelled
+    end = np.where(np.isnan(given.ended), given.length, given.ended)
+    has_due = np.isfinite(given.due)
+    late_by = end - np.where(has_due, given.due, end)
+    allowed = np.where(has_due, given.due - release, 0.0)
+    return {
+        "Makespan": end,
+        "FlowTime": end - release,
+        "WaitingTime": end - release - np.bincount(t.order, t.work, len(end)),
+        "Tardiness": np.maximum(late_by, 0),
+        "Lateness": late_by,
+        "LateShare": (has_due & ((late_by > t.tolerance) | (given.cancelled & ~finished))) * 1.0,
+        "DueDate": _divide(-late_by, allowed),
+    }[about]
+
+
+def _window(t: Timeline) -> float:
+    """The length of the run. A run that leaves out its first and last orders has another window."""
+    if not t.schedule.counted.all():
+        raise NotShownError
+    return t.schedule.length
+
+
+def _by_machine(t: Timeline, measure: Measure) -> np.ndarray:
+    length = _window(t)
+    rows = (t.machine != NONE) & (t.is_setup == (measure.about == "SetupTime"))
+    if measure.about == "SetupTime" and not rows.any() and any(one.setups for one in t.floor):
+        raise NotShownError
+    spent = np.bincount(t.machine[rows], (t.end - t.start)[rows], len(t.floor))
+    names = measure.machines or [one.name for one in t.shop.machines]
+    chosen = list({t.index[one.name]: 0 for name in names for one in t.shop.members[name]})
+    if measure.about != "Utilisation":
+        return spent[chosen]
+    open_time = [t.closed(at).open_between(np.zeros(1), np.full(1, length))[0] for at in chosen]
+    return _divide(spent[chosen], np.array(open_time) * t.places[chosen])
+
+
+def _over_time(t: Timeline, measure: Measure, weight: np.ndarray) -> float:
+    given, length = t.schedule, _window(t)
+    start = np.maximum(t.orders.release, 0)
+    end = np.maximum(np.where(np.isnan(given.ended), length, given.ended), start)
+    if measure.about == "Throughput":
+        total = weight[~np.isnan(given.ended) & ~given.cancelled].sum()
+    elif measure.about != "WorkInProgress":
+        raise NotShownError
+    elif measure.is_maximum:
+        changes = np.r_[-weight, weight][np.argsort(np.r_[end, start], kind="stable")]
+        return float(np.cumsum(changes).max(initial=0))
+    else:
+        total = (weight * (end - start)).sum()
+    return float(total if measure.statistic == "Total" else _divide(total, length))

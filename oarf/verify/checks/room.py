@@ -1,0 +1,118 @@
+"""Nothing holds more orders at once than it has room for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from oarf.sim.orders import NONE
+from oarf.verify.claim import time_text
+from oarf.verify.result import Fault
+from oarf.verify.timeline import Timeline, by_value
+
+MOST_NAMED = 3
+
+
+def already_there(holder: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """For each span, how many others are in its holder as it starts. An end frees at once."""
+    moments, at = np.unique(np.r_[start, end], return_inverse=True)
+    enters, leaves = at.reshape(2, -1) + holder.astype(np.int64) * len(moments)
+    order = np.lexsort((leaves, enters))
+    lasts = (leaves > enters)[order]
+    entered = np.cumsum(lasts) - lasts
+    left = np.searchsorted(np.sort(leaves[order][lasts]), enters[order], "right")
+    result = np.empty(len(order), int)
+    result[order] = entered - left
+    return result
+
+
+def _crowding(
+    t: Timeline, rows: np.ndarray, holder: np.ndarray, spans: np.ndarray, room: np.ndarray
+) -> Iterator[tuple[int, str]]:
+    """Yield the first span that finds its holder full, and the rows that fill it."""
+    start, end = spans
+    full = np.flatnonzero(already_there(holder, start, end) >= room)
+    if len(full):
+        at = full[np.argmin(start[full])]
+        inside = (holder == holder[at]) & (start <= start[at]) & (end > start[at])
+        inside[at] = False
+        others = rows[inside]
+        more = f" and {len(others) - MOST_NAMED} more" if len(others) > MOST_NAMED else ""
+        yield at, " and ".join(t.row_text(row) for row in others[:MOST_NAMED]) + more
+
+
+def places(t: Timeline) -> Iterator[Fault]:
+    held = np.flatnonzero(t.second != NONE)
+    for kind, first, last, holders in (
+        ("overlap", t.stays.first, t.stays.last, t.machine),
+        ("second resource", held, held, t.second),
+    ):
+        holder, spans = holders[first], np.array([t.start[first], t.end[last]])
+        for at, others in _crowding(t, first, holder, spans, t.places[holder]):
+            one = t.floor[holder[at]]
+            taken = f"all {one.places} places of {one.name}" if one.places > 1 else one.name
+            yield t.fault(kind, first[at], f"finds {taken} taken by", others)
+
+
+def _must_leave(t: Timeline) -> np.ndarray:
+    """For each stay, the time by which it must be gone, because others fill its machine."""
+    first, last = t.stays.first, t.stays.last
+    machine, start, end = t.machine[first], t.start[first], t.end[last]
+    fills = (already_there(machine, start, end) + 1 >= t.places[machine]) & (end > start)
+    result = np.full(len(t.step), np.inf)
+    for _, stays in by_value(machine):
+        full_at = np.r_[np.sort(start[stays[fills[stays]]]), np.inf]
+        result[last[stays]] = full_at[np.searchsorted(full_at, end[stays])]
+    return result
+
+
+def buffers(t: Timeline) -> Iterator[Fault]:
+    """An order counts against a buffer once it can no longer be on its previous machine.
+
+    A schedule does not show when an order moved, so this takes the latest moment possible.
+    """
+    limited = [one for one in t.shop.machines + t.shop.groups if one.buffer is not None]
+    if not limited:
+        return
+    rows = t.first_row[:-1][t.started]
+    rows = rows[(t.machine[rows] != NONE) & (t.alternative[rows] != NONE)]
+    end = t.end[t.first_row[t.step[rows] + 1] - 1]
+    follows = (rows > 0) & (t.order[rows - 1] == t.order[rows])
+    came = np.minimum(t.start[rows], np.where(follows, _must_leave(t)[rows - 1], np.inf))
+    asked = t.orders.resource[t.alternative[rows]]
+    shared = t.lookup({group.name: 1 for group in t.shop.groups if group.shares_queue})[asked] == 1
+    for station in limited:
+        members = t.shop.members[station.name]
+        there = np.isin(t.machine[rows], [t.index[one.name] for one in members])
+        # An order in a group's common queue is not yet at any one of its machines.
+        enters = np.where(shared, t.start[rows], came) if station in members else came
+        room = (station.buffer or 0) + sum(one.places for one in members)
+        spans = np.array([enters[there], end[there]])
+        holder = np.zeros(there.sum(), int)
+        for at, others in _crowding(t, rows[there], holder, spans, holder + room):
+            says = (
+                f"has to be at {station.name} by {time_text(spans[0, at])}, which has room for "
+                f"{room} order(s) and then holds"
+            )
+            yield t.fault("buffer", rows[there][at], says, others)
+
+
+def source_caps(t: Timeline) -> Iterator[Fault]:
+    sources = t.shop.sources
+    if all(source.cap is None for source in sources):
+        return
+    first = np.flatnonzero(np.diff(t.order, prepend=NONE))
+    last = np.flatnonzero(np.diff(t.order, append=NONE))
+    # Orders that are on the floor at the start never passed the cap.
+    orders = t.order[first]
+    passed = (t.orders.release[orders] >= 0) & (t.orders.running_on[orders] == NONE)
+    first, last = first[passed], last[passed]
+    numbers = t.lookup({source.name: at for at, source in enumerate(sources)})
+    holder = np.maximum(numbers[t.orders.source[t.order[first]]], 0)
+    caps = np.array([source.cap or np.inf for source in sources])
+    spans = np.array([t.start[first], t.end[last]])
+    for at, others in _crowding(t, first, holder, spans, caps[holder]):
+        source = sources[holder[at]]
+        says = f"starts while the cap of {source.cap} on {source.name} is used up by the orders of"
+        yield t.fault("cap", first[at], says, others)

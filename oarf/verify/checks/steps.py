@@ -1,0 +1,121 @@
+"""Every step once, in order, after its release, on the right machine, for the right time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from oarf.sim.events import Cancellation
+from oarf.sim.orders import NONE
+from oarf.verify.claim import time_text
+from oarf.verify.result import Fault
+from oarf.verify.timeline import Timeline
+
+
+def times(t: Timeline) -> Iterator[Fault]:
+    for row in t.earliest(t.end < t.start):
+        yield t.fault("time", row, "ends before it starts")
+
+
+def completeness(t: Timeline) -> Iterator[Fault]:
+    steps = np.arange(len(t.step_order))
+    first_step = t.orders.first_step
+    # An order that stopped early owes the steps up to the last one that it began.
+    owed_up_to = np.where(t.may_stop_early, first_step[:-1], first_step[1:])
+    np.maximum.at(owed_up_to, t.order, t.step + 1)
+    if t.claim.steps_started is not None:
+        owed_up_to = np.maximum(owed_up_to, first_step[:-1] + t.claim.steps_started)
+    is_worked = t.sum_by_step(~t.is_setup) > 0
+    is_there = is_worked | (t.started & t.may_be_partial)
+    missing = np.flatnonzero(~is_there & (steps < owed_up_to[t.step_order]))
+    if len(missing):
+        # It is missed when the order's next row starts, or else when the schedule ends.
+        after = t.first_row[missing + 1]
+        follows = np.r_[t.order, NONE][after] == t.step_order[missing]
+        missed_at = np.where(follows, np.r_[t.start, 0][after], t.until)
+        step = missing[np.argmin(missed_at)]
+        text = f"{t.step_text(step)} is missing from the schedule"
+        yield t.step_fault("missing", step, missed_at.min(), text)
+
+
+def precedence(t: Timeline) -> Iterator[Fault]:
+    same_order = np.diff(t.order, prepend=NONE) == 0
+    too_soon = same_order & (t.start < np.roll(t.end, 1))
+    for row in t.earliest(too_soon & t.continues):
+        yield t.fault("doubled", row, "is scheduled twice at once; see also", t.row_text(row - 1))
+    for row in t.earliest(too_soon & ~t.continues):
+        yield t.fault("precedence", row, "starts before the end of", t.row_text(row - 1))
+
+
+def releases(t: Timeline) -> Iterator[Fault]:
+    release = np.maximum(t.orders.release[t.order], 0)
+    for row in t.earliest(t.start < release - t.tolerance):
+        what = "its order's release" if t.orders.release[t.order[row]] >= 0 else "the shop's start"
+        yield t.fault("release", row, "starts before", f"{what} at {time_text(release[row])}")
+
+
+def work_in_progress(t: Timeline) -> Iterator[Fault]:
+    running_on = t.lookup(t.index)[t.orders.running_on][t.order]
+    is_first = np.diff(t.order, prepend=NONE) != 0
+    moved = is_first & (running_on != NONE) & (running_on != t.machine)
+    for row in t.earliest(moved & ~t.preemptive[running_on]):
+        yield t.fault("machine", row, "is already running at the start on", t.name(running_on[row]))
+
+
+def endings(t: Timeline) -> Iterator[Fault]:
+    given = t.schedule
+    for row in t.earliest(t.end > given.ended[t.order] + t.tolerance):
+        order = t.order[row]
+        what = "cancellation" if given.cancelled[order] else "recorded end"
+        yield t.fault(
+            "ending", row, "goes on after", f"its order's {what} at {time_text(given.ended[order])}"
+        )
+    if not any(isinstance(event, Cancellation) for event in t.shop.events):
+        for order in np.flatnonzero(given.cancelled)[:1]:
+            text = f"order {t.orders.name[order]} is marked cancelled, but the shop cancels nothing"
+            yield t.step_fault("ending", t.orders.first_step[order], given.ended[order], text)
+
+
+def eligibility(t: Timeline) -> Iterator[Fault]:
+    orders = t.orders
+    for row in t.earliest(t.alternative == NONE):
+        first, last = orders.first_alternative[t.step[row] : t.step[row] + 2]
+        able = " or ".join(orders.word(at) or "no machine" for at in orders.resource[first:last])
+        yield t.fault("machine", row, "is on the wrong machine; it needs", able)
+
+
+def second_resources(t: Timeline) -> Iterator[Fault]:
+    needs = t.orders.needs[t.step]
+    for row in t.earliest(~t.serves(needs, t.second)):
+        held = "no second resource" if t.second[row] == NONE else t.name(t.second[row])
+        needed = t.orders.word(needs[row]) or "none"
+        yield t.fault("second resource", row, f"holds {held}, but it needs", needed)
+
+
+def durations(t: Timeline) -> Iterator[Fault]:
+    """A step that changes machine does a share of its duration on each."""
+    known = t.alternative != NONE
+    takes = t.orders.actual[t.alternative]
+    steps = np.flatnonzero(t.started & (t.sum_by_step(~known) == 0))
+    steps = steps[t.sum_by_step(~t.is_setup)[steps] > 0]
+    last = t.first_row[steps + 1] - 1
+    expected = takes[last]
+    pace = np.divide(
+        takes[t.first_row[t.step + 1] - 1], takes, np.ones(len(takes)), where=takes > 0
+    )
+    excess = t.sum_by_step(t.work * pace)[steps] - expected
+    allowed = 2 * t.tolerance * np.diff(t.first_row)[steps]
+    wrong = (excess > allowed) | ((excess < -allowed) & ~t.may_be_partial[steps])
+    for row in t.earliest(last[wrong]):
+        step, needed = t.step[row], time_text(takes[row])
+        before = t.worked[step] - t.work[row]
+        if before > 0 and before >= takes[row] - t.tolerance:
+            yield t.fault("doubled", row, "was already done by", t.row_text(row - 1))
+        else:
+            says = f"is worked on for {time_text(t.worked[step])}, but"
+            yield t.fault("duration", row, says, f"it takes {needed}")
+    rows = np.arange(len(t.step))
+    repeats = t.continues & ~t.is_setup & ~t.is_setup[rows - 1] & known & (takes == 0)
+    for row in t.earliest(repeats):
+        yield t.fault("doubled", row, "was already done by", t.row_text(row - 1))

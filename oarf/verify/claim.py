@@ -1,0 +1,102 @@
+"""A schedule as the checker takes it: its rows, and what the source leaves unsaid."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from oarf.sim.distributions import number_text
+from oarf.sim.events import Cancellation, Event, Outage
+from oarf.sim.orders import NONE, Orders
+from oarf.sim.schedule import Schedule
+from oarf.sim.shop import Shop
+
+Downtime = tuple[tuple[str, float, float], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    """A schedule with what a file knows about it. ``source`` and ``lines`` locate its rows."""
+
+    schedule: Schedule
+    source: str = ""
+    lines: np.ndarray | None = None
+    steps_started: np.ndarray | None = None
+    knows_downtime: bool = True
+    # The run is one of many that the shop could draw, so it cannot settle a limit.
+    is_sample: bool = False
+    # Rows whose machine or second resource the checker chose, because the source gave none.
+    chosen: int = 0
+
+
+def time_text(time: float) -> str:
+    return number_text(round(float(time), 7))
+
+
+def step_orders(orders: Orders) -> np.ndarray:
+    """The order that each step belongs to."""
+    return np.repeat(np.arange(len(orders)), np.diff(orders.first_step))
+
+
+def fixed_time(event: Event) -> float | None:
+    """When an event happens, if that is once and the same in every run."""
+    if event.every is None and event.at is not None and not event.at.is_random:
+        return event.at.mean
+    return None
+
+
+def scripted_downtime(shop: Shop) -> tuple[Downtime, set[str]]:
+    """The outages that the shop states exactly, and the machines that can also stop by chance."""
+    floor = shop.machines + shop.second_resources
+    by_chance = {one.name for one in floor if one.time_between_failures}
+    stops = []
+    for event in shop.events:
+        if isinstance(event, Outage):
+            start = fixed_time(event)
+            if start is None or (event.lasts and event.lasts.is_random):
+                by_chance.add(event.machine)
+            else:
+                end = start + event.lasts.mean if event.lasts else np.inf
+                stops.append((event.machine, start, end))
+    return tuple(stops), by_chance
+
+
+def bare_schedule(shop: Shop, orders: Orders, **rows: np.ndarray) -> Schedule:
+    """Make a schedule from its rows alone. An order ends when its last step does.
+
+    ``rows`` are ``step``, ``machine``, ``second_resource``, ``start``, ``end`` and ``is_setup``.
+    """
+    order = step_orders(orders)[rows["step"]]
+    is_last = (rows["step"] + 1 == orders.first_step[order + 1]) & ~rows["is_setup"]
+    ended = np.full(len(orders), np.nan)
+    np.fmax.at(ended, order[is_last], rows["end"][is_last])
+    length = float(rows["end"].max(initial=0.0))
+    if shop.horizon is not None:
+        length = max(length, shop.horizon)
+        # Work that runs up to the horizon may have been cut short by it.
+        ended[ended == shop.horizon] = np.nan
+    cancelled = np.zeros(len(orders), bool)
+    for event in shop.events:
+        if isinstance(event, Cancellation) and (time := fixed_time(event)) is not None:
+            hit = (orders.name == event.order) & (orders.release <= time) & ~(ended < time)
+            cancelled[hit], ended[hit] = True, time
+    columns: dict[str, Any] = rows
+    return Schedule(
+        orders=orders,
+        order=order,
+        ended=ended,
+        cancelled=cancelled,
+        counted=np.ones(len(orders), bool),
+        due=orders.due,
+        weight=orders.weight,
+        downtime=(),
+        length=length,
+        **columns,
+    )
+
+
+def word_table(orders: Orders, values: dict[str, int]) -> np.ndarray:
+    """Look up every word of the orders, so that a word column can index the result."""
+    return np.array([*(values.get(word, NONE) for word in orders.words), NONE])

@@ -1,0 +1,202 @@
+"""A schedule sorted and summed up step by step: the view that all checks share."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from oarf.sim.orders import NONE, spread
+from oarf.sim.shop import Shop
+from oarf.verify.claim import Claim, scripted_downtime, step_orders, time_text, word_table
+from oarf.verify.closures import Closures, closures_of, off_calendar
+from oarf.verify.result import Fault
+
+
+def tolerance_of(times: np.ndarray) -> float:
+    """Times closer than this count as equal, which forgives the rounding of sums and no more."""
+    return 1e-7 + 1e-13 * float(np.abs(times).max(initial=0))
+
+
+def snapped(times: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distinct moments among ``times``, and the moment of each time."""
+    values, at = np.unique(times, return_inverse=True)
+    is_new = np.diff(values, prepend=-np.inf) > tolerance
+    return values[is_new], (np.cumsum(is_new) - 1)[at]
+
+
+def by_value(keys: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Yield each key other than NONE, with the positions that hold it."""
+    order = np.argsort(keys, kind="stable")
+    for part in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
+        if len(part) and keys[part[0]] != NONE:
+            yield int(keys[part[0]]), part
+
+
+@dataclass(frozen=True)
+class Stays:
+    """Unbroken holds of a machine by one step, from row ``first`` to row ``last``."""
+
+    first: np.ndarray
+    last: np.ndarray
+
+
+class Timeline:
+    """Rows are sorted by step, then by time. Machines and second resources index ``floor``."""
+
+    def __init__(self, shop: Shop, claim: Claim) -> None:
+        self.shop, self.claim, self.schedule = shop, claim, claim.schedule
+        self.orders = self.schedule.orders
+        self.floor = shop.machines + shop.second_resources
+        self.index = {one.name: at for at, one in enumerate(self.floor)}
+        self.places = np.array([one.places for one in self.floor])
+        self.preemptive = np.array([*(one.preemptive for one in self.floor), False])
+        self.step_order = step_orders(self.orders)
+
+        given, count = self.schedule, len(self.schedule)
+        times = np.r_[given.start, given.end]
+        self.tolerance = tolerance_of(times)
+        moments, at = snapped(times, self.tolerance)
+        self.source_row = np.lexsort((~given.is_setup, at[count:], at[:count], given.step))
+        rows = self.source_row
+        self.start, self.end = moments[at[:count]][rows], moments[at[count:]][rows]
+        self.step, self.machine = given.step[rows].astype(int), given.machine[rows].astype(int)
+        self.order, self.is_setup = self.step_order[self.step], given.is_setup[rows]
+        second = given.second_resource[rows].astype(int)
+        self.second = np.where(second == NONE, NONE, second + len(shop.machines))
+        self.until = max(float(self.end.max(initial=0)), given.length)
+
+        # Step j has the rows first_row[j] up to first_row[j + 1].
+        self.first_row = np.searchsorted(self.step, np.arange(len(self.step_order) + 1))
+        self.started = np.diff(self.first_row) > 0
+        self.continues = np.diff(self.step, prepend=NONE) == 0
+        self.scripted, by_chance = scripted_downtime(shop)
+        self.unknown_downtime = set() if claim.knows_downtime else by_chance
+
+    @cached_property
+    def may_stop_early(self) -> np.ndarray:
+        """For each order, whether it was cancelled or the run rightly ended before it did."""
+        given = self.schedule
+        excused = ~given.counted | (self.shop.horizon is not None)
+        return given.cancelled | (np.isnan(given.ended) & excused)
+
+    @cached_property
+    def may_be_partial(self) -> np.ndarray:
+        """For each step, whether it is the last one begun of an order that stopped early."""
+        result = np.zeros(len(self.step_order), bool)
+        is_last = np.diff(self.order, append=NONE) != 0
+        result[self.step[is_last & self.may_stop_early[self.order]]] = True
+        return result
+
+    def serves(self, words: np.ndarray, resources: np.ndarray) -> np.ndarray:
+        """Whether each resource is, or is in the group of, the word beside it."""
+        size = len(self.floor) + 1
+        able = [NONE * size + NONE] + [
+            at * size + self.index[one.name]
+            for at, word in enumerate(self.orders.words)
+            for one in self.shop.members.get(word, ())
+        ]
+        return np.isin(words.astype(np.int64) * size + resources, able)
+
+    @cached_property
+    def alternative(self) -> np.ndarray:
+        """For each row, the alternative that its machine stands for, or NONE if it has none."""
+        offsets, options = spread(self.orders.first_alternative, self.step)
+        rows = np.repeat(np.arange(len(self.step)), np.diff(offsets))
+        able = self.serves(self.orders.resource[options], self.machine[rows])
+        rows, options = rows[able], options[able]
+        # A machine may serve two alternatives, by name and in a group: take the better fit.
+        misfit = np.abs(self.orders.actual[options] - self.worked[self.step[rows]])
+        worst_first = np.argsort(-misfit, kind="stable")
+        result = np.full(len(self.step), NONE)
+        result[rows[worst_first]] = options[worst_first]
+        return result
+
+    @cached_property
+    def work(self) -> np.ndarray:
+        """The length of each row, or 0 for a setup."""
+        return np.where(self.is_setup, 0.0, self.end - self.start)
+
+    @cached_property
+    def worked(self) -> np.ndarray:
+        return self.sum_by_step(self.work)
+
+    def sum_by_step(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.step, values, len(self.step_order))
+
+    @cached_property
+    def stays(self) -> Stays:
+        """A step keeps its place through a pause, unless the machine is preemptive."""
+        joined = self.continues & (np.diff(self.machine, prepend=NONE) == 0)
+        back_to_back = self.start == np.roll(self.end, 1)
+        joined &= back_to_back | ~self.preemptive[self.machine]
+        first, last = (
+            np.flatnonzero(~joined),
+            np.flatnonzero(~np.r_[joined[1:], False][: len(joined)]),
+        )
+        on_machine = self.machine[first] != NONE
+        return Stays(first[on_machine], last[on_machine])
+
+    @cached_property
+    def _stops(self) -> dict[str, list[tuple[float, float]]]:
+        stops = defaultdict(list)
+        for name, start, end in self.schedule.downtime + self.scripted:
+            stops[name].append((start, end))
+        return stops
+
+    def down(self, resource: int) -> Closures:
+        return closures_of(self._stops.get(self.floor[resource].name, ()))
+
+    def closed(self, resource: int) -> Closures:
+        return off_calendar(self.floor[resource], self.until)
+
+    def shut(self, *resources: int) -> Closures:
+        """When any of the resources is closed or down."""
+        result = closures_of(())
+        for resource in resources:
+            if resource != NONE:
+                result = result | self.closed(resource) | self.down(resource)
+        return result
+
+    def can_stop(self, resource: int) -> bool:
+        one = self.floor[resource]
+        return one.calendar is not None or one.name in self._stops
+
+    def lookup(self, values: dict[str, int]) -> np.ndarray:
+        return word_table(self.orders, values)
+
+    def earliest(self, rows: np.ndarray) -> list[int]:
+        """The row that starts first among ``rows`` (a mask or positions), if there is any."""
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return [int(rows[np.argmin(self.start[rows])])] if len(rows) else []
+
+    def name(self, resource: int) -> str:
+        return "no machine" if resource == NONE else self.floor[resource].name
+
+    def step_text(self, step: int) -> str:
+        order = self.orders.name[self.step_order[step]]
+        return f"order {order} step {self.orders.word(self.orders.step[step])}"
+
+    def row_text(self, row: int) -> str:
+        """Such as ``order A step 2 (on mill from 5 to 8, row 3)``."""
+        what = "setup on" if self.is_setup[row] else "on"
+        lines = self.claim.lines
+        line = "" if lines is None else f", line {lines[self.source_row[row]]}"
+        return (
+            f"{self.step_text(self.step[row])} ({what} {self.name(self.machine[row])} from "
+            f"{time_text(self.start[row])} to {time_text(self.end[row])}{line})"
+        )
+
+    def fault(self, kind: str, row: int, says: str, collides_with: str = "") -> Fault:
+        """A fault of a row. ``says`` goes on from its description and up to ``collides_with``."""
+        text = f"{self.row_text(row)} {says} {collides_with}".rstrip()
+        return self.step_fault(kind, self.step[row], self.start[row], text, collides_with)
+
+    def step_fault(self, kind: str, step: int, time: float, text: str, other: str = "") -> Fault:
+        source = f"{self.claim.source}: " if self.claim.source else ""
+        order = str(self.orders.name[self.step_order[step]])
+        name = self.orders.word(self.orders.step[step])
+        return Fault(kind, f"{source}{text}.", order, name, float(time), other)
