@@ -67,10 +67,14 @@ class Graph:
     def is_a(self, subject: Term, cls: Term) -> bool:
         return subject in self.holders(RDF.type, cls)
 
+    def all_pairs(self, predicate: NamedNode) -> list[tuple[Term, Term]]:
+        """Return every (subject, value) of a property, in no fixed order."""
+        groups = self.backward.get(predicate, _NOTHING).values()
+        subjects = dict.fromkeys(subject for group in groups for subject in group)
+        return [(s, value) for s in subjects for value in self.forward[s][predicate]]
+
     def pairs(self, predicate: NamedNode) -> list[tuple[Term, Term]]:
-        """Return every (subject, value) of a property."""
-        subjects = {s for group in self.backward.get(predicate, _NOTHING).values() for s in group}
-        return [(s, v) for s in sorted(subjects, key=str) for v in self.values(s, predicate)]
+        return sorted(self.all_pairs(predicate), key=lambda pair: (str(pair[0]), str(pair[1])))
 
     def about(self, subject: Term) -> list[Triple]:
         """Return every triple with this subject."""

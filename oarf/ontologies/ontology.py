@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad, Store
@@ -31,6 +33,7 @@ class Ontology(Graph):
         super().__init__()
         self.documents: list[Document] = []
         self.prefixes = dict(PREFIXES)
+        self.notes: list[str] = []
         self._store, self._stored = Store(), 0
         for document in documents:
             self.include(document)
@@ -50,7 +53,9 @@ class Ontology(Graph):
 
     def copy(self) -> Ontology:
         """Return the stated triples as a new ontology, with nothing inferred."""
-        return Ontology(self.documents)
+        other = Ontology(self.documents)
+        other.notes = self.notes
+        return other
 
     @property
     def path(self) -> Path:
@@ -147,13 +152,33 @@ class Ontology(Graph):
 
         ``details`` narrow it down: a predicate of the term, and perhaps its value.
         """
-        own = [document for document in self.documents if not document.built_in]
+        if isinstance(term, BlankNode):
+            return self._place_of_unnamed(term)
         sought = (term, *details)
-        tests = (lambda t: t[: len(sought)] == sought, lambda t: t[0] == term, lambda t: term in t)
-        holding = (d for test in tests for d in own if any(map(test, d.triples)))
-        document = next(holding, self.documents[0])
+        about = sorted(self.about(term), key=lambda triple: triple[: len(sought)] != sought)
+        mentions = (triple for triple in self.log if term in triple)
+        documents = map(self.document, chain(about, mentions))
+        document = next((d for d in documents if d and not d.built_in), self.documents[0])
         line = document.line(term, *details)
         return f"{document.name}:{line}" if line else document.name
+
+    def _place_of_unnamed(self, node: Term) -> str:
+        """An unnamed node stands where the named thing that holds it does."""
+        passed = {node}
+        while owners := [(s, p) for p in self.backward for s in self.holders(p, node)]:
+            node, predicate = owners[0]
+            if isinstance(node, NamedNode):
+                return self.place(node, predicate)
+            if node in passed:
+                break
+            passed.add(node)
+        return next(filter(None, map(self.document, self.about(node))), self.documents[0]).name
+
+    def note(self, message: str) -> None:
+        """Tell the user something once, however often it is found."""
+        if message not in self.notes:
+            self.notes.append(message)
+            logging.getLogger(__name__).warning(message)
 
     def error(self, term: Term, message: str, *details: Term) -> OarfError:
         """Return an error that starts with the place of ``term``."""

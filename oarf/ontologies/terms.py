@@ -51,6 +51,7 @@ SWRL = Namespace("http://www.w3.org/2003/11/swrl#")
 SWRLB = Namespace("http://www.w3.org/2003/11/swrlb#")
 SWRLA = Namespace("http://swrl.stanford.edu/ontologies/3.3/swrla.owl#")
 
+_RESERVED = (RDF.iri, RDFS.iri, OWL.iri, XSD.iri, SWRL.iri)
 VOCABULARY = NamedNode("https://w3id.org/oarf")
 PREFIXES = {
     "oarf": OARF.iri,
@@ -83,6 +84,11 @@ INTEGERS: dict[NamedNode, tuple[float, float]] = {
 }
 FLOATS = frozenset({XSD.float, XSD.double})
 NUMBERS = frozenset({*INTEGERS, *FLOATS, XSD.decimal, OWL.real, OWL.rational})
+
+
+def is_reserved(term: Term) -> bool:
+    """Say whether a term belongs to RDF, OWL or SWRL themselves."""
+    return isinstance(term, NamedNode) and term.value.startswith(_RESERVED)
 
 
 def local_name(term: Term) -> str:

@@ -1,19 +1,54 @@
-"""Adds to an ontology what follows from it."""
+"""Adds to an ontology what follows from it, by OWL 2 RL, datatype facets and SWRL."""
+
+from __future__ import annotations
+
+from pyoxigraph import NamedNode
 
 from oarf.ontologies.ontology import Ontology
-from oarf.ontologies.terms import OWL, RDF, RDFS
+from oarf.ontologies.terms import OWL, RDF, is_reserved
+from oarf.reasoning.inference import remarks
+from oarf.reasoning.inference.axioms import axioms_of, equality, individuals_of
+from oarf.reasoning.inference.clauses import Clause, Pattern
+from oarf.reasoning.inference.engine import Contradiction, Engine, Unsettled
+from oarf.reasoning.inference.explanation import reason_for, reasons_for
+from oarf.reasoning.inference.hierarchy import hierarchy
+from oarf.sim.errors import OarfError
 
 
 def infer(ontology: Ontology) -> None:
-    """Apply subclasses, subproperties and value restrictions until nothing is new."""
-    size = 0
-    while size < (size := len(ontology)):
-        for subject, predicate, value in list(ontology):
-            for wider in ontology.values(predicate, RDFS.subPropertyOf):
-                ontology.insert((subject, wider, value), None)  # type: ignore[arg-type]
-            if predicate == RDF.type:
-                for wider in ontology.values(value, RDFS.subClassOf):
-                    ontology.insert((subject, RDF.type, wider), None)
-                for fixed in ontology.values(value, OWL.hasValue):
-                    on = ontology.values(value, OWL.onProperty)[0]
-                    ontology.insert((subject, on, fixed), None)  # type: ignore[arg-type]
+    """Infer in place. Contradictions and rules that never settle raise an OarfError."""
+    axioms = axioms_of(ontology)
+    clauses = [clause for axiom in axioms for clause in axiom.clauses] + hierarchy(axioms)
+    if any(map(_ranges_over_everything, clauses)):
+        for individual in individuals_of(ontology):
+            ontology.insert((individual, RDF.type, OWL.Thing), None)
+    engine = Engine(ontology)
+    try:
+        engine.run(clauses)
+        if OWL.sameAs in ontology.backward:
+            engine.run(equality(_predicates(ontology, clauses)).clauses)
+    except Contradiction as contradiction:
+        reasons = reasons_for(ontology, contradiction.derivation)
+        listed = "".join(f"\n  {reason}" for reason in reasons)
+        problem = "the ontology is inconsistent. These statements cannot all hold; change one:"
+        raise OarfError(f"{ontology.path}: {problem}{listed}") from None
+    except Unsettled as stop:
+        reason = reason_for(ontology, stop.clause.axiom)
+        raise OarfError(
+            f"{reason.place}: inference does not settle, and was stopped at "
+            f"{reason.text or 'owl:sameAs'}, which {stop.symptom}. Narrow its conditions, or "
+            "write its result to a property that it does not read."
+        ) from None
+    remarks.name_gaps(ontology, axioms)
+    remarks.warn_of_floats(ontology, axioms)
+    remarks.warn_of_aliases(ontology)
+
+
+def _ranges_over_everything(clause: Clause) -> bool:
+    return any(isinstance(c, Pattern) and c.value == OWL.Thing for c in clause.body)
+
+
+def _predicates(ontology: Ontology, clauses: list[Clause]) -> list[NamedNode]:
+    """Return every predicate that can state a fact about an individual."""
+    used = dict.fromkeys([*ontology.backward, *(c.head.predicate for c in clauses if c.head)])
+    return [RDF.type, OWL.differentFrom, *(p for p in used if not is_reserved(p))]

@@ -108,10 +108,11 @@ _CONSTRUCTORS = (OWL.intersectionOf, OWL.unionOf, OWL.complementOf, OWL.oneOf, O
 
 def definitions(ontology: Ontology, cls: Term) -> list[Expression]:
     """Return each expression that is enough to be a member: equivalent classes and subclasses."""
+    narrower = ontology.subjects(RDFS.subClassOf, cls)
     nodes = [
         *ontology.values(cls, OWL.equivalentClass),
         *ontology.subjects(OWL.equivalentClass, cls),
-        *ontology.subjects(RDFS.subClassOf, cls),
+        *(sub for sub in narrower if ontology.is_stated((sub, RDFS.subClassOf, cls))),
     ]
     found = [expression(ontology, node) for node in nodes if node != cls]
     return sorted({*found, *own_definition(ontology, cls)}, key=repr)
@@ -193,6 +194,20 @@ def parts_of(whole: Expression) -> list[Expression]:
         case Not(part) | Some(_, part) | Only(_, part) | Count(_, _, _, part):
             return [whole, *parts_of(part)]
     return [whole]
+
+
+def names_in(whole: Expression) -> list[Term]:
+    """Return the classes, properties and individuals that an expression names."""
+    names: list[Term] = []
+    for part in parts_of(whole):
+        if along := getattr(part, "property", None):
+            names.append(along.property if isinstance(along, Inverse) else along)
+        match part:
+            case Named(name) | HasValue(_, name):
+                names.append(name)
+            case OneOf(members):
+                names += members
+    return names
 
 
 _FACET_SIGNS = {

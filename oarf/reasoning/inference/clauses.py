@@ -1,0 +1,96 @@
+"""The one form that every axiom and rule takes: if these facts hold, so do those."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from pyoxigraph import NamedNode
+
+from oarf.ontologies.terms import Term, Triple
+from oarf.reasoning.inference.expressions import Expression
+from oarf.reasoning.inference.swrl import Argument, Variable
+
+
+class NotApplicable(Exception):
+    """Part of an axiom has no clause. The message says why."""
+
+
+@dataclass(frozen=True)
+class Pattern:
+    subject: Argument
+    predicate: NamedNode
+    value: Argument
+
+    @property
+    def arguments(self) -> tuple[Argument, ...]:
+        return self.subject, self.value
+
+
+@dataclass(frozen=True)
+class Check:
+    """A test on terms. If it has ``makes``, that gives its first argument from the others."""
+
+    arguments: tuple[Argument, ...]
+    holds: Callable[..., bool]
+    makes: Callable[..., Iterable[Term]] | None = None
+
+    def is_ready(self, known: Iterable[Argument]) -> bool:
+        needed = self.arguments[1:] if self.makes else self.arguments
+        return all(each in known for each in needed if isinstance(each, Variable))
+
+
+Condition = Pattern | Check
+
+
+@dataclass(eq=False)
+class Axiom:
+    """One statement of the ontology, and the clauses that apply it.
+
+    ``triple`` locates it. ``mentions`` are its expressions. ``gap`` says why a part of it cannot
+    be applied.
+    """
+
+    triple: Triple
+    wording: Callable[[], str]
+    mentions: tuple[Expression, ...] = ()
+    clauses: list[Clause] = field(default_factory=list)
+    gap: str | None = None
+
+    def add(self, body: Iterable[Condition], head: Pattern | None) -> None:
+        self.clauses.append(Clause(tuple(body), head, self))
+
+
+@dataclass(frozen=True, eq=False)
+class Clause:
+    """A clause with no head says that its body must never hold."""
+
+    body: tuple[Condition, ...]
+    head: Pattern | None
+    axiom: Axiom = field(repr=False)
+
+
+@dataclass(slots=True)
+class Derivation:
+    """The origin of an inferred triple: a clause, and the terms that satisfied its body."""
+
+    clause: Clause
+    columns: dict[Argument, int]
+    row: tuple[Any, ...]
+
+    def premises(self) -> list[Triple]:
+        return [
+            (self.row[self.columns[p.subject]], p.predicate, self.row[self.columns[p.value]])
+            for p in self.clause.body
+            if isinstance(p, Pattern)
+        ]
+
+
+def bound_by(body: Iterable[Condition]) -> set[Argument]:
+    """Return the arguments to which a body gives a value."""
+    known = {each for p in body if isinstance(p, Pattern) for each in p.arguments}
+    makers = [check for check in body if isinstance(check, Check) and check.makes]
+    for _ in makers:
+        known |= {check.arguments[0] for check in makers if check.is_ready(known)}
+    return known

@@ -1,0 +1,138 @@
+"""What a user should know about an inference: axioms left out, and where HermiT would differ."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from pyoxigraph import Literal, NamedNode
+
+from oarf.ontologies.ontology import Ontology
+from oarf.ontologies.terms import (
+    FLOATS,
+    NUMBERS,
+    OARF,
+    OWL,
+    RDF,
+    RDFS,
+    SOSA,
+    SSN,
+    SWRL,
+    Term,
+    is_reserved,
+)
+from oarf.reasoning.inference.clauses import Axiom
+from oarf.reasoning.inference.datatypes import datatypes_in, is_data_range
+from oarf.reasoning.inference.explanation import explain, reason_for
+from oarf.reasoning.inference.expressions import (
+    Expression,
+    Only,
+    Some,
+    definitions,
+    names_in,
+    parts_of,
+)
+from oarf.sim.errors import OarfError
+
+MOST_NOTES = 20
+
+
+def name_gaps(ontology: Ontology, axioms: Sequence[Axiom]) -> None:
+    """Name each axiom that bears on the shop and is not applied in full. Refuse such a rule."""
+    gaps = [a for a in axioms if a.gap and not getattr(ontology.document(a.triple), "built_in", 0)]
+    at_run_time = _classes_of_beliefs(ontology) if gaps else set()
+    bearing = [
+        axiom
+        for axiom in gaps
+        if any(_bears(ontology, name, at_run_time) for name in _names(axiom.mentions))
+        and not _defines(axiom, at_run_time)
+    ]
+    for axiom in bearing[:MOST_NOTES]:
+        reason = reason_for(ontology, axiom)
+        cause = axiom.gap if str(axiom.gap).endswith(("?", ".")) else f"{axiom.gap}."
+        if axiom.triple[2] == SWRL.Imp and "sqwrl" not in reason.text:
+            remedy = "Change the rule, or disable it."
+            raise OarfError(f"{reason.place}: {reason.text} cannot be applied: {cause} {remedy}")
+        ontology.note(f"{reason.place}: the axiom {reason.text} cannot be applied in full: {cause}")
+    if len(bearing) > MOST_NOTES:
+        ontology.note(f"{len(bearing) - MOST_NOTES} more axioms cannot be applied in full.")
+
+
+def _names(expressions: Iterable[Expression]) -> set[Term]:
+    return {name for whole in expressions for name in names_in(whole)}
+
+
+def _classes_of_beliefs(ontology: Ontology) -> set[Term]:
+    """Return the classes that are compiled for the kernel, which can apply "not" and "only"."""
+    waiting = [cls for p in (OARF.appliesTo, OARF.during) for _, cls in ontology.pairs(p)]
+    found: set[Term] = set()
+    while waiting:
+        if (cls := waiting.pop()) not in found and cls not in OARF:
+            found.add(cls)
+            waiting += _names(definitions(ontology, cls))
+    return found
+
+
+def _defines(axiom: Axiom, classes: set[Term]) -> bool:
+    subject, predicate, value = axiom.triple
+    if predicate == OWL.equivalentClass:
+        return subject in classes or value in classes
+    return predicate == RDFS.subClassOf and value in classes
+
+
+def _bears(ontology: Ontology, name: Term, classes_of_beliefs: set[Term]) -> bool:
+    """A name bears on the shop if it is ours, is a kind of ours, or describes a part of it."""
+    if is_reserved(name) or name in SOSA or name in SSN:
+        return False
+    wider = [*ontology.held(name, RDFS.subClassOf), *ontology.held(name, RDFS.subPropertyOf)]
+    if name in classes_of_beliefs or any(term in OARF for term in (name, *wider)):
+        return True
+    users = [s for s, _ in ontology.all_pairs(name)] if isinstance(name, NamedNode) else []
+    return any(_is_part(ontology, t) for t in (name, *ontology.holders(RDF.type, name), *users))
+
+
+def _is_part(ontology: Ontology, term: Term) -> bool:
+    return any(cls in OARF for cls in ontology.held(term, RDF.type))
+
+
+def warn_of_floats(ontology: Ontology, axioms: Sequence[Axiom]) -> None:
+    """In OWL no float is a decimal, so HermiT and Protégé would not see what we see."""
+    restrictions = (
+        part
+        for axiom in axioms
+        for whole in axiom.mentions
+        for part in parts_of(whole)
+        if isinstance(part, Some | Only) and is_data_range(part.filler)
+    )
+    expected = dict.fromkeys(
+        (restriction.property, datatype.iri)
+        for restriction in restrictions
+        for datatype in datatypes_in(restriction.filler)
+        if datatype.iri in NUMBERS and isinstance(restriction.property, NamedNode)
+    )
+    for along, datatype in expected:
+        for subject, value in ontology.pairs(along):  # type: ignore[arg-type]
+            kinds = {datatype, value.datatype} if isinstance(value, Literal) else set()
+            if len(kinds) == 2 and kinds <= NUMBERS and kinds & FLOATS:
+                fact = " ".join(map(ontology.show, (subject, along, value)))  # type: ignore[arg-type]
+                (found,) = kinds - {datatype}
+                ontology.note(
+                    f"{ontology.place(subject, along)}: {fact} is an {ontology.show(found)}, but "  # type: ignore[arg-type]
+                    f"is tested as an {ontology.show(datatype)}. oarf compares numbers by value; "
+                    "HermiT keeps floats and decimals apart. Give both the same datatype."
+                )
+                break
+
+
+def warn_of_aliases(ontology: Ontology) -> None:
+    """Two names for one machine would still be simulated as two machines."""
+    aliases = [
+        (one, other)
+        for one, other in ontology.pairs(OWL.sameAs)
+        if str(one) < str(other) and _is_part(ontology, one)
+    ]
+    for one, other in aliases[:MOST_NOTES]:
+        because = "; ".join(reason.text for reason in explain(ontology, (one, OWL.sameAs, other)))
+        ontology.note(
+            f"{ontology.place(one)}: {ontology.show(one)} and {ontology.show(other)} are the same "
+            f"individual ({because}). Each has the other's facts, but the shop counts both names."
+        )

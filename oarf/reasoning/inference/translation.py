@@ -1,0 +1,218 @@
+"""Turns class expressions and SWRL rules into clauses."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable, Sequence
+from itertools import count, product
+from math import prod
+
+from pyoxigraph import Literal
+
+from oarf.ontologies.terms import OWL, RDF, Term
+from oarf.reasoning.inference.builtins import check_for, equal, unequal
+from oarf.reasoning.inference.clauses import (
+    Axiom,
+    Check,
+    Condition,
+    NotApplicable,
+    Pattern,
+    bound_by,
+)
+from oarf.reasoning.inference.datatypes import is_data_range, membership
+from oarf.reasoning.inference.expressions import (
+    THING,
+    And,
+    Count,
+    Expression,
+    HasSelf,
+    HasValue,
+    Inverse,
+    Named,
+    Not,
+    OneOf,
+    Only,
+    Or,
+    Property,
+    Some,
+)
+from oarf.reasoning.inference.swrl import (
+    Argument,
+    Atom,
+    ClassAtom,
+    PropertyAtom,
+    SwrlRule,
+    Variable,
+)
+
+MOST_ALTERNATIVES = 1_000
+
+Body = tuple[Condition, ...]
+X, Y, Z = Variable("#x"), Variable("#y"), Variable("#z")
+_numbers = count()
+
+
+def fresh() -> Variable:
+    return Variable(f"#{next(_numbers)}")
+
+
+def link(subject: Argument, along: Property, value: Argument) -> Pattern:
+    if isinstance(along, Inverse):
+        return Pattern(value, along.property, subject)
+    return Pattern(subject, along, value)
+
+
+def among(subject: Argument, members: Sequence[Term]) -> Check:
+    return Check((subject,), frozenset(members).__contains__, lambda: members)
+
+
+def distinct(one: Argument, other: Argument) -> Check:
+    return Check((one, other), operator.ne)
+
+
+def include(axiom: Axiom, narrower: Expression, wider: Expression) -> str | None:
+    """Add the clauses for "every ``narrower`` is a ``wider``", and return what stops the rest."""
+    gaps = []
+    for part in narrower.parts if isinstance(narrower, Or) else [narrower]:
+        try:
+            gaps += [conclude(axiom, body, wider, X) for body in premises(part, X)]
+        except NotApplicable as gap:
+            gaps.append(str(gap))
+    return next(filter(None, gaps), None)
+
+
+def premises(whole: Expression, subject: Argument) -> list[Body]:
+    """Return each body that shows ``subject`` to be a member."""
+    if is_data_range(whole):
+        return [(Check((subject,), membership(whole)),)]
+    match whole:
+        case Named(iri):
+            return [()] if iri == OWL.Thing else [(Pattern(subject, RDF.type, iri),)]
+        case And(parts):
+            return all_of(premises(part, subject) for part in parts)
+        case Or(parts):
+            return [body for part in parts for body in premises(part, subject)]
+        case OneOf(members):
+            return [(among(subject, members),)]
+        case HasValue(along, value):
+            return [(link(subject, along, value),)]
+        case HasSelf(along):
+            return [(link(subject, along, subject),)]
+        case Some(along, filler) | Count(along, 1, None, filler):
+            other = fresh()
+            return [(link(subject, along, other), *body) for body in premises(filler, other)]
+        case Count(_, 0, None, _):
+            return [()]
+    word = {Not: "not", Only: "only"}.get(type(whole), "min, max or exactly")
+    raise NotApplicable(f"members cannot be recognised by '{word}', as more facts could be stated")
+
+
+def all_of(choices: Iterable[list[Body]]) -> list[Body]:
+    choices = list(choices)
+    if prod(map(len, choices)) > MOST_ALTERNATIVES:
+        raise NotApplicable(f"it has over {MOST_ALTERNATIVES:,} alternatives; name some parts")
+    return [sum(bodies, ()) for bodies in product(*choices)]
+
+
+def conclude(axiom: Axiom, body: Body, whole: Expression, subject: Argument) -> str | None:
+    """Add clauses for what follows when ``subject`` is a member. Return what stops the rest."""
+
+    def add(head: Pattern | None, *more: Condition) -> None:
+        anything = isinstance(subject, Variable) and subject not in bound_by(body + more)
+        axiom.add([*body, *more, *[Pattern(subject, RDF.type, OWL.Thing)] * anything], head)
+
+    if is_data_range(whole):
+        add(None, Check((subject,), membership(Not(whole))))
+        return None
+    match whole:
+        case Named(iri) if iri != OWL.Thing:
+            add(None if iri == OWL.Nothing else Pattern(subject, RDF.type, iri))
+        case And(parts) | Or((_,) as parts):
+            gaps = [conclude(axiom, body, part, subject) for part in parts]
+            return next(filter(None, gaps), None)
+        case HasValue(along, value) | Some(along, OneOf((value,))):
+            add(link(subject, along, value))
+        case HasSelf(along):
+            add(link(subject, along, subject))
+        case OneOf((member,)):
+            add(Pattern(subject, OWL.sameAs, member), distinct(subject, member))
+        case Only(along, filler):
+            other = fresh()
+            return conclude(axiom, (*body, link(subject, along, other)), filler, other)
+        case Not(part):
+            for more in premises(part, subject):
+                add(None, *more)
+        case Count(along, least, most, filler):
+            for head, more in _at_most(subject, along, most, filler):
+                add(head, *more)
+            if least or most not in (None, 0, 1):
+                return "values cannot be counted, as two names could mean one thing"
+        case Some():
+            return "'some' does not say which value is meant; 'value' does"
+        case Or() | OneOf():
+            return "it does not say which of the alternatives holds"
+    return None
+
+
+def _at_most(
+    subject: Argument, along: Property, most: int | None, filler: Expression
+) -> list[tuple[Pattern | None, Body]]:
+    one, other = fresh(), fresh()
+    values = [
+        [(link(subject, along, value), *body) for body in premises(filler, value)]
+        for value in (one, other)
+    ]
+    if most == 0:
+        return [(None, body) for body in values[0]]
+    clash = Check((one, other), lambda a, b: isinstance(a, Literal) and unequal(a, b))
+    outcomes = [(None, clash), (Pattern(one, OWL.sameAs, other), distinct(one, other))]
+    pairs = all_of(values) if most == 1 else []
+    return [(head, (*body, check)) for body in pairs for head, check in outcomes]
+
+
+def apply_rule(axiom: Axiom, rule: SwrlRule) -> str | None:
+    """Add the clauses of a SWRL rule, and return what stops the rest."""
+    gaps = []
+    for body in all_of(map(_conditions, rule.body)):
+        body = _with_individuals(rule, body)
+        known = bound_by(body)
+        used = [each for condition in body for each in condition.arguments]
+        used += [each for atom in rule.head for each in _arguments(atom)]
+        if unknown := [each for each in used if isinstance(each, Variable) and each not in known]:
+            raise NotApplicable(f"nothing in its body gives ?{unknown[0].name} a value")
+        if not rule.head:
+            axiom.add(body, None)
+        for atom in rule.head:
+            if isinstance(atom, ClassAtom):
+                gaps.append(conclude(axiom, body, atom.cls, atom.subject))
+            elif isinstance(atom, PropertyAtom):
+                axiom.add(body, Pattern(atom.subject, atom.property, atom.value))
+            else:
+                gaps.append(f"the built-in {atom.name} stands after the arrow")
+    return next(filter(None, gaps), None)
+
+
+def _with_individuals(rule: SwrlRule, body: Body) -> Body:
+    """Let a variable that is only said to be an ``owl:Thing`` range over all individuals."""
+    things = [a.subject for a in rule.body if isinstance(a, ClassAtom) and a.cls == THING]
+    free = [thing for thing in things if thing not in bound_by(body)]
+    return (*body, *(Pattern(thing, RDF.type, OWL.Thing) for thing in free))
+
+
+def _arguments(atom: Atom) -> tuple[Argument, ...]:
+    if isinstance(atom, ClassAtom):
+        return (atom.subject,)
+    return (atom.subject, atom.value) if isinstance(atom, PropertyAtom) else atom.arguments
+
+
+def _conditions(atom: Atom) -> list[Body]:
+    if isinstance(atom, ClassAtom):
+        return premises(atom.cls, atom.subject)
+    if not isinstance(atom, PropertyAtom):
+        return [(check_for(atom),)]
+    stated: Body = (Pattern(atom.subject, atom.property, atom.value),)
+    if atom.property != OWL.sameAs:
+        return [stated]
+    # Everything is the same as itself, though no triple says so.
+    ends = (atom.subject, atom.value)
+    return [stated, tuple(Check(pair, equal, lambda same: [same]) for pair in (ends, ends[::-1]))]
