@@ -23,4 +23,4 @@ def parse_text(text: str, name: str, path: Path | None = None) -> Document:
         triples = [(quad.subject, quad.predicate, quad.object) for quad in parser]
     except SyntaxError as error:
         raise OarfError(f"{name}:{error.lineno}: {error.msg}") from error
-    return Document(name, triples, path, text, dict(parser.prefixes))  # type: ignore[arg-type]
+    return Document(name, triples, path, text, dict(parser.prefixes))

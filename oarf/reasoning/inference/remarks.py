@@ -110,13 +110,13 @@ def warn_of_floats(ontology: Ontology, axioms: Sequence[Axiom]) -> None:
         if datatype.iri in NUMBERS and isinstance(restriction.property, NamedNode)
     )
     for along, datatype in expected:
-        for subject, value in ontology.pairs(along):  # type: ignore[arg-type]
+        for subject, value in ontology.pairs(along):
             kinds = {datatype, value.datatype} if isinstance(value, Literal) else set()
             if len(kinds) == 2 and kinds <= NUMBERS and kinds & FLOATS:
-                fact = " ".join(map(ontology.show, (subject, along, value)))  # type: ignore[arg-type]
+                fact = " ".join(map(ontology.show, (subject, along, value)))
                 (found,) = kinds - {datatype}
                 ontology.note(
-                    f"{ontology.place(subject, along)}: {fact} is an {ontology.show(found)}, but "  # type: ignore[arg-type]
+                    f"{ontology.place(subject, along)}: {fact} is an {ontology.show(found)}, but "
                     f"is tested as an {ontology.show(datatype)}. oarf compares numbers by value; "
                     "HermiT keeps floats and decimals apart. Give both the same datatype."
                 )
