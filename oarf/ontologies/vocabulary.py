@@ -1,4 +1,4 @@
-"""The ``oarf`` vocabulary: the files in ``vocabulary/``, and the terms that ``oarf.sim`` defines."""
+"""The vocabulary: the files in ``vocabulary/``, and the terms that ``oarf.sim`` defines."""
 
 from __future__ import annotations
 
