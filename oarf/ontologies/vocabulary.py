@@ -9,11 +9,13 @@ from functools import cache
 from pathlib import Path
 
 import oarf
+from oarf.ontologies.terms import VOCABULARY
 from oarf.sim.decisions import Decision
 from oarf.sim.objective import MEASURABLE
+from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import TRANSFORMS
+from oarf.sim.textbook import TEXTBOOK
 
-IRI = "https://w3id.org/oarf"
 FOLDER = Path(__file__).with_name("vocabulary")
 _PREFIX = re.compile(r"^@prefix\s+(\w+):\s+(<\S+>)\s*\.\n", re.MULTILINE)
 
@@ -26,7 +28,7 @@ def turtle() -> str:
     return "\n".join(
         [
             "".join(f"@prefix {name}: {iri} .\n" for name, iri in prefixes.items()),
-            f"<{IRI}> a owl:Ontology ;\n"
+            f"{VOCABULARY} a owl:Ontology ;\n"
             f'    rdfs:label "oarf"@en ;\n'
             f'    owl:versionInfo "{oarf.__version__}" .\n',
             *(_PREFIX.sub("", text) for text in files),
@@ -40,11 +42,27 @@ def data_property(name: str) -> str:
     return name[0].lower() + name[1:]
 
 
+@cache
+def observables() -> tuple[str, ...]:
+    """The names of the properties that a rule can read or a run can measure."""
+    return tuple(PROPERTIES | MEASURABLE)
+
+
 def generated_terms() -> Iterator[str]:
     """Yield the Turtle of each observable property, decision, transform and textbook rule."""
-    for name, measurable in MEASURABLE.items():
-        definition = f"An observable property: {measurable.meaning}."
-        yield from _observable(name, _words(name), definition, f":belief oarf:about oarf:{name} .")
+    for name in observables():
+        yield from _observable(name)
+    for rule in TEXTBOOK.values():
+        defaults = zip(rule.parameters, rule.defaults, strict=True)
+        settings = ", ".join(f"{name} = {value:g}" for name, value in defaults)
+        yield _individual(
+            rule.term,
+            "oarf:Rule , oarf:TextbookRule",
+            rule.name,
+            rule.definition + (f" By default, {settings}." if settings else ""),
+            f":shop oarf:currentRule oarf:{rule.term} .",
+            f"oarf:decides oarf:{rule.decides.term}",
+        )
     for decision in Decision:
         yield _individual(
             decision.term,
@@ -63,9 +81,14 @@ def generated_terms() -> Iterator[str]:
         )
 
 
-def _observable(name: str, label: str, definition: str, example: str) -> Iterator[str]:
-    yield _individual(name, "sosa:ObservableProperty", label, definition, example)
-    value = data_property(name)
+def _observable(name: str) -> Iterator[str]:
+    readable, measurable = PROPERTIES.get(name), MEASURABLE.get(name)
+    label, value = _words(name), data_property(name)
+    sentences = [readable.definition] if readable else []
+    if measurable:
+        sentences.append(f"In a belief or limit: {measurable.meaning}.")
+    example = readable.example if readable else f":belief oarf:about oarf:{name} ."
+    yield _individual(name, "sosa:ObservableProperty", label, " ".join(sentences), example)
     yield _term(
         value,
         "owl:DatatypeProperty",

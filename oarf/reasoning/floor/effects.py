@@ -1,0 +1,72 @@
+"""Finds statements that are well formed, but have no effect on the shop that was read."""
+
+from __future__ import annotations
+
+from oarf.reasoning.floor.individuals import Individual, individuals
+from oarf.sim.errors import did_you_mean
+from oarf.sim.shop import Shop
+
+
+def check_effects(whole: Individual, shop: Shop, is_replaced: bool) -> None:
+    """Refuse what can never matter, and note what another table of orders could bring to life.
+
+    A table that ``is_replaced`` for one command need not hold all that the ontology mentions.
+    """
+    if is_replaced:
+        return
+    if shop.orders is None:
+        whole.refuse(["resample"], "without an oarf:orderFile; remove it")
+    _check_run_length(whole, shop)
+    _check_families(whole, shop)
+    _check_events(whole, shop)
+    _check_products(whole, shop)
+
+
+def _check_run_length(whole: Individual, shop: Shop) -> None:
+    if shop.orders is not None:
+        for source in individuals(whole.ontology, "Source"):
+            if source.has("generates"):
+                source.note("sends no orders, as the shop's oarf:orderFile replaces them.")
+    if whole.has("ordersPerRun") and (shop.horizon is not None or shop.orders is not None):
+        decider = "horizon" if shop.orders is None else "orderFile"
+        whole.note(
+            f"has an oarf:ordersPerRun that is not used, as its oarf:{decider} decides.",
+            "ordersPerRun",
+        )
+
+
+def _check_families(whole: Individual, shop: Shop) -> None:
+    families = {product.name for product in shop.products if product.random_steps}
+    families |= {step.family or one.name for one in shop.products for step in one.steps}
+    if shop.orders is not None:
+        families |= {shop.orders.word(family) for family in set(shop.orders.family.tolist())}
+    for setup in individuals(whole.ontology, "Setup"):
+        for key in ("afterFamily", "beforeFamily"):
+            family = setup.text(key)
+            starts = (machine.set_up_for for machine in shop.machines)
+            if family and family not in families and (key != "afterFamily" or family not in starts):
+                unknown = f"names the family {family!r}, which no step has."
+                message = unknown + did_you_mean(family, families)
+                if shop.orders is None and families:
+                    raise setup.error(message, key)
+                setup.note(message, key)
+
+
+def _check_events(whole: Individual, shop: Shop) -> None:
+    for event in individuals(whole.ontology, "Event"):
+        order = event.text("hitsOrder")
+        if order and shop.orders is not None and order not in shop.orders.name:
+            nearest = did_you_mean(order, shop.orders.name[:10_000])
+            raise event.error(f"hits the order {order!r}, which the table lacks.{nearest}")
+    late = (e for e in shop.events if e.at and shop.horizon and e.at.lowest >= shop.horizon)
+    for name in {event.name for event in late}:
+        event = next(one for one in individuals(whole.ontology, "Event") if one.name == name)
+        event.note("never happens, as it lies beyond the shop's oarf:horizon.", "at")
+
+
+def _check_products(whole: Individual, shop: Shop) -> None:
+    if shop.orders is not None or not (shop.market or any(one.products for one in shop.sources)):
+        return
+    for product in individuals(whole.ontology, "Product"):
+        if not product.holders("generates") and not product.holders("forProduct"):
+            product.note("is never ordered, as no source generates it and no demand is for it.")

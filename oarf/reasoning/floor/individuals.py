@@ -1,0 +1,142 @@
+"""One individual of the shop, whose ``oarf:`` properties are read as Python values."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from pyoxigraph import NamedNode
+
+from oarf.ontologies.ontology import Ontology
+from oarf.ontologies.terms import OARF, Term, local_name
+from oarf.reasoning.mentions import mention, placed
+from oarf.sim.distributions import Distribution, parse_distribution
+from oarf.sim.errors import OarfError
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Individual:
+    """A ``key`` is a property's local name. A property with no value reads as None."""
+
+    ontology: Ontology
+    node: Term
+
+    def __str__(self) -> str:
+        return mention(self.ontology, self.node)
+
+    @property
+    def name(self) -> str:
+        return local_name(self.node) if isinstance(self.node, NamedNode) else ""
+
+    @property
+    def label(self) -> str:
+        return next(iter(self.ontology.labels(self.node)), "")
+
+    def is_a(self, kind: str) -> bool:
+        return self.ontology.is_a(self.node, _term(kind))
+
+    def has(self, *keys: str) -> bool:
+        """Whether any of the properties has a value."""
+        return any(self.ontology.held(self.node, _term(key)) for key in keys)
+
+    def values(self, key: str) -> list[Term]:
+        return self.ontology.values(self.node, _term(key))
+
+    def number(self, key: str) -> float | None:
+        return self.ontology.number(self.node, _term(key))
+
+    def whole(self, key: str) -> int | None:
+        number = self.number(key)
+        if number is not None and not number.is_integer():
+            raise self.error(f"has oarf:{key} {number:g}; make that a whole number.", key)
+        return None if number is None else int(number)
+
+    def truth(self, key: str) -> bool | None:
+        return self.ontology.truth(self.node, _term(key))
+
+    def text(self, key: str) -> str | None:
+        return self.ontology.text(self.node, _term(key))
+
+    def parsed(self, key: str, parse: Callable[[str], Value]) -> Value | None:
+        """Parse the only value, and give any error its place."""
+        return None if self.text(key) is None else self.all_parsed(key, parse)[0]
+
+    def all_parsed(self, key: str, parse: Callable[[str], Value]) -> list[Value]:
+        try:
+            return [parse(value.value) for value in self.values(key)]
+        except OarfError as error:
+            raise self.error(f"has a bad oarf:{key}. {error}", key) from None
+
+    def recipe(self, key: str) -> Distribution | None:
+        return self.parsed(key, parse_distribution)
+
+    def links(self, key: str) -> list[Individual]:
+        return _in_order(self.ontology, self.values(key))
+
+    def link(self, key: str) -> Individual | None:
+        value = self.ontology.value(self.node, _term(key))
+        return None if value is None else Individual(self.ontology, value)
+
+    def names(self, key: str) -> tuple[str, ...]:
+        return tuple(linked.name for linked in self.links(key))
+
+    def named(self, key: str) -> str:
+        """The name of the only value, or ``""``."""
+        linked = self.link(key)
+        return linked.name if linked else ""
+
+    def holders(self, key: str) -> list[Individual]:
+        """The individuals that have this one as a value."""
+        return _in_order(self.ontology, self.ontology.holders(_term(key), self.node))
+
+    def error(self, message: str, key: str = "") -> OarfError:
+        """An error that gives the place, then this individual, then ``message``."""
+        return OarfError(self._placed(message, key))
+
+    def note(self, message: str, key: str = "") -> None:
+        logging.getLogger("oarf.floor").warning("%s", self._placed(message, key))
+
+    def refuse(self, keys: Iterable[str], reason: str) -> None:
+        """Raise an error if one of the properties has a value, which ``reason`` leaves idle."""
+        for key in filter(self.has, keys):
+            raise self.error(f"has oarf:{key}, which has no effect {reason}.", key)
+
+    def _placed(self, message: str, key: str) -> str:
+        return placed(self.ontology, self.node, message, *([_term(key)] if key else []))
+
+
+def individuals(ontology: Ontology, kind: str) -> list[Individual]:
+    return _in_order(ontology, ontology.instances(_term(kind)))
+
+
+def given(**fields: Any) -> dict[str, Any]:
+    """Drop what the user left out, so that the model's own defaults apply."""
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def refuse_twins(parts: Iterable[tuple[Individual, object]], same: str) -> None:
+    """Raise an error if two individuals come with one key."""
+    seen: dict[object, Individual] = {}
+    for one, key in parts:
+        if (first := seen.setdefault(key, one)) != one:
+            raise one.error(f"and {first} {same}; keep one.")
+
+
+def _term(name: str) -> NamedNode:
+    return getattr(OARF, name)
+
+
+def _in_order(ontology: Ontology, nodes: Iterable[Term]) -> list[Individual]:
+    """Sort by name, with M2 before M10, as a file's own order does not survive an editor."""
+
+    def natural(one: Individual) -> tuple[list[str], str]:
+        return [
+            part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", one.name)
+        ], one.name
+
+    return sorted((Individual(ontology, node) for node in nodes), key=natural)

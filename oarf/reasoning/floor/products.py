@@ -1,0 +1,114 @@
+"""Reads products with their routes, and the sources that send orders for them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from oarf.reasoning.floor.attributes import attributes_of
+from oarf.reasoning.floor.individuals import Individual, given, refuse_twins
+from oarf.reasoning.floor.market import read_markdowns
+from oarf.sim.distributions import number_text
+from oarf.sim.shop import Alternative, Product, Source, Step
+
+_DRAWN = ("takes", "takesPerPiece")
+_PLANNED = ("planned", "plannedPerPiece")
+_DURATIONS = (*_DRAWN, *_PLANNED, "actualFactor")
+
+
+def read_product(product: Individual) -> Product:
+    is_random = product.has("randomSteps")
+    if is_random:
+        product.refuse(["family"], "on a random route, whose family is the product's name")
+    else:
+        reason = "without oarf:randomSteps; on a fixed route, each step says this for itself"
+        product.refuse(["randomAmong", *_DURATIONS], reason)
+    if all(len(source.values("generates")) == 1 for source in product.holders("generates")):
+        product.refuse(["share"], "as no source generates it among other products; remove it")
+    steps = [_step(step, product) for step in product.links("hasStep")]
+    return Product(
+        product.name,
+        tuple(sorted(steps, key=lambda step: step.position)),
+        random_among=product.names("randomAmong"),
+        random_step=_durations(product) if is_random else None,
+        markdowns=read_markdowns(product),
+        attributes=attributes_of(product),
+        label=product.label,
+        **given(
+            random_steps=product.recipe("randomSteps"),
+            weight=product.recipe("weightMix"),
+            quantity=product.recipe("quantityMix"),
+            due_factor=product.recipe("dueFactor"),
+            due_after=product.recipe("dueAfter"),
+            price=product.number("price"),
+            cost=product.number("cost"),
+            shelf_life=product.number("shelfLife"),
+            initial_stock=product.whole("initialStock"),
+        ),
+    )
+
+
+def read_source(source: Individual) -> Source:
+    products = source.links("generates")
+    if not products:
+        source.refuse(["ordersAtOnce"], "as it generates no product; add an oarf:generates")
+    shares = [product.number("share") for product in products] if len(products) > 1 else []
+    if None in shares and set(shares) != {None}:
+        raise products[shares.index(None)].error(
+            f"has no oarf:share, unlike other products of {source}; give one to all or to none."
+        )
+    return Source(
+        source.name,
+        tuple(product.name for product in products),
+        shares=tuple(share for share in shares if share is not None),
+        area=source.named("inArea"),
+        **given(
+            time_between_orders=source.recipe("timeBetweenOrders"),
+            orders_at_once=source.recipe("ordersAtOnce"),
+            cap=source.whole("cap"),
+        ),
+    )
+
+
+def _step(step: Individual, product: Individual) -> Step:
+    position = step.number("position") or 0.0
+    return Step(
+        step.name or f"{product.name} {number_text(position)}",
+        position,
+        _alternatives(step),
+        needs=step.named("needs"),
+        family=step.text("family") or product.text("family") or "",
+    )
+
+
+def _alternatives(step: Individual) -> tuple[Alternative, ...]:
+    if step.is_a("Delay"):
+        idle = ["runsOn", "hasAlternative", "needs", "family"]
+        step.refuse(idle, "on an oarf:Delay, which uses no machine; make it an oarf:Step")
+        return (_durations(step),)
+    ways = [
+        (way, on) for way in (step, *step.links("hasAlternative")) for on in way.links("runsOn")
+    ]
+    refuse_twins(ways, f"give {step} two durations on one machine")
+    if all(way != step and way.has(*_DRAWN) for way, _ in ways):
+        step.refuse([*_DRAWN, *_PLANNED], "as each of its alternatives has its own duration")
+    alternatives = (replace(_durations(way, step), resource=on.name) for way, on in ways)
+    return tuple(sorted(alternatives, key=lambda alternative: alternative.resource))
+
+
+def _durations(way: Individual, step: Individual | None = None) -> Alternative:
+    """What ``way`` takes. Where an alternative is silent, its ``step`` speaks."""
+    drawn = way if way.has(*_DRAWN) or step is None else step
+    if not drawn.has(*_DRAWN):
+        raise way.error("has no duration; give it oarf:takes or oarf:takesPerPiece.")
+    # A step's plan describes the step's own duration, and not that of a slower machine.
+    plan = way if way.has(*_PLANNED) else drawn
+    return Alternative(
+        "",
+        planned=(plan.number("planned") or 0.0) if plan.has(*_PLANNED) else None,
+        **given(
+            takes=drawn.recipe("takes"),
+            takes_per_piece=drawn.recipe("takesPerPiece"),
+            planned_per_piece=plan.number("plannedPerPiece"),
+            actual_factor=way.recipe("actualFactor") or (step or way).recipe("actualFactor"),
+        ),
+    )

@@ -1,0 +1,73 @@
+"""Finds misspelt terms, which RDF would take for new ones."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from pyoxigraph import NamedNode
+
+from oarf.ontologies.ontology import Ontology
+from oarf.ontologies.terms import OARF, OWL, RDF, RDFS, VOCABULARY, Term, Triple, local_name
+from oarf.reasoning.validation.glossary import glossary, is_unknown, nearest, terms
+
+_LIKE_OURS = re.compile(r"https?://(www\.)?w3id\.org/oarf\b", re.IGNORECASE)
+
+
+def misspelt(ontology: Ontology) -> Iterator[str]:
+    first_use: dict[NamedNode, Triple] = {}
+    for triple in ontology.stated():
+        for term in triple:
+            if isinstance(term, NamedNode):
+                first_use.setdefault(term, triple)
+    classes = [kind for kind in ontology.instances(OWL.Class) if isinstance(kind, NamedNode)]
+    strays = set()
+    for term, triple in first_use.items():
+        message = ""
+        if is_unknown(term):
+            message = f"is not in the oarf vocabulary.{_meant(ontology, term)}"
+        elif term not in OARF and term != VOCABULARY and _LIKE_OURS.match(term.value):
+            if (stray := term.value.removesuffix(local_name(term))) not in strays:
+                message = f"is in the namespace {stray}; the right one is {OARF.iri}"
+            strays.add(stray)
+        elif term not in ontology.forward and not term.value.startswith("http://www.w3.org/"):
+            message = _undeclared(ontology, term, classes)
+        if message:
+            where = triple if isinstance(triple[0], NamedNode) else (term,)
+            place = ontology.place(*where[: where.index(term) + 1])
+            yield f"{place}: {ontology.show(term)} {message}"
+
+
+def _meant(ontology: Ontology, term: NamedNode) -> str:
+    ours = list(terms().values())
+    # oarf:due is nearer in meaning to oarf:dueDate than to oarf:Tuesday.
+    alike = [other for other in ours if _is_capital(other) == _is_capital(term)]
+    if local_name(term).lower() in {name.lower() for name in terms()}:
+        alike = ours
+    own = " A name of your own needs your own prefix." if term in ontology.forward else ""
+    return nearest(ontology, term, alike) or nearest(ontology, term, ours) or own
+
+
+def _undeclared(ontology: Ontology, term: NamedNode, classes: list[NamedNode]) -> str:
+    """A class or property that nothing describes is a mistake if it is all but a known one."""
+    if term not in ontology.namespace:
+        return ""
+    name = local_name(term)
+    if term in ontology.backward:
+        known = [*terms().values(), *ontology.instances(OWL.DatatypeProperty)]
+    elif ontology.holders(RDF.type, term) or ontology.holders(RDFS.subClassOf, term):
+        known = [kind for kind in classes if kind in OARF or kind not in glossary().forward]
+    else:
+        return ""
+    by_name: dict[str, Term] = {local_name(other): other for other in known}
+    for close in get_close_matches(name, by_name, n=1, cutoff=0.8):
+        return (
+            f"is never declared. Did you mean {ontology.show(by_name[close])}? "
+            "If it is a term of your own, declare it."
+        )
+    return ""
+
+
+def _is_capital(term: Term) -> bool:
+    return local_name(term)[:1].isupper()

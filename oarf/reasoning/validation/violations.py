@@ -1,0 +1,80 @@
+"""Puts a violation of a SHACL shape into plain words."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from pyoxigraph import NamedNode
+
+from oarf.ontologies.graph import Graph
+from oarf.ontologies.ontology import Ontology
+from oarf.ontologies.terms import SKOS, Namespace, Term
+from oarf.reasoning.mentions import placed
+from oarf.reasoning.validation.glossary import SCHEMA, either, glossary, is_unknown
+
+SH = Namespace("http://www.w3.org/ns/shacl#")
+BOUNDS = {
+    SH.minInclusive: "of {} or more",
+    SH.minExclusive: "above {}",
+    SH.maxInclusive: "up to {}",
+    SH.maxExclusive: "below {}",
+}
+
+
+@dataclass(frozen=True)
+class Violation:
+    """``node`` breaks the ``constraint`` of ``shape``, which stands in the graph ``shapes``."""
+
+    ontology: Ontology
+    node: Term
+    shapes: Graph
+    shape: Term
+    constraint: Term
+
+    @property
+    def link(self) -> NamedNode | None:
+        """The property that the shape is about, if it leads from the individual."""
+        paths = self.shapes.held(self.shape, SH.path)
+        return next((path for path in paths if isinstance(path, NamedNode)), None)
+
+    def message(self) -> str:
+        """The place and the cause, or nothing if a misspelling, reported as such, is the cause."""
+        link = self.link
+        if link and any(map(is_unknown, self.ontology.held(self.node, link))):
+            return ""
+        own = [message.value for message in self.shapes.held(self.shape, SH.message)]
+        cause = f"{own[0]}." if own else self._wrong_value(link) if link else self._unused()
+        return placed(self.ontology, self.node, cause, *([link] if link else []))
+
+    def _wrong_value(self, link: NamedNode) -> str:
+        name, values = self.ontology.show(link), self.ontology.values(self.node, link)
+        listed = ", ".join(map(self.ontology.show, values[:5]))
+        if self.constraint == SH.MinCountConstraintComponent:
+            examples = [example.value for example in glossary().held(link, SKOS.example)]
+            return " ".join([f"has no {name}.", *(f"Add it, as in: {one}" for one in examples)])
+        if self.constraint == SH.MaxCountConstraintComponent:
+            return f"has {len(values)} values of {name} ({listed}); keep one."
+        return f"has {name} {listed}, but that must be {self._expected()}."
+
+    def _expected(self) -> str:
+        for options in self.shapes.held(self.shape, SH["in"]):
+            return either(self.ontology, self.shapes.items(options))
+        limits = [
+            words.format(bound.value)
+            for parameter, words in BOUNDS.items()
+            for bound in self.shapes.held(self.shape, parameter)
+        ]
+        if limits:
+            return f"a plain number {' and '.join(limits)}"
+        if self.shapes.held(self.shape, SH.datatype):
+            return "true or false, without quotes"
+        return "a name, without quotes"
+
+    def _unused(self) -> str:
+        (path,) = self.shapes.held(self.shape, SH.path)
+        (link,) = self.shapes.held(path, SH.inversePath)
+        owners = either(self.ontology, glossary().held(link, SCHEMA.domainIncludes))
+        return (
+            f"has no effect, as no {owners} names it with {self.ontology.show(link)}; "
+            "add it to one or remove it."
+        )
