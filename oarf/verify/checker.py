@@ -61,6 +61,7 @@ def check_claim(shop: Shop, claim: Claim, constraints: Sequence[Constraint] = ()
         checked=tuple(_checked(t, limits)),
         not_checked=(*_not_checked(t), *unjudged),
         limits=tuple(limits),
+        files=claim.files,
     )
 
 

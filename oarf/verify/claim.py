@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,12 +24,14 @@ class Claim:
     schedule: Schedule
     source: str = ""
     lines: np.ndarray | None = None
+    counts: str = "row"  # what ``lines`` count
     steps_started: np.ndarray | None = None
     knows_downtime: bool = True
     # The run is one of many that the shop could draw, so it cannot settle a limit.
     is_sample: bool = False
     # Rows whose machine or second resource the checker chose, because the source gave none.
     chosen: int = 0
+    files: tuple[Path, ...] = ()
 
 
 def time_text(time: float) -> str:

@@ -54,6 +54,7 @@ class Verification:
     not_checked: tuple[str, ...] = ()
     limits: tuple[LimitResult, ...] = ()
     proof: Proof | None = None
+    files: tuple[Path, ...] = ()  # the schedule, and those beside it that were read
 
     def __post_init__(self) -> None:
         proved = self.proof is None or self.proof.accepted

@@ -184,7 +184,7 @@ class Timeline:
         """Such as ``order A step 2 (on mill from 5 to 8, row 3)``."""
         what = "setup on" if self.is_setup[row] else "on"
         lines = self.claim.lines
-        line = "" if lines is None else f", line {lines[self.source_row[row]]}"
+        line = "" if lines is None else f", {self.claim.counts} {lines[self.source_row[row]]}"
         return (
             f"{self.step_text(self.step[row])} ({what} {self.name(self.machine[row])} from "
             f"{time_text(self.start[row])} to {time_text(self.end[row])}{line})"

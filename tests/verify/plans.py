@@ -1,5 +1,6 @@
 """Schedules written by hand, and seeded ways to spoil them."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from oarf.sim.orders import Order, OrderStep, orders_of
 from oarf.sim.shop import Group, Machine, Shop
 from oarf.verify.claim import bare_schedule
+from oarf.verify.proving import compile_text, development
 
 ROWS = ("order", "step", "machine", "second_resource", "start", "end", "is_setup")
 
@@ -166,3 +168,40 @@ def corrupted(shop, schedule, seed):
         copy = with_rows(schedule, np.arange(len(schedule)))
         if (spoilt := corrupt(shop, copy, np.random.default_rng(seed))) is not None:
             yield corrupt.__name__, spoilt
+
+
+A = Order("A", [("lathe", 3), ("mill", 2)], due=4, weight=2, product="red")
+B = Order("B", [("mill", 2), ("lathe", 4)], release=1, due=9, product="blue")
+GOOD = [
+    ("A", 1, "lathe", 0, 3),
+    ("B", 1, "mill", 1, 3),
+    ("A", 2, "mill", 3, 5),
+    ("B", 2, "lathe", 3, 7),
+]
+
+# The schedule GOOD, by way of every command and expression of the language.
+EVERY_CONSTRUCT = """
+c1 := plan( 2 * 2 - 1 @ lathe step 1 ) ; "A" := asgn( c1 , null ) ; // a comment
+at 1 ; c2 := plan( ) ; add( c2 , 2 @ "mill" ) ; att( t_B , 2 ) ;
+x := { t_B.0.0 } ; y := { c1.( #t_B - 1 ) } ; z := #c1 + #null + #( "A" ++ t_B ++ c2 ++ null ) + 1 ;
+if ( x = 2 and not y <= x ) or false then good := 1 else good := -1 end ;
+1stexe "A".0 ; 1stexe t_B.0 ; free "A".0 ;
+add( c2 , x * x @ lathe ) ; c3 := plan( x @ mill ) ; att( "A" , c3 ) ;
+while 0 < #"A".0 do 1stexe "A".0 end ; 1stexe t_B.0 ;
+free "A".0 ; free t_B.0 ; comp "A" ;
+if true and "A" is fin and t_B is null then comp t_B else good := 0 end
+"""
+
+
+def coq_verdicts(certificates):
+    """What Coq's checker says of each certificate. One process serves them all."""
+    modules = []
+    for at, certificate in enumerate(certificates):
+        text = certificate.text()
+        opening, body = text[: text.index("Theorem")].split("Open Scope Z_scope.")
+        fuel = re.search(r"soundness _ (\d+)", text)[1]
+        ask = f"Eval vm_compute in check the_problem {fuel} the_program."
+        modules.append(f"Module C{at}. {body} {ask} End C{at}.")
+    answer = compile_text("\n".join([opening, *modules]), development())
+    assert answer.returncode == 0, answer.stderr
+    return [word == "true" for word in re.findall(r"= (true|false)", answer.stdout)]

@@ -15,16 +15,7 @@ from oarf.sim.orders import Order, OrderStep
 from oarf.sim.shop import Group, Machine, Setup, Source, Travel, Vehicle
 from oarf.verify.checker import check_schedule
 from oarf.verify.checks.room import already_there
-from tests.verify.plans import corrupted, list_schedule, plan, random_shop, shop_of
-
-A = Order("A", [("lathe", 3), ("mill", 2)], due=4, weight=2, product="red")
-B = Order("B", [("mill", 2), ("lathe", 4)], release=1, due=9, product="blue")
-GOOD = [
-    ("A", 1, "lathe", 0, 3),
-    ("B", 1, "mill", 1, 3),
-    ("A", 2, "mill", 3, 5),
-    ("B", 2, "lathe", 3, 7),
-]
+from tests.verify.plans import GOOD, A, B, corrupted, list_schedule, plan, random_shop, shop_of
 
 
 def kind(shop, *rows):
@@ -202,6 +193,7 @@ def test_a_horizon_or_a_cancellation_excuses_the_rest_of_an_order():
         (Measure("LateShare"), 1 / 2),
         (Measure("FlowTime", applies_to=DefinedClass("B", "order", ("is", "product", "blue"))), 6),
         (Measure("FlowTime", applies_to=DefinedClass("H", "order", (">", "OrderWeight", 1))), 5),
+        # The window is 0 to 7: the lathe has 7 of work.
         (Measure("Utilisation", machines=("mill",)), 4 / 7),
         (Measure("WorkInProgress", "Maximum"), 2),
         (Measure("WorkInProgress"), 11 / 7),

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from oarf.sim.classes import Expression
+from oarf.sim.figures import table_window
 from oarf.sim.objective import MEASURABLE, Measure
 from oarf.sim.orders import NONE, Orders
 from oarf.verify.timeline import Timeline
@@ -49,7 +50,10 @@ def fixed_value(orders: Orders, weight: np.ndarray, expression: Expression) -> n
     if isinstance(expression, str):
         columns = {
             "OrderWeight": weight,
-            "Quantity": orders.quantity,
+            "OrderQuantity": orders.quantity,
+            "ReleaseDate": orders.release,
+            "DueDate": orders.due,
+            "TimeAllowed": orders.due - orders.release,
             "TotalWork": orders.work(),
             **orders.attributes,
         }
@@ -122,33 +126,37 @@ def _by_order(t: Timeline, about: str) -> np.ndarray:
     }[about]
 
 
-def _window(t: Timeline) -> float:
-    """The length of the run. A run that leaves out its first and last orders has another window."""
-    if not t.schedule.counted.all():
-        raise NotShownError
-    return t.schedule.length
+def _window(t: Timeline) -> tuple[float, float]:
+    """The span over which machines and work in progress are measured; see ``oarf.sim.world``."""
+    counted = t.schedule.counted
+    if t.shop.horizon:
+        return 0.0, t.shop.horizon
+    if counted.all():
+        return table_window(t.shop, t.orders)
+    return t.orders.release[counted].min(), t.orders.release[counted].max()
 
 
 def _by_machine(t: Timeline, measure: Measure) -> np.ndarray:
-    length = _window(t)
+    window = _window(t)
     rows = (t.machine != NONE) & (t.is_setup == (measure.about == "SetupTime"))
     if measure.about == "SetupTime" and not rows.any() and any(one.setups for one in t.floor):
         raise NotShownError
-    spent = np.bincount(t.machine[rows], (t.end - t.start)[rows], len(t.floor))
+    inside = np.clip(t.end, *window) - np.clip(t.start, *window)
+    spent = np.bincount(t.machine[rows], inside[rows], len(t.floor))
     names = measure.machines or [one.name for one in t.shop.machines]
-    chosen = list({t.index[one.name]: 0 for name in names for one in t.shop.members[name]})
+    chosen = sorted({t.index[one.name] for name in names for one in t.shop.members[name]})
     if measure.about != "Utilisation":
         return spent[chosen]
-    open_time = [t.closed(at).open_between(np.zeros(1), np.full(1, length))[0] for at in chosen]
+    open_time = [t.closed(at).open_between(*np.array(window)) for at in chosen]
     return _divide(spent[chosen], np.array(open_time) * t.places[chosen])
 
 
 def _over_time(t: Timeline, measure: Measure, weight: np.ndarray) -> float:
-    given, length = t.schedule, _window(t)
-    start = np.maximum(t.orders.release, 0)
-    end = np.maximum(np.where(np.isnan(given.ended), length, given.ended), start)
+    given, (first, last) = t.schedule, _window(t)
+    start = np.clip(t.orders.release, first, last)
+    end = np.clip(np.nan_to_num(given.ended, nan=last), start, last)
     if measure.about == "Throughput":
-        total = weight[~np.isnan(given.ended) & ~given.cancelled].sum()
+        total = weight[(first <= given.ended) & (given.ended <= last) & ~given.cancelled].sum()
     elif measure.about != "WorkInProgress":
         raise NotShownError
     elif measure.is_maximum:
@@ -156,4 +164,4 @@ def _over_time(t: Timeline, measure: Measure, weight: np.ndarray) -> float:
         return float(np.cumsum(changes).max(initial=0))
     else:
         total = (weight * (end - start)).sum()
-    return float(total if measure.statistic == "Total" else _divide(total, length))
+    return float(total if measure.statistic == "Total" else _divide(total, last - first))

@@ -1,0 +1,118 @@
+"""Verifies a schedule that is in a file: a table or a program."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from oarf.files import write_text
+from oarf.sim.errors import OarfError
+from oarf.sim.objective import Constraint
+from oarf.sim.shop import Shop
+from oarf.verify.certificate import is_whole, scale_of
+from oarf.verify.checker import check_claim
+from oarf.verify.claim import Claim, time_text
+from oarf.verify.language import interpreter, translation
+from oarf.verify.language.syntax import Node, program_text, walk
+from oarf.verify.reading import Surroundings, read_claim
+from oarf.verify.result import Fault, Verification
+from oarf.verify.timeline import Timeline
+
+PROGRAM_SUFFIX = ".mljss"
+
+
+class FaultyProgramError(Exception):
+    """A program that gets stuck or keeps what it took, and so stands for no schedule."""
+
+    def __init__(self, fault: Fault) -> None:
+        self.fault = fault
+
+
+def verify_file(
+    shop: Shop,
+    path: Path,
+    orders: Path | None = None,
+    constraints: Sequence[Constraint] = (),
+    attributes: Collection[str] = (),
+    coq: bool = False,
+    program_to: Path | None = None,
+) -> Verification:
+    around = Surroundings(shop, path, orders, attributes)
+    try:
+        claim, program = read_schedule(around)
+    except FaultyProgramError as error:
+        return Verification(error.fault, len(around.orders), files=tuple(around.files))
+    return verify_claim(
+        shop,
+        claim,
+        constraints,
+        path.with_name(f"{path.stem}.certificate.v") if coq else None,
+        program_to,
+        program,
+    )
+
+
+def verify_claim(
+    shop: Shop,
+    claim: Claim,
+    constraints: Sequence[Constraint] = (),
+    certificate: Path | None = None,
+    program_to: Path | None = None,
+    program: Node | None = None,
+) -> Verification:
+    """Check a schedule; if asked, also write it as a program and have Coq check it."""
+    result = check_claim(shop, claim, constraints)
+    if not (certificate or program_to):
+        return result
+    t = Timeline(shop, claim)
+    if program_to:
+        if program_to.suffix != PROGRAM_SUFFIX or program_to.resolve() in map(
+            Path.resolve, claim.files
+        ):
+            raise OarfError(f"Write the program to a new file whose name ends in {PROGRAM_SUFFIX}.")
+        write_text(program_to, program_text(translation.program_of(t)))
+    if certificate:
+        from oarf.verify.proving import prove
+
+        as_written = program is not None and _stands_alone(program, t)
+        result = replace(result, proof=prove(t, certificate, program if as_written else None))
+    return result
+
+
+def read_schedule(around: Surroundings) -> tuple[Claim, Node | None]:
+    """Read a table, or run a program and return it too."""
+    if around.path.suffix.lower() != PROGRAM_SUFFIX:
+        return read_claim(around), None
+    from oarf.verify.language.parsing import read_program
+
+    source, program = str(around.path), read_program(around.path)
+    translation.check_names(program, source, around.shop)
+    try:
+        state = interpreter.run(program, translation.places_of(around.shop))
+    except interpreter.StuckError as error:
+        assert error.command
+        text = f"{source}:{error.command.line}: at time {time_text(float(error.time))}, {error}."
+        raise FaultyProgramError(Fault("stuck", text, time=float(error.time))) from None
+    if car := interpreter.leak(state):
+        text = f"{source}:{car.line}: the car that is planned here is never freed."
+        raise FaultyProgramError(Fault("leak", text, car.task, time=float(state.clock)))
+    rows = translation.rows_of(state.trace, source, around.shop, around.orders)
+    claim = around.claim(np.array([one.line for one in state.trace], int), **rows)
+    return replace(claim, counts="line"), program
+
+
+def _stands_alone(program: Node, t: Timeline) -> bool:
+    """Whether Coq can run a program as it is: whole numbers, and each resource named singly."""
+    named = {one.parts[1] for one, _ in walk(program) if one.kind == "operation"}
+    held = {one.parts[2] for one, _ in walk(program) if one.kind == "plan"}
+    trace = interpreter.run(program, translation.places_of(t.shop)).trace
+    written = sum(bool(one.machine) + bool(one.resource) for one in trace)
+    return (
+        is_whole(program)
+        and scale_of(t) == (1, False)
+        and (named | held) - {""} <= t.index.keys()
+        and written == (t.machine >= 0).sum() + (t.second >= 0).sum()
+    )
