@@ -12,6 +12,7 @@ def check_effects(whole: Individual, shop: Shop, is_replaced: bool) -> None:
 
     A table that ``is_replaced`` for one command need not hold all that the ontology mentions.
     """
+    _note_stand_ins(whole)
     if is_replaced:
         return
     if shop.orders is None:
@@ -20,6 +21,18 @@ def check_effects(whole: Individual, shop: Shop, is_replaced: bool) -> None:
     _check_families(whole, shop)
     _check_events(whole, shop)
     _check_products(whole, shop)
+
+
+def _note_stand_ins(whole: Individual) -> None:
+    unfinished = [one for one in individuals(whole.ontology, "Product") if one.has("toFillIn")]
+    for product in unfinished[:1]:
+        more = f", as have {len(unfinished) - 1} more products" if unfinished[1:] else ""
+        what = ", ".join(value.value for value in product.values("toFillIn"))
+        product.note(
+            f"still has stand-ins for its {what}{more}. Results say nothing of your plant until "
+            "you fill them in and remove oarf:toFillIn.",
+            "toFillIn",
+        )
 
 
 def _check_run_length(whole: Individual, shop: Shop) -> None:

@@ -1,0 +1,58 @@
+"""Starts a folder: an example shop, and what Protégé needs to open it offline."""
+
+from __future__ import annotations
+
+import logging
+from pathlib import Path
+
+from oarf.files import write_text
+from oarf.ontologies.examples import EXAMPLES
+from oarf.sim.errors import OarfError, did_you_mean
+
+log = logging.getLogger(__name__)
+
+DEFAULT_EXAMPLE = "job-shop"
+CATALOG, VOCABULARY_COPY = "catalog-v001.xml", "oarf.ttl"
+_CATALOG_ENTRY = f'<uri name="https://w3id.org/oarf" uri="{VOCABULARY_COPY}"/>'
+_CATALOG_TEXT = f"""\
+<?xml version="1.0" encoding="UTF-8" standalone="no"?>
+<catalog prefer="public" xmlns="urn:oasis:names:tc:entity:xmlns:xml:catalog">
+    {_CATALOG_ENTRY}
+</catalog>
+"""
+
+
+def init(folder: Path | str, example: str = DEFAULT_EXAMPLE) -> list[Path]:
+    """Write an example into ``folder``, and return the new files, the one to open first."""
+    folder = Path(folder)
+    if example not in EXAMPLES:
+        raise OarfError(
+            f"There is no example {example!r}.{did_you_mean(example, EXAMPLES)} "
+            f"Use one of: {', '.join(EXAMPLES)}."
+        )
+    shop = EXAMPLES[example]
+    copies = {folder / source.name: source for source in (shop, *shop.parent.glob("*.csv"))}
+    _refuse_existing(*copies)
+    for copy, source in copies.items():
+        write_text(copy, source.read_text(encoding="utf-8"))
+    return [*copies, *write_protege_files(folder)]
+
+
+def write_protege_files(folder: Path) -> list[Path]:
+    """Write the catalog and the copy of the vocabulary, where missing, and return the new files."""
+    from oarf.ontologies.vocabulary import turtle
+
+    texts = {folder / CATALOG: _CATALOG_TEXT, folder / VOCABULARY_COPY: turtle()}
+    new = [path for path in texts if not path.exists()]
+    for path in new:
+        write_text(path, texts[path])
+    if b'"https://w3id.org/oarf"' not in (folder / CATALOG).read_bytes():
+        log.warning(
+            "%s was kept. For Protégé, add this to it: %s", folder / CATALOG, _CATALOG_ENTRY
+        )
+    return new
+
+
+def _refuse_existing(*paths: Path) -> None:
+    for path in filter(Path.exists, paths):
+        raise OarfError(f"{path} exists already; choose another folder, or move the file away.")

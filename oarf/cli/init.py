@@ -1,0 +1,32 @@
+"""``oarf init``"""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+
+import click
+
+from oarf.api.starting import DEFAULT_EXAMPLE, init
+from oarf.cli._output import json_option, print_json
+from oarf.ontologies.examples import EXAMPLES
+
+
+@click.command("init")
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option(
+    "--example",
+    type=click.Choice([*EXAMPLES]),
+    default=DEFAULT_EXAMPLE,
+    show_default=True,
+    help="The shop to start from.",
+)
+@json_option
+def command(folder: Path, example: str, as_json: bool) -> None:
+    """Start a folder with a shop.ttl to edit. No file is overwritten."""
+    files = init(folder, example)
+    if as_json:
+        print_json({"example": example, "files": files})
+        return
+    click.echo(f"Wrote {', '.join(map(str, files))}.")
+    click.echo(f"Next: oarf check {shlex.quote(str(files[0]))}")

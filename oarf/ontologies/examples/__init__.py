@@ -1,0 +1,5 @@
+"""The example shops. Each folder here holds a ``shop.ttl`` and any table that it names."""
+
+from pathlib import Path
+
+EXAMPLES = {shop.parent.name: shop for shop in sorted(Path(__file__).parent.glob("*/shop.ttl"))}

@@ -1,0 +1,56 @@
+"""What ``oarf check`` says of a shop in which it finds no mistake."""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import dataclass
+
+from oarf.sim.decisions import Decision
+from oarf.sim.figures import check_load, figures, order_rates
+from oarf.sim.shop import Shop
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """``parts`` counts what the shop has. ``load`` is expected work over capacity, by machine."""
+
+    shop: str
+    time_unit: str
+    parts: dict[str, int]
+    run: str
+    decisions: tuple[Decision, ...]
+    load: dict[str, float]
+
+
+def summarise(shop: Shop) -> Summary:
+    """Describe a shop without simulating it. An overloaded one is an error."""
+    counts = {
+        "machine": len(shop.machines),
+        "second resource": len(shop.second_resources),
+        "group": len(shop.groups),
+        "product": len(shop.products),
+        "source": len(shop.sources),
+        "sink": len(shop.sinks),
+        "vehicle": len(shop.vehicles),
+        "event": len(shop.events),
+    }
+    parts = {kind: count for kind, count in counts.items() if count}
+    if shop.orders is None and not any(order_rates(shop).values()):
+        log.warning("The shop gets no orders; give it a source or a table, or pass --orders.")
+        return Summary(shop.name, shop.time_unit, parts, "no orders", (), {})
+    check_load(shop)
+    typical = figures(shop)
+    return Summary(shop.name, shop.time_unit, parts, _run(shop), typical.decisions, typical.load)
+
+
+def _run(shop: Shop) -> str:
+    lasts = f"{shop.horizon:g} {shop.time_unit}s" if shop.horizon else ""
+    if shop.market:
+        return f"{lasts} of making to stock"
+    if shop.orders is not None:
+        return f"the {len(shop.orders):,} orders of a table" + (lasts and f", for {lasts}")
+    if lasts:
+        return f"{lasts}, with about {figures(shop).orders:,.0f} orders"
+    return f"{shop.orders_per_run:,} orders, of which {figures(shop).orders:,.0f} are counted"
