@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from pyoxigraph import NamedNode
+from pyoxigraph import BlankNode, NamedNode
 
 from oarf.ontologies.terms import RDF, Term, Triple, by_value
 from oarf.sim.errors import OarfError
@@ -90,6 +90,15 @@ class Graph:
                 raise self.error(head, "a list is expected here, such as ( :a :b ).")
             cells[head], head = first[0], rest[0]
         return list(cells.values())
+
+    def with_parts(self, nodes: Iterable[Term]) -> set[Term]:
+        """Return the nodes, and the unnamed nodes that are nested in them."""
+        waiting, found = list(nodes), set()
+        while waiting:
+            if (node := waiting.pop()) not in found:
+                found.add(node)
+                waiting += [part for _, _, part in self.about(node) if isinstance(part, BlankNode)]
+        return found
 
     def error(self, term: Term, message: str) -> OarfError:
         return OarfError(f"{term}: {message}")

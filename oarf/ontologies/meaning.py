@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from hashlib import sha256
+from itertools import combinations
 
 from pyoxigraph import BlankNode, NamedNode
 
@@ -20,6 +21,12 @@ _UNORDERED = {
     *(OWL[name] for name in ("intersectionOf", "unionOf", "oneOf", "members", "distinctMembers")),
     *(OWL.withRestrictions, OWL.disjointUnionOf, OWL.hasKey, SWRL.body, SWRL.head),
 }
+_PAIRWISE = {
+    OWL.AllDisjointClasses: OWL.disjointWith,
+    OWL.AllDisjointProperties: OWL.propertyDisjointWith,
+    OWL.AllDifferent: OWL.differentFrom,
+}
+_MOST_PAIRED = 100
 _SYMMETRIC = {
     *(OWL.equivalentClass, OWL.equivalentProperty, OWL.inverseOf, OWL.sameAs),
     *(OWL.disjointWith, OWL.propertyDisjointWith, OWL.differentFrom),
@@ -28,7 +35,7 @@ _SYMMETRIC = {
 
 def fingerprint(triples: Iterable[Triple]) -> str:
     """Return 16 hex digits that ignore order, blank node names, declarations and number types."""
-    graph = Graph(t for t in triples if t[1] != RDF.type or t[2] not in _DECLARATIONS)
+    graph = _plain(Graph(triples))
     nested = {value for _, _, value in graph if isinstance(value, BlankNode)}
     digests: dict[Term, str] = {}
 
@@ -52,6 +59,21 @@ def fingerprint(triples: Iterable[Triple]) -> str:
             ends = [spell(subject), spell(value, predicate)]
             lines.add(f"{predicate} {sorted(ends) if predicate in _SYMMETRIC else ends}")
     return _digest(sorted(lines))
+
+
+def _plain(graph: Graph) -> Graph:
+    """Drop declarations, and state disjointness pair by pair."""
+    dropped, pairs = set(), list[Triple]()
+    for kind, relation in _PAIRWISE.items():
+        for node in graph.instances(kind):
+            for head in [*graph.held(node, OWL.members), *graph.held(node, OWL.distinctMembers)]:
+                if len(members := graph.items(head)) <= _MOST_PAIRED:
+                    pairs += [(one, relation, other) for one, other in combinations(members, 2)]
+                    dropped |= graph.with_parts([node])
+    kept = (
+        t for t in graph if t[0] not in dropped and (t[1] != RDF.type or t[2] not in _DECLARATIONS)
+    )
+    return Graph([*kept, *pairs])
 
 
 def _digest(lines: list[str]) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
-from pyoxigraph import BlankNode, Literal, NamedNode, Quad, Store
+from pyoxigraph import BlankNode, Literal, NamedNode
 
 from oarf.ontologies.documents import Document
 from oarf.ontologies.graph import Graph
@@ -34,12 +34,12 @@ class Ontology(Graph):
         self.documents: list[Document] = []
         self.prefixes = dict(PREFIXES)
         self.notes: list[str] = []
-        self._store, self._stored = Store(), 0
         for document in documents:
             self.include(document)
 
     def include(self, document: Document) -> None:
         self.documents.append(document)
+        self.documents.sort(key=lambda each: each.built_in)
         for prefix, iri in document.prefixes.items():
             if not document.built_in:
                 self.prefixes.setdefault(prefix, iri)
@@ -53,7 +53,7 @@ class Ontology(Graph):
 
     def copy(self) -> Ontology:
         """Return the stated triples as a new ontology, with nothing inferred."""
-        other = Ontology(self.documents)
+        other = Ontology(sorted(self.documents, key=lambda each: not each.built_in))
         other.notes = self.notes
         return other
 
@@ -71,13 +71,6 @@ class Ontology(Graph):
         """Where the first file's own names live."""
         own = self.iri.value if self.iri.value.endswith(("#", "/")) else self.iri.value + "#"
         return Namespace(self.documents[0].prefixes.get("", own))
-
-    @property
-    def store(self) -> Store:
-        """All triples, for SPARQL."""
-        self._store.extend(Quad(*triple) for triple in self.log[self._stored :])  # type: ignore[arg-type]
-        self._stored = len(self.log)
-        return self._store
 
     def document(self, triple: Triple) -> Document | None:
         """Return the document that states a triple, or None if it is inferred or absent."""
@@ -159,8 +152,7 @@ class Ontology(Graph):
         mentions = (triple for triple in self.log if term in triple)
         documents = map(self.document, chain(about, mentions))
         document = next((d for d in documents if d and not d.built_in), self.documents[0])
-        line = document.line(term, *details)
-        return f"{document.name}:{line}" if line else document.name
+        return document.place(term, *details)
 
     def _place_of_unnamed(self, node: Term) -> str:
         """An unnamed node stands where the named thing that holds it does."""

@@ -5,32 +5,88 @@ from __future__ import annotations
 from functools import cache
 from pathlib import Path
 
+from pyoxigraph import NamedNode
+
+from oarf.ontologies import vocabulary
 from oarf.ontologies.documents import Document
+from oarf.ontologies.imports import CATALOG, find_import
+from oarf.ontologies.limits import MOST_TRIPLES
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.syntaxes import parse_file, parse_text
+from oarf.ontologies.terms import OWL, RDF, SOSA, SSN, SWRL, SWRLA, SWRLB
+from oarf.sim.errors import OarfError
+
+_SQWRL = "http://sqwrl.stanford.edu/ontologies/built-ins/3.4/sqwrl.owl"
+# Imports that need no file. A copy that is there is read all the same.
+_KNOWN = {_SQWRL, *(each.iri.rstrip("#/") for each in (SOSA, SSN, SWRL, SWRLA, SWRLB))}
 
 
 def read(path: Path | str, *more: Path) -> Ontology:
     """Return the stated triples of the files, their imports and the vocabulary."""
-    return Ontology([parse_file(Path(path)), *map(parse_file, more), _vocabulary()])
+    ontology = _start(parse_file(Path(path)))
+    for other in more:
+        add_file(ontology, other)
+    return ontology
 
 
 def read_text(text: str, name: str = "text") -> Ontology:
     """Like ``read``, for an ontology that is not in a file."""
-    return Ontology([parse_text(text, name), _vocabulary()])
+    return _start(parse_text(text, name))
 
 
 def add_file(ontology: Ontology, path: Path) -> Document:
     """Add one more file and its imports. Infer again afterwards."""
-    document = parse_file(path)
-    ontology.include(document)
+    ontology.include(document := parse_file(path))
+    _follow_imports(ontology, document)
     return document
+
+
+def _start(document: Document) -> Ontology:
+    # The vocabulary goes first, so that declarations which Protégé repeats count as built in.
+    ontology = Ontology([_vocabulary(), document])
+    _follow_imports(ontology, document)
+    return ontology
 
 
 @cache
 def _vocabulary() -> Document:
-    from oarf.ontologies import vocabulary
-
     document = parse_text(vocabulary.turtle(), "the oarf vocabulary")
     document.built_in = True
     return document
+
+
+def _follow_imports(ontology: Ontology, first: Document) -> None:
+    documents, missing = [first], {}
+    for document in documents:
+        _warn_of_lost_switches(ontology, document)
+        for iri in document.imports:
+            if iri in missing or any(other.answers_to(iri) for other in ontology.documents):
+                continue
+            if found := _find(iri, document, first):
+                if not any(found.text == other.text for other in ontology.documents):
+                    ontology.include(found)
+                    documents.append(found)
+            elif iri.value.rstrip("#/") not in _KNOWN:
+                missing[iri] = f"{document.place(iri)}: cannot find the import {iri}."
+            if sum(len(each.triples) for each in documents) > MOST_TRIPLES:
+                raise OarfError(f"{first.name} has over {MOST_TRIPLES:,} triples with its imports.")
+    if missing:
+        remedy = f"Nothing is downloaded: save a copy beside the file, or name one in {CATALOG}."
+        raise OarfError("\n".join([*missing.values(), remedy]))
+
+
+def _find(iri: NamedNode, *importers: Document) -> Document | None:
+    folders = dict.fromkeys(document.path.parent for document in importers if document.path)
+    return next(filter(None, (find_import(iri, folder) for folder in folders)), None)
+
+
+def _warn_of_lost_switches(ontology: Ontology, document: Document) -> None:
+    """Protégé saves a disabled rule in Manchester syntax just like an enabled one."""
+    triples = document.triples if document.syntax == "manchester" else []
+    declared = (SWRLA.isRuleEnabled, RDF.type, OWL.AnnotationProperty) in triples
+    used = any(predicate == SWRLA.isRuleEnabled for _, predicate, _ in triples)
+    if declared and not used and any(value == SWRL.Imp for _, _, value in triples):
+        ontology.note(
+            f"{document.name}: Manchester syntax does not record which SWRL rules are disabled, "
+            "so all are applied. Delete the disabled ones, or save in another syntax."
+        )

@@ -1,26 +1,138 @@
-"""Parses one ontology file."""
+"""Parses one ontology file, in any of the five syntaxes that Protégé saves."""
 
 from __future__ import annotations
 
+import io
 import re
+from collections.abc import Iterable
+from hashlib import sha256
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from pyoxigraph import RdfFormat, parse
+import pyoxigraph
+from pyoxigraph import BlankNode, RdfFormat
 
+from oarf.ontologies import owl_syntaxes
 from oarf.ontologies.documents import Document
+from oarf.ontologies.limits import (
+    MOST_BYTES,
+    MOST_TRIPLES,
+    Unreadable,
+    check_brackets,
+    check_unnamed_nodes,
+)
+from oarf.ontologies.owl_syntaxes import Parsed
+from oarf.ontologies.terms import OWL, RDF, Term, Triple
+from oarf.ontologies.xml_text import read_xml
 from oarf.sim.errors import OarfError
+
+# How a file starts, after any comments. Whatever else is Turtle.
+_OPENING = re.compile(
+    r"(?:\s|#.*)*+(?:(?P<xml><[?!]|<[\w:.-]+\s+[\w:]+\s*=)"
+    r"|(?P<functional>(?:Prefix|Ontology)\s*\()"
+    r"|(?P<manchester>(?:Prefix|Ontology):)"
+    r"|(?P<other>\{|\[\s*\{|format-version:)"
+    r"|(?P<empty>\Z))?"
+)
 
 
 def parse_file(path: Path) -> Document:
-    return parse_text(path.read_text(encoding="utf-8-sig"), str(path), path)
+    if not path.is_file():
+        raise OarfError(f"{path}: there is no such file.")
+    if (size := path.stat().st_size) > MOST_BYTES:
+        limit = f"an ontology may have {MOST_BYTES // 10**6} MB. Keep orders and logs in tables."
+        raise OarfError(f"{path} has {size / 1e6:.0f} MB, and {limit}")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise OarfError(f"{path}:{line}: this is not UTF-8 text. Save it as UTF-8.") from error
+    return parse_text(text, str(path), path)
 
 
 def parse_text(text: str, name: str, path: Path | None = None) -> Document:
-    syntax = RdfFormat.RDF_XML if re.match(r"\s*<[?!r]", text) else RdfFormat.TURTLE
-    base = (path or Path(name)).resolve().as_uri()
-    parser = parse(text, syntax, base_iri=base, rename_blank_nodes=True)
+    opening = _OPENING.match(text)
+    syntax = opening and opening.lastgroup
     try:
-        triples = [(quad.subject, quad.predicate, quad.object) for quad in parser]
+        found, prefixes = _parse(text, syntax, (path or Path(name)).resolve().as_uri())
+        if len(found) > MOST_TRIPLES:
+            raise Unreadable(f"it has over {MOST_TRIPLES:,} triples. Keep orders in a table.")
+        triples = _interned(found, sha256(text.encode()).hexdigest()[:8])
+        check_unnamed_nodes(triples)
+    except Unreadable as fault:
+        raise fault.in_file(name) from fault
+    if prefixes.get("") in (OWL.iri, RDF.iri):
+        del prefixes[""]
+    return Document(name, triples, path, text, prefixes, syntax=syntax)
+
+
+def _parse(text: str, syntax: str | None, base: str) -> Parsed:
+    match syntax:
+        case "xml":
+            xml = read_xml(text.lstrip() if text.lstrip().startswith("<?xml") else text)
+            if xml.is_owl_xml:
+                return owl_syntaxes.parse_owl_xml(xml, base)
+            return _parse_rdf(xml.text, RdfFormat.RDF_XML, base)[0], xml.prefixes
+        case "functional":
+            return owl_syntaxes.parse_functional(text)
+        case "manchester":
+            return owl_syntaxes.parse_manchester(text)
+        case "other":
+            raise Unreadable(
+                "JSON-LD and OBO are not supported. Save it as Turtle, RDF/XML, OWL/XML, "
+                "Functional or Manchester syntax."
+            )
+        case "empty":
+            raise Unreadable("it holds no statements. `oarf init` starts a shop.")
+    if "<<" in text:
+        check_brackets(text, "<<", ">>")
+    return _parse_rdf(text, RdfFormat.TURTLE, base)
+
+
+def _parse_rdf(text: str, syntax: RdfFormat, base: str) -> Parsed:
+    parser = pyoxigraph.parse(text, syntax, base_iri=base)
+    try:
+        quads = islice(parser, MOST_TRIPLES + 1)
+        return [(quad.subject, quad.predicate, quad.object) for quad in quads], parser.prefixes
     except SyntaxError as error:
-        raise OarfError(f"{name}:{error.lineno}: {error.msg}") from error
-    return Document(name, triples, path, text, dict(parser.prefixes))
+        cause = re.sub(r"^Parser error (at|between) [^:]*: ", "", error.msg).rstrip(".")
+        line = error.lineno or _line_of_fault(text, syntax, base)
+        column = f" at column {error.offset}" if error.offset else ""
+        raise Unreadable(f"this is not valid {syntax.name}{column}: {cause}.", line) from error
+    except MemoryError as error:
+        raise Unreadable("one of its texts or names is too long to read.") from error
+
+
+class _LineByLine(io.BytesIO):
+    def read(self, size: int | None = -1) -> bytes:
+        return self.readline(size)
+
+
+def _line_of_fault(text: str, syntax: RdfFormat, base: str) -> int | None:
+    """The RDF/XML parser gives no line, so see how far it reads before it fails."""
+    source = _LineByLine(data := text.encode())
+    try:
+        for _ in pyoxigraph.parse(source, syntax, base_iri=base):
+            pass
+    except SyntaxError:
+        return data.count(b"\n", 0, source.tell() - 1) + 1
+    return None
+
+
+def _interned(triples: Iterable[Triple], stamp: str) -> list[Triple]:
+    """Keep one object for each term, and number unnamed nodes the same way every time."""
+    terms: dict[Term, Any] = {}
+
+    def first_met(term: Term) -> Any:
+        if isinstance(term, pyoxigraph.Triple):
+            raise Unreadable("statements about statements (<< >>) are not part of OWL.")
+        kept = BlankNode(f"n{stamp}x{len(terms):07}") if isinstance(term, BlankNode) else term
+        terms[term] = kept
+        return kept
+
+    known = terms.get
+    return [
+        (known(s) or first_met(s), known(p) or first_met(p), known(o) or first_met(o))
+        for s, p, o in triples
+    ]

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 from pyoxigraph import BlankNode, NamedNode
 
+from oarf.ontologies.limits import MOST_NESTING
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OWL, RDF, RDFS, XSD, Term, as_number, local_name
-
-MOST_NESTING = 50
 
 
 @dataclass(frozen=True)

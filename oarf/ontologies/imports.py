@@ -1,0 +1,96 @@
+"""Finds the file that an import names: by Protégé's catalog, or among its neighbours."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import unquote, urljoin, urlsplit
+from xml.etree import ElementTree
+
+from pyoxigraph import NamedNode
+
+from oarf.ontologies.documents import Document
+from oarf.ontologies.limits import MOST_BYTES, Unreadable
+from oarf.ontologies.syntaxes import parse_file
+from oarf.ontologies.terms import local_name
+from oarf.ontologies.xml_text import read_xml
+from oarf.sim.errors import OarfError
+
+CATALOG = "catalog-v001.xml"
+_SUFFIXES = {".ttl", ".owl", ".rdf", ".rdfs", ".xml", ".owx", ".ofn", ".omn", ".nt", ".n3"}
+
+
+def find_import(iri: NamedNode, folder: Path) -> Document | None:
+    """Return the imported file. Only the catalog can point outside ``folder``."""
+    address = _local_file(iri.value)
+    inside = [address] if address and address.resolve().is_relative_to(folder.resolve()) else []
+    for path in [*_catalogued(iri, folder / CATALOG), *inside]:
+        if path.is_file():
+            return parse_file(_shortened(path, folder))
+    return _neighbour(iri, folder)
+
+
+def _shortened(path: Path, folder: Path) -> Path:
+    """Spell the path as the user spelt the folder, for messages."""
+    within = path.is_relative_to(folder.resolve())
+    return folder / path.relative_to(folder.resolve()) if within else path
+
+
+def _local_file(address: str) -> Path | None:
+    parts = urlsplit(address)
+    if parts.scheme != "file" or parts.netloc or parts.path.startswith("//"):
+        return None
+    # On Windows the address of C:/shop has a slash before the drive.
+    return Path(re.sub(r"^/(?=[A-Za-z]:/)", "", unquote(parts.path)))
+
+
+def _catalogued(iri: NamedNode, catalog: Path) -> list[Path]:
+    if not catalog.is_file():
+        return []
+    try:
+        root = ElementTree.fromstring(read_xml(catalog.read_text("utf-8-sig", "replace")).text)
+    except Unreadable as fault:
+        raise fault.in_file(str(catalog)) from fault
+    entries = _entries(root, catalog.resolve().as_uri())
+    paths = (_local_file(to) for name, to in entries if name.rstrip("#/") == iri.value.rstrip("#/"))
+    return list(filter(None, paths))
+
+
+def _entries(element: ElementTree.Element, base: str) -> Iterator[tuple[str, str]]:
+    for group in element.iter():
+        within = urljoin(base, group.get("{http://www.w3.org/XML/1998/namespace}base", ""))
+        for entry in group.iterfind("{*}uri"):
+            yield entry.get("name", ""), urljoin(within, entry.get("uri", ""))
+
+
+def _neighbour(iri: NamedNode, folder: Path) -> Document | None:
+    """Return the file that declares the IRI, or else the one that is named as the IRI ends."""
+    ending = local_name(iri)
+    files = [f for f in sorted(folder.iterdir()) if f.suffix.lower() in _SUFFIXES and f.is_file()]
+    declaring, faults = [], []
+    for file in files:
+        if file.name == ending or _mentions(file, iri):
+            try:
+                document = parse_file(file)
+            except OarfError as fault:
+                faults.append(fault)
+            else:
+                declaring += [document] * document.answers_to(iri)
+    named = [d for d in declaring if d.path and ending in (d.path.name, d.path.stem)]
+    if len(found := named or declaring) > 1:
+        names = " and ".join(document.name for document in found)
+        raise OarfError(f"{names} each hold {iri}. Keep one there, or name one in {CATALOG}.")
+    if found:
+        return found[0]
+    if folder / ending in files:
+        return parse_file(folder / ending)
+    if faults:
+        raise faults[0]
+    return None
+
+
+def _mentions(file: Path, iri: NamedNode) -> bool:
+    if file.name == CATALOG or file.stat().st_size > MOST_BYTES:
+        return False
+    return iri.value.rstrip("#/").encode() in file.read_bytes()

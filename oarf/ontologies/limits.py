@@ -1,0 +1,78 @@
+"""How large an ontology may be. Each limit lies well above what a real plant needs."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from pyoxigraph import BlankNode
+
+from oarf.ontologies.terms import RDF, Term, Triple
+from oarf.sim.errors import OarfError
+
+MOST_BYTES = 50_000_000
+MOST_TRIPLES = 1_000_000
+MOST_NESTING = 100
+MOST_NESTED_PARTS = 100_000
+LONGEST_ENTITY = 500
+
+# Texts, IRIs and comments, in which brackets and keywords mean nothing.
+QUOTED = r'''"""(?s:\\.|.)*?"""|"(?:[^"\\]|\\.)*+"|<[^<>\s"]*+>|\#.*'''
+
+
+class Unreadable(Exception):
+    """A fault in a file, with its line if that is known."""
+
+    def __init__(self, problem: str, line: int | None = None) -> None:
+        self.problem, self.line = problem, line
+
+    def in_file(self, name: str) -> OarfError:
+        return OarfError(f"{name}{f':{self.line}' if self.line else ''}: {self.problem}")
+
+
+def too_deep(line: int | None = None) -> Unreadable:
+    return Unreadable(f"it is nested more than {MOST_NESTING} deep. Give some parts a name.", line)
+
+
+def check_brackets(text: str, opening: str, closing: str) -> None:
+    """Refuse nesting that would overflow the stack of a compiled parser."""
+    depth = 0
+    for token in re.finditer(rf"(?P<opens>{opening})|(?P<closes>{closing})|{QUOTED}", text):
+        depth = max(0, depth + bool(token["opens"]) - bool(token["closes"]))
+        if depth > MOST_NESTING:
+            raise too_deep(text.count("\n", 0, token.start()) + 1)
+
+
+def check_unnamed_nodes(triples: Iterable[Triple]) -> None:
+    """Refuse unnamed nodes that nest too deep, or that multiply by sharing their parts."""
+    parts: dict[Term, list[Term]] = defaultdict(list)
+    rests: dict[Term, Term] = {}
+    for subject, predicate, value in triples:
+        if type(value) is BlankNode and type(subject) is BlankNode:
+            if predicate == RDF.rest:
+                rests[subject] = value
+            else:
+                parts[subject].append(value)
+    # However long a list is, its members lie only one level below its first cell.
+    for head in rests.keys() - rests.values():
+        cell = head
+        while cell in rests:
+            cell = rests.pop(cell)
+            parts[head] += parts.get(cell, ())
+    measured: dict[Term, tuple[int, int]] = {}
+
+    def measure(node: Term, depth: int) -> tuple[int, int]:
+        if depth > MOST_NESTING:
+            raise too_deep()
+        if node not in measured:
+            measured[node] = 0, 0
+            below = [measure(part, depth + 1) for part in parts.get(node, ())]
+            measured[node] = 1 + max((h for h, _ in below), default=0), 1 + sum(n for _, n in below)
+        return measured[node]
+
+    for height, size in [measure(node, 0) for node in parts]:
+        if height > MOST_NESTING:
+            raise too_deep()
+        if size > MOST_NESTED_PARTS:
+            raise Unreadable(f"an expression has over {MOST_NESTED_PARTS:,} parts. Name some.")
