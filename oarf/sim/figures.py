@@ -12,7 +12,7 @@ import numpy as np
 from oarf.sim.decisions import Decision
 from oarf.sim.distributions import Distribution
 from oarf.sim.errors import OarfError
-from oarf.sim.events import Event, OrderEvent, Outage, Rush, Surge
+from oarf.sim.events import OrderEvent, Rush
 from oarf.sim.orders import NONE, Orders
 from oarf.sim.shop import Alternative, Machine, Product, Shop
 
@@ -256,7 +256,7 @@ def _draws(part: Any) -> bool:
         return True
     if isinstance(part, Product) and part.random_steps:
         return True
-    nested = isinstance(part, Event | Surge | Outage) or hasattr(part, "__dataclass_fields__")
+    nested = hasattr(part, "__dataclass_fields__")
     return nested and any(_draws(getattr(part, name)) for name in part.__dataclass_fields__)
 
 

@@ -195,6 +195,12 @@ class Objective:
     priorities: tuple[tuple[str, float], ...] = ()
     patterns: tuple[Pattern, ...] = ()
 
+    @property
+    def measures(self) -> tuple[Measure, ...]:
+        """Every measure that the costs and constraints need, each once."""
+        parts = (*self.costs, *self.constraints, *(cost for _, cost in self.training))
+        return tuple(dict.fromkeys(part.measure for part in parts))
+
     def reward(self, decides: Decision) -> tuple[Cost, ...]:
         """The costs whose sum, negated, is the training reward for a kind of decision."""
         return self.costs + tuple(cost for kind, cost in self.training if kind == decides)

@@ -71,12 +71,16 @@ class Orders:
             **{name: getattr(self, name)[at] for names, at in rows.items() for name in names},
         )
 
-    def work(self) -> np.ndarray:
-        """Each order's planned work: the sum over its steps of the mean of their alternatives."""
-        if not len(self):
-            return np.zeros(0)
+    def step_work(self) -> np.ndarray:
+        """Each step's planned duration: the mean of its alternatives."""
+        if len(self.planned) == len(self.step):
+            return self.planned
         sums = np.add.reduceat(self.planned, self.first_alternative[:-1])
-        return np.add.reduceat(sums / np.diff(self.first_alternative), self.first_step[:-1])
+        return sums / np.diff(self.first_alternative)
+
+    def work(self) -> np.ndarray:
+        """Each order's planned work: the sum over its steps."""
+        return np.add.reduceat(self.step_work(), self.first_step[:-1]) if len(self) else np.zeros(0)
 
 
 ORDER_COLUMNS = ("name", "release", "due", "weight", "quantity", "product", "source", "running_on")

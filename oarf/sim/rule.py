@@ -128,6 +128,11 @@ class Rule:
         found = (term.input for branch in self.branches for term in branch.all_terms())
         return tuple(dict.fromkeys(found))
 
+    @property
+    def classes(self) -> tuple[DefinedClass, ...]:
+        conditions = (condition for branch in self.branches for condition in branch.conditions)
+        return tuple(dict.fromkeys(c.of for c in conditions if isinstance(c, Membership)))
+
 
 @dataclass(frozen=True)
 class Policy:

@@ -5,6 +5,7 @@ Parts refer to each other by name, and ``""`` means none.
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -202,6 +203,10 @@ class Market:
     profile: tuple[float, ...] = (1.0,)
     sells_in_part: bool = True
     storage: int | None = None
+
+    def decisions(self, horizon: float) -> int:
+        """How many times the shop decides what to produce, from time 0 until the horizon."""
+        return math.ceil(horizon / self.decide_every - 1e-9)
 
 
 @dataclass(frozen=True)

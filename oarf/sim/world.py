@@ -7,7 +7,7 @@ first release to a time before which no rule could finish.
 
 from __future__ import annotations
 
-import math
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -78,7 +78,7 @@ def draw(shop: Shop, seed: int = 0, run: int = 0, purpose: str = "simulate") -> 
         span = max(span, 2 * window[1])
     return World(
         shop=shop,
-        seed=int(streams.rng("policy").integers(1, 2**31 - 1)) if _is_drawn(shop) else seed + run,
+        seed=zlib.crc32(repr(streams.key).encode()),
         orders=orders,
         arrivals=arrivals,
         counted=counted,
@@ -87,10 +87,6 @@ def draw(shop: Shop, seed: int = 0, run: int = 0, purpose: str = "simulate") -> 
         failures=[_failures(m, streams, span) for m in shop.machines + shop.second_resources],
         sales=draw_sales(shop, streams.of("market"), [surge[:3] for surge in surges]),
     )
-
-
-def _is_drawn(shop: Shop) -> bool:
-    return figures(shop).is_random
 
 
 def split_history(shop: Shop) -> tuple[Shop, Shop]:
@@ -279,7 +275,7 @@ def _rush(
 
 def _offers(shop: Shop, streams: Streams) -> Orders:
     assert shop.market and shop.horizon
-    ticks = np.arange(math.ceil(shop.horizon / shop.market.decide_every - 1e-9))
+    ticks = np.arange(shop.market.decisions(shop.horizon))
     release = ticks * shop.market.decide_every
     products = [shop.product[demand.product] for demand in shop.market.demands]
     return concatenate(

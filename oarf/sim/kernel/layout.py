@@ -19,7 +19,7 @@ TABLES = {
     "floor": _record(  # what the shop is like
         floats="horizon mean_step decide_every arrival_memory",
         ints="machines all_machines stations vehicles products areas named_families width"
-        " first_order_timer first_entry storage",
+        " first_order_timer first_entry storage ticks",
         flags="buffered moves gated has_seconds preempts to_stock sells_in_part",
     ),
     "world": _record(  # what this run drew
@@ -28,7 +28,8 @@ TABLES = {
         ints="arrivals counted plans scripted sales attributes",
     ),
     "program": _record(  # the objective and the policy
-        ints="rules terms classes patterns columns most_in_shop slots most_candidates most_rows",
+        ints="rules terms classes patterns columns most_in_shop slots most_candidates"
+        " most_rows batch",
         flags="waits tracks_load reviews logs always_common",
     ),
     "run": _record(
@@ -38,8 +39,8 @@ TABLES = {
         ints="status decision rule count choice timers moving next_arrival next_scripted next_sale"
         " next_tick slots_used free_slot in_shop peak unfinished finished finished_late stock"
         " machines_down dirty dirty_head challenges idle_vehicles requests rows starting"
-        " starting_machine starting_alternative",
-        flags="stirred producing overflowed",
+        " starting_machine starting_alternative batch_at",
+        flags="stirred producing overflowed reviewed rebase",
     ),
     # The floor. Machines, then second resources, share their index with their own station;
     # groups follow. A machine serves the queues of all the stations that are related to it.
@@ -52,7 +53,7 @@ TABLES = {
     "stations": _record(
         floats="queued running ends load",
         ints="first_member end_member first_related end_related capacity area count involved held",
-        flags="shares",
+        flags="shares in_buffer",  # has a common queue; overlaps a station with a buffer
     ),
     "members": INTS,
     "related": _record(floats="share", ints="station"),
@@ -86,10 +87,12 @@ TABLES = {
     "sales": _record(floats="time", ints="customer product pieces"),
     # The program.
     "rules": _record(
-        ints="textbook number first_input end_input first_branch end_branch view", flags="asks"
+        ints="textbook number first_input end_input first_branch seen_as", flags="asks"
     ),
     "rule_at": INTS,  # the sequencing rule of each machine; other kinds use the row of their number
     "numbers": FLOATS,  # every coefficient, constant and bound, so that a search can swap them
+    "batch": FLOATS,  # program.batch sets of numbers, to run one after another
+    "results": FLOATS,  # for each set: the terms' values, then RESULTS more
     "inputs": _record(floats="scale", ints="kind index transform"),
     "branches": _record(ints="first_condition end_condition first_factor end_factor number"),
     "conditions": _record(ints="first_factor end_factor number"),
@@ -132,7 +135,9 @@ TABLES = {
 SINGLE_ROWS = ("floor", "world", "program", "run")
 
 # Why advance() returned.
-DONE, DECISION, PAUSED, FULL, STALLED, DROPPED, FRESH = range(7)
+DONE, DECISION, PAUSED, FULL, STALLED, DROPPED = range(6)
+# What the driver sets to start a run, and after it has added to the script.
+FRESH, RESCRIPTED = 6, 7
 SEQUENCING, ROUTING, RELEASE, TRANSPORT, ASSIGNMENT, PRODUCTION = range(6)
 # Where an order is.
 FREE, AT_SOURCE, LEAVING, CALLING, FETCHED, MOVING, QUEUED, SETTING, WORKING, DELAYED, STOCKED = (
@@ -146,10 +151,18 @@ BACKLOG, LEAVERS, REQUESTS, SHOP_LISTS = range(4)
 QUEUE, INCOMING, RUNNING, STATION_LISTS = range(4)
 # What a script can do.
 CANCEL, REWEIGH, SHIFT_DUE, BREAK, MEND, LOSE, SHUT, REOPEN, ADMIT, SUPPLY = range(10)
-# Rows of the log.
-WORK_ROW, SETUP_ROW, DOWN_ROW, CANCEL_ROW = range(4)
+# Rows of the log. A change holds the new due date and weight in place of its start and end.
+WORK_ROW, SETUP_ROW, DOWN_ROW, CANCEL_ROW, CHANGE_ROW = range(5)
 # What an input reads.
 PROPERTY, ATTRIBUTE, CLASS = range(3)
+MEASURES = (
+    "FlowTime WaitingTime Tardiness Lateness LateShare DueDate Makespan WorkInProgress Throughput "
+    "WorkingTime Utilisation SetupTime Stock Profit LostSales Overstock PatternMatches"
+).split()  # noqa: SIM905
+FLOW_TIME, WAITING_TIME, TARDINESS, LATENESS, LATE_SHARE, DUE_DATE, MAKESPAN = range(7)
+WORK_IN_PROGRESS, THROUGHPUT, WORKING_TIME, UTILISATION, SETUP_TIME = range(7, 12)
+STOCK, PROFIT, LOST_SALES, OVERSTOCK, PATTERN_MATCHES = range(12, 17)
+STATUS, PEAK, STARTED, RESULTS = range(4)
 MEAN, TOTAL, MAXIMUM = range(3)
 # A rule's own numbers, from rule.number on; the first two of all are the noise and its seed.
 WAITS, PARAMETERS, RULE_NUMBERS = 0, 1, 5

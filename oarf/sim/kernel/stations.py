@@ -121,7 +121,7 @@ def move_home(s: State, o: Record, station: int) -> None:
 
 
 @kernel
-def _counts_in(s: State, home: int, station: int) -> bool:
+def is_in(s: State, home: int, station: int) -> bool:
     if home < 0 or home >= s.floor.machines:
         return home == station
     here = s.stations[home]
@@ -141,7 +141,7 @@ def has_room(s: State, o: Record, station: int) -> bool:
         index = s.related[at].station
         other = s.stations[index]
         binds = other.capacity >= 0 and (index == station or station < s.floor.machines)
-        if binds and other.held - _counts_in(s, o.home, index) >= other.capacity:
+        if binds and other.held - is_in(s, o.home, index) >= other.capacity:
             return False
     return True
 

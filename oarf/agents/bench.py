@@ -1,0 +1,204 @@
+"""Runs several policies in the same worlds, on all the workers."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from oarf.agents.workers import Workers, threads
+from oarf.sim.engine import NEVER, Engine
+from oarf.sim.figures import check_load, figures
+from oarf.sim.kernel import layout as k
+from oarf.sim.objective import Measure, Objective
+from oarf.sim.packing.program import Program, pack_program
+from oarf.sim.rule import Policy
+from oarf.sim.shop import Shop
+from oarf.sim.simulation import Simulation
+from oarf.sim.world import World, draw
+
+STEPS_KEPT = 1_000_000
+STEPS_A_TASK = 50_000  # enough that handing a task to a thread costs little
+
+
+class Worlds:
+    """Draws a shop's worlds, and keeps the latest so that the threads share them."""
+
+    def __init__(self, shop: Shop, seed: int) -> None:
+        self.shop, self.seed = shop, seed
+        self._kept: OrderedDict[tuple[str, int], World] = OrderedDict()
+        self._steps = 0
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Worlds, (self.shop, self.seed)
+
+    def get(self, purpose: str, run: int) -> World:
+        with self._lock:
+            if world := self._kept.get((purpose, run)):
+                return world
+        world = draw(self.shop, self.seed, run, purpose)
+        with self._lock:
+            if self._kept.setdefault((purpose, run), world) is world:
+                self._steps += len(world.orders.step) + 500
+            while self._steps > STEPS_KEPT and len(self._kept) > 1:
+                self._steps -= len(self._kept.popitem(last=False)[1].orders.step) + 500
+        return world
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Arrays with a row for each policy and a column for each run.
+
+    ``objective`` is infinite for a run that stalled or was given up. ``values`` has a third axis
+    for the bench's measures, and ``excess`` one for the constraints: above 0, the run breaks it.
+    """
+
+    objective: np.ndarray
+    values: np.ndarray
+    excess: np.ndarray
+    peak: np.ndarray  # the most orders in the shop at once
+    steps: np.ndarray
+    seconds: float  # CPU time in the kernel
+
+
+class Bench:
+    """Evaluates policies on a shop. Runs with different ``purpose`` are independent."""
+
+    def __init__(
+        self,
+        shop: Shop,
+        objective: Objective,
+        seed: int = 0,
+        *,
+        measures: Sequence[Measure] = (),
+        workers: Workers | None = None,
+    ) -> None:
+        check_load(shop)
+        self.shop, self.objective, self.seed = shop, objective, seed
+        self.workers, self.worlds = workers or threads(), Worlds(shop, seed)
+        judged = (part.measure for part in (*objective.costs, *objective.constraints))
+        self.measures = tuple(dict.fromkeys((*judged, *measures)))
+        self.weights = np.zeros(len(self.measures))
+        for cost in objective.costs:
+            self.weights[self.measures.index(cost.measure)] += cost.weight
+        typical = figures(shop)
+        self.is_random = typical.is_random
+        self.steps_a_run = typical.orders * typical.mean_work / typical.mean_step + 50
+
+    def program(self, policy: Policy) -> Program:
+        return pack_program(self.shop, self.measures, policy)
+
+    def evaluate(
+        self, policies: Sequence[Policy], runs: int | range, purpose: str = "simulate"
+    ) -> Scores:
+        programs = [self.program(policy) for policy in policies]
+        alike: dict[Any, list[int]] = {}
+        for at, program in enumerate(programs):
+            alike.setdefault(program.structure, []).append(at)
+        batches = [
+            (programs[rows[0]], np.array([programs[at].numbers for at in rows]))
+            for rows in alike.values()
+        ]
+        results, seconds = self._run(batches, runs, purpose, NEVER)
+        return self._scores(results[np.argsort(np.concatenate([*alike.values()]))], seconds)
+
+    def evaluate_numbers(
+        self,
+        program: Program,
+        numbers: np.ndarray,
+        runs: int | range,
+        purpose: str,
+        most_in_shop: int = NEVER,
+    ) -> Scores:
+        """Evaluate one program with each row of ``numbers``, giving up runs whose queues explode."""
+        return self._scores(*self._run([(program, numbers)], runs, purpose, most_in_shop))
+
+    def require_finished(self, policies: Sequence[Policy], scores: Scores, purpose: str) -> None:
+        """Raise the reason why the first run that stalled did so."""
+        for policy, run in np.argwhere(np.isinf(scores.objective))[:1]:
+            Simulation(self.worlds.get(purpose, int(run)), self.objective, policies[policy]).run()
+
+    def _run(
+        self,
+        batches: list[tuple[Program, np.ndarray]],
+        runs: int | range,
+        purpose: str,
+        most_in_shop: int,
+    ) -> tuple[np.ndarray, float]:
+        runs = range(runs) if isinstance(runs, int) else runs
+        count = sum(len(numbers) for _, numbers in batches)
+        tasks = int(min(count * len(runs) * self.steps_a_run / STEPS_A_TASK + 1, 1e6))
+        # Split by run first, so that each world is drawn once.
+        run_parts = min(tasks, len(runs))
+        row_parts = min(-(-min(tasks, 2 * self.workers.count) // run_parts), count)
+        row_edges = np.linspace(0, count, row_parts + 1).astype(int)
+        run_edges = np.linspace(0, len(runs), run_parts + 1).astype(int)
+        jobs = [
+            (self.worlds, _rows(batches, first, end), purpose, runs[start:stop], most_in_shop)
+            for start, stop in zip(run_edges, run_edges[1:], strict=False)
+            for first, end in zip(row_edges, row_edges[1:], strict=False)
+        ]
+        if len(jobs) == 1:
+            return _simulate(*jobs[0])
+        done = list(self.workers.executor.map(_simulate, *zip(*jobs, strict=True)))
+        columns = [
+            np.concatenate([results for results, _ in done[at : at + row_parts]])
+            for at in range(0, len(done), row_parts)
+        ]
+        return np.concatenate(columns, axis=1), sum(seconds for _, seconds in done)
+
+    def _scores(self, results: np.ndarray, seconds: float) -> Scores:
+        values, rest = results[..., : -k.RESULTS], results[..., -k.RESULTS :]
+        limits = self.objective.constraints
+        measured = values[..., [self.measures.index(limit.measure) for limit in limits]]
+        signs = np.array([1 if limit.sense == "at most" else -1 for limit in limits])
+        excess = signs * (measured - [limit.bound for limit in limits])
+        finished = rest[..., k.STATUS] == k.DONE
+        return Scores(
+            objective=np.where(finished, values @ self.weights, np.inf),
+            values=values,
+            excess=np.where(finished[..., None], excess, np.inf),
+            peak=rest[..., k.PEAK],
+            steps=rest[..., k.STARTED],
+            seconds=seconds,
+        )
+
+
+def _rows(
+    batches: list[tuple[Program, np.ndarray]], first: int, end: int
+) -> list[tuple[Program, np.ndarray]]:
+    """Slice the batches as if their rows were one list."""
+    parts = []
+    for program, numbers in batches:
+        if len(part := numbers[max(first, 0) : max(end, 0)]):
+            parts.append((program, part))
+        first, end = first - len(numbers), end - len(numbers)
+    return parts
+
+
+def _simulate(
+    worlds: Worlds,
+    batches: list[tuple[Program, np.ndarray]],
+    purpose: str,
+    runs: range,
+    most_in_shop: int,
+) -> tuple[np.ndarray, float]:
+    engine = Engine(worlds.shop, batches[0][0])
+    columns, seconds = [], 0.0
+    for run in runs:
+        world, rows = worlds.get(purpose, run), []
+        for program, numbers in batches:
+            if program is not engine.program:
+                engine.set_program(program)
+            engine.start(world)
+            started = time.thread_time()
+            rows.append(engine.run_batch(numbers, most_in_shop))
+            seconds += time.thread_time() - started
+        columns.append(np.concatenate(rows))
+    return np.stack(columns, axis=1), seconds

@@ -1,0 +1,281 @@
+"""Charges the objective's terms as they accrue.
+
+Each order remembers its value of each term when it was last settled. Settling charges the change,
+if the term's class and situation hold, so it is needed only when one of those changes, when the
+order ends, and when someone asks. The charges add up to the same total however often that is.
+"""
+
+import math
+
+from oarf.sim.kernel import Record, State, kernel
+from oarf.sim.kernel import layout as k
+from oarf.sim.kernel.expressions import attribute, evaluate, probe
+from oarf.sim.properties import time_served
+
+BY_ORDER_WEIGHT, BY_QUANTITY = -2, -3
+
+
+@kernel
+def is_open(o: Record) -> bool:
+    return o.status != k.FREE and o.status != k.STOCKED and not o.cancelled
+
+
+@kernel
+def in_window(s: State, since: float) -> float:
+    """How much of the time from ``since`` to now lies in the window."""
+    return max(0.0, min(s.run.now, s.world.window_end) - max(since, s.world.window_start))
+
+
+@kernel
+def accrue_machine(s: State, m: Record) -> None:
+    if m.working or m.setting:
+        inside = in_window(s, m.since)
+        m.worked += m.working * (s.run.now - m.since)
+        m.worked_in_window += m.working * inside
+        m.setup_in_window += m.setting * inside
+    m.since = s.run.now
+
+
+@kernel
+def accrue_stock(s: State) -> None:
+    s.run.stock_time += s.run.stock * in_window(s, s.run.stock_since)
+    s.run.stock_since = s.run.now
+
+
+@kernel
+def earn(s: State, amount: float) -> None:
+    s.run.profit += amount
+    if s.world.window_start <= s.run.now <= s.world.window_end:
+        s.run.profit_in_window += amount
+
+
+@kernel
+def _order_value(s: State, o: Record, measure: int, finished: bool) -> float:
+    now, world = s.run.now, s.world
+    if measure == k.WORK_IN_PROGRESS:
+        return max(0.0, min(now, world.stay_end) - max(o.release, world.window_start))
+    if measure == k.THROUGHPUT:
+        return 1.0 * (finished and world.window_start <= now <= world.window_end)
+    if measure == k.FLOW_TIME:
+        return now - o.release
+    if measure == k.WAITING_TIME:
+        return now - o.release - time_served(s, o)
+    if measure == k.MAKESPAN:
+        return now
+    if o.due == math.inf:
+        return 0.0
+    if measure == k.TARDINESS:
+        return max(0.0, now - o.due)
+    if measure == k.LATENESS:
+        return now - o.due
+    if measure == k.LATE_SHARE:
+        return 1.0 * (now > o.due)
+    return (o.due - now) / max(o.due - o.release, s.floor.mean_step)
+
+
+@kernel
+def _weight(s: State, order: int, term: Record) -> float:
+    if term.weighted_by >= 0:
+        return attribute(s, order, term.weighted_by)
+    if term.weighted_by == BY_ORDER_WEIGHT:
+        return s.orders[order].weight
+    return s.plans[s.orders[order].plan].quantity if term.weighted_by == BY_QUANTITY else 1.0
+
+
+@kernel
+def _holds(bits: int, defined: int) -> bool:
+    return defined < 0 or (bits >> defined) & 1 == 1
+
+
+@kernel
+def settle_order(s: State, order: int, ending: bool) -> None:
+    o = s.orders[order]
+    for at in range(s.program.terms):
+        term = s.terms[at]
+        if not term.by_order or not (o.counted or term.measure >= k.WORK_IN_PROGRESS):
+            continue
+        value = _weight(s, order, term) * _order_value(
+            s, o, term.measure, ending and not o.cancelled
+        )
+        applies = _holds(o.classes, term.applies_to) and _holds(s.run.situations, term.during)
+        if term.statistic != k.MAXIMUM:
+            if applies and not s.run.rebase:
+                term.total += value - s.charged[order * s.program.terms + at]
+            s.charged[order * s.program.terms + at] = value
+        elif applies and (o.due < math.inf or term.measure != k.LATENESS):
+            term.open_most = max(term.open_most, value)
+            if ending:
+                term.ended_most = max(term.ended_most, value)
+
+
+@kernel
+def _classes_of(s: State, order: int, only_changing: bool) -> int:
+    bits = s.orders[order].classes
+    for defined in range(s.program.classes):
+        one = s.classes[defined]
+        if one.gates and not one.of_shop and not (only_changing and one.fixed):
+            bits &= ~(1 << defined)
+            bits |= (evaluate(s, defined, probe(s, order)) != 0) << defined
+    return bits
+
+
+@kernel
+def classify(s: State, order: int, only_changing: bool) -> None:
+    bits = _classes_of(s, order, only_changing)
+    if bits != s.orders[order].classes:
+        settle_order(s, order, False)
+        s.orders[order].classes = bits
+
+
+@kernel
+def open_account(s: State, order: int) -> None:
+    o = s.orders[order]
+    o.classes = 0
+    if s.program.classes:
+        o.classes = _classes_of(s, order, False)
+    for at in range(s.program.terms):
+        term, value = s.terms[at], 0.0
+        # What an order brings with it (lateness starts below 0) did not accrue in any situation.
+        if term.from_release:
+            value = _weight(s, order, term) * _order_value(s, o, term.measure, False)
+        s.charged[order * s.program.terms + at] = value
+
+
+@kernel
+def _shop_value(s: State, term: Record) -> float:
+    measure, run = term.measure, s.run
+    if measure >= k.STOCK:
+        if measure == k.STOCK:
+            return run.stock_time
+        if measure == k.PROFIT:
+            return run.profit_in_window
+        if measure == k.LOST_SALES:
+            return run.lost_sales
+        return run.overstock if measure == k.OVERSTOCK else run.matches
+    total = 0.0
+    for at in range(term.first_covered, term.end_covered):
+        m = s.machines[s.covered[at]]
+        inside = in_window(s, m.since)
+        value = m.worked_in_window + m.working * inside
+        if measure == k.SETUP_TIME:
+            value = m.setup_in_window + m.setting * inside
+        elif measure == k.UTILISATION:
+            value /= max(s.open_time[s.covered[at]], k.TINY)
+        total = max(total, value) if term.statistic == k.MAXIMUM else total + value
+    return total
+
+
+@kernel
+def settle(s: State) -> None:
+    """Bring every term's ``value`` up to now."""
+    for at in range(s.program.terms):
+        s.terms[at].open_most = -math.inf
+    for order in range(s.run.slots_used):
+        if is_open(s.orders[order]):
+            settle_order(s, order, False)
+    accrue_stock(s)
+    for at in range(s.program.terms):
+        term = s.terms[at]
+        if term.measure > k.THROUGHPUT:
+            value = _shop_value(s, term)
+            if _holds(s.run.situations, term.during) and not s.run.rebase:
+                term.total += value - term.last
+            term.last = value
+        elif term.statistic == k.MAXIMUM:
+            most = max(term.ended_most, term.open_most)
+            if term.measure == k.WORK_IN_PROGRESS:
+                most = term.ended_most
+            term.total = most if most > -math.inf else 0.0
+        term.value = term.total / term.divisor
+
+
+@kernel
+def _count_most_in_progress(s: State, term: Record) -> None:
+    count = 1.0 * s.run.in_shop
+    if term.applies_to >= 0 or term.weighted_by != -1:
+        count = 0.0
+        for order in range(s.run.slots_used):
+            if is_open(s.orders[order]) and _holds(s.orders[order].classes, term.applies_to):
+                count += _weight(s, order, term)
+    term.ended_most = max(term.ended_most, count)
+
+
+@kernel
+def review(s: State) -> None:
+    """Decide which classes and situations hold from now until the next event."""
+    situations, changing = 0, False
+    for defined in range(s.program.classes):
+        one = s.classes[defined]
+        if one.gates and one.of_shop:
+            situations |= (evaluate(s, defined, s.program.most_candidates) != 0) << defined
+        changing = changing or (one.gates and not one.of_shop and not one.fixed)
+    if situations != s.run.situations:
+        settle(s)
+        s.run.situations = situations
+    if changing:
+        for order in range(s.run.slots_used):
+            if is_open(s.orders[order]):
+                classify(s, order, True)
+    if s.world.window_start <= s.run.now <= s.world.stay_end:
+        for at in range(s.program.terms):
+            term = s.terms[at]
+            if term.measure == k.WORK_IN_PROGRESS and term.statistic == k.MAXIMUM:
+                _count_most_in_progress(s, term)
+
+
+@kernel
+def load_plan(s: State, order: int, plan: int) -> None:
+    o, given = s.orders[order], s.plans[plan]
+    o.plan = plan
+    o.release = given.release
+    o.due = given.due
+    o.weight = given.weight
+    o.step = given.first_step
+    o.end_step = given.end_step
+    o.product = given.product
+    o.counted = given.counted
+    o.status = k.AT_SOURCE
+    o.home = -1
+    o.worked = 0.0
+
+
+@kernel
+def _counted_in(s: State, defined: int) -> int:
+    """Count the run's orders of a class that is fixed at release, in the spare slot."""
+    count, spare = 0, s.program.slots
+    for plan in range(s.world.arrivals):
+        if s.plans[plan].counted:
+            load_plan(s, spare, plan)
+            count += evaluate(s, defined, probe(s, spare)) != 0
+    return count
+
+
+@kernel
+def open_terms(s: State) -> None:
+    """Empty every term, and give each mean a divisor that no rule can influence."""
+    for at in range(s.program.terms):
+        term = s.terms[at]
+        term.total = term.last = term.value = 0.0
+        term.ended_most = -math.inf
+        term.divisor = 1.0
+        if term.statistic != k.MEAN:
+            continue
+        if term.measure < k.WORK_IN_PROGRESS:
+            fixed = term.applies_to >= 0 and s.classes[term.applies_to].fixed
+            term.divisor = max(_counted_in(s, term.applies_to) if fixed else s.world.counted, 1)
+        elif k.WORKING_TIME <= term.measure <= k.SETUP_TIME:
+            term.divisor = term.end_covered - term.first_covered
+        else:
+            term.divisor = s.world.window_end - s.world.window_start
+
+
+@kernel
+def rebase(s: State) -> None:
+    """Start a new objective's terms from now, in the middle of a run."""
+    open_terms(s)
+    for order in range(s.run.slots_used):
+        if is_open(s.orders[order]):
+            open_account(s, order)
+    settle(s)
+    s.run.rebase = False
+    s.run.reviewed = False

@@ -1,0 +1,179 @@
+"""What happens to the shop from outside: shifts, failures, and scripted events."""
+
+from oarf.sim.kernel import State, kernel
+from oarf.sim.kernel import layout as k
+from oarf.sim.kernel.costs import classify, settle_order
+from oarf.sim.kernel.flow import admit, close_account, wait_in
+from oarf.sim.kernel.lists import alert, station_list, unlink
+from oarf.sim.kernel.stations import book_load, dequeue, enqueue, hold, move_home
+from oarf.sim.kernel.stock import free_slot, shelve, take_slot
+from oarf.sim.kernel.timers import machine_timer, set_timer
+from oarf.sim.kernel.work import add_row, alert_all, ends_now, pause_or_resume, stop, vacate
+
+
+@kernel
+def _availability_changed(s: State, machine: int) -> None:
+    if machine >= s.floor.machines:
+        for order in range(s.run.slots_used):
+            o = s.orders[order]
+            if o.status >= k.SETTING and o.status <= k.WORKING and o.second == machine:
+                pause_or_resume(s, order)
+        alert_all(s)
+        return
+    head = station_list(machine, k.RUNNING)
+    at = s.entries[head].next
+    while at != head:
+        pause_or_resume(s, s.entries[at].order)
+        at = s.entries[at].next
+    alert(s, machine)
+
+
+@kernel
+def set_next_edge(s: State, machine: int) -> None:
+    m = s.machines[machine]
+    edges = m.end_edge - m.first_edge
+    m.next_edge = m.edge // edges * m.period + s.edges[m.first_edge + m.edge % edges]
+    set_timer(s, machine_timer(machine, k.SHIFT), max(m.next_edge, s.run.now))
+
+
+@kernel
+def change_shift(s: State, machine: int) -> None:
+    m = s.machines[machine]
+    m.off_shift = m.edge % 2 == 1
+    m.edge += 1
+    set_next_edge(s, machine)
+    _availability_changed(s, machine)
+
+
+@kernel
+def _change_down(s: State, machine: int, change: int) -> None:
+    m = s.machines[machine]
+    was_down = m.down > 0
+    m.down += change
+    if was_down == (m.down > 0):
+        return
+    if machine < s.floor.machines:
+        s.run.machines_down += change
+    if s.program.logs and was_down:
+        s.log[m.down_row].end = s.run.now
+    elif s.program.logs:
+        m.down_row = add_row(s, k.DOWN_ROW, -1, -1, machine, -1)
+    _availability_changed(s, machine)
+
+
+@kernel
+def set_next_failure(s: State, machine: int) -> None:
+    m, first = s.machines[machine], s.first_failure[machine]
+    gap = s.failures[first + m.failure % (s.first_failure[machine + 1] - first)]
+    m.failure += 1
+    set_timer(s, machine_timer(machine, k.FAILURE), s.run.now + gap)
+
+
+@kernel
+def fail_or_mend(s: State, machine: int) -> None:
+    m = s.machines[machine]
+    m.failed = not m.failed
+    _change_down(s, machine, 1 if m.failed else -1)
+    set_next_failure(s, machine)
+
+
+@kernel
+def put_back(s: State, order: int) -> None:
+    """Interrupt an order. It waits at its machine, with its old turn, for the rest of its step."""
+    o = s.orders[order]
+    stop(s, order)
+    o.target = o.machine
+    vacate(s, order)
+    enqueue(s, order)
+
+
+@kernel
+def _lose(s: State, machine: int) -> None:
+    """Work that a lost machine had is routed again, and keeps what is done of it."""
+    if s.machines[machine].lost:
+        return
+    s.machines[machine].lost = True
+    _change_down(s, machine, 1)
+    for order in range(s.run.slots_used):
+        o = s.orders[order]
+        working = o.status >= k.SETTING and o.status <= k.WORKING and not ends_now(s, order)
+        if working and (o.machine == machine or o.second == machine):  # noqa: PLR1714
+            put_back(s, order)
+        if o.status == k.QUEUED and o.target == machine:
+            dequeue(s, order)
+            wait_in(s, order, k.LEAVERS, k.LEAVING)
+
+
+@kernel
+def _cancel(s: State, order: int) -> None:
+    o = s.orders[order]
+    status = o.status
+    if status == k.QUEUED:
+        dequeue(s, order)
+    elif status >= k.SETTING:
+        stop(s, order)
+    elif status <= k.CALLING:
+        unlink(s, order, 0)
+        s.run.requests -= status == k.CALLING
+    if s.program.tracks_load:
+        book_load(s, o.step + o.begun, o.end_step, -1.0)
+    o.cancelled = True
+    close_account(s, order)
+    if s.program.logs:
+        add_row(s, k.CANCEL_ROW, o.plan, -1, -1, -1)
+    # A vehicle finishes the trip that it has begun.
+    if status != k.FETCHED and status != k.MOVING:  # noqa: PLR1714
+        vacate(s, order)
+        move_home(s, o, -1)
+        hold(s, o.bound, -1)
+        free_slot(s, order)
+
+
+@kernel
+def _change_order(s: State, order: int, kind: int, value: float) -> None:
+    o = s.orders[order]
+    if kind == k.CANCEL:
+        _cancel(s, order)
+        return
+    settle_order(s, order, False)
+    if kind == k.REWEIGH:
+        s.run.weight_in_shop += value - o.weight
+        o.weight = value
+    else:
+        o.due += value
+    if s.program.logs:
+        row = add_row(s, k.CHANGE_ROW, o.plan, -1, -1, -1)
+        s.log[row].start = o.due
+        s.log[row].end = o.weight
+    classify(s, order, False)
+
+
+@kernel
+def play_script(s: State) -> None:
+    run = s.run
+    line = s.script[run.next_scripted]
+    kind, target = line.kind, line.target
+    # Whatever comes at the same instant comes first, so that news of an order finds it.
+    if kind <= k.SHIFT_DUE and run.next_arrival <= target < s.world.arrivals:
+        set_timer(s, k.SCRIPT, max(run.now, s.plans[target].release))
+        return
+    run.next_scripted += 1
+    if run.next_scripted < s.world.scripted:
+        set_timer(s, k.SCRIPT, max(run.now, s.script[run.next_scripted].time))
+    if kind <= k.SHIFT_DUE:
+        if s.slot_of[target] >= 0:
+            _change_order(s, s.slot_of[target], kind, line.value)
+    elif kind <= k.MEND:
+        _change_down(s, target, 1 if kind == k.BREAK else -1)
+    elif kind == k.LOSE:
+        _lose(s, target)
+    elif kind <= k.REOPEN:
+        s.machines[target].shut += 1 if kind == k.SHUT else -1
+        _availability_changed(s, target)
+    elif kind == k.ADMIT:
+        admit(s, target)
+    else:
+        order = take_slot(s)
+        s.orders[order].product = target
+        s.orders[order].pieces = int(line.value)
+        shelve(s, order)

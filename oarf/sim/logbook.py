@@ -1,0 +1,62 @@
+"""Reads the kernel's log as a schedule."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from oarf.sim.engine import Engine
+from oarf.sim.kernel import layout as k
+from oarf.sim.schedule import Schedule
+
+
+def read_log(engine: Engine) -> Schedule:
+    s, world, shop = engine.tables, engine.world, engine.shop
+    now, count = float(s.run["now"]), len(world.orders)
+    log = s.log[: s.run["rows"]]
+    kind = log["kind"]
+    cancelled = np.zeros(count, bool)
+    cancelled[log["plan"][kind == k.CANCEL_ROW]] = True
+    due, weight, changes = (
+        world.orders.due.copy(),
+        world.orders.weight.copy(),
+        log[kind == k.CHANGE_ROW],
+    )
+    due[changes["plan"]], weight[changes["plan"]] = changes["start"], changes["end"]
+
+    rows = log[kind <= k.SETUP_ROW]
+    end = np.minimum(rows["end"], now)
+    # A stretch of no length stays only if it is the whole of a step that takes no time.
+    shortest = np.minimum.reduceat(world.orders.actual, world.orders.first_alternative[:-1])
+    instant = (shortest[rows["step"]] <= 1e-15 * now) & (rows["kind"] == k.WORK_ROW)
+    real = (end > rows["start"]) | instant
+    if not real.all():
+        rows, end = rows[real], end[real]
+
+    ended = s.ended[:count]
+    released = np.flatnonzero(~np.isnan(ended) | (s.slot_of[:count] >= 0))
+    orders, order, step = world.orders, rows["plan"], rows["step"]
+    if len(released) < count:
+        orders, order = orders.take(released), np.searchsorted(released, order)
+        step = step - world.orders.first_step[rows["plan"]] + orders.first_step[order]
+    floor = shop.machines + shop.second_resources
+    return Schedule(
+        orders=orders,
+        order=order,
+        step=step,
+        machine=rows["machine"],
+        second_resource=np.where(rows["second"] < 0, -1, rows["second"] - len(shop.machines)),
+        start=rows["start"],
+        end=end,
+        is_setup=rows["kind"] == k.SETUP_ROW,
+        ended=ended[released],
+        cancelled=cancelled[released],
+        counted=world.counted[released],
+        due=due[released],
+        weight=weight[released],
+        downtime=tuple(
+            (floor[row["machine"]].name, float(row["start"]), float(min(row["end"], now)))
+            for row in log[kind == k.DOWN_ROW]
+            if min(row["end"], now) > row["start"]
+        ),
+        length=now,
+    )

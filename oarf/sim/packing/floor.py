@@ -1,0 +1,267 @@
+"""The tables that describe the floor."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from oarf.sim.calendars import Calendar, merged
+from oarf.sim.demand import forecast
+from oarf.sim.errors import OarfError
+from oarf.sim.events import Outage
+from oarf.sim.figures import availability, figures, is_buffered, is_gated, product_work
+from oarf.sim.kernel import layout as k
+from oarf.sim.kernel.state import blank, of_rows
+from oarf.sim.properties import ARRIVALS_REMEMBERED
+from oarf.sim.shop import Machine, Setup, Shop, Source
+
+MOST_SETUP_CELLS = 50_000_000
+
+
+@dataclass(frozen=True)
+class Floor:
+    """A shop's tables, with the number of each station and of each family that a setup names."""
+
+    tables: dict[str, np.ndarray]
+    stations: dict[str, int]
+    families: dict[str, int]
+
+
+def pack_floor(shop: Shop) -> Floor:
+    kept = vars(shop)
+    if "floor" not in kept:
+        kept["floor"] = _pack(shop)
+    return kept["floor"]
+
+
+def _pack(shop: Shop) -> Floor:
+    floor = shop.machines + shop.second_resources
+    stations = {name: at for at, name in enumerate(shop.members)}
+    named = (name for m in floor for s in m.setups for name in (s.after, s.before, m.set_up_for))
+    families = {name: at for at, name in enumerate(dict.fromkeys(filter(None, named)), 1)}
+    placed = (*floor, *shop.sources, *shop.sinks, *shop.vehicles)
+    areas = {name: at for at, name in enumerate(dict.fromkeys(part.area for part in placed))}
+    moves = bool(shop.travel or shop.vehicles)
+    travel = _travel(shop, areas) if moves else np.zeros((0, 0))
+    market, typical = shop.market, figures(shop)
+    lists = k.SHOP_LISTS + k.STATION_LISTS * len(stations) + len(shop.products) + 1
+    widths = [len(step.alternatives) for product in shop.products for step in product.steps]
+    if shop.orders is not None:
+        widths.append(np.diff(shop.orders.first_alternative).max())
+    tables = {
+        "floor": blank(
+            "floor",
+            horizon=shop.horizon or math.inf,
+            mean_step=typical.mean_step,
+            arrival_memory=ARRIVALS_REMEMBERED * typical.time_between_orders,
+            machines=len(shop.machines),
+            all_machines=len(floor),
+            stations=len(stations),
+            vehicles=len(shop.vehicles),
+            products=len(shop.products),
+            areas=len(areas) if moves else 1,
+            named_families=len(families),
+            width=1 + max(widths, default=1),
+            first_order_timer=k.SHOP_TIMERS + k.MACHINE_TIMERS * len(floor),
+            first_entry=lists,
+            buffered=is_buffered(shop),
+            moves=moves,
+            gated=is_gated(shop),
+            has_seconds=bool(shop.second_resources),
+            to_stock=market is not None,
+            sells_in_part=market is not None and market.sells_in_part,
+            storage=market.storage if market and market.storage is not None else -1,
+            decide_every=market.decide_every if market else 0,
+            ticks=market.decisions(shop.horizon or 0) if market else 0,
+        ),
+        "travel": travel.ravel(),
+        "sinks": _sinks(shop, areas, travel),
+        "forecast": forecast(shop),
+    }
+    area = areas if moves else dict.fromkeys([*areas, ""], 0)
+    tables["sources"] = of_rows(
+        "sources",
+        [
+            {"area": area.get(source.area, 0), "cap": source.cap or 2**31 - 1}
+            for source in shop.sources or [Source("", area=floor[0].area)]
+        ],
+    )
+    tables["vehicles"] = of_rows(
+        "vehicles", [{"home": area[v.area], "handling": v.handling} for v in shop.vehicles]
+    )
+    tables |= _machines(shop, area, families) | _stations(shop, stations, area) | _products(shop)
+    return Floor(tables, stations, families)
+
+
+def _travel(shop: Shop, areas: dict[str, int]) -> np.ndarray:
+    usual = [travel.takes for travel in shop.travel if not travel.origin]
+    times = np.full((len(areas), len(areas)), usual[0] if usual else np.nan)
+    if not usual:
+        np.fill_diagonal(times, 0)
+    known = [t for t in shop.travel if t.origin and t.origin in areas and t.destination in areas]
+    for travel in known:
+        times[areas[travel.destination], areas[travel.origin]] = travel.takes
+    for travel in known:
+        times[areas[travel.origin], areas[travel.destination]] = travel.takes
+    # Second resources do not travel, so their lack of an area needs no travel time.
+    travelling = (*shop.machines, *shop.sources, *shop.sinks, *shop.vehicles)
+    by_area = {areas[part.area]: part for part in travelling}
+    for origin, destination in np.argwhere(np.isnan(times)) if shop.travel else ():
+        if origin in by_area and destination in by_area:
+            ends = (by_area[origin], by_area[destination])
+            named = [f"{part.name} (in {part.area or 'no work area'})" for part in ends]
+            raise OarfError(
+                f"There is no travel time from {named[0]} to {named[1]}; give one for these "
+                "work areas, or one with no areas for all other moves."
+            )
+    return np.nan_to_num(times)
+
+
+def _sinks(shop: Shop, areas: dict[str, int], travel: np.ndarray) -> np.ndarray:
+    if not (shop.sinks and travel.size):
+        return np.full((len(shop.products) + 1) * max(len(travel), 1), -1)
+    rows = []
+    for name in [*shop.product, ""]:
+        takers = [sink for sink in shop.sinks if name in sink.products or not sink.products]
+        options = np.array([areas[sink.area] for sink in takers or shop.sinks])
+        # Among equally near sinks, the one in the order's own area.
+        distance = travel[:, options] + 1e-12 * (np.arange(len(areas))[:, None] != options)
+        rows.append(options[distance.argmin(axis=1)])
+    return np.concatenate(rows)
+
+
+def _edges(calendar: Calendar | None) -> list[float]:
+    if calendar is None or calendar.open_share >= 1:
+        return []
+    shifts = merged(calendar.shifts)
+    if shifts[0][0] == 0 and shifts[-1][1] == calendar.period:
+        shifts[0] = (shifts.pop()[0] - calendar.period, shifts[0][1])
+    return [edge for shift in shifts for edge in shift]
+
+
+def _setup_table(setups: tuple[Setup, ...], families: dict[str, int]) -> np.ndarray:
+    table = np.zeros((len(families) + 1,) * 2)
+    everything = slice(None)
+    for setup in sorted(setups, key=lambda setup: (bool(setup.before), bool(setup.after))):
+        if not (setup.after and setup.before):
+            table[families.get(setup.after, everything), families.get(setup.before, everything)] = (
+                setup.takes
+            )
+    np.fill_diagonal(table[1:, 1:], 0)
+    for setup in setups:
+        if setup.after and setup.before:
+            table[families[setup.after], families[setup.before]] = setup.takes
+    return table.ravel()
+
+
+def _mean_repair(shop: Shop, machine: Machine) -> float:
+    if machine.time_to_repair:
+        return machine.time_to_repair.mean
+    mine = [e for e in shop.events if isinstance(e, Outage) and e.machine == machine.name]
+    return max((event.lasts.mean for event in mine if event.lasts), default=0.0)
+
+
+def _machines(shop: Shop, areas: dict[str, int], families: dict[str, int]) -> dict[str, np.ndarray]:
+    floor = shop.machines + shop.second_resources
+    kinds = {setups: at for at, setups in enumerate({m.setups: 0 for m in floor if m.setups})}
+    cells = (len(families) + 1) ** 2
+    if len(kinds) * cells > MOST_SETUP_CELLS:
+        raise OarfError(
+            f"{len(kinds)} different tables of setups name {len(families):,} families, which is "
+            "too many; join like products into families."
+        )
+    rows: list[dict[str, Any]] = []
+    edges: list[float] = []
+    for machine in floor:
+        own = _edges(machine.calendar)
+        rows.append(
+            {
+                "places": machine.places,
+                "area": areas[machine.area],
+                "period": machine.calendar.period if machine.calendar else 0,
+                "first_edge": len(edges),
+                "end_edge": len(edges) + len(own),
+                "setups": kinds[machine.setups] * cells if machine.setups else -1,
+                "first_family": families.get(machine.set_up_for, -1),
+                "preemptive": machine.preemptive,
+                "availability": availability(machine),
+                "repair": _mean_repair(shop, machine),
+            }
+        )
+        edges += own
+    return {
+        "machines": of_rows("machines", rows),
+        "edges": np.array(edges),
+        "setups": np.concatenate([[], *(_setup_table(setups, families) for setups in kinds)]),
+    }
+
+
+def _stations(shop: Shop, index: dict[str, int], areas: dict[str, int]) -> dict[str, np.ndarray]:
+    parts = {part.name: part for part in (*shop.machines, *shop.second_resources, *shop.groups)}
+    places = {name: sum(m.places for m in members) for name, members in shop.members.items()}
+    containing: dict[str, list[str]] = {}
+    for name, machines in shop.members.items():
+        for machine in machines:
+            containing.setdefault(machine.name, []).append(name)
+    rows: list[dict[str, Any]] = []
+    related: list[dict[str, Any]] = []
+    members: list[int] = []
+    for name, machines in shop.members.items():
+        part = parts[name]
+        overlap: dict[str, int] = {}
+        for machine in machines:
+            for other in containing[machine.name]:
+                overlap[other] = overlap.get(other, 0) + machine.places
+        in_buffer = any(parts[other].buffer is not None for other in overlap if other != name)
+        one_area = len({areas[machine.area] for machine in machines}) == 1
+        rows.append(
+            {
+                "first_member": len(members),
+                "end_member": len(members) + len(machines),
+                "first_related": len(related),
+                "end_related": len(related) + len(overlap),
+                "capacity": -1 if part.buffer is None else part.buffer + places[name],
+                "area": areas[machines[0].area],
+                "in_buffer": in_buffer,
+                # A common queue must stand in one place, and escape no member's own buffer.
+                "shares": getattr(part, "shares_queue", True) and one_area and not in_buffer,
+            }
+        )
+        members += [index[machine.name] for machine in machines]
+        related += [
+            {"station": index[other], "share": shared / (places[name] * places[other])}
+            for other, shared in overlap.items()
+        ]
+    return {
+        "stations": of_rows("stations", rows),
+        "members": np.array(members),
+        "related": of_rows("related", related),
+    }
+
+
+def _products(shop: Shop) -> dict[str, np.ndarray]:
+    offers = [demand.product for demand in shop.market.demands] if shop.market else []
+    rows: list[dict[str, Any]] = []
+    markdowns: list[dict[str, Any]] = []
+    for product in shop.products:
+        rows.append(
+            {
+                "price": product.price,
+                "cost": product.cost,
+                "shelf_life": product.shelf_life or math.inf,
+                "lead_time": product_work(shop, product),
+                "batch": product.quantity.mean,
+                "first_markdown": len(markdowns),
+                "end_markdown": len(markdowns) + len(product.markdowns),
+                "offer": offers.index(product.name) if product.name in offers else -1,
+            }
+        )
+        markdowns += [{"age": age, "share": share} for age, share in sorted(product.markdowns)]
+    nothing = blank("products", offer=-1, batch=1, shelf_life=math.inf)
+    return {
+        "products": np.concatenate([of_rows("products", rows), nothing], dtype=nothing.dtype),
+        "markdowns": of_rows("markdowns", markdowns),
+    }

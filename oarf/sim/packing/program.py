@@ -1,0 +1,362 @@
+"""The tables that hold the measures to take and the rules to follow."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from oarf.sim.classes import DefinedClass, Expression, leaves
+from oarf.sim.decisions import Decision
+from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.kernel import costs, expressions
+from oarf.sim.kernel import layout as k
+from oarf.sim.kernel.reading import number_of
+from oarf.sim.kernel.state import blank, of_rows
+from oarf.sim.objective import MEASURABLE, Measure, Pattern
+from oarf.sim.packing.floor import pack_floor
+from oarf.sim.packing.world import Attribute
+from oarf.sim.properties import PROPERTIES
+from oarf.sim.rule import TRANSFORMS, Condition, Input, Membership, Policy, Rule, Term
+from oarf.sim.shop import Shop
+from oarf.sim.textbook import DEFAULTS, TEXTBOOK, parameters_of
+
+MOST_CLASSES = 62
+
+
+@dataclass(frozen=True)
+class Ask:
+    """Hands a kind of decision to the caller, who sees ``inputs`` of each candidate.
+
+    A class among the inputs reads as 1 or 0. With ``machines``, only their sequencing is asked.
+    """
+
+    inputs: tuple[Input | DefinedClass, ...] = ()
+    machines: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Program:
+    """Policies whose programs have the same ``structure`` differ only in their ``numbers``.
+
+    ``spots`` says where each rule's numbers start. They are its longest wait and its parameters,
+    and then for each branch: each condition's two bounds and coefficients, the constant, and the
+    coefficients.
+    """
+
+    tables: dict[str, np.ndarray]
+    attributes: tuple[Attribute, ...]
+    patterns: tuple[Pattern, ...]
+    spots: dict[Rule, int]
+
+    @property
+    def numbers(self) -> np.ndarray:
+        return self.tables["numbers"]
+
+    @property
+    def structure(self) -> tuple[Any, ...]:
+        fixed = (table.tobytes() for name, table in self.tables.items() if name != "numbers")
+        return (self.attributes, *fixed)
+
+
+def is_fixed(defined: DefinedClass) -> bool:
+    """Whether a class of orders is settled at release, so that no rule can influence it."""
+
+    def fixed(leaf: Expression) -> bool:
+        if isinstance(leaf, tuple):
+            return leaf[0] == "is" and leaf[1] != "machine"
+        return leaf not in PROPERTIES or PROPERTIES[str(leaf)].fixed
+
+    return defined.of == "order" and all(map(fixed, leaves(defined.test)))
+
+
+def pack_program(
+    shop: Shop,
+    measures: Sequence[Measure],
+    policy: Policy,
+    asks: Mapping[Decision, Ask] | None = None,
+    patterns: tuple[Pattern, ...] = (),
+) -> Program:
+    packer = _Packer(shop)
+    # Classes that gate terms come first, because each has a bit of its own.
+    for measure in measures:
+        packer.add_measure(measure)
+    if len(packer.classes) > MOST_CLASSES:
+        raise OarfError(
+            f"The objective uses over {MOST_CLASSES} classes and situations; use fewer."
+        )
+    rule_at = packer.add_policy(policy, asks or {})
+    for pattern in patterns:
+        packer.add_pattern(pattern)
+    rows, rules = packer.rows, packer.rows["rules"]
+    routing = rules[Decision.ROUTING]
+    names = "rules inputs branches conditions factors classes code terms patterns"
+    tables = {name: of_rows(name, rows[name]) for name in names.split()} | {
+        "numbers": np.array(packer.numbers, float),
+        "covered": np.array(packer.covered, np.int32),
+        "rule_at": np.array(rule_at, np.int32),
+        "program": blank(
+            "program",
+            terms=len(measures),
+            classes=len(packer.classes),
+            patterns=len(patterns),
+            columns=max(rule["end_input"] - rule["first_input"] for rule in rules),
+            waits=any(rule.waits_up_to for rule in policy.rules),
+            tracks_load=packer.needs_load,
+            reviews=any(row["gates"] and not row["fixed"] for row in rows["classes"])
+            or any(m.about == "WorkInProgress" and m.is_maximum for m in measures),
+            always_common=routing["textbook"] == number_of(TEXTBOOK["CommonQueue"].score)
+            and not routing["asks"],
+        ),
+    }
+    return Program(tables, tuple(packer.attributes), patterns, packer.spots)
+
+
+@dataclass
+class _Packer:
+    shop: Shop
+    rows: dict[str, list[dict[str, Any]]] = field(default_factory=lambda: defaultdict(list))
+    numbers: list[float] = field(default_factory=lambda: [0.0] * k.SHARED_NUMBERS)
+    covered: list[int] = field(default_factory=list)
+    attributes: dict[Attribute, int] = field(default_factory=dict)
+    classes: dict[DefinedClass, int] = field(default_factory=dict)
+    spots: dict[Rule, int] = field(default_factory=dict)
+    needs_load: bool = False
+
+    def station(self, name: str, owner: str) -> int:
+        stations = pack_floor(self.shop).stations
+        if name not in stations:
+            raise OarfError(
+                f"{owner} names {name!r}, but the shop has no such machine."
+                f"{did_you_mean(name, stations)}"
+            )
+        return stations[name]
+
+    def machines(self, names: Sequence[str], owner: str) -> list[int]:
+        """The numbers of the named machines, and of the members of the named groups."""
+        for name in names:
+            self.station(name, owner)
+        found = (self.station(m.name, owner) for name in names for m in self.shop.members[name])
+        return list(dict.fromkeys(found))
+
+    def attribute(self, attribute: Attribute) -> int:
+        return self.attributes.setdefault(attribute, len(self.attributes))
+
+    def reader(self, name: str) -> int:
+        self.needs_load |= PROPERTIES[name].needs_load
+        return number_of(PROPERTIES[name].compute)
+
+    def add_measure(self, measure: Measure) -> None:
+        applies_to, by_machine = measure.applies_to, MEASURABLE[measure.about].over == "machines"
+        changing = applies_to is not None and not is_fixed(applies_to)
+        if applies_to and changing and measure.is_maximum and measure.about != "WorkInProgress":
+            raise OarfError(
+                f"{measure} has no meaning, because an order can enter and leave {applies_to.name}; "
+                "use a Mean or Total, or a class that is fixed at release."
+            )
+        for defined, subject in ((applies_to, "order"), (measure.during, "shop")):
+            if defined:
+                _check_subject(defined, subject)
+        weights = {"": -1, "OrderWeight": costs.BY_ORDER_WEIGHT, "OrderQuantity": costs.BY_QUANTITY}
+        if measure.weighted_by in PROPERTIES.keys() - weights.keys():
+            raise OarfError(
+                f"{measure}: weigh by OrderWeight, OrderQuantity or an attribute of your own."
+            )
+        first = len(self.covered)
+        if by_machine:
+            named = self.machines(measure.machines, str(measure))
+            self.covered += named or range(len(self.shop.machines))
+        statistic = "Maximum" if measure.is_maximum else measure.statistic
+        self.rows["terms"].append(
+            {
+                "measure": k.MEASURES.index(measure.about),
+                "statistic": ("Mean", "Total", "Maximum").index(statistic),
+                "weighted_by": weights.get(measure.weighted_by)
+                or self.attribute(measure.weighted_by),
+                "applies_to": self.add_class(applies_to, gates=True) if applies_to else -1,
+                "during": self.add_class(measure.during, gates=True) if measure.during else -1,
+                "first_covered": first,
+                "end_covered": len(self.covered),
+                "by_order": measure.is_by_order
+                and not (measure.about == "WorkInProgress" and measure.is_maximum),
+                "from_release": measure.is_by_order and bool(changing or measure.during),
+            }
+        )
+
+    def add_class(self, defined: DefinedClass, gates: bool = False) -> int:
+        if defined not in self.classes:
+            self.classes[defined] = len(self.classes)
+            first = len(self.rows["code"])
+            self.add_code(defined.test, defined.name)
+            self.rows["classes"].append(
+                {
+                    "first_code": first,
+                    "end_code": len(self.rows["code"]),
+                    "of_shop": defined.of == "shop",
+                    "fixed": is_fixed(defined),
+                    "gates": gates,
+                }
+            )
+        return self.classes[defined]
+
+    def add_code(self, expression: Expression, owner: str) -> None:
+        def emit(operation: int, index: int = 0, value: float = 0.0) -> None:
+            self.rows["code"].append({"operation": operation, "index": index, "value": value})
+
+        match expression:
+            case str() if expression in PROPERTIES:
+                emit(expressions.READ, self.reader(expression))
+            case str():
+                emit(expressions.ATTRIBUTE, self.attribute(expression))
+            case ("at", machine, name):
+                emit(expressions.READ_AT, self.reader(name), self.station(machine, owner))
+            case ("is", "machine", name):
+                emit(expressions.IS_MACHINE, self.station(name, owner))
+            case ("is", "product", name) if name in self.shop.product:
+                emit(expressions.IS_PRODUCT, list(self.shop.product).index(name))
+            case ("is", attribute, text):
+                emit(expressions.ATTRIBUTE, self.attribute((attribute, text)))
+            case ("not" | "abs" as operator, operand):
+                self.add_code(operand, owner)
+                emit(expressions.NOT if operator == "not" else expressions.ABS)
+            case (operator, first, *others):
+                self.add_code(first, owner)
+                for operand in others:
+                    self.add_code(operand, owner)
+                    emit(expressions.FIRST_BINARY + expressions.BINARY.index(operator))
+            case _:
+                emit(expressions.NUMBER, value=float(expression))  # type: ignore[arg-type]
+
+    def add_policy(self, policy: Policy, asks: Mapping[Decision, Ask]) -> list[int]:
+        """Add a row for each kind of decision, in order, and return each machine's row."""
+        rules = self.rows["rules"]
+        for kind in Decision:
+            self.add_rule(policy.rule(kind) or Rule(kind, textbook=DEFAULTS[kind]))
+        rule_at = [0] * len(self.shop.machines)
+        for rule in policy.rules:
+            if rule.machines:
+                for machine in self.machines(rule.machines, f"Rule {policy.name}"):
+                    rule_at[machine] = len(rules)
+                self.add_rule(rule)
+        for kind, ask in asks.items():
+            view = len(rules)
+            rules.append(rules[kind] | self.add_inputs(ask.inputs, kind))
+            asking = {"asks": True, "seen_as": view}
+            if kind != Decision.SEQUENCING:
+                rules[kind] |= asking
+                continue
+            twins: dict[int, int] = {}
+            for machine in self.machines(ask.machines, "The learner") or range(len(rule_at)):
+                if rule_at[machine] not in twins:
+                    twins[rule_at[machine]] = len(rules)
+                    rules.append(rules[rule_at[machine]] | asking)
+                rule_at[machine] = twins[rule_at[machine]]
+        return rule_at
+
+    def add_inputs(self, inputs: Sequence[Input | DefinedClass], kind: Decision) -> dict[str, int]:
+        rows = self.rows["inputs"]
+        first = len(rows)
+        for one in inputs:
+            if isinstance(one, DefinedClass):
+                for leaf in leaves(one.test):
+                    _check_readable(leaf, kind)
+                source, transform, scale = (k.CLASS, self.add_class(one)), 0, 1.0
+            else:
+                _check_readable(one.about, kind)
+                if one.about in PROPERTIES:
+                    source = (k.PROPERTY, self.reader(one.about))
+                else:
+                    source = (k.ATTRIBUTE, self.attribute(one.about))
+                transform, scale = list(TRANSFORMS).index(one.transform), one.scale
+            rows.append(
+                {"kind": source[0], "index": source[1], "transform": transform, "scale": scale}
+            )
+        return {"first_input": first, "end_input": len(rows)}
+
+    def add_numbers(self, *values: float) -> int:
+        self.numbers += values
+        return len(self.numbers) - len(values)
+
+    def add_rule(self, rule: Rule) -> None:
+        parameters = parameters_of(rule) if rule.textbook else ()
+        padding = [0.0] * (k.RULE_NUMBERS - 1 - len(parameters))
+        self.spots[rule] = self.add_numbers(rule.waits_up_to, *parameters, *padding)
+        inputs = [*rule.inputs, *rule.classes]
+        columns = {one: at for at, one in enumerate(inputs)}
+        branches, conditions = self.rows["branches"], self.rows["conditions"]
+        row = {
+            "textbook": number_of(TEXTBOOK[rule.textbook].score) if rule.textbook else -1,
+            "number": self.spots[rule],
+            "first_branch": len(branches),
+            "asks": False,
+            "seen_as": 0,
+        }
+        self.rows["rules"].append(row | self.add_inputs(inputs, rule.decides))
+
+        def add_sum(number: int, terms: Sequence[tuple[float, Any]]) -> dict[str, int]:
+            factors = self.rows["factors"]
+            factors += [{"column": columns[of], "number": self.add_numbers(c)} for c, of in terms]
+            first = len(factors) - len(terms)
+            return {"number": number, "first_factor": first, "end_factor": len(factors)}
+
+        def pairs(terms: tuple[Term, ...]) -> list[tuple[float, Any]]:
+            return [(term.coefficient, term.input) for term in terms]
+
+        for branch in rule.branches:
+            first = len(conditions)
+            for condition in branch.conditions:
+                match condition:
+                    case Membership(defined):
+                        conditions.append(add_sum(self.add_numbers(0.5, math.inf), [(1, defined)]))
+                    case Condition(terms, below, at_least):
+                        conditions.append(add_sum(self.add_numbers(at_least, below), pairs(terms)))
+            span = {"first_condition": first, "end_condition": len(conditions)}
+            branches.append(span | add_sum(self.add_numbers(branch.constant), pairs(branch.terms)))
+
+    def add_pattern(self, pattern: Pattern) -> None:
+        inputs = [Input(pattern.about)] if pattern.about else []
+        first = self.add_inputs(inputs, Decision.SEQUENCING)["first_input"]
+        self.rows["patterns"].append(
+            {
+                "station": self.station(pattern.at, "A pattern") if pattern.at else -1,
+                "input": first if inputs else -1,
+                "lowest_first": pattern.lowest_first,
+                "weight": pattern.weight,
+            }
+        )
+
+
+def _subject(leaf: Expression) -> str:
+    if isinstance(leaf, tuple):
+        subjects = {"machine": "machine", "product": "product"}
+        return "shop" if leaf[0] == "at" else subjects.get(leaf[1], "order")
+    return PROPERTIES[str(leaf)].of if leaf in PROPERTIES else "order"
+
+
+def _check_readable(leaf: Expression, kind: Decision) -> None:
+    if isinstance(leaf, str) and leaf in PROPERTIES:
+        readable = kind in PROPERTIES[leaf].decisions
+    else:
+        readable = kind != Decision.PRODUCTION or _subject(leaf) in ("shop", "product")
+    if not readable:
+        raise OarfError(
+            f"A rule for {kind.question} cannot read {leaf}; remove that term or class."
+        )
+
+
+def _check_subject(defined: DefinedClass, subject: str) -> None:
+    """An order has no one machine to read properties from, and a situation has no order."""
+    for leaf in leaves(defined.test):
+        if subject == "shop":
+            known = _subject(leaf) == "shop"
+        else:
+            known = leaf not in PROPERTIES or Decision.RELEASE in PROPERTIES[str(leaf)].decisions
+        if not known:
+            raise OarfError(
+                f"{defined.name} is used as a class of {subject}s, but reads {leaf}, which "
+                f"such a class cannot know; remove that from its definition."
+            )

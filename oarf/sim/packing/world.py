@@ -1,0 +1,165 @@
+"""The tables that hold what one run drew. They are made once and shared by all its rules."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from oarf.sim.calendars import merged
+from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.kernel import layout as k
+from oarf.sim.kernel.state import blank, locate
+from oarf.sim.orders import Orders
+from oarf.sim.packing.floor import pack_floor
+from oarf.sim.shop import Shop
+from oarf.sim.world import Scripted, World
+
+# A numeric attribute, or the test that an attribute has a given text.
+Attribute = str | tuple[str, str]
+
+
+def pack_world(world: World, attributes: tuple[Attribute, ...]) -> dict[str, tuple[Any, int, int]]:
+    if attributes not in world.tables:
+        shared = next(iter(world.tables.values()), None) or _located(_pack(world))
+        summary = np.array([shared["world"][0]])
+        summary["attributes"] = len(attributes)
+        columns = [_attribute(world.orders, one) for one in attributes]
+        own = {"world": summary, "attributes": np.array(columns).T.ravel()}
+        world.tables[attributes] = shared | _located(own)
+    return world.tables[attributes]
+
+
+def _located(tables: dict[str, np.ndarray]) -> dict[str, tuple[Any, int, int]]:
+    return {name: locate(name, table) for name, table in tables.items()}
+
+
+def _attribute(orders: Orders, attribute: Attribute) -> np.ndarray:
+    name, text = (attribute, None) if isinstance(attribute, str) else attribute
+    if text is not None and name in ("product", "source"):
+        return getattr(orders, name) == (orders.words.index(text) if text in orders.words else -2)
+    if text is not None and name == "order":
+        return orders.name.astype(str) == text
+    by_spelling = {_spelling(known): column for known, column in orders.attributes.items()}
+    if _spelling(name) not in by_spelling:
+        raise OarfError(
+            f"{name} is no property, and the orders have no attribute of that name. Give it to "
+            f"the products, or add a column to the order table.{did_you_mean(name, orders.attributes)}"
+        )
+    column = by_spelling[_spelling(name)]
+    if text is not None:
+        return column.astype(str) == text
+    if column.dtype.kind != "f" or not np.isfinite(column).all():
+        raise OarfError(f"The attribute {name} is used as a number; give every order one.")
+    return column
+
+
+def _spelling(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
+
+
+def _pack(world: World) -> dict[str, np.ndarray]:
+    shop, floor = world.shop, world.shop.machines + world.shop.second_resources
+    lines = sorted(_standing_script(shop) + world.script, key=lambda line: line[0])
+    script = blank("script", len(lines))
+    for column, values in zip(
+        ("time", "kind", "target", "value"), zip(*lines, strict=True), strict=False
+    ):
+        script[column] = values
+    start, end = world.window
+    calendars = {m.calendar for m in floor if m.calendar}
+    open_time = {calendar: calendar.open_between(start, end) for calendar in calendars}
+    failures = np.concatenate(world.failures)
+    longest_pause = max([failures[1::2].max(initial=0), *(c.period for c in calendars)])
+    return _orders(shop, world.orders, world.counted) | {
+        "world": blank(
+            "world",
+            window_start=start,
+            window_end=end,
+            stay_end=math.inf if shop.orders is not None and not shop.horizon else end,
+            patience=math.inf if shop.horizon else 60 * longest_pause,
+            last_scripted=script["time"].max(initial=0),
+            seed=world.seed,
+            arrivals=world.arrivals,
+            counted=world.counted.sum(),
+            plans=len(world.orders),
+            scripted=len(script),
+            sales=len(world.sales),
+        ),
+        "script": script,
+        "failures": failures,
+        "first_failure": np.cumsum([0, *map(len, world.failures)]),
+        "open_time": np.array(
+            [m.places * (open_time[m.calendar] if m.calendar else end - start) for m in floor]
+        ),
+        "sales": world.sales,
+    }
+
+
+def _standing_script(shop: Shop) -> list[Scripted]:
+    """What happens in every run: closures, and the stock at the start."""
+    script: list[Scripted] = [
+        (0, k.SUPPLY, at, product.initial_stock)
+        for at, product in enumerate(shop.products)
+        if product.initial_stock
+    ]
+    for at, machine in enumerate(shop.machines + shop.second_resources):
+        for start, end in merged(machine.calendar.closed if machine.calendar else ()):
+            if end > 0:
+                script += [(max(start, 0), k.SHUT, at, 0), (end, k.REOPEN, at, 0)]
+    return script
+
+
+def _orders(shop: Shop, orders: Orders, counted: np.ndarray) -> dict[str, np.ndarray]:
+    floor = pack_floor(shop)
+
+    def coded(column: np.ndarray, numbers: dict[str, int], otherwise: int = -1) -> np.ndarray:
+        codes = [numbers.get(word, otherwise) for word in orders.words]
+        return np.array([*codes, otherwise], np.int32)[column]
+
+    # A family that no setup names still differs from every other.
+    families = {word: len(floor.families) + 1 + at for at, word in enumerate(orders.words)}
+    first, count = orders.first_step, len(orders.step)
+    # The row after the last lets the kernel look at the step of an order that has none left.
+    steps = blank("steps", count + 1)
+    real = steps[:count]
+    real["first_alternative"] = orders.first_alternative[:-1]
+    real["end_alternative"] = orders.first_alternative[1:]
+    real["needs"] = coded(orders.needs, floor.stations)
+    real["family"] = coded(orders.family, families | floor.families)
+    real["planned"] = orders.step_work()
+    # Add up from each order's end, so that no order's sums depend on the orders around it.
+    work, step = np.zeros(len(orders)), first[1:] - 1
+    going = np.arange(len(orders))
+    while len(going):
+        real["after"][step] = work[going]
+        work[going] += real["planned"][step]
+        more = step > first[going]
+        going, step = going[more], step[more] - 1
+    plans = blank(
+        "plans",
+        len(orders),
+        release=orders.release,
+        due=orders.due,
+        weight=orders.weight,
+        quantity=orders.quantity,
+        work=work,
+        first_step=first[:-1],
+        end_step=first[1:],
+        product=coded(orders.product, _numbered(shop.products), len(shop.products)),
+        source=coded(orders.source, _numbered(shop.sources), 0),
+        running_on=coded(orders.running_on, floor.stations),
+        counted=counted,
+    )
+    return {
+        "plans": plans,
+        "steps": steps,
+        "station_of": coded(orders.resource, floor.stations),
+        "planned": orders.planned,
+        "actual": orders.actual,
+    }
+
+
+def _numbered(parts: tuple[Any, ...]) -> dict[str, int]:
+    return {part.name: at for at, part in enumerate(parts)}

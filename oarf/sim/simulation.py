@@ -1,0 +1,265 @@
+"""One run that a caller can watch, step through, decide in, and disturb."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+import numpy as np
+
+from oarf.sim.decisions import Decision
+from oarf.sim.engine import Engine
+from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.kernel import layout as k
+from oarf.sim.logbook import read_log
+from oarf.sim.objective import Cost, Measure, Objective
+from oarf.sim.orders import Orders, concatenate
+from oarf.sim.packing.floor import pack_floor
+from oarf.sim.packing.program import Ask, Program, pack_program
+from oarf.sim.rule import Policy
+from oarf.sim.schedule import Schedule
+from oarf.sim.stalls import deadlock, stall
+from oarf.sim.validation import check_orders
+from oarf.sim.world import World, order_row
+
+
+class Status(IntEnum):
+    DONE = k.DONE
+    DECISION = k.DECISION
+    PAUSED = k.PAUSED
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One choice, by name. ``special`` marks the common queue, or making nothing."""
+
+    order: str = ""
+    machine: str = ""
+    vehicle: str = ""
+    product: str = ""
+    special: bool = False
+
+
+class Simulation:
+    """Runs ``policy`` in ``world``, and stops at each decision of a kind that is in ``asks``.
+
+    A decision with a single candidate is never asked. ``measures`` are taken beside the
+    objective's own.
+    """
+
+    def __init__(
+        self,
+        world: World,
+        objective: Objective,
+        policy: Policy | None = None,
+        *,
+        asks: Mapping[Decision, Ask] | None = None,
+        measures: Sequence[Measure] = (),
+        log: bool = False,
+    ) -> None:
+        self.shop, self.policy, self.asks = world.shop, policy or Policy("default"), asks or {}
+        self._extra = tuple(measures)
+        self.engine = Engine(self.shop, self._program(objective), log=log)
+        self.restart(world)
+
+    def _program(self, objective: Objective) -> Program:
+        self.objective = objective
+        self.measures = tuple(dict.fromkeys((*objective.measures, *self._extra)))
+        self._weights = {None: self.weights(objective.costs)} | {
+            kind: self.weights(objective.reward(kind)) for kind in Decision
+        }
+        return pack_program(self.shop, self.measures, self.policy, self.asks, objective.patterns)
+
+    def restart(self, world: World) -> None:
+        """Begin a new run of the same shop."""
+        self.engine.start(world)
+        self._earlier = dict.fromkeys(self._weights, 0.0)
+        self.engine.tables.terms["value"] = 0
+        self.engine.tables.run["now"] = 0
+
+    @property
+    def world(self) -> World:
+        return self.engine.world
+
+    @property
+    def now(self) -> float:
+        return float(self.engine.tables.run["now"])
+
+    @property
+    def next_time(self) -> float:
+        """When something next happens, after a pause."""
+        s = self.engine.tables
+        due = s.heap[0]["time"] if s.run["timers"] else math.inf
+        return float(self.now if s.run["status"] >= k.FRESH else min(due, s.floor["horizon"]))
+
+    def advance(self, until: float = math.inf) -> Status:
+        """Run to the time ``until``, an asked decision, or the end.
+
+        A decision that was asked and not answered with ``choose`` goes to the policy's own choice.
+        """
+        status = self.engine.advance(until)
+        if status == k.STALLED:
+            raise stall(self.engine)
+        if status == k.DONE and self.shop.horizon and (found := deadlock(self.engine)):
+            raise found
+        return Status(status)
+
+    def run(self) -> Simulation:
+        while self.advance() != Status.DONE:
+            pass
+        return self
+
+    # The decision that is being asked
+
+    @property
+    def decision(self) -> Decision:
+        return Decision(self.engine.tables.run["decision"])
+
+    @property
+    def suggested(self) -> int:
+        """The candidate that the policy would choose."""
+        return int(self.engine.tables.run["choice"])
+
+    def observe(self) -> np.ndarray:
+        """The asked inputs, one row a candidate. The array is overwritten by ``advance``."""
+        s = self.engine.tables
+        count, columns = s.run["count"], s.program["columns"]
+        table = s.features[: count * columns].reshape(count, columns)
+        return table[:, : len(self.asks[self.decision].inputs)]
+
+    def candidates(self) -> list[Candidate]:
+        s, shop, kind = self.engine.tables, self.shop, self.decision
+        floor, products = shop.machines + shop.second_resources, [*shop.product, ""]
+        has_machine = kind in (Decision.SEQUENCING, Decision.ROUTING, Decision.ASSIGNMENT)
+        return [
+            Candidate(
+                str(self.world.orders.name[s.orders[c["order"]]["plan"]])
+                if c["order"] >= 0
+                else "",
+                floor[c["machine"]].name if has_machine and not c["special"] else "",
+                shop.vehicles[c["vehicle"]].name if kind == Decision.TRANSPORT else "",
+                products[c["product"]],
+                bool(c["special"]),
+            )
+            for c in s.candidates[: s.run["count"]]
+        ]
+
+    def choose(self, candidate: int) -> None:
+        run = self.engine.tables.run
+        if run["status"] != k.DECISION or not 0 <= candidate < run["count"]:
+            raise OarfError(f"There is no candidate {candidate} to choose now.")
+        run["choice"] = candidate
+
+    # What has accrued
+
+    def weights(self, costs: Sequence[Cost]) -> np.ndarray:
+        """The vector that turns ``values`` into the sum of these costs."""
+        weights = np.zeros(len(self.measures))
+        for cost in costs:
+            weights[self.measures.index(cost.measure)] += cost.weight
+        return weights
+
+    @property
+    def values(self) -> np.ndarray:
+        """Each of ``measures``, as far as it has accrued."""
+        return self.engine.tables.terms["value"]
+
+    def value(self, measure: Measure) -> float:
+        return float(self.values[self.measures.index(measure)])
+
+    def cost(self, decides: Decision | None = None) -> float:
+        """The objective so far, or the training cost of a kind of decision. Its fall is the reward."""
+        return self._earlier[decides] + float(self._weights[decides] @ self.values)
+
+    @property
+    def steps_started(self) -> int:
+        return int(self.engine.tables.run["started"])
+
+    # Disturbances, which take effect at the next advance
+
+    def set_objective(self, objective: Objective) -> None:
+        """Charge another objective from now on. What has been charged so far stays in ``cost``."""
+        self._require_pause()
+        self._earlier = {kind: self.cost(kind) for kind in self._earlier}
+        s, program = self.engine.tables, self._program(objective)
+        if s.run["status"] != k.FRESH:
+            # Loads are added up as orders come, so they cannot begin in the middle of a run.
+            if program.tables["program"]["tracks_load"][0] > s.program["tracks_load"]:
+                raise OarfError(
+                    "A belief that reads a machine's load must be there from the start."
+                )
+            s.run["rebase"] = True
+        self.engine.set_program(program)
+
+    def cancel(self, order: str) -> None:
+        self._change(order, k.CANCEL, 0.0)
+
+    def change_priority(self, order: str, weight: float) -> None:
+        if not 0 <= weight < math.inf:
+            raise OarfError(f"Order {order!r} cannot have weight {weight}; give 0 or more.")
+        self._change(order, k.REWEIGH, weight)
+
+    def shift_due_date(self, order: str, shift: float) -> None:
+        if not math.isfinite(shift):
+            raise OarfError(f"The due date of order {order!r} cannot move by {shift}.")
+        self._change(order, k.SHIFT_DUE, shift)
+
+    def break_down(self, machine: str, lasts: float | None = None) -> None:
+        """Stop a machine or second resource now, for a time or for good."""
+        names = [one.name for one in self.shop.machines + self.shop.second_resources]
+        if machine not in names:
+            raise OarfError(f"There is no machine {machine!r}.{did_you_mean(machine, names)}")
+        at = names.index(machine)
+        if lasts is None:
+            self._script((self.now, k.LOSE, at, 0.0))
+        elif 0 <= lasts < math.inf:
+            self._script((self.now, k.BREAK, at, 0.0), (self.now + lasts, k.MEND, at, 0.0))
+        else:
+            raise OarfError(f"A breakdown cannot last {lasts}; give 0 or more.")
+
+    def add_orders(self, orders: Orders) -> None:
+        """Release more orders, each at its release time or now. They count, but change no divisor."""
+        self._require_pause()
+        check_orders(replace(self.shop, market=None) if self.shop.market else self.shop, orders)
+        if (
+            np.diff(orders.first_alternative).max()
+            >= pack_floor(self.shop).tables["floor"]["width"]
+        ):
+            raise OarfError("An added order has more alternatives than any step of the shop.")
+        world, s = self.world, self.engine.tables
+        if s.run["status"] == k.FRESH:
+            self.advance(-1.0)
+        orders = replace(orders, release=np.maximum(orders.release, self.now))
+        joined = concatenate([world.orders, orders])
+        counted = np.concatenate([world.counted, np.ones(len(orders), bool)])
+        first = len(world.orders)
+        self.engine.world = replace(world, orders=joined, counted=counted)
+        self._script(*((at, k.ADMIT, first + n, 0.0) for n, at in enumerate(orders.release)))
+        s.slot_of[first:], s.ended[first:] = -1, np.nan
+        s.run["unfinished"] += len(orders)
+
+    def _change(self, order: str, kind: int, value: float) -> None:
+        row = order_row(self.world.orders, order, "The change")
+        self._script((max(self.now, self.world.orders.release[row]), kind, row, value))
+
+    def _require_pause(self) -> None:
+        if self.engine.tables.run["status"] in (k.DECISION, k.DONE):
+            raise OarfError("The shop can be changed only between decisions, while it runs.")
+
+    def _script(self, *lines: tuple[float, int, int, float]) -> None:
+        self._require_pause()
+        s = self.engine.tables
+        if s.run["status"] == k.FRESH:
+            self.advance(-1.0)
+        # The world may be shared with other runs, so this run goes on in a copy of it. The new
+        # lines are not earlier than now, so they sort after all those that have been played.
+        self.engine.set_world(replace(self.world, script=[*self.world.script, *lines], tables={}))
+        s.run["status"] = k.RESCRIPTED
+
+    def schedule(self) -> Schedule:
+        """What has happened so far. It needs ``log=True``."""
+        if not self.engine.logs:
+            raise OarfError("This simulation keeps no schedule; make it with log=True.")
+        return read_log(self.engine)
