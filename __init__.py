@@ -1,1 +1,0 @@
-"""From beliefs and limits to rewards, in four stages: schemas, priorities, constraints, rewards."""

@@ -1,0 +1,84 @@
+"""What every method of learning is given, and what it gives back."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from oarf.agents.bench import Bench
+from oarf.sim.decisions import Decision
+from oarf.sim.errors import OarfError
+from oarf.sim.rule import Policy
+
+Progress = Callable[[float, str], None]  # the share that is done, and what is going on
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to learn. The budget is ``seconds``, or else ``runs``, which repeats exactly.
+
+    ``inputs`` restricts what rules may read. ``decisions`` restricts the kinds of decision that are
+    learned, and ``machines`` where sequencing is. ``options`` belong to the method.
+    """
+
+    method: str = "search"
+    seconds: float = 60.0
+    runs: int | None = None
+    seed: int = 0
+    test_runs: int = 300
+    most_terms: int = 20
+    inputs: tuple[str, ...] = ()
+    decisions: tuple[Decision, ...] = ()
+    machines: tuple[str, ...] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for name, value, least in (
+            ("seconds", self.seconds, 0.1),
+            ("runs", 1 if self.runs is None else self.runs, 1),
+            ("seed", self.seed, 0),
+            ("test runs", self.test_runs, 2),
+            ("most terms", self.most_terms, 1),
+        ):
+            if not least <= value < 1e15:
+                raise OarfError(f"The {name} of learning is {value}; make it {least} or more.")
+
+
+@dataclass(frozen=True)
+class Task:
+    """``bench`` holds the shop and objective to train on. Its purpose ``"test"`` is not for methods.
+
+    ``rival`` is the best textbook combination, which also takes the decisions that a method leaves
+    open. ``starts`` are rules to begin from, such as the stored one. A method looks at ``stop``
+    often, and once that is set it returns the best that it has.
+    """
+
+    bench: Bench
+    settings: Settings
+    decisions: tuple[Decision, ...]
+    rival: Policy
+    starts: tuple[Policy, ...] = ()
+    progress: Progress = lambda share, text: None
+    stop: threading.Event = field(default_factory=threading.Event)
+
+
+@dataclass(frozen=True)
+class Learned:
+    """A method's rule, not yet tested. The other fields go into its ``Evidence``.
+
+    ``unconstrained`` is the best rule found with the limits left aside, if that is another one.
+    """
+
+    policy: Policy
+    runs: int
+    simpler: tuple[Policy, ...] = ()
+    unconstrained: Policy | None = None
+    curve: tuple[tuple[int, float], ...] = ()
+    facts: tuple[tuple[str, float], ...] = ()
+    trials: tuple[tuple[str, float], ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+Method = Callable[[Task], Learned]
