@@ -34,6 +34,14 @@ def order_attributes(ontology: Ontology) -> dict[str, Kind]:
     return dict(sorted(kinds.items()))
 
 
+def declared_attributes(ontology: Ontology) -> list[str]:
+    """The names of the user's data properties, which columns of an order table may fill."""
+    links = (
+        link for link in ontology.instances(OWL.DatatypeProperty) if isinstance(link, NamedNode)
+    )
+    return [local_name(link) for link in links if _is_attribute(ontology, link)]
+
+
 def attributes_of(product: Individual) -> tuple[tuple[str, Distribution | str], ...]:
     ontology = product.ontology
     attributes: dict[str, Distribution | str] = {}

@@ -119,12 +119,14 @@ def given(**fields: Any) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def refuse_twins(parts: Iterable[tuple[Individual, object]], same: str) -> None:
+def refuse_twins(
+    parts: Iterable[tuple[Individual, object]], same: str, remedy: str = "keep one"
+) -> None:
     """Raise an error if two individuals come with one key."""
     seen: dict[object, Individual] = {}
     for one, key in parts:
         if (first := seen.setdefault(key, one)) != one:
-            raise one.error(f"and {first} {same}; keep one.")
+            raise one.error(f"and {first} {same}; {remedy}.")
 
 
 def _term(name: str) -> NamedNode:

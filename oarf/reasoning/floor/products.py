@@ -24,10 +24,18 @@ def read_product(product: Individual) -> Product:
         product.refuse(["randomAmong", *_DURATIONS], reason)
     if all(len(source.values("generates")) == 1 for source in product.holders("generates")):
         product.refuse(["share"], "as no source generates it among other products; remove it")
-    steps = [_step(step, product) for step in product.links("hasStep")]
+    steps = {step: _step(step, product) for step in product.links("hasStep")}
+    refuse_twins(
+        ((one, step.position) for one, step in steps.items()),
+        f"share a position in {product}",
+        "renumber one",
+    )
+    refuse_twins(
+        ((one, step.name) for one, step in steps.items()), "have the same local name", "rename one"
+    )
     return Product(
         product.name,
-        tuple(sorted(steps, key=lambda step: step.position)),
+        tuple(sorted(steps.values(), key=lambda step: step.position)),
         random_among=product.names("randomAmong"),
         random_step=_durations(product) if is_random else None,
         markdowns=read_markdowns(product),

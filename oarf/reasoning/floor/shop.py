@@ -8,7 +8,7 @@ from pathlib import Path
 
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OARF, OWL
-from oarf.reasoning.floor.attributes import order_attributes
+from oarf.reasoning.floor.attributes import declared_attributes, order_attributes
 from oarf.reasoning.floor.clock import Clock, parse_date
 from oarf.reasoning.floor.effects import check_effects
 from oarf.reasoning.floor.events import read_event
@@ -39,7 +39,7 @@ def read_shop(ontology: Ontology, orders: Path | str | None = None) -> Shop:
     if table := orders or _declared_table(whole):
         from oarf.plant.order_table import read_orders
 
-        listed = read_orders(Path(table), shop)
+        listed = read_orders(table, shop, attributes=declared_attributes(ontology))
         shop = replace(shop, orders=listed, resample=bool(whole.truth("resample")) and not orders)
     check_effects(whole, shop, is_replaced=bool(orders))
     return shop
@@ -82,7 +82,9 @@ def _the_shop(ontology: Ontology) -> Individual:
 def _check_names(ontology: Ontology) -> None:
     for kinds in _NAMED_KINDS:
         parts = [part for kind in kinds for part in individuals(ontology, kind)]
-        refuse_twins(((part, part.name) for part in parts), "have the same local name")
+        refuse_twins(
+            ((part, part.name) for part in parts), "have the same local name", "rename one"
+        )
         for part in parts:
             for twin in set(ontology.held(part.node, OWL.sameAs)) - {part.node}:
                 raise part.error(

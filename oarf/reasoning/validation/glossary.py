@@ -9,7 +9,7 @@ from pyoxigraph import NamedNode
 
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.reading import read_text
-from oarf.ontologies.terms import OARF, RDF, Namespace, Term, local_name
+from oarf.ontologies.terms import OARF, OWL, RDF, Namespace, Term, local_name
 from oarf.sim.errors import did_you_mean
 
 SCHEMA = Namespace("http://schema.org/")
@@ -17,7 +17,7 @@ SCHEMA = Namespace("http://schema.org/")
 
 @cache
 def glossary() -> Ontology:
-    return read_text("")
+    return read_text(f"<urn:oarf:glossary> a {OWL.Ontology} .")
 
 
 @cache
