@@ -101,6 +101,7 @@ class Engine:
         # One more slot and candidate serve to evaluate classes, and one event can log a row a slot.
         slots, candidates = self._slots + 1, self._candidates + 1
         timers = s.floor["first_order_timer"] + slots
+        cells = candidates * s.program["columns"] + k.LANES
         self._lengthen(
             orders=slots,
             entries=s.floor["first_entry"] + slots * s.floor["width"],
@@ -109,7 +110,8 @@ class Engine:
             heap_at=timers,
             candidates=candidates,
             values=candidates,
-            features=candidates * s.program["columns"],
+            features=cells,
+            logarithms=cells,
             log=self._rows + slots + 4 if self.logs else 0,
         )
 

@@ -289,6 +289,18 @@ def work_along_route(s: State, c: Record) -> float:
     return work
 
 
+@observable("order", "time", "With slack 200 and 150 along its route, an order can spare 50.")
+def slack_after_queues(s: State, c: Record) -> float:
+    """An order's slack less the work along its route."""
+    return slack(s, c) - work_along_route(s, c)
+
+
+@observable("order", "time", "Due in 200 with 40 of work remaining and 4 steps to go: 40 a step.")
+def slack_per_step(s: State, c: Record) -> float:
+    """An order's slack divided by its steps remaining."""
+    return slack(s, c) / max(steps_remaining(s, c), 1)
+
+
 @observable("order", "time", "Of 60 at the grinder and 90 at the oven, the most is 90.")
 def most_work_ahead(s: State, c: Record) -> float:
     """The most work that is queued at any one machine of an order's later steps."""

@@ -258,7 +258,7 @@ def ls(s: State, c: Record) -> float:
 
 
 @_rule(SEQUENCING, "S/OPN")
-def slack_per_step(s: State, c: Record) -> float:
+def slack_per_operation(s: State, c: Record) -> float:
     """The least slack ÷ steps remaining; a negative slack is multiplied instead."""
     slack, steps = p.slack(s, c), p.steps_remaining(s, c)
     return slack / steps if slack >= 0 else slack * steps

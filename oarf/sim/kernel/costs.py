@@ -9,7 +9,8 @@ import math
 
 from oarf.sim.kernel import Record, State, kernel
 from oarf.sim.kernel import layout as k
-from oarf.sim.kernel.expressions import attribute, evaluate, probe
+from oarf.sim.kernel.expressions import evaluate, probe
+from oarf.sim.kernel.reading import attribute
 from oarf.sim.properties import time_served
 
 BY_ORDER_WEIGHT, BY_QUANTITY = -2, -3

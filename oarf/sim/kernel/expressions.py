@@ -4,14 +4,9 @@ from oarf.sim.kernel import State, kernel
 from oarf.sim.kernel.layout import WORKING
 from oarf.sim.kernel.reading import read
 
-NUMBER, READ, READ_AT, ATTRIBUTE, IS_MACHINE, IS_PRODUCT, NOT, ABS, FIRST_BINARY = range(9)
+NUMBER, READ, READ_AT, IS_MACHINE, IS_PRODUCT, NOT, ABS, FIRST_BINARY = range(8)
 BINARY = ("and", "or", "+", "-", "*", "/", "**", "min", "max", "<", "<=", ">", ">=", "==", "!=")
 AND, OR, ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, MIN, MAX, LT, LE, GT, GE, EQ, NE = range(15)
-
-
-@kernel
-def attribute(s: State, order: int, column: int) -> float:
-    return s.attributes[s.orders[order].plan * s.world.attributes + column]
 
 
 @kernel
@@ -45,6 +40,7 @@ def _combine(operator: int, a: float, b: float) -> float:
 
 @kernel
 def evaluate(s: State, defined: int, row: int) -> float:
+    """Return the value of a class's test. This overwrites the candidate's first feature."""
     c, top = s.candidates[row], -1
     for at in range(s.classes[defined].first_code, s.classes[defined].end_code):
         code = s.code[at]
@@ -59,11 +55,9 @@ def evaluate(s: State, defined: int, row: int) -> float:
             machine = c.machine
             if operation == READ_AT:
                 c.machine = int(code.value)
-            read(s, code.index, row, row + 1)
+            read(s, code.index, code.index + 1, row, row + 1)
             c.machine = machine
-            value = s.values[row]
-        elif operation == ATTRIBUTE:
-            value = attribute(s, c.order, code.index)
+            value = s.features[row * s.program.columns]
         elif operation != NUMBER:
             value = 1.0 * (code.index == (c.machine if operation == IS_MACHINE else c.product))
         top += 1

@@ -86,14 +86,12 @@ TABLES = {
     "open_time": FLOATS,  # for each machine, places × the time that it is open in the window
     "sales": _record(floats="time", ints="customer product pieces"),
     # The program.
-    "rules": _record(
-        ints="textbook number first_input end_input first_branch seen_as", flags="asks"
-    ),
+    "rules": _record(ints="number first_input end_input first_branch seen_as", flags="asks"),
     "rule_at": INTS,  # the sequencing rule of each machine; other kinds use the row of their number
     "numbers": FLOATS,  # every coefficient, constant and bound, so that a search can swap them
     "batch": FLOATS,  # program.batch sets of numbers, to run one after another
     "results": FLOATS,  # for each set: the terms' values, then RESULTS more
-    "inputs": _record(floats="scale", ints="kind index transform"),
+    "inputs": _record(floats="factor least shift", ints="reader index", flags="is_log"),
     "branches": _record(ints="first_condition end_condition first_factor end_factor number"),
     "conditions": _record(ints="first_factor end_factor number"),
     "factors": _record(ints="column number"),
@@ -128,6 +126,7 @@ TABLES = {
     ),
     "values": FLOATS,  # one property of each candidate, and then its score
     "features": FLOATS,  # candidates × program.columns
+    "logarithms": FLOATS,  # the same: what each feature still needs the logarithm of
     "stack": FLOATS,
     "choices": np.dtype("i8"),  # for each kind of decision, how many had two candidates or more
     "log": _record(floats="start end", ints="kind plan step machine second"),
@@ -153,8 +152,6 @@ QUEUE, INCOMING, RUNNING, STATION_LISTS = range(4)
 CANCEL, REWEIGH, SHIFT_DUE, BREAK, MEND, LOSE, SHUT, REOPEN, ADMIT, SUPPLY = range(10)
 # Rows of the log. A change holds the new due date and weight in place of its start and end.
 WORK_ROW, SETUP_ROW, DOWN_ROW, CANCEL_ROW, CHANGE_ROW = range(5)
-# What an input reads.
-PROPERTY, ATTRIBUTE, CLASS = range(3)
 MEASURES = (
     "FlowTime WaitingTime Tardiness Lateness LateShare DueDate Makespan WorkInProgress Throughput "
     "WorkingTime Utilisation SetupTime Stock Profit LostSales Overstock PatternMatches"
@@ -168,6 +165,7 @@ MEAN, TOTAL, MAXIMUM = range(3)
 WAITS, PARAMETERS, RULE_NUMBERS = 0, 1, 5
 NOISE, NOISE_SEED, SHARED_NUMBERS = range(3)
 
+LANES = 8  # tables that are worked on in bulk have this many spare rows
 FORECAST_POINTS = 257
 FAR = 1e9  # how far off a rule sees a due date, horizon or closing time that never comes
 TINY = 1e-9

@@ -1,9 +1,9 @@
-"""Reads one property, or one textbook rule's score, for a range of candidates."""
+"""Reads inputs of candidates: properties, users' attributes and textbook rules' scores."""
 
 from collections.abc import Callable
 from typing import Any
 
-from oarf.sim.kernel import State, kernel
+from oarf.sim.kernel import Record, State, kernel
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.textbook import TEXTBOOK
 
@@ -12,24 +12,44 @@ _READERS = [
     *dict.fromkeys(one.score for one in TEXTBOOK.values()),
 ]
 number_of = _READERS.index
+ATTRIBUTE, CLASS = len(_READERS), len(_READERS) + 1
 
 
-def _make_read() -> Callable[[State, int, int, int], None]:
-    # Compiled code cannot call through a list. A chain of tests, written out from the list,
-    # becomes a jump table, and keeps the choice of reader outside the loop over candidates.
-    lines = ["def read(s, reader, first, end):"]
-    for number in range(len(_READERS)):
-        lines += [
-            f"    if reader == {number}:",
-            "        while first < end:",
-            f"            s.values[first] = reader_{number}(s, s.candidates[first])",
-            "            first += 1",
-            "        return",
-        ]
-    names: dict[str, Any] = {f"reader_{at}": reader for at, reader in enumerate(_READERS)}
-    names["__name__"] = __name__
-    exec(compile("\n".join(lines), "<readers>", "exec"), names)
-    return kernel(names["read"])
+@kernel
+def attribute(s: State, order: int, column: int) -> float:
+    return s.attributes[s.orders[order].plan * s.world.attributes + column]
 
 
-read = _make_read()
+@kernel
+def store(s: State, one: Record, at: int, value: float) -> None:
+    """Every transform is a ramp, perhaps followed by a logarithm, which is taken later in bulk."""
+    ramp = max(value * one.factor, one.least) + one.shift
+    s.features[at] = 0.0 if one.is_log else ramp
+    s.logarithms[at] = ramp if one.is_log else 1.0
+
+
+# Compiled code cannot call through a list. A chain of tests, written out from the list, becomes
+# a jump table. Each candidate meets the same readers in the same order, so the jumps are foreseen.
+_SOURCE = """
+def read(s, first_input, end_input, first_row, end_row):
+    for row in range(first_row, end_row):
+        c = s.candidates[row]
+        for number in range(first_input, end_input):
+            one = s.inputs[number]
+            reader = one.reader
+            if reader == ATTRIBUTE:
+                value = attribute(s, c.order, one.index)
+{cases}
+            else:
+                value = 0.0
+            store(s, one, row * s.program.columns + number - first_input, value)
+"""
+_CASE = """\
+            elif reader == {0}:
+                value = 1.0 * reader_{0}(s, c)"""
+
+_names: dict[str, Any] = globals() | {f"reader_{at}": one for at, one in enumerate(_READERS)}
+exec(_SOURCE.format(cases="\n".join(map(_CASE.format, range(len(_READERS))))), _names)
+
+# Fills the rows of ``features`` from first_row to end_row with a range of inputs.
+read: Callable[[State, int, int, int, int], None] = kernel(_names["read"])

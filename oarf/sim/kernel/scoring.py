@@ -2,54 +2,47 @@
 
 import math
 
+import numpy as np
+
 from oarf.sim.kernel import Record, State, kernel
-from oarf.sim.kernel.expressions import attribute, evaluate
-from oarf.sim.kernel.layout import ATTRIBUTE, NOISE, PROPERTY
-from oarf.sim.kernel.reading import read
+from oarf.sim.kernel.expressions import evaluate
+from oarf.sim.kernel.layout import LANES, NOISE
+from oarf.sim.kernel.reading import CLASS, read
 from oarf.sim.kernel.stations import is_in
-from oarf.sim.rule import LOG_FLOOR, TRANSFORMS
 from oarf.sim.textbook import draw_uniform
 
-IDENTITY, LOG, LOG_ONE_PLUS, LOG_ONE_PLUS_NEGATIVE, POSITIVE_PART, NEGATIVE_PART = range(
-    len(TRANSFORMS)
-)
+_ROOT_HALF = 0x3FE6A09E667F3BCD  # the bits of √½
+_ONE = 0x3FF0000000000000
+_LN_2 = math.log(2)
 
 
 @kernel
-def _transformed(transform: int, x: float) -> float:
-    if transform == IDENTITY:
-        return x
-    if transform == LOG:
-        return math.log(max(x, LOG_FLOOR))
-    if transform == LOG_ONE_PLUS:
-        return math.log(1 + max(x, 0.0))
-    if transform == LOG_ONE_PLUS_NEGATIVE:
-        return math.log(1 + max(-x, 0.0))
-    return max(x if transform == POSITIVE_PART else -x, 0.0)
-
-
-@kernel
-def _read_input(s: State, one: Record) -> None:
-    if one.kind == PROPERTY:
-        read(s, one.index, 0, s.run.count)
-        return
-    for row in range(s.run.count):
-        if one.kind == ATTRIBUTE:
-            s.values[row] = attribute(s, s.candidates[row].order, one.index)
-        else:
-            s.values[row] = evaluate(s, one.index, row)
+def _log(x: float) -> float:
+    """The natural logarithm to the last digit or two, in a form that compiles to vector code."""
+    bits = np.float64(x).view(np.int64) + (_ONE - _ROOT_HALF)
+    mantissa = np.int64((bits & 0xFFFFFFFFFFFFF) + _ROOT_HALF).view(np.float64)
+    t = (mantissa - 1) / (mantissa + 1)
+    z = t * t
+    w = z * z
+    even = 2 + w * (2 / 5 + w * (2 / 9 + w * (2 / 13 + w * (2 / 17))))
+    odd = 2 / 3 + w * (2 / 7 + w * (2 / 11 + w * (2 / 15 + w * (2 / 19))))
+    return t * (even + z * odd) + np.int32((bits >> 52) - 1023) * _LN_2
 
 
 @kernel
 def observe(s: State, rule: Record) -> None:
     """Fill ``features`` with a rule's inputs, one row a candidate."""
     columns, count = s.program.columns, s.run.count
-    for column in range(rule.end_input - rule.first_input):
-        one = s.inputs[rule.first_input + column]
-        _read_input(s, one)
-        transform, scale = one.transform, one.scale
-        for row in range(count):
-            s.features[row * columns + column] = _transformed(transform, s.values[row] / scale)
+    read(s, rule.first_input, rule.end_input, 0, count)
+    for at in range((count * columns + LANES - 1) // LANES * LANES):
+        s.features[at] += _log(s.logarithms[at])
+    for column in range(rule.end_input - rule.first_input if s.program.classes else 0):
+        if s.inputs[rule.first_input + column].reader == CLASS:
+            for row in range(count):
+                first = s.features[row * columns]
+                value = evaluate(s, s.inputs[rule.first_input + column].index, row)
+                s.features[row * columns] = first
+                s.features[row * columns + column] = value
 
 
 @kernel
@@ -80,18 +73,25 @@ def _score_by_tree(s: State, rule: Record) -> None:
 
 
 @kernel
+def _read_into_values(s: State, number: int) -> None:
+    read(s, number, number + 1, 0, s.run.count)
+    for row in range(s.run.count):
+        s.values[row] = s.features[row * s.program.columns]
+
+
+@kernel
 def choose(s: State) -> int:
     """Return the row of the candidate with the lowest score; a tie goes to the first to join."""
     run = s.run
     rule, count = s.rules[run.rule], run.count
-    if rule.textbook < 0:
+    if rule.first_branch >= 0:
         _score_by_tree(s, rule)
     else:
         total = 0.0
         for row in range(count):
             total += s.candidates[row].duration
         run.mean_duration = total / count
-        read(s, rule.textbook, 0, count)
+        _read_into_values(s, rule.first_input)
     if s.numbers[NOISE] > 0:
         for row in range(count):
             s.values[row] += s.numbers[NOISE] * math.log(-math.log(draw_uniform(s)))
@@ -113,7 +113,7 @@ def match_patterns(s: State, chosen: int) -> None:
             continue
         ahead, behind = False, False
         if pattern.input >= 0:
-            _read_input(s, s.inputs[pattern.input])
+            _read_into_values(s, pattern.input)
             for row in range(s.run.count):
                 gap = (s.values[row] - s.values[chosen]) * (1 if pattern.lowest_first else -1)
                 ahead, behind = ahead or gap > 0, behind or gap < 0

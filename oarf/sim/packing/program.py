@@ -13,19 +13,27 @@ import numpy as np
 from oarf.sim.classes import DefinedClass, Expression, leaves
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
-from oarf.sim.kernel import costs, expressions
+from oarf.sim.kernel import costs, expressions, reading
 from oarf.sim.kernel import layout as k
-from oarf.sim.kernel.reading import number_of
 from oarf.sim.kernel.state import blank, of_rows
 from oarf.sim.objective import MEASURABLE, Measure, Pattern
 from oarf.sim.packing.floor import pack_floor
 from oarf.sim.packing.world import Attribute
 from oarf.sim.properties import PROPERTIES
-from oarf.sim.rule import TRANSFORMS, Condition, Input, Membership, Policy, Rule, Term
+from oarf.sim.rule import LOG_FLOOR, Condition, Input, Membership, Policy, Rule, Term
 from oarf.sim.shop import Shop
 from oarf.sim.textbook import DEFAULTS, TEXTBOOK, parameters_of
 
 MOST_CLASSES = 62
+# Each transform as max(sign × x, least) + shift, and whether its logarithm is then taken.
+_RAMPS = {
+    "Identity": (1, -math.inf, 0, False),
+    "Log": (1, LOG_FLOOR, 0, True),
+    "LogOnePlus": (1, 0, 1, True),
+    "LogOnePlusNegative": (-1, 0, 1, True),
+    "PositivePart": (1, 0, 0, False),
+    "NegativePart": (-1, 0, 0, False),
+}
 
 
 @dataclass(frozen=True)
@@ -93,7 +101,7 @@ def pack_program(
     for pattern in patterns:
         packer.add_pattern(pattern)
     rows, rules = packer.rows, packer.rows["rules"]
-    routing = rules[Decision.ROUTING]
+    routing = policy.rule(Decision.ROUTING)
     names = "rules inputs branches conditions factors classes code terms patterns"
     tables = {name: of_rows(name, rows[name]) for name in names.split()} | {
         "numbers": np.array(packer.numbers, float),
@@ -104,13 +112,13 @@ def pack_program(
             terms=len(measures),
             classes=len(packer.classes),
             patterns=len(patterns),
-            columns=max(rule["end_input"] - rule["first_input"] for rule in rules),
+            columns=max(1, *(rule["end_input"] - rule["first_input"] for rule in rules)),
             waits=any(rule.waits_up_to for rule in policy.rules),
             tracks_load=packer.needs_load,
             reviews=any(row["gates"] and not row["fixed"] for row in rows["classes"])
             or any(m.about == "WorkInProgress" and m.is_maximum for m in measures),
-            always_common=routing["textbook"] == number_of(TEXTBOOK["CommonQueue"].score)
-            and not routing["asks"],
+            always_common=Decision.ROUTING not in (asks or {})
+            and (routing is None or routing.textbook == "CommonQueue"),
         ),
     }
     return Program(tables, tuple(packer.attributes), patterns, packer.spots)
@@ -146,9 +154,20 @@ class _Packer:
     def attribute(self, attribute: Attribute) -> int:
         return self.attributes.setdefault(attribute, len(self.attributes))
 
-    def reader(self, name: str) -> int:
-        self.needs_load |= PROPERTIES[name].needs_load
-        return number_of(PROPERTIES[name].compute)
+    def add_input(self, reader: int, index: int = 0, as_in: Input | None = None) -> int:
+        sign, least, shift, is_log = _RAMPS[as_in.transform if as_in else "Identity"]
+        factor = sign / (as_in.scale if as_in else 1)
+        ramp = {"factor": factor, "least": least, "shift": shift, "is_log": is_log}
+        self.rows["inputs"].append({"reader": reader, "index": index} | ramp)
+        return len(self.rows["inputs"]) - 1
+
+    def add_reading(self, about: Attribute, as_in: Input | None = None) -> int:
+        """Add an input that reads a property or an attribute, and return its row."""
+        if about not in PROPERTIES:
+            return self.add_input(reading.ATTRIBUTE, self.attribute(about), as_in)
+        found = PROPERTIES[str(about)]
+        self.needs_load |= found.needs_load
+        return self.add_input(reading.number_of(found.compute), 0, as_in)
 
     def add_measure(self, measure: Measure) -> None:
         applies_to, by_machine = measure.applies_to, MEASURABLE[measure.about].over == "machines"
@@ -208,18 +227,16 @@ class _Packer:
             self.rows["code"].append({"operation": operation, "index": index, "value": value})
 
         match expression:
-            case str() if expression in PROPERTIES:
-                emit(expressions.READ, self.reader(expression))
             case str():
-                emit(expressions.ATTRIBUTE, self.attribute(expression))
+                emit(expressions.READ, self.add_reading(expression))
             case ("at", machine, name):
-                emit(expressions.READ_AT, self.reader(name), self.station(machine, owner))
+                emit(expressions.READ_AT, self.add_reading(name), self.station(machine, owner))
             case ("is", "machine", name):
                 emit(expressions.IS_MACHINE, self.station(name, owner))
             case ("is", "product", name) if name in self.shop.product:
                 emit(expressions.IS_PRODUCT, list(self.shop.product).index(name))
             case ("is", attribute, text):
-                emit(expressions.ATTRIBUTE, self.attribute((attribute, text)))
+                emit(expressions.READ, self.add_reading((attribute, text)))
             case ("not" | "abs" as operator, operand):
                 self.add_code(operand, owner)
                 emit(expressions.NOT if operator == "not" else expressions.ABS)
@@ -258,23 +275,20 @@ class _Packer:
         return rule_at
 
     def add_inputs(self, inputs: Sequence[Input | DefinedClass], kind: Decision) -> dict[str, int]:
+        # A class's test adds inputs of its own, which must not come between these.
+        for one in inputs:
+            if isinstance(one, DefinedClass):
+                self.add_class(one)
         rows = self.rows["inputs"]
         first = len(rows)
         for one in inputs:
             if isinstance(one, DefinedClass):
                 for leaf in leaves(one.test):
                     _check_readable(leaf, kind)
-                source, transform, scale = (k.CLASS, self.add_class(one)), 0, 1.0
+                self.add_input(reading.CLASS, self.classes[one])
             else:
                 _check_readable(one.about, kind)
-                if one.about in PROPERTIES:
-                    source = (k.PROPERTY, self.reader(one.about))
-                else:
-                    source = (k.ATTRIBUTE, self.attribute(one.about))
-                transform, scale = list(TRANSFORMS).index(one.transform), one.scale
-            rows.append(
-                {"kind": source[0], "index": source[1], "transform": transform, "scale": scale}
-            )
+                self.add_reading(one.about, one)
         return {"first_input": first, "end_input": len(rows)}
 
     def add_numbers(self, *values: float) -> int:
@@ -289,13 +303,15 @@ class _Packer:
         columns = {one: at for at, one in enumerate(inputs)}
         branches, conditions = self.rows["branches"], self.rows["conditions"]
         row = {
-            "textbook": number_of(TEXTBOOK[rule.textbook].score) if rule.textbook else -1,
             "number": self.spots[rule],
-            "first_branch": len(branches),
+            "first_branch": len(branches) if rule.branches else -1,
             "asks": False,
             "seen_as": 0,
         }
-        self.rows["rules"].append(row | self.add_inputs(inputs, rule.decides))
+        row |= self.add_inputs(inputs, rule.decides)
+        if rule.textbook:
+            row["end_input"] = self.add_input(reading.number_of(TEXTBOOK[rule.textbook].score)) + 1
+        self.rows["rules"].append(row)
 
         def add_sum(number: int, terms: Sequence[tuple[float, Any]]) -> dict[str, int]:
             factors = self.rows["factors"]
