@@ -1,0 +1,152 @@
+"""The compiled classes of one shop, with the terms that they came from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Literal
+
+from pyoxigraph import NamedNode
+
+from oarf.ontologies.terms import OARF, OWL, Term, local_name
+from oarf.reasoning.classes.algebra import FALSE, TRUE, any_of, subjects
+from oarf.reasoning.classes.compiler import Compiler
+from oarf.reasoning.classes.dependence import terms_of_atom
+from oarf.reasoning.classes.joins import solutions, value_in
+from oarf.reasoning.classes.values import Individual, TheOrder, Uncompilable, Value
+from oarf.reasoning.inference import expressions as owl
+from oarf.reasoning.inference.swrl import PropertyAtom, SwrlRule
+from oarf.reasoning.names import Names
+from oarf.sim.classes import DefinedClass, Expression
+from oarf.sim.errors import OarfError
+
+Kind = Literal["order", "machine", "shop"]
+
+# All that a rule may conclude in the vocabulary from what happens in a run.
+_CONCLUSIONS = {OARF.importance, OARF.atMost, OARF.atLeast, OARF.Forbidden}
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """A value that a SWRL rule gives to a belief or a limit while ``test`` holds."""
+
+    value: Value
+    test: Expression
+    rule: SwrlRule
+
+
+class Classes:
+    def __init__(self, names: Names) -> None:
+        self.names, self.ontology, self.shop = names, names.ontology, names.shop
+        self.compiler = Compiler(names)
+        self.terms: dict[DefinedClass, NamedNode] = {}
+
+    @contextmanager
+    def compiling(self, term: Term, what: str = "") -> Iterator[None]:
+        """Refuse by name whatever cannot be compiled in the block."""
+        try:
+            yield
+        except Uncompilable as why:
+            name = what or self.ontology.show(term)
+            message = f"{name} cannot be tested as the shop runs: {why}."
+            raise self.ontology.error(term, message) from None
+
+    def test(self, term: Term, of: Kind) -> Expression:
+        """When an order, a machine or the shop is in a class. An individual stands for itself."""
+        cls = self._expression(term)
+        with self.compiling(term):
+            if of == "machine":
+                return self.compiler.some(self.compiler.machine_cases, cls)
+            if of == "shop":
+                test = self.compiler.member(cls, Individual(self.names.shop_node))
+                if subjects(test) - {"shop"}:
+                    raise Uncompilable("a situation cannot depend on a single order")
+                return test
+            if (test := self.compiler.member(cls, TheOrder())) != FALSE:
+                return test
+            # A class of products or sources stands for their orders.
+            links = {OARF.forProduct: self.names.products, OARF.fromSource: self.names.sources}
+            ways = (owl.Some(link, cls) for link, parts in links.items() if parts)
+            return any_of(self.compiler.member(way, TheOrder()) for way in ways)
+
+    def _expression(self, term: Term) -> owl.Expression:
+        names = self.names
+        if term in names.groups:
+            return owl.HasValue(OARF.inGroup, term)
+        if term in names.machines or term in names.products or term in names.sources:
+            return owl.OneOf((term,))
+        return owl.expression(self.ontology, term)
+
+    def defined(self, term: Term, *kinds: Kind) -> DefinedClass | None:
+        """The class, as the first of ``kinds`` of which it can have members; or else None."""
+        tests = {}
+        for of in kinds:
+            tests[of] = self.test(term, of)
+            if not isinstance(tests[of], float):
+                break
+        possible = [of for of, test in tests.items() if test != FALSE]
+        if not possible:
+            return None
+        is_named = isinstance(term, NamedNode)
+        name = local_name(term) if is_named else owl.wording(self.ontology, self._expression(term))
+        found = DefinedClass(name, possible[-1], tests[possible[-1]])
+        if isinstance(term, NamedNode):
+            self.terms[found] = term
+        return found
+
+    def machines(self, term: Term) -> tuple[str, ...]:
+        """The machines that are in a class, which must be the same throughout a run."""
+        cls, found = self._expression(term), []
+        with self.compiling(term):
+            for node, name in self.names.machines.items():
+                test = self.compiler.member(cls, Individual(node))
+                if not isinstance(test, float):
+                    raise Uncompilable("a measure over machines needs a class that never changes")
+                found += [name] if test == TRUE else []
+        return tuple(sorted(found))
+
+    def situations(self) -> list[DefinedClass]:
+        """Every named class that the shop may enter and leave as it runs."""
+        found = []
+        for term in self.ontology.instances(OWL.Class):
+            if isinstance(term, NamedNode) and term not in OARF:
+                # A class that nothing uses need not be one that can be compiled.
+                with suppress(OarfError):
+                    found.append(self.defined(term, "shop"))
+        return [one for one in found if one and not isinstance(one.test, float)]
+
+    def conclusions(self, subject: Term, predicate: NamedNode) -> list[Conclusion]:
+        """The values that SWRL rules give a subject, depending on what happens in a run."""
+        found = []
+        for rule, head in self.compiler.dependence.rules_for(predicate):
+            assert isinstance(head, PropertyAtom)
+            with self.compiling(rule.node, f"The condition for {self.ontology.show(subject)}"):
+                tests: dict[Value, Expression] = {}
+                for when, bound in solutions(
+                    self.compiler, rule, head.subject, Individual(subject)
+                ):
+                    value = value_in(bound, head.value)
+                    tests[value] = any_of([tests.get(value, FALSE), when])
+            found += [Conclusion(value, test, rule) for value, test in tests.items()]
+        return found
+
+    def refuse_idle_rules(self) -> None:
+        """Refuse a rule that would change the shop itself on account of what happens in a run."""
+        dependence = self.compiler.dependence
+        for rule in dependence.running_rules:
+            concluded = {term for head in rule.head for term in terms_of_atom(head)}
+            idle = sorted((t for t in concluded - _CONCLUSIONS if t in OARF), key=str)
+            if idle and self._depends_on_a_run(rule):
+                message = (
+                    f"the SWRL rule {rule.name!r} concludes {self.ontology.show(idle[0])} from "
+                    "what happens in a run. Such a rule can conclude a class or a property of "
+                    "your own, oarf:importance, oarf:atMost, oarf:atLeast or oarf:Forbidden."
+                )
+                raise self.ontology.error(rule.node, message)
+
+    def _depends_on_a_run(self, rule: SwrlRule) -> bool:
+        """Whether a rule does more than inference did: an attribute may be read of a product."""
+        with self.compiling(rule.node, "A condition"):
+            found = solutions(self.compiler, rule, OWL.Thing, Individual(OWL.Thing))
+        return any(when != TRUE or TheOrder() in bound.values() for when, bound in found)

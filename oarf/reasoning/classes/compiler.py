@@ -1,0 +1,237 @@
+"""Turns "this value is in that class" into an expression over what the kernel observes.
+
+What the ontology states is settled here, so only readings are left for the kernel. The world is
+closed, as it is on a shop floor: an order that is not known to be a rush order is not one.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+from pyoxigraph import NamedNode
+
+from oarf.ontologies.terms import OARF, OWL, RDFS, Term, local_name
+from oarf.reasoning.classes import algebra
+from oarf.reasoning.classes.algebra import FALSE, TRUE, all_of, any_of, negation
+from oarf.reasoning.classes.dependence import Dependence
+from oarf.reasoning.classes.joins import solutions, value_in
+from oarf.reasoning.classes.values import (
+    Case,
+    Individual,
+    Number,
+    TextAttribute,
+    TheOrder,
+    Uncompilable,
+    Value,
+    compare,
+    in_datatype,
+    value_of,
+)
+from oarf.reasoning.inference import expressions as owl
+from oarf.reasoning.inference.swrl import ClassAtom, PropertyAtom
+from oarf.reasoning.names import OBSERVED, Names
+from oarf.sim.classes import Expression
+from oarf.sim.errors import did_you_mean
+from oarf.sim.properties import PROPERTIES
+
+MOST_STEPS = 500_000
+MOST_DEPTH = 60
+
+
+class Compiler:
+    def __init__(self, names: Names) -> None:
+        self.names, self.ontology = names, names.ontology
+        self.dependence = Dependence(names)
+        self._open: set[tuple[Term, Value]] = set()
+        self._done: dict[tuple[Term, Value], Expression] = {}
+        self._steps = self._circles = 0
+
+    @cached_property
+    def machine_cases(self) -> list[Case]:
+        """The machine in question, as one case for each machine."""
+        return self._cases("machine", self.names.machines)
+
+    def _cases(self, attribute: str, parts: dict[Term, str]) -> list[Case]:
+        return [(("is", attribute, name), Individual(node, True)) for node, name in parts.items()]
+
+    def member(self, cls: owl.Expression, value: Value) -> Expression:
+        """The condition under which a value is in a class or a data range."""
+        self.count_step()
+        match cls:
+            case owl.Named(iri):
+                return self._named(iri, value)
+            case owl.Datatype():
+                return in_datatype(cls, value)
+            case owl.And(parts):
+                # Named parts go first: "Machine and ..." is then not tried on an order.
+                ordered = sorted(parts, key=lambda part: not isinstance(part, owl.Named))
+                return all_of(self.member(part, value) for part in ordered)
+            case owl.Or(parts):
+                return any_of(self.member(part, value) for part in parts)
+            case owl.Not(part):
+                return negation(self.member(part, value))
+            case owl.OneOf(members):
+                return any_of(self._is(value, member) for member in members)
+            case owl.Some(along, filler):
+                return self.some(self.values(along, value), filler)
+            case owl.Only(along, filler):
+                return negation(self.some(self.values(along, value), owl.Not(filler)))
+            case owl.HasValue(along, wanted):
+                return self.some(self.values(along, value), owl.OneOf((wanted,)))
+            case owl.HasSelf(along):
+                cases = self.values(along, value)
+                return any_of(all_of([when, compare("==", v, value)]) for when, v in cases)
+        cases = self.values(cls.property, value)
+        count = algebra.apply("+", 0.0, *(self.some([case], cls.filler) for case in cases))
+        most = TRUE if cls.most is None else algebra.apply("<=", count, float(cls.most))
+        return all_of([algebra.apply(">=", count, float(cls.least)), most])
+
+    def some(self, cases: Iterable[Case], cls: owl.Expression) -> Expression:
+        """The condition under which the value of one of the cases is in a class."""
+        whens = defaultdict(set)
+        for when, value in cases:
+            whens[self.member(cls, value)].add(when)
+        anywhere = {when for when, _ in self.machine_cases}
+        return any_of(
+            test if guards == anywhere else all_of([any_of(guards), test])
+            for test, guards in whens.items()
+        )
+
+    def count_step(self) -> None:
+        self._steps += 1
+        if self._steps > MOST_STEPS or len(self._open) > MOST_DEPTH:
+            raise Uncompilable("its definition is too large or too deeply nested")
+
+    def _is(self, value: Value, term: Term) -> Expression:
+        if isinstance(value, TheOrder) and self.ontology.is_a(term, OARF.Order):
+            return ("is", "order", local_name(term))
+        return compare("==", value, value_of(term))
+
+    @contextmanager
+    def _opening(self, term: Term, value: Value) -> Iterator[None]:
+        self._open.add((term, value))
+        try:
+            yield
+        finally:
+            self._open.remove((term, value))
+
+    def _named(self, cls: NamedNode, value: Value) -> Expression:
+        if cls == OWL.Thing or self._is_stated_member(cls, value):
+            return TRUE
+        if cls in OARF and cls != OARF.Forbidden:
+            return FALSE
+        if (cls, value) in self._open:
+            # Nothing is a member just because it is a member.
+            self._circles += 1
+            return FALSE
+        if (cls, value) in self._done:
+            return self._done[cls, value]
+        circles = self._circles
+        with self._opening(cls, value):
+            test = any_of(way for _, way in self.ways_in(cls, value))
+        if circles == self._circles or not self._open:
+            self._done[cls, value] = test
+        return test
+
+    def _is_stated_member(self, cls: NamedNode, value: Value) -> bool:
+        if isinstance(value, TheOrder):
+            return cls == OARF.Order or (OARF.Order, RDFS.subClassOf, cls) in self.ontology
+        return isinstance(value, Individual) and self.ontology.is_a(value.node, cls)
+
+    def ways_in(self, cls: NamedNode, value: Value) -> Iterator[tuple[object, Expression]]:
+        """Yield each definition or SWRL rule of a class, with when it takes the value in."""
+        for definition in self.dependence.definitions(cls):
+            yield definition, self.member(definition, value)
+        for rule, head in self.dependence.rules_for(cls):
+            if isinstance(head, ClassAtom):
+                yield rule, any_of(when for when, _ in solutions(self, rule, head.subject, value))
+        if isinstance(value, TheOrder) and self.names.shop.orders is not None:
+            # An order of the table may be put in a class by name.
+            listed = (node for node in self.ontology.instances(cls) if isinstance(node, NamedNode))
+            yield cls, any_of(self._is(value, node) for node in listed)
+
+    def values(self, along: owl.Property, subject: Value) -> list[Case]:
+        """Each value that a subject may have for a property."""
+        if isinstance(along, owl.Inverse):
+            if not isinstance(subject, Individual):
+                raise Uncompilable(f"it follows {self.ontology.show(along.property)} backwards")
+            holders = self.ontology.subjects(along.property, subject.node)
+            return [(TRUE, value_of(holder)) for holder in holders]
+        if (along, subject) in self._open or not isinstance(subject, TheOrder | Individual):
+            return []
+        with self._opening(along, subject):
+            cases = [*self._own_values(along, subject), *self._derived_values(along, subject)]
+        if not cases and isinstance(subject, TheOrder) and not self.dependence.sources(along):
+            raise Uncompilable(self._no_value(along))
+        return list(dict.fromkeys(cases))
+
+    def _no_value(self, along: NamedNode) -> str:
+        known = [*map(local_name, OBSERVED), *self.names.attributes, "forProduct", "fromSource"]
+        hint = did_you_mean(local_name(along), known).rstrip("?")
+        return (
+            f"an order has no {self.ontology.show(along)}: it is not an observable property, no "
+            f"product has a value for it, and no column of the order table has its name"
+            + (f" ({hint.strip().replace('Did', 'did')}?)" if hint else "")
+        )
+
+    def _own_values(self, along: NamedNode, subject: TheOrder | Individual) -> list[Case]:
+        names = self.names
+        if along in OBSERVED:
+            reading = self._reading(OBSERVED[along], subject)
+            return [] if reading is None else [(TRUE, Number(reading))]
+        if along == OARF.inShop:
+            return [(TRUE, Individual(names.shop_node))]
+        if isinstance(subject, Individual):
+            stated = self.ontology.values(subject.node, along)
+            whole = along == OARF.hasMachine and subject.node == names.shop_node
+            machines = [m for m in names.machines if whole and self.ontology.is_a(m, OARF.Machine)]
+            return [(TRUE, value_of(term)) for term in (*stated, *machines)]
+        if along == OARF.atMachine:
+            return self.machine_cases
+        if along == OARF.forProduct:
+            return self._cases("product", names.products)
+        if along == OARF.fromSource:
+            return self._cases("source", names.sources)
+        return self._attribute(along, name) if (name := names.attribute(along)) else []
+
+    def _reading(self, name: str, subject: TheOrder | Individual) -> Expression | None:
+        if name not in PROPERTIES:
+            raise Uncompilable(f"{name} is known only when a run has ended")
+        of = PROPERTIES[name].of
+        if isinstance(subject, TheOrder):
+            return name
+        if subject.node in self.names.machines and of == "machine":
+            return name if subject.current else ("at", self.names.machines[subject.node], name)
+        if subject.node in self.names.products and of == "product":
+            if not subject.current:
+                raise Uncompilable(f"it reads {name} of a product other than the order's own")
+            return name
+        is_on_floor = subject.node == self.names.shop_node or subject.node in self.names.machines
+        return name if of == "shop" and is_on_floor else None
+
+    def _attribute(self, along: NamedNode, name: str) -> list[Case]:
+        if not self.ontology.is_a(along, OWL.ObjectProperty):
+            return [(TRUE, Number(name) if self.names.attributes[name] else TextAttribute(name))]
+        # The column names individuals, such as customers, of which the ontology knows more.
+        orders = self.names.shop.orders
+        texts = set(orders.attributes.get(name, ())) if orders is not None else set()
+        return [
+            (("is", name, text), Individual(node))
+            for node in sorted(self.ontology.forward, key=str)
+            if isinstance(node, NamedNode) and node not in OARF
+            for text in {local_name(node), *self.ontology.labels(node)} & texts
+        ]
+
+    def _derived_values(self, along: NamedNode, subject: Value) -> Iterator[Case]:
+        for chain in self.dependence.chains(along):
+            cases: list[Case] = [(TRUE, subject)]
+            for link in chain:
+                cases = [(all_of([a, b]), w) for a, v in cases for b, w in self.values(link, v)]
+            yield from cases
+        for rule, head in self.dependence.rules_for(along):
+            if isinstance(head, PropertyAtom):
+                for when, bound in solutions(self, rule, head.subject, subject):
+                    yield when, value_in(bound, head.value)

@@ -1,0 +1,100 @@
+"""Which classes, properties and SWRL rules depend on what happens while the shop runs."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from pyoxigraph import NamedNode
+
+from oarf.ontologies.terms import OARF, OWL, RDFS, Term
+from oarf.reasoning.inference import expressions as owl
+from oarf.reasoning.inference.swrl import Atom, ClassAtom, PropertyAtom, SwrlRule, swrl_rules
+from oarf.reasoning.names import OBSERVED, Names
+
+_OF_A_RUN = {*OBSERVED, OARF.Order, OARF.fromSource, OARF.inShop, OARF.hasMachine}
+
+
+class Dependence:
+    """Inference has applied every other rule already, so only these are left to compile."""
+
+    def __init__(self, names: Names) -> None:
+        self._names, self._ontology = names, names.ontology
+        self._definitions: dict[Term, list[owl.Expression]] = {}
+        self._rules = swrl_rules(names.ontology)
+        self._heads: dict[Term, list[tuple[SwrlRule, Atom]]] = defaultdict(list)
+        for rule in self._rules:
+            for head in rule.head:
+                for term in terms_of_atom(head):
+                    self._heads[term].append((rule, head))
+
+    @cached_property
+    def running_rules(self) -> list[SwrlRule]:
+        """The SWRL rules whose bodies read, however indirectly, an order or an observation."""
+        return [rule for rule in self._rules if self.is_of_a_run(*_body_terms(rule))]
+
+    def rules_for(self, term: Term) -> list[tuple[SwrlRule, Atom]]:
+        """The running rules that conclude a class or a property, each with that atom."""
+        return [pair for pair in self._heads.get(term, ()) if pair[0] in self.running_rules]
+
+    def definitions(self, cls: Term) -> list[owl.Expression]:
+        if cls not in self._definitions:
+            self._definitions[cls] = owl.definitions(self._ontology, cls)
+        return self._definitions[cls]
+
+    def chains(self, along: Term) -> list[list[owl.Property]]:
+        """The paths whose ends are values of a property: its subproperties and its chains."""
+        ontology = self._ontology
+        narrower = {
+            *ontology.subjects(RDFS.subPropertyOf, along),
+            *ontology.subjects(OWL.equivalentProperty, along),
+            *ontology.values(along, OWL.equivalentProperty),
+        }
+        paths = [[term] for term in sorted(narrower - {along}, key=str)]
+        paths += map(ontology.items, ontology.values(along, OWL.propertyChainAxiom))
+        paths = [] if along in OARF else paths
+        return [[owl.property_of(ontology, link) for link in path] for path in paths]
+
+    def sources(self, term: Term) -> set[Term]:
+        """The terms from which a class gets its members, or a property its values."""
+        if term in OARF and term != OARF.Forbidden:
+            return set()
+        return {
+            *(found for whole in self.definitions(term) for found in terms_of(whole)),
+            *(_forward(link) for chain in self.chains(term) for link in chain),
+            *(found for rule, _ in self._heads.get(term, ()) for found in _body_terms(rule)),
+        }
+
+    def is_of_a_run(self, *terms: Term) -> bool:
+        seen, waiting = set(terms), list(terms)
+        while waiting:
+            term = waiting.pop()
+            if term in _OF_A_RUN or term == OARF.forProduct or self._names.attribute(term):
+                return True
+            waiting += (new := self.sources(term) - seen)
+            seen |= new
+        return False
+
+
+def terms_of(whole: owl.Expression) -> Iterator[NamedNode]:
+    """Yield the named classes and the properties in a class expression."""
+    for part in owl.parts_of(whole):
+        if isinstance(part, owl.Named):
+            yield part.iri
+        elif isinstance(part, owl.Some | owl.Only | owl.HasValue | owl.HasSelf | owl.Count):
+            yield _forward(part.property)
+
+
+def terms_of_atom(atom: Atom) -> list[NamedNode]:
+    if isinstance(atom, ClassAtom):
+        return [*terms_of(atom.cls)]
+    return [atom.property] if isinstance(atom, PropertyAtom) else []
+
+
+def _body_terms(rule: SwrlRule) -> list[NamedNode]:
+    return [term for atom in rule.body for term in terms_of_atom(atom)]
+
+
+def _forward(along: owl.Property) -> NamedNode:
+    return along.property if isinstance(along, owl.Inverse) else along

@@ -1,0 +1,240 @@
+"""Reads the beliefs of a shop, stated or given by inference, and refuses those that clash."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from pyoxigraph import NamedNode
+
+from oarf.ontologies.ontology import Ontology
+from oarf.ontologies.terms import OARF, RDF, Term, Triple, local_name
+from oarf.reasoning.classes import Classes
+from oarf.reasoning.classes.algebra import TRUE
+from oarf.reasoning.classes.values import Individual
+from oarf.reasoning.derivation.measures import MEASURE_PARTS, class_at, read_measure
+from oarf.reasoning.names import decision_of, refuse_others
+from oarf.sim.classes import DefinedClass, Expression
+from oarf.sim.decisions import Decision
+from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.figures import figures
+from oarf.sim.objective import Measure
+
+log = logging.getLogger(__name__)
+
+DEGREES = {"Lowest": 1.0, "Low": 2.0, "Middle": 4.0, "High": 8.0, "Highest": 16.0}
+SIGNS = {OARF.PositiveBelief: 1, OARF.NegativeBelief: -1, OARF.NeutralBelief: 0}
+SIGN_WORDS = {1: "positive", -1: "negative", 0: "neutral"}
+_NEEDING_DUE_DATES = ("Tardiness", "Lateness", "LateShare", "DueDate")
+
+
+@dataclass(frozen=True)
+class Degree:
+    """An importance. With a ``rule``, it applies only while that SWRL rule's ``test`` holds."""
+
+    name: str
+    amount: float
+    test: Expression = TRUE
+    rule: str = ""
+
+
+@dataclass(frozen=True)
+class Belief:
+    """A belief with no ``measure`` adds to priorities only. ``raised`` are its conditional degrees."""
+
+    name: str
+    sign: int
+    about: Term
+    importance: Degree | None
+    raised: tuple[Degree, ...]
+    measure: Measure | None
+    classes: tuple[DefinedClass, ...]
+    decision: Decision | None
+    cost_per_unit: float | None
+    node: Term = field(repr=False)
+    facts: tuple[Triple, ...] = field(repr=False)
+
+    @property
+    def highest(self) -> float:
+        """The highest importance that it can have. A cost with no importance counts once."""
+        degrees = (self.importance, *self.raised)
+        return max((degree.amount for degree in degrees if degree), default=1.0)
+
+
+def degrees(ontology: Ontology) -> dict[Term, Degree]:
+    """Every degree of importance in a shop, from the lowest to the highest."""
+    amounts: dict[Term, float] = {OARF[name]: amount for name, amount in DEGREES.items()}
+    for term, _ in ontology.pairs(OARF.standsFor):
+        amounts[term] = ontology.number(term, OARF.standsFor) or 0.0
+    return {t: Degree(local_name(t), amounts[t]) for t in sorted(amounts, key=amounts.__getitem__)}
+
+
+def read_beliefs(classes: Classes) -> list[Belief]:
+    ontology = classes.ontology
+    beliefs = [_belief(classes, node) for node in ontology.instances(OARF.Belief)]
+    beliefs.sort(key=lambda belief: (belief.name, repr(belief)))
+    _refuse_opposites(ontology, beliefs)
+    if not any(belief.measure and belief.decision is None for belief in beliefs):
+        raise _nothing_to_judge_by(ontology, beliefs)
+    names = distinct(belief.name for belief in beliefs)
+    return [replace(belief, name=name) for belief, name in zip(beliefs, names, strict=True)]
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """The names, with a number after each that has come before."""
+    found: dict[str, None] = {}
+    repeats: dict[str, int] = {}
+    for stem in names:
+        name = stem
+        while name in found:
+            repeats[stem] = repeats.get(stem, 1) + 1
+            name = f"{stem}-{repeats[stem]}"
+        found[name] = None
+    return list(found)
+
+
+def facts_about(ontology: Ontology, node: Term, *kinds: Term) -> tuple[Triple, ...]:
+    """The statements that define a belief or a limit."""
+    return tuple(
+        (subject, predicate, value)
+        for subject, predicate, value in ontology.about(node)
+        if predicate in OARF or (predicate == RDF.type and value in kinds)
+    )
+
+
+def _belief(classes: Classes, node: Term) -> Belief:
+    ontology = classes.ontology
+    refuse_others(ontology, node, "a belief", f"{MEASURE_PARTS} importance forDecision costPerUnit")
+    sign = _sign(ontology, node)
+    if (about := ontology.value(node, OARF.about)) is None:
+        raise ontology.error(node, f"{ontology.show(node)} needs oarf:about with a property.")
+    measure = _measure(classes, node, sign, about)
+    importance, raised = _importances(classes, node)
+    cost = ontology.number(node, OARF.costPerUnit)
+    if importance is None and not raised and cost is None:
+        remedy = f"Give it one of {', '.join(DEGREES)}, or an oarf:costPerUnit."
+        raise ontology.error(node, f"{ontology.show(node)} has no oarf:importance. {remedy}")
+    scopes = (measure.applies_to, measure.during) if measure else _scopes(classes, node)
+    unnamed = SIGN_WORDS[sign] + local_name(about)
+    return Belief(
+        name=local_name(node) if isinstance(node, NamedNode) else unnamed,
+        sign=sign,
+        about=about,
+        importance=importance,
+        raised=raised,
+        measure=measure,
+        classes=tuple(scope for scope in scopes if scope),
+        decision=_decision(classes, node),
+        cost_per_unit=cost,
+        node=node,
+        facts=facts_about(ontology, node, *SIGNS),
+    )
+
+
+def _sign(ontology: Ontology, node: Term) -> int:
+    kinds = [kind for kind in SIGNS if ontology.is_a(node, kind)]
+    if len(kinds) != 1:
+        found = " and ".join(map(ontology.show, kinds)) or "only an oarf:Belief"
+        remedy = "Make it exactly one of oarf:PositiveBelief, NegativeBelief and NeutralBelief."
+        raise ontology.error(node, f"{ontology.show(node)} is {found}. {remedy}")
+    return SIGNS[kinds[0]]
+
+
+def _measure(classes: Classes, node: Term, sign: int, about: Term) -> Measure | None:
+    ontology, name = classes.ontology, classes.names.property(about)
+    is_cause = ontology.held(about, OARF.increases) or ontology.held(about, OARF.decreases)
+    has_causes = ontology.holders(OARF.increases, about) or ontology.holders(OARF.decreases, about)
+    if sign == 0 and (name or is_cause or has_causes):
+        return None
+    if name is None and has_causes:
+        log.warning(
+            "%s is about %s, which no run measures. It adds to the priorities of the properties "
+            "linked to that, and not to the reward.",
+            *map(ontology.show, (node, about)),
+        )
+        return None
+    measure = read_measure(classes, ontology, node)
+    if measure.about in _NEEDING_DUE_DATES and not figures(classes.shop).has_due_dates:
+        log.warning(
+            "%s is about %s, but no order has a due date, so it tells no rule from another. Give "
+            "the products an oarf:dueFactor, or the order table a column due.",
+            *map(ontology.show, (node, about)),
+        )
+    return measure
+
+
+def _scopes(classes: Classes, node: Term) -> tuple[DefinedClass | None, ...]:
+    return (
+        class_at(classes, classes.ontology, node, OARF.appliesTo, "order", "machine", "shop"),
+        class_at(classes, classes.ontology, node, OARF.during, "shop"),
+    )
+
+
+def _importances(classes: Classes, node: Term) -> tuple[Degree | None, tuple[Degree, ...]]:
+    """The highest importance that always applies, and the higher ones that sometimes do."""
+    ontology = classes.ontology
+    known = degrees(ontology)
+
+    def degree(term: object) -> Degree:
+        if term not in known:
+            name = local_name(term) if isinstance(term, NamedNode) else str(term)
+            message = (
+                f"{ontology.show(node)} has the importance {name}, which stands for no number."
+                f"{did_you_mean(name, DEGREES)} Use one of {', '.join(DEGREES)}, or give it "
+                "an oarf:standsFor."
+            )
+            raise ontology.error(node, message, OARF.importance)
+        return known[term]  # type: ignore[index]
+
+    found = [degree(term) for term in ontology.values(node, OARF.importance)]
+    for one in classes.conclusions(node, OARF.importance):
+        term = one.value.node if isinstance(one.value, Individual) else one.value
+        found.append(replace(degree(term), test=one.test, rule=one.rule.name))
+    found.sort(key=lambda one: (one.amount, not one.rule, repr(one)))
+    always = next((one for one in reversed(found) if one.test == TRUE), None)
+    return always, tuple(one for one in found if one.amount > (always.amount if always else 0))
+
+
+def _decision(classes: Classes, node: Term) -> Decision | None:
+    ontology, present = classes.ontology, figures(classes.shop).decisions
+    decision = decision_of(ontology, node, OARF.forDecision)
+    if decision is not None and decision not in present:
+        message = (
+            f"{ontology.show(node)} is for the decision of {decision.question}, which this shop "
+            f"never makes. It has: {', '.join(kind.term for kind in present)}."
+        )
+        raise ontology.error(node, message, OARF.forDecision)
+    return decision
+
+
+def _refuse_opposites(ontology: Ontology, beliefs: list[Belief]) -> None:
+    first: dict[object, Belief] = {}
+    for belief in (one for one in beliefs if one.sign):
+        measure = belief.measure
+        subject = (measure.about, measure.machines) if measure else belief.about
+        scopes = frozenset((scope.of, scope.test) for scope in belief.classes)
+        other = first.setdefault((subject, scopes, belief.decision), belief)
+        if other.sign != belief.sign:
+            message = (
+                f"{ontology.show(belief.node)} is a {SIGN_WORDS[belief.sign]} belief about "
+                f"{ontology.show(belief.about)}, and {ontology.show(other.node)} "
+                f"({ontology.place(other.node)}) is a {SIGN_WORDS[other.sign]} one, for the same "
+                "class, situation and decision. Remove one, or set them apart with "
+                "oarf:appliesTo, oarf:during or oarf:forDecision."
+            )
+            raise ontology.error(belief.node, message)
+
+
+def _nothing_to_judge_by(ontology: Ontology, beliefs: list[Belief]) -> OarfError:
+    listed = ", ".join(ontology.show(belief.node) for belief in beliefs)
+    found = (
+        f"each belief ({listed}) is neutral, for one kind of decision, or about nothing measured"
+        if beliefs
+        else "the shop has no belief"
+    )
+    return OarfError(
+        f"{ontology.path}: {found}, so nothing says which rule is better. Add one, "
+        "such as:\n  :lateOrdersCost a oarf:NegativeBelief ; oarf:about oarf:Tardiness ; "
+        "oarf:importance oarf:High ."
+    )

@@ -1,0 +1,227 @@
+"""Stage 3: constraints H(f) ≤ 0, from limits, targets, restrictions, rules and links."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal
+
+from pyoxigraph import NamedNode
+
+from oarf.ontologies.ontology import Ontology
+from oarf.ontologies.terms import OARF, Term, as_number, local_name
+from oarf.reasoning.classes import Classes
+from oarf.reasoning.classes.algebra import TRUE
+from oarf.reasoning.classes.values import number_in
+from oarf.reasoning.derivation.beliefs import distinct, facts_about
+from oarf.reasoning.derivation.measures import MEASURE_PARTS, blaming, narrowed, read_measure
+from oarf.reasoning.derivation.restrictions import from_forbidden, from_restrictions
+from oarf.reasoning.derivation.results import Deduced, Grounds
+from oarf.reasoning.names import Names, refuse_others
+from oarf.sim.figures import availability, figures
+from oarf.sim.objective import MEASURABLE, Constraint, Measure
+from oarf.sim.shop import Shop
+from oarf.sim.wording import expression_text, number
+
+log = logging.getLogger(__name__)
+
+Sense = Literal["at most", "at least"]
+SENSES: dict[NamedNode, Sense] = {OARF.atMost: "at most", OARF.atLeast: "at least"}
+_MAY_BE_NEGATIVE = ("Lateness", "DueDate", "Profit", "PatternMatches")
+
+
+def constraints(classes: Classes) -> list[Deduced]:
+    limits = (
+        d for node in classes.ontology.instances(OARF.Limit) for d in _of_limit(classes, node)
+    )
+    found = [
+        *limits,
+        *_of_targets(classes.names),
+        *from_restrictions(classes),
+        *from_forbidden(classes),
+    ]
+    found.sort(key=lambda one: (one.constraint.name, str(one.constraint), one.grounds.reasons))
+    found = _with_implied(classes.names, found)
+    _refuse_clashes(classes.ontology, found)
+    found = _tightest(found)
+    names = distinct(one.constraint.name for one in found)
+    named = (
+        replace(d, constraint=replace(d.constraint, name=n))
+        for d, n in zip(found, names, strict=True)
+    )
+    return sorted(named, key=lambda one: one.constraint.name)
+
+
+def _of_limit(classes: Classes, node: Term) -> list[Deduced]:
+    ontology = classes.ontology
+    refuse_others(ontology, node, "a limit", f"{MEASURE_PARTS} atMost atLeast confidence")
+    measure = read_measure(classes, ontology, node)
+    name = local_name(node) if isinstance(node, NamedNode) else f"limit{measure.about}"
+    confidence = ontology.number(node, OARF.confidence)
+    if confidence is not None and not measure.is_maximum:
+        message = (
+            f"{ontology.show(node)} has an oarf:confidence, which is the share of runs that must "
+            "keep a limit on a Maximum. A mean or total is judged by its confidence interval; "
+            "remove it."
+        )
+        raise ontology.error(node, message, OARF.confidence)
+    found = []
+    for predicate, sense in SENSES.items():
+        bounds = [(as_number(value), TRUE, "") for value in ontology.values(node, predicate)]
+        for one in classes.conclusions(node, predicate):
+            bounds.append((number_in(one.value), one.test, one.rule.name))  # type: ignore[arg-type]
+        for bound, test, rule in bounds:
+            if not isinstance(bound, int | float) or not math.isfinite(bound):
+                message = f"needs a fixed number, without quotes, for {ontology.show(predicate)}."
+                raise ontology.error(node, f"{ontology.show(node)} {message}", predicate)
+            with blaming(ontology, node):
+                limited = narrowed(classes.shop, measure, test)
+            constraint = Constraint(limited, sense, float(bound), confidence or 0.9, name)
+            reasons = [f"{name} is a limit: {constraint}."]
+            reasons += [f"The SWRL rule {rule} sets it while {expression_text(test)}."] * bool(rule)
+            facts = facts_about(ontology, node, OARF.Limit)
+            found.append(Deduced(constraint, Grounds(tuple(reasons), node, facts)))
+    if not found:
+        raise ontology.error(node, f"{ontology.show(node)} needs oarf:atMost or oarf:atLeast.")
+    return found
+
+
+def _of_targets(names: Names) -> Iterator[Deduced]:
+    ontology = names.ontology
+    for node, value in ontology.pairs(OARF.targetUtilisation):
+        target, machines = as_number(value), names.machines_behind(node)
+        if target is None or not 0 <= target <= 1 or not machines:
+            message = (
+                f"{ontology.show(node)} has oarf:targetUtilisation {ontology.show(value)}. Give a "
+                "machine or a group a share from 0 to 1, such as 0.7."
+            )
+            raise ontology.error(node, message, OARF.targetUtilisation)
+        said = f"{local_name(node)} has a target utilisation of {number(target)}."
+        stated = Grounds((said,), node, ((node, OARF.targetUtilisation, value),))
+        settled = _settled_by_load(names.shop, local_name(node), machines, target)
+        for machine in names.machine_nodes(tuple(machines)):
+            name, grounds = names.machines[machine], stated
+            if machine != node:
+                grounds = stated.plus(f"{name} is in that group.", (machine, OARF.inGroup, node))
+            measure = Measure("Utilisation", machines=(name,))
+            constraint = Constraint(measure, "at least", float(target), name=f"target-{name}")
+            yield Deduced(constraint, grounds, settled, of_available_time=True)
+
+
+def _settled_by_load(shop: Shop, name: str, machines: list[str], target: float) -> str:
+    """In a shop that settles down, all work gets done, whatever the rule."""
+    if shop.horizon is not None or shop.orders is not None or _has_choice_beyond(shop, machines):
+        return ""
+    members = [shop.members[machine][0] for machine in machines]
+    busy = sum(figures(shop).load[m.name] * availability(m) for m in members) / len(members)
+    fact = f"whatever the rule, {name} works {busy:.0%} of its available time"
+    if busy < target:
+        log.warning("No rule can meet the target utilisation of %g: %s.", target, fact)
+        return f"The load alone settles it, and it cannot hold: {fact}."
+    shared = " A rule only shares that out among its machines." * (len(members) > 1)
+    return f"The load alone settles it: {fact}.{shared}"
+
+
+def _has_choice_beyond(shop: Shop, machines: list[str]) -> bool:
+    """Whether routing can change how much work these machines get in all."""
+    choices = [
+        [*p.random_among][at : at + 1] for p in shop.products for at in range(len(p.random_among))
+    ]
+    for step in (step for product in shop.products for step in product.steps):
+        on = [alternative.resource for alternative in step.alternatives]
+        means = {(a.takes.mean, a.takes_per_piece.mean) for a in step.alternatives}
+        choices += [on + [""] * (len(means) > 1), [step.needs]]
+    for names in choices:
+        able = {m.name for name in names for m in shop.members.get(name, ())}
+        if able & {*machines} and (able - {*machines} or "" in names):
+            return True
+    return False
+
+
+def _with_implied(names: Names, found: list[Deduced]) -> list[Deduced]:
+    """A ceiling passes down ``neverExceeds`` links, and a floor passes up them."""
+    links = [
+        (names.property(low), names.property(high), (low, OARF.neverExceeds, high))
+        for low, high in names.ontology.pairs(OARF.neverExceeds)
+    ]
+    for low, high, (subject, *_) in links:
+        if (
+            low not in MEASURABLE
+            or high not in MEASURABLE
+            or MEASURABLE[low].over != MEASURABLE[high].over
+        ):
+            message = (
+                "oarf:neverExceeds must join two properties that are measured over the same things."
+            )
+            raise names.ontology.error(subject, message, OARF.neverExceeds)
+    found, known = list(found), {one.constraint for one in found}
+    for one in found:
+        old = one.constraint
+        for low, high, fact in links:
+            source, about = (high, low) if old.sense == "at most" else (low, high)
+            if (
+                source == old.measure.about
+                and old.measure.statistic in MEASURABLE[str(about)].statistics
+            ):
+                measure = replace(old.measure, about=str(about))
+                new = replace(old, measure=measure, name=f"{old.name}-{about}")
+                if new not in known:
+                    known.add(new)
+                    found.append(
+                        Deduced(new, one.grounds.plus(f"{low} never exceeds {high}.", fact))
+                    )
+    return found
+
+
+def _tightest(found: list[Deduced]) -> list[Deduced]:
+    """Of several bounds on the same side of one measure, only the tightest says anything."""
+    kept: dict[object, Deduced] = {}
+    for one in found:
+        new = one.constraint
+        old = kept.setdefault((new.measure, new.sense, new.confidence), one).constraint
+        if new.bound < old.bound if new.sense == "at most" else new.bound > old.bound:
+            kept[new.measure, new.sense, new.confidence] = one
+    return list(kept.values())
+
+
+def _refuse_clashes(ontology: Ontology, found: list[Deduced]) -> None:
+    def source(one: Deduced) -> Term:
+        return one.grounds.source or OARF.Forbidden
+
+    floors = [one for one in found if one.constraint.sense == "at least"]
+    for one in found:
+        if why := _impossible(one.constraint):
+            message = f"{one.constraint.name} ({one.constraint}) can never hold: {why}."
+            raise ontology.error(source(one), message)
+        for floor in floors if one.constraint.sense == "at most" else ():
+            low, high = floor.constraint, one.constraint
+            if low.bound > high.bound and _is_under(low.measure, high.measure):
+                message = (
+                    f"two limits cannot both hold: {high} (from {ontology.show(source(one))}) and "
+                    f"{low} (from {ontology.show(source(floor))}, {ontology.place(source(floor))}). "
+                    "Loosen or remove one."
+                )
+                raise ontology.error(source(one), message)
+
+
+def _impossible(constraint: Constraint) -> str:
+    measure, bound = constraint.measure, constraint.bound
+    if measure.weighted_by or measure.about in _MAY_BE_NEGATIVE:
+        return ""
+    if constraint.sense == "at most":
+        return f"{measure.about} is never below 0" if bound < 0 else ""
+    is_share = MEASURABLE[measure.about].unit == "share" and measure.statistic != "Total"
+    return "a share is at most 1; write 70% as 0.7" if is_share and bound > 1 else ""
+
+
+def _is_under(inner: Measure, outer: Measure) -> bool:
+    """Whether ``inner`` is at most ``outer`` in every run."""
+    if inner == outer:
+        return True
+    same = (inner.about, inner.weighted_by) == (outer.about, outer.weighted_by)
+    covers_orders = outer.applies_to in (None, inner.applies_to)
+    covers_machines = not outer.machines or {*(inner.machines or [""])} <= {*outer.machines}
+    is_bounded = outer.is_maximum and (inner.statistic != "Total" or inner.is_maximum)
+    return same and covers_orders and covers_machines and is_bounded

@@ -1,0 +1,97 @@
+"""Stages 1 and 2: what each kind of decision observes, and which properties matter most."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from dataclasses import replace
+
+from oarf.ontologies.terms import OARF, Term, local_name
+from oarf.reasoning.classes.algebra import properties_read
+from oarf.reasoning.derivation.beliefs import Belief
+from oarf.reasoning.derivation.results import Contribution, Priority, Schema
+from oarf.reasoning.names import Names
+from oarf.sim.decisions import Decision
+from oarf.sim.figures import figures
+from oarf.sim.properties import PROPERTIES
+
+# A link passes on half of a belief's importance: one degree less, by the default numbers.
+PASSED_ON = 0.5
+_LINKS = {OARF.increases: 1, OARF.decreases: -1}
+
+
+def schemas(names: Names, beliefs: list[Belief]) -> list[Schema]:
+    return [_schema(names, beliefs, kind) for kind in figures(names.shop).decisions]
+
+
+def _schema(names: Names, beliefs: list[Belief], kind: Decision) -> Schema:
+    concepts = defaultdict(list)
+    for one in PROPERTIES.values():
+        if kind in one.decisions:
+            concepts[one.of.title()].append(one.name)
+    if "Order" in concepts:
+        concepts["Order"] += sorted(names.attributes)
+    heeded = (belief for belief in beliefs if belief.decision in (None, kind))
+    classes = dict.fromkeys(cls for belief in heeded for cls in belief.classes)
+    return Schema(kind, {name: tuple(found) for name, found in concepts.items()}, tuple(classes))
+
+
+def priorities(names: Names, beliefs: list[Belief]) -> list[Priority]:
+    """Each property that a belief reaches, with the highest priority first."""
+    reached = defaultdict(list)
+    for belief in beliefs:
+        for term, contribution in _contributions(names, belief).items():
+            reached[term].append(contribution)
+    found = [
+        Priority(_name(names, term), sum(part.amount for part in parts), tuple(parts), term)
+        for term, parts in reached.items()
+    ]
+    return sorted(found, key=lambda one: (-one.priority, one.about))
+
+
+def _contributions(names: Names, belief: Belief) -> dict[Term, Contribution]:
+    """A belief counts once for each property, by the shortest way there."""
+    stated = Contribution(belief.name, belief.sign, belief.highest, source=belief.node)
+    found = {_canonical(names, belief.about): stated}
+    for name, how in _read_by(belief):
+        watched = replace(stated, sign=0, amount=stated.amount * PASSED_ON, how=how)
+        found.setdefault(names.property_node(name), watched)
+    waiting = deque([_canonical(names, belief.about)] if belief.sign else [])
+    while waiting:
+        effect = waiting.popleft()
+        for cause, link in _causes(names, effect):
+            if cause not in found:
+                here = found[effect]
+                step = f"{local_name(link)} {_name(names, effect)}"
+                how = f"{step}, which {here.how}" if here.how and here.how.count(",") < 5 else step
+                sign, amount = here.sign * _LINKS[link], here.amount * PASSED_ON
+                found[cause] = replace(stated, sign=sign, amount=amount, how=how)
+                waiting.append(cause)
+    return found
+
+
+def _read_by(belief: Belief) -> Iterator[tuple[str, str]]:
+    """Yield the properties that decide to whom and when a belief applies."""
+    if belief.measure and belief.measure.weighted_by:
+        yield belief.measure.weighted_by, "weighs its orders"
+    for cls in belief.classes:
+        yield from ((name, f"defines {cls.name}") for name in properties_read(cls.test))
+    for degree in belief.raised:
+        yield from ((name, "raises its importance") for name in properties_read(degree.test))
+
+
+def _causes(names: Names, effect: Term) -> list[tuple[Term, Term]]:
+    return [
+        (_canonical(names, cause), link)
+        for link in _LINKS
+        for cause in names.ontology.subjects(link, effect)
+    ]
+
+
+def _canonical(names: Names, term: Term) -> Term:
+    name = names.property(term)
+    return names.property_node(name) if name else term
+
+
+def _name(names: Names, term: Term) -> str:
+    return names.property(term) or local_name(term)

@@ -1,0 +1,168 @@
+"""Bounds that are stated as OWL: class restrictions, and whatever is ``oarf:Forbidden``."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pyoxigraph import BlankNode, NamedNode
+
+from oarf.ontologies.terms import OARF, RDF, RDFS, Term, Triple, local_name
+from oarf.reasoning.classes import Classes
+from oarf.reasoning.classes.algebra import FALSE, TRUE, all_of, negation, operands, properties_read
+from oarf.reasoning.classes.dependence import terms_of
+from oarf.reasoning.classes.values import Individual, Number, TheOrder, Value
+from oarf.reasoning.derivation.measures import blaming, meaningful, narrowed
+from oarf.reasoning.derivation.results import Deduced, Grounds
+from oarf.reasoning.inference import expressions as owl
+from oarf.reasoning.inference.swrl import SwrlRule
+from oarf.reasoning.names import OBSERVED
+from oarf.sim.classes import Expression
+from oarf.sim.errors import OarfError
+from oarf.sim.objective import MEASURABLE, Constraint, Measure, Statistic
+from oarf.sim.properties import PROPERTIES
+from oarf.sim.wording import expression_text
+
+log = logging.getLogger(__name__)
+
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+# The statistic that says whether a value was kept; for any other property it is the maximum.
+_AT_THE_END: dict[str, Statistic] = {
+    "LateShare": "Mean",
+    "Makespan": "Maximum",
+    "Profit": "Total",
+    "SetupTime": "Mean",
+    "Throughput": "Total",
+    "Utilisation": "Mean",
+    "WorkingTime": "Mean",
+}
+
+
+def from_restrictions(classes: Classes) -> Iterator[Deduced]:
+    """``RushOrder SubClassOf flowTime only xsd:decimal[<= 900]`` bounds every rush order."""
+    ontology = classes.ontology
+    for fact in ontology.stated():
+        owner, predicate, node = fact
+        if predicate in (RDFS.subClassOf, RDF.type) and isinstance(node, BlankNode):
+            whole = owl.expression(ontology, node)
+            for part in whole.parts if isinstance(whole, owl.And) else (whole,):
+                if any(_changes(OBSERVED.get(term, "")) for term in terms_of(part)):
+                    yield from _of_restriction(classes, owner, part, fact)
+
+
+def _changes(name: str) -> bool:
+    return bool(name) and not (name in PROPERTIES and PROPERTIES[name].fixed)
+
+
+def _of_restriction(
+    classes: Classes, owner: Term, part: owl.Expression, fact: Triple
+) -> Iterator[Deduced]:
+    ontology = classes.ontology
+    is_simple = isinstance(part, owl.Some | owl.Only) and part.property in OBSERVED
+    if not is_simple or OBSERVED[part.property] not in MEASURABLE:  # type: ignore[union-attr,index]
+        log.warning(
+            "%s: the restriction %s on %s gives no constraint, as it is no bound on a property "
+            "that a run measures. To recognise members by it, state it under Equivalent To.",
+            *(ontology.place(owner), owl.wording(ontology, part), ontology.show(owner)),
+        )
+        return
+    assert isinstance(part, owl.Some | owl.Only) and isinstance(part.property, NamedNode)
+    about, label = (
+        OBSERVED[part.property],
+        local_name(owner) if isinstance(owner, NamedNode) else "class",
+    )
+    with classes.compiling(owner):
+        allowed = classes.compiler.member(part.filler, Number(about))
+    said = f"A restriction on {label} allows only {expression_text(allowed)}."
+    scopes = _scopes(classes, owner, about)
+    with blaming(ontology, owner):
+        for bound in operands("and", allowed):
+            for scope in scopes:
+                constraint = _constraint(classes, scope, negation(bound), f"{label}-{about}")
+                yield Deduced(constraint, Grounds((said,), owner, (fact,)))
+
+
+def _scopes(classes: Classes, owner: Term, about: str) -> list[Measure]:
+    """A measure for the orders of a class, or one for each of its machines."""
+    measure = _measure(about)
+    if MEASURABLE[about].over == "machines":
+        scopes = [replace(measure, machines=(name,)) for name in classes.machines(owner)]
+    elif cls := classes.defined(owner, "shop", "order"):
+        with blaming(classes.ontology, owner):
+            key = "during" if cls.of == "shop" else "applies_to"
+            scopes = [measure if cls.test == TRUE else replace(measure, **{key: cls})]  # type: ignore[arg-type]
+    else:
+        scopes = []
+    if not scopes:
+        log.warning(
+            "%s: the restriction on %s gives no constraint, as nothing that has %s can be in it. "
+            "To recognise members by it, state it under Equivalent To.",
+            *(classes.ontology.place(owner), classes.ontology.show(owner), about),
+        )
+    return scopes
+
+
+def _measure(about: str) -> Measure:
+    statistics = MEASURABLE[about].statistics
+    return Measure(about, _AT_THE_END.get(about, "Maximum" if "Maximum" in statistics else "Total"))
+
+
+def from_forbidden(classes: Classes) -> Iterator[Deduced]:
+    """Each way into ``oarf:Forbidden`` is a bound on one property, for whoever meets the rest."""
+    names = classes.names
+    members: list[Value] = [TheOrder(), *map(Individual, (names.shop_node, *names.machines))]
+    for member in members:
+        with classes.compiling(OARF.Forbidden):
+            ways = [*classes.compiler.ways_in(OARF.Forbidden, member)]
+        for way, test in ways:
+            is_rule = isinstance(way, SwrlRule)
+            node = way.node if isinstance(way, SwrlRule) else getattr(way, "iri", OARF.Forbidden)
+            name = local_name(node) if isinstance(node, NamedNode) else "Forbidden"
+            origin = f"The SWRL rule {way.name}" if isinstance(way, SwrlRule) else "A class"
+            facts = () if is_rule else ((node, RDFS.subClassOf, OARF.Forbidden),)
+            for case in operands("or", test) if test != FALSE else ():
+                said = f"{origin} forbids {expression_text(case)}."
+                with blaming(classes.ontology, node):
+                    constraint = _forbidding(classes, case, name)
+                known = tuple(fact for fact in facts if fact in classes.ontology)
+                yield Deduced(constraint, Grounds((said,), node, known))
+
+
+def _forbidding(classes: Classes, case: Expression, name: str) -> Constraint:
+    parts = operands("and", case)
+    bounds = [part for part in parts if _bounded(part)]
+    if len(bounds) != 1:
+        raise OarfError(
+            f"it forbids {expression_text(case)}, which gives no constraint. Compare exactly one "
+            f"measured property with a number. Measured are: {', '.join(MEASURABLE)}."
+        )
+    (about,) = properties_read(bounds[0])
+    at = (leaf[1] for leaf in bounds[0][1:] if isinstance(leaf, tuple))  # type: ignore[index]
+    measure = replace(_measure(about), machines=tuple(at))
+    scope = narrowed(classes.shop, measure, all_of(part for part in parts if part != bounds[0]))
+    return _constraint(classes, scope, bounds[0], name)
+
+
+def _bounded(test: Expression) -> tuple[str, float] | None:
+    """The sign and the number of a test such as ``FlowTime > 900``, on a measured property."""
+    match test:
+        case (sign, float(bound), str() | ("at", _, _) as reading) if sign in _MIRRORED:
+            return _bounded((_MIRRORED[sign], reading, bound))
+        case (sign, str(about) | ("at", _, about), float(bound)) if sign in _MIRRORED:
+            return (sign, bound) if about in MEASURABLE and _changes(about) else None
+    return None
+
+
+def _constraint(classes: Classes, measure: Measure, breach: Expression, name: str) -> Constraint:
+    """The constraint which says that ``breach`` never comes about."""
+    if (found := _bounded(breach)) is None:
+        raise OarfError(f"{expression_text(negation(breach))} is not a bound with <, ≤, > or ≥.")
+    sign, bound = found
+    if sign.startswith("<") and measure.about not in _AT_THE_END:
+        raise OarfError(
+            f"it puts a floor under every value of {measure.about}, but a run has no minimum. "
+            "State an oarf:Limit with oarf:atLeast on the mean."
+        )
+    meaningful(classes.shop, measure)
+    return Constraint(measure, "at most" if sign.startswith(">") else "at least", bound, name=name)

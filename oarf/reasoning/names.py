@@ -1,0 +1,136 @@
+"""Joins the terms of an ontology to the names that the frozen shop and the kernel use."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from pyoxigraph import NamedNode
+
+from oarf.ontologies.ontology import Ontology
+from oarf.ontologies.terms import OARF, OWL, Term, local_name
+from oarf.ontologies.vocabulary import data_property
+from oarf.sim.decisions import Decision
+from oarf.sim.errors import did_you_mean
+from oarf.sim.objective import MEASURABLE
+from oarf.sim.properties import PROPERTIES
+from oarf.sim.shop import Shop
+
+# The data properties whose values exist only while the shop runs.
+OBSERVED = {OARF[data_property(name)]: name for name in (*PROPERTIES, *MEASURABLE)}
+_PROPERTY_OF: dict[Term, str] = {**OBSERVED, **{OARF[name]: name for name in OBSERVED.values()}}
+
+
+class Names:
+    """The names of one shop's parts, properties and order attributes."""
+
+    def __init__(self, ontology: Ontology, shop: Shop) -> None:
+        self.ontology, self.shop = ontology, shop
+        self.shop_node = ontology.instances(OARF.Shop)[0]
+        self.machines = self._parts(OARF.Machine, OARF.SecondResource)
+        self.groups = self._parts(OARF.Group)
+        self.products = self._parts(OARF.Product)
+        self.sources = self._parts(OARF.Source)
+
+    def _parts(self, *classes: NamedNode) -> dict[Term, str]:
+        shop = self.shop
+        known = {*shop.members, *shop.product, *(source.name for source in shop.sources)}
+        nodes = (node for cls in classes for node in self.ontology.instances(cls))
+        return {node: local_name(node) for node in nodes if local_name(node) in known}
+
+    @cached_property
+    def attributes(self) -> dict[str, bool]:
+        """The user's own order attributes, each with whether it is a number rather than text."""
+        stated = (pair for product in self.shop.products for pair in product.attributes)
+        columns = self.shop.orders.attributes if self.shop.orders is not None else {}
+        return {name: not isinstance(value, str) for name, value in stated} | {
+            name: column.dtype.kind in "fiub" for name, column in columns.items()
+        }
+
+    def attribute(self, term: Term) -> str | None:
+        """The order attribute that a term of the user's stands for, by its name or its label."""
+        if term in OARF or not isinstance(term, NamedNode):
+            return None
+        if (name := local_name(term)) in self.attributes:
+            return name
+        loosely = {_plain(attribute): attribute for attribute in self.attributes}
+        spellings = map(_plain, (name, *self.ontology.labels(term)))
+        return next((loosely[spelt] for spelt in spellings if spelt in loosely), None)
+
+    def property(self, term: Term) -> str | None:
+        """The built-in property or the order attribute that a term stands for."""
+        for same in (term, *self.ontology.values(term, OWL.sameAs)):
+            if same in _PROPERTY_OF:
+                return _PROPERTY_OF[same]
+        return self.attribute(term)
+
+    def readable(self, graph: Ontology, node: Term, predicate: NamedNode) -> str:
+        """The name of a node's property, which must be a number that the kernel can read."""
+        if (term := graph.value(node, predicate)) is None:
+            raise graph.error(node, f"{graph.show(node)} needs {graph.show(predicate)}.")
+        name = self.property(term) or ""
+        if name in PROPERTIES or self.attributes.get(name):
+            return name
+        message = (
+            f"{graph.show(node)} has {graph.show(predicate)} {graph.show(term)}, which is neither "
+            "a property that can be read as the shop runs nor a numeric order attribute."
+        )
+        hint = did_you_mean(local_name(term), {*PROPERTIES, *self.attributes} - {name})
+        raise graph.error(node, message + hint, predicate)
+
+    def property_node(self, name: str) -> NamedNode:
+        """The term by which written files speak of a property or an order attribute."""
+        if name not in self.attributes:
+            return OARF[name]
+        declared = self.ontology.instances(OWL.DatatypeProperty)
+        own = (t for t in declared if isinstance(t, NamedNode) and self.attribute(t) == name)
+        return next(own, self.ontology.namespace[name])
+
+    def machine_nodes(self, names: tuple[str, ...]) -> list[Term]:
+        return [node for node, name in self.machines.items() if name in names]
+
+    def machines_behind(self, term: Term) -> list[str]:
+        """The machines that a machine or a group stands for; none for anything else."""
+        name = self.machines.get(term) or self.groups.get(term)
+        return [machine.name for machine in self.shop.members[name]] if name else []
+
+    def machines_at(self, graph: Ontology, node: Term) -> tuple[str, ...]:
+        """The machines to which ``oarf:atMachine`` confines a node."""
+        found = set()
+        for term in graph.values(node, OARF.atMachine):
+            if not (behind := self.machines_behind(term)):
+                hint = did_you_mean(local_name(term), self.shop.members)
+                message = f"{graph.show(term)} is not a machine or a group of the shop.{hint}"
+                raise graph.error(node, message, OARF.atMachine)
+            found.update(behind)
+        return tuple(sorted(found))
+
+
+def one_of(graph: Ontology, node: Term, predicate: NamedNode, choices: list[str]) -> str | None:
+    """The local name of a node's value, which must be one of the vocabulary's ``choices``."""
+    if (value := graph.value(node, predicate)) is None:
+        return None
+    if value not in OARF or local_name(value) not in choices:
+        message = f"{graph.show(node)} has {graph.show(predicate)} {graph.show(value)}."
+        hint = f"{did_you_mean(local_name(value), choices)} Use one of: {', '.join(choices)}."
+        raise graph.error(node, message + hint, predicate)
+    return local_name(value)
+
+
+def decision_of(graph: Ontology, node: Term, predicate: NamedNode) -> Decision | None:
+    name = one_of(graph, node, predicate, [kind.term for kind in Decision])
+    return Decision[name.upper()] if name else None
+
+
+def refuse_others(graph: Ontology, node: Term, kind: str, allowed: str) -> None:
+    """Refuse any ``oarf:`` property of a node that is not among the ``allowed`` local names."""
+    names = [*allowed.split(), "reason", "derivedFrom", "digest", "shopDigest"]
+    for triple in graph.about(node):
+        predicate = triple[1]
+        if predicate in OARF and local_name(predicate) not in names and graph.is_stated(triple):
+            message = f"{graph.show(node)} is {kind}, which takes no {graph.show(predicate)}."
+            hint = did_you_mean(local_name(predicate), names) or " Remove it."
+            raise graph.error(node, message + hint, predicate)
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))

@@ -1,0 +1,21 @@
+"""Where the files that oarf writes lie, and whether they are older than the shop."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from oarf.ontologies.ontology import Ontology
+from oarf.ontologies.terms import OARF
+
+
+def companion_path(shop: Path, kind: str) -> Path:
+    """``shop.rules.ttl`` for ``shop.ttl`` and the kind ``rules``."""
+    return shop.with_name(f"{shop.stem}.{kind}.ttl")
+
+
+def is_outdated(shop: Ontology) -> bool:
+    """Whether anything that the rewards come from was saved after them."""
+    tables = [shop.path.parent / name.value for _, name in shop.pairs(OARF.orderFile)]
+    paths = [*(d.path for d in shop.documents), companion_path(shop.path, "patterns"), *tables]
+    written = companion_path(shop.path, "rewards").stat().st_mtime_ns
+    return any(path.stat().st_mtime_ns > written for path in paths if path and path.exists())

@@ -1,0 +1,150 @@
+"""A file that oarf writes beside a shop, and that its user may edit and save in any syntax."""
+
+from __future__ import annotations
+
+import math
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+
+from pyoxigraph import BlankNode, NamedNode
+
+from oarf.files import write_text
+from oarf.ontologies.graph import Graph
+from oarf.ontologies.ontology import Ontology
+from oarf.ontologies.syntaxes import parse_file
+from oarf.ontologies.terms import OARF, RDF, RDFS, VOCABULARY, Namespace, Term, Triple
+from oarf.ontologies.writing import Properties, Turtle
+from oarf.reasoning.classes import Classes
+from oarf.reasoning.classes.made import description
+from oarf.reasoning.stored.beside import companion_path
+from oarf.reasoning.validation.glossary import is_unknown, nearest, terms
+from oarf.sim.classes import DefinedClass
+
+FORMAT_VERSION = 1
+
+
+class Companion:
+    """The file of one ``kind``, as an ontology that imports the shop."""
+
+    def __init__(self, shop: Ontology, kind: str) -> None:
+        self.shop, self.kind = shop, kind
+        self.path = companion_path(shop.path, kind)
+        self.iri = NamedNode(f"{shop.iri.value.rstrip('#/')}/{kind}")
+        self.namespace = Namespace(f"{self.iri.value}#")
+
+    def read(self) -> Ontology | None:
+        """The file's own triples, without its imports; None if there is no file."""
+        if not self.path.exists():
+            return None
+        graph = Ontology([parse_file(self.path)])
+        version = graph.number(graph.iri, OARF.formatVersion) or FORMAT_VERSION
+        if version > FORMAT_VERSION:
+            message = (
+                f"the file has format {version:g}, from a newer oarf. Upgrade oarf to read it."
+            )
+            raise graph.error(graph.iri, message, OARF.formatVersion)
+        for triple in graph:
+            for term in triple:
+                if isinstance(term, NamedNode) and term in OARF and is_unknown(term):
+                    hint = nearest(graph, term, list(terms().values()))
+                    message = f"{graph.show(term)} is not in the oarf vocabulary.{hint}"
+                    raise graph.error(triple[0], message, triple[1])
+        self._note_strays(graph)
+        return graph
+
+    def _note_strays(self, graph: Ontology) -> None:
+        """Protégé puts what is typed into the ontology that is open, which may be this one."""
+        strays = {
+            s
+            for s, p, _ in graph
+            if p in OARF
+            and s in self.shop.namespace
+            and p != OARF.priority
+            and self.shop.held(s, RDF.type)
+        }
+        for kind in (OARF.Belief, OARF.Limit, OARF.Machine, OARF.Product, OARF.Source, OARF.Group):
+            for cls in (kind, *self.shop.subjects(RDFS.subClassOf, kind)):
+                strays.update(graph.instances(cls))
+        for node in sorted(strays, key=str):
+            self.shop.note(
+                f"{graph.place(node)}: what this file says of {graph.show(node)} is kept, but has "
+                f"no effect here. Move it to {self.shop.path.name}."
+            )
+
+    def start(self, comment: str, header: Properties | None = None) -> Turtle:
+        prefixes = {self.kind: self.namespace.iri, "": self.shop.namespace.iri}
+        properties = {OARF.formatVersion: FORMAT_VERSION, **(header or {})}
+        return Turtle(self.iri, prefixes, [self.shop.iri, VOCABULARY], comment, properties)
+
+    def without_header(self, graph: Ontology) -> list[Triple]:
+        """A file's triples, less what ``start`` wrote. The rest of its header moves to ours."""
+        old, imported = graph.iri, (self.shop.iri, VOCABULARY)
+        # The shop may have had another name when the file was written.
+        former = NamedNode(old.value.removesuffix(f"/{self.kind}"))
+        return [
+            (self.iri if subject == old else subject, predicate, value)
+            for subject, predicate, value in graph
+            if subject != old
+            or not (predicate in OARF or predicate == RDF.type or value in (*imported, former))
+        ]
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other runs out between reading and writing. The lock is not in the user's folder."""
+        from filelock import FileLock
+
+        name = sha256(bytes(self.path.resolve())).hexdigest()[:24]
+        with FileLock(Path(tempfile.gettempdir(), f"oarf-{name}.lock"), mode=0o666):
+            yield
+
+    def write(self, turtle: Turtle, kept: Iterable[Triple] = (), heading: str = "") -> None:
+        """Write the file, followed by the triples that are ``kept`` from the one before."""
+        kept = [*kept]
+        named = [t for t in kept if not any(isinstance(term, BlankNode) for term in t)]
+        if kept:
+            turtle.comment(heading)
+        graph = Graph(named)
+        for subject, described in graph.forward.items():
+            turtle.add(subject, dict(described))  # type: ignore[arg-type]
+        write_text(self.path, turtle.text() + _plain_lines(t for t in kept if t not in graph))
+
+
+def _plain_lines(triples: Iterable[Triple]) -> str:
+    """Unnamed nodes may be shared or circular, so each gets a number and each triple a line."""
+    numbers: dict[Term, str] = {}
+
+    def spell(term: Term) -> str:
+        is_unnamed = isinstance(term, BlankNode)
+        return numbers.setdefault(term, f"_:n{len(numbers) + 1}") if is_unnamed else str(term)
+
+    lines = "".join(f"{' '.join(map(spell, triple))} .\n" for triple in triples)
+    return lines and f"\n{lines}"
+
+
+class ClassTerms:
+    """Names classes in a written file: by the shop's own term, or else by one described here."""
+
+    def __init__(self, classes: Classes, namespace: Namespace, stem: str = "class") -> None:
+        self._classes, self._namespace, self._stem = classes, namespace, stem
+        self._made: dict[DefinedClass, NamedNode] = {}
+
+    def term(self, cls: DefinedClass | None) -> NamedNode | None:
+        if cls is None or cls in self._classes.terms:
+            return cls and self._classes.terms[cls]
+        return self._made.setdefault(cls, self._namespace[f"{self._stem}{len(self._made) + 1}"])
+
+    def describe(self, turtle: Turtle) -> None:
+        for cls, term in self._made.items():
+            turtle.add(term, description(cls))
+
+
+def finite(graph: Ontology, node: Term, predicate: NamedNode) -> float:
+    """A node's number, which it must have."""
+    value = graph.number(node, predicate)
+    if value is None or not math.isfinite(value):
+        message = f"{graph.show(node)} needs {graph.show(predicate)} with a finite number."
+        raise graph.error(node, message)
+    return value

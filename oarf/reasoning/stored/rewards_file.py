@@ -1,0 +1,134 @@
+"""Keeps ``shop.rewards.ttl`` in step with the shop, unless its user has edited it."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from itertools import count
+
+from oarf.ontologies.documents import Document
+from oarf.ontologies.graph import Graph
+from oarf.ontologies.meaning import fingerprint
+from oarf.ontologies.ontology import Ontology
+from oarf.ontologies.terms import OARF, RDF, RDFS, Triple
+from oarf.ontologies.writing import Turtle
+from oarf.reasoning.classes import Classes
+from oarf.reasoning.derivation.results import Derivation
+from oarf.reasoning.stored.beside import is_outdated
+from oarf.reasoning.stored.companion import Companion
+from oarf.reasoning.stored.reward_individuals import DERIVED, RewardWriter, read_objective
+
+_OPENING = """\
+Written by oarf derive. Agents take their objective from these individuals.
+You may edit a weight, a bound or a priority: oarf then leaves this file alone.
+To have it follow the shop again, run oarf derive with --fresh."""
+
+
+class RewardsFile:
+    """The file for one derivation, which is what the shop says now."""
+
+    def __init__(self, classes: Classes, derivation: Derivation) -> None:
+        self.classes, self.derivation = classes, derivation
+        self.file = Companion(classes.ontology, "rewards")
+
+    def _turtle(self, digest: str | None = None) -> Turtle:
+        turtle = self.file.start(_OPENING, {OARF.digest: digest})
+        RewardWriter(self.classes, turtle, self.file.namespace).write(self.derivation)
+        return turtle
+
+    @cached_property
+    def fresh(self) -> Document:
+        """The individuals as they would be written now."""
+        prefixes = {"rewards": self.file.namespace.iri}
+        return Document(self.file.path.name, self._turtle().triples(), prefixes=prefixes)
+
+    @cached_property
+    def digest(self) -> str:
+        return fingerprint(derived(self.fresh.triples))
+
+    def in_memory(self) -> Derivation:
+        """The derivation, with the objective read from its individuals and not from any file."""
+        return self._read_back(Ontology([self.fresh]))
+
+    def current(self, write: bool = True) -> Derivation:
+        """The derivation, with the objective that agents are to use."""
+        graph = self.file.read()
+        if write and self._needs_writing(graph):
+            with self.file.locked():
+                # Another run may have got here first.
+                if self._needs_writing(graph := self.file.read()):
+                    self._write(graph)
+                    graph = self.file.read()
+        if graph is None or self._needs_writing(graph):
+            return self.in_memory()
+        edited, stale = is_edited(graph), graph.text(graph.iri, OARF.digest) != self.digest
+        if edited:
+            self._note_edits(stale)
+        elif write and is_outdated(self.file.shop):
+            # It is as good as new, so a query need not derive again to find that out.
+            with suppress(OSError):
+                os.utime(self.file.path)
+        return replace(self._read_back(graph), path=self.file.path, edited=edited, stale=stale)
+
+    def start_afresh(self) -> Derivation:
+        """Derive the file again. One that was edited stays under another name."""
+        path = self.file.path
+        with self.file.locked():
+            try:
+                graph = self.file.read()
+                has_edits = graph is not None and is_edited(graph)
+            except ValueError:
+                graph, has_edits = None, True
+            if has_edits:
+                spares = (path.with_name(f"{path.stem}.edited-{n}.ttl") for n in count(1))
+                spare = next(spare for spare in spares if not spare.exists())
+                shutil.copy2(path, spare)
+                self.classes.ontology.note(f"Your edited rewards are kept in {spare.name}.")
+            self._write(None if has_edits else graph)
+        return self.current()
+
+    def _needs_writing(self, graph: Ontology | None) -> bool:
+        if graph is None:
+            return True
+        return graph.text(graph.iri, OARF.digest) != self.digest and not is_edited(graph)
+
+    def _write(self, old: Ontology | None) -> None:
+        ours = {*derived(old or ())}
+        added = [t for t in self.file.without_header(old) if t not in ours] if old else []
+        self.file.write(self._turtle(self.digest), added, "Your own additions")
+
+    def _read_back(self, graph: Ontology) -> Derivation:
+        patterns = self.derivation.objective.patterns
+        return replace(self.derivation, objective=read_objective(self.classes, graph, patterns))
+
+    def _note_edits(self, stale: bool) -> None:
+        name, shop = self.file.path.name, self.classes.ontology
+        state = (
+            f"{name} is stale: it was edited, and {shop.path.name} has changed since. Your edited "
+            "rewards are used as they stand, without those changes."
+            if stale
+            else f"{name} has been edited, and is used as it stands."
+        )
+        shop.note(f"{state} To derive it again and keep a copy: oarf derive {shop.path} --fresh")
+
+
+def derived(triples: Iterable[Triple]) -> list[Triple]:
+    """The triples of the kinds that deriving writes. Others are the user's own additions."""
+    graph = Graph(triples)
+    nodes = {node for kind in DERIVED for node in graph.instances(kind)}
+    nodes |= {node for node, _ in graph.pairs(OARF.holdsWhen)}
+    written = (RDF.type, RDFS.label, RDFS.subClassOf)
+    return [
+        (subject, predicate, value)
+        for subject, predicate, value in graph
+        if predicate == OARF.priority
+        or (subject in nodes and (predicate in OARF or predicate in written))
+    ]
+
+
+def is_edited(graph: Ontology) -> bool:
+    return fingerprint(derived(graph)) != graph.text(graph.iri, OARF.digest)

@@ -1,0 +1,172 @@
+"""Stores learned rules in ``shop.rules.ttl`` without ever losing what a user did there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from hashlib import sha256
+from itertools import count
+
+from pyoxigraph import BlankNode, Literal, NamedNode
+
+from oarf.agents.evidence import Evidence
+from oarf.ontologies.graph import Graph
+from oarf.ontologies.meaning import fingerprint
+from oarf.ontologies.terms import OARF, RDFS, Term, Triple, local_name
+from oarf.ontologies.writing import Turtle
+from oarf.reasoning.classes import Classes
+from oarf.reasoning.stored.companion import Companion
+from oarf.reasoning.stored.evidence_individuals import write_evidence
+from oarf.reasoning.stored.rule_individuals import RuleWriter, rule_nodes
+from oarf.sim.objective import Objective
+from oarf.sim.orders import ALTERNATIVE_COLUMNS, STEP_COLUMNS
+from oarf.sim.rule import Policy
+from oarf.sim.shop import Shop
+
+_OPENING = """\
+Written by oarf learn. A candidate takes the first branch whose conditions it meets,
+and the lowest score wins. You may edit these rules and add your own: when oarf learns
+again, it keeps an edited rule under another name."""
+# The links from a rule to its parts, and from its evidence to the parts of that.
+_TO_PARTS = (OARF.hasRule, OARF.hasBranch, OARF.hasCondition, OARF.hasTerm, OARF.memberOf)
+_TO_EVIDENCE = (
+    *(OARF.hasEvidence, OARF.hasComparison, OARF.hasLimitCheck, OARF.hasSimplerVersion),
+    *(OARF.hasFact, OARF.hasTrial, OARF.runsAs),
+    *(OARF.objective, OARF.saving, OARF.gain, OARF.measured),
+)
+
+
+def shop_digest(shop: Shop, objective: Objective) -> str:
+    """A fingerprint of all that a learned rule was fitted to."""
+    bounds = [(one.measure, one.sense, one.bound, one.confidence) for one in objective.constraints]
+    costs = [(cost.measure, cost.weight) for cost in objective.costs]
+    parts = [
+        value
+        for name, value in vars(shop).items()
+        if name in shop.__dataclass_fields__ and name != "orders"
+    ]
+    digest = sha256(repr((parts, sorted(map(repr, costs + bounds)))).encode())  # type: ignore[operator]
+    if (orders := shop.orders) is not None:
+        digest.update(repr(orders.words).encode())
+        for column in (
+            "release",
+            "due",
+            "weight",
+            "first_step",
+            *STEP_COLUMNS,
+            *ALTERNATIVE_COLUMNS,
+        ):
+            digest.update(getattr(orders, column).tobytes())
+    return digest.hexdigest()[:16]
+
+
+def store(classes: Classes, policy: Policy, evidence: Evidence | None, learned_for: str) -> None:
+    """Make ``policy`` the rule of its name. Every other rule in the file stays."""
+    file = Companion(classes.ontology, "rules")
+    draft = _turtle(classes, file, policy, evidence, learned_for).triples()
+    root = file.namespace[policy.name]
+    digest = _digest(Graph(draft), _family(Graph(draft), root))
+    with file.locked():
+        old = file.read()
+        taken = {subject for subject, _, _ in draft if subject in file.namespace}
+        kept = _make_room(file, Graph(file.without_header(old)), policy.name, taken) if old else []
+        turtle = _turtle(classes, file, policy, evidence, learned_for, digest)
+        file.write(turtle, kept, "Earlier rules, and your own additions")
+
+
+def _turtle(
+    classes: Classes,
+    file: Companion,
+    policy: Policy,
+    evidence: Evidence | None,
+    learned_for: str,
+    digest: str | None = None,
+) -> Turtle:
+    turtle, name = file.start(_OPENING), policy.name
+    rules = RuleWriter(classes, turtle, file.namespace, name)
+    marks = {
+        OARF.hasEvidence: file.namespace[f"{name}-evidence"] if evidence else None,
+        OARF.shopDigest: learned_for,
+        OARF.digest: digest,
+    }
+    rules.policy(name, policy, marks)
+    if evidence:
+        turtle.comment(f"What is known of {name}")
+        write_evidence(
+            rules,
+            name,
+            evidence,
+            {OARF.ruleDigest: behaviour(Graph(turtle.triples()), file.namespace[name])},
+        )
+    rules.classes.describe(turtle)
+    return turtle
+
+
+def _family(
+    graph: Graph, root: Term, links: Iterable[Term] = (*_TO_PARTS, *_TO_EVIDENCE)
+) -> set[Term]:
+    """A rule and all its parts that the file describes."""
+    found, waiting = {root}, [root]
+    while waiting:
+        for _, link, part in graph.about(waiting.pop()):
+            is_part = link in links or isinstance(part, BlankNode)
+            is_shops = link == OARF.memberOf and not graph.held(part, OARF.holdsWhen)
+            if (
+                is_part
+                and not is_shops
+                and part not in found
+                and part in graph.forward
+                and part not in OARF
+            ):
+                found.add(part)
+                waiting.append(part)
+    return found
+
+
+def _digest(graph: Graph, family: set[Term]) -> str:
+    return fingerprint(t for t in graph if t[0] in family and t[1] != OARF.digest)
+
+
+def behaviour(graph: Graph, root: Term) -> str:
+    """A fingerprint of what a rule does. Labels, comments and evidence are no part of that."""
+    parts, marks = _family(graph, root, _TO_PARTS), (OARF.digest, OARF.shopDigest, OARF.hasEvidence)
+    return fingerprint(t for t in graph if t[0] in parts and t[1] in OARF and t[1] not in marks)
+
+
+def _make_room(file: Companion, graph: Graph, name: str, taken: set[Term]) -> list[Triple]:
+    """The triples to keep, with the old rule gone, or renamed if it holds any of the user's work."""
+    roots = [node for node in rule_nodes(graph) if local_name(node) == name]
+    family = {part for root in roots for part in _family(graph, root)}
+    digest = Literal(_digest(graph, family))
+    is_intact = all((root, OARF.digest, digest) in graph for root in roots)
+    # A mention of the rule itself means the newest. A mention of a part needs that part.
+    is_needed = any(
+        s not in family and value in family and value not in roots for s, _, value in graph
+    )
+    clashing = (taken & graph.forward.keys()) - family
+    if is_intact and not is_needed and not clashing:
+        return [triple for triple in graph if triple[0] not in family]
+    used = {local_name(subject) for subject in graph.forward}
+    stems = (f"{name}-edited-{number}" for number in count(1))
+    stem = next(stem for stem in stems if not any(other.startswith(stem) for other in used))
+    renamed: dict[Term, Term] = {
+        node: file.namespace[stem + local_name(node).removeprefix(name)]
+        for node in family | clashing
+        if isinstance(node, NamedNode) and local_name(node).startswith(name)
+    }
+    file.shop.note(f"{name} had been edited in {file.path.name}, so it is kept as {stem}.")
+    return [
+        _renamed(triple, renamed, family, roots)
+        for triple in graph
+        if triple[1] != OARF.digest or triple[0] not in roots
+    ]
+
+
+def _renamed(
+    triple: Triple, names: dict[Term, Term], family: set[Term], roots: list[Term]
+) -> Triple:
+    subject, predicate, value = triple
+    if subject in names and predicate == RDFS.label and value.value == local_name(subject):
+        value = Literal(local_name(names[subject]))
+    elif subject in family or value not in roots:
+        value = names.get(value, value)
+    return names.get(subject, subject), predicate, value

@@ -1,0 +1,160 @@
+"""Finds a rule by name: in the rules file, in the shop file, or among the textbook rules."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from oarf.agents.evidence import Evidence
+from oarf.ontologies.terms import OARF, Term, local_name
+from oarf.reasoning.classes import Classes
+from oarf.reasoning.derivation.measures import blaming
+from oarf.reasoning.stored.companion import Companion
+from oarf.reasoning.stored.evidence_individuals import read_evidence
+from oarf.reasoning.stored.rule_individuals import BUILT_IN, RuleReader
+from oarf.reasoning.stored.rules_file import behaviour
+from oarf.sim.decisions import Decision
+from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.rule import Policy
+from oarf.sim.textbook import DEFAULTS, TEXTBOOK, textbook
+
+_MOST_PLUSES = 4  # in the name of one rule, such as 2PT+WINQ+NPT
+_TEXTBOOK_NAMES = {name.lower() for one in TEXTBOOK.values() for name in (one.name, one.term)}
+
+
+class Shelf:
+    """The rules of one shop. ``shop_digest`` gives the fingerprint that a fresh rule would have."""
+
+    def __init__(self, classes: Classes, shop_digest: Callable[[], str]) -> None:
+        self.classes, self.ontology, self._shop_digest = classes, classes.ontology, shop_digest
+        self.file = Companion(classes.ontology, "rules")
+        self.stored = self.file.read()
+        self.reader = RuleReader(classes, [*filter(None, [self.stored]), self.ontology])
+
+    @property
+    def names(self) -> list[str]:
+        """The rules and policies of the two files, without the parts of policies."""
+        homes = self.reader.homes
+        parts = {part for node, graph in homes.items() for part in graph.held(node, OARF.hasRule)}
+        return sorted({local_name(node) for node in homes if node not in parts})
+
+    def check(self) -> None:
+        """Read every rule, so that a mistake in any is found."""
+        self.current()
+        for node in self.reader.homes:
+            self.reader.policy(node)
+        if learned := self._node("learned"):
+            self._read(learned)
+
+    def current(self) -> Policy:
+        """The shop's ``currentRule``, or first in, first out if it names none."""
+        shop = self.classes.names.shop_node
+        found = []
+        for term in self.ontology.values(shop, OARF.currentRule):
+            node = (
+                term
+                if term in BUILT_IN or term in self.reader.homes
+                else self._node(local_name(term))
+            )
+            if node is None:
+                message = f"the current rule {self.ontology.show(term)}: {self._unknown(local_name(term))}"
+                raise self.ontology.error(shop, message, OARF.currentRule)
+            found.append(self._read(node))
+        found.sort(key=lambda policy: policy.rules[0].decides)
+        with blaming(self.ontology, shop):
+            return _joined(found) if found else textbook(DEFAULTS[Decision.SEQUENCING])
+
+    def policy(self, name: str) -> Policy:
+        """The rule of that name, or several joined by commas or plus signs."""
+        if self._is_known(name := name.strip()):
+            return self._single(name)
+        # Commas within brackets are between parameters.
+        listed = re.split(r",(?![^()]*\))", name)
+        return _joined([self._single(one) for part in listed for one in self._split(part)])
+
+    def _split(self, text: str) -> list[str]:
+        """The longest names that make up a text, as some names have a plus sign themselves."""
+        pieces, found = [piece.strip() for piece in re.split(r"\+(?![^()]*\))", text)], []
+        while pieces:
+            lengths = range(min(len(pieces), _MOST_PLUSES + 1), 0, -1)
+            length = next((n for n in lengths if self._is_known("+".join(pieces[:n]))), 0)
+            if not length:
+                raise OarfError(self._unknown(pieces[0]))
+            found.append("+".join(pieces[:length]))
+            del pieces[:length]
+        return found
+
+    def _is_known(self, name: str) -> bool:
+        call = re.fullmatch(r"(?:oarf:)?([^()]*?)\s*(\([^()]*\))?", name)
+        return self._node(name) is not None or bool(call and call[1].lower() in _TEXTBOOK_NAMES)
+
+    def _single(self, name: str) -> Policy:
+        node = self._node(name)
+        return textbook(name.removeprefix("oarf:")) if node is None else self._read(node)
+
+    def _node(self, name: str) -> Term | None:
+        """The individual with that local name, prefixed name, IRI or label."""
+        # The rules file comes last in ``homes``, and first here.
+        homes = [*reversed(self.reader.homes.items())]
+        by_name = (
+            node
+            for node, graph in homes
+            if name in (local_name(node), graph.show(node), node.value)
+        )
+        by_label = (node for node, graph in homes if name in graph.labels(node))
+        return next(by_name, None) or next(by_label, None)
+
+    def _unknown(self, name: str) -> str:
+        if name == "learned":
+            return (
+                f"No rule has been learned for this shop yet. Run: oarf learn {self.ontology.path}"
+            )
+        own = f" This shop's own: {', '.join(self.names)}." if self.names else ""
+        hint = did_you_mean(name, [*self.names, *TEXTBOOK])
+        return f"There is no rule {name!r}.{hint}{own} Textbook rules: {', '.join(TEXTBOOK)}."
+
+    def _read(self, node: Term) -> Policy:
+        policy = self.reader.policy(node)
+        if self._is_stale(node):
+            self.ontology.note(
+                f"{policy.name} is stale: the shop or its objective has changed since it was "
+                "learned. It still runs; learn again to bring it up to date."
+            )
+        return policy
+
+    def is_stale(self, name: str) -> bool:
+        node = self._node(name)
+        return node is not None and self._is_stale(node)
+
+    def _is_stale(self, node: Term) -> bool:
+        graph = self.reader.homes.get(node)
+        if graph is None:
+            return False
+        # A simpler version, or a part of a policy, is as old as the rule that it belongs to.
+        marks = [
+            mark.value
+            for root, mark in graph.pairs(OARF.shopDigest)
+            if f"{local_name(node)}-".startswith(f"{local_name(root)}-")
+            and (node == root or "-edited-" not in local_name(node).removeprefix(local_name(root)))
+        ]
+        return bool(marks) and self._shop_digest() not in marks
+
+    def evidence(self, name: str) -> Evidence | None:
+        """What testing found. If the rule has been edited since, that no longer speaks for it."""
+        if (node := self._node(name)) is None:
+            return None
+        graph = self.reader.homes[node]
+        if (stated := graph.value(node, OARF.hasEvidence)) is None:
+            return None
+        found = read_evidence(self.reader, graph, stated)
+        if graph.text(stated, OARF.ruleDigest) != behaviour(graph, node):
+            note = f"{name} has been edited since it was tested. Test it with oarf compare."
+            untested = {"test_runs": 0, "objective": None, "comparisons": (), "limits": ()}
+            found = replace(found, verdict="untested", notes=(note,), **untested)  # type: ignore[arg-type]
+        return found
+
+
+def _joined(policies: list[Policy]) -> Policy:
+    name = "+".join(policy.name for policy in policies)
+    return Policy(name, tuple(rule for policy in policies for rule in policy.rules))
