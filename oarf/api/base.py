@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from oarf.ontologies.querying import Answer
     from oarf.reasoning.checking import Summary
     from oarf.reasoning.classes import Classes
+    from oarf.reasoning.derivation.beliefs import Belief
     from oarf.reasoning.derivation.results import Derivation
     from oarf.reasoning.stored.rewards_file import RewardsFile
     from oarf.reasoning.stored.shelf import Shelf
@@ -68,7 +69,7 @@ class Base:
     @property
     def objective(self) -> Objective:
         """What rules are judged by, read from the rewards file, which is derived if need be."""
-        return self._kept("rewards", self._derive_if_possible).objective
+        return self._derived.objective
 
     @property
     def current(self) -> Policy:
@@ -79,6 +80,14 @@ class Base:
     def rule_names(self) -> list[str]:
         """The names of the learned rules and of those in the shop file."""
         return self._shelf.names
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that the shop is read from or kept in, which no output may replace."""
+        from oarf.reasoning.stored.beside import sources
+
+        beside = map(self._beside, COMPANIONS)
+        return [*sources(self.ontology), *beside, *filter(None, [self.orders])]
 
     def policy(self, name: str | None = None) -> Policy:
         """The current rule, a textbook rule, or a rule individual such as ``learned``.
@@ -185,13 +194,17 @@ class Base:
                 pass
         return Classes(Names(self.ontology, self.shop))
 
-    def _rewards(self) -> RewardsFile:
+    @property
+    def _derived(self) -> Derivation:
+        return self._kept("rewards", self._derive_if_possible)
+
+    def _rewards(self, beliefs: list[Belief] | None = None) -> RewardsFile:
         from oarf.reasoning.derivation.beliefs import read_beliefs
         from oarf.reasoning.derivation.stages import derive
         from oarf.reasoning.stored.rewards_file import RewardsFile
 
         classes = self._classes
-        return RewardsFile(classes, derive(classes, read_beliefs(classes), ()))
+        return RewardsFile(classes, derive(classes, beliefs or read_beliefs(classes), ()))
 
     def _derive_if_possible(self) -> Derivation:
         rewards = self._rewards()
@@ -208,7 +221,7 @@ class Base:
 
         if self._beside("rewards").exists() and is_outdated(self.ontology):
             try:
-                self._kept("rewards", self._derive_if_possible)
+                _ = self._derived
             except OarfError as error:
                 log.warning("%s may be stale: %s", self._beside("rewards").name, error)
 

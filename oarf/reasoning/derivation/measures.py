@@ -14,7 +14,8 @@ from oarf.reasoning.classes.algebra import TRUE, all_of, changing, subjects
 from oarf.reasoning.classes.catalogue import Kind
 from oarf.reasoning.classes.made import made_class
 from oarf.reasoning.names import one_of
-from oarf.sim.classes import DefinedClass, Expression
+from oarf.sim.classes import DefinedClass, Expression, leaves
+from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.objective import MEASURABLE, Measure, Statistic
 from oarf.sim.properties import PROPERTIES
@@ -22,6 +23,7 @@ from oarf.sim.shop import Shop
 from oarf.sim.wording import expression_text
 
 MEASURE_PARTS = "about statistic weightedBy appliesTo during atMachine"
+WEIGHTS = ("OrderWeight", "OrderQuantity")
 OF_A_MARKET = ("Stock", "LostSales", "Overstock")
 
 
@@ -121,16 +123,31 @@ def class_at(
 def meaningful(shop: Shop, measure: Measure) -> Measure:
     """Return the measure, unless it has no meaning in this shop."""
     cls, weight = measure.applies_to, measure.weighted_by
-    if measure.is_maximum and cls and (moving := changing(cls.test)):
+    if (
+        measure.is_maximum
+        and measure.about != "WorkInProgress"
+        and cls
+        and (moving := changing(cls.test))
+    ):
         raise OarfError(
             f"a maximum over {cls.name} has no meaning, as orders enter and leave that class while "
             f"they are in the shop (it reads {expression_text(moving[0])}). Use a Mean or a Total, "
             "or a class that is fixed at release."
         )
-    if weight in PROPERTIES and changing(weight):
+    for name in leaves(cls.test) if cls else ():
+        if (
+            cls
+            and isinstance(name, str)
+            and name in PROPERTIES
+            and Decision.RELEASE not in PROPERTIES[name].decisions
+        ):
+            raise OarfError(
+                f"{cls.name} reads {name}, which is known only at the moment of a decision, "
+                "whereas a cost accrues all the time. Such a class can only split a rule."
+            )
+    if weight in PROPERTIES and weight not in WEIGHTS:
         raise OarfError(
-            f"{weight} is not fixed at an order's release, so it cannot weigh orders. Use "
-            "OrderWeight, OrderQuantity, TotalWork or an attribute of your own."
+            f"{weight} cannot weigh orders. Use {', '.join(WEIGHTS)} or an attribute of your own."
         )
     is_mean = measure.statistic == "Mean" and not measure.is_maximum
     if shop.market and is_mean and MEASURABLE[measure.about].over == "orders":

@@ -6,7 +6,6 @@ import numpy as np
 
 from oarf.sim.figures import figures, order_rates
 from oarf.sim.objective import MEASURABLE, Measure
-from oarf.sim.properties import PROPERTIES
 from oarf.sim.shop import Product, Shop
 
 # A size, and what it is in words.
@@ -58,8 +57,6 @@ def _typical(shop: Shop, name: str) -> float:
     known = figures(shop)
     if name == "OrderWeight":
         return known.mean_weight
-    if name in PROPERTIES and PROPERTIES[name].unit == "time":
-        return known.mean_work
     if shop.orders is not None:
         columns = {"OrderQuantity": shop.orders.quantity, **shop.orders.attributes}
         if name in columns:

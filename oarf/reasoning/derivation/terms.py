@@ -8,13 +8,15 @@ from dataclasses import replace
 from itertools import groupby
 
 from oarf.reasoning.classes import Classes
-from oarf.reasoning.classes.algebra import any_of
+from oarf.reasoning.classes.algebra import any_of, changing
 from oarf.reasoning.derivation.beliefs import DEGREES, SIGN_WORDS, Belief, distinct
 from oarf.reasoning.derivation.measures import blaming, narrowed
 from oarf.reasoning.derivation.results import Grounds, RewardTerm
 from oarf.reasoning.derivation.scales import scale_factors
+from oarf.sim.classes import Expression
 from oarf.sim.decisions import Decision
-from oarf.sim.objective import Cost, Measure, Pattern
+from oarf.sim.figures import figures
+from oarf.sim.objective import MEASURABLE, Cost, Measure, Pattern
 from oarf.sim.shop import Shop
 from oarf.sim.wording import expression_text, number
 
@@ -58,8 +60,28 @@ def _terms(shop: Shop, belief: Belief, measure: Measure) -> Iterator[RewardTerm]
             f"That adds {number(amount - reached)}."
         )
         name = f"{belief.name}-{degree.name}"
-        yield _term(shop, belief, name, narrowed(shop, measure, test), amount - reached, why)
+        yield _raise(shop, belief, name, measure, test, amount - reached, why)
         reached = amount
+
+
+def _raise(
+    shop: Shop,
+    belief: Belief,
+    name: str,
+    whole: Measure,
+    test: Expression,
+    more: float,
+    why: Grounds,
+) -> RewardTerm:
+    """A mean over a fixed class divides by its size, which would raise its orders far more than
+    was asked. So their total is divided by the number of all orders, as the belief's own mean is."""
+    part = narrowed(shop, whole, test)
+    is_mean = whole.statistic == "Mean" and MEASURABLE[whole.about].over == "orders"
+    if is_mean and not whole.is_maximum and not whole.applies_to and not changing(test):
+        part = replace(part, statistic="Total")
+        cost = belief.cost_per_unit and belief.cost_per_unit / figures(shop).orders
+        belief = replace(belief, cost_per_unit=cost)
+    return _term(shop, belief, name, part, more, why)
 
 
 def _term(

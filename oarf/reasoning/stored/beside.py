@@ -13,9 +13,14 @@ def companion_path(shop: Path, kind: str) -> Path:
     return shop.with_name(f"{shop.stem}.{kind}.ttl")
 
 
+def sources(shop: Ontology) -> list[Path]:
+    """The user's files that make up a shop: its ontologies and its order table."""
+    tables = [shop.path.parent / name.value for _, name in shop.pairs(OARF.orderFile)]
+    return [*(document.path for document in shop.documents if document.path), *tables]
+
+
 def is_outdated(shop: Ontology) -> bool:
     """Whether anything that the rewards come from was saved after them."""
-    tables = [shop.path.parent / name.value for _, name in shop.pairs(OARF.orderFile)]
-    paths = [*(d.path for d in shop.documents), companion_path(shop.path, "patterns"), *tables]
+    paths = [*sources(shop), companion_path(shop.path, "patterns")]
     written = companion_path(shop.path, "rewards").stat().st_mtime_ns
-    return any(path.stat().st_mtime_ns > written for path in paths if path and path.exists())
+    return any(path.stat().st_mtime_ns > written for path in paths if path.exists())

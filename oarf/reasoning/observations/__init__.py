@@ -1,0 +1,1 @@
+"""Observations in SOSA: those of a simulated run, and those that a plant makes of itself."""

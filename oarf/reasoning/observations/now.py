@@ -1,0 +1,172 @@
+"""Reads a plant's observations, and says which situations hold by the latest of them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pyoxigraph import Literal, NamedNode
+
+from oarf.ontologies.ontology import Ontology
+from oarf.ontologies.syntaxes import parse_file
+from oarf.ontologies.terms import OARF, RDF, SOSA, Namespace, Term, local_name
+from oarf.reasoning.classes import Classes
+from oarf.reasoning.classes.algebra import evaluate
+from oarf.reasoning.classes.values import number_in
+from oarf.reasoning.derivation.results import Derivation, Reward, reward_for
+from oarf.reasoning.names import OBSERVED, Names
+from oarf.sim.classes import DefinedClass, Expression, leaves
+from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.properties import PROPERTIES
+from oarf.sim.wording import expression_text
+
+# Where a sosa:Result keeps its number.
+_RESULT_VALUES = (
+    RDF.value,
+    SOSA.hasSimpleResult,
+    Namespace("http://qudt.org/schema/qudt/").numericValue,
+    Namespace("http://qudt.org/1.1/schema/qudt#").numericValue,
+)
+_UNDATED = datetime.min.replace(tzinfo=UTC)
+
+Reading = tuple[datetime, float]
+
+
+@dataclass(frozen=True)
+class Situation:
+    """``holds`` is None if that depends on what is ``missing`` from the observations."""
+
+    name: str
+    holds: bool | None
+    readings: dict[str, float]
+    missing: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Now:
+    """The shop at its latest observation. A situation that cannot be told is taken not to hold."""
+
+    time: datetime | None
+    situations: tuple[Situation, ...]
+    rewards: list[Reward]
+
+    @property
+    def holding(self) -> list[str]:
+        return [one.name for one in self.situations if one.holds]
+
+
+def observe(classes: Classes, derived: Derivation, path: Path) -> Now:
+    graph = Ontology([parse_file(path)])
+    latest, time = _latest(classes.names, graph)
+    known = {leaf: value for leaf, (_, value) in latest.items()} | _machines_down(classes, latest)
+    defined = dict.fromkeys([*classes.situations(), *derived.situations])
+    situations = {cls: _situation(cls, known) for cls in defined}
+    holding = [cls for cls, one in situations.items() if one.holds]
+    rewards = [reward_for(derived.objective, one.decides, holding) for one in derived.schemas]
+    return Now(None if time == _UNDATED else time, tuple(situations.values()), rewards)
+
+
+def _situation(cls: DefinedClass, known: dict[Expression, float]) -> Situation:
+    left = evaluate(cls.test, known)
+    return Situation(
+        name=cls.name,
+        holds=bool(left) if isinstance(left, float) else None,
+        readings={expression_text(leaf): known[leaf] for leaf in leaves(cls.test) if leaf in known},
+        missing=tuple(dict.fromkeys(map(expression_text, leaves(left)))),
+    )
+
+
+def _machines_down(classes: Classes, latest: dict[Expression, Reading]) -> dict[Expression, float]:
+    """A plant more often reports each machine than their count. One never reported is up."""
+    flags = (("at", machine.name, "IsDown") for machine in classes.shop.machines)
+    seen = [latest[flag] for flag in flags if flag in latest]
+    if not seen or ("MachinesDown" in latest and latest["MachinesDown"][0] >= max(seen)[0]):
+        return {}
+    return {"MachinesDown": float(sum(bool(value) for _, value in seen))}
+
+
+def _latest(names: Names, graph: Ontology) -> tuple[dict[Expression, Reading], datetime]:
+    """The last reading of each property of the shop and of its machines, and the last time."""
+    nodes = {
+        *graph.instances(SOSA.Observation),
+        *(s for s, _ in graph.pairs(SOSA.observedProperty)),
+    }
+    if not nodes:
+        raise OarfError(f"{graph.path}: the file holds no sosa:Observation.")
+    readings: dict[Expression, dict[Reading, Term]] = {}
+    last = _UNDATED
+    for node in sorted(nodes, key=str):
+        last = max(last, time := _time(graph, node))
+        if (leaf := _leaf(names, graph, node)) is not None:
+            readings.setdefault(leaf, {})[time, _result(graph, node)] = node
+    for leaf, found in readings.items():
+        *others, newest = sorted(found)
+        if others and others[-1][0] == newest[0]:
+            message = (
+                f"two observations give different values for {expression_text(leaf)}, and neither "
+                "is later. Give each a sosa:resultTime of its own."
+            )
+            raise graph.error(found[newest], message)
+    return {leaf: max(found) for leaf, found in readings.items()}, last
+
+
+def _leaf(names: Names, graph: Ontology, node: Term) -> Expression | None:
+    """What an observation reads, as a situation's test calls it; None if no situation can."""
+    if (term := graph.value(node, SOSA.observedProperty)) is None:
+        raise graph.error(node, f"{graph.show(node)} needs a sosa:observedProperty.")
+    name = names.property(term)
+    if name is None and term in OARF:
+        hint = did_you_mean(local_name(term), OBSERVED.values())
+        raise graph.error(
+            node, f"{graph.show(term)} is not an observable property.{hint}", SOSA.observedProperty
+        )
+    if name is None:
+        names.ontology.note(
+            f"{graph.path}: observations of {graph.show(term)} are left aside, as it is none of "
+            "oarf's properties. If it is one by another name, say so in the shop with owl:sameAs."
+        )
+    of = PROPERTIES[name].of if name in PROPERTIES else ""
+    return (
+        ("at", _machine(names, graph, node), name)
+        if of == "machine"
+        else name
+        if of == "shop"
+        else None
+    )
+
+
+def _machine(names: Names, graph: Ontology, node: Term) -> str:
+    feature = graph.value(node, SOSA.hasFeatureOfInterest)
+    name = local_name(feature) if isinstance(feature, NamedNode | Literal) else ""
+    if name not in names.machines.values():
+        hint = did_you_mean(name, names.machines.values())
+        found = f", not {graph.show(feature)}" if feature else ""
+        message = (
+            f"{graph.show(node)} needs one of the shop's machines as its sosa:hasFeatureOfInterest"
+        )
+        raise graph.error(node, f"{message}{found}.{hint}", SOSA.hasFeatureOfInterest)
+    return name
+
+
+def _result(graph: Ontology, node: Term) -> float:
+    holder = graph.value(node, SOSA.hasResult)
+    nested = (graph.value(holder, link) for link in _RESULT_VALUES) if holder else ()
+    result = next(filter(None, (graph.value(node, SOSA.hasSimpleResult), *nested)), None)
+    value = number_in(result) if isinstance(result, Literal) else None
+    if not isinstance(value, float) or math.isnan(value):
+        message = "needs a number, or true or false, without quotes, as its sosa:hasSimpleResult."
+        raise graph.error(node, f"{graph.show(node)} {message}", SOSA.hasSimpleResult)
+    return value
+
+
+def _time(graph: Ontology, node: Term) -> datetime:
+    if (text := graph.text(node, SOSA.resultTime)) is None:
+        return _UNDATED
+    try:
+        time = datetime.fromisoformat(text)
+    except ValueError:
+        message = f"{text!r} is not a date and time such as 2027-01-04T06:00:00."
+        raise graph.error(node, message, SOSA.resultTime) from None
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
