@@ -25,7 +25,7 @@ class TheOrder:
 
 @dataclass(frozen=True)
 class Individual:
-    """A named thing. A ``current`` machine or product is the one that the kernel is asking about."""
+    """A named thing. A ``current`` machine or product is the one the kernel asks about."""
 
     node: Term
     current: bool = False

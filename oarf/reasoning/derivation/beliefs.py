@@ -41,7 +41,7 @@ class Degree:
 
 @dataclass(frozen=True)
 class Belief:
-    """A belief with no ``measure`` adds to priorities only. ``raised`` are its conditional degrees."""
+    """With no ``measure`` it adds to priorities only. ``raised`` are its conditional degrees."""
 
     name: str
     sign: int

@@ -12,8 +12,10 @@ from oarf.reasoning.derivation.beliefs import Belief
 from oarf.reasoning.derivation.results import Contribution, Priority, Schema
 from oarf.reasoning.names import Names
 from oarf.sim.decisions import Decision
+from oarf.sim.events import Outage
 from oarf.sim.figures import figures
 from oarf.sim.properties import PROPERTIES
+from oarf.sim.shop import Shop
 
 # A link passes on half of a belief's importance: one degree less, by the default numbers.
 PASSED_ON = 0.5
@@ -81,11 +83,31 @@ def _read_by(belief: Belief) -> Iterator[tuple[str, str]]:
 
 
 def _causes(names: Names, effect: Term) -> list[tuple[Term, Term]]:
+    """The properties that bear on one. A built-in link counts only where the shop has its cause."""
+    ontology, absent = names.ontology, _absent(names.shop)
     return [
         (_canonical(names, cause), link)
         for link in _LINKS
-        for cause in names.ontology.subjects(link, effect)
+        for cause in ontology.subjects(link, effect)
+        if names.property(cause) not in absent
+        or not getattr(ontology.document((cause, link, effect)), "built_in", False)
     ]
+
+
+def _absent(shop: Shop) -> set[str]:
+    """The properties that are always 0 in a shop, or that none of its decisions can read."""
+    kinds, machines = {*figures(shop).decisions}, shop.machines + shop.second_resources
+    can_fail = any(m.time_between_failures for m in machines) or any(
+        isinstance(event, Outage) for event in shop.events
+    )
+    needs = {
+        "SetupTime": any(machine.setups for machine in machines),
+        "TripTime": bool(shop.travel),
+        "IsDown": can_fail,
+        "TimeUntilBack": can_fail or any(machine.calendar for machine in machines),
+    }
+    unread = {name for name, one in PROPERTIES.items() if not kinds & {*one.decisions}}
+    return unread | {name for name, is_there in needs.items() if not is_there}
 
 
 def _canonical(names: Names, term: Term) -> Term:

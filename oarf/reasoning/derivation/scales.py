@@ -1,4 +1,4 @@
-"""The typical size of a measure, from the model alone, so that importances compare like with like."""
+"""The typical size of a measure, from the model alone, so that importances are comparable."""
 
 from __future__ import annotations
 

@@ -73,8 +73,11 @@ def _raise(
     more: float,
     why: Grounds,
 ) -> RewardTerm:
-    """A mean over a fixed class divides by its size, which would raise its orders far more than
-    was asked. So their total is divided by the number of all orders, as the belief's own mean is."""
+    """The term for what a higher degree adds.
+
+    A mean over a fixed class divides by its size, which would raise its orders far more than was
+    asked. So their total is divided by the number of all orders, as the belief's own mean is.
+    """
     part = narrowed(shop, whole, test)
     is_mean = whole.statistic == "Mean" and MEASURABLE[whole.about].over == "orders"
     if is_mean and not whole.is_maximum and not whole.applies_to and not changing(test):

@@ -50,7 +50,8 @@ def _defining(classes: Classes, term: Term, seen: set[Term]) -> Iterator[str]:
     seen.add(term)
     for definition in dependence.definitions(term):
         verb = "takes in" if isinstance(definition, Named) else "takes in whatever is"
-        yield f"{ontology.show(term)} {verb} {wording(ontology, definition)} ({ontology.place(term)})"
+        said = f"{ontology.show(term)} {verb} {wording(ontology, definition)}"
+        yield f"{said} ({ontology.place(term)})"
     yield from (_rule(classes, rule) for rule, _ in dependence.rules_for(term))
     for source in sorted(dependence.sources(term), key=str):
         yield from _defining(classes, source, seen)

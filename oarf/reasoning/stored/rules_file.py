@@ -133,7 +133,7 @@ def behaviour(graph: Graph, root: Term) -> str:
 
 
 def _make_room(file: Companion, graph: Graph, name: str, taken: set[Term]) -> list[Triple]:
-    """The triples to keep, with the old rule gone, or renamed if it holds any of the user's work."""
+    """The triples to keep: the old rule goes, or is renamed if it holds the user's work."""
     roots = [node for node in rule_nodes(graph) if local_name(node) == name]
     family = {part for root in roots for part in _family(graph, root)}
     digest = Literal(_digest(graph, family))

@@ -58,7 +58,8 @@ class Shelf:
                 else self._node(local_name(term))
             )
             if node is None:
-                message = f"the current rule {self.ontology.show(term)}: {self._unknown(local_name(term))}"
+                why = self._unknown(local_name(term))
+                message = f"the current rule is {self.ontology.show(term)}. {why}"
                 raise self.ontology.error(shop, message, OARF.currentRule)
             found.append(self._read(node))
         found.sort(key=lambda policy: policy.rules[0].decides)
