@@ -92,7 +92,11 @@ class Simulation:
         """When something next happens, after a pause."""
         s = self.engine.tables
         due = s.heap[0]["time"] if s.run["timers"] else math.inf
-        return float(self.now if s.run["status"] >= k.FRESH else min(due, s.floor["horizon"]))
+        return float(
+            self.now
+            if s.run["status"] == k.FRESH or s.run["rescripted"]
+            else min(due, s.floor["horizon"])
+        )
 
     def advance(self, until: float = math.inf) -> Status:
         """Run to the time ``until``, an asked decision, or the end.
@@ -100,11 +104,15 @@ class Simulation:
         A decision that was asked and not answered with ``choose`` goes to the policy's own choice.
         """
         status = self.engine.advance(until)
+        self.require_not_stuck()
+        return Status(status)
+
+    def require_not_stuck(self) -> None:
+        status = self.engine.tables.run["status"]
         if status == k.STALLED:
             raise stall(self.engine)
         if status == k.DONE and self.shop.horizon and (found := deadlock(self.engine)):
             raise found
-        return Status(status)
 
     def run(self) -> Simulation:
         while self.advance() != Status.DONE:
@@ -129,7 +137,7 @@ class Simulation:
         table = s.features[: count * columns].reshape(count, columns)
         return table[:, : len(self.asks[self.decision].inputs)]
 
-    def candidates(self) -> list[Candidate]:
+    def candidates(self, rows: Sequence[int] | None = None) -> list[Candidate]:
         s, shop, kind = self.engine.tables, self.shop, self.decision
         floor, products = shop.machines + shop.second_resources, [*shop.product, ""]
         has_machine = kind in (Decision.SEQUENCING, Decision.ROUTING, Decision.ASSIGNMENT)
@@ -143,7 +151,7 @@ class Simulation:
                 products[c["product"]],
                 bool(c["special"]),
             )
-            for c in s.candidates[: s.run["count"]]
+            for c in s.candidates[slice(s.run["count"]) if rows is None else rows]
         ]
 
     def choose(self, candidate: int) -> None:
@@ -181,17 +189,20 @@ class Simulation:
 
     def set_objective(self, objective: Objective) -> None:
         """Charge another objective from now on. What has been charged so far stays in ``cost``."""
-        self._require_pause()
-        self._earlier = {kind: self.cost(kind) for kind in self._earlier}
-        s, program = self.engine.tables, self._program(objective)
-        if s.run["status"] != k.FRESH:
-            # Loads are added up as orders come, so they cannot begin in the middle of a run.
-            if program.tables["program"]["tracks_load"][0] > s.program["tracks_load"]:
-                raise OarfError(
-                    "A belief that reads a machine's load must be there from the start."
-                )
-            s.run["rebase"] = True
-        self.engine.set_program(program)
+        s = self.engine.tables
+        charged = {kind: self.cost(kind) for kind in self._earlier}
+        accrued = dict(zip(self.measures, s.terms, strict=True))
+        self.engine.set_program(self._program(objective))
+        if s.run["status"] == k.FRESH:
+            return
+        s.run["rebase"] = True
+        self.engine.advance()
+        # A measure that both objectives take goes on, so it still covers the whole run.
+        for measure, term in zip(self.measures, s.terms, strict=True):
+            for column in ("total", "ended_most", "value") if measure in accrued else ():
+                term[column] = accrued[measure][column]
+        for kind, weights in self._weights.items():
+            self._earlier[kind] = charged[kind] - float(weights @ self.values)
 
     def cancel(self, order: str) -> None:
         self._change(order, k.CANCEL, 0.0)
@@ -221,7 +232,6 @@ class Simulation:
 
     def add_orders(self, orders: Orders) -> None:
         """Release more orders, each at its release time or now. They count, but change no divisor."""
-        self._require_pause()
         check_orders(replace(self.shop, market=None) if self.shop.market else self.shop, orders)
         if (
             np.diff(orders.first_alternative).max()
@@ -244,19 +254,14 @@ class Simulation:
         row = order_row(self.world.orders, order, "The change")
         self._script((max(self.now, self.world.orders.release[row]), kind, row, value))
 
-    def _require_pause(self) -> None:
-        if self.engine.tables.run["status"] in (k.DECISION, k.DONE):
-            raise OarfError("The shop can be changed only between decisions, while it runs.")
-
     def _script(self, *lines: tuple[float, int, int, float]) -> None:
-        self._require_pause()
         s = self.engine.tables
         if s.run["status"] == k.FRESH:
             self.advance(-1.0)
         # The world may be shared with other runs, so this run goes on in a copy of it. The new
         # lines are not earlier than now, so they sort after all those that have been played.
         self.engine.set_world(replace(self.world, script=[*self.world.script, *lines], tables={}))
-        s.run["status"] = k.RESCRIPTED
+        s.run["rescripted"] = True
 
     def schedule(self) -> Schedule:
         """What has happened so far. It needs ``log=True``."""

@@ -51,7 +51,7 @@ def _fingerprint(function: Callable[..., Any]) -> str:
     return hashlib.sha256(versions + b"".join(file.read_bytes() for file in files)).hexdigest()[:20]
 
 
-def compiled(function: Callable[..., Any], signature: str) -> Any:
+def compiled(function: Callable[..., Any], signature: Any) -> Any:
     """Compile a function that calls the kernel, or load it from the cache. It frees the GIL."""
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function

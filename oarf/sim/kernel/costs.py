@@ -11,6 +11,7 @@ from oarf.sim.kernel import Record, State, kernel
 from oarf.sim.kernel import layout as k
 from oarf.sim.kernel.expressions import evaluate, probe
 from oarf.sim.kernel.reading import attribute
+from oarf.sim.kernel.stations import book_load
 from oarf.sim.properties import time_served
 
 BY_ORDER_WEIGHT, BY_QUANTITY = -2, -3
@@ -274,9 +275,16 @@ def open_terms(s: State) -> None:
 def rebase(s: State) -> None:
     """Start a new objective's terms from now, in the middle of a run."""
     open_terms(s)
+    # The old program may not have kept the loads.
+    for station in range(s.floor.stations):
+        s.stations[station].load = 0.0
+    for order in range(s.run.slots_used):
+        o = s.orders[order]
+        if is_open(o):
+            book_load(s, o.step + o.begun, o.end_step, 1.0)
     for order in range(s.run.slots_used):
         if is_open(s.orders[order]):
             open_account(s, order)
+    review(s)
     settle(s)
     s.run.rebase = False
-    s.run.reviewed = False

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 
-def _record(floats: str = "", ints: str = "", longs: str = "", flags: str = "") -> np.dtype:
+def record(floats: str = "", ints: str = "", longs: str = "", flags: str = "") -> np.dtype:
     kinds = ((floats, "f8"), (longs, "i8"), (ints, "i4"), (flags, "?"))
     fields = [(name, kind) for names, kind in kinds for name in names.split()]
     return np.dtype((np.record, np.dtype(fields, align=True)))
@@ -16,23 +16,23 @@ FLOATS, INTS = np.dtype("f8"), np.dtype("i4")
 # A pair first_x, end_x is a range of rows in the table of x. −1 means none.
 TABLES = {
     # Single rows.
-    "floor": _record(  # what the shop is like
+    "floor": record(  # what the shop is like
         floats="horizon mean_step decide_every arrival_memory",
         ints="machines all_machines stations vehicles products areas named_families width"
         " first_order_timer first_entry storage ticks",
         flags="buffered moves gated has_seconds preempts to_stock sells_in_part",
     ),
-    "world": _record(  # what this run drew
+    "world": record(  # what this run drew
         floats="window_start window_end stay_end patience last_scripted",
         longs="seed",
         ints="arrivals counted plans scripted sales attributes",
     ),
-    "program": _record(  # the objective and the policy
+    "program": record(  # the objective and the policy
         ints="rules terms classes patterns columns most_in_shop slots most_candidates"
         " most_rows batch",
         flags="waits tracks_load reviews logs always_common",
     ),
-    "run": _record(
+    "run": record(
         floats="now progress recent_arrivals last_arrival weight_in_shop profit profit_in_window"
         " stock_time stock_since lost_sales overstock matches mean_duration",
         longs="ticket started random situations",
@@ -40,86 +40,86 @@ TABLES = {
         " next_tick slots_used free_slot in_shop peak unfinished finished finished_late stock"
         " machines_down dirty dirty_head challenges idle_vehicles requests rows starting"
         " starting_machine starting_alternative batch_at",
-        flags="stirred producing overflowed reviewed rebase",
+        flags="stirred producing overflowed reviewed rebase rescripted",
     ),
     # The floor. Machines, then second resources, share their index with their own station;
     # groups follow. A machine serves the queues of all the stations that are related to it.
-    "machines": _record(
+    "machines": record(
         floats="period repair availability since worked worked_in_window setup_in_window next_edge",
         ints="places area setups first_family first_edge end_edge busy working setting family"
         " down shut edge failure down_row next_dirty",
         flags="preemptive off_shift failed lost is_dirty challenged",
     ),
-    "stations": _record(
+    "stations": record(
         floats="queued running ends load",
         ints="first_member end_member first_related end_related capacity area count involved held",
         flags="shares in_buffer",  # has a common queue; overlaps a station with a buffer
     ),
     "members": INTS,
-    "related": _record(floats="share", ints="station"),
+    "related": record(floats="share", ints="station"),
     "edges": FLOATS,  # when shifts start and end, in turn
     "setups": FLOATS,  # square tables over the families that setups name; 0 is any other
     "travel": FLOATS,  # areas × areas
     "sinks": INTS,  # (products + 1) × areas: the area of the nearest sink
-    "sources": _record(ints="area cap on_floor"),
-    "vehicles": _record(floats="handling", ints="home area order"),
-    "products": _record(  # the last row stands for no product
+    "sources": record(ints="area cap on_floor"),
+    "vehicles": record(floats="handling", ints="home area order"),
+    "products": record(  # the last row stands for no product
         floats="price cost shelf_life lead_time batch",
         ints="first_markdown end_markdown offer stock in_process",
     ),
-    "markdowns": _record(floats="age share"),
+    "markdowns": record(floats="age share"),
     "forecast": FLOATS,  # products × FORECAST_POINTS: pieces expected up to each time
     # The world, which threads share and nothing changes.
-    "plans": _record(
+    "plans": record(
         floats="release due weight quantity work",
         ints="first_step end_step product source running_on",
         flags="counted",
     ),
-    "steps": _record(floats="planned after", ints="first_alternative end_alternative needs family"),
+    "steps": record(floats="planned after", ints="first_alternative end_alternative needs family"),
     "station_of": INTS,  # this and the next two: one entry an alternative
     "planned": FLOATS,
     "actual": FLOATS,
     "attributes": FLOATS,  # plans × world.attributes
-    "script": _record(floats="time value", ints="kind target"),
+    "script": record(floats="time value", ints="kind target"),
     "failures": FLOATS,  # times up and down, in turn; a machine's list repeats when it runs out
     "first_failure": INTS,
     "open_time": FLOATS,  # for each machine, places × the time that it is open in the window
-    "sales": _record(floats="time", ints="customer product pieces"),
+    "sales": record(floats="time", ints="customer product pieces"),
     # The program.
-    "rules": _record(ints="number first_input end_input first_branch seen_as", flags="asks"),
+    "rules": record(ints="number first_input end_input first_branch seen_as", flags="asks"),
     "rule_at": INTS,  # the sequencing rule of each machine; other kinds use the row of their number
     "numbers": FLOATS,  # every coefficient, constant and bound, so that a search can swap them
     "batch": FLOATS,  # program.batch sets of numbers, to run one after another
     "results": FLOATS,  # for each set: the terms' values, then RESULTS more
-    "inputs": _record(floats="factor least shift", ints="reader index", flags="is_log"),
-    "branches": _record(ints="first_condition end_condition first_factor end_factor number"),
-    "conditions": _record(ints="first_factor end_factor number"),
-    "factors": _record(ints="column number"),
-    "classes": _record(ints="first_code end_code", flags="of_shop fixed gates"),
-    "code": _record(floats="value", ints="operation index"),
-    "terms": _record(
+    "inputs": record(floats="factor least shift", ints="reader index", flags="is_log"),
+    "branches": record(ints="first_condition end_condition first_factor end_factor number"),
+    "conditions": record(ints="first_factor end_factor number"),
+    "factors": record(ints="column number"),
+    "classes": record(ints="first_code end_code", flags="of_shop fixed gates"),
+    "code": record(floats="value", ints="operation index"),
+    "terms": record(
         floats="weight divisor total ended_most open_most last value",
         ints="measure statistic weighted_by applies_to during first_covered end_covered",
         flags="by_order from_release",
     ),
     "covered": INTS,
-    "patterns": _record(floats="weight", ints="station first then input", flags="lowest_first"),
+    "patterns": record(floats="weight", ints="station first then input", flags="lowest_first"),
     # What changes as the run goes on. An order holds a slot from its release to its end.
-    "orders": _record(
+    "orders": record(
         floats="release due weight ready since worked worked_of served setup_left expected booked",
         longs="joined classes",
         ints="plan step end_step product status machine alternative second target home bound area"
         " destination vehicle entries pieces row next_free",
         flags="counted begun paused occupies on_floor cancelled",
     ),
-    "entries": _record(ints="next previous order alternative"),
+    "entries": record(ints="next previous order alternative"),
     "charged": FLOATS,  # slots × terms: each order's value when it was last settled
-    "heap": _record(floats="time", longs="ticket", ints="timer"),
+    "heap": record(floats="time", longs="ticket", ints="timer"),
     "heap_at": INTS,
     "slot_of": INTS,
     "ended": FLOATS,
-    "candidates": _record(
-        floats="duration wait",
+    "candidates": record(
+        floats="duration wait score",  # the score is kept only when the decision is asked
         longs="joined",
         ints="order step alternative machine product vehicle",
         flags="special",  # the common queue, or making nothing
@@ -129,14 +129,13 @@ TABLES = {
     "logarithms": FLOATS,  # the same: what each feature still needs the logarithm of
     "stack": FLOATS,
     "choices": np.dtype("i8"),  # for each kind of decision, how many had two candidates or more
-    "log": _record(floats="start end", ints="kind plan step machine second"),
+    "log": record(floats="start end", ints="kind plan step machine second"),
 }
 SINGLE_ROWS = ("floor", "world", "program", "run")
 
 # Why advance() returned.
 DONE, DECISION, PAUSED, FULL, STALLED, DROPPED = range(6)
-# What the driver sets to start a run, and after it has added to the script.
-FRESH, RESCRIPTED = 6, 7
+FRESH = 6  # what the driver sets to start a run
 SEQUENCING, ROUTING, RELEASE, TRANSPORT, ASSIGNMENT, PRODUCTION = range(6)
 # Where an order is.
 FREE, AT_SOURCE, LEAVING, CALLING, FETCHED, MOVING, QUEUED, SETTING, WORKING, DELAYED, STOCKED = (

@@ -76,7 +76,7 @@ def _reset(s: State) -> None:
     run.next_tick = run.slots_used = run.in_shop = run.peak = run.finished = run.finished_late = 0
     run.stock = run.machines_down = run.challenges = run.requests = run.rows = 0
     run.free_slot = run.dirty_head = run.starting = -1
-    run.stirred = run.producing = run.reviewed = run.rebase = False
+    run.stirred = run.producing = run.reviewed = run.rebase = run.rescripted = False
     run.unfinished = world.counted
     run.idle_vehicles = s.floor.vehicles
     # Spread out small seeds, whose first draws would otherwise be alike.
@@ -199,6 +199,13 @@ def _is_stalled(s: State) -> bool:
 
 
 @kernel
+def _ask(s: State) -> None:
+    for row in range(s.run.count):
+        s.candidates[row].score = s.values[row]
+    observe(s, s.rules[s.rules[s.run.rule].seen_as])
+
+
+@kernel
 def _run_until(s: State, until: float, answered: bool) -> int:
     run, program = s.run, s.program
     while True:
@@ -224,7 +231,7 @@ def _run_until(s: State, until: float, answered: bool) -> int:
                 s.choices[run.decision] += 1
                 run.choice = choose(s)
                 if s.rules[run.rule].asks:
-                    observe(s, s.rules[s.rules[run.rule].seen_as])
+                    _ask(s)
                     return k.DECISION
             continue
         if program.reviews and not run.reviewed:
@@ -250,13 +257,16 @@ def advance(s: State, until: float) -> int:
 
     After ``DECISION``, the next call applies ``run.choice``, which holds the rule's own choice
     unless the caller changes it. After ``FULL``, the caller makes room and calls again.
+    With ``run.rebase``, a call only takes up a new objective.
     """
     run = s.run
     if run.status == k.FRESH:
         _reset(s)
     if run.rebase:
         rebase(s)
-    if run.status == k.RESCRIPTED:
+        return run.status
+    if run.rescripted:
+        run.rescripted = False
         set_timer(s, k.SCRIPT, max(run.now, s.script[run.next_scripted].time))
     run.status = _run_until(s, until, run.status == k.DECISION)
     settle(s)

@@ -282,12 +282,13 @@ class _Packer:
         rows = self.rows["inputs"]
         first = len(rows)
         for one in inputs:
+            for leaf in _unreadable(one, kind):
+                raise OarfError(
+                    f"A rule for {kind.question} cannot read {leaf}; remove that term or class."
+                )
             if isinstance(one, DefinedClass):
-                for leaf in leaves(one.test):
-                    _check_readable(leaf, kind)
                 self.add_input(reading.CLASS, self.classes[one])
             else:
-                _check_readable(one.about, kind)
                 self.add_reading(one.about, one)
         return {"first_input": first, "end_input": len(rows)}
 
@@ -353,15 +354,19 @@ def _subject(leaf: Expression) -> str:
     return PROPERTIES[str(leaf)].of if leaf in PROPERTIES else "order"
 
 
-def _check_readable(leaf: Expression, kind: Decision) -> None:
-    if isinstance(leaf, str) and leaf in PROPERTIES:
-        readable = kind in PROPERTIES[leaf].decisions
-    else:
-        readable = kind != Decision.PRODUCTION or _subject(leaf) in ("shop", "product")
-    if not readable:
-        raise OarfError(
-            f"A rule for {kind.question} cannot read {leaf}; remove that term or class."
-        )
+def _unreadable(one: Input | DefinedClass, kind: Decision) -> list[Expression]:
+    def readable(leaf: Expression) -> bool:
+        if isinstance(leaf, str) and leaf in PROPERTIES:
+            return kind in PROPERTIES[leaf].decisions
+        return kind != Decision.PRODUCTION or _subject(leaf) in ("shop", "product")
+
+    reads = leaves(one.test if isinstance(one, DefinedClass) else one.about)
+    return [leaf for leaf in reads if not readable(leaf)]
+
+
+def is_readable(one: Input | DefinedClass, kind: Decision) -> bool:
+    """Whether the candidates of a kind of decision have all that an input or class reads."""
+    return not _unreadable(one, kind)
 
 
 def _check_subject(defined: DefinedClass, subject: str) -> None:

@@ -41,13 +41,13 @@ def _attribute(orders: Orders, attribute: Attribute) -> np.ndarray:
         return getattr(orders, name) == (orders.words.index(text) if text in orders.words else -2)
     if text is not None and name == "order":
         return orders.name.astype(str) == text
-    by_spelling = {_spelling(known): column for known, column in orders.attributes.items()}
-    if _spelling(name) not in by_spelling:
+    by_spelling = {spelling(known): column for known, column in orders.attributes.items()}
+    if spelling(name) not in by_spelling:
         raise OarfError(
             f"{name} is no property, and the orders have no attribute of that name. Give it to "
             f"the products, or add a column to the order table.{did_you_mean(name, orders.attributes)}"
         )
-    column = by_spelling[_spelling(name)]
+    column = by_spelling[spelling(name)]
     if text is not None:
         return column.astype(str) == text
     if column.dtype.kind != "f" or not np.isfinite(column).all():
@@ -55,7 +55,7 @@ def _attribute(orders: Orders, attribute: Attribute) -> np.ndarray:
     return column
 
 
-def _spelling(name: str) -> str:
+def spelling(name: str) -> str:
     return "".join(filter(str.isalnum, name.lower()))
 
 

@@ -1,0 +1,41 @@
+"""Importing this module registers ``oarf/Shop-v0`` with Gymnasium.
+
+It stands apart so that ``import oarf`` does not import Gymnasium.
+"""
+
+from __future__ import annotations
+
+from os import PathLike
+from typing import Any
+
+import gymnasium
+
+from oarf.sim.hosts.environments import ShopEnv, ShopVectorEnv
+from oarf.sim.shop import Shop
+
+
+def _options(shop: Shop | str | PathLike[str], options: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(shop, Shop):
+        return {"shop": shop, **options}
+    from oarf.api.hosting import Hosting
+
+    return Hosting(shop).host_options(**options)
+
+
+def make(shop: Shop | str | PathLike[str], **options: Any) -> ShopEnv:
+    """Make the environment of an ontology, or of a ``Shop`` with an ``objective``."""
+    return ShopEnv(**_options(shop, options))
+
+
+def make_vector(shop: Shop | str | PathLike[str], **options: Any) -> ShopVectorEnv:
+    return ShopVectorEnv(**_options(shop, options))
+
+
+# With no wrappers, action_masks() can be called on what gymnasium.make returns.
+gymnasium.register(
+    "oarf/Shop-v0",
+    entry_point="oarf.gym:make",
+    vector_entry_point="oarf.gym:make_vector",
+    order_enforce=False,
+    disable_env_checker=True,
+)

@@ -1,0 +1,1 @@
+"""Other programs' ways into the kernel: Gymnasium environments and SimPy processes."""

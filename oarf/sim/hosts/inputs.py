@@ -1,0 +1,76 @@
+"""What an agent sees of each candidate, unless it asks for something else."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from oarf.sim.classes import DefinedClass
+from oarf.sim.decisions import Decision
+from oarf.sim.figures import figures
+from oarf.sim.objective import Objective
+from oarf.sim.packing.program import is_readable
+from oarf.sim.packing.world import spelling
+from oarf.sim.properties import PROPERTIES
+from oarf.sim.rule import Input
+from oarf.sim.shop import Shop
+
+_USUAL = {
+    Decision.SEQUENCING: "Duration WorkRemaining StepsRemaining TimeInQueue NextDuration "
+    "WorkQueued WorkAtNextMachine WorkAlongRoute",
+    Decision.ROUTING: "Duration WorkQueued QueueLength FreePlaces TimeUntilBack IsCommonQueue",
+    Decision.RELEASE: "Duration WorkRemaining TimeInQueue WorkAlongRoute",
+    Decision.TRANSPORT: "EmptyRun TimeInQueue WorkRemaining",
+    Decision.ASSIGNMENT: "Duration Utilisation Versatility TimeLeftInShift",
+    Decision.PRODUCTION: "MakesNothing Stock PiecesInProcess StockAge UnitMargin DemandSoon "
+    "DemandLeft TimeLeft",
+}
+_SIGNED = ("Slack", "TimeUntilDue", "Lateness", "CriticalRatio", "Profit", "UnitMargin")
+
+
+def default_inputs(
+    shop: Shop, objective: Objective, decides: Sequence[Decision]
+) -> tuple[Input | DefinedClass, ...]:
+    """The properties with a priority, the usual ones, and the objective's classes and situations.
+
+    Times are in units of the mean step. All but shares and flags are logarithms, so that they
+    stay within a few units however long the queues grow.
+    """
+    own = _numeric_attributes(shop)
+    named = [name for name, _ in objective.priorities]
+    named += [measure.weighted_by for measure in objective.measures]
+    names = [name for name in named if name in PROPERTIES or spelling(name) in own]
+    names += [name for kind in decides for name in _USUAL[kind].split()]
+    names += _particular(shop)
+    inputs: list[Input | DefinedClass] = [
+        one for name in names for one in _scaled(name, figures(shop).mean_step)
+    ]
+    inputs += [c for m in objective.measures for c in (m.applies_to, m.during) if c]
+    return tuple(
+        one for one in dict.fromkeys(inputs) if any(is_readable(one, kind) for kind in decides)
+    )
+
+
+def _numeric_attributes(shop: Shop) -> set[str]:
+    if shop.orders is not None:
+        columns = shop.orders.attributes.items()
+        return {spelling(name) for name, column in columns if column.dtype.kind == "f"}
+    pairs = (pair for product in shop.products for pair in product.attributes)
+    return {spelling(name) for name, value in pairs if not isinstance(value, str)}
+
+
+def _particular(shop: Shop) -> list[str]:
+    has = {
+        "OrderWeight": shop.market is None,
+        "Slack": figures(shop).has_due_dates,
+        "SetupTimeNeeded": any(machine.setups for machine in shop.machines),
+        "TripTime": shop.travel,
+    }
+    return [name for name, matters in has.items() if matters]
+
+
+def _scaled(name: str, mean_step: float) -> Iterator[Input]:
+    unit = PROPERTIES[name].unit if name in PROPERTIES else "ratio"
+    scale = mean_step if unit == "time" else 1.0
+    yield Input(name, "Identity" if unit in ("share", "flag") else "LogOnePlus", scale)
+    if name in _SIGNED or name not in PROPERTIES:
+        yield Input(name, "LogOnePlusNegative", scale)
