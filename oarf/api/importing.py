@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from oarf.api.starting import write_protege_files
 from oarf.files import write_text
 from oarf.sim.errors import OarfError
 
@@ -79,6 +80,7 @@ def import_files(
         kind=kind,
         unit=unit,
         start=start,
+        name=shop.resolve().parent.name,
     )
     notes = Notes()
     draft, mappings = draft_of(paths, options, notes)
@@ -92,7 +94,7 @@ def import_files(
         kind=draft.kind,
         summary=draft.summary,
         shop=shop,
-        files=(shop, *tables),
+        files=(shop, *tables, *write_protege_files(shop.parent)),
         columns=mappings,
         found=tuple(notes.found),
         assumed=tuple(notes.assumed),

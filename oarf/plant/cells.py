@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import csv
 import re
+import zipfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from functools import cached_property
 from itertools import islice, zip_longest
 from pathlib import Path
 
@@ -121,9 +124,32 @@ class Workbook:
             numbers = self._load(sheet, "float")
         except fastexcel.FastExcelError as error:
             raise self._unreadable(error) from None
-        return pl.DataFrame(
-            [_exact(text, number) for text, number in zip(texts, numbers, strict=True)]
-        )
+        columns = [_exact(text, number) for text, number in zip(texts, numbers, strict=True)]
+        for at, row, error in self._errors(sheet) if self._has_errors else ():
+            columns[at][row] = error
+        return pl.DataFrame(columns)
+
+    @cached_property
+    def _has_errors(self) -> bool:
+        if self.path.suffix.lower() not in (".xlsx", ".xlsm") or not zipfile.is_zipfile(self.path):
+            return False
+        with zipfile.ZipFile(self.path) as parts:
+            sheets = [name for name in parts.namelist() if name.startswith("xl/worksheets/")]
+            return any(b' t="e"' in parts.read(name) for name in sheets)
+
+    def _errors(self, sheet: str) -> list[tuple[int, int, str]]:
+        """The column, row and text of cells such as #N/A, which fastexcel gives as empty."""
+        import openpyxl
+
+        with closing(openpyxl.load_workbook(self.path, read_only=True, data_only=True)) as book:
+            first, errors = MOST_COLUMNS, []
+            for cell in (
+                cell for row in book[sheet].rows for cell in row if cell.value is not None
+            ):
+                first = min(first, cell.column)
+                if cell.data_type == "e":
+                    errors.append((cell.column, cell.row - 1, cell.value))
+        return [(column - first, row, text) for column, row, text in errors]
 
     def _load(self, sheet: str, kind: fastexcel.DType) -> pl.DataFrame:
         return self._reader.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind).to_polars()

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from oarf.plant import spellings
+from oarf.plant.order_frames import starts
 from oarf.plant.tables import EPOCH, Clock, Table
 from oarf.sim.shop import SECONDS_IN
 
@@ -22,6 +23,21 @@ _EARLIEST, _LATEST = ((datetime(year, 1, 1) - EPOCH) // MICROSECOND for year in 
 
 def monday_before(date: datetime) -> datetime:
     return datetime(date.year, date.month, date.day) - timedelta(days=date.weekday())
+
+
+def as_dates(frame: pl.DataFrame, clock: Clock, *names: str) -> pl.DataFrame:
+    """Turn the named columns, those that there are, into dates if the clock has a start."""
+    if clock.start is None:
+        return frame
+    times = pl.col(name for name in names if name in frame.columns)
+    since = (times * (SECONDS_IN[clock.unit] * 1e6)).round().cast(pl.Int64).cast(pl.Duration("us"))
+    return frame.with_columns((since + clock.start).name.keep())
+
+
+def as_times(frame: pl.DataFrame, clock: Clock) -> pl.DataFrame:
+    """Turn every column of dates into the clock's time."""
+    since = (pl.col(pl.Datetime) - (clock.start or EPOCH)).dt.total_microseconds()
+    return frame.with_columns(since / (SECONDS_IN[clock.unit] * 1e6))
 
 
 def read_times(
@@ -106,7 +122,7 @@ def _are_serials(
 def _microseconds(
     table: Table, numbers: Mapping[str, pl.Series], clock: Clock
 ) -> dict[str, pl.Series]:
-    parts = {role: spellings.date_parts(table.text(role, blank=True)) for role in numbers}
+    parts = {role: _parts(table.text(role, blank=True)) for role in numbers}
     day_first = _day_comes_first(table, parts)
     zones = pl.concat(part["zone"] for part in parts.values()).drop_nulls()
     offset = clock.start.utcoffset() if clock.start else None
@@ -131,6 +147,13 @@ def _microseconds(
         )
         moments[role] = column
     return moments
+
+
+def _parts(cells: pl.Series) -> pl.DataFrame:
+    """Split each date once, however many steps of its order repeat it."""
+    new = starts(cells)
+    new[:1] = True
+    return spellings.date_parts(cells.filter(new))[np.cumsum(new) - 1]
 
 
 def _day_comes_first(table: Table, parts: Mapping[str, pl.DataFrame]) -> bool:

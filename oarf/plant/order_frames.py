@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from oarf.sim.orders import NONE, Orders
+from oarf.sim.orders import NONE, ORDER_COLUMNS, STEP_COLUMNS, Orders
 
 _DEFAULTS = {
     "release": pl.lit(0.0),
@@ -24,7 +25,7 @@ _DEFAULTS = {
 
 def starts(column: pl.Series) -> np.ndarray:
     """Mark the rows at which a column takes a new value."""
-    return column.ne_missing(column.shift()).to_numpy()
+    return column.ne_missing(column.shift()).to_numpy(writable=True)
 
 
 def orders_from(frame: pl.DataFrame, attributes: Mapping[str, np.ndarray] | None = None) -> Orders:
@@ -38,28 +39,35 @@ def orders_from(frame: pl.DataFrame, attributes: Mapping[str, np.ndarray] | None
         frame = frame.with_columns(filled.alias(name))
     new_order = starts(frame["order"])
     new_step = new_order | starts(frame["step"])
-    orders, steps = frame.filter(new_order), frame.filter(new_step)
+    orders = frame.select(*ORDER_COLUMNS[1:], "order").filter(new_order)
+    steps = frame.select(STEP_COLUMNS).filter(new_step)
     named = [
         *(orders[name] for name in ("product", "source", "running_on")),
-        *(steps[name] for name in ("step", "family", "needs")),
+        *(steps[name] for name in STEP_COLUMNS),
         frame["resource"],
     ]
-    words = pl.concat(column.unique(maintain_order=True) for column in named)
-    kind = pl.Enum(words.drop_nulls().unique(maintain_order=True))
-    columns = {
-        column.name: column.cast(kind).to_physical().cast(pl.Int32).fill_null(NONE)
-        for column in named
-    }
-    columns |= {name: orders[name].cast(float) for name in ("release", "due", "weight", "quantity")}
-    columns |= {"planned": frame["planned"].cast(float), "actual": frame["duration"].cast(float)}
+    words, columns = encoded(named)
+    numbers = {name: orders[name] for name in ("release", "due", "weight", "quantity")}
+    numbers |= {"planned": frame["planned"], "actual": frame["duration"]}
     return Orders(
-        words=tuple(kind.categories),
+        words=words,
         name=orders["order"].to_numpy(),
         first_step=np.append(np.flatnonzero(new_order[new_step]), len(steps)),
         first_alternative=np.append(np.flatnonzero(new_step), len(frame)),
         attributes=attributes or {},
-        **{name: column.to_numpy(writable=True) for name, column in columns.items()},
+        **columns,
+        **{name: column.cast(float).to_numpy(writable=True) for name, column in numbers.items()},
     )
+
+
+def encoded(
+    columns: Sequence[pl.Series], known: Sequence[str] = ()
+) -> tuple[tuple[str, ...], dict[str, Any]]:
+    """Return the ``known`` words and those of the columns, and each column as indices of them."""
+    words = [pl.Series(known, dtype=pl.String), *(c.unique(maintain_order=True) for c in columns)]
+    kind = pl.Enum(pl.concat(words).drop_nulls().unique(maintain_order=True))
+    codes = (column.cast(kind).to_physical().cast(pl.Int32).fill_null(NONE) for column in columns)
+    return tuple(kind.categories), {column.name: column.to_numpy(writable=True) for column in codes}
 
 
 def texts(values: np.ndarray | tuple[str, ...] | list[str], at: np.ndarray) -> pl.Series:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Collection, Iterable, Mapping
-from datetime import datetime
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +13,12 @@ import polars as pl
 
 from oarf.files import replacing
 from oarf.plant.moments import monday_before, read_times
-from oarf.plant.order_frames import frame_of, orders_from, starts
+from oarf.plant.order_frames import encoded, frame_of, orders_from, starts
 from oarf.plant.roles import key_of, words_of
 from oarf.plant.tables import Clock, Table, TableOptions, read_table
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.orders import Orders
+from oarf.sim.routing import route_orders
 from oarf.sim.shop import Group, Machine, Shop
 from oarf.sim.validation import check_orders
 
@@ -24,7 +26,8 @@ log = logging.getLogger(__name__)
 
 NO_MACHINE = "(none)"
 NO_MACHINE_SPELLINGS = (NO_MACHINE, "none", "no machine", "-")
-OF_ORDER = ("release", "due", "weight", "product", "quantity", "source", "running_on")
+TIMES = ("release", "due")
+OF_ORDER = (*TIMES, "weight", "product", "quantity", "source", "running_on")
 OF_STEP = ("step", "resource", "duration", "planned", "actual", "family", "needs")
 
 
@@ -39,65 +42,73 @@ def read_orders(
     A column with no role becomes an attribute, named as in ``attributes`` if one matches.
     """
     table = read_table(path, ["order"], [*OF_ORDER, *OF_STEP], options)
-    clock = Clock.of(shop)
     declared = [*attributes, *(name for one in shop.products for name, _ in one.attributes)]
-    frame, found = order_rows(table, clock, monday_zero=any(m.calendar for m in shop.machines))
-    if found != clock:
-        log.warning("The shop has no start date, so time 0 of %s is %s.", path, found.start)
-    frame = frame.with_columns(_names_in_shop(table, shop))
-    if table.has("resource") or table.has("duration") or not table.has("product"):
-        frame = in_route_order(table, frame.with_columns(step_rows(table, clock.unit, shop)))
-        orders = orders_from(frame, attributes_of(table, frame, declared))
+    frame = order_rows(table, _times(table, shop)).with_columns(_names_in_shop(table, shop))
+    if table.has("product") and not (table.has("resource") or table.has("step", "duration")):
+        table = table.with_roles(["order"], OF_ORDER)
+        refuse_repeats(table)
+        make = partial(_routed, frame, shop)
     else:
-        orders = _routed(table, frame, shop, declared)
+        require_order_values(table, frame, "weight", "quantity")
+        frame = frame.with_columns(*step_rows(table, shop), *step_durations(table, shop.time_unit))
+        frame = in_route_order(table, frame)
+        make = partial(orders_from, frame)
+    own = attributes_of(table, frame, declared)
     try:
+        orders = make(own)
         check_orders(shop, orders)
     except OarfError as error:
         raise OarfError(f"{table.place}: {error}") from None
     return orders
 
 
-def order_rows(
-    table: Table, clock: Clock, monday_zero: bool = False, expects_dates: bool = False
-) -> tuple[pl.DataFrame, Clock]:
-    """What each row says of its order, and the clock of its times. Any one row may say it."""
+def _times(table: Table, shop: Shop) -> dict[str, np.ndarray]:
+    # Calendars count from a Monday unless the shop has a start.
+    start_at = monday_before if any(machine.calendar for machine in shop.machines) else None
+    times, clock = read_times(table, TIMES, Clock.of(shop), TIMES, start_at)
+    if clock.start != shop.start:
+        if "release" not in times:
+            raise OarfError(
+                f"{table.place} has due dates but no release dates; add a column 'release', or "
+                "give the shop an oarf:start."
+            )
+        log.warning("The shop has no oarf:start, so time 0 of %s is %s.", table.place, clock.start)
+    return times
 
-    def start_at(earliest: datetime) -> datetime:
-        return monday_before(earliest) if monday_zero else earliest
 
-    times, found = read_times(table, ["release", "due"], clock, OF_ORDER, start_at, expects_dates)
-    if found != clock and "release" not in times:
-        raise OarfError(
-            f"{table.place} has due dates but no release dates, and the shop has no start date; "
-            "add a column 'release'."
-        )
-    numbers = {
-        role: table.numbers(role, True) for role in ("weight", "quantity") if table.has(role)
-    }
-    for role, values in numbers.items():
-        table.refuse(values < 0, role, "{} is below 0; correct it.")
-    frame = pl.DataFrame(
-        [
-            table.text("order").alias("order"),
-            *(
-                pl.Series(role, values, nan_to_null=True)
-                for role, values in (times | numbers).items()
-            ),
-            *(
-                table.text(role, True).alias(role)
-                for role in ("product", "source", "running_on")
-                if table.has(role)
-            ),
-        ]
-    ).with_row_index("row")
+def order_rows(table: Table, times: Mapping[str, np.ndarray]) -> pl.DataFrame:
+    """What each row says of its order, with its ``row`` and the order's ``first_row``.
+
+    Any one row of an order may say it for all.
+    """
+    columns = {"order": table.text("order")}
+    columns |= {role: pl.Series(times[role], nan_to_null=True) for role in TIMES if role in times}
+    for role in filter(table.has, ("weight", "quantity")):
+        columns[role] = pl.Series(table.numbers(role, blank=True), nan_to_null=True)
+        table.refuse(columns[role] < 0, role, "{} is below 0; correct it.")
+    for role in filter(table.has, ("product", "source", "running_on")):
+        columns[role] = table.text(role, blank=True)
+    frame = pl.DataFrame(columns).with_row_index("row")
     frame = frame.with_columns(first_row=pl.col("row").first().over("order"))
-    for role in OF_ORDER:
-        if table.has(role):
-            frame = frame.with_columns(_agreed(table, frame, role, "order"))
-    for role in ("release", "weight", "quantity"):
-        if table.has(role):
+    frame = frame.with_columns(_agreed(table, frame, role, "order") for role in list(columns)[1:])
+    require_order_values(table, frame, "release")
+    return frame
+
+
+def require_order_values(table: Table, frame: pl.DataFrame, *roles: str) -> None:
+    """Refuse an order that lacks what others have. A column with no value at all is as none."""
+    for role in roles:
+        if role in frame.columns and frame[role].null_count() < len(frame):
             table.refuse(frame[role].is_null(), role, "the cell is empty; fill it in.")
-    return frame, found
+
+
+def refuse_repeats(table: Table) -> None:
+    table.refuse(
+        ~table.text("order").is_first_distinct(),
+        "order",
+        "order {} is in an earlier row too; give each row its own name, or list steps with the "
+        "columns resource and duration.",
+    )
 
 
 def _agreed(table: Table, frame: pl.DataFrame, role: str, owner: str) -> pl.Series:
@@ -112,7 +123,7 @@ def _agreed(table: Table, frame: pl.DataFrame, role: str, owner: str) -> pl.Seri
     return said
 
 
-def step_rows(table: Table, unit: str, shop: Shop | None = None) -> list[pl.Series]:
+def step_rows(table: Table, shop: Shop | None = None) -> list[pl.Series]:
     """What each row says of its step. Without a shop, machines keep the table's names."""
     table.require("resource")
     table.refuse(
@@ -120,7 +131,7 @@ def step_rows(table: Table, unit: str, shop: Shop | None = None) -> list[pl.Seri
         "resource",
         f"the cell is empty; name a machine, or write {NO_MACHINE} for a step that needs none.",
     )
-    columns = {"resource": resource_names(table, "resource", shop), **_durations(table, unit)}
+    columns = {"resource": resource_names(table, "resource", shop)}
     if table.has("step"):
         columns["step"] = table.text("step").str.replace(r"^(\d+)[.,]0+$", "${1}")
     if table.has("family"):
@@ -130,7 +141,7 @@ def step_rows(table: Table, unit: str, shop: Shop | None = None) -> list[pl.Seri
     return [column.alias(name) for name, column in columns.items()]
 
 
-def _durations(table: Table, unit: str) -> dict[str, pl.Series]:
+def step_durations(table: Table, unit: str) -> list[pl.Series]:
     """What a step takes, and what rules see. ``duration`` stands in for either."""
     given = [role for role in ("duration", "planned", "actual") if table.has(role)]
     table.require(*(given or ["duration"]))
@@ -139,10 +150,10 @@ def _durations(table: Table, unit: str) -> dict[str, pl.Series]:
         for role in given
     }
     usual = read[given[0]]
-    return {
-        name: read[role].fill_null(usual) if role in read else usual
+    return [
+        read.get(role, usual).fill_null(usual).alias(name)
         for name, role in (("duration", "actual"), ("planned", "planned"))
-    }
+    ]
 
 
 def in_route_order(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
@@ -241,7 +252,7 @@ def attributes_of(
             )
         name = names.get(key_of(header)) or attribute_name(header)
         while name in (*attributes, "order", *OF_ORDER, *OF_STEP):
-            name += "_"
+            name += "Column"
         attributes[name] = _attribute(table, header, said.filter(starts(frame["first_row"])))
     return attributes
 
@@ -267,8 +278,28 @@ def attribute_name(header: str) -> str:
     return first + "".join(word.capitalize() for word in rest)
 
 
-def _routed(table: Table, frame: pl.DataFrame, shop: Shop, declared: Collection[str]) -> Orders:
-    raise OarfError(f"{table.place}: one row an order is not supported yet; list the steps.")
+def _routed(frame: pl.DataFrame, shop: Shop, attributes: Mapping[str, np.ndarray]) -> Orders:
+    """Give each order its product's steps. An empty due date is none, whatever the product says."""
+    given = {
+        role: frame[role].to_numpy() for role in ("weight", "quantity") if role in frame.columns
+    }
+    if "due" in frame.columns and frame["due"].null_count() < len(frame):
+        given["due"] = frame["due"].fill_null(np.inf).to_numpy()
+    release = frame.get_column("release", default=pl.zeros(len(frame), eager=True)).fill_null(0)
+    products = frame["product"].fill_null("").to_numpy()
+    orders = route_orders(
+        shop,
+        frame["order"].to_numpy(),
+        products,
+        release.to_numpy(writable=True),
+        due=given.get("due"),
+        weight=given.get("weight"),
+        quantity=given.get("quantity"),
+        attributes=attributes,
+    )
+    named = [frame[role] for role in ("source", "running_on") if role in frame.columns]
+    words, codes = encoded(named, orders.words)
+    return replace(orders, words=words, **codes)
 
 
 def write_orders(path: Path, orders: Orders) -> None:
@@ -282,4 +313,4 @@ def write_frame(path: Path, frame: pl.DataFrame) -> None:
         frame = frame.with_columns(pl.col("resource").fill_null(NO_MACHINE))
     plain = pl.col(pl.Float64).fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     with replacing(path) as draft:
-        frame.lazy().with_columns(plain).sink_csv(draft)
+        frame.lazy().with_columns(plain).sink_csv(draft, datetime_format="%Y-%m-%d %H:%M:%S%.f")

@@ -55,13 +55,14 @@ USUAL_NAMES = {
     "start_date": "actual start date, startdatum",
     "end_date": "finish date, completion date, actual end date, enddatum",
     "date": "timestamp, date time, time timestamp, sold at, sale date, sales date, "
-    "transaction date, invoice date, work date, day, datum, fecha",
+    "transaction date, invoice date, order date, work date, day, datum, fecha",
     "time": "time of day, sale time, transaction time, uhrzeit, zeit, hora, heure",
     "transaction": "transaction no, receipt, receipt no, ticket, ticket no, invoice, invoice no, "
-    "sale no, basket, bill no, bon",
+    "sale no, order, order no, basket, bill no, bon",
     "lifecycle": "lifecycle transition, transition, event type, event",
     "price": "unit price, price per unit, price each, preis",
     "cost": "unit cost, cost per unit",
+    "shelf_life": "",
     "places": "capacity, number of machines, machine count",
 }
 

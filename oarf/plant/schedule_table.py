@@ -76,6 +76,7 @@ def _stretches(shop: Shop, schedule: Schedule) -> pl.DataFrame:
 def _outcomes(schedule: Schedule) -> pl.DataFrame:
     unfinished = np.isnan(schedule.ended)
     status = np.where(unfinished, 2, schedule.cancelled.astype(int))
+    first_stretch = np.unique(schedule.step, return_index=True)[1]
     return pl.DataFrame(
         {
             "order": texts(schedule.orders.name, np.arange(len(schedule.orders))),
@@ -84,5 +85,6 @@ def _outcomes(schedule: Schedule) -> pl.DataFrame:
             "counted": schedule.counted.astype(bool),
             "due": pl.Series(schedule.due).replace(np.inf, None),
             "weight": schedule.weight,
+            "steps_started": np.bincount(schedule.order[first_stretch], minlength=len(status)),
         }
     )

@@ -68,6 +68,7 @@ class Table:
     frame: pl.DataFrame  # trimmed text, null where empty
     rows: np.ndarray
     options: TableOptions
+    name: str = ""  # like the place, without the folder
     separator: str = ""
     units: Mapping[str, str] = field(default_factory=dict)  # by header
     roles: Mapping[str, str] = field(default_factory=dict)
@@ -77,6 +78,14 @@ class Table:
 
     def has(self, *roles: str) -> bool:
         return all(role in self.roles for role in roles)
+
+    def might_have(self, role: str) -> bool:
+        """Whether the options or a header's name speak for the role, before roles are given."""
+        if role in self.options.columns:
+            return bool(self.options.columns[role])
+        taken = {key_of(name) for name in self.options.columns.values()}
+        free = [header for header in self.frame.columns if key_of(header) not in taken]
+        return any(keys_of(header).intersection(usual_keys(role)) for header in free)
 
     @property
     def others(self) -> list[str]:
@@ -280,9 +289,10 @@ def read_sheets(path: Path, options: TableOptions, roles: Sequence[str] = ()) ->
         grids = {path.stem: grid}
     tables = {}
     for name, grid in grids.items():
-        place = f"{path}, sheet {name!r}" if len(grids) > 1 else str(path)
+        sheet = f", sheet {name!r}" if len(grids) > 1 else ""
+        place = f"{path}{sheet}"
         if (table := _under_header(place, grid, wanted, options)) is not None:
-            tables[name] = replace(table, separator=separator)
+            tables[name] = replace(table, name=path.name + sheet, separator=separator)
     if not tables:
         raise OarfError(f"{path} is empty; it needs a header and at least one row.")
     return tables
@@ -362,9 +372,9 @@ def _without_units(table: Table) -> Table:
 def _without_totals(table: Table) -> Table:
     if len(table) < 2:
         return table
-    last = pl.Series(table.frame.row(-1), dtype=pl.String)
+    label, *sums = filter(None, table.frame.row(-1))
     only_gap = any(column.null_count() == 1 and column[-1] is None for column in table.frame)
-    if not (only_gap and last.drop_nulls().head(1).str.contains(_TOTAL).any()):
+    if not (only_gap and re.match(_TOTAL, label)) or re.search(r"[^\W\deE]", "".join(sums)):
         return table
     log.warning("%s, row %d is a row of totals, and is left out.", table.place, table.rows[-1])
     return table.where(table.rows != table.rows[-1])

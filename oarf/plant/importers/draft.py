@@ -19,6 +19,7 @@ class ImportOptions(TableOptions):
     kind: str | None = None  # benchmark, orders, log or sales
     unit: str | None = None  # of the shop, and of numbers whose column names none
     start: str | None = None  # the date of time 0
+    name: str = "plant"
 
 
 @dataclass

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
 
 from oarf.plant.cells import SEPARATORS, is_workbook, read_text
-from oarf.plant.importers.draft import ORDERS, Belief, Draft, Notes, counted
+from oarf.plant.importers.draft import ORDERS, Belief, Draft, ImportOptions, Notes, counted
 from oarf.plant.order_frames import frame_of
 from oarf.sim.errors import OarfError
 from oarf.sim.orders import Order, OrderStep, orders_of
@@ -48,8 +48,8 @@ def read_instance(path: Path | str, encoding: str = "utf-8-sig") -> Shop:
     return _read(Path(path), encoding, Notes())
 
 
-def instance_draft(path: Path, encoding: str, notes: Notes) -> Draft:
-    shop = _read(path, encoding, notes)
+def instance_draft(path: Path, options: ImportOptions, notes: Notes) -> Draft:
+    shop = replace(_read(path, options.encoding, notes), time_unit=options.unit or "minute")
     assert shop.orders is not None
     notes.assumed.append("Every order is there at time 0, and the goal is a short makespan.")
     return Draft(
@@ -179,7 +179,7 @@ def _flexible(line: Line) -> Job:
             line.fail(f"{number:g} is no number of {what}; give a whole number of 1 or more.")
         return range(int(number))
 
-    job = []
+    job: Job = []
     for _ in count("steps"):
         choices = [(take(), take()) for _ in count("machines")]
         if len(dict(choices)) < len(choices):

@@ -1,0 +1,170 @@
+"""Fits, on the earlier orders, the waiting that queues and calendars do not explain.
+
+Orders also wait for material, people, transport and paperwork. The log shows only the sum, so the
+model gets a step with no machine before each kind of step that waited longer than it does in the
+model. One factor on them all then brings the earlier orders' mean flow time to the real one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from oarf.plant.history import History
+from oarf.plant.importers.estimates import KIND
+from oarf.plant.order_frames import orders_from
+from oarf.plant.reruns import rerun, run_once
+from oarf.sim.orders import NONE
+from oarf.sim.schedule import Schedule
+from oarf.sim.shop import Shop
+from oarf.sim.textbook import textbook
+
+FEWEST_ORDERS = 10
+MOST_STEPS = 40_000  # of a long log, the last of the earlier steps are enough
+CLOSE_ENOUGH = 0.03  # a model this near the real mean needs no delay
+CLEARLY_CLOSER = 0.7  # another rule replaces FIFO if its error is below this share of FIFO's
+FEWEST_FOR_SPREAD = 20
+LARGEST_FACTOR = 8.0
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The rule that fits best, and for each step the mean and the drawn delay before it."""
+
+    rule: str
+    delay: np.ndarray
+    drawn: np.ndarray
+    orders: int  # that it was fitted on
+
+
+def fit(shop: Shop, steps: pl.DataFrame, history: History, has_releases: bool) -> Fit:
+    """``steps`` are sorted by order, and have each step's real ``end``."""
+    steps = steps.with_columns(
+        judged=pl.Series(history.is_whole & history.is_earlier).gather(steps["number"]),
+        # Without release dates an order's time starts with its first step, so nothing is before it.
+        may_wait=(pl.col("position") > 10) | has_releases,
+        kind=pl.struct(KIND).rank("dense"),
+    ).with_columns(lost=_lost(pl.col("end")))
+    sample = _sample(steps)
+    numbers = sample["number"].unique(maintain_order=True).to_numpy()
+    judged = sample.unique("number", keep="first", maintain_order=True)["judged"].to_numpy()
+    nothing = np.zeros(len(steps))
+    if judged.sum() < FEWEST_ORDERS:
+        return Fit("FIFO", nothing, nothing, 0)
+    orders = orders_from(with_delays(sample, np.zeros(len(sample)), np.zeros(len(sample))))
+    real = (history.ended[numbers] - orders.release)[judged]
+    rules = ["FIFO", "SPT", "LIFO", *["EDD"] * bool(np.isfinite(orders.due).any())]
+    schedules = {name: run_once(shop, orders, textbook(name)) for name in rules}
+    flows = {name: (run.ended - orders.release)[judged] for name, run in schedules.items()}
+    errors = {name: np.abs(flow - real).mean() for name, flow in flows.items()}
+    rule = min(rules, key=lambda name: errors[name] * (CLEARLY_CLOSER if name == "FIFO" else 1))
+    if flows[rule].mean() >= (1 - CLOSE_ENOUGH) * real.mean():
+        return Fit(rule, nothing, nothing, len(real))
+    unexplained = _unexplained(sample, schedules[rule])
+    spreads = _spreads(sample)
+
+    def delays(rows: pl.DataFrame, factor: float) -> tuple[np.ndarray, np.ndarray]:
+        means = rows["kind"].replace_strict(unexplained, default=unexplained[0]) * rows["may_wait"]
+        means = (means * factor).round_sig_figs(3).to_numpy()
+        return means, pl.Series(means * _draws(rows, spreads)).round_sig_figs(3).to_numpy()
+
+    def mean_flow(factor: float) -> float:
+        delayed = orders_from(with_delays(sample, *delays(sample, factor)))
+        runs = rerun(
+            shop, delayed, textbook(rule), delayed.resource == NONE, history.seen_until[numbers]
+        )
+        return float(runs.mean(runs.flow)[judged].mean())
+
+    factor = _solve(mean_flow, float(real.mean()), float(flows[rule].mean()))
+    return Fit(rule, *delays(steps, factor), orders=len(real))
+
+
+def with_delays(steps: pl.DataFrame, delay: np.ndarray, drawn: np.ndarray) -> pl.DataFrame:
+    """The rows of an order table: the steps, and a step with no machine for each delay."""
+    waits = steps.with_columns(
+        position=pl.col("position") - 5,
+        resource=pl.lit(None, pl.String),
+        planned=delay,
+        duration=drawn,
+    ).filter(delay > 0)
+    rows = pl.concat([steps, waits]).sort("number", "position")
+    return rows.with_columns(step=pl.col("position").cast(pl.String))
+
+
+def _lost(end: pl.Expr) -> pl.Expr:
+    """How much more than its work each step added to its order's flow time."""
+    reached = end.cum_max()
+    return (reached - reached.shift().fill_null(pl.col("release").first())).over("number") - pl.col(
+        "duration"
+    )
+
+
+def _sample(steps: pl.DataFrame) -> pl.DataFrame:
+    """The steps to run: the earlier orders, and later ones only as load that they compete with."""
+    earlier = int(steps["earlier"].sum())
+    first, settled, last = (
+        steps["number"][int(np.clip(earlier + shift, 0, len(steps) - 1))]
+        for shift in (-MOST_STEPS, -0.9 * MOST_STEPS, 0.1 * MOST_STEPS)
+    )
+    warm = (pl.col("number") >= settled) | (first == 0)
+    return steps.filter(pl.col("number").is_between(first, last)).with_columns(
+        pl.col("judged") & warm
+    )
+
+
+def _unexplained(sample: pl.DataFrame, schedule: Schedule) -> dict[int, float]:
+    """For each kind of step, the mean time lost beyond the model's; kind 0 stands for any other."""
+    ends = np.zeros(len(sample))
+    np.maximum.at(ends, schedule.step, schedule.end)
+    rows = sample.with_columns(model_end=ends).with_columns(
+        beyond=pl.col("lost") - _lost(pl.col("model_end"))
+    )
+    rows = rows.filter(pl.col("judged") & pl.col("may_wait"))
+    overall = max(rows.select(pl.mean("beyond")).item() or 0.0, 0.0)
+    # Two steps' worth of the overall mean steadies the kinds that are rarely seen.
+    kinds = rows.group_by("kind").agg((pl.sum("beyond") + 2 * overall) / (pl.len() + 2))
+    return {0: overall} | {
+        kind: mean if mean > overall / 20 else 0.0 for kind, mean in kinds.rows()
+    }
+
+
+def _spreads(sample: pl.DataFrame) -> dict[int, np.ndarray]:
+    """For each kind of step, the times lost as multiples of their mean; kind 0 for any other."""
+    rows = sample.filter(pl.col("judged") & pl.col("may_wait")).select(
+        "kind", pl.col("lost").clip(0)
+    )
+    rows = rows.with_columns(pl.col("lost") / pl.col("lost").mean().over("kind")).drop_nans()
+    kinds = {kind: part["lost"].to_numpy() for (kind,), part in rows.group_by("kind")}
+    pooled = rows["lost"].to_numpy() if len(rows) else np.ones(1)
+    return {0: pooled} | {k: lost for k, lost in kinds.items() if len(lost) >= FEWEST_FOR_SPREAD}
+
+
+def _draws(rows: pl.DataFrame, spreads: dict[int, np.ndarray]) -> np.ndarray:
+    """Deal each kind's spread evenly over its steps, so that the draws have a mean of 1."""
+    draws = np.ones(len(rows))
+    waiting = rows.with_row_index("at").filter("may_wait")
+    for (kind, earlier), part in waiting.group_by("kind", "earlier"):
+        spread = np.sort(spreads.get(kind, spreads[0]))
+        so_far = np.concatenate([[0], np.cumsum(spread)]) / spread.sum()
+        slices = np.interp(np.linspace(0, 1, len(part) + 1), np.linspace(0, 1, len(so_far)), so_far)
+        rng = np.random.default_rng([kind, earlier])
+        draws[part["at"].to_numpy()] = rng.permutation(np.diff(slices) * len(part))
+    return draws
+
+
+def _solve(mean_flow: Callable[[float], float], real: float, at_zero: float) -> float:
+    """The factor at which the model's mean flow time is nearest the real one, by secants."""
+    tried = {0.0: at_zero, 1.0: mean_flow(1.0)}
+    for _ in range(6):
+        best, second = sorted(tried, key=lambda factor: abs(tried[factor] - real))[:2]
+        if abs(tried[best] - real) <= 0.005 * real or tried[best] == tried[second]:
+            break
+        step = (real - tried[best]) * (second - best) / (tried[second] - tried[best])
+        factor = float(np.clip(best + step, 0, LARGEST_FACTOR))
+        if factor in tried:
+            break
+        tried[factor] = mean_flow(factor)
+    return min(tried, key=lambda factor: abs(tried[factor] - real))

@@ -1,0 +1,51 @@
+"""Finds names that are one name typed in several ways."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from oarf.plant.importers.draft import Notes, listed
+from oarf.plant.order_table import OF_ORDER, OF_STEP
+from oarf.plant.roles import keys_of, usual_keys
+from oarf.plant.tables import Table
+
+_CLAIMING = ("order", *OF_ORDER, *OF_STEP, "activity", "start", "end")
+_WORKING = {"number", "began", "row", "first_row", "last_row", "is_start", "is_end"}
+
+
+def unclaimed(name: str) -> str:
+    """An attribute's name that will not be taken for a role when its table is read again."""
+    keys = keys_of(name)
+    taken = name in _WORKING or any(keys.intersection(usual_keys(role)) for role in _CLAIMING)
+    return f"{name}Column" if taken else name
+
+
+def with_one_spelling(tables: Sequence[Table], role: str, notes: Notes) -> list[Table]:
+    """Spell alike the names that differ only in case, spaces or a last full stop.
+
+    Otherwise a slip such as ``mill`` for ``Mill`` would add a machine to the shop.
+    """
+    columns = [table.text(role, blank=True).alias("name") for table in tables if table.has(role)]
+    if not columns:
+        return list(tables)
+    counts = pl.concat(columns).drop_nulls().to_frame().group_by("name", maintain_order=True).len()
+    usual: dict[str, str] = {}
+    changes = {}
+    for name in counts.sort("len", descending=True, maintain_order=True)["name"]:
+        key = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+        if usual.setdefault(key, name) != name:
+            changes[name] = usual[key]
+    if not changes:
+        return list(tables)
+    pairs = listed(f"{slip!r} as {name!r}" for slip, name in changes.items())
+    notes.assumed.append(f"Names that differ only in case or spacing are the same: {pairs}.")
+    return [
+        replace(table, frame=table.frame.with_columns(pl.col(table.roles[role]).replace(changes)))
+        if table.has(role)
+        else table
+        for table in tables
+    ]

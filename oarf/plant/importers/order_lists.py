@@ -1,0 +1,233 @@
+"""Imports orders that are still to be made, with their own steps or their products' routes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+import numpy as np
+import polars as pl
+
+from oarf.plant import spellings
+from oarf.plant.importers import routings
+from oarf.plant.importers.draft import (
+    ORDERS,
+    Draft,
+    ImportOptions,
+    Notes,
+    beliefs_for,
+    counted,
+    listed,
+)
+from oarf.plant.importers.names import unclaimed
+from oarf.plant.moments import MICROSECOND, as_dates, as_times, read_times
+from oarf.plant.order_frames import orders_from, starts
+from oarf.plant.order_table import (
+    TIMES,
+    attributes_of,
+    in_route_order,
+    order_rows,
+    refuse_repeats,
+    require_order_values,
+    step_durations,
+    step_rows,
+)
+from oarf.plant.tables import EPOCH, Clock, Table
+from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.shop import Product, Shop
+
+Tables = Mapping[str, Sequence[Table]]  # by kind
+
+LAYOUT = (
+    "order",
+    "release",
+    "due",
+    "weight",
+    "step",
+    "resource",
+    "duration",
+    "planned",
+    "product",
+    "quantity",
+)
+
+
+def orders_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes) -> Draft:
+    products = routings.products_of(tables["routing"], unit, notes)
+    products = routings.with_prices(products, [*tables["routing"], *tables["prices"]], unit)
+    resources, needs = routings.resources_of(products.values())
+    if tables["steps"]:
+        frame = stacked([_steps(table, unit, notes) for table in tables["steps"]], tables["steps"])
+        frame = with_headers(frame, tables["orders"], unit, notes)
+        if "release" in frame.columns and frame["release"].has_nulls():
+            unlisted = frame.filter(pl.col("release").is_null())["order"].unique(
+                maintain_order=True
+            )
+            raise OarfError(f"No table gives a release date for order {listed(unlisted)}; add it.")
+        resources += frame["resource"].unique().to_list()
+        needs += frame["needs"].unique().to_list() if "needs" in frame.columns else []
+    else:
+        _check_routes(tables["orders"], products)
+        frame = order_list(tables["orders"], unit)
+    clock = Clock(unit, start_of(frame, options, notes))
+    machines, seconds = routings.floor_of(
+        resources, needs, routings.places_of(tables["machines"]), notes
+    )
+    shop = Shop(
+        options.name,
+        machines,
+        second_resources=seconds,
+        products=tuple(products.values()),
+        orders=orders_from(as_times(frame, clock)) if tables["steps"] else None,
+        time_unit=unit,
+        start=clock.start,
+    )
+    return draft_of_orders(shop, frame, notes)
+
+
+def draft_of_orders(shop: Shop, frame: pl.DataFrame, notes: Notes) -> Draft:
+    return Draft(
+        kind="orders",
+        summary=f"{counted(frame['order'].n_unique(), 'order')} on {counted(len(shop.machines), 'machine')}"
+        + (
+            f", with the routes of {counted(len(shop.products), 'product')}"
+            if shop.products
+            else ""
+        ),
+        shop=shop,
+        beliefs=beliefs_for(frame, notes),
+        tables={ORDERS: in_layout(frame)},
+    )
+
+
+def in_layout(frame: pl.DataFrame) -> pl.DataFrame:
+    first = [name for name in LAYOUT if name in frame.columns]
+    return frame.select(*first, pl.all().exclude(first))
+
+
+def _orders(table: Table, unit: str) -> pl.DataFrame:
+    """Each row's order, with times as dates where the table has dates."""
+    times, clock = read_times(table, TIMES, Clock(unit), TIMES, expects_dates=True)
+    frame = order_rows(table, times)
+    require_order_values(table, frame, "weight", "quantity")
+    frame = frame.drop(column.name for column in frame if column.null_count() == len(frame))
+    return as_dates(frame, clock, *TIMES)
+
+
+def with_attributes(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
+    """Add the table's other columns to rows that are sorted by order, and drop the row numbers."""
+    owner = np.cumsum(starts(frame["first_row"])) - 1
+    attributes = attributes_of(table, frame)
+    return frame.drop("row", "first_row", "position", strict=False).with_columns(
+        pl.Series(unclaimed(name), values.tolist()).gather(owner)
+        for name, values in attributes.items()
+    )
+
+
+def _steps(table: Table, unit: str, notes: Notes) -> pl.DataFrame:
+    frame = _orders(table, unit).with_columns(step_rows(table))
+    if table.has("setup") or table.has("per_piece"):
+        fixed, per_piece = routings.work_of(table, unit)
+        table.require(*["quantity"] * table.has("per_piece"))
+        quantity = frame.get_column("quantity", default=pl.Series([1.0])).to_numpy()
+        frame = frame.with_columns(duration=fixed + quantity * per_piece)
+    else:
+        duration, planned = step_durations(table, unit)
+        frame = frame.with_columns(duration, *[planned] * (duration != planned).any())
+    routings.note_step_rules(table, notes)
+    frame = in_route_order(table, frame)
+    if choices := frame.select(pl.struct("order", "step").is_duplicated().sum()).item():
+        notes.found.append(f"{choices:,} rows share an order and step: they are alternatives.")
+    return with_attributes(table, frame)
+
+
+def order_list(tables: Sequence[Table], unit: str) -> pl.DataFrame:
+    """The rows of tables that have one row an order."""
+    for table in tables:
+        refuse_repeats(table)
+    return stacked([with_attributes(table, _orders(table, unit)) for table in tables], tables)
+
+
+def stacked(frames: Sequence[pl.DataFrame], tables: Sequence[Table]) -> pl.DataFrame:
+    """The rows of several tables of a kind. An order may be in only one."""
+    for at, table in enumerate(tables[1:], 1):
+        earlier = pl.concat(frame["order"] for frame in frames[:at])
+        table.refuse(
+            table.text("order").is_in(earlier.implode()),
+            "order",
+            "order {} is in another table too; keep one.",
+        )
+    check_alike(frames, tables)
+    return pl.concat(frames, how="diagonal_relaxed")
+
+
+def check_alike(frames: Sequence[pl.DataFrame], tables: Sequence[Table]) -> None:
+    times = (*TIMES, "start")
+    if (
+        len(
+            {frame.schema[n].is_temporal() for frame in frames for n in times if n in frame.columns}
+        )
+        > 1
+    ):
+        places = listed(table.place for table in tables)
+        raise OarfError(
+            f"{places}: some tables have dates and others numbers; use one or the other."
+        )
+
+
+def with_headers(
+    frame: pl.DataFrame, tables: Sequence[Table], unit: str, notes: Notes
+) -> pl.DataFrame:
+    """Add to the rows of steps what lists of orders say of them, such as due dates."""
+    if not tables:
+        return frame
+    headers = order_list(tables, unit)
+    check_alike([frame, headers], tables)
+    if len(stepless := headers.join(frame, "order", "anti")["order"]):
+        notes.found.append(
+            f"{counted(len(stepless), 'listed order')} with no step, left out: {listed(stepless)}."
+        )
+    if twice := sorted(set(frame.columns) & set(headers.columns) - {"order"}):
+        notes.assumed.append(f"Both kinds of table give {listed(twice)}; the steps' table counts.")
+    return frame.join(headers.drop(twice), "order", "left", maintain_order="left")
+
+
+def _check_routes(tables: Sequence[Table], products: Mapping[str, Product]) -> None:
+    if not tables:
+        raise OarfError(
+            "The routings come without orders. Import them together with a table that has the "
+            "columns order and product, and if you have them release, due and quantity."
+        )
+    routed = [name for name, product in products.items() if product.steps]
+    for table in tables:
+        if not routed:
+            raise OarfError(
+                f"{table.place} lists orders but not their steps. Add the columns resource and "
+                "duration, or import it together with a routing table that has the columns "
+                "product, step, resource and duration."
+            )
+        table.require("product")
+        unknown = ~table.text("product").is_in(routed)
+        for name in table.text("product").filter(unknown)[:1]:
+            table.refuse(
+                unknown, "product", f"no routing is for product {{}}.{did_you_mean(name, routed)}"
+            )
+
+
+def start_of(frame: pl.DataFrame, options: ImportOptions, notes: Notes) -> datetime | None:
+    """The date of time 0: as the user says, or else the first release."""
+    if "release" not in frame.columns:
+        notes.assumed.append("There are no release dates, so every order is there at the start.")
+    if options.start:
+        parts = spellings.date_parts(pl.Series([options.start]))
+        since = spellings.microseconds(parts, True, parts["zone"].item() or 0).item()
+        if since is None or parts["day_first"].item() is None:
+            raise OarfError(f"The start {options.start!r} is not a date like 2024-01-31 06:00.")
+        return EPOCH + since * MICROSECOND
+    dated = [name for name in TIMES if name in frame.columns and frame.schema[name].is_temporal()]
+    if dated == ["due"]:
+        raise OarfError(
+            "The orders have due dates, but no release dates to count from. Say when work starts, "
+            "as in --start 2024-01-31, or name the column with --column release=NAME."
+        )
+    return frame.select(pl.col("release").min()).item() if dated else None

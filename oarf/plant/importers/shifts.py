@@ -1,0 +1,155 @@
+"""Finds when machines are open, from the times at which reports start and end.
+
+A report may run through a night in which nobody works, but nobody clocks on or off then.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from oarf.plant.importers.draft import Notes, listed
+from oarf.plant.tables import Clock
+from oarf.sim.calendars import Calendar, Span
+
+SLOTS = 48  # half hours in a day
+STRAY_SHARE = 0.02  # of the stamps, that may lie outside the hours
+SHORTEST_DAY, LONGEST_DAY = 8, 42  # in slots; a longer day is round the clock
+QUIET_DAY = 0.2  # a weekday with less than this share of the usual stamps is shut
+TELLING = 15  # stamps that must be missing before a time counts as shut
+OWN_HOURS = 100  # stamps that a machine needs for a calendar of its own
+DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+
+
+@dataclass(frozen=True)
+class Hours:
+    """The same hours, in slots, on each of some weekdays."""
+
+    opens: int = 0
+    length: int = SLOTS
+    days: tuple[int, ...] = tuple(range(7))
+
+    def __str__(self) -> str:
+        opens, closes = (
+            f"{at // 2 % 24:02}:{at % 2 * 30:02}" for at in (self.opens, self.opens + self.length)
+        )
+        days = "every day" if len(self.days) == 7 else " ".join(DAYS[day] for day in self.days)
+        return f"{days}, {f'24 hours from {opens}' if self.length == SLOTS else f'{opens} to {closes}'}"
+
+    def is_near(self, other: Hours) -> bool:
+        opens = (self.opens - other.opens + SLOTS // 2) % SLOTS - SLOTS // 2
+        same_hours = max(abs(opens), abs(opens + self.length - other.length)) <= 2
+        return self.days == other.days and (same_hours or self.length == other.length == SLOTS)
+
+    def shifts(self, day: float) -> tuple[Span, ...]:
+        week = 7 * SLOTS
+        spans = [
+            (at, at + self.length) for at in (weekday * SLOTS + self.opens for weekday in self.days)
+        ]
+        spans += [(0, end - week) for _, end in spans if end > week]
+        return tuple((start * day / SLOTS, min(end, week) * day / SLOTS) for start, end in spans)
+
+
+def calendars_of(stretches: pl.DataFrame, clock: Clock, notes: Notes) -> dict[str, Calendar | None]:
+    """Each machine's calendar, from the stretches marked ``earlier``. Time 0 is a Monday."""
+    names = stretches["resource"].unique().sort()
+    if clock.start is None:
+        notes.assumed.append("Times are numbers, not dates, so machines are open all the time.")
+        return dict.fromkeys(names)
+    earlier = stretches.filter("earlier").partition_by("resource", as_dict=True)
+    stamps = {name: _stamps(rows, clock) for (name,), rows in earlier.items()}
+    if booked := sorted(name for name, own in stamps.items() if _is_booked(own)):
+        notes.found.append(
+            f"Nearly all reports of {listed(booked)} have the same time of day, so they were "
+            "booked afterwards and their durations mean little."
+        )
+    stamps = {name: own for name, own in stamps.items() if name not in booked}
+    usual = _hours(np.concatenate([np.zeros(0, int), *stamps.values()]))
+    hours = dict.fromkeys(names, usual)
+    for name, own in stamps.items():
+        if len(own) >= OWN_HOURS and not (found := _hours(own)).is_near(usual):
+            hours[name] = found
+    holidays = _holidays(_stamps(stretches, clock), clock, notes)
+    calendars = {}
+    for at, one in enumerate(
+        sorted(dict.fromkeys(hours.values()), key=lambda one: one != usual), 1
+    ):
+        machines = [name for name in names if hours[name] == one]
+        notes.assumed.append(
+            f"Open {one}: {'every machine' if len(machines) == len(names) else listed(machines, 4)}."
+        )
+        if one != Hours():
+            calendars[one] = Calendar(f"hours{at}", 7 * clock.day, one.shifts(clock.day), holidays)
+        elif holidays:
+            calendars[one] = Calendar(f"hours{at}", closed=holidays)
+    return {name: calendars.get(one) for name, one in hours.items()}
+
+
+def _stamps(stretches: pl.DataFrame, clock: Clock) -> np.ndarray:
+    """The slot of each start and end. An end on the half hour belongs to the slot before."""
+    start, end = (stretches[name].to_numpy() * (SLOTS / clock.day) for name in ("start", "end"))
+    return np.floor(np.concatenate([start + 1e-6, np.maximum(end - 1e-6, start + 1e-6)])).astype(
+        int
+    )
+
+
+def _is_booked(stamps: np.ndarray) -> bool:
+    counts = np.sort(np.bincount(stamps % SLOTS, minlength=SLOTS))
+    return (
+        len(stamps) >= 2 * TELLING
+        and np.ptp(stamps) > 3 * SLOTS
+        and counts[-2:].sum() >= 0.9 * len(stamps)
+    )
+
+
+def _hours(stamps: np.ndarray) -> Hours:
+    if not len(stamps) or np.ptp(stamps) < 2 * SLOTS:
+        return Hours()
+    if daily := _daily_hours(np.bincount(stamps % SLOTS, minlength=SLOTS)):
+        return Hours(*daily, _weekdays(stamps, daily[0])[0])
+    # Round the clock, the week starts at the hour that leaves the days off cleanest.
+    weeks = {opens: _weekdays(stamps, opens) for opens in range(0, SLOTS, 2)}
+    opens = min(weeks, key=lambda at: (len(weeks[at][0]), weeks[at][1]))
+    return Hours(opens, SLOTS, weeks[opens][0])
+
+
+def _daily_hours(counts: np.ndarray) -> tuple[int, int] | None:
+    """The shortest part of the day that holds nearly all stamps: its first slot and length."""
+    total = counts.sum()
+    so_far = np.concatenate([[0], np.cumsum(np.tile(counts, 2))])
+    for length in range(SHORTEST_DAY, LONGEST_DAY + 1):
+        held = so_far[length : length + SLOTS] - so_far[:SLOTS]
+        if held.max() >= (1 - STRAY_SHARE) * total:
+            break
+    else:
+        return None
+    opens, busy = int(held.argmax()), total / length / 4
+    while length < SLOTS and counts[(opens - 1) % SLOTS] >= busy:
+        opens, length = (opens - 1) % SLOTS, length + 1
+    while length < SLOTS and counts[(opens + length) % SLOTS] >= busy:
+        length += 1
+    return (opens, length) if total * (1 - length / SLOTS) >= TELLING else None
+
+
+def _weekdays(stamps: np.ndarray, opens: int) -> tuple[tuple[int, ...], int]:
+    """The weekdays on which a shift starts, and the stamps on the others."""
+    days = (stamps - opens) // SLOTS
+    counts = np.bincount(days % 7, minlength=7)
+    seen = np.bincount(np.arange(days.min(), days.max() + 1) % 7, minlength=7)
+    expected = seen * np.sort(counts / np.maximum(seen, 1))[-3]
+    shut = (counts < QUIET_DAY * expected) & (expected >= TELLING / 2)
+    return tuple(np.flatnonzero(~shut).tolist()), int(counts[shut].sum())
+
+
+def _holidays(stamps: np.ndarray, clock: Clock, notes: Notes) -> tuple[Span, ...]:
+    """Days with no stamp at all, on weekdays that usually have plenty."""
+    first = stamps.min() // SLOTS
+    counts = np.bincount(stamps // SLOTS - first)
+    usual = np.array([np.median(counts[at::7]) for at in range(min(7, len(counts)))])
+    days = first + np.flatnonzero((counts == 0) & (np.resize(usual, len(counts)) >= TELLING))
+    if len(days):
+        dates = listed(f"{clock.date(day * clock.day):%Y-%m-%d}" for day in days)
+        notes.assumed.append(f"Working days with no report are holidays: {dates}.")
+    return tuple((day * clock.day, (day + 1) * clock.day) for day in days.tolist())

@@ -1,0 +1,248 @@
+"""Compares the model with the plant's own history, and says how far to trust it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from oarf.plant.history import History, read_history, worked
+from oarf.plant.order_frames import texts
+from oarf.plant.reruns import Reruns, rerun
+from oarf.sim.errors import OarfError
+from oarf.sim.orders import NONE, Orders
+from oarf.sim.rule import Policy
+from oarf.sim.shop import SECONDS_IN, Shop
+
+TOLERANCE = 0.15  # of the real mean flow time
+SHAPE_TOLERANCE = 0.3  # of its median and 90th percentile
+FEWEST_ORDERS = 10
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A figure as it was and as the model has it. ``error`` is a share of the real one."""
+
+    real: float
+    model: float
+    error: float
+
+
+@dataclass(frozen=True)
+class Part:
+    """The earlier or the later orders. Work in progress and utilisation cover their period."""
+
+    orders: int
+    judged: int  # those that the log shows from end to end
+    mean_flow_time: Pair
+    median_flow_time: Pair
+    p90_flow_time: Pair
+    work_in_progress: Pair
+    utilisation: Pair
+    utilisation_by_machine: dict[str, Pair]
+    margin: float  # half the 95% interval of the mean's error, as a share of the real mean
+    delay_share: float  # of the model's flow time
+    work_share: float
+
+
+@dataclass(frozen=True)
+class Replay:
+    """``outcome`` is holds, fails or undecided; ``verdict`` says it in plain words."""
+
+    outcome: str
+    verdict: str
+    rule: str
+    time_unit: str
+    runs: int
+    fitted_delay_share: float
+    earlier: Part
+    later: Part
+
+
+def replay(shop: Shop, policy: Policy, history_file: Path) -> Replay:
+    if shop.orders is None or len(shop.orders) < 2:
+        raise OarfError("A replay needs an order file with two or more of the history's orders.")
+    orders = shop.orders.take(np.argsort(shop.orders.release, kind="stable"))
+    history = read_history(history_file, shop, orders)
+    runs = rerun(shop, orders, policy, _fitted_delays(orders, history), history.seen_until)
+    split = float(orders.release[~history.is_earlier].min())
+    earlier = _part(
+        shop, orders, history, runs, history.is_earlier, (min(history.begin, split), split)
+    )
+    later = _part(shop, orders, history, runs, ~history.is_earlier, (split, history.end))
+    outcome = "holds" if abs(later.mean_flow_time.error) <= TOLERANCE else "fails"
+    outcome = "undecided" if later.judged < FEWEST_ORDERS else outcome
+    return Replay(
+        outcome=outcome,
+        verdict=" ".join(_verdict(outcome, later, shop.time_unit)),
+        rule=policy.name,
+        time_unit=shop.time_unit,
+        runs=len(runs.flow),
+        fitted_delay_share=later.delay_share if later.judged else earlier.delay_share,
+        earlier=earlier,
+        later=later,
+    )
+
+
+def _fitted_delays(orders: Orders, history: History) -> np.ndarray:
+    """Mark the alternatives that need no machine, and of which the log knows nothing."""
+    is_delay = orders.resource == NONE
+    logged = history.stretches.filter(pl.col("resource").is_null())
+    for number, step in logged.select("number", "step").unique().iter_rows():
+        for at in range(orders.first_step[number], orders.first_step[number + 1]):
+            is_delay[orders.first_alternative[at]] &= orders.word(orders.step[at]) != step
+    return is_delay
+
+
+def _ratio(part: float, whole: float) -> float:
+    return float(part / whole) if whole > 0 else float("nan")
+
+
+def _pair(real: float, model: float) -> Pair:
+    return Pair(float(real), float(model), 0.0 if real == model else _ratio(model - real, real))
+
+
+def _part(
+    shop: Shop,
+    orders: Orders,
+    history: History,
+    runs: Reruns,
+    mine: np.ndarray,
+    period: tuple[float, float],
+) -> Part:
+    judged = mine & history.is_whole
+    count = int(judged.sum())
+    real, model = (history.ended - orders.release)[judged], runs.mean(runs.flow)[judged]
+    first_rows = orders.first_alternative[:-1]
+    work = np.add.reduceat(np.minimum.reduceat(orders.actual, first_rows), orders.first_step[:-1])
+    fitted = runs.delay[0]
+
+    def quantile(share: float) -> Pair:
+        if not count:
+            return _pair(np.nan, np.nan)
+        weights = runs.weight[:, judged].ravel()
+        modelled = np.quantile(
+            runs.flow[:, judged].ravel(), share, weights=weights, method="inverted_cdf"
+        )
+        return _pair(np.quantile(real, share, method="inverted_cdf"), modelled)
+
+    def in_period(ended: np.ndarray) -> np.ndarray:
+        return np.nan_to_num(np.clip(ended, *period) - np.clip(orders.release, *period))
+
+    length = period[1] - period[0]
+    in_shop = in_period(history.ended).sum(), runs.mean(in_period(orders.release + runs.flow)).sum()
+    utilisation, by_machine = _utilisation(shop, history, runs, period)
+    return Part(
+        orders=int(mine.sum()),
+        judged=count,
+        mean_flow_time=_pair(_ratio(real.sum(), count), _ratio(model.sum(), count)),
+        median_flow_time=quantile(0.5),
+        p90_flow_time=quantile(0.9),
+        work_in_progress=_pair(*(_ratio(time, length) for time in in_shop)),
+        utilisation=utilisation,
+        utilisation_by_machine=by_machine,
+        margin=_margin(real, model),
+        delay_share=_ratio(runs.mean(runs.delay)[judged].sum(), model.sum()),
+        work_share=_ratio((work - fitted)[judged].sum(), model.sum()),
+    )
+
+
+def _margin(real: np.ndarray, model: np.ndarray) -> float:
+    """Neighbouring orders share their luck, so the interval is over ten batches of them."""
+    if len(real) < FEWEST_ORDERS:
+        return float("nan")
+    batches = [batch.mean() for batch in np.array_split(model - real, 10)]
+    student_t = 2.262  # for 95% and nine degrees of freedom
+    return _ratio(student_t * np.std(batches, ddof=1) / np.sqrt(10), real.mean())
+
+
+def _utilisation(
+    shop: Shop, history: History, runs: Reruns, period: tuple[float, float]
+) -> tuple[Pair, dict[str, Pair]]:
+    """Working time over open time and places: of the shop, and of each machine."""
+    calendars = {machine.name: machine.calendar for machine in shop.machines}
+    schedule = runs.schedule
+    modelled = pl.DataFrame(
+        {
+            "resource": texts(list(calendars), schedule.machine),
+            "start": schedule.start,
+            "end": schedule.end,
+        }
+    )
+
+    def busy(stretches: pl.DataFrame) -> dict[str, float]:
+        within = stretches.select("resource", pl.col("start", "end").clip(*period))
+        sums = (
+            within.with_columns(work=worked(within, calendars))
+            .group_by("resource")
+            .agg(pl.sum("work"))
+        )
+        return dict.fromkeys(calendars, 0.0) | dict(sums.drop_nulls().iter_rows())
+
+    real, model = busy(history.stretches), busy(modelled)
+    capacity = {
+        one.name: one.places
+        * (one.calendar.open_between(*period) if one.calendar else period[1] - period[0])
+        for one in shop.machines
+    }
+    by_machine = {
+        one.label or one.name: _pair(
+            *(_ratio(side[one.name], capacity[one.name]) for side in (real, model))
+        )
+        for one in shop.machines
+    }
+    overall = (_ratio(sum(side.values()), sum(capacity.values())) for side in (real, model))
+    return _pair(*overall), by_machine
+
+
+def length_text(time: float, unit: str) -> str:
+    """A length of time in the largest unit of which it has at least two: ``20.6 days``."""
+    seconds = time * SECONDS_IN[unit]
+    name = next(
+        (name for name in ("day", "hour", "minute") if seconds >= 2 * SECONDS_IN[name]), "second"
+    )
+    return f"{seconds / SECONDS_IN[name]:,.1f} {name}s"
+
+
+def _off_by(pair: Pair) -> str:
+    return f"{abs(pair.error):.0%} too {'long' if pair.error > 0 else 'short'}"
+
+
+def _verdict(outcome: str, later: Part, unit: str) -> list[str]:
+    if outcome == "undecided":
+        return [
+            f"The model is untested: the log shows only {later.judged} of the later orders from end "
+            f"to end, and {FEWEST_ORDERS} are needed. Import a longer log before you trust a gain."
+        ]
+    mean = later.mean_flow_time
+    figures = (
+        f"on {later.judged:,} later orders that calibration did not see, its mean flow time is "
+        f"{length_text(mean.model, unit)} against a real {length_text(mean.real, unit)} "
+        f"({mean.error:+.0%}, give or take {later.margin:.0%}),"
+    )
+    if outcome == "holds":
+        sentences = [
+            f"The model matches the history: {figures} within the {TOLERANCE:.0%} allowed."
+        ]
+        if abs(mean.error) + later.margin > TOLERANCE:
+            sentences.append("That could be luck; a longer log would settle it.")
+    else:
+        sentences = [
+            f"The model does not match the history: {figures} which is not within {TOLERANCE:.0%}.",
+            "Treat any gain of a rule as a guess until the places, hours and delays are right.",
+        ]
+    for name, pair in (
+        ("median", later.median_flow_time),
+        ("90th percentile", later.p90_flow_time),
+    ):
+        if abs(pair.error) > SHAPE_TOLERANCE:
+            sentences.append(f"Its {name} is {_off_by(pair)}.")
+    waiting = max(1 - later.delay_share - later.work_share, 0)
+    sentences.append(
+        f"Of the model's flow time, {later.delay_share:.0%} is fitted delay, which no rule can "
+        f"shorten, and {later.work_share:.0%} is work; rules act only on the {waiting:.0%} that is "
+        "spent in queues and shut hours."
+    )
+    return sentences

@@ -1,0 +1,67 @@
+"""Runs a history's orders through the model, as the log would have seen them.
+
+A log that ends on some day holds only the orders that were quick enough to finish by then. So that
+the model is not blamed for the slow ones, its orders count only in the runs in which they finish
+in time too. Runs differ in which step gets which of the fitted delays.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from oarf.sim.objective import Cost, Measure, Objective
+from oarf.sim.orders import Orders
+from oarf.sim.rule import Policy
+from oarf.sim.schedule import Schedule
+from oarf.sim.shop import Shop
+from oarf.sim.world import draw
+
+MOST_RUNS = 100
+STEPS_IN_ALL = 400_000  # a long log needs few runs
+_FLOW_TIME = Objective((Cost(Measure("FlowTime")),))
+
+
+@dataclass(frozen=True, eq=False)
+class Reruns:
+    """Arrays have a row for each run and a column for each order. An order's weights sum to 1."""
+
+    flow: np.ndarray
+    delay: np.ndarray
+    weight: np.ndarray
+    schedule: Schedule  # of the first run
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        """Each order's mean over the runs that count."""
+        return (values * self.weight).sum(axis=0)
+
+
+def run_once(shop: Shop, orders: Orders, policy: Policy, run: int = 0) -> Schedule:
+    """Run orders that are sorted by release, as they stand and until the last has ended."""
+    from oarf.sim.simulation import Simulation
+
+    world = draw(replace(shop, orders=orders, resample=False, horizon=None, events=()), run=run)
+    return Simulation(world, _FLOW_TIME, policy, log=True).run().schedule()
+
+
+def rerun(
+    shop: Shop, orders: Orders, policy: Policy, is_delay: np.ndarray, seen_until: np.ndarray
+) -> Reruns:
+    """``is_delay`` marks the alternatives that are fitted delays."""
+    delays = np.flatnonzero(is_delay)
+    runs = int(np.clip(STEPS_IN_ALL // len(orders.step), 1, MOST_RUNS)) if len(delays) else 1
+    alike = np.argsort(orders.planned[delays], kind="stable")
+    first_rows = orders.first_alternative[orders.first_step[:-1]]
+    rng = np.random.default_rng(0)
+    first = run_once(shop, orders, policy)
+    ends, lost = [first.ended], [np.add.reduceat(orders.actual * is_delay, first_rows)]
+    for run in range(1, runs):
+        shuffled = np.lexsort([rng.random(len(delays)), orders.planned[delays]])
+        actual = orders.actual.copy()
+        actual[delays[alike]] = orders.actual[delays[shuffled]]
+        ends.append(run_once(shop, replace(orders, actual=actual), policy, run).ended)
+        lost.append(np.add.reduceat(actual * is_delay, first_rows))
+    ended = np.array(ends)
+    in_time = ended <= np.maximum(seen_until, ended.min(axis=0))
+    return Reruns(ended - orders.release, np.array(lost), in_time / in_time.sum(axis=0), first)

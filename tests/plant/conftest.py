@@ -1,0 +1,33 @@
+import textwrap
+
+import pytest
+
+from oarf.ontologies.reading import read
+from oarf.reasoning.floor import read_shop
+from oarf.reasoning.inference import infer
+from oarf.reasoning.validation import validate
+
+
+@pytest.fixture
+def file(tmp_path):
+    """``file("a,b\\n1,2")`` writes a file and returns its path."""
+
+    def write(text, name="table.csv"):
+        path = tmp_path / name
+        path.write_bytes(textwrap.dedent(text).lstrip("\n").encode())
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def shop_in():
+    """The shop that an import wrote, read back and validated."""
+
+    def load(imported):
+        ontology = read(imported.shop)
+        infer(ontology)
+        validate(ontology)
+        return read_shop(ontology)
+
+    return load
