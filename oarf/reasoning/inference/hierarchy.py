@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from pyoxigraph import NamedNode
 
 from oarf.ontologies.terms import OWL, RDF, RDFS, Term
-from oarf.reasoning.inference.clauses import Axiom, Check, Clause, Pattern
-from oarf.reasoning.inference.translation import X, Y
+from oarf.reasoning.inference.clauses import Axiom, Clause, Pattern
+from oarf.reasoning.inference.translation import X, Y, distinct
 
 
 def hierarchy(axioms: Iterable[Axiom]) -> list[Clause]:
@@ -19,7 +19,7 @@ def hierarchy(axioms: Iterable[Axiom]) -> list[Clause]:
         if (step := _step(clause)) and step not in steps:
             steps.add(step)
             narrower, relation, wider = step
-            below = (Pattern(X, relation, narrower), Check((X,), wider.__ne__))
+            below = (Pattern(X, relation, narrower), distinct(X, wider))
             clauses.append(Clause((), Pattern(*step), clause.axiom))
             clauses.append(Clause(below, Pattern(X, relation, wider), clause.axiom))
     return clauses
