@@ -35,11 +35,23 @@ def too_deep(line: int | None = None) -> Unreadable:
     return Unreadable(f"it is nested more than {MOST_NESTING} deep. Give some parts a name.", line)
 
 
-def check_brackets(text: str, opening: str, closing: str) -> None:
+def check_brackets(text: str, opening: str = r"\(", closing: str = r"\)") -> None:
     """Refuse nesting that would overflow the stack of a compiled parser."""
-    depth = 0
-    for token in re.finditer(rf"(?P<opens>{opening})|(?P<closes>{closing})|{QUOTED}", text):
-        depth = max(0, depth + bool(token["opens"]) - bool(token["closes"]))
+    # Manchester syntax also nests without brackets, as in "p some q some C".
+    words = r"(?<![^\s()])(?P<deeper>some|only|not|min|max|exactly)(?![^\s(<])"
+    words += r"|(?P<ends>,|:\s|\s(?:and|or)\b)"
+    depth, outer = 0, [0]
+    for token in re.finditer(f"(?P<opens>{opening})|(?P<closes>{closing})|{words}|{QUOTED}", text):
+        match token.lastgroup:
+            case "opens":
+                outer.append(depth := depth + 1)
+            case "closes" if len(outer) > 1:
+                outer.pop()
+                depth = outer[-1]
+            case "deeper":
+                depth += 1
+            case "ends":
+                depth = outer[-1]
         if depth > MOST_NESTING:
             raise too_deep(text.count("\n", 0, token.start()) + 1)
 

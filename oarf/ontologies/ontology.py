@@ -145,7 +145,7 @@ class Ontology(Graph):
 
         ``details`` narrow it down: a predicate of the term, and perhaps its value.
         """
-        if isinstance(term, BlankNode):
+        if not isinstance(term, NamedNode):
             return self._place_of_unnamed(term)
         sought = (term, *details)
         about = sorted(self.about(term), key=lambda triple: triple[: len(sought)] != sought)
@@ -155,7 +155,7 @@ class Ontology(Graph):
         return document.place(term, *details)
 
     def _place_of_unnamed(self, node: Term) -> str:
-        """An unnamed node stands where the named thing that holds it does."""
+        """A literal or an unnamed node stands where the named thing that holds it does."""
         passed = {node}
         while owners := [(s, p) for p in self.backward for s in self.holders(p, node)]:
             node, predicate = owners[0]

@@ -30,13 +30,13 @@ def parse_owl_xml(xml: Xml, base: str) -> Parsed:
 
 
 def parse_functional(text: str) -> Parsed:
-    check_brackets(text, r"\(", r"\)")
+    check_brackets(text)
     implied = (f"Prefix({name}:=<{iri}>) " for name, iri in _undeclared(text))
     return _parse("".join(implied) + text, "ofn", "Functional syntax")
 
 
 def parse_manchester(text: str) -> Parsed:
-    check_brackets(text, r"\(", r"\)")
+    check_brackets(text)
     implied = (f"Prefix: {name}: <{iri}> " for name, iri in _undeclared(text))
     shorthand = (
         r"\?(?P<variable>[\w-]+)(?![\w:-])"

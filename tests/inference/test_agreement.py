@@ -32,7 +32,7 @@ INCONSISTENT = {"inconsistent"}
 
 
 class RandomOntology:
-    """Only a ``full`` one has facets, which owlrl lacks, and keys, which it applies too widely."""
+    """Only a ``full`` one has facets, which owlrl lacks, and keys, whose last property it skips."""
 
     def __init__(self, seed, full):
         self.random, self.full = random.Random(seed), full
@@ -95,12 +95,13 @@ class RandomOntology:
 
     def rarer_axiom(self):
         (p, q), (a, b), (c, d) = self.two(SIMPLE), self.two(INDIVIDUALS), self.two(CLASSES)
+        relations = ["inverseOf", "equivalentProperty", "propertyDisjointWith"]
         kinds = ["Functional", "InverseFunctional", "Symmetric", "Asymmetric", "Irreflexive"]
         return self.pick(
             [
                 f"{p} a owl:{self.pick(kinds)}Property",
                 f"{p} rdfs:subPropertyOf {self.pick([q, *COMPOSITE])}",
-                f"{p} owl:{self.pick(['inverseOf', 'equivalentProperty', 'propertyDisjointWith'])} {q}",
+                f"{p} owl:{self.pick(relations)} {q}",
                 f"{self.pick(SIMPLE + COMPOSITE + DATA)} rdfs:domain {self.wider(1)}",
                 f"{self.pick(SIMPLE + COMPOSITE)} rdfs:range {self.wider(1)}",
                 f"{c} owl:equivalentClass {self.combination('intersectionOf', [d, self.value()])}",

@@ -15,7 +15,7 @@ T = Namespace("https://example.org/t#")
 HEAVY = """
 :Heavy owl:equivalentClass [ owl:intersectionOf ( oarf:Product [ owl:onProperty :mass ;
     owl:someValuesFrom [ owl:onDatatype xsd:decimal ;
-                         owl:withRestrictions ( [ xsd:minInclusive 4 ] [ xsd:maxInclusive 33.3 ] ) ] ] ) ] .
+        owl:withRestrictions ( [ xsd:minInclusive 4 ] [ xsd:maxInclusive 33.3 ] ) ] ] ) ] .
 """
 
 
@@ -113,8 +113,8 @@ def test_one_number_in_two_datatypes_is_one_value(inferred):
     ("axiom", "wording"),
     [
         (
-            ":Lathe rdfs:subClassOf [ owl:onProperty oarf:inGroup ; owl:someValuesFrom oarf:Group ]",
-            ":Lathe SubClassOf oarf:inGroup some oarf:Group",
+            ":Lathe rdfs:subClassOf [ owl:onProperty oarf:inGroup ; owl:someValuesFrom :Cell ]",
+            ":Lathe SubClassOf oarf:inGroup some :Cell",
         ),
         (":Lathe rdfs:subClassOf [ owl:unionOf ( :Old :New ) ]", ":Lathe SubClassOf :New or :Old"),
         (
@@ -184,7 +184,8 @@ def test_the_gear_shop_needs_no_note(shared):
 def test_hermit_finds_what_our_own_inference_cannot(inferred, need, statements, verdict):
     need("java")
     ontology = inferred(f"""
-:A a owl:Class ; rdfs:subClassOf [ a owl:Class ; owl:unionOf ( :B :C ) ] ; owl:disjointWith :B , :C .
+:A a owl:Class ; rdfs:subClassOf [ a owl:Class ; owl:unionOf ( :B :C ) ] ;
+    owl:disjointWith :B , :C .
 :B a owl:Class . :C a owl:Class . {statements}""")
 
     with pytest.raises(OarfError, match=verdict):

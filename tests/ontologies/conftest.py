@@ -10,7 +10,7 @@ from oarf.ontologies import vocabulary
 
 @pytest.fixture(scope="session")
 def owl_api(need, tmp_path_factory):
-    """Runs jobs such as ``("check", file)`` in Protégé's own library, and returns its complaints."""
+    """Runs jobs such as ``("check", file)`` in Protégé's library, and returns its complaints."""
     jars = Path(need("/usr/share/java/owlapi-api.jar")).with_name("*")
     program = Path(__file__).with_name("java") / "OwlApi.java"
     terms = tmp_path_factory.mktemp("vocabulary") / "oarf.ttl"

@@ -49,7 +49,7 @@ def test_a_file_is_read_as_editors_save_it(shop, tmp_path):
 
 @pytest.mark.parametrize("name", stored_queries())
 def test_each_stored_query_is_described_and_valid(shop, name):
-    assert stored_queries()[name].endswith(".")
+    assert stored_queries()[name][0].isupper()
     assert query(shop, name).columns
 
 

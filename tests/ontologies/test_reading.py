@@ -24,7 +24,11 @@ SAMPLES = {
     "owlxml": f"""{DOCTYPE}<Ontology xmlns="{OWL.iri}" xml:base="&t;" ontologyIRI="&site;t">
 <ClassAssertion><Class IRI="B"/><NamedIndividual IRI="&t;a"/></ClassAssertion>
 </Ontology>""",
-    "functional": f"Prefix(:=<{T.iri}>)\nOntology(\nSubClassOf(:B owl:Thing)\nClassAssertion(:B :a)\n)",
+    "functional": f"""Prefix(:=<{T.iri}>)
+Ontology(
+SubClassOf(:B owl:Thing)
+ClassAssertion(:B :a)
+)""",
     "manchester": f"Prefix: : <{T.iri}>\nOntology:\nIndividual: a\n    Types: B\n",
 }
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import operator
-import re
 from collections.abc import Callable
 from decimal import Decimal
 from functools import partial
@@ -14,7 +13,7 @@ from pyoxigraph import Literal
 
 from oarf.ontologies.terms import Term, as_number, as_truth, literal
 from oarf.reasoning.inference.clauses import Check, NotApplicable
-from oarf.reasoning.inference.datatypes import compare
+from oarf.reasoning.inference.datatypes import compare, pattern_of
 from oarf.reasoning.inference.swrl import Builtin
 from oarf.sim.errors import did_you_mean
 
@@ -33,7 +32,7 @@ _TEXT_TESTS: dict[str, Callable[[str, str], object]] = {
     "containsIgnoreCase": lambda a, b: b.casefold() in a.casefold(),
     "startsWith": str.startswith,
     "endsWith": str.endswith,
-    "matches": lambda a, b: re.search(b, a),
+    "matches": lambda a, b: pattern_of(b).search(a),
 }
 
 
@@ -94,6 +93,10 @@ def check_for(builtin: Builtin) -> Check:
         return Check(arguments, unequal)
     if name in _ORDERS:
         return Check(arguments, partial(compare, _ORDERS[name]))
+    if name == "matches":
+        if not isinstance(arguments[1], Literal):
+            raise NotApplicable("swrlb:matches needs its pattern as a text in quotes")
+        pattern_of(arguments[1].value)
     if name in _TEXT_TESTS:
         return Check(arguments, lambda a, b: bool(_TEXT_TESTS[name](a.value, b.value)))
     makes = partial(_results, name)

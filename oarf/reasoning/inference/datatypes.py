@@ -112,9 +112,13 @@ def _facet(name: str, limit: Term) -> Test:
     if name in _LENGTHS and (length := as_number(limit)) is not None:
         return lambda term: _LENGTHS[name](len(term.value), length)
     if name == "pattern":
-        try:
-            pattern = re.compile(limit.value)
-        except re.error as error:
-            raise NotApplicable(f"its pattern cannot be read ({error})") from error
+        pattern = pattern_of(limit.value)
         return lambda term: pattern.fullmatch(term.value) is not None
     raise NotApplicable(f"the facet {name} is not supported")
+
+
+def pattern_of(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise NotApplicable(f"its pattern cannot be read ({error})") from error
