@@ -52,6 +52,7 @@ def _rows(result: Replay) -> list[list[str]]:
     parts, share = (result.earlier, result.later), "{:.0%}".format
     rows = [
         _row("Mean flow time", time, [part.mean_flow_time for part in parts]),
+        _row("  with cut-off orders", time, [part.mean_flow_time_with_cut_off for part in parts]),
         _row("Median flow time", time, [part.median_flow_time for part in parts]),
         _row("90th percentile", time, [part.p90_flow_time for part in parts]),
         _row("Work in progress", "{:,.1f}".format, [part.work_in_progress for part in parts]),

@@ -125,8 +125,8 @@ class Workbook:
         except fastexcel.FastExcelError as error:
             raise self._unreadable(error) from None
         columns = [_exact(text, number) for text, number in zip(texts, numbers, strict=True)]
-        for at, row, error in self._errors(sheet) if self._has_errors else ():
-            columns[at][row] = error
+        for at, row, cell in self._errors(sheet) if self._has_errors else ():
+            columns[at][row] = cell
         return pl.DataFrame(columns)
 
     @cached_property

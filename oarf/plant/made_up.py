@@ -43,12 +43,34 @@ PLACES = {
     "Inspection": 1,
 }
 # For each operation: its machine, its minutes to set up, and its minutes a piece.
-ROUTES = {
-    "Drive shaft": [("Cut", "Saw", 10, 1), ("Turn", "Lathe 1", 40, 7), ("Harden", "Furnace", 300, 0), ("Grind", "Grinder", 30, 4), ("Inspect", "Inspection", 15, 1)],
-    "Spur gear": [("Cut", "Saw", 10, 1), ("Turn", "Lathe 2", 30, 4), ("Mill teeth", "Mill", 40, 5), ("Harden", "Furnace", 360, 0), ("Grind", "Grinder", 20, 2), ("Inspect", "Inspection", 15, 1)],
-    "Flange": [("Cut", "Saw", 10, 0.5), ("Turn", "Lathe 2", 20, 2), ("Drill", "Mill", 15, 1), ("Inspect", "Inspection", 10, 0.5)],
-    "Bushing": [("Cut", "Saw", 5, 0.5), ("Turn", "Lathe 1", 15, 1.5), ("Inspect", "Inspection", 10, 0.5)],
-}  # fmt: skip
+ROUTES: dict[str, list[tuple[str, str, float, float]]] = {
+    "Drive shaft": [
+        ("Cut", "Saw", 10, 1),
+        ("Turn", "Lathe 1", 40, 7),
+        ("Harden", "Furnace", 300, 0),
+        ("Grind", "Grinder", 30, 4),
+        ("Inspect", "Inspection", 15, 1),
+    ],
+    "Spur gear": [
+        ("Cut", "Saw", 10, 1),
+        ("Turn", "Lathe 2", 30, 4),
+        ("Mill teeth", "Mill", 40, 5),
+        ("Harden", "Furnace", 360, 0),
+        ("Grind", "Grinder", 20, 2),
+        ("Inspect", "Inspection", 15, 1),
+    ],
+    "Flange": [
+        ("Cut", "Saw", 10, 0.5),
+        ("Turn", "Lathe 2", 20, 2),
+        ("Drill", "Mill", 15, 1),
+        ("Inspect", "Inspection", 10, 0.5),
+    ],
+    "Bushing": [
+        ("Cut", "Saw", 5, 0.5),
+        ("Turn", "Lathe 1", 15, 1.5),
+        ("Inspect", "Inspection", 10, 0.5),
+    ],
+}
 QUANTITIES = (5, 10, 10, 20, 20, 40, 80)
 ORDERS_A_DAY = 12
 WARM_UP = 2 * WEEK

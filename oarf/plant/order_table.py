@@ -280,7 +280,7 @@ def attribute_name(header: str) -> str:
 
 def _routed(frame: pl.DataFrame, shop: Shop, attributes: Mapping[str, np.ndarray]) -> Orders:
     """Give each order its product's steps. An empty due date is none, whatever the product says."""
-    given = {
+    given: dict[str, np.ndarray] = {
         role: frame[role].to_numpy() for role in ("weight", "quantity") if role in frame.columns
     }
     if "due" in frame.columns and frame["due"].null_count() < len(frame):

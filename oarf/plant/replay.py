@@ -37,6 +37,7 @@ class Part:
     orders: int
     judged: int  # those that the log shows from end to end
     mean_flow_time: Pair
+    mean_flow_time_with_cut_off: Pair  # of all its orders, as far as the log shows them
     median_flow_time: Pair
     p90_flow_time: Pair
     work_in_progress: Pair
@@ -114,7 +115,9 @@ def _part(
 ) -> Part:
     judged = mine & history.is_whole
     count = int(judged.sum())
-    real, model = (history.ended - orders.release)[judged], runs.mean(runs.flow)[judged]
+    flows = history.ended - orders.release, runs.mean(runs.flow)
+    real, model = (flow[judged] for flow in flows)
+    logged = mine & ~np.isnan(history.ended)
     first_rows = orders.first_alternative[:-1]
     work = np.add.reduceat(np.minimum.reduceat(orders.actual, first_rows), orders.first_step[:-1])
     fitted = runs.delay[0]
@@ -138,6 +141,9 @@ def _part(
         orders=int(mine.sum()),
         judged=count,
         mean_flow_time=_pair(_ratio(real.sum(), count), _ratio(model.sum(), count)),
+        mean_flow_time_with_cut_off=_pair(
+            *(_ratio(flow[logged].sum(), logged.sum()) for flow in flows)
+        ),
         median_flow_time=quantile(0.5),
         p90_flow_time=quantile(0.9),
         work_in_progress=_pair(*(_ratio(time, length) for time in in_shop)),
@@ -213,7 +219,8 @@ def _off_by(pair: Pair) -> str:
 def _verdict(outcome: str, later: Part, unit: str) -> list[str]:
     if outcome == "undecided":
         return [
-            f"The model is untested: the log shows only {later.judged} of the later orders from end "
+            f"The model is untested: the log shows only {later.judged} of the later orders from "
+            "end "
             f"to end, and {FEWEST_ORDERS} are needed. Import a longer log before you trust a gain."
         ]
     mean = later.mean_flow_time
@@ -239,7 +246,7 @@ def _verdict(outcome: str, later: Part, unit: str) -> list[str]:
     ):
         if abs(pair.error) > SHAPE_TOLERANCE:
             sentences.append(f"Its {name} is {_off_by(pair)}.")
-    waiting = max(1 - later.delay_share - later.work_share, 0)
+    waiting = max(1 - round(later.delay_share, 2) - round(later.work_share, 2), 0)
     sentences.append(
         f"Of the model's flow time, {later.delay_share:.0%} is fitted delay, which no rule can "
         f"shorten, and {later.work_share:.0%} is work; rules act only on the {waiting:.0%} that is "

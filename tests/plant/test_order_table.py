@@ -90,7 +90,18 @@ def test_a_fault_is_named(file, rows, message):
         read_orders(file(f"order,release,step,resource,duration\n{rows}\n"), SHOP)
 
 
-NAMES = ["WO:1", "WO:2", "007", "7", "Valentine's card", "Tacos/Fajita", "Größe 2", 'a,"b"', "=1+1", "Total"]  # fmt: skip
+NAMES = [
+    "WO:1",
+    "WO:2",
+    "007",
+    "7",
+    "Valentine's card",
+    "Tacos/Fajita",
+    "Größe 2",
+    'a,"b"',
+    "=1+1",
+    "Total",
+]
 TIMES = st.floats(0, 1e9)
 STEPS = st.builds(
     lambda on, factor, needs: OrderStep(on, {m: t * factor for m, t in on.items()}, needs=needs),

@@ -68,8 +68,8 @@ def fit(shop: Shop, steps: pl.DataFrame, history: History, has_releases: bool) -
 
     def delays(rows: pl.DataFrame, factor: float) -> tuple[np.ndarray, np.ndarray]:
         means = rows["kind"].replace_strict(unexplained, default=unexplained[0]) * rows["may_wait"]
-        means = (means * factor).round_sig_figs(3).to_numpy()
-        return means, pl.Series(means * _draws(rows, spreads)).round_sig_figs(3).to_numpy()
+        means = (means * factor).round_sig_figs(3)
+        return means.to_numpy(), (means * _draws(rows, spreads)).round_sig_figs(3).to_numpy()
 
     def mean_flow(factor: float) -> float:
         delayed = orders_from(with_delays(sample, *delays(sample, factor)))

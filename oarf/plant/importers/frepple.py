@@ -94,7 +94,8 @@ def frepple_draft(
         time_unit=unit,
         start=start_of(frame, options, notes),
     )
-    mappings = {sheets[name].name: {} for name in sheets} | {t.name: t.roles for t in lists}
+    mappings: dict[str, Mapping[str, str]] = {table.name: {} for table in sheets.values()}
+    mappings |= {table.name: table.roles for table in lists}
     return draft_of_orders(shop, frame, notes), mappings
 
 
@@ -156,7 +157,7 @@ def _open_orders(name: str, table: Table, notes: Notes) -> Table:
 
 @dataclass
 class _Model:
-    """Operations become routes. An operation's first resource is its machine, the next is held too."""
+    """Makes routes. An operation's first resource is its machine, and the next is held too."""
 
     rows: Mapping[str, list[Row]]
     notes: Notes

@@ -187,7 +187,8 @@ def _check_together(tables: dict[str, list[Table]], options: ImportOptions) -> N
         needs = {"log": "order, resource, start and end", "sales": "product and date"}
         raise OarfError(
             f"No table can be read as {options.kind}, which needs the columns "
-            f"{needs.get(options.kind or '', 'order, resource and duration')}; name them with --column."
+            f"{needs.get(options.kind or '', 'order, resource and duration')}; name them with "
+            "--column."
         )
     if options.start and main in ("log", "sales"):
         raise OarfError("A log has its own dates; leave out --start.")

@@ -88,7 +88,8 @@ def orders_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes
 def draft_of_orders(shop: Shop, frame: pl.DataFrame, notes: Notes) -> Draft:
     return Draft(
         kind="orders",
-        summary=f"{counted(frame['order'].n_unique(), 'order')} on {counted(len(shop.machines), 'machine')}"
+        summary=f"{counted(frame['order'].n_unique(), 'order')} on "
+        f"{counted(len(shop.machines), 'machine')}"
         + (
             f", with the routes of {counted(len(shop.products), 'product')}"
             if shop.products

@@ -60,7 +60,8 @@ def log_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes) -
     return Draft(
         kind="log",
         summary=f"{counted(sum(map(len, tables['log'])), 'row')} of a production log: "
-        f"{counted(len(orders), 'order')} with {len(steps):,} steps on {counted(len(machines), 'machine')}",
+        f"{counted(len(orders), 'order')} with {len(steps):,} steps on "
+        f"{counted(len(machines), 'machine')}",
         shop=replace(shop, products=products),
         beliefs=beliefs_for(orders, notes),
         tables={
@@ -109,7 +110,8 @@ def _machines(
         f"{name} has {n}" for name, n in sorted(seen.items()) if n > 1 and name not in stated
     ]:
         notes.assumed.append(
-            f"Machines that worked on several orders at once have places for them: {listed(several, 8)}."
+            "Machines that worked on several orders at once have places for them: "
+            f"{listed(several, 8)}."
         )
     notes.assumed.append(
         "Each step stays on the machine that did it, though others might have served."
@@ -175,12 +177,14 @@ def _note_findings(
     if len(crowded := _overlapping(reports, "resource")):
         notes.found.append(
             f"Overlaps on machines: {counted(len(crowded), 'report')} on "
-            f"{counted(crowded['resource'].n_unique(), 'machine')} start before an earlier one has ended."
+            f"{counted(crowded['resource'].n_unique(), 'machine')} start before an earlier one has "
+            "ended."
         )
     if len(early := _overlapping(steps, "number")):
         notes.found.append(
             f"Overlaps within orders: {counted(len(early), 'step')} of "
-            f"{counted(early['number'].n_unique(), 'order')} start before an earlier step has ended. "
+            f"{counted(early['number'].n_unique(), 'order')} start before an earlier step has "
+            "ended. "
             "The model does them one after another."
         )
     if instant := int((reports["start"] == reports["end"]).sum()):
@@ -189,7 +193,8 @@ def _note_findings(
         if cut.any():
             notes.found.append(
                 f"Probably cut off by the {side} of the log: {counted(int(np.sum(cut)), 'order')} "
-                f"({listed(names.filter(cut), 3)}). They load the machines, but their flow times are not judged."
+                f"({listed(names.filter(cut), 3)}). They load the machines, but their flow times "
+                "are not judged."
             )
 
 
@@ -203,7 +208,8 @@ def _note_fit(fit: delays.Fit, notes: Notes) -> None:
         f"Today's rule is {fit.rule}: no other simple rule fits the earlier orders clearly better."
     )
     notes.assumed.append(
-        "Waiting that queues and calendars do not explain is delay: steps with no machine, numbered "
+        "Waiting that queues and calendars do not explain is delay: steps with no machine, "
+        "numbered "
         f"5, 15, 25 and so on, and fitted on {counted(fit.orders, 'earlier order')}."
         if fit.delay.any()
         else "Orders wait only for machines: no delay had to be fitted."

@@ -51,9 +51,9 @@ def reports_of(table: Table, unit: str, notes: Notes) -> pl.DataFrame:
 def _stamped(table: Table, is_events: bool) -> Table:
     """Give the roles start and end to columns that hold both the date and the time."""
     roles = dict(table.roles)
-    for role, day in (("start", "start_date"), ("end", "end_date")):
-        if role not in roles and day in roles:
-            roles[role] = roles.pop(day)
+    for role in ("start", "end"):
+        if role not in roles and f"{role}_date" in roles:
+            roles[role] = roles.pop(f"{role}_date")
     if is_events:
         table.require("time" if table.has("time") else "date")
         roles["start"] = roles.get("time") or roles["date"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -24,7 +25,7 @@ def work_of(table: Table, unit: str) -> tuple[np.ndarray, np.ndarray]:
     table.require(*(given or ["duration"]))
     read = {role: table.durations(role, unit, blank=len(given) > 1) for role in given}
     running = [role for role in given if role != "setup"] or given
-    empty = np.isnan([read[role] for role in running]).all(axis=0)
+    empty = np.logical_and.reduce([np.isnan(read[role]) for role in running])
     table.refuse(empty, running[0], "the cell is empty; fill it in.")
     fixed, setup, per_piece = (np.nan_to_num(read.get(role, np.zeros(len(table)))) for role in WORK)
     return fixed + setup, per_piece
@@ -100,7 +101,7 @@ def with_prices(
                 first != frame["value"], role, "{} differs from an earlier row of its product."
             )
             for name, value in frame.drop_nulls().unique(maintain_order=True).iter_rows():
-                given = {role: constant(value) if role == "quantity" else value}
+                given: dict[str, Any] = {role: constant(value) if role == "quantity" else value}
                 products[name] = replace(products.get(name, Product(name)), **given)
     return products
 

@@ -238,7 +238,8 @@ def _recipe_form(products: list[Product]) -> pl.DataFrame:
 
 def _requests(stand_ins: dict[str, str], unit: str) -> list[str]:
     asks = {
-        "recipe": f"Recipes: each step's machine and duration in {unit}s, and the pieces in a batch. "
+        "recipe": f"Recipes: each step's machine and duration in {unit}s, and the pieces in a "
+        "batch. "
         f"One quick step on the machine {STAND_IN!r} stands in for",
         "price": "Prices: what a piece sells for. A price of 1 stands in for",
         "cost": "Costs: what a piece costs to make. Half the price stands in for",
@@ -248,7 +249,8 @@ def _requests(stand_ins: dict[str, str], unit: str) -> list[str]:
         "A till log cannot tell how things are made or what they earn. Until you say, no result "
         "means anything for your shop.",
         *(f"{asks[what]} {listed(names)}." for what, names in lacking.items() if names),
-        f"Fill in {RECIPES} (a row for each step; remove what you do not make to stock), and import "
+        f"Fill in {RECIPES} (a row for each step; remove what you do not make to stock), and "
+        "import "
         "it together with the log into a new folder. Or edit the products in shop.ttl, and remove "
         "their oarf:toFillIn.",
     ]

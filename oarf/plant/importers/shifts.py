@@ -16,7 +16,8 @@ from oarf.sim.calendars import Calendar, Span
 
 SLOTS = 48  # half hours in a day
 STRAY_SHARE = 0.02  # of the stamps, that may lie outside the hours
-SHORTEST_DAY, LONGEST_DAY = 8, 42  # in slots; a longer day is round the clock
+SHORTEST_DAY, LONGEST_DAY = 8, 36  # in slots; a longer day is round the clock
+NEARLY_AS_LONG = 0.85
 QUIET_DAY = 0.2  # a weekday with less than this share of the usual stamps is shut
 TELLING = 15  # stamps that must be missing before a time counts as shut
 OWN_HOURS = 100  # stamps that a machine needs for a calendar of its own
@@ -32,16 +33,17 @@ class Hours:
     days: tuple[int, ...] = tuple(range(7))
 
     def __str__(self) -> str:
-        opens, closes = (
-            f"{at // 2 % 24:02}:{at % 2 * 30:02}" for at in (self.opens, self.opens + self.length)
-        )
         days = "every day" if len(self.days) == 7 else " ".join(DAYS[day] for day in self.days)
-        return f"{days}, {f'24 hours from {opens}' if self.length == SLOTS else f'{opens} to {closes}'}"
+        if self.length == SLOTS:
+            return f"{days}, 24 hours from {_clock_text(self.opens)}"
+        return f"{days}, {_clock_text(self.opens)} to {_clock_text(self.opens + self.length)}"
 
-    def is_near(self, other: Hours) -> bool:
-        opens = (self.opens - other.opens + SLOTS // 2) % SLOTS - SLOTS // 2
-        same_hours = max(abs(opens), abs(opens + self.length - other.length)) <= 2
-        return self.days == other.days and (same_hours or self.length == other.length == SLOTS)
+    def serves(self, stamps: np.ndarray, own: Hours) -> bool:
+        """Whether a machine can keep these hours: they hold its stamps, and are not much longer."""
+        day, slot = np.divmod(stamps - self.opens, SLOTS)
+        inside = np.isin(day % 7, self.days) & (slot < self.length)
+        share = own.length * len(own.days) / (self.length * len(self.days))
+        return inside.mean() >= 1 - 2 * STRAY_SHARE and share >= NEARLY_AS_LONG
 
     def shifts(self, day: float) -> tuple[Span, ...]:
         week = 7 * SLOTS
@@ -50,6 +52,10 @@ class Hours:
         ]
         spans += [(0, end - week) for _, end in spans if end > week]
         return tuple((start * day / SLOTS, min(end, week) * day / SLOTS) for start, end in spans)
+
+
+def _clock_text(slot: int) -> str:
+    return f"{slot // 2 % 24:02}:{slot % 2 * 30:02}"
 
 
 def calendars_of(stretches: pl.DataFrame, clock: Clock, notes: Notes) -> dict[str, Calendar | None]:
@@ -68,18 +74,20 @@ def calendars_of(stretches: pl.DataFrame, clock: Clock, notes: Notes) -> dict[st
     stamps = {name: own for name, own in stamps.items() if name not in booked}
     usual = _hours(np.concatenate([np.zeros(0, int), *stamps.values()]))
     hours = dict.fromkeys(names, usual)
-    for name, own in stamps.items():
-        if len(own) >= OWN_HOURS and not (found := _hours(own)).is_near(usual):
-            hours[name] = found
+    known = [usual]
+    for name, own in sorted(stamps.items(), key=lambda entry: (-len(entry[1]), entry[0])):
+        if len(own) >= OWN_HOURS:
+            found = _hours(own)
+            hours[name] = next((one for one in known if one.serves(own, found)), found)
+            known.append(hours[name])
     holidays = _holidays(_stamps(stretches, clock), clock, notes)
     calendars = {}
     for at, one in enumerate(
         sorted(dict.fromkeys(hours.values()), key=lambda one: one != usual), 1
     ):
         machines = [name for name in names if hours[name] == one]
-        notes.assumed.append(
-            f"Open {one}: {'every machine' if len(machines) == len(names) else listed(machines, 4)}."
-        )
+        which = "every machine" if len(machines) == len(names) else listed(machines, 4)
+        notes.assumed.append(f"Open {one}: {which}.")
         if one != Hours():
             calendars[one] = Calendar(f"hours{at}", 7 * clock.day, one.shifts(clock.day), holidays)
         elif holidays:

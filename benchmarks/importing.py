@@ -1,0 +1,94 @@
+"""Time and memory for a million rows: a production log, a till log, and a table of orders."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from oarf.plant.made_up import write_log
+
+ROWS = 1_000_000
+WEEKS = 16
+STAMPS = ("Released", "Due Date", "Start Time", "End Time")
+READ_ORDERS = """
+from oarf.plant.order_table import read_orders
+from oarf.sim.shop import Machine, Shop
+read_orders(sys.argv[1], Shop("shop", tuple(Machine(f"M{at}") for at in range(10))))
+"""
+
+
+def production_log(path: Path) -> None:
+    """The made-up plant's log, copied to further halls and later periods."""
+    write_log(path, WEEKS)
+    log = pl.read_csv(path).with_columns(pl.col(STAMPS).str.to_datetime())
+    copies = [
+        log.with_columns(
+            pl.col(STAMPS) + pl.duration(weeks=WEEKS * (copy // 20)),
+            pl.col("Work Order") + f"-{copy}",
+            pl.col("Work Center") + f" in hall {copy % 20}",
+        )
+        for copy in range(ROWS // len(log) + 1)
+    ]
+    pl.concat(copies).head(ROWS).write_csv(path, datetime_format="%Y/%m/%d %H:%M:%S%.3f")
+
+
+def till_log(path: Path) -> None:
+    rng = np.random.default_rng(0)
+    seconds = np.sort(rng.integers(0, 700, ROWS) * 86_400 + rng.integers(28_800, 64_800, ROWS))
+    sold = pl.Series(np.datetime64("2024-01-01", "ms") + seconds * 1000)
+    items = pl.Series(rng.zipf(1.5, ROWS) % 300).cast(pl.String) + " bun"
+    columns = {"Date": sold.dt.date(), "Time": sold.dt.strftime("%T"), "Item": items}
+    pl.DataFrame(columns | {"Transaction": np.arange(ROWS) // 2}).write_csv(path)
+
+
+def order_table(path: Path) -> None:
+    """A million orders of five steps."""
+    rng, at = np.random.default_rng(0), np.arange(5 * ROWS)
+    columns = {"order": at // 5, "release": at // 5 * 30.5, "step": at % 5 + 1}
+    machines = "M" + pl.Series(rng.integers(0, 10, len(at))).cast(pl.String)
+    pl.DataFrame(
+        columns | {"resource": machines, "duration": rng.uniform(1, 99, len(at))}
+    ).write_csv(path)
+
+
+def measure(title: str, *arguments: object) -> None:
+    started = time.perf_counter()
+    child = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    _, status, used = os.wait4(child.pid, 0)
+    if status:
+        raise SystemExit(f"{title} failed")
+    print(
+        f"{title}: {used.ru_utime + used.ru_stime:.1f} CPU-seconds, "
+        f"{time.perf_counter() - started:.1f} s, {used.ru_maxrss / 1024:,.0f} MB"
+    )
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        # A child's peak memory starts at its parent's, so the files are made elsewhere.
+        for make in (production_log, till_log, order_table):
+            call = f"from benchmarks.importing import *; {make.__name__}(Path(sys.argv[1]))"
+            subprocess.run(
+                [sys.executable, "-c", call, folder / f"{make.__name__}.csv"], check=True
+            )
+        for kind in ("production_log", "till_log"):
+            title = f"import a {kind.replace('_', ' ')} of {ROWS:,} rows"
+            measure(title, "-m", "oarf", "import", folder / f"{kind}.csv", "--into", folder / kind)
+        measure(
+            f"read {ROWS:,} orders of five steps",
+            "-c",
+            "import sys" + READ_ORDERS,
+            folder / "order_table.csv",
+        )
+
+
+if __name__ == "__main__":
+    main()
