@@ -16,7 +16,7 @@ from oarf.sim.objective import Measure, Objective
 from oarf.sim.orders import NONE, Orders
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
-from oarf.verify.checks.limits import NotShownError, fixed_value, measured
+from oarf.verify.checks.limits import NotShownError, fixed_value, measured, time_allowed
 from oarf.verify.claim import Claim, bare_schedule, step_orders
 from oarf.verify.timeline import Timeline
 
@@ -267,9 +267,11 @@ class _Model:
         if not measure.is_maximum and measure.statistic == "Mean":
             unit /= max(len(weights), 1)
         finest = FINEST_WEIGHT
+        if measure.about == "Lateness":
+            weights = {at: w for at, w in weights.items() if math.isfinite(orders.due[at])}
         if measure.about == "DueDate":
-            allowed = orders.due - orders.release
-            weights = {at: w / allowed[at] if allowed[at] > 0 else 0 for at, w in weights.items()}
+            allowed = time_allowed(self.shop, orders.due, orders.release)
+            weights = {at: w / allowed[at] for at, w in weights.items()}
             unit, finest = -unit, FINEST_WEIGHT * 1000
         factor = _common_scale(np.array([*weights.values()], float), finest)
         values = [round(w * factor) * self._value(measure.about, at) for at, w in weights.items()]

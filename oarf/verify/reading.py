@@ -54,11 +54,12 @@ class Surroundings:
     def _orders(self, given: Path | None, attributes: Collection[str]) -> tuple[Orders, bool]:
         """A table that the user gave comes before the copy beside the schedule, if it can."""
         shop, side = self.shop, beside(self.path, "orders")
+        to_order = _without_market(shop)
         redraws = shop.resample or any(isinstance(event, Rush | Surge) for event in shop.events)
         if side.exists() and (redraws or (given and given.samefile(side))):
             table = None
         else:
-            table = read_orders(given, shop, attributes=attributes) if given else shop.orders
+            table = read_orders(given, to_order, attributes=attributes) if given else shop.orders
         if table is not None and (given or not side.exists() or self._ran(table)):
             self.files += [given] if given else []
             return table, False
@@ -70,7 +71,7 @@ class Surroundings:
         if (given and not given.samefile(side)) or (not given and table is not None):
             log.warning("The run had other orders than the table; checking against %s.", side)
         self.files.append(side)
-        return read_orders(side, shop, attributes=attributes), True
+        return read_orders(side, to_order, attributes=attributes), True
 
     def _ran(self, table: Orders) -> bool:
         """Whether the recorded run had only orders of this table."""
@@ -125,7 +126,7 @@ class Surroundings:
 
     def _is_sample(self) -> bool:
         shop, floor = self.shop, self.shop.machines + self.shop.second_resources
-        if self.is_drawn and (shop.orders is None or shop.resample):
+        if shop.market or (self.is_drawn and (shop.orders is None or shop.resample)):
             return True
         is_disturbed = shop.events or any(one.time_between_failures for one in floor)
         return bool(is_disturbed) and figures(replace(shop, orders=self.orders)).is_random
@@ -164,6 +165,14 @@ class Surroundings:
             length=max(schedule.length, ended[is_unfinished].max(initial=0)),
         )
         return schedule, started
+
+
+def _without_market(shop: Shop) -> Shop:
+    """A shop that makes to stock takes no table, but the orders that it started are one."""
+    if shop.market is None:
+        return shop
+    plain = (replace(p, markdowns=(), shelf_life=None, initial_stock=0) for p in shop.products)
+    return replace(shop, market=None, products=tuple(plain))
 
 
 def read_claim(around: Surroundings) -> Claim:

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from oarf.sim.events import Outage
 from oarf.sim.orders import NONE, spread
 from oarf.sim.shop import Shop
 from oarf.verify.claim import Claim, scripted_downtime, step_orders, time_text, word_table
@@ -102,12 +103,24 @@ class Timeline:
         return np.isin(words.astype(np.int64) * size + resources, able)
 
     @cached_property
-    def alternative(self) -> np.ndarray:
-        """For each row, the alternative that its machine stands for, or NONE if it has none."""
+    def _fitting(self) -> tuple[np.ndarray, np.ndarray]:
+        """Pairs of a row and an alternative that its machine can stand for."""
         offsets, options = spread(self.orders.first_alternative, self.step)
         rows = np.repeat(np.arange(len(self.step)), np.diff(offsets))
         able = self.serves(self.orders.resource[options], self.machine[rows])
-        rows, options = rows[able], options[able]
+        return rows[able], options[able]
+
+    def takes(self, pick: np.ufunc) -> np.ndarray:
+        """Each row's least (``np.fmin``) or greatest duration on its machine; NaN if it has none."""
+        rows, options = self._fitting
+        result = np.full(len(self.step), np.nan)
+        pick.at(result, rows, self.orders.actual[options])
+        return result
+
+    @cached_property
+    def alternative(self) -> np.ndarray:
+        """For each row, the alternative that its machine stands for, or NONE if it has none."""
+        rows, options = self._fitting
         # A machine may serve two alternatives, by name and in a group: take the better fit.
         misfit = np.abs(self.orders.actual[options] - self.worked[self.step[rows]])
         worst_first = np.argsort(-misfit, kind="stable")
@@ -129,10 +142,11 @@ class Timeline:
 
     @cached_property
     def stays(self) -> Stays:
-        """A step keeps its place through a pause, unless the machine is preemptive."""
+        """A step keeps its place in a pause, unless preempted or its second resource is lost."""
         joined = self.continues & (np.diff(self.machine, prepend=NONE) == 0)
         back_to_back = self.start == np.roll(self.end, 1)
-        joined &= back_to_back | ~self.preemptive[self.machine]
+        is_handed_over = np.diff(self.second, prepend=NONE) != 0
+        joined &= back_to_back | ~(self.preemptive[self.machine] | is_handed_over)
         first, last = (
             np.flatnonzero(~joined),
             np.flatnonzero(~np.r_[joined[1:], False][: len(joined)]),
@@ -160,6 +174,19 @@ class Timeline:
             if resource != NONE:
                 result = result | self.closed(resource) | self.down(resource)
         return result
+
+    @cached_property
+    def lost_at(self) -> np.ndarray:
+        """From when each resource may be down for good; infinite if it never is."""
+        lost_at = np.full(len(self.floor) + 1, np.inf)
+        for name, start, end in self.schedule.downtime + self.scripted:
+            if end >= self.until:
+                lost_at[self.index[name]] = min(lost_at[self.index[name]], start)
+        lost_at[[self.index[name] for name in self.unknown_downtime & self._can_be_lost()]] = 0.0
+        return lost_at - self.tolerance
+
+    def _can_be_lost(self) -> set[str]:
+        return {e.machine for e in self.shop.events if isinstance(e, Outage) and not e.lasts}
 
     def can_stop(self, resource: int) -> bool:
         one = self.floor[resource]

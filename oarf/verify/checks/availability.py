@@ -36,8 +36,9 @@ def interruptions(t: Timeline) -> Iterator[Fault]:
     rows = np.flatnonzero(t.continues)
     unknown = np.array([*(one.name in t.unknown_downtime for one in t.floor), False])
     rows = rows[~t.preemptive[t.machine[rows - 1]] & ~t.is_setup[rows - 1]]
+    rows = rows[t.start[rows] < t.lost_at[t.second[rows - 1]]]
     moved = t.machine[rows] != t.machine[rows - 1]
-    for row in t.earliest(rows[moved & ~_lost(t, rows - 1, t.start[rows])]):
+    for row in t.earliest(rows[moved & (t.start[rows] < t.lost_at[t.machine[rows - 1]])]):
         yield t.fault(
             "interruption", row, "cannot take over, without preemption, from", t.row_text(row - 1)
         )
@@ -50,15 +51,3 @@ def interruptions(t: Timeline) -> Iterator[Fault]:
         for row in t.earliest(rows[at][idle > 4 * t.tolerance]):
             says = "resumes after a pause that no calendar, downtime or preemption explains, since"
             yield t.fault("interruption", row, says, t.row_text(row - 1))
-
-
-def _lost(t: Timeline, rows: np.ndarray, by: np.ndarray) -> np.ndarray:
-    """Whether each row's machine is lost for good by the time beside it."""
-    lost_at = np.full(len(t.floor) + 1, np.inf)
-    for name, start, end in t.schedule.downtime + t.scripted:
-        if end >= t.until:
-            lost_at[t.index[name]] = min(lost_at[t.index[name]], start)
-    for name in t.unknown_downtime:
-        lost_at[t.index[name]] = 0.0
-    lost_at[NONE] = np.inf
-    return lost_at[t.machine[rows]] <= by + t.tolerance

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -15,9 +15,12 @@ from oarf.verify.timeline import Timeline, by_value
 
 
 def setup_time(machine: Machine, after: str, before: str) -> float:
+    """A step with no family needs no setup, and leaves the machine as it is."""
+    if not (after and before):
+        return 0.0
     listed = {(setup.after, setup.before): setup.takes for setup in machine.setups}
     if after == before:
-        return listed.get((after, before), 0.0) if after else 0.0
+        return listed.get((after, before), 0.0)
     closest = ((after, before), ("", before), (after, ""), ("", ""))
     return next((listed[pair] for pair in closest if pair in listed), 0.0)
 
@@ -42,20 +45,21 @@ def _setups_on(t: Timeline, machine: int, first: np.ndarray, last: np.ndarray) -
         t.step[first] == orders.first_step[t.order[first]]
     )
 
-    @cache
-    def needed(after: str | None, before: str) -> float:
-        return 0.0 if after is None else setup_time(one, after, before)
-
+    needed = cache(partial(setup_time, one))
     # A setup that was cut short leaves the machine fit for either family.
-    fit_for: set[str | None] = {one.set_up_for or None}
+    fit_for = {one.set_up_for}
     for at, row in enumerate(first.tolist()):
         family = orders.word(orders.family[t.step[row]])
-        resumes = at > 0 and t.step[first[at - 1]] == t.step[row]
+        if is_running[at] and not t.continues[row]:
+            fit_for = {family}
+        if not family or (is_running[at] and not t.continues[row]):
+            continue
+        resumes = t.continues[row] and family in fit_for
         takes = min(needed(after, family) for after in fit_for)
         if t.is_setup[last[at]]:
             fit_for.add(family)
             continue
-        if not (resumes or is_running[at]) and available[at] < takes - 4 * t.tolerance:
+        if not resumes and available[at] < takes - 4 * t.tolerance:
             before = t.row_text(last[at - 1]) if at else f"the family {one.set_up_for}"
             says = (
                 f"has {time_text(available[at])} for a setup that takes {time_text(takes)}, after"

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from oarf.sim.classes import Expression
-from oarf.sim.figures import table_window
+from oarf.sim.figures import figures, table_window
 from oarf.sim.objective import MEASURABLE, Measure
 from oarf.sim.orders import NONE, Orders
+from oarf.sim.shop import Shop
 from oarf.verify.timeline import Timeline
 
 
@@ -96,7 +97,7 @@ def measured(t: Timeline, measure: Measure) -> float:
         members = fixed_value(t.orders, given.weight, measure.applies_to.test) != 0
     if over == "time":
         return _over_time(t, measure, weight * members)
-    return _summary((_by_order(t, measure.about) * weight)[members & given.counted], measure)
+    return _summary((_by_order(t, measure.about, measure.is_maximum) * weight)[members & given.counted], measure)
 
 
 def _summary(values: np.ndarray, measure: Measure) -> float:
@@ -108,21 +109,25 @@ def _summary(values: np.ndarray, measure: Measure) -> float:
     return float(values.sum() if measure.statistic == "Total" else values.mean())
 
 
-def _by_order(t: Timeline, about: str) -> np.ndarray:
+def time_allowed(shop: Shop, due: np.ndarray, release: np.ndarray) -> np.ndarray:
+    """What the measure DueDate divides by, which is never less than a mean step."""
+    return np.maximum(due - release, figures(shop).mean_step)
+
+
+def _by_order(t: Timeline, about: str, is_maximum: bool) -> np.ndarray:
     given, release = t.schedule, t.orders.release
-    finished = ~np.isnan(given.ended) & ~given.cancelled
     end = np.where(np.isnan(given.ended), given.length, given.ended)
     has_due = np.isfinite(given.due)
     late_by = end - np.where(has_due, given.due, end)
-    allowed = np.where(has_due, given.due - release, 0.0)
+    if about == "DueDate":
+        return -late_by / time_allowed(t.shop, given.due, release)
     return {
         "Makespan": end,
         "FlowTime": end - release,
         "WaitingTime": end - release - np.bincount(t.order, t.work, len(end)),
         "Tardiness": np.maximum(late_by, 0),
-        "Lateness": late_by,
-        "LateShare": (has_due & ((late_by > t.tolerance) | (given.cancelled & ~finished))) * 1.0,
-        "DueDate": _divide(-late_by, allowed),
+        "Lateness": np.where(has_due, late_by, np.nan if is_maximum else 0.0),
+        "LateShare": (late_by > t.tolerance) * 1.0,
     }[about]
 
 
@@ -153,8 +158,10 @@ def _by_machine(t: Timeline, measure: Measure) -> np.ndarray:
 
 def _over_time(t: Timeline, measure: Measure, weight: np.ndarray) -> float:
     given, (first, last) = t.schedule, _window(t)
-    start = np.clip(t.orders.release, first, last)
-    end = np.clip(np.nan_to_num(given.ended, nan=last), start, last)
+    # The orders of a table count until they end, which may be after the window.
+    stays_until = t.until if given.counted.all() and not t.shop.horizon else last
+    start = np.clip(t.orders.release, first, stays_until)
+    end = np.clip(np.nan_to_num(given.ended, nan=stays_until), start, stays_until)
     if measure.about == "Throughput":
         total = weight[(first <= given.ended) & (given.ended <= last) & ~given.cancelled].sum()
     elif measure.about != "WorkInProgress":

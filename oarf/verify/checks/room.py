@@ -77,8 +77,11 @@ def buffers(t: Timeline) -> Iterator[Fault]:
         return
     rows = t.first_row[:-1][t.started]
     rows = rows[(t.machine[rows] != NONE) & (t.alternative[rows] != NONE)]
-    end = t.end[t.first_row[t.step[rows] + 1] - 1]
+    last = t.first_row[t.step[rows] + 1] - 1
+    end = t.end[np.where(t.machine[last] == t.machine[rows], last, rows)]
     follows = (rows > 0) & (t.order[rows - 1] == t.order[rows])
+    # An order may have waited at a machine that was then lost, and come here only afterwards.
+    follows &= t.start[rows] < t.lost_at.min()
     came = np.minimum(t.start[rows], np.where(follows, _must_leave(t)[rows - 1], np.inf))
     asked = t.orders.resource[t.alternative[rows]]
     shared = t.lookup({group.name: 1 for group in t.shop.groups if group.shares_queue})[asked] == 1
@@ -86,7 +89,8 @@ def buffers(t: Timeline) -> Iterator[Fault]:
         members = t.shop.members[station.name]
         there = np.isin(t.machine[rows], [t.index[one.name] for one in members])
         # An order in a group's common queue is not yet at any one of its machines.
-        enters = np.where(shared, t.start[rows], came) if station in members else came
+        elsewhere = shared & (t.lookup({station.name: 1})[asked] != 1)
+        enters = np.where(elsewhere, t.start[rows], came)
         room = (station.buffer or 0) + sum(one.places for one in members)
         spans = np.array([enters[there], end[there]])
         holder = np.zeros(there.sum(), int)

@@ -95,27 +95,23 @@ def second_resources(t: Timeline) -> Iterator[Fault]:
 
 def durations(t: Timeline) -> Iterator[Fault]:
     """A step that changes machine does a share of its duration on each."""
-    known = t.alternative != NONE
-    takes = t.orders.actual[t.alternative]
-    steps = np.flatnonzero(t.started & (t.sum_by_step(~known) == 0))
-    steps = steps[t.sum_by_step(~t.is_setup)[steps] > 0]
-    last = t.first_row[steps + 1] - 1
-    expected = takes[last]
-    pace = np.divide(
-        takes[t.first_row[t.step + 1] - 1], takes, np.ones(len(takes)), where=takes > 0
-    )
-    excess = t.sum_by_step(t.work * pace)[steps] - expected
-    allowed = 2 * t.tolerance * np.diff(t.first_row)[steps]
-    wrong = (excess > allowed) | ((excess < -allowed) & ~t.may_be_partial[steps])
-    for row in t.earliest(last[wrong]):
-        step, needed = t.step[row], time_text(takes[row])
-        before = t.worked[step] - t.work[row]
-        if before > 0 and before >= takes[row] - t.tolerance:
+    takes, rows = t.orders.actual[t.alternative], np.arange(len(t.step))
+    stays_put = t.machine == t.machine[rows - 1]
+    is_moved = t.sum_by_step(t.continues & ~stays_put) > 0
+    # The time worked tells two alternatives of one machine apart only if it is the whole step's.
+    is_open = (is_moved | t.may_be_partial)[t.step]
+    shortest, longest = (np.where(is_open, t.takes(pick), takes) for pick in (np.fmin, np.fmax))
+    margin = 2 * t.tolerance
+    least_done = t.sum_by_step(np.maximum(t.work - margin, 0) / np.maximum(longest, margin))
+    most_done = t.sum_by_step(~t.is_setup * (t.work + margin) / np.maximum(shortest, margin))
+    wrong = (least_done > 1) | ((most_done < 1) & ~t.may_be_partial)
+    wrong &= (t.sum_by_step(t.alternative == NONE) == 0) & (t.sum_by_step(~t.is_setup) > 0)
+    repeats = t.continues & stays_put & ~t.is_setup & ~t.is_setup[rows - 1]
+    repeats &= (t.alternative != NONE) & (takes == 0)
+    for row in t.earliest(np.r_[t.first_row[1:][wrong] - 1, rows[repeats]]):
+        worked = t.worked[t.step[row]]
+        if repeats[row] or (t.continues[row] and worked - t.work[row] >= takes[row] - margin):
             yield t.fault("doubled", row, "was already done by", t.row_text(row - 1))
         else:
-            says = f"is worked on for {time_text(t.worked[step])}, but"
-            yield t.fault("duration", row, says, f"it takes {needed}")
-    rows = np.arange(len(t.step))
-    repeats = t.continues & ~t.is_setup & ~t.is_setup[rows - 1] & known & (takes == 0)
-    for row in t.earliest(repeats):
-        yield t.fault("doubled", row, "was already done by", t.row_text(row - 1))
+            says = f"is worked on for {time_text(worked)}, but"
+            yield t.fault("duration", row, says, f"it takes {time_text(takes[row])}")

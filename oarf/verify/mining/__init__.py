@@ -1,0 +1,1 @@
+"""Finds, in verified schedules, the patterns of who went first."""

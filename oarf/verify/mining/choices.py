@@ -1,0 +1,142 @@
+"""The choices in schedules: each time a machine took one of several waiting orders."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from oarf.sim.errors import OarfError
+from oarf.sim.orders import spread
+from oarf.sim.rule import LOG_FLOOR, Condition, Input, Policy, Rule, Term
+from oarf.verify.mining.observing import observe
+from oarf.verify.mining.queues import Queues, ranges
+from oarf.verify.timeline import by_value
+
+# Longer histories are thinned evenly, so that memory stays bounded.
+MOST_CANDIDATES = 400_000
+
+_TRANSFORMS = {
+    "Identity": lambda x: x,
+    "Log": lambda x: np.log(np.maximum(x, LOG_FLOOR)),
+    "LogOnePlus": lambda x: np.log1p(np.maximum(x, 0)),
+    "LogOnePlusNegative": lambda x: np.log1p(np.maximum(-x, 0)),
+    "PositivePart": lambda x: np.maximum(x, 0),
+    "NegativePart": lambda x: np.maximum(-x, 0),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Choices:
+    """Choice ``i`` has the candidates ``first[i]`` up to ``first[i + 1]``, in the queue's order."""
+
+    first: np.ndarray
+    machine: np.ndarray  # one entry a choice; indexes the shop's machines
+    chosen: np.ndarray  # one entry a candidate
+    values: dict[str, np.ndarray]  # likewise, by property
+
+    def __len__(self) -> int:
+        return len(self.machine)
+
+    @cached_property
+    def owner(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self)), np.diff(self.first))
+
+    def take(self, which: np.ndarray) -> Choices:
+        which = np.arange(len(self))[which]
+        first, rows = spread(self.first, which)
+        values = {name: column[rows] for name, column in self.values.items()}
+        return Choices(first, self.machine[which], self.chosen[rows], values)
+
+    def total(self, column: np.ndarray) -> np.ndarray:
+        """Sum a column, or several, over the candidates of each choice."""
+        return np.add.reduceat(column, self.first[:-1], dtype=float)
+
+    def is_lowest(self, score: np.ndarray) -> np.ndarray:
+        """Which candidates have their choice's lowest score, to within rounding."""
+        lowest = np.minimum.reduceat(score, self.first[:-1])[self.owner]
+        return score <= lowest + 1e-9 + 1e-13 * np.abs(lowest)
+
+    def agrees(self, score: np.ndarray) -> np.ndarray:
+        """For each choice, whether the lowest score was chosen. A tie goes to the first in line."""
+        rows = np.where(self.is_lowest(score), np.arange(len(score)), len(score))
+        return self.chosen[np.minimum.reduceat(rows, self.first[:-1])]
+
+    def read(self, one: Input) -> np.ndarray:
+        if one.about not in self.values:
+            raise OarfError(f"These schedules do not show the property {one.about}.")
+        return _TRANSFORMS[one.transform](self.values[one.about] / one.scale)
+
+    def sum(self, terms: Iterable[Term]) -> np.ndarray:
+        return sum((t.coefficient * self.read(t.input) for t in terms), np.zeros(len(self.chosen)))
+
+    def meets(self, condition: Condition) -> np.ndarray:
+        value = self.sum(condition.terms)
+        return (condition.at_least <= value) & (value < condition.below)
+
+    def score(self, rule: Rule) -> np.ndarray:
+        """The score of each candidate under a rule whose conditions are all sums."""
+        score = np.zeros(len(self.chosen))
+        for branch in reversed(rule.branches):
+            takes = np.ones(len(score), bool)
+            for condition in branch.conditions:
+                if not isinstance(condition, Condition):
+                    raise OarfError("A schedule does not show which classes an order was in.")
+                takes &= self.meets(condition)
+            score[takes] = (branch.constant + self.sum(branch.terms))[takes]
+        return score
+
+    def agreement(self, policy: Policy, machines: Sequence[str]) -> float:
+        """The share of the choices that a policy makes too. ``machines`` are the shop's names."""
+        agreed = self.agrees(np.zeros(len(self.chosen)))
+        for rule in sorted(policy.rules, key=lambda rule: bool(rule.machines)):
+            there = np.isin(
+                self.machine, [machines.index(name) for name in rule.machines or machines]
+            )
+            agreed[there] = self.agrees(self.score(rule))[there]
+        return float(agreed.mean())
+
+
+def choices_of(histories: Sequence[Queues]) -> Choices:
+    """Gather the choices of several schedules, with the properties that all of them show."""
+    parts = [_choices(queues, MOST_CANDIDATES // len(histories)) for queues in histories]
+    names = [name for name in parts[0].values if all(name in part.values for part in parts)]
+    return Choices(
+        first=np.cumsum(np.concatenate([[0], *(np.diff(part.first) for part in parts)])),
+        machine=np.concatenate([part.machine for part in parts]),
+        chosen=np.concatenate([part.chosen for part in parts]),
+        values={name: np.concatenate([part.values[name] for part in parts]) for name in names},
+    )
+
+
+def _choices(queues: Queues, most: int) -> Choices:
+    """A step is a candidate at each start on its machine, from when it is ready until it leaves."""
+    taken = {
+        machine: steps[np.argsort(queues.start[steps], kind="stable")]
+        for machine, steps in by_value(queues.machine)
+    }
+
+    def passed_over(machine: int, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        waiting, times = queues.waiting_for[machine], queues.start[starts]
+        ready = queues.ready[waiting] - queues.t.tolerance
+        return np.searchsorted(times, ready), np.searchsorted(times, queues.left[waiting])
+
+    count = sum(np.diff(passed_over(*item), axis=0).sum() for item in taken.items())
+    stride = int(count // max(most, 1)) + 1
+    winners, losers = [np.zeros(0, int)], [np.zeros(0, int)]
+    for machine, steps in taken.items():
+        waiter, start = ranges(*passed_over(machine, steps[::stride]))
+        winners.append(steps[::stride][start])
+        losers.append(queues.waiting_for[machine][waiter])
+    contested = np.unique(np.concatenate(winners))
+    winner, step = np.concatenate([contested, *winners]), np.concatenate([contested, *losers])
+    in_line = np.lexsort((step, queues.ready[step], winner))
+    winner, step = winner[in_line], step[in_line]
+    return Choices(
+        first=np.r_[np.searchsorted(winner, contested), len(winner)],
+        machine=queues.machine[contested],
+        chosen=step == winner,
+        values=observe(queues, step, queues.machine[winner], queues.start[winner]),
+    )

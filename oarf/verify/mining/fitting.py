@@ -1,0 +1,229 @@
+"""Fits a short rule to recorded choices, as a conditional logit model that grows term by term."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from oarf.sim.rule import Branch, Condition, Input, Rule, Term
+from oarf.verify.mining.choices import Choices
+from oarf.verify.mining.observing import FAR
+
+MOST_TERMS = 14
+MOST_CANDIDATES = 30_000
+GOOD_ENOUGH = 0.995
+# A longer rule must explain this much more of the choices to be worth reading.
+WORTH_A_TERM = 0.001
+RIDGE = 1e-4
+
+# A sum of terms that a rule can state, such as the time until a step is due.
+Feature = tuple[Term, ...]
+_UNTIL_STEP_DUE = (
+    Term(1, Input("StepDueDate")),
+    Term(-1, Input("DueDate")),
+    Term(1, Input("TimeUntilDue")),
+)
+
+
+def fit_rule(choices: Choices) -> Rule:
+    """The rule of one or two branches that best predicts the choices, for its length."""
+    choices = choices.take(np.arange(0, len(choices), len(choices.chosen) // MOST_CANDIDATES + 1))
+    features = list(_features(choices))
+    plain = _Model(choices, features)
+    best = plain.grow()
+    if best.agreement < GOOD_ENOUGH:
+        core = [f for f in features if f in best.features(plain) or _is_usual(f)]
+        splits = [_Model(choices, core, split) for split in _splits(choices, best.features(plain))]
+        for model in sorted(splits, key=_Model.loss_with_all)[:2]:
+            forked = _Model(choices, features, model.split)
+            fit = forked.grow()
+            if fit.merit > best.merit:
+                plain, best = forked, fit
+    return plain.rule(best)
+
+
+def _two_digits(value: float) -> float:
+    return float(f"{value:.2g}")
+
+
+def _features(choices: Choices) -> Iterator[Feature]:
+    for name, values in choices.values.items():
+        if name == "StepDueDate":
+            yield _UNTIL_STEP_DUE
+        if name in ("StepDueDate", "DueDate") or choices.is_lowest(values).all():
+            continue
+        size = np.abs(values[(values != 0) & (np.abs(values) < FAR / 2)])
+        scale = _two_digits(np.median(size)) if len(size) else 1.0
+        yield (Term(1, Input(name)),)
+        if values.min() < 0:
+            transforms = ["PositivePart", "NegativePart", "LogOnePlus", "LogOnePlusNegative"]
+        else:
+            transforms = ["LogOnePlus"]
+        if values.min() > 0 or name == "CriticalRatio":
+            yield (Term(1, Input(name, "Log")),)
+        for transform in transforms:
+            yield (Term(1, Input(name, transform, scale if "Log" in transform else 1.0)),)
+
+
+def _is_usual(feature: Feature) -> bool:
+    """Whether it is one of the few features with which every split is tried."""
+    one = feature[0].input
+    logs = ("Duration", "OrderWeight", "WorkRemaining", "CriticalRatio")
+    lines = ("Duration", "Slack", "StepDueDate", "WorkRemaining")
+    return one.about in {"Log": logs, "Identity": lines}.get(one.transform, ())
+
+
+def _splits(choices: Choices, used: list[Feature]) -> Iterator[Condition]:
+    """Rules mostly fork on whether an order is in danger of being late."""
+    if "Slack" in choices.values:
+        slack = Term(1, Input("Slack"))
+        yield Condition((slack,), below=0)
+        for name in ("WorkRemaining", "WorkAlongRoute"):
+            for factor in (0.5, 1, 1.5, 2, 3, 4):
+                yield Condition((slack, Term(-factor, Input(name))), below=0)
+        for factor in (0.5, 1, 2, 3):
+            later = Term(-factor, Input("WorkRemaining")), Term(factor, Input("Duration"))
+            yield Condition((slack, *later), below=0)
+        yield Condition((*_UNTIL_STEP_DUE, Term(-1, Input("Duration"))), below=0)
+    names = dict.fromkeys(feature[0].input.about for feature in used if len(feature) == 1)
+    for name in list(names)[:4]:
+        for cut in sorted(
+            {*map(_two_digits, np.quantile(choices.values[name], [0.25, 0.5, 0.75]))}
+        ):
+            yield Condition((Term(1, Input(name)),), below=cut)
+
+
+@dataclass(frozen=True)
+class _Fit:
+    columns: list[int]
+    weights: np.ndarray
+    loss: float
+    agreement: float
+
+    @property
+    def merit(self) -> float:
+        return self.agreement - WORTH_A_TERM * len(self.columns)
+
+    def features(self, model: _Model) -> list[Feature]:
+        return [model.meanings[column][0] for column in self.columns]
+
+
+class _Model:
+    """A column is a feature on both sides of the split, or on one; no feature is a constant."""
+
+    def __init__(
+        self, choices: Choices, features: list[Feature], split: Condition | None = None
+    ) -> None:
+        self.choices, self.split = choices, split
+        self.meanings: list[tuple[Feature, bool | None]] = [(f, None) for f in features]
+        columns = [choices.sum(feature) for feature in features]
+        if split:
+            inside = choices.meets(split)
+            self.meanings = [((), True), *((f, side) for side in (True, False) for f in features)]
+            columns = [1.0 * inside, *(x * side for side in (inside, ~inside) for x in columns)]
+        x = np.array(columns).reshape(-1, len(choices.chosen)).T
+        # Only differences from the chosen candidate matter.
+        x = x - x[choices.chosen][choices.owner]
+        self.spread = np.maximum(np.abs(x).mean(axis=0), 1e-12)
+        self.x = x / self.spread
+
+    def _chances(self, x: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
+        choices, score = self.choices, x @ weights
+        lowest = np.minimum.reduceat(score, choices.first[:-1])
+        odds = np.exp(np.maximum(lowest[choices.owner] - score, -50))
+        totals = choices.total(odds)
+        loss = (np.log(totals) - lowest).sum() + RIDGE * weights @ weights / 2
+        return odds / totals[choices.owner], float(loss)
+
+    def _slope(self, x: np.ndarray, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The loss's gradient and its matrix of second derivatives, without the ridge."""
+        weighted = x * chances[:, None]
+        means = self.choices.total(weighted)
+        return -means.sum(axis=0), weighted.T @ x - means.T @ means
+
+    def fit(self, columns: list[int], weights: np.ndarray, rounds: int = 25) -> _Fit:
+        """Newton's method, with steps halved until they help."""
+        x = self.x[:, columns]
+        chances, loss = self._chances(x, weights)
+        for _ in range(rounds):
+            gradient, curvature = self._slope(x, chances)
+            curvature += RIDGE * np.eye(len(columns))
+            step = np.linalg.lstsq(curvature, gradient + RIDGE * weights)[0]
+            for size in 0.5 ** np.arange(12):
+                new_chances, new_loss = self._chances(x, weights - size * step)
+                if new_loss < loss:
+                    break
+            if not new_loss < loss * (1 - 1e-3):
+                break
+            weights, chances, loss = weights - size * step, new_chances, new_loss
+        return _Fit(columns, weights, loss, float(self.choices.agrees(x @ weights).mean()))
+
+    def loss_with_all(self) -> float:
+        count = len(self.meanings)
+        return self.fit(list(range(count)), np.zeros(count), rounds=12).loss
+
+    def _promising(self, fit: _Fit) -> list[int]:
+        """The columns that would lower the loss most, by the score test."""
+        chances, _ = self._chances(self.x[:, fit.columns], fit.weights)
+        gradient, curvature = self._slope(self.x, chances)
+        shared = curvature[:, fit.columns]
+        known = np.linalg.pinv(shared[fit.columns] + RIDGE * np.eye(len(fit.columns)))
+        novel = np.diag(curvature) - ((shared @ known) * shared).sum(axis=1)
+        gradient = gradient - shared @ known @ gradient[fit.columns]
+        gain = gradient**2 / (np.maximum(novel, 0) + 1e-3)
+        return [int(at) for at in np.argsort(-gain) if at not in fit.columns][:3]
+
+    def grow(self) -> _Fit:
+        """Add the most useful column and drop those it makes needless; return the best fit met."""
+        fit = best = _Fit(
+            [], np.zeros(0), np.inf, float(self.choices.agrees(self.x[:, :0].sum(1)).mean())
+        )
+        for _ in range(MOST_TERMS + 4):
+            if best.agreement >= GOOD_ENOUGH or len(fit.columns) >= MOST_TERMS:
+                break
+            trials = [
+                self.fit([*fit.columns, at], np.r_[fit.weights, 0]) for at in self._promising(fit)
+            ]
+            if not trials:
+                break
+            fit = self._pruned(min(trials, key=lambda trial: trial.loss), fit.loss)
+            best = max(best, fit, key=lambda one: one.merit)
+        return best
+
+    def _pruned(self, fit: _Fit, loss_before: float) -> _Fit:
+        while len(fit.columns) > 2:
+            x = self.x[:, fit.columns]
+            _, curvature = self._slope(x, self._chances(x, fit.weights)[0])
+            doubt = np.diag(np.linalg.pinv(curvature + RIDGE * np.eye(len(fit.columns))))
+            weakest = int(np.argmin(fit.weights**2 / np.maximum(doubt, 1e-12)))
+            fewer = self.fit(
+                np.delete(fit.columns, weakest).tolist(), np.delete(fit.weights, weakest)
+            )
+            if fewer.loss > (fit.loss + loss_before) / 2:
+                break
+            fit, loss_before = fewer, min(loss_before, fewer.loss)
+        return fit
+
+    def rule(self, fit: _Fit) -> Rule:
+        """State a fit with its strongest coefficient at ±1 and the others to four digits."""
+        if not fit.columns:
+            return Rule(branches=(Branch((Term(-1, Input("TimeInQueue")),)),))
+        weights = fit.weights / self.spread[fit.columns]
+        weights /= abs(weights[np.argmax(np.abs(fit.weights))]) or 1.0
+        parts = [
+            (*self.meanings[at], float(f"{w:.4g}"))
+            for at, w in zip(fit.columns, weights, strict=True)
+        ]
+
+        def branch(side: bool | None) -> Branch:
+            mine = [(feature, weight) for feature, where, weight in parts if where is side]
+            terms = (
+                Term(w * term.coefficient, term.input) for feature, w in mine for term in feature
+            )
+            return Branch(tuple(terms), sum(weight for feature, weight in mine if not feature))
+
+        if not self.split:
+            return Rule(branches=(branch(None),))
+        return Rule(branches=(replace(branch(True), conditions=(self.split,)), branch(False)))

@@ -1,0 +1,230 @@
+"""Mines three kinds of pattern: between two orders, over one property, and over a score."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from oarf.sim.errors import OarfError
+from oarf.sim.objective import Pattern
+from oarf.sim.rule import Branch, Input, Policy, Rule, Term
+from oarf.sim.schedule import Schedule
+from oarf.sim.shop import Shop
+from oarf.verify.checker import check_claim
+from oarf.verify.claim import Claim
+from oarf.verify.mining.choices import Choices, choices_of
+from oarf.verify.mining.fitting import GOOD_ENOUGH, fit_rule
+from oarf.verify.mining.queues import Queues, ranges
+from oarf.verify.timeline import Timeline, by_value
+
+log = logging.getLogger(__name__)
+
+LEAST_CONFIDENCE = 0.7
+LEAST_SUPPORT = 10
+MOST_AT_A_PLACE = 3
+MOST_PAIRS = 2000
+NEIGHBOURS = 30  # orders further apart than this in every schedule hardly compete
+BEYOND_CHANCE = 3.5  # standard deviations, as some forty patterns are tried at each place
+FEWEST_TO_FIT = 60
+MOST_LOCAL_FITS = 12
+
+
+@dataclass(frozen=True)
+class Mined:
+    """``confidence`` is the share of the ``support`` cases that followed the pattern.
+
+    The cases are schedules for a pair of orders and choices for a property. For a score, which
+    is a ``Rule``, they are choices that were kept out of its fitting.
+    """
+
+    pattern: Pattern | Rule
+    support: int
+    confidence: float
+
+
+def mine(
+    shop: Shop,
+    schedules: Iterable[Schedule | Claim],
+    least_confidence: float = LEAST_CONFIDENCE,
+    least_support: int = LEAST_SUPPORT,
+    pairs: bool = True,
+    scores: bool = True,
+) -> tuple[Mined, ...]:
+    """Verify the schedules and mine them. ``pairs`` takes a name for the same order in them all."""
+    if not 0.5 < least_confidence <= 1:
+        raise OarfError(f"The least confidence is {least_confidence}; give one above 0.5, up to 1.")
+    histories = histories_of(shop, schedules)
+    choices = choices_of(histories)
+    found: list[Mined] = []
+    if len(choices):
+        machines = [machine.name for machine in shop.machines]
+        if scores:
+            found += _scores(choices, machines)
+        for place, there in _places(shop, choices):
+            found += _by_property(place, choices.take(there), least_confidence, least_support)
+    if pairs:
+        found += _by_pair(histories, least_confidence, min(len(histories), 2))
+    return tuple(one for one in found if one.confidence >= least_confidence)
+
+
+def histories_of(shop: Shop, schedules: Iterable[Schedule | Claim]) -> list[Queues]:
+    claims = [one if isinstance(one, Claim) else Claim(one) for one in schedules]
+    if not claims:
+        raise OarfError("There is nothing to mine; give at least one schedule.")
+    for claim in claims:
+        if fault := check_claim(shop, claim).fault:
+            raise OarfError(f"{fault.message} Only schedules that can be run are mined.")
+    return [Queues(Timeline(shop, claim)) for claim in claims]
+
+
+def agreement(shop: Shop, policy: Policy, schedules: Iterable[Schedule | Claim]) -> float:
+    """The share of the schedules' contested choices that the policy would have made too."""
+    choices = choices_of(histories_of(shop, schedules))
+    return choices.agreement(policy, [one.name for one in shop.machines]) if len(choices) else 1.0
+
+
+def policy_of(patterns: Iterable[Pattern | Rule]) -> Policy | None:
+    """The patterns as rules: the scores, or else the weightiest property at each place."""
+    patterns = list(patterns)
+    rules = {one.machines: one for one in patterns if isinstance(one, Rule)}
+    if not rules:
+        by_property = [one for one in patterns if isinstance(one, Pattern) and one.about]
+        for one in sorted(by_property, key=lambda one: -one.weight):
+            if one.weight > 0:
+                rules.setdefault((one.at,) if one.at else (), _rule_of(one))
+    return Policy("mined", tuple(rules.values())) if rules else None
+
+
+def _rule_of(pattern: Pattern) -> Rule:
+    term = Term(1 if pattern.lowest_first else -1, Input(pattern.about))
+    return Rule(branches=(Branch((term,)),), machines=(pattern.at,) if pattern.at else ())
+
+
+def _places(shop: Shop, choices: Choices) -> Iterator[tuple[str, np.ndarray]]:
+    busy = list(by_value(choices.machine))
+    if len(busy) > 1:
+        yield "", np.arange(len(choices))
+    yield from ((shop.machines[machine].name, there) for machine, there in busy)
+
+
+def _by_property(
+    place: str, choices: Choices, least_confidence: float, least_support: int
+) -> Iterator[Mined]:
+    """Yield the strongest pattern, then those that explain choices which it leaves open."""
+    trials = []
+    for name, values in choices.values.items():
+        for lowest_first in (True, False):
+            favoured = choices.is_lowest(values if lowest_first else -values)
+            chance = choices.total(favoured) / np.diff(choices.first)
+            applies, followed = chance < 1, favoured[choices.chosen]
+            if (
+                applies.sum() >= max(least_support, 1)
+                and followed[applies].mean() >= least_confidence
+            ):
+                pattern = Pattern(place, about=name, lowest_first=lowest_first)
+                mined = Mined(pattern, int(applies.sum()), float(followed[applies].mean()))
+                trials.append((mined, favoured))
+    # The candidates that the patterns so far cannot tell from the chosen one.
+    rivals = np.ones(len(choices.chosen), bool)
+    for _ in range(MOST_AT_A_PLACE):
+        tests = [_against_chance(choices, favoured, rivals) for _, favoured in trials]
+        clear = [at for at, (_, deviations) in enumerate(tests) if deviations >= BEYOND_CHANCE]
+        if not clear:
+            return
+        mined, favoured = trials.pop(max(clear, key=lambda at: tests[at][0]))
+        yield mined
+        rivals &= favoured | ~favoured[choices.chosen][choices.owner]
+
+
+def _against_chance(
+    choices: Choices, favoured: np.ndarray, rivals: np.ndarray
+) -> tuple[float, float]:
+    """How many more choices followed a pattern than chance would, and in standard deviations."""
+    chance = choices.total(favoured & rivals) / choices.total(rivals)
+    excess = (favoured[choices.chosen] - chance).sum()
+    return excess, excess / math.sqrt((chance * (1 - chance)).sum() + 1e-9)
+
+
+def _scores(choices: Choices, machines: Sequence[str]) -> Iterator[Mined]:
+    """Fit one rule for the shop, and another for each machine that clearly goes its own way."""
+    if len(choices) < FEWEST_TO_FIT:
+        return
+    is_test = np.random.default_rng(0).permutation(len(choices)) < len(choices) // 4
+    train, test = choices.take(~is_test), choices.take(is_test)
+    rule = fit_rule(train)
+    agreed = test.agrees(test.score(rule))
+    elsewhere, local = np.ones(len(test), bool), []
+    places = sorted(by_value(test.machine), key=lambda place: -(~agreed[place[1]]).sum())
+    for machine, there in places[:MOST_LOCAL_FITS] if len(places) > 1 else ():
+        own = train.take(train.machine == machine)
+        if agreed[there].mean() >= GOOD_ENOUGH - 0.05 or len(own) < FEWEST_TO_FIT:
+            continue
+        own_rule = fit_rule(own)
+        better = test.agrees(test.score(own_rule))[there]
+        gained, lost = (better & ~agreed[there]).sum(), (agreed[there] & ~better).sum()
+        if gained - lost > 2.5 * math.sqrt(gained + lost):
+            local.append(
+                Mined(replace(own_rule, machines=(machines[machine],)), len(there), better.mean())
+            )
+            elsewhere[there] = False
+    rest = train.take(np.isin(train.machine, test.machine[elsewhere]))
+    if local and len(rest) >= FEWEST_TO_FIT:
+        rule = fit_rule(rest)
+        agreed = test.agrees(test.score(rule))
+    if elsewhere.any():
+        yield Mined(rule, int(elsewhere.sum()), float(agreed[elsewhere].mean()))
+    yield from local
+
+
+def _by_pair(
+    histories: Sequence[Queues], least_confidence: float, least_support: int
+) -> list[Mined]:
+    starts: dict[str, list[dict[str, float]]] = defaultdict(list)
+    for queues in histories:
+        names = queues.t.orders.name[queues.t.step_order]
+        for queue, steps in by_value(np.where(queues.t.started, queues.queue, -1)):
+            latest_first = steps[np.argsort(-queues.start[steps], kind="stable")]
+            # An order that comes back to a place counts with its first visit.
+            starts[queues.names[queue]].append(
+                {str(names[s]): queues.start[s] for s in latest_first}
+            )
+    ranked = [
+        one
+        for place, visits in starts.items()
+        for one in _pairs_at(place, visits, least_confidence, least_support)
+    ]
+    if len(ranked) > MOST_PAIRS:
+        log.warning("Keeping the %s surest and closest pairs of orders.", f"{MOST_PAIRS:,}")
+    return [mined for _, mined in sorted(ranked, key=lambda one: one[0])[:MOST_PAIRS]]
+
+
+def _pairs_at(
+    place: str, visits: list[dict[str, float]], least_confidence: float, least_support: int
+) -> Iterator[tuple[tuple[float, ...], Mined]]:
+    """Yield the pairs at one place, each with a key by which the surest and closest sort first."""
+    names = sorted({name for starts in visits for name in starts})
+    times = np.array([[starts.get(name, np.nan) for name in names] for starts in visits])
+    near = []
+    for row in times:
+        sequence = np.argsort(row, kind="stable")[: (~np.isnan(row)).sum()]
+        turn = np.arange(len(sequence))
+        earlier, later = ranges(turn + 1, np.minimum(turn + 1 + NEIGHBOURS, len(turn)))
+        near.append(sequence[earlier] * len(names) + sequence[later])
+    first, then = np.divmod(np.unique(np.concatenate(near)), len(names))
+    support, followed, gap = np.zeros((3, len(first)))
+    for row in times:
+        lead = row[then] - row[first]
+        support += ~np.isnan(lead)
+        followed += lead > 0
+        gap += np.abs(np.nan_to_num(lead))
+    confidence = followed / support
+    kept = np.flatnonzero((support >= least_support) & (confidence >= least_confidence))
+    keys = np.array([-confidence, -support, gap])
+    for at in kept[np.lexsort(keys[::-1, kept])][: MOST_PAIRS + 1]:
+        pattern = Pattern(place, first=names[first[at]], then=names[then[at]])
+        yield tuple(keys[:, at]), Mined(pattern, int(support[at]), float(confidence[at]))

@@ -1,0 +1,125 @@
+"""Who waited where, and when, as far as a schedule shows it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from oarf.sim.orders import NONE
+from oarf.verify.checks.changeovers import travel_time
+from oarf.verify.filling import stations
+from oarf.verify.timeline import Timeline, by_value
+
+
+class Queues:
+    """For each step: the ``queue`` that it waited in, from ``ready`` until it ``left``.
+
+    A queue is a group's, if the step asked for one that shares it, and otherwise that of the
+    machine that did the step. Times are infinite for what never happened.
+    """
+
+    def __init__(self, t: Timeline) -> None:
+        self.t, orders, shop = t, t.orders, t.shop
+        self.names = list(stations(shop))
+        count, begun = len(t.step_order), t.started
+        first, last = t.first_row[:-1][begun], t.first_row[1:][begun] - 1
+        self.start, self.end = np.full((2, count), np.inf)
+        self.start[begun], self.end[begun] = t.start[first], t.end[last]
+        self.end[t.may_be_partial & ~_is_whole(t)] = np.inf
+        self.machine = np.full(count, NONE)
+        self.machine[begun] = t.machine[first]
+        self.alternative = orders.first_alternative[:-1].copy()
+        self.alternative[begun] = t.alternative[first]
+        self.planned = orders.planned[self.alternative]
+
+        word = orders.resource[self.alternative]
+        self.asked = t.lookup(stations(shop))[word]
+        is_shared = t.lookup({group.name: 1 for group in shop.groups if group.shares_queue})[word]
+        self.queue = np.where((is_shared == 1) | ~begun, self.asked, self.machine)
+        gone = np.where(t.schedule.cancelled, t.schedule.ended, np.inf)[t.step_order]
+        self.left = np.minimum(self.start, gone)
+        is_first = np.arange(count) == orders.first_step[t.step_order]
+        ready = np.where(is_first, orders.release[t.step_order], np.roll(self.end, 1))
+        self.ready = np.minimum(ready + self._trips(is_first), self.left)
+
+    def _trips(self, is_first: np.ndarray) -> np.ndarray:
+        shop, trips = self.t.shop, np.zeros(len(is_first))
+        if shop.travel or shop.vehicles:
+            origin, size = np.roll(self.machine, 1), len(shop.machines)
+            moves = ~is_first & (origin != NONE) & (self.machine != NONE) & (origin != self.machine)
+            for pair, steps in by_value(np.where(moves, origin * size + self.machine, NONE)):
+                areas = (shop.machines[at].area for at in divmod(pair, size))
+                trips[steps] = travel_time(shop, *areas)
+        return trips
+
+    def members(self, station: int) -> list[int]:
+        return [self.t.index[one.name] for one in self.t.shop.members[self.names[station]]]
+
+    @cached_property
+    def waiting_for(self) -> dict[int, np.ndarray]:
+        """For each machine, the steps in the queues that it takes from."""
+        found: dict[int, list[np.ndarray]] = {}
+        for station, steps in by_value(self.queue):
+            for machine in self.members(station):
+                found.setdefault(machine, []).append(steps)
+        return {machine: np.concatenate(parts) for machine, parts in found.items()}
+
+    def _near(self, station: int) -> Iterator[tuple[np.ndarray, float]]:
+        """The steps of each queue that a station serves, with its share of their work."""
+        members, floor = set(self.members(station)), self.t.floor
+        for queue, steps in self._by_queue.items():
+            others = self.members(queue)
+            if shared := sum(floor[at].places for at in others if at in members):
+                yield steps, shared / sum(floor[at].places for at in others)
+
+    @cached_property
+    def _by_queue(self) -> dict[int, np.ndarray]:
+        return dict(by_value(self.queue))
+
+    def length_at(self, station: int, time: np.ndarray) -> np.ndarray:
+        """How many orders wait for a station."""
+        result = np.zeros(len(time))
+        for steps, _ in self._near(station):
+            result += _sum_within(self.ready[steps], self.left[steps], np.ones(len(steps)), time)
+        return result
+
+    def work_at(self, station: int, time: np.ndarray) -> np.ndarray:
+        """The planned work that is queued or in process at a station, for each of its places."""
+        members, work = self.members(station), np.zeros(len(time))
+        for steps, share in self._near(station):
+            work += share * _sum_within(
+                self.ready[steps], self.left[steps], self.planned[steps], time
+            )
+        there = np.flatnonzero(np.isin(self.machine, members))
+        start, end = self.start[there], self.end[there]
+        ends = _sum_within(start, end, start + self.planned[there], time)
+        work += np.maximum(ends - time * _sum_within(start, end, np.ones(len(there)), time), 0)
+        # Running sums leave dust, which would break ties between empty machines.
+        return (work / self.t.places[members].sum()).round(5)
+
+
+def _is_whole(t: Timeline) -> np.ndarray:
+    takes = np.zeros(len(t.step_order))
+    takes[t.step] = t.orders.actual[t.alternative]
+    return t.worked >= takes - 2 * t.tolerance
+
+
+def _sum_within(
+    start: np.ndarray, end: np.ndarray, value: np.ndarray, time: np.ndarray
+) -> np.ndarray:
+    """At each time, the sum of the values whose span has begun and not ended."""
+
+    def so_far(moments: np.ndarray) -> np.ndarray:
+        order = np.argsort(moments)
+        return np.r_[0, np.cumsum(value[order])][np.searchsorted(moments[order], time, "right")]
+
+    return so_far(start) - so_far(end)
+
+
+def ranges(first: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Spell out ranges: for each number in them, which range it is in, and the number."""
+    counts = np.maximum(end - first, 0)
+    owner = np.repeat(np.arange(len(first)), counts)
+    return owner, np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts - first, counts)
