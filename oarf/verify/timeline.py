@@ -111,7 +111,7 @@ class Timeline:
         return rows[able], options[able]
 
     def takes(self, pick: np.ufunc) -> np.ndarray:
-        """Each row's least (``np.fmin``) or greatest duration on its machine; NaN if it has none."""
+        """Each row's least (``np.fmin``) or greatest duration on its machine, or NaN."""
         rows, options = self._fitting
         result = np.full(len(self.step), np.nan)
         pick.at(result, rows, self.orders.actual[options])

@@ -41,7 +41,11 @@ def test_johnsons_optimum_for_two_machines(unit):
         (Measure("WaitingTime", "Maximum"), 1, lambda end, r, d, w, p: (end - r - p).max()),
         (Measure("Lateness", "Maximum"), 1, lambda end, r, d, w, p: (end - d).max()),
         (Measure("LateShare", "Total"), 1, lambda end, r, d, w, p: (end > d).sum()),
-        (Measure("DueDate"), -1, lambda end, r, d, w, p: ((d - end) / np.maximum(d - r, p.mean())).mean()),
+        (
+            Measure("DueDate"),
+            -1,
+            lambda end, r, d, w, p: ((d - end) / np.maximum(d - r, p.mean())).mean(),
+        ),
         (
             Measure("Tardiness", weighted_by="OrderWeight"),
             1,

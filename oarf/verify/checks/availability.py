@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from oarf.sim.orders import NONE
 from oarf.verify.claim import time_text
 from oarf.verify.result import Fault
 from oarf.verify.timeline import Timeline, by_value

@@ -97,7 +97,9 @@ def measured(t: Timeline, measure: Measure) -> float:
         members = fixed_value(t.orders, given.weight, measure.applies_to.test) != 0
     if over == "time":
         return _over_time(t, measure, weight * members)
-    return _summary((_by_order(t, measure.about, measure.is_maximum) * weight)[members & given.counted], measure)
+    return _summary(
+        (_by_order(t, measure.about, measure.is_maximum) * weight)[members & given.counted], measure
+    )
 
 
 def _summary(values: np.ndarray, measure: Measure) -> float:
@@ -167,6 +169,8 @@ def _over_time(t: Timeline, measure: Measure, weight: np.ndarray) -> float:
     elif measure.about != "WorkInProgress":
         raise NotShownError
     elif measure.is_maximum:
+        end = np.maximum(np.nan_to_num(given.ended, nan=np.inf), start)
+        weight = weight * (t.orders.release <= stays_until)
         changes = np.r_[-weight, weight][np.argsort(np.r_[end, start], kind="stable")]
         return float(np.cumsum(changes).max(initial=0))
     else:

@@ -27,13 +27,13 @@ _UNTIL_STEP_DUE = (
 )
 
 
-def fit_rule(choices: Choices) -> Rule:
+def fit_rule(choices: Choices, may_fork: bool = True) -> Rule:
     """The rule of one or two branches that best predicts the choices, for its length."""
     choices = choices.take(np.arange(0, len(choices), len(choices.chosen) // MOST_CANDIDATES + 1))
     features = list(_features(choices))
     plain = _Model(choices, features)
     best = plain.grow()
-    if best.agreement < GOOD_ENOUGH:
+    if may_fork and best.agreement < GOOD_ENOUGH:
         core = [f for f in features if f in best.features(plain) or _is_usual(f)]
         splits = [_Model(choices, core, split) for split in _splits(choices, best.features(plain))]
         for model in sorted(splits, key=_Model.loss_with_all)[:2]:

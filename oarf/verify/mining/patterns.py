@@ -24,7 +24,7 @@ from oarf.verify.timeline import Timeline, by_value
 
 log = logging.getLogger(__name__)
 
-LEAST_CONFIDENCE = 0.7
+LEAST_CONFIDENCE = 0.6
 LEAST_SUPPORT = 10
 MOST_AT_A_PLACE = 3
 MOST_PAIRS = 2000
@@ -164,12 +164,17 @@ def _scores(choices: Choices, machines: Sequence[str]) -> Iterator[Mined]:
         own = train.take(train.machine == machine)
         if agreed[there].mean() >= GOOD_ENOUGH - 0.05 or len(own) < FEWEST_TO_FIT:
             continue
-        own_rule = fit_rule(own)
-        better = test.agrees(test.score(own_rule))[there]
+        better = test.agrees(test.score(fit_rule(own, may_fork=False)))[there]
         gained, lost = (better & ~agreed[there]).sum(), (agreed[there] & ~better).sum()
         if gained - lost > 2.5 * math.sqrt(gained + lost):
+            own_rule = fit_rule(own)
+            better = test.agrees(test.score(own_rule))[there]
             local.append(
-                Mined(replace(own_rule, machines=(machines[machine],)), len(there), better.mean())
+                Mined(
+                    replace(own_rule, machines=(machines[machine],)),
+                    len(there),
+                    float(better.mean()),
+                )
             )
             elsewhere[there] = False
     rest = train.take(np.isin(train.machine, test.machine[elsewhere]))
