@@ -16,7 +16,7 @@ from oarf.sim.properties import PROPERTIES
 from oarf.sim.shop import Shop
 
 # The data properties whose values exist only while the shop runs.
-OBSERVED = {OARF[data_property(name)]: name for name in (*PROPERTIES, *MEASURABLE)}
+OBSERVED: dict[Term, str] = {OARF[data_property(name)]: name for name in (*PROPERTIES, *MEASURABLE)}
 _PROPERTY_OF: dict[Term, str] = {**OBSERVED, **{OARF[name]: name for name in OBSERVED.values()}}
 
 

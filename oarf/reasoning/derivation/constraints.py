@@ -152,7 +152,7 @@ def _with_implied(names: Names, found: list[Deduced]) -> list[Deduced]:
             or high not in MEASURABLE
             or MEASURABLE[low].over != MEASURABLE[high].over
         ):
-            message = "oarf:neverExceeds must join two measures of orders, machines or time."
+            message = "oarf:neverExceeds joins measures of one kind, such as two of orders."
             raise names.ontology.error(subject, message, OARF.neverExceeds)
     found, known = list(found), {one.constraint for one in found}
     for one in found:

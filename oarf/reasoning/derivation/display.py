@@ -82,9 +82,9 @@ def _priorities(derived: Derivation, in_full: bool) -> Iterator[str]:
 
 
 def _origin(priority: Priority) -> str:
-    stated = ", ".join(f"{p.belief} {number(p.amount)}" for p in priority.beliefs if not p.how)
+    stated = [f"{part.belief} {number(part.amount)}" for part in priority.beliefs if not part.how]
     inferred = sum(part.amount for part in priority.beliefs if part.how)
-    return ", ".join(filter(None, [stated, inferred and f"inferred {number(inferred, 4)}"]))  # type: ignore[arg-type]
+    return ", ".join(stated + [f"inferred {number(inferred, 4)}"] * bool(inferred))
 
 
 def _constraints(derived: Derivation, statements: Statements) -> Iterator[str]:

@@ -6,6 +6,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import replace
 
+from pyoxigraph import NamedNode
+
 from oarf.ontologies.terms import OARF, Term, local_name
 from oarf.reasoning.classes.algebra import properties_read
 from oarf.reasoning.derivation.beliefs import Belief
@@ -19,7 +21,7 @@ from oarf.sim.shop import Shop
 
 # A link passes on half of a belief's importance: one degree less, by the default numbers.
 PASSED_ON = 0.5
-_LINKS = {OARF.increases: 1, OARF.decreases: -1}
+_LINKS: dict[NamedNode, int] = {OARF.increases: 1, OARF.decreases: -1}
 
 
 def schemas(names: Names, beliefs: list[Belief]) -> list[Schema]:
@@ -82,7 +84,7 @@ def _read_by(belief: Belief) -> Iterator[tuple[str, str]]:
         yield from ((name, "raises its importance") for name in properties_read(degree.test))
 
 
-def _causes(names: Names, effect: Term) -> list[tuple[Term, Term]]:
+def _causes(names: Names, effect: Term) -> list[tuple[Term, NamedNode]]:
     """The properties that bear on one. A built-in link counts only where the shop has its cause."""
     ontology, absent = names.ontology, _absent(names.shop)
     return [

@@ -132,8 +132,10 @@ class ClassTerms:
         self._made: dict[DefinedClass, NamedNode] = {}
 
     def term(self, cls: DefinedClass | None) -> NamedNode | None:
-        if cls is None or cls in self._classes.terms:
-            return cls and self._classes.terms[cls]
+        if cls is None:
+            return None
+        if cls in self._classes.terms:
+            return self._classes.terms[cls]
         return self._made.setdefault(cls, self._namespace[f"{self._stem}{len(self._made) + 1}"])
 
     def describe(self, turtle: Turtle) -> None:

@@ -89,8 +89,8 @@ def write_evidence(rules: RuleWriter, name: str, evidence: Evidence, more: Prope
                 figure = {RDFS.label: item[0], OARF.amount: float(item[1])}
                 rules.turtle.individual(own[each], OARF.Figure, place | figure)
             else:
-                version = own[versions[at - 1]] if isinstance(item, Simpler) else None
-                _write(rules, each, item, {**place, OARF.runsAs: version})
+                runs_as = own[versions[at - 1]] if isinstance(item, Simpler) else None
+                _write(rules, each, item, {**place, OARF.runsAs: runs_as})
     for version, simpler in zip(versions, evidence.simpler, strict=True):
         rules.turtle.comment(f"A simpler version, which runs as {version}")
         rules.policy(version, simpler.policy)

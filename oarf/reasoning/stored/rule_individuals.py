@@ -25,7 +25,7 @@ from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import TRANSFORMS, Branch, Condition, Input, Membership, Policy, Rule, Term
 from oarf.sim.textbook import TEXTBOOK, textbook
 
-BUILT_IN = {OARF[one.term]: name for name, one in TEXTBOOK.items()}
+BUILT_IN: dict[Node, str] = {OARF[one.term]: name for name, one in TEXTBOOK.items()}
 
 
 class RuleWriter:

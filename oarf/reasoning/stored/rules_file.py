@@ -44,7 +44,7 @@ def shop_digest(shop: Shop, objective: Objective) -> str:
         for name, value in vars(shop).items()
         if name in shop.__dataclass_fields__ and name != "orders"
     ]
-    digest = sha256(repr((parts, sorted(map(repr, costs + bounds)))).encode())  # type: ignore[operator]
+    digest = sha256(repr((parts, sorted(map(repr, [*costs, *bounds])))).encode())
     if (orders := shop.orders) is not None:
         digest.update(repr(orders.words).encode())
         for column in (
