@@ -1,0 +1,15 @@
+import pytest
+
+from oarf.api.adapting import Adapting
+from tests.rewards.shops import FLOOR
+
+
+@pytest.fixture
+def shop(tmp_path):
+    """``shop(statements...)`` saves the hand-worked floor with them, and opens it."""
+
+    def save(*statements):
+        (tmp_path / "shop.ttl").write_text(FLOOR + "".join(statements), encoding="utf-8")
+        return Adapting(tmp_path / "shop.ttl")
+
+    return save
