@@ -162,7 +162,13 @@ class Adapting(Base):
         names = self._classes.names
         terms = [term for term in self.ontology.forward if isinstance(term, NamedNode)]
         terms += map(names.property_node, names.attributes)
-        terms.sort(key=lambda term: (term in self.ontology.namespace, term in OARF))
+        terms.sort(
+            key=lambda term: (
+                term in self.ontology.namespace,
+                term in OARF,
+                local_name(term)[:1].isupper(),
+            )
+        )
         return {local_name(term): term for term in terms}
 
     def _term(self, name: str) -> NamedNode:

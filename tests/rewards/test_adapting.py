@@ -4,6 +4,8 @@ import pytest
 from click.testing import CliRunner
 
 from oarf.cli import main
+from oarf.ontologies.querying import query
+from oarf.ontologies.reading import read
 from oarf.sim.errors import OarfError
 from oarf.sim.simulation import Simulation
 from oarf.sim.world import draw
@@ -70,10 +72,10 @@ def test_a_run_is_written_as_observations_that_can_be_read_again(shop, tmp_path)
     simulation.run()
     project.write_observations(tmp_path / "run.ttl", simulation.schedule())
     assert project.observe(tmp_path / "run.ttl").situations[0].holds is False
-    project.state((tmp_path / "run.ttl").read_text("utf-8").replace("owl:imports", "rdfs:seeAlso"))
-    rows = project.query(
+    rows = query(
+        read(tmp_path / "run.ttl"),
         'SELECT ?p ?v { ?o sosa:hasFeatureOfInterest/rdfs:label "WO:2" ; '
-        "sosa:observedProperty ?p ; sosa:hasSimpleResult ?v }"
+        "sosa:observedProperty ?p ; sosa:hasSimpleResult ?v }",
     )
     # The shaft waits from 5 to 10 for the saw, is cut until 30 and baked until 90.
     found = {row["p"].split("#")[1]: row["v"] for row in rows}

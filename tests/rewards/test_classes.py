@@ -71,7 +71,8 @@ def compiled(project):
             ":stake a owl:DatatypeProperty ."
             + defined("C", "oarf:Order", facet(":stake", ">=", 10))
             + swrl(
-                "oarf:orderWeight(?o, ?w) ^ :margin(?o, ?m) ^ swrlb:multiply(?x, ?w, ?m) -> :stake(?o, ?x)"
+                "oarf:orderWeight(?o, ?w) ^ :margin(?o, ?m) "
+                "^ swrlb:multiply(?x, ?w, ?m) -> :stake(?o, ?x)"
             ),
             "(OrderWeight × margin) ≥ 10",
         ),

@@ -41,13 +41,15 @@ def only(on, sign, bound):
         ),
         (
             swrl(
-                ":Rush(?o) ^ oarf:waitingTime(?o, ?t) ^ swrlb:lessThan(70, ?t) -> oarf:Forbidden(?o)"
+                ":Rush(?o) ^ oarf:waitingTime(?o, ?t) ^ swrlb:lessThan(70, ?t) "
+                "-> oarf:Forbidden(?o)"
             ),
             ["maximum WaitingTime of OrderWeight ≥ 3 at most 70"],
         ),
         (
             swrl(
-                ":Lathe(?m) ^ oarf:utilisation(?m, ?u) ^ swrlb:greaterThan(?u, 0.5) -> oarf:Forbidden(?m)"
+                ":Lathe(?m) ^ oarf:utilisation(?m, ?u) ^ swrlb:greaterThan(?u, 0.5) "
+                "-> oarf:Forbidden(?m)"
             ),
             ["mean Utilisation of lathe1 at most 0.5", "mean Utilisation of lathe2 at most 0.5"],
         ),

@@ -17,7 +17,7 @@ from oarf.sim.world import draw
 from tests.rewards.shops import LATE, RUSH, belief, limit
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "format-1" / "rewards-and-rules"
-NOTE = '<https://example.org/shop#idea> <http://www.w3.org/2000/01/rdf-schema#seeAlso> [ <http://www.w3.org/2000/01/rdf-schema#comment> "try ATC" ] .\n'
+NOTE = ':idea rdfs:seeAlso [ rdfs:comment "try ATC" ] .\n'
 
 
 def by_duration(coefficient, name="learned"):

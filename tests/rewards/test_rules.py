@@ -93,7 +93,8 @@ def test_the_current_rule_has_a_value_for_each_decision_and_for_chosen_machines(
     current = shop(
         LATE,
         ":shop oarf:currentRule oarf:LeastWork , oarf:EDD , :patient .",
-        ':patient a oarf:Rule ; oarf:follows oarf:ATC ; oarf:parameters "3, 2" ; oarf:atMachine :turning .',
+        ':patient a oarf:Rule ; oarf:follows oarf:ATC ; oarf:parameters "3, 2" ;'
+        " oarf:atMachine :turning .",
     ).current
     assert {(rule.textbook, rule.parameters, rule.machines) for rule in current.rules} == {
         ("ATC", (3, 2), ("lathe1", "lathe2")),

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from oarf.api.adapting import Adapting
@@ -10,6 +12,7 @@ TOTAL, MAXIMUM = "oarf:statistic oarf:Total", "oarf:statistic oarf:Maximum"
 
 
 def example(name, folder, more=""):
+    shutil.copytree(EXAMPLES[name].parent, folder, dirs_exist_ok=True)
     (folder / "shop.ttl").write_text(EXAMPLES[name].read_text("utf-8") + more, encoding="utf-8")
     return Adapting(folder / "shop.ttl")
 

@@ -16,7 +16,7 @@ from oarf.reasoning.classes.dependence import terms_of_atom
 from oarf.reasoning.classes.joins import solutions, value_in
 from oarf.reasoning.classes.values import Individual, TheOrder, Uncompilable, Value
 from oarf.reasoning.inference import expressions as owl
-from oarf.reasoning.inference.swrl import PropertyAtom, SwrlRule
+from oarf.reasoning.inference.swrl import Atom, Builtin, PropertyAtom, SwrlRule
 from oarf.reasoning.names import Names
 from oarf.sim.classes import DefinedClass, Expression
 from oarf.sim.errors import OarfError
@@ -74,7 +74,7 @@ class Classes:
         names = self.names
         if term in names.groups:
             return owl.HasValue(OARF.inGroup, term)
-        if term in names.machines or term in names.products or term in names.sources:
+        if term in (names.shop_node, *names.machines, *names.products, *names.sources):
             return owl.OneOf((term,))
         return owl.expression(self.ontology, term)
 
@@ -132,21 +132,31 @@ class Classes:
         return found
 
     def refuse_idle_rules(self) -> None:
-        """Refuse a rule that would change the shop itself on account of what happens in a run."""
-        dependence = self.compiler.dependence
-        for rule in dependence.running_rules:
-            concluded = {term for head in rule.head for term in terms_of_atom(head)}
-            idle = sorted((t for t in concluded - _CONCLUSIONS if t in OARF), key=str)
-            if idle and self._depends_on_a_run(rule):
-                message = (
-                    f"the SWRL rule {rule.name!r} concludes {self.ontology.show(idle[0])} from "
-                    "what happens in a run. Such a rule can conclude a class or a property of "
-                    "your own, oarf:importance, oarf:atMost, oarf:atLeast or oarf:Forbidden."
-                )
-                raise self.ontology.error(rule.node, message)
+        """Refuse a rule that would change the model itself on account of what happens in a run."""
+        for rule in self.compiler.dependence.running_rules:
+            for head in rule.head:
+                terms = [term for term in terms_of_atom(head) if term not in _CONCLUSIONS]
+                if terms and self._changes_the_model(rule, head, terms[0]):
+                    message = (
+                        f"the SWRL rule {rule.name!r} concludes {self.ontology.show(terms[0])} "
+                        "from what happens in a run. Such a rule can give orders, machines and "
+                        "the shop a class or a property of your own, or oarf:Forbidden; and "
+                        "beliefs and limits an oarf:importance, oarf:atMost or oarf:atLeast."
+                    )
+                    raise self.ontology.error(rule.node, message)
 
-    def _depends_on_a_run(self, rule: SwrlRule) -> bool:
-        """Whether a rule does more than inference did: an attribute may be read of a product."""
-        with self.compiling(rule.node, "A condition"):
-            found = solutions(self.compiler, rule, OWL.Thing, Individual(OWL.Thing))
-        return any(when != TRUE or TheOrder() in bound.values() for when, bound in found)
+    def _changes_the_model(self, rule: SwrlRule, head: Atom, term: Term) -> bool:
+        assert not isinstance(head, Builtin)
+        if term in OARF:
+            with self.compiling(rule.node, "A condition"):
+                found = solutions(self.compiler, rule, OWL.Thing, Individual(OWL.Thing))
+        else:
+            wishes = (*self.ontology.instances(OARF.Belief), *self.ontology.instances(OARF.Limit))
+            found = []
+            # A rule that nothing uses need not be one that can be compiled.
+            with suppress(Uncompilable):
+                for wish in wishes:
+                    found += solutions(self.compiler, rule, head.subject, Individual(wish))
+        # A rule may read an attribute of a product, and then inference has applied it.
+        of_a_run = [when != TRUE or TheOrder() in bound.values() for when, bound in found]
+        return bool(found) and all(of_a_run)

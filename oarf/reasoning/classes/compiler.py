@@ -74,7 +74,7 @@ class Compiler:
             case owl.Not(part):
                 return negation(self.member(part, value))
             case owl.OneOf(members):
-                return any_of(self._is(value, member) for member in members)
+                return any_of(compare("==", value, value_of(member)) for member in members)
             case owl.Some(along, filler):
                 return self.some(self.values(along, value), filler)
             case owl.Only(along, filler):
@@ -104,11 +104,6 @@ class Compiler:
         self._steps += 1
         if self._steps > MOST_STEPS or len(self._open) > MOST_DEPTH:
             raise Uncompilable("its definition is too large or too deeply nested")
-
-    def _is(self, value: Value, term: Term) -> Expression:
-        if isinstance(value, TheOrder) and self.ontology.is_a(term, OARF.Order):
-            return ("is", "order", local_name(term))
-        return compare("==", value, value_of(term))
 
     @contextmanager
     def _opening(self, term: Term, value: Value) -> Iterator[None]:
@@ -148,10 +143,6 @@ class Compiler:
         for rule, head in self.dependence.rules_for(cls):
             if isinstance(head, ClassAtom):
                 yield rule, any_of(when for when, _ in solutions(self, rule, head.subject, value))
-        if isinstance(value, TheOrder) and self.names.shop.orders is not None:
-            # An order of the table may be put in a class by name.
-            listed = (node for node in self.ontology.instances(cls) if isinstance(node, NamedNode))
-            yield cls, any_of(self._is(value, node) for node in listed)
 
     def values(self, along: owl.Property, subject: Value) -> list[Case]:
         """Each value that a subject may have for a property."""

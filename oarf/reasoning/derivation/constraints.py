@@ -196,9 +196,10 @@ def _refuse_clashes(ontology: Ontology, found: list[Deduced]) -> None:
         for floor in floors if one.constraint.sense == "at most" else ():
             low, high = floor.constraint, one.constraint
             if low.bound > high.bound and _is_under(low.measure, high.measure):
+                other = f"{ontology.show(source(floor))}, {ontology.place(source(floor))}"
                 message = (
                     f"two limits cannot both hold: {high} (from {ontology.show(source(one))}) and "
-                    f"{low} (from {ontology.show(source(floor))}, {ontology.place(source(floor))}). "
+                    f"{low} (from {other}). "
                     "Loosen or remove one."
                 )
                 raise ontology.error(source(one), message)
