@@ -139,8 +139,11 @@ class Base:
     def query(self, query: str | Path, seconds: float = 30.0) -> Answer:
         """Answer SPARQL text, a file of it or a stored query, over all the shop's files."""
         from oarf.ontologies import querying
+        from oarf.ontologies.graph import Graph
         from oarf.ontologies.reading import add_file
+        from oarf.ontologies.terms import OARF
         from oarf.reasoning.inference import infer
+        from oarf.reasoning.stored.families import edited_rules
 
         whole = self.ontology.copy()
         whole.notes = self.ontology.notes
@@ -150,7 +153,12 @@ class Base:
             self._refresh_rewards()
         for kind in COMPANIONS[self._in_memory :]:
             if self._beside(kind).exists():
-                add_file(whole, self._beside(kind))
+                added = Graph(add_file(whole, self._beside(kind)).triples)
+                for rule in (one for one in edited_rules(added) if added.held(one, OARF.digest)):
+                    whole.note(
+                        f"{whole.show(rule)} has been edited. Its labels and evidence still "
+                        "describe it as it was learned; the query terms shows it as it is."
+                    )
         infer(whole)
         answer = querying.query(whole, query, seconds)
         if not answer and not self._beside("rewards").exists():

@@ -81,7 +81,7 @@ def test_an_edited_weight_changes_the_objective_and_survives_deriving(shop, rewa
     assert (derived.edited, derived.stale, derived.formula) == (True, False, "−6 × mean Tardiness")
 
 
-def test_an_edited_coefficient_changes_the_schedule_and_survives_learning(shop, rules):
+def test_an_edited_coefficient_changes_the_schedule_and_survives_learning(shop, rules, caplog):
     project = shop(LATE)
     project.store_rule(by_duration(11.23456789), EVIDENCE)
     assert (run(project, "learned").schedule().step == run(project, "SPT").schedule().step).all()
@@ -89,6 +89,8 @@ def test_an_edited_coefficient_changes_the_schedule_and_survives_learning(shop, 
     assert (run(project, "learned").schedule().step == run(project, "LPT").schedule().step).all()
     assert run(project, "SPT").cost() != run(project, "LPT").cost()
     assert project.evidence().verdict == "untested"
+    assert project.query("terms")[0]["coefficient"] == -1
+    assert "learned has been edited" in caplog.text
     for coefficient in (2.0, 3.0):
         project.store_rule(by_duration(coefficient))
     assert project.policy("learned") == by_duration(3.0)

@@ -15,7 +15,17 @@ from oarf.files import write_text
 from oarf.ontologies.graph import Graph
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.syntaxes import parse_file
-from oarf.ontologies.terms import OARF, RDF, RDFS, VOCABULARY, Namespace, Term, Triple
+from oarf.ontologies.terms import (
+    OARF,
+    OWL,
+    RDF,
+    RDFS,
+    VOCABULARY,
+    Namespace,
+    Term,
+    Triple,
+    is_reserved,
+)
 from oarf.ontologies.writing import Properties, Turtle
 from oarf.reasoning.classes import Classes
 from oarf.reasoning.classes.made import description
@@ -24,6 +34,14 @@ from oarf.reasoning.validation.glossary import is_unknown, nearest, terms
 from oarf.sim.classes import DefinedClass
 
 FORMAT_VERSION = 1
+_DECLARATIONS = (
+    OWL.NamedIndividual,
+    OWL.Class,
+    RDFS.Datatype,
+    OWL.ObjectProperty,
+    OWL.DatatypeProperty,
+    OWL.AnnotationProperty,
+)
 
 
 class Companion:
@@ -100,9 +118,15 @@ class Companion:
         with FileLock(Path(tempfile.gettempdir(), f"oarf-{name}.lock"), mode=0o666):
             yield
 
+    def _is_repeated(self, triple: Triple) -> bool:
+        """Whether a triple only declares an imported term again, as editors do when they save."""
+        subject, predicate, kind = triple
+        is_imported = is_reserved(subject) or subject in self.shop.forward
+        return is_imported and predicate == RDF.type and kind in _DECLARATIONS
+
     def write(self, turtle: Turtle, kept: Iterable[Triple] = (), heading: str = "") -> None:
         """Write the file, followed by the triples that are ``kept`` from the one before."""
-        kept = [*kept]
+        kept = [triple for triple in kept if not self._is_repeated(triple)]
         named = [t for t in kept if not any(isinstance(term, BlankNode) for term in t)]
         if kept:
             turtle.comment(heading)
@@ -130,6 +154,7 @@ class ClassTerms:
     def __init__(self, classes: Classes, namespace: Namespace, stem: str = "class") -> None:
         self._classes, self._namespace, self._stem = classes, namespace, stem
         self._made: dict[DefinedClass, NamedNode] = {}
+        self._described = 0
 
     def term(self, cls: DefinedClass | None) -> NamedNode | None:
         if cls is None:
@@ -139,8 +164,10 @@ class ClassTerms:
         return self._made.setdefault(cls, self._namespace[f"{self._stem}{len(self._made) + 1}"])
 
     def describe(self, turtle: Turtle) -> None:
-        for cls, term in self._made.items():
+        """Write the classes that have been named since the last call."""
+        for cls, term in [*self._made.items()][self._described :]:
             turtle.add(term, description(cls))
+        self._described = len(self._made)
 
 
 def finite(graph: Ontology, node: Term, predicate: NamedNode) -> float:

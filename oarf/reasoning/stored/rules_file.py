@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from hashlib import sha256
 from itertools import count
 
-from pyoxigraph import BlankNode, Literal, NamedNode
+from pyoxigraph import Literal, NamedNode
 
 from oarf.agents.evidence import Evidence
 from oarf.ontologies.graph import Graph
-from oarf.ontologies.meaning import fingerprint
 from oarf.ontologies.terms import OARF, RDFS, Term, Triple, local_name
 from oarf.ontologies.writing import Turtle
 from oarf.reasoning.classes import Classes
 from oarf.reasoning.stored.companion import Companion
 from oarf.reasoning.stored.evidence_individuals import write_evidence
+from oarf.reasoning.stored.families import behaviour, family_digest, family_of
 from oarf.reasoning.stored.rule_individuals import RuleWriter, rule_nodes
 from oarf.sim.objective import Objective
 from oarf.sim.orders import ALTERNATIVE_COLUMNS, STEP_COLUMNS
@@ -26,13 +25,6 @@ _OPENING = """\
 Written by oarf learn. A candidate takes the first branch whose conditions it meets,
 and the lowest score wins. You may edit these rules and add your own: when oarf learns
 again, it keeps an edited rule under another name."""
-# The links from a rule to its parts, and from its evidence to the parts of that.
-_TO_PARTS = (OARF.hasRule, OARF.hasBranch, OARF.hasCondition, OARF.hasTerm, OARF.memberOf)
-_TO_EVIDENCE = (
-    *(OARF.hasEvidence, OARF.hasComparison, OARF.hasLimitCheck, OARF.hasSimplerVersion),
-    *(OARF.hasFact, OARF.hasTrial, OARF.runsAs),
-    *(OARF.objective, OARF.saving, OARF.gain, OARF.measured),
-)
 
 
 def shop_digest(shop: Shop, objective: Objective) -> str:
@@ -64,7 +56,7 @@ def store(classes: Classes, policy: Policy, evidence: Evidence | None, learned_f
     file = Companion(classes.ontology, "rules")
     draft = _turtle(classes, file, policy, evidence, learned_for).triples()
     root = file.namespace[policy.name]
-    digest = _digest(Graph(draft), _family(Graph(draft), root))
+    digest = family_digest(Graph(draft), family_of(Graph(draft), root))
     with file.locked():
         old = file.read()
         taken = {subject for subject, _, _ in draft if subject in file.namespace}
@@ -89,6 +81,7 @@ def _turtle(
         OARF.digest: digest,
     }
     rules.policy(name, policy, marks)
+    rules.classes.describe(turtle)
     if evidence:
         turtle.comment(f"What is known of {name}")
         write_evidence(
@@ -101,42 +94,11 @@ def _turtle(
     return turtle
 
 
-def _family(
-    graph: Graph, root: Term, links: Iterable[Term] = (*_TO_PARTS, *_TO_EVIDENCE)
-) -> set[Term]:
-    """A rule and all its parts that the file describes."""
-    found, waiting = {root}, [root]
-    while waiting:
-        for _, link, part in graph.about(waiting.pop()):
-            is_part = link in links or isinstance(part, BlankNode)
-            is_shops = link == OARF.memberOf and not graph.held(part, OARF.holdsWhen)
-            if (
-                is_part
-                and not is_shops
-                and part not in found
-                and part in graph.forward
-                and part not in OARF
-            ):
-                found.add(part)
-                waiting.append(part)
-    return found
-
-
-def _digest(graph: Graph, family: set[Term]) -> str:
-    return fingerprint(t for t in graph if t[0] in family and t[1] != OARF.digest)
-
-
-def behaviour(graph: Graph, root: Term) -> str:
-    """A fingerprint of what a rule does. Labels, comments and evidence are no part of that."""
-    parts, marks = _family(graph, root, _TO_PARTS), (OARF.digest, OARF.shopDigest, OARF.hasEvidence)
-    return fingerprint(t for t in graph if t[0] in parts and t[1] in OARF and t[1] not in marks)
-
-
 def _make_room(file: Companion, graph: Graph, name: str, taken: set[Term]) -> list[Triple]:
     """The triples to keep: the old rule goes, or is renamed if it holds the user's work."""
     roots = [node for node in rule_nodes(graph) if local_name(node) == name]
-    family = {part for root in roots for part in _family(graph, root)}
-    digest = Literal(_digest(graph, family))
+    family = {part for root in roots for part in family_of(graph, root)}
+    digest = Literal(family_digest(graph, family))
     is_intact = all((root, OARF.digest, digest) in graph for root in roots)
     # A mention of the rule itself means the newest. A mention of a part needs that part.
     is_needed = any(

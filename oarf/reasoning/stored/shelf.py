@@ -12,8 +12,8 @@ from oarf.reasoning.classes import Classes
 from oarf.reasoning.derivation.measures import blaming
 from oarf.reasoning.stored.companion import Companion
 from oarf.reasoning.stored.evidence_individuals import read_evidence
+from oarf.reasoning.stored.families import edited_rules
 from oarf.reasoning.stored.rule_individuals import BUILT_IN, RuleReader
-from oarf.reasoning.stored.rules_file import behaviour
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.rule import Policy
@@ -149,7 +149,7 @@ class Shelf:
         if (stated := graph.value(node, OARF.hasEvidence)) is None:
             return None
         found = read_evidence(self.reader, graph, stated)
-        if graph.text(stated, OARF.ruleDigest) != behaviour(graph, node):
+        if node in edited_rules(graph):
             note = f"{name} has been edited since it was tested. Test it with oarf compare."
             untested = {"test_runs": 0, "objective": None, "comparisons": (), "limits": ()}
             found = replace(found, verdict="untested", notes=(note,), **untested)  # type: ignore[arg-type]
