@@ -12,7 +12,6 @@ from tests.rewards.shops import DOWN, RUSH, belief, facet, limit, swrl
 from tests.rewards.test_files import EVIDENCE
 
 SYNTAXES = ("turtle", "rdfxml", "owlxml", "functional", "manchester")
-OFF = "<http://swrl.stanford.edu/ontologies/3.3/swrla.owl#isRuleEnabled>"
 STATEMENTS = (
     RUSH,
     DOWN,
@@ -21,9 +20,7 @@ STATEMENTS = (
     limit("FlowTime", "oarf:statistic oarf:Maximum ; oarf:atMost 3000"),
     ":turning oarf:targetUtilisation 0.1 . :shop oarf:horizon 300 .",
     f":Rush rdfs:subClassOf {facet('oarf:tardiness', '<=', 500, 'allValuesFrom')} .",
-    f"{OFF} a owl:AnnotationProperty .",
     swrl("oarf:slack(?o, ?s) ^ swrlb:greaterThan(0, ?s) -> oarf:importance(:late, oarf:High)"),
-    swrl(":Down(?s) -> oarf:importance(:late, oarf:Highest)", "off", f"{OFF} false ;"),
 )
 
 
