@@ -24,10 +24,11 @@ from oarf.verify.timeline import Timeline
 PROGRAM_SUFFIX = ".mljss"
 
 
-class FaultyProgramError(Exception):
+class FaultyProgramError(OarfError):
     """A program that gets stuck or keeps what it took, and so stands for no schedule."""
 
     def __init__(self, fault: Fault) -> None:
+        super().__init__(fault.message)
         self.fault = fault
 
 

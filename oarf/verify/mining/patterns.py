@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,32 +19,18 @@ from oarf.verify.checker import check_claim
 from oarf.verify.claim import Claim
 from oarf.verify.mining.choices import Choices, choices_of
 from oarf.verify.mining.fitting import GOOD_ENOUGH, fit_rule
+from oarf.verify.mining.found import LEAST_CONFIDENCE, LEAST_SUPPORT, Mined
 from oarf.verify.mining.queues import Queues, ranges
 from oarf.verify.timeline import Timeline, by_value
 
 log = logging.getLogger(__name__)
 
-LEAST_CONFIDENCE = 0.6
-LEAST_SUPPORT = 10
 MOST_AT_A_PLACE = 3
 MOST_PAIRS = 2000
 NEIGHBOURS = 30  # orders further apart than this in every schedule hardly compete
 BEYOND_CHANCE = 3.5  # standard deviations, as some forty patterns are tried at each place
 FEWEST_TO_FIT = 60
 MOST_LOCAL_FITS = 12
-
-
-@dataclass(frozen=True)
-class Mined:
-    """``confidence`` is the share of the ``support`` cases that followed the pattern.
-
-    The cases are schedules for a pair of orders and choices for a property. For a score, which
-    is a ``Rule``, they are choices that were kept out of its fitting.
-    """
-
-    pattern: Pattern | Rule
-    support: int
-    confidence: float
 
 
 def mine(
@@ -54,12 +40,19 @@ def mine(
     least_support: int = LEAST_SUPPORT,
     pairs: bool = True,
     scores: bool = True,
+    attributes: Collection[str] | None = None,
 ) -> tuple[Mined, ...]:
-    """Verify the schedules and mine them. ``pairs`` takes a name for the same order in them all."""
+    """Verify the schedules and mine them. ``pairs`` takes a name for the same order in them all.
+
+    Of the orders' own numeric columns, only ``attributes`` are looked at, if that is given.
+    """
     if not 0.5 < least_confidence <= 1:
         raise OarfError(f"The least confidence is {least_confidence}; give one above 0.5, up to 1.")
     histories = histories_of(shop, schedules)
     choices = choices_of(histories)
+    if attributes is not None:
+        for name in histories[0].t.orders.attributes.keys() - {*attributes}:
+            choices.values.pop(name, None)
     found: list[Mined] = []
     if len(choices):
         machines = [machine.name for machine in shop.machines]
@@ -86,23 +79,6 @@ def agreement(shop: Shop, policy: Policy, schedules: Iterable[Schedule | Claim])
     """The share of the schedules' contested choices that the policy would have made too."""
     choices = choices_of(histories_of(shop, schedules))
     return choices.agreement(policy, [one.name for one in shop.machines]) if len(choices) else 1.0
-
-
-def policy_of(patterns: Iterable[Pattern | Rule]) -> Policy | None:
-    """The patterns as rules: the scores, or else the weightiest property at each place."""
-    patterns = list(patterns)
-    rules = {one.machines: one for one in patterns if isinstance(one, Rule)}
-    if not rules:
-        by_property = [one for one in patterns if isinstance(one, Pattern) and one.about]
-        for one in sorted(by_property, key=lambda one: -one.weight):
-            if one.weight > 0:
-                rules.setdefault((one.at,) if one.at else (), _rule_of(one))
-    return Policy("mined", tuple(rules.values())) if rules else None
-
-
-def _rule_of(pattern: Pattern) -> Rule:
-    term = Term(1 if pattern.lowest_first else -1, Input(pattern.about))
-    return Rule(branches=(Branch((term,)),), machines=(pattern.at,) if pattern.at else ())
 
 
 def _places(shop: Shop, choices: Choices) -> Iterator[tuple[str, np.ndarray]]:

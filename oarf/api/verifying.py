@@ -1,0 +1,150 @@
+"""Verifying schedules, and learning from the good ones."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from oarf.api.base import Base
+from oarf.sim.errors import OarfError
+
+if TYPE_CHECKING:
+    from oarf.reasoning.patterns import StoredPattern
+    from oarf.sim.objective import Constraint
+    from oarf.sim.rule import Policy
+    from oarf.sim.schedule import Schedule
+    from oarf.verify.claim import Claim
+    from oarf.verify.result import Verification
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Mining:
+    """All the ``patterns`` that the ``file`` holds after mining."""
+
+    schedules: int
+    file: Path
+    patterns: tuple[StoredPattern, ...]
+
+
+class Verifying(Base):
+    def verify(
+        self,
+        schedule: Path | str | Schedule,
+        orders: Path | str | None = None,
+        coq: bool = False,
+        program: Path | str | None = None,
+    ) -> Verification:
+        """Check a schedule table, a ``.mljss`` program or a ``Schedule`` against the shop.
+
+        The result is false if the schedule cannot be run. With ``coq``, a certificate is written
+        beside the schedule and checked. ``program`` is where to write the schedule as ML_JSS.
+        """
+        from oarf.verify.files import verify_claim, verify_file
+
+        if orders is not None and self.orders is None and not self._states_orders():
+            return type(self)(self.path, orders).verify(schedule, orders, coq, program)
+        program_to, limits = Path(program) if program else None, self._limits()
+        if isinstance(schedule, Path | str):
+            table = Path(orders) if orders else self.orders
+            path, attributes = Path(schedule), self._attributes()
+            return verify_file(self.shop, path, table, limits, attributes, coq, program_to)
+        if orders is not None:
+            raise OarfError("A Schedule holds its own orders; verify it without a table.")
+        certificate = self.path.with_name(f"{self.path.stem}.certificate.v") if coq else None
+        return verify_claim(self.shop, self._claim(schedule), limits, certificate, program_to)
+
+    def mine(
+        self,
+        schedules: Iterable[Path | str | Schedule],
+        orders: Path | str | None = None,
+        least_confidence: float | None = None,
+        least_support: int | None = None,
+    ) -> Mining:
+        """Verify past schedules, and store their patterns beside the shop."""
+        from oarf.reasoning.patterns import store_patterns
+        from oarf.verify.mining import found, patterns
+
+        if orders is not None and self.orders is None and not self._states_orders():
+            twin = type(self)(self.path, orders)
+            return twin.mine(schedules, orders, least_confidence, least_support)
+        given = [schedules] if isinstance(schedules, Path | str) else schedules
+        claims = [self._claim(one, orders) for one in given]
+        # Drawn orders share their numbers from run to run, and nothing else.
+        is_table = (self.shop.orders is not None or orders is not None) and not self.shop.resample
+        mined = patterns.mine(
+            self.shop,
+            claims,
+            found.LEAST_CONFIDENCE if least_confidence is None else least_confidence,
+            found.LEAST_SUPPORT if least_support is None else least_support,
+            pairs=is_table,
+            attributes=self._classes.names.attributes,
+        )
+        if not mined:
+            log.warning("No pattern stands out from chance; more schedules may show one.")
+        return Mining(len(claims), store_patterns(self._classes, mined), self.patterns)
+
+    @property
+    def patterns(self) -> tuple[StoredPattern, ...]:
+        """The stored patterns, the surest first."""
+        from oarf.reasoning.patterns import stored_patterns
+
+        return tuple(stored_patterns(self._classes))
+
+    @property
+    def mined_policy(self) -> Policy | None:
+        """The patterns that are switched on, as a rule; None if they make none."""
+        from oarf.reasoning.patterns import starting_policy
+
+        return starting_policy(self._classes)
+
+    def policy(self, name: str | None = None) -> Policy:
+        if name != "mined" or name in self.rule_names:
+            return super().policy(name)
+        if (policy := self.mined_policy) is None:
+            raise OarfError(
+                f"No pattern makes a rule yet. Run: oarf mine {self.path} SCHEDULE.csv"
+            )
+        return policy
+
+    def agreement(
+        self, schedules: Iterable[Path | str | Schedule], orders: Path | str | None = None
+    ) -> float:
+        """The share of the schedules' contested choices that the patterns predict."""
+        from oarf.verify.mining.patterns import agreement
+
+        claims = [self._claim(one, orders) for one in schedules]
+        return agreement(self.shop, self.policy("mined"), claims)
+
+    def _claim(self, schedule: Path | str | Schedule, orders: Path | str | None = None) -> Claim:
+        from oarf.sim.figures import figures
+        from oarf.verify.claim import Claim
+        from oarf.verify.files import read_schedule
+        from oarf.verify.reading import Surroundings
+
+        if not isinstance(schedule, Path | str):
+            return Claim(schedule, is_sample=figures(self.shop).is_random)
+        table = Path(orders) if orders else self.orders
+        return read_schedule(Surroundings(self.shop, Path(schedule), table, self._attributes()))[0]
+
+    def _attributes(self) -> list[str]:
+        from oarf.reasoning.floor import order_attributes
+
+        return list(order_attributes(self.ontology))
+
+    def _states_orders(self) -> bool:
+        """Whether the shop has orders without being given a table."""
+        shop = self.shop
+        return bool(shop.orders or shop.market or any(one.products for one in shop.sources))
+
+    def _limits(self) -> tuple[Constraint, ...]:
+        """The limits that the shop states. Nothing is written, and no belief is needed."""
+        from oarf.ontologies.terms import OARF
+
+        if not self.ontology.instances(OARF.Limit):
+            return ()
+        return self._rewards().current(write=False).objective.constraints
