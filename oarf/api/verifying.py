@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ from oarf.sim.errors import OarfError
 if TYPE_CHECKING:
     from oarf.reasoning.patterns import StoredPattern
     from oarf.sim.objective import Constraint
+    from oarf.sim.orders import Orders
     from oarf.sim.rule import Policy
     from oarf.sim.schedule import Schedule
     from oarf.verify.claim import Claim
@@ -46,15 +47,14 @@ class Verifying(Base):
         """
         from oarf.verify.files import verify_claim, verify_file
 
-        if orders is not None and self.orders is None and not self._states_orders():
-            return type(self)(self.path, orders).verify(schedule, orders, coq, program)
+        if orders is not None and not isinstance(schedule, Path | str):
+            raise OarfError("A Schedule holds its own orders; verify it without a table.")
+        if orders is not None and not self._draws_orders():
+            return type(self)(self.path, orders).verify(schedule, None, coq, program)
         program_to, limits = Path(program) if program else None, self._limits()
         if isinstance(schedule, Path | str):
-            table = Path(orders) if orders else self.orders
-            path, attributes = Path(schedule), self._attributes()
+            path, table, attributes = Path(schedule), self._table(orders), self._attributes()
             return verify_file(self.shop, path, table, limits, attributes, coq, program_to)
-        if orders is not None:
-            raise OarfError("A Schedule holds its own orders; verify it without a table.")
         certificate = self.path.with_name(f"{self.path.stem}.certificate.v") if coq else None
         return verify_claim(self.shop, self._claim(schedule), limits, certificate, program_to)
 
@@ -69,9 +69,9 @@ class Verifying(Base):
         from oarf.reasoning.patterns import store_patterns
         from oarf.verify.mining import found, patterns
 
-        if orders is not None and self.orders is None and not self._states_orders():
+        if orders is not None and not self._draws_orders():
             twin = type(self)(self.path, orders)
-            return twin.mine(schedules, orders, least_confidence, least_support)
+            return twin.mine(schedules, None, least_confidence, least_support)
         given = [schedules] if isinstance(schedules, Path | str) else schedules
         claims = [self._claim(one, orders) for one in given]
         # Drawn orders share their numbers from run to run, and nothing else.
@@ -106,9 +106,7 @@ class Verifying(Base):
         if name != "mined" or name in self.rule_names:
             return super().policy(name)
         if (policy := self.mined_policy) is None:
-            raise OarfError(
-                f"No pattern makes a rule yet. Run: oarf mine {self.path} SCHEDULE.csv"
-            )
+            raise OarfError(f"No pattern makes a rule yet. Run: oarf mine {self.path} SCHEDULE.csv")
         return policy
 
     def agreement(
@@ -128,23 +126,35 @@ class Verifying(Base):
 
         if not isinstance(schedule, Path | str):
             return Claim(schedule, is_sample=figures(self.shop).is_random)
-        table = Path(orders) if orders else self.orders
-        return read_schedule(Surroundings(self.shop, Path(schedule), table, self._attributes()))[0]
+        around = Surroundings(self.shop, Path(schedule), self._table(orders), self._attributes())
+        return read_schedule(around)[0]
+
+    def _table(self, orders: Path | str | None) -> Path | Orders | None:
+        """The orders that the user asked for, which a shop loaded with them has read already."""
+        if orders is not None:
+            return Path(orders)
+        return None if self.orders is None else self.shop.orders
 
     def _attributes(self) -> list[str]:
         from oarf.reasoning.floor import order_attributes
 
         return list(order_attributes(self.ontology))
 
-    def _states_orders(self) -> bool:
-        """Whether the shop has orders without being given a table."""
-        shop = self.shop
-        return bool(shop.orders or shop.market or any(one.products for one in shop.sources))
+    def _draws_orders(self) -> bool:
+        """Whether the shop makes up its own orders, so that it is whole without a table."""
+        from oarf.ontologies.terms import OARF
 
-    def _limits(self) -> tuple[Constraint, ...]:
+        stated = self.ontology
+        makes = stated.pairs(OARF.generates) or stated.instances(OARF.Market)
+        return bool(makes) and not stated.pairs(OARF.orderFile)
+
+    def _limits(self) -> list[Constraint]:
         """The limits that the shop states. Nothing is written, and no belief is needed."""
         from oarf.ontologies.terms import OARF
 
-        if not self.ontology.instances(OARF.Limit):
-            return ()
-        return self._rewards().current(write=False).objective.constraints
+        if not (self.ontology.instances(OARF.Limit) or self.ontology.pairs(OARF.targetUtilisation)):
+            return []
+        from oarf.reasoning.derivation.constraints import constraints
+
+        deduced = constraints(self._classes)
+        return [one.constraint for one in deduced if not one.settled]

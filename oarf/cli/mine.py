@@ -16,7 +16,9 @@ MOST_ROWS = 30
 @click.argument("schedules", type=FILE, nargs=-1, required=True)
 @click.option("--orders", type=FILE, help="The orders of the schedules, in place of the shop's.")
 @click.option("--confidence", type=float, help="Keep patterns that hold this often (0.6).")
-@click.option("--support", type=click.IntRange(1), help="Keep those seen in this many choices (10).")
+@click.option(
+    "--support", type=click.IntRange(1), help="Keep those seen in this many choices (10)."
+)
 @json_option
 def command(
     shop: Path,

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pyoxigraph import BlankNode
+from pyoxigraph import BlankNode, NamedNode
 
 from oarf.ontologies.graph import Graph
 from oarf.ontologies.meaning import fingerprint
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OARF, RDFS, Term, Triple, local_name
-from oarf.ontologies.writing import Turtle
+from oarf.ontologies.writing import Properties, Turtle
 from oarf.reasoning.classes import Classes
 from oarf.reasoning.derivation.beliefs import distinct
 from oarf.reasoning.names import refuse_others
@@ -28,7 +28,7 @@ from oarf.verify.mining.found import Mined, policy_of
 _OPENING = """\
 Written by oarf mine. To weigh a pattern, change its oarf:weight; to leave it out, set
 oarf:switchedOn to false. Mining again keeps both, and any pattern that you edit or add."""
-_OWN_PROPERTIES = {
+_OWN_PROPERTIES: dict[Term, str] = {
     OARF.OrderPattern: "firstOrder laterOrder atMachine",
     OARF.PropertyPattern: "about lowestFirst atMachine",
     OARF.ScorePattern: "scoredBy",
@@ -87,7 +87,7 @@ def _read(classes: Classes, graph: Ontology, node: Term, kind: Term) -> StoredPa
     pattern: Pattern | Rule
     if kind == OARF.ScorePattern:
         reader, rule = RuleReader(classes, [graph]), graph.value(node, OARF.scoredBy)
-        if rule not in reader.homes or len(rules := reader.policy(rule).rules) > 1:
+        if rule is None or rule not in reader.homes or len(rules := reader.policy(rule).rules) > 1:
             raise graph.error(node, f"{graph.show(node)} needs oarf:scoredBy with one rule.")
         (pattern,) = rules
     elif kind == OARF.OrderPattern:
@@ -105,7 +105,9 @@ def _read(classes: Classes, graph: Ontology, node: Term, kind: Term) -> StoredPa
         )
     support, confidence = graph.number(node, OARF.support), graph.number(node, OARF.confidence)
     count = None if support is None else int(support)
-    return StoredPattern(local_name(node), statement(pattern), count, confidence, weight, is_on, pattern)
+    return StoredPattern(
+        local_name(node), statement(pattern), count, confidence, weight, is_on, pattern
+    )
 
 
 def _settings(graph: Ontology, node: Term) -> tuple[float, bool]:
@@ -172,7 +174,9 @@ def store_patterns(classes: Classes, mined: Sequence[Mined]) -> Path:
     return file.path
 
 
-def _earlier(file: Companion, renewed: set[Term]) -> tuple[dict[Term, tuple[float, bool]], list[Triple]]:
+def _earlier(
+    file: Companion, renewed: set[Term]
+) -> tuple[dict[Term, tuple[float, bool]], list[Triple]]:
     """The settings of the file's patterns, and the triples that mining must not replace."""
     if (old := file.read()) is None:
         return {}, []
@@ -204,11 +208,17 @@ def _digest(triples: list[Triple]) -> str:
     return fingerprint(triple for triple in triples if triple[1] not in (*_SETTINGS, OARF.digest))
 
 
-def _turtle(classes: Classes, file: Companion, mined: dict, marks: dict) -> Turtle:
+def _turtle(
+    classes: Classes,
+    file: Companion,
+    mined: Mapping[NamedNode, Mined],
+    marks: Mapping[NamedNode, Properties],
+) -> Turtle:
     turtle, names = file.start(_OPENING), classes.names
     places = {name: node for node, name in (names.machines | names.groups).items()}
     for node, one in mined.items():
         pattern, rule = one.pattern, f"{local_name(node)}-rule"
+        own: Properties
         if isinstance(pattern, Rule):
             kind, own = OARF.ScorePattern, {OARF.scoredBy: file.namespace[rule]}
         elif pattern.about:

@@ -11,6 +11,7 @@ import numpy as np
 from oarf.files import write_text
 from oarf.sim.errors import OarfError
 from oarf.sim.objective import Constraint
+from oarf.sim.orders import Orders
 from oarf.sim.shop import Shop
 from oarf.verify.certificate import is_whole, scale_of
 from oarf.verify.checker import check_claim
@@ -35,7 +36,7 @@ class FaultyProgramError(OarfError):
 def verify_file(
     shop: Shop,
     path: Path,
-    orders: Path | None = None,
+    orders: Path | Orders | None = None,
     constraints: Sequence[Constraint] = (),
     attributes: Collection[str] = (),
     coq: bool = False,

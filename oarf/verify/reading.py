@@ -33,7 +33,11 @@ class Surroundings:
     """What a schedule is checked against: its orders, and what was recorded of its run."""
 
     def __init__(
-        self, shop: Shop, path: Path, orders: Path | None = None, attributes: Collection[str] = ()
+        self,
+        shop: Shop,
+        path: Path,
+        orders: Path | Orders | None = None,
+        attributes: Collection[str] = (),
     ) -> None:
         self.shop, self.path, self.files = shop, path, [path]
         self.outcomes = self.side_table(
@@ -51,31 +55,30 @@ class Surroundings:
         (table,) = read_sheets(path, TableOptions(), required + optional).values()
         return table.with_roles(required, optional) if len(table) else None
 
-    def _orders(self, given: Path | None, attributes: Collection[str]) -> tuple[Orders, bool]:
-        """A table that the user gave comes before the copy beside the schedule, if it can."""
+    def _orders(self, given: Path | Orders | None, named: Collection[str]) -> tuple[Orders, bool]:
+        """The orders, and whether they are the copy beside the schedule. A table comes first."""
         shop, side = self.shop, beside(self.path, "orders")
-        to_order = _without_market(shop)
+        table = shop.orders if given is None else given
         redraws = shop.resample or any(isinstance(event, Rush | Surge) for event in shop.events)
-        if side.exists() and (redraws or (given and given.samefile(side))):
-            table = None
-        else:
-            table = read_orders(given, to_order, attributes=attributes) if given else shop.orders
-        if table is not None and (given or not side.exists() or self._ran(table)):
-            self.files += [given] if given else []
-            return table, False
         if not side.exists():
-            raise OarfError(
-                f"The shop draws its orders, and there is no {side.name} beside {self.path}; "
-                "give the schedule's orders with --orders."
-            )
-        if (given and not given.samefile(side)) or (not given and table is not None):
-            log.warning("The run had other orders than the table; checking against %s.", side)
-        self.files.append(side)
-        return read_orders(side, to_order, attributes=attributes), True
+            if table is None:
+                raise OarfError(
+                    f"The shop has no order table, and there is no {side.name} beside "
+                    f"{self.path}; give the schedule's orders with --orders."
+                )
+        elif table is None or (isinstance(table, Path) and table.samefile(side)):
+            table = side
+        elif redraws or (given is None and not self._ran(shop.orders)):
+            log.warning("The run had other orders than the table, so %s is used.", side)
+            table = side
+        if isinstance(table, Orders):
+            return table, False
+        self.files.append(table)
+        return read_orders(table, _without_market(shop), attributes=named), table is side
 
-    def _ran(self, table: Orders) -> bool:
+    def _ran(self, table: Orders | None) -> bool:
         """Whether the recorded run had only orders of this table."""
-        if self.outcomes is None:
+        if self.outcomes is None or table is None:
             return True
         names = texts(table.name, np.arange(len(table)))
         return self.outcomes.text("order").is_in(names.implode()).all()

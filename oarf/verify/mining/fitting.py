@@ -14,7 +14,7 @@ from oarf.verify.mining.observing import FAR
 MOST_TERMS = 14
 MOST_CANDIDATES = 30_000
 GOOD_ENOUGH = 0.995
-# A longer rule must explain this much more of the choices to be worth reading.
+# A longer rule must explain this share more of the choices, and two at least.
 WORTH_A_TERM = 0.001
 RIDGE = 1e-4
 
@@ -39,7 +39,7 @@ def fit_rule(choices: Choices, may_fork: bool = True) -> Rule:
         for model in sorted(splits, key=_Model.loss_with_all)[:2]:
             forked = _Model(choices, features, model.split)
             fit = forked.grow()
-            if fit.merit > best.merit:
+            if fit.merit(len(choices)) > best.merit(len(choices)):
                 plain, best = forked, fit
     return plain.rule(best)
 
@@ -102,9 +102,8 @@ class _Fit:
     loss: float
     agreement: float
 
-    @property
-    def merit(self) -> float:
-        return self.agreement - WORTH_A_TERM * len(self.columns)
+    def merit(self, choices: int) -> float:
+        return self.agreement - max(WORTH_A_TERM, 2 / choices) * len(self.columns)
 
     def features(self, model: _Model) -> list[Feature]:
         return [model.meanings[column][0] for column in self.columns]
@@ -189,7 +188,7 @@ class _Model:
             if not trials:
                 break
             fit = self._pruned(min(trials, key=lambda trial: trial.loss), fit.loss)
-            best = max(best, fit, key=lambda one: one.merit)
+            best = max(best, fit, key=lambda one: one.merit(len(self.choices)))
         return best
 
     def _pruned(self, fit: _Fit, loss_before: float) -> _Fit:

@@ -6,13 +6,13 @@ import logging
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from oarf.sim.errors import OarfError
 from oarf.sim.objective import Pattern
-from oarf.sim.rule import Branch, Input, Policy, Rule, Term
+from oarf.sim.rule import Policy
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
 from oarf.verify.checker import check_claim
