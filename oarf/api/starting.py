@@ -12,6 +12,8 @@ from oarf.sim.errors import OarfError, did_you_mean
 log = logging.getLogger(__name__)
 
 DEFAULT_EXAMPLE = "job-shop"
+LOG_EXAMPLE = "plant-log"  # a made-up production log to import, with no shop
+EXAMPLE_NAMES = (*EXAMPLES, LOG_EXAMPLE)
 CATALOG, VOCABULARY_COPY = "catalog-v001.xml", "oarf.ttl"
 _CATALOG_ENTRY = f'<uri name="https://w3id.org/oarf" uri="{VOCABULARY_COPY}"/>'
 _CATALOG_TEXT = f"""\
@@ -25,11 +27,17 @@ _CATALOG_TEXT = f"""\
 def init(folder: Path | str, example: str = DEFAULT_EXAMPLE) -> list[Path]:
     """Write an example into ``folder``, and return the new files, the one to open first."""
     folder = Path(folder)
-    if example not in EXAMPLES:
+    if example not in EXAMPLE_NAMES:
         raise OarfError(
-            f"There is no example {example!r}.{did_you_mean(example, EXAMPLES)} "
-            f"Use one of: {', '.join(EXAMPLES)}."
+            f"There is no example {example!r}.{did_you_mean(example, EXAMPLE_NAMES)} "
+            f"Use one of: {', '.join(EXAMPLE_NAMES)}."
         )
+    if example == LOG_EXAMPLE:
+        from oarf.plant.made_up import write_log
+
+        _refuse_existing(folder / "log.csv")
+        write_log(folder / "log.csv")
+        return [folder / "log.csv"]
     shop = EXAMPLES[example]
     copies = {folder / source.name: source for source in (shop, *shop.parent.glob("*.csv"))}
     _refuse_existing(*copies)

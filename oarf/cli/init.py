@@ -7,19 +7,18 @@ from pathlib import Path
 
 import click
 
-from oarf.api.starting import DEFAULT_EXAMPLE, init
+from oarf.api.starting import DEFAULT_EXAMPLE, EXAMPLE_NAMES, LOG_EXAMPLE, init
 from oarf.cli._output import json_option, print_json
-from oarf.ontologies.examples import EXAMPLES
 
 
 @click.command("init")
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @click.option(
     "--example",
-    type=click.Choice([*EXAMPLES]),
+    type=click.Choice(EXAMPLE_NAMES),
     default=DEFAULT_EXAMPLE,
     show_default=True,
-    help="The shop to start from.",
+    help="The shop to start from, or a made-up log to import.",
 )
 @json_option
 def command(folder: Path, example: str, as_json: bool) -> None:
@@ -29,4 +28,6 @@ def command(folder: Path, example: str, as_json: bool) -> None:
         print_json({"example": example, "files": files})
         return
     click.echo(f"Wrote {', '.join(map(str, files))}.")
-    click.echo(f"Next: oarf check {shlex.quote(str(files[0]))}")
+    first = str(files[0])
+    step = ["import", first, "--into", str(folder)] if example == LOG_EXAMPLE else ["check", first]
+    click.echo(f"Next: oarf {shlex.join(step)}")

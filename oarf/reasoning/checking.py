@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 from oarf.sim.decisions import Decision
 from oarf.sim.figures import check_load, figures, order_rates
+from oarf.sim.packing.floor import pack_floor
 from oarf.sim.shop import Shop
+from oarf.sim.world import draw
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +43,9 @@ def summarise(shop: Shop) -> Summary:
         log.warning("The shop gets no orders; give it a source or a table, or pass --orders.")
         return Summary(shop.name, shop.time_unit, parts, "no orders", (), {})
     check_load(shop)
+    # Some mistakes show only as a run is set up: a missing travel time, an unknown order.
+    pack_floor(shop)
+    draw(shop)
     typical = figures(shop)
     return Summary(shop.name, shop.time_unit, parts, _run(shop), typical.decisions, typical.load)
 

@@ -13,6 +13,7 @@ def check_effects(whole: Individual, shop: Shop, is_replaced: bool) -> None:
     A table that ``is_replaced`` for one command need not hold all that the ontology mentions.
     """
     _note_stand_ins(whole)
+    _check_travel(whole)
     if is_replaced:
         return
     if shop.orders is None:
@@ -53,28 +54,31 @@ def _check_families(whole: Individual, shop: Shop) -> None:
     families |= {step.family or one.name for one in shop.products for step in one.steps}
     if shop.orders is not None:
         families |= {shop.orders.word(family) for family in set(shop.orders.family.tolist())}
+    at_start = {machine.set_up_for for machine in shop.machines}
     for setup in individuals(whole.ontology, "Setup"):
-        for key in ("afterFamily", "beforeFamily"):
-            family = setup.text(key)
-            starts = (machine.set_up_for for machine in shop.machines)
-            if family and family not in families and (key != "afterFamily" or family not in starts):
+        for key, known in (("afterFamily", families | at_start), ("beforeFamily", families)):
+            if (family := setup.text(key)) and family not in known:
                 unknown = f"names the family {family!r}, which no step has."
-                message = unknown + did_you_mean(family, families)
+                # Tomorrow's table may hold a family that today's lacks.
                 if shop.orders is None and families:
-                    raise setup.error(message, key)
-                setup.note(message, key)
+                    raise setup.error(unknown + did_you_mean(family, known), key)
+                setup.note(unknown + did_you_mean(family, known), key)
+
+
+def _check_travel(whole: Individual) -> None:
+    for move in individuals(whole.ontology, "Travel"):
+        for area in move.links("origin") + move.links("destination"):
+            if not area.holders("inArea"):
+                raise move.error(
+                    f"has no effect, as nothing stands in {area}. Put a machine there with "
+                    "oarf:inArea; an order never travels by way of a third area."
+                )
 
 
 def _check_events(whole: Individual, shop: Shop) -> None:
-    for event in individuals(whole.ontology, "Event"):
-        order = event.text("hitsOrder")
-        if order and shop.orders is not None and order not in shop.orders.name:
-            nearest = did_you_mean(order, shop.orders.name[:10_000])
-            raise event.error(f"hits the order {order!r}, which the table lacks.{nearest}")
-    late = (e for e in shop.events if e.at and shop.horizon and e.at.lowest >= shop.horizon)
-    for name in {event.name for event in late}:
-        event = next(one for one in individuals(whole.ontology, "Event") if one.name == name)
-        event.note("never happens, as it lies beyond the shop's oarf:horizon.", "at")
+    for stated, event in zip(individuals(whole.ontology, "Event"), shop.events, strict=True):
+        if event.at and shop.horizon and event.at.lowest >= shop.horizon:
+            stated.note("never happens, as it lies beyond the shop's oarf:horizon.", "at")
 
 
 def _check_products(whole: Individual, shop: Shop) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -99,7 +98,7 @@ class Individual:
         return OarfError(self._placed(message, key))
 
     def note(self, message: str, key: str = "") -> None:
-        logging.getLogger("oarf.floor").warning("%s", self._placed(message, key))
+        self.ontology.note(self._placed(message, key))
 
     def refuse(self, keys: Iterable[str], reason: str) -> None:
         """Raise an error if one of the properties has a value, which ``reason`` leaves idle."""
