@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import pyoxigraph
-from pyoxigraph import BlankNode, RdfFormat
+from pyoxigraph import BlankNode, NamedNode, RdfFormat
 
 from oarf.ontologies import owl_syntaxes
 from oarf.ontologies.documents import Document
@@ -23,7 +23,7 @@ from oarf.ontologies.limits import (
     check_unnamed_nodes,
 )
 from oarf.ontologies.owl_syntaxes import Parsed
-from oarf.ontologies.terms import OWL, RDF, Term, Triple
+from oarf.ontologies.terms import PREFIXES, Term, Triple
 from oarf.ontologies.xml_text import read_xml
 from oarf.sim.errors import OarfError
 
@@ -62,9 +62,17 @@ def parse_text(text: str, name: str, path: Path | None = None) -> Document:
         check_unnamed_nodes(triples)
     except Unreadable as fault:
         raise fault.in_file(name) from fault
-    if prefixes.get("") in (OWL.iri, RDF.iri):
-        del prefixes[""]
-    return Document(name, triples, path, text, prefixes, syntax=syntax)
+    usable = {prefix: iri for prefix, iri in prefixes.items() if _is_usable(prefix, iri)}
+    return Document(name, triples, path, text, usable, syntax=syntax)
+
+
+def _is_usable(prefix: str, iri: str | None) -> bool:
+    """XML allows namespaces that are no IRIs, and often makes OWL's the default one."""
+    try:
+        NamedNode(iri or "")
+    except ValueError:
+        return False
+    return bool(prefix) or iri not in PREFIXES.values()
 
 
 def _parse(text: str, syntax: str | None, base: str) -> Parsed:

@@ -14,6 +14,9 @@ Node = NamedNode | BlankNode
 Term = NamedNode | BlankNode | Literal
 Triple = tuple[Term, NamedNode, Term]
 
+# What every syntax allows in a name, in the Latin, Greek, Cyrillic and Asian scripts.
+_LETTERS = "A-Za-z0-9_À-ÖØ-öø-ɏ\u0386-\u167f\u1e00-\u1fff\u3041-\ud7a3"
+
 
 class Namespace:
     """``OARF.Machine`` and ``OARF["Machine"]`` are terms; ``term in OARF`` tests one."""
@@ -29,7 +32,7 @@ class Namespace:
 
     def __getitem__(self, name: str) -> NamedNode:
         """Return the term for any text. Different texts give different terms."""
-        return NamedNode(self.iri + re.sub(r"[^A-Za-z0-9_À-ÖØ-öø-ɏ-]", _percent_encoded, name))
+        return NamedNode(self.iri + re.sub(f"[^{_LETTERS}-]", _percent_encoded, name))
 
     def __contains__(self, term: object) -> bool:
         return isinstance(term, NamedNode) and term.value.startswith(self.iri)
@@ -102,7 +105,7 @@ def prefixed(term: NamedNode, prefixes: dict[str, str]) -> str:
     """Return the term as Turtle spells it: ``:lathe1``, or in full if no prefix fits."""
     for prefix, iri in prefixes.items():
         rest = term.value.removeprefix(iri)
-        if rest != term.value and re.fullmatch(r"(?!-)([A-Za-z0-9_À-ÖØ-öø-ɏ-]|%\w\w)+", rest):
+        if rest != term.value and re.fullmatch(rf"(?!-)([{_LETTERS}-]|%\w\w)+", rest):
             return f"{prefix}:{rest}"
     return str(term)
 

@@ -12,6 +12,7 @@ from oarf.reasoning.inference.expressions import Datatype
 from oarf.sim.errors import OarfError
 
 T = Namespace("https://example.org/t#")
+MANY = " ".join(f":C{n}" for n in range(500))
 HEAVY = """
 :Heavy owl:equivalentClass [ owl:intersectionOf ( oarf:Product [ owl:onProperty :mass ;
     owl:someValuesFrom [ owl:onDatatype xsd:decimal ;
@@ -96,6 +97,7 @@ def test_an_inconsistency_is_reported_with_each_statement_behind_it(inferred):
         ":A owl:disjointUnionOf ( :B :C ) . :a a :B , :C .",
         ":a a [ owl:onProperty :p ; owl:maxCardinality 0 ] ; :p :b .",
         ":a a owl:Nothing .",
+        f"[] a owl:AllDisjointClasses ; owl:members ( {MANY} ) . :a a :C7 , :C300 .",
         """[] a owl:NegativePropertyAssertion ; owl:sourceIndividual :a ;
            owl:assertionProperty :mass ; owl:targetValue 2 . :a :mass 2.0 .""",
     ],

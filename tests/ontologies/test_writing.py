@@ -11,7 +11,7 @@ from oarf.ontologies.terms import OARF, RDFS, VOCABULARY, Namespace, local_name
 from oarf.ontologies.writing import RdfList, Turtle
 
 T = Namespace("https://example.org/t#")
-NAMES = ["WO:1", "007", "7", "Valentine's card", "Tacos/Fajita", "Größe 2", "a.", "-a", "%41", "A"]
+NAMES = ["WO:1", "007", "7", "Valentine's card", "Tacos/Fajita", "Größe 2", "a.", "-a", "%41", "車"]
 
 
 def new_file():

@@ -45,6 +45,8 @@ from oarf.reasoning.inference.translation import (
     premises,
 )
 
+# A longer list of disjoint classes gets one clause, not one for each pair.
+_MOST_PAIRED = 30
 # What each characteristic of a property p says, as a class of everything or as a clause.
 _ALL_ARE: dict[NamedNode, Callable[[Property], Expression]] = {
     OWL.FunctionalProperty: lambda p: Count(p, 0, 1, THING),
@@ -159,6 +161,11 @@ class _Reader:
             groups.append((triple, parts := self.ontology.items(triple[2])))
             self.equate(triple, self.cls(triple[0]), Or(tuple(map(self.cls, parts))))
         for triple, nodes in groups:
+            if len(nodes) > _MOST_PAIRED and all(isinstance(node, NamedNode) for node in nodes):
+                types = [Pattern(X, RDF.type, Y), among(Y, nodes)]
+                types += [Pattern(X, RDF.type, Z), among(Z, nodes), distinct(Y, Z)]
+                self.axiom(triple, f"a list of {len(nodes)} disjoint classes").add(types, None)
+                continue
             for one, other in combinations(map(self.cls, nodes), 2):
                 axiom = self.axiom(triple, one, "DisjointWith", other)
                 axiom.gap = include(axiom, one, Not(other))

@@ -14,7 +14,7 @@ from typing import Any
 from pyoxigraph import Literal, NamedNode
 
 from oarf.ontologies.graph import Graph
-from oarf.ontologies.terms import OWL, RDF, RDFS, Term, Triple, by_value
+from oarf.ontologies.terms import OWL, Term, Triple, by_value
 from oarf.reasoning.inference.clauses import Check, Clause, Condition, Derivation, Pattern
 from oarf.reasoning.inference.swrl import Argument, Variable
 
@@ -22,9 +22,6 @@ MOST_INFERRED = 2_000_000
 MOST_MATCHES = 20_000_000
 # How often a rule may compute yet another value of one property of one individual.
 MOST_RECOMPUTED = 50
-
-# Clauses wait for one value of these predicates, not for any.
-_HIERARCHY = {RDF.type, RDFS.subClassOf, RDFS.subPropertyOf}
 
 Row = tuple[Any, ...]
 Rows = Iterable[Row]
@@ -57,7 +54,7 @@ class Engine:
         for clause in clauses:
             patterns = [condition for condition in clause.body if isinstance(condition, Pattern)]
             for pattern in patterns:
-                self.triggers[_key(pattern.predicate, pattern.value)].append((clause, pattern))
+                self.triggers[_key(pattern)].append((clause, pattern))
             if all(map(self._occurs, patterns)):
                 self._apply(clause, None, ())
         while news := self.graph.log[seen:]:
@@ -65,8 +62,8 @@ class Engine:
             by_key: dict[Any, list[Triple]] = defaultdict(list)
             for triple in news:
                 by_key[triple[1]].append(triple)
-                if triple[1] in _HIERARCHY:
-                    by_key[triple[1:]].append(triple)
+                if (key := (triple[1], by_value(triple[2]))) in self.triggers:
+                    by_key[key].append(triple)
             for key, triples in by_key.items():
                 for clause, pattern in self.triggers.get(key, ()):
                     if all(self._occurs(c) for c in clause.body if isinstance(c, Pattern)):
@@ -192,6 +189,8 @@ class Engine:
         return options
 
 
-def _key(predicate: NamedNode, value: Argument) -> Any:
-    is_class = predicate in _HIERARCHY and not isinstance(value, Variable)
-    return (predicate, value) if is_class else predicate
+def _key(pattern: Pattern) -> Any:
+    """Return what a pattern waits for: any value of its predicate, or one value."""
+    if isinstance(pattern.value, Variable):
+        return pattern.predicate
+    return pattern.predicate, by_value(pattern.value)
