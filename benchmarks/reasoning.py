@@ -33,7 +33,8 @@ ASSET_AXIOMS = """
     [ a swrl:ClassAtom ; swrl:classPredicate :Heavy ; swrl:argument1 <urn:x> ]
     [ a swrl:DatavaluedPropertyAtom ; swrl:propertyPredicate :mass ;
       swrl:argument1 <urn:x> ; swrl:argument2 <urn:m> ]
-    [ a swrl:BuiltinAtom ; swrl:builtin swrlb:multiply ; swrl:arguments ( <urn:f> <urn:m> 1.2 ) ] ) ;
+    [ a swrl:BuiltinAtom ; swrl:builtin swrlb:multiply ;
+      swrl:arguments ( <urn:f> <urn:m> 1.2 ) ] ) ;
   swrl:head ( [ a swrl:DatavaluedPropertyAtom ; swrl:propertyPredicate :freight ;
       swrl:argument1 <urn:x> ; swrl:argument2 <urn:f> ] ) .
 """

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from pyoxigraph import BlankNode, NamedNode
@@ -11,6 +13,18 @@ from oarf.ontologies.terms import RDF, Term, Triple, by_value
 from oarf.sim.errors import OarfError
 
 _NOTHING: dict[Any, Any] = {}
+
+
+@contextmanager
+def in_bulk() -> Iterator[None]:
+    """Pause the garbage collector, which would spend a third of the time searching the indexes."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Graph:

@@ -10,7 +10,7 @@ from pathlib import Path
 from pyoxigraph import BlankNode, Literal, NamedNode
 
 from oarf.ontologies.documents import Document
-from oarf.ontologies.graph import Graph
+from oarf.ontologies.graph import Graph, in_bulk
 from oarf.ontologies.terms import (
     PREFIXES,
     RDFS,
@@ -37,6 +37,7 @@ class Ontology(Graph):
         for document in documents:
             self.include(document)
 
+    @in_bulk()
     def include(self, document: Document) -> None:
         self.documents.append(document)
         self.documents.sort(key=lambda each: each.built_in)

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from pyoxigraph import NamedNode
 
+from oarf.ontologies.graph import in_bulk
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OWL, RDF, is_reserved
 from oarf.reasoning.inference import remarks
 from oarf.reasoning.inference.axioms import axioms_of, equality, individuals_of
-from oarf.reasoning.inference.clauses import Clause, Pattern
+from oarf.reasoning.inference.clauses import Clause
 from oarf.reasoning.inference.engine import Contradiction, Engine, Unsettled
 from oarf.reasoning.inference.explanation import reason_for, reasons_for
 from oarf.reasoning.inference.hierarchy import hierarchy
 from oarf.sim.errors import OarfError
 
 
+@in_bulk()
 def infer(ontology: Ontology) -> None:
     """Infer in place. Contradictions and rules that never settle raise an OarfError."""
     axioms = axioms_of(ontology)
@@ -45,7 +47,7 @@ def infer(ontology: Ontology) -> None:
 
 
 def _ranges_over_everything(clause: Clause) -> bool:
-    return any(isinstance(c, Pattern) and c.value == OWL.Thing for c in clause.body)
+    return any(pattern.value == OWL.Thing for pattern in clause.patterns)
 
 
 def _predicates(ontology: Ontology, clauses: list[Clause]) -> list[NamedNode]:

@@ -250,10 +250,10 @@ class _Reader:
                 include(self.axiom(triple, individual, "Type", denied), individual, denied)
         # A list of n different individuals makes n² triples, which only rules have a use for.
         asked = any(
-            isinstance(condition, Pattern) and condition.predicate == OWL.differentFrom
+            pattern.predicate == OWL.differentFrom
             for axiom in self.axioms
             for clause in axiom.clauses
-            for condition in clause.body
+            for pattern in clause.patterns
         )
         for triple in self.typed(OWL.AllDifferent):
             members = self.members(triple[0])

@@ -70,6 +70,10 @@ class Clause:
     head: Pattern | None
     axiom: Axiom = field(repr=False)
 
+    @property
+    def patterns(self) -> list[Pattern]:
+        return [condition for condition in self.body if isinstance(condition, Pattern)]
+
 
 @dataclass(slots=True)
 class Derivation:
@@ -82,8 +86,7 @@ class Derivation:
     def premises(self) -> list[Triple]:
         return [
             (self.row[self.columns[p.subject]], p.predicate, self.row[self.columns[p.value]])
-            for p in self.clause.body
-            if isinstance(p, Pattern)
+            for p in self.clause.patterns
         ]
 
 

@@ -6,6 +6,7 @@ A match is a row of terms, which grows by a column for each variable that gets a
 
 from __future__ import annotations
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -52,10 +53,9 @@ class Engine:
         """Add clauses to those of earlier calls, and reach a fixed point."""
         seen = len(self.graph)
         for clause in clauses:
-            patterns = [condition for condition in clause.body if isinstance(condition, Pattern)]
-            for pattern in patterns:
+            for pattern in clause.patterns:
                 self.triggers[_key(pattern)].append((clause, pattern))
-            if all(map(self._occurs, patterns)):
+            if self._rarest(clause):
                 self._apply(clause, None, ())
         while news := self.graph.log[seen:]:
             seen += len(news)
@@ -66,13 +66,19 @@ class Engine:
                     by_key[key].append(triple)
             for key, triples in by_key.items():
                 for clause, pattern in self.triggers.get(key, ()):
-                    if all(self._occurs(c) for c in clause.body if isinstance(c, Pattern)):
-                        self._apply(clause, pattern, triples)
+                    # Where few triples can match at all, it is quicker to start from those.
+                    if rarest := self._rarest(clause):
+                        self._apply(clause, pattern if len(triples) <= rarest else None, triples)
 
-    def _occurs(self, pattern: Pattern) -> bool:
-        if isinstance(pattern.value, Variable):
-            return pattern.predicate in self.graph.backward
-        return bool(self.graph.holders(pattern.predicate, pattern.value))
+    def _rarest(self, clause: Clause) -> float:
+        """Return the fewest triples that any one pattern matches, if that is known at once."""
+        fewest = math.inf
+        for pattern in clause.patterns:
+            if not isinstance(pattern.value, Variable):
+                fewest = min(fewest, len(self.graph.holders(pattern.predicate, pattern.value)))
+            elif pattern.predicate not in self.graph.backward:
+                return 0
+        return fewest
 
     def _apply(self, clause: Clause, trigger: Pattern | None, news: Sequence[Triple]) -> None:
         """Conclude from each match in which ``trigger`` is one of the new triples."""
