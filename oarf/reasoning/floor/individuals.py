@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any, TypeVar
 
 from pyoxigraph import NamedNode
@@ -28,7 +29,7 @@ class Individual:
     def __str__(self) -> str:
         return mention(self.ontology, self.node)
 
-    @property
+    @cached_property
     def name(self) -> str:
         return local_name(self.node) if isinstance(self.node, NamedNode) else ""
 
@@ -41,13 +42,16 @@ class Individual:
 
     def has(self, *keys: str) -> bool:
         """Whether any of the properties has a value."""
-        return any(self.ontology.held(self.node, _term(key)) for key in keys)
+        return not self._links.keys().isdisjoint(map(_term, keys))
+
+    def count(self, key: str) -> int:
+        return len(self._links.get(_term(key), ()))
 
     def values(self, key: str) -> list[Term]:
         return self.ontology.values(self.node, _term(key))
 
     def number(self, key: str) -> float | None:
-        return self.ontology.number(self.node, _term(key))
+        return self.ontology.number(self.node, _term(key)) if self.has(key) else None
 
     def whole(self, key: str) -> int | None:
         number = self.number(key)
@@ -59,7 +63,7 @@ class Individual:
         return self.ontology.truth(self.node, _term(key))
 
     def text(self, key: str) -> str | None:
-        return self.ontology.text(self.node, _term(key))
+        return self.ontology.text(self.node, _term(key)) if self.has(key) else None
 
     def parsed(self, key: str, parse: Callable[[str], Value]) -> Value | None:
         """Parse the only value, and give any error its place."""
@@ -75,7 +79,7 @@ class Individual:
         return self.parsed(key, parse_distribution)
 
     def links(self, key: str) -> list[Individual]:
-        return _in_order(self.ontology, self.values(key))
+        return _in_order(self.ontology, self._links.get(_term(key), ()))
 
     def link(self, key: str) -> Individual | None:
         value = self.ontology.value(self.node, _term(key))
@@ -105,6 +109,10 @@ class Individual:
         for key in filter(self.has, keys):
             raise self.error(f"has oarf:{key}, which has no effect {reason}.", key)
 
+    @cached_property
+    def _links(self) -> dict[NamedNode, list[Term]]:
+        return self.ontology.forward.get(self.node, {})
+
     def _placed(self, message: str, key: str) -> str:
         return placed(self.ontology, self.node, message, *([_term(key)] if key else []))
 
@@ -128,16 +136,16 @@ def refuse_twins(
             raise one.error(f"and {first} {same}; {remedy}.")
 
 
+@cache
 def _term(name: str) -> NamedNode:
     return getattr(OARF, name)
 
 
 def _in_order(ontology: Ontology, nodes: Iterable[Term]) -> list[Individual]:
     """Sort by name, with M2 before M10, as a file's own order does not survive an editor."""
+    found = [Individual(ontology, node) for node in nodes]
+    return sorted(found, key=_as_people_count) if len(found) > 1 else found
 
-    def natural(one: Individual) -> tuple[list[str], str]:
-        return [
-            part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", one.name)
-        ], one.name
 
-    return sorted((Individual(ontology, node) for node in nodes), key=natural)
+def _as_people_count(one: Individual) -> tuple[str, str]:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), one.name), one.name

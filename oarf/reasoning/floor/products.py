@@ -22,7 +22,7 @@ def read_product(product: Individual) -> Product:
     else:
         reason = "without oarf:randomSteps; on a fixed route, each step says this for itself"
         product.refuse(["randomAmong", *_DURATIONS], reason)
-    if all(len(source.values("generates")) == 1 for source in product.holders("generates")):
+    if all(source.count("generates") == 1 for source in product.holders("generates")):
         product.refuse(["share"], "as no source generates it among other products; remove it")
     steps = {step: _step(step, product) for step in product.links("hasStep")}
     refuse_twins(
