@@ -99,6 +99,11 @@ def test_the_load_settles_nothing_where_a_run_has_a_horizon(shop):
     assert project.derive().constraints[0].settled == ""
 
 
+def test_the_load_settles_nothing_where_routing_can_send_work_elsewhere(shop):
+    project = shop(LATE, ":lathe1 oarf:targetUtilisation 0.2 .")
+    assert project.derive().constraints[0].settled == ""
+
+
 def test_a_restriction_that_gives_no_constraint_is_named(shop, caplog):
     project = shop(LATE, f":Lathe rdfs:subClassOf {only('queueLength', '<=', 3)} .")
     assert project.objective.constraints == ()

@@ -31,12 +31,11 @@ _NEEDING_DUE_DATES = ("Tardiness", "Lateness", "LateShare", "DueDate")
 
 @dataclass(frozen=True)
 class Degree:
-    """An importance. With a ``rule``, it applies only while that SWRL rule's ``test`` holds."""
+    """An importance, which applies while ``test``, the body of a SWRL rule, holds."""
 
     name: str
     amount: float
     test: Expression = TRUE
-    rule: str = ""
 
 
 @dataclass(frozen=True)
@@ -190,8 +189,8 @@ def _importances(classes: Classes, node: Term) -> tuple[Degree | None, tuple[Deg
     found = [degree(term) for term in ontology.values(node, OARF.importance)]
     for one in classes.conclusions(node, OARF.importance):
         term = one.value.node if isinstance(one.value, Individual) else one.value
-        found.append(replace(degree(term), test=one.test, rule=one.rule.name))
-    found.sort(key=lambda one: (one.amount, not one.rule, repr(one)))
+        found.append(replace(degree(term), test=one.test))
+    found.sort(key=lambda one: (one.amount, repr(one)))
     always = next((one for one in reversed(found) if one.test == TRUE), None)
     return always, tuple(one for one in found if one.amount > (always.amount if always else 0))
 

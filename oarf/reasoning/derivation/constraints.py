@@ -69,10 +69,10 @@ def _of_limit(classes: Classes, node: Term) -> list[Deduced]:
         raise ontology.error(node, message, OARF.confidence)
     found = []
     for predicate, sense in SENSES.items():
-        bounds = [(as_number(value), TRUE, "") for value in ontology.values(node, predicate)]
+        bounds = [(as_number(value), TRUE) for value in ontology.values(node, predicate)]
         for one in classes.conclusions(node, predicate):
-            bounds.append((number_in(one.value), one.test, one.rule.name))  # type: ignore[arg-type]
-        for bound, test, rule in bounds:
+            bounds.append((number_in(one.value), one.test))  # type: ignore[arg-type]
+        for bound, test in bounds:
             if not isinstance(bound, int | float) or not math.isfinite(bound):
                 message = f"needs a fixed number, without quotes, for {ontology.show(predicate)}."
                 raise ontology.error(node, f"{ontology.show(node)} {message}", predicate)
@@ -80,7 +80,7 @@ def _of_limit(classes: Classes, node: Term) -> list[Deduced]:
                 limited = narrowed(classes.shop, measure, test)
             constraint = Constraint(limited, sense, float(bound), confidence or 0.9, name)
             reasons = [f"{name} is a limit: {constraint}."]
-            reasons += [f"The SWRL rule {rule} sets it while {expression_text(test)}."] * bool(rule)
+            reasons += [f"A SWRL rule sets it while {expression_text(test)}."] * (test != TRUE)
             facts = facts_about(ontology, node, OARF.Limit)
             found.append(Deduced(constraint, Grounds(tuple(reasons), node, facts)))
     if not found:
@@ -89,8 +89,9 @@ def _of_limit(classes: Classes, node: Term) -> list[Deduced]:
 
 
 def _of_targets(names: Names) -> Iterator[Deduced]:
-    ontology = names.ontology
-    for node, value in ontology.pairs(OARF.targetUtilisation):
+    ontology, targets = names.ontology, names.ontology.pairs(OARF.targetUtilisation)
+    choices = [able for able in _choices(names.shop) if len(able) > 1] if targets else []
+    for node, value in targets:
         target, machines = as_number(value), names.machines_behind(node)
         if target is None or not 0 <= target <= 1 or not machines:
             message = (
@@ -100,7 +101,10 @@ def _of_targets(names: Names) -> Iterator[Deduced]:
             raise ontology.error(node, message, OARF.targetUtilisation)
         said = f"{local_name(node)} has a target utilisation of {number(target)}."
         stated = Grounds((said,), node, ((node, OARF.targetUtilisation, value),))
-        settled = _settled_by_load(names.shop, local_name(node), machines, target)
+        is_open = any(able & {*machines} and able - {*machines} for able in choices)
+        settled = (
+            "" if is_open else _settled_by_load(names.shop, local_name(node), machines, target)
+        )
         for machine in names.machine_nodes(tuple(machines)):
             name, grounds = names.machines[machine], stated
             if machine != node:
@@ -112,7 +116,7 @@ def _of_targets(names: Names) -> Iterator[Deduced]:
 
 def _settled_by_load(shop: Shop, name: str, machines: list[str], target: float) -> str:
     """In a shop that settles down, all work gets done, whatever the rule."""
-    if shop.horizon is not None or shop.orders is not None or _has_choice_beyond(shop, machines):
+    if shop.horizon is not None or shop.orders is not None:
         return ""
     members = [shop.members[machine][0] for machine in machines]
     busy = sum(figures(shop).load[m.name] * availability(m) for m in members) / len(members)
@@ -124,20 +128,21 @@ def _settled_by_load(shop: Shop, name: str, machines: list[str], target: float) 
     return f"The load alone settles it: {fact}.{shared}"
 
 
-def _has_choice_beyond(shop: Shop, machines: list[str]) -> bool:
-    """Whether routing can change how much work these machines get in all."""
-    choices = [
-        [*p.random_among][at : at + 1] for p in shop.products for at in range(len(p.random_among))
-    ]
+def _choices(shop: Shop) -> set[frozenset[str]]:
+    """Each set of machines among which routing moves work.
+
+    An empty name stands for work that may vanish, on a quicker machine or on none.
+    """
+    found = set()
     for step in (step for product in shop.products for step in product.steps):
-        on = [alternative.resource for alternative in step.alternatives]
-        means = {(a.takes.mean, a.takes_per_piece.mean) for a in step.alternatives}
-        choices += [on + [""] * (len(means) > 1), [step.needs]]
-    for names in choices:
-        able = {m.name for name in names for m in shop.members.get(name, ())}
-        if able & {*machines} and (able - {*machines} or "" in names):
-            return True
-    return False
+        ways = step.alternatives
+        sizes = {(way.takes, way.takes_per_piece) for way in ways} if len(ways) > 1 else ()
+        found |= {(*(way.resource for way in ways), *[""] * (len(sizes) > 1)), (step.needs,)}
+    found |= {(name,) for product in shop.products for name in product.random_among}
+    return {
+        frozenset(m.name for name in names if name for m in shop.members[name]) | ({""} & {*names})
+        for names in found
+    }
 
 
 def _with_implied(names: Names, found: list[Deduced]) -> list[Deduced]:

@@ -119,7 +119,7 @@ def from_forbidden(classes: Classes) -> Iterator[Deduced]:
             is_rule = isinstance(way, SwrlRule)
             node = way.node if isinstance(way, SwrlRule) else getattr(way, "iri", OARF.Forbidden)
             name = local_name(node) if isinstance(node, NamedNode) else "Forbidden"
-            origin = f"The SWRL rule {way.name}" if isinstance(way, SwrlRule) else "A class"
+            origin = "A SWRL rule" if is_rule else "A class"
             facts = () if is_rule else ((node, RDFS.subClassOf, OARF.Forbidden),)
             for case in operands("or", test) if test != FALSE else ():
                 said = f"{origin} forbids {expression_text(case)}."

@@ -52,12 +52,10 @@ def _terms(shop: Shop, belief: Belief, measure: Measure) -> Iterator[RewardTerm]
     for amount, (degree, *_) in groupby(belief.raised, key=lambda one: one.amount):
         if amount <= reached:
             continue
-        raising = [one for one in belief.raised if one.amount >= amount]
-        test = any_of(one.test for one in raising)
+        test = any_of(one.test for one in belief.raised if one.amount >= amount)
         why = grounds.plus(
             f"While {expression_text(test)}, its importance is {degree.name} ({number(amount)}) or "
-            f"more, by the SWRL rule {' and '.join(sorted({one.rule for one in raising}))}. "
-            f"That adds {number(amount - reached)}."
+            f"more, by a SWRL rule. That adds {number(amount - reached)}."
         )
         name = f"{belief.name}-{degree.name}"
         yield _raise(shop, belief, name, measure, test, amount - reached, why)
