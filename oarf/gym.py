@@ -5,7 +5,7 @@ It stands apart so that ``import oarf`` does not import Gymnasium.
 
 from __future__ import annotations
 
-from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -14,7 +14,7 @@ from oarf.sim.hosts.environments import ShopEnv, ShopVectorEnv
 from oarf.sim.shop import Shop
 
 
-def _options(shop: Shop | str | PathLike[str], options: dict[str, Any]) -> dict[str, Any]:
+def _options(shop: Shop | str | Path, options: dict[str, Any]) -> dict[str, Any]:
     if isinstance(shop, Shop):
         return {"shop": shop, **options}
     from oarf.api.hosting import Hosting
@@ -22,12 +22,12 @@ def _options(shop: Shop | str | PathLike[str], options: dict[str, Any]) -> dict[
     return Hosting(shop).host_options(**options)
 
 
-def make(shop: Shop | str | PathLike[str], **options: Any) -> ShopEnv:
+def make(shop: Shop | str | Path, **options: Any) -> ShopEnv:
     """Make the environment of an ontology, or of a ``Shop`` with an ``objective``."""
     return ShopEnv(**_options(shop, options))
 
 
-def make_vector(shop: Shop | str | PathLike[str], **options: Any) -> ShopVectorEnv:
+def make_vector(shop: Shop | str | Path, **options: Any) -> ShopVectorEnv:
     return ShopVectorEnv(**_options(shop, options))
 
 

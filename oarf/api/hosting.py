@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from oarf.api.base import Base
+from oarf.api.adapting import Adapting
 
 if TYPE_CHECKING:
+    from simpy import Environment
+
+    from oarf.sim.hosts.dispatcher import Dispatcher
     from oarf.sim.hosts.environments import ShopEnv, ShopVectorEnv
-    from oarf.sim.objective import Objective
+    from oarf.sim.hosts.ledger import Ledger
+    from oarf.sim.hosts.process import ShopProcess
     from oarf.sim.rule import Policy
 
 
-class Hosting(Base):
+class Hosting(Adapting):
     def environment(self, **options: Any) -> ShopEnv:
         """The shop as a Gymnasium environment, as ``gymnasium.make("oarf/Shop-v0")`` gives it."""
         from oarf.sim.hosts.environments import ShopEnv
@@ -25,13 +29,33 @@ class Hosting(Base):
 
         return ShopVectorEnv(num_envs=num_envs, **self.host_options(**options))
 
+    def simpy(self, env: Environment, seed: int = 0, run: int = 0, **options: Any) -> ShopProcess:
+        """Start a run in a SimPy environment. ``policy`` names its rule, by default the current."""
+        from oarf.sim.hosts.process import ShopProcess
+        from oarf.sim.world import draw
+
+        options = self.host_options(**options)
+        return ShopProcess(env, draw(options.pop("shop"), seed, run), **options)
+
+    def dispatcher(
+        self, rule: str | None = None, decides: str = "Sequencing", machine: str = "", seed: int = 0
+    ) -> Dispatcher:
+        """A rule for a model of your own to call. With ``machine``, the one that decides there."""
+        from oarf.sim.hosts.dispatcher import Dispatcher, rule_for
+        from oarf.sim.hosts.naming import kind_of
+
+        policy = self.policy(rule).over(self.current)
+        return Dispatcher(rule_for(self.shop, policy, kind_of(decides), machine), seed)
+
+    def ledger(self, **options: Any) -> Ledger:
+        """The derived reward, for a model of your own to call."""
+        from oarf.sim.hosts.ledger import Ledger
+        from oarf.sim.world import draw
+
+        return Ledger(draw(self.shop), self.objective, **options)
+
     def host_options(self, policy: Policy | str | None = None, **options: Any) -> dict[str, Any]:
         """What a host needs. It gets a twin of this shop, so that its beliefs stay its own."""
-        twin = self.copy()
-
-        def derive(*belief: Any, **details: Any) -> Objective:
-            return twin.add_belief(*belief, **details)
-
         chosen = self.policy(policy) if policy is None or isinstance(policy, str) else policy
-        own = {"shop": self.shop, "objective": self.objective, "derive": derive}
+        own = {"shop": self.shop, "objective": self.objective, "derive": self.copy().believe}
         return own | {"policy": chosen.over(self.current)} | options

@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
@@ -15,14 +16,14 @@ from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.kernel import layout as k
 from oarf.sim.logbook import read_log
 from oarf.sim.objective import Cost, Measure, Objective
-from oarf.sim.orders import Orders, concatenate
-from oarf.sim.packing.floor import pack_floor
+from oarf.sim.orders import NONE, Orders, concatenate
 from oarf.sim.packing.program import Ask, Program, pack_program
+from oarf.sim.packing.world import pack_world
 from oarf.sim.rule import Policy
 from oarf.sim.schedule import Schedule
 from oarf.sim.stalls import deadlock, stall
 from oarf.sim.validation import check_orders
-from oarf.sim.world import World, order_row
+from oarf.sim.world import Scripted, World, order_row
 
 
 class Status(IntEnum):
@@ -61,16 +62,19 @@ class Simulation:
     ) -> None:
         self.shop, self.policy, self.asks = world.shop, policy or Policy("default"), asks or {}
         self._extra = tuple(measures)
-        self.engine = Engine(self.shop, self._program(objective), log=log)
+        self.engine = Engine(self.shop, self._adopt(objective, world), log=log)
         self.restart(world)
 
-    def _program(self, objective: Objective) -> Program:
-        self.objective = objective
-        self.measures = tuple(dict.fromkeys((*objective.measures, *self._extra)))
+    def _adopt(self, objective: Objective, world: World) -> Program:
+        """Take up an objective. One that is refused leaves everything as it was."""
+        measures = tuple(dict.fromkeys((*objective.measures, *self._extra)))
+        program = pack_program(self.shop, measures, self.policy, self.asks, objective.patterns)
+        pack_world(world, program.attributes)
+        self.objective, self.measures = objective, measures
         self._weights = {None: self.weights(objective.costs)} | {
             kind: self.weights(objective.reward(kind)) for kind in Decision
         }
-        return pack_program(self.shop, self.measures, self.policy, self.asks, objective.patterns)
+        return program
 
     def restart(self, world: World) -> None:
         """Begin a new run of the same shop."""
@@ -91,12 +95,10 @@ class Simulation:
     def next_time(self) -> float:
         """When something next happens, after a pause."""
         s = self.engine.tables
-        due = s.heap[0]["time"] if s.run["timers"] else math.inf
-        return float(
-            self.now
-            if s.run["status"] == k.FRESH or s.run["rescripted"]
-            else min(due, s.floor["horizon"])
-        )
+        unreviewed = s.program["reviews"] and not s.run["reviewed"]
+        if s.run["status"] == k.FRESH or s.run["rescripted"] or unreviewed:
+            return self.now
+        return float(min(s.heap[0]["time"] if s.run["timers"] else math.inf, s.floor["horizon"]))
 
     def advance(self, until: float = math.inf) -> Status:
         """Run to the time ``until``, an asked decision, or the end.
@@ -106,6 +108,15 @@ class Simulation:
         status = self.engine.advance(until)
         self.require_not_stuck()
         return Status(status)
+
+    def idle_until(self, time: float) -> None:
+        """Move the clock towards ``time``, but not past ``next_time``, and let nothing happen."""
+        run = self.engine.tables.run
+        if run["status"] == k.FRESH:
+            self.engine.advance(-math.inf)
+        if run["status"] == k.PAUSED:
+            run["now"] = max(self.now, min(time, self.next_time))
+        self.engine.advance(-math.inf)
 
     def require_not_stuck(self) -> None:
         status = self.engine.tables.run["status"]
@@ -178,7 +189,7 @@ class Simulation:
         return float(self.values[self.measures.index(measure)])
 
     def cost(self, decides: Decision | None = None) -> float:
-        """The objective so far, or the training cost of a kind of decision. Its fall is the reward."""
+        """The objective so far, or the training cost of a kind of decision."""
         return self._earlier[decides] + float(self._weights[decides] @ self.values)
 
     @property
@@ -188,18 +199,18 @@ class Simulation:
     # Disturbances, which take effect at the next advance
 
     def set_objective(self, objective: Objective) -> None:
-        """Charge another objective from now on. What has been charged so far stays in ``cost``."""
+        """Charge another objective from now on. What has been charged stays in ``cost``."""
         s = self.engine.tables
         charged = {kind: self.cost(kind) for kind in self._earlier}
         accrued = dict(zip(self.measures, s.terms, strict=True))
-        self.engine.set_program(self._program(objective))
+        self.engine.set_program(self._adopt(objective, self.world))
         if s.run["status"] == k.FRESH:
             return
         s.run["rebase"] = True
-        self.engine.advance()
+        self.idle_until(self.now)
         # A measure that both objectives take goes on, so it still covers the whole run.
         for measure, term in zip(self.measures, s.terms, strict=True):
-            for column in ("total", "ended_most", "value") if measure in accrued else ():
+            for column in ("total", "ended_most", "divisor", "value") if measure in accrued else ():
                 term[column] = accrued[measure][column]
         for kind, weights in self._weights.items():
             self._earlier[kind] = charged[kind] - float(weights @ self.values)
@@ -231,37 +242,39 @@ class Simulation:
             raise OarfError(f"A breakdown cannot last {lasts}; give 0 or more.")
 
     def add_orders(self, orders: Orders) -> None:
-        """Release more orders, each at its release time or now. They count, but change no divisor."""
+        """Release more orders, each at its release or now. They count, but change no divisor."""
         check_orders(replace(self.shop, market=None) if self.shop.market else self.shop, orders)
-        if (
-            np.diff(orders.first_alternative).max()
-            >= pack_floor(self.shop).tables["floor"]["width"]
-        ):
-            raise OarfError("An added order has more alternatives than any step of the shop.")
         world, s = self.world, self.engine.tables
-        if s.run["status"] == k.FRESH:
-            self.advance(-1.0)
+        if np.diff(orders.first_alternative).max() >= s.floor["width"]:
+            raise OarfError("An added order has more alternatives than any step of the shop.")
+        if (orders.running_on != NONE).any():
+            raise OarfError("An added order cannot be running already; remove its machine.")
+        for name in np.intersect1d(orders.name.astype(str), world.orders.name.astype(str))[:1]:
+            raise OarfError(f"There is an order {str(name)!r} already; choose another name.")
         orders = replace(orders, release=np.maximum(orders.release, self.now))
-        joined = concatenate([world.orders, orders])
-        counted = np.concatenate([world.counted, np.ones(len(orders), bool)])
         first = len(world.orders)
-        self.engine.world = replace(world, orders=joined, counted=counted)
-        self._script(*((at, k.ADMIT, first + n, 0.0) for n, at in enumerate(orders.release)))
+        self._script(
+            *((at, k.ADMIT, first + n, 0.0) for n, at in enumerate(orders.release)),
+            orders=concatenate([world.orders, orders]),
+            counted=np.concatenate([world.counted, np.ones(len(orders), bool)]),
+        )
         s.slot_of[first:], s.ended[first:] = -1, np.nan
         s.run["unfinished"] += len(orders)
 
     def _change(self, order: str, kind: int, value: float) -> None:
-        row = order_row(self.world.orders, order, "The change")
+        row = order_row(self.world.orders, str(order), "The change")
         self._script((max(self.now, self.world.orders.release[row]), kind, row, value))
 
-    def _script(self, *lines: tuple[float, int, int, float]) -> None:
-        s = self.engine.tables
-        if s.run["status"] == k.FRESH:
-            self.advance(-1.0)
+    def _script(self, *lines: Scripted, **changes: Any) -> None:
+        run = self.engine.tables.run
+        if run["status"] == k.DONE:
+            raise OarfError("The run is over, so it can no longer be changed.")
+        self.idle_until(self.now)
         # The world may be shared with other runs, so this run goes on in a copy of it. The new
         # lines are not earlier than now, so they sort after all those that have been played.
-        self.engine.set_world(replace(self.world, script=[*self.world.script, *lines], tables={}))
-        s.run["rescripted"] = True
+        script = [*self.world.script, *lines]
+        self.engine.set_world(replace(self.world, script=script, tables={}, **changes))
+        run["rescripted"] = True
 
     def schedule(self) -> Schedule:
         """What has happened so far. It needs ``log=True``."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from oarf.sim.engine import Engine
 from oarf.sim.errors import StalledError
 from oarf.sim.kernel import layout as k
+from oarf.sim.packing.floor import pack_floor
 from oarf.sim.shop import Machine
 
 
@@ -19,29 +21,56 @@ def _wanted(engine: Engine, slot: Any) -> list[Machine]:
     return [machine for name in names for machine in engine.shop.members.get(name, ())]
 
 
-def deadlock(engine: Engine) -> StalledError | None:
-    """Find machines whose every place holds a finished order that can go only to one of them."""
+def _stuck(engine: Engine) -> list[Any]:
+    """The largest set of orders that each wait for a place or for room that the others hold."""
     s, shop = engine.tables, engine.shop
+    number = pack_floor(shop).stations
+
+    def around(station: int) -> list[int]:
+        """The stations against whose buffers an order in this one counts."""
+        if not 0 <= station < len(shop.machines):
+            return [station]
+        here = s.stations[station]
+        return s.related["station"][here["first_related"] : here["end_related"]].tolist()
+
+    def is_barred(slot: Any, machine: int) -> bool:
+        if slot["status"] == k.QUEUED:
+            return bool(blocked[machine] >= s.machines[machine]["places"])
+        own = around(slot["home"])
+        return any(
+            0 <= s.stations[at]["capacity"] <= held[at] - (at in own) for at in around(machine)
+        )
+
+    def is_stuck(slot: Any) -> bool:
+        machines = [number[machine.name] for machine in _wanted(engine, slot)]
+        if slot["status"] == k.QUEUED and slot["target"] >= 0:
+            machines = [slot["target"]]
+        left = [machine for machine in machines if not s.machines[machine]["lost"]]
+        return bool(left) and all(is_barred(slot, machine) for machine in left)
+
     slots = s.orders[: s.run["slots_used"]]
-    blocked: dict[str, list[Any]] = {}
-    for slot in slots[(slots["status"] == k.LEAVING) & slots["occupies"]]:
-        blocked.setdefault(shop.machines[slot["machine"]].name, []).append(slot)
-    stuck = {name for name, held in blocked.items() if len(held) >= shop.members[name][0].places}
-    while loose := {
-        name
-        for name in stuck
-        if any(m.name not in stuck for slot in blocked[name] for m in _wanted(engine, slot))
-    }:
-        stuck -= loose
-    if not stuck:
+    stuck = list(slots[np.isin(slots["status"], (k.LEAVING, k.QUEUED)) & (slots["home"] >= 0)])
+    while True:
+        held = Counter(at for slot in stuck for at in around(slot["home"]))
+        blocked = Counter(slot["machine"] for slot in stuck if slot["occupies"])
+        still = list(filter(is_stuck, stuck))
+        if len(still) == len(stuck):
+            return stuck
+        stuck = still
+
+
+def deadlock(engine: Engine) -> StalledError | None:
+    """Find finished orders that block their machines, and can go only where the others are."""
+    stuck = _stuck(engine) if engine.tables.floor["buffered"] else []
+    blocking = {slot["machine"]: slot for slot in stuck if slot["occupies"]}
+    if not blocking:
         return None
     waits = [
-        f"order {engine.world.orders.name[slot['plan']]} on {name} waits for room at "
-        + " or ".join(machine.name for machine in _wanted(engine, slot))
-        for name in sorted(stuck)[:6]
-        for slot in blocked[name][:1]
+        f"order {engine.world.orders.name[slot['plan']]} on {engine.shop.machines[at].name} "
+        f"waits for room at {' or '.join(machine.name for machine in _wanted(engine, slot))}"
+        for at, slot in sorted(blocking.items())[:6]
     ]
-    since = max(slot["ready"] for name in stuck for slot in blocked[name])
+    since = max(slot["ready"] for slot in blocking.values())
     return StalledError(
         f"Deadlock at time {since:g}: {'; '.join(waits)}. Enlarge one of these buffers, or cap "
         "the orders on the floor."

@@ -306,7 +306,9 @@ def _failures(machine: Machine, streams: Streams, span: float) -> np.ndarray:
         )
     own, count = streams.of("machine", machine.name), int(1.5 * expected) + 32
     up = own.draw("up", machine.time_between_failures, count)
-    return np.column_stack([up, own.draw("down", machine.time_to_repair, count)]).ravel()
+    times = np.column_stack([up, own.draw("down", machine.time_to_repair, count)]).ravel()
+    # The list repeats, so one that takes no time would hold the clock still.
+    return times if times.any() else np.zeros(0)
 
 
 def order_row(orders: Orders, name: str, owner: str) -> int:

@@ -9,9 +9,10 @@ import numpy as np
 
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
-from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.errors import OarfError
 from oarf.sim.figures import check_load, figures
 from oarf.sim.hosts.inputs import default_inputs
+from oarf.sim.hosts.naming import kind_of
 from oarf.sim.hosts.stepping import SEAT, step_function
 from oarf.sim.kernel import layout as k
 from oarf.sim.objective import Objective
@@ -25,7 +26,7 @@ _ONE, _ZERO = -1, -2
 
 
 class Seats:
-    """``count`` runs in which an agent takes the kinds of decision in ``decides`` (by default, all).
+    """``count`` runs in which an agent takes the kinds of decision in ``decides``, or all.
 
     With ``machines``, it takes the sequencing of those machines or groups only. ``policy`` takes
     the rest, and suggests a choice. The reward is the fall of the objective, or of the training
@@ -52,7 +53,7 @@ class Seats:
         if slots < 2:
             raise OarfError(f"A choice needs at least 2 slots, not {slots}.")
         self.decides = _kinds(shop, decides, machines)
-        self.reward = None if reward is None else _kind(reward)
+        self.reward = None if reward is None else kind_of(reward)
         if inputs is None:
             inputs = default_inputs(shop, objective, self.decides)
         self.inputs = tuple(Input(one) if isinstance(one, str) else one for one in inputs)
@@ -87,7 +88,7 @@ class Seats:
         self._bind()
 
     def restart(self, at: int) -> None:
-        """Begin the next episode in a seat. What accrues before its first decision is still owed."""
+        """Begin the next episode in a seat. What precedes its first decision is still owed."""
         self.simulations[at].restart(self._worlds(self.seed, self.next_run))
         self.next_run += 1
         seat = self.seats[at]
@@ -116,23 +117,11 @@ class Seats:
         return self.simulations[at].candidates(rows[: seat.shown])
 
 
-def _kind(kind: Decision | str) -> Decision:
-    if not isinstance(kind, str):
-        return Decision(kind)
-    terms = [one.term for one in Decision]
-    if kind.title() not in terms:
-        raise OarfError(
-            f"There is no kind of decision {kind!r}.{did_you_mean(kind, terms)} "
-            f"Use one of: {', '.join(terms)}."
-        )
-    return Decision[kind.upper()]
-
-
 def _kinds(shop: Shop, decides: Any, machines: Sequence[str]) -> tuple[Decision, ...]:
     has = figures(shop).decisions
     if decides is None:
         return (Decision.SEQUENCING,) if machines else has
-    kinds = sorted({*map(_kind, [decides] if isinstance(decides, str | int) else decides)})
+    kinds = sorted({*map(kind_of, [decides] if isinstance(decides, str | int) else decides)})
     if not kinds or not {*kinds} <= {*has}:
         raise OarfError(
             f"The agent is to decide {', '.join(kind.term for kind in kinds) or 'nothing'}, but "
@@ -146,7 +135,7 @@ def _kinds(shop: Shop, decides: Any, machines: Sequence[str]) -> tuple[Decision,
 def _layout(
     inputs: Sequence[Input | DefinedClass], decides: Sequence[Decision], machines: Sequence[str]
 ) -> tuple[dict[Decision, Ask], np.ndarray, tuple[str, ...]]:
-    """What to ask the kernel, where each kind of decision gets each column from, and their names."""
+    """What to ask the kernel, where each kind of decision finds each column, and their names."""
     names = [
         one.name if isinstance(one, DefinedClass) else f"{one.transform}({one.about})"
         for one in inputs

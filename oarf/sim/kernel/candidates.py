@@ -4,7 +4,7 @@ import math
 
 from oarf.sim.kernel import State, kernel
 from oarf.sim.kernel import layout as k
-from oarf.sim.kernel.flow import has_common_queue
+from oarf.sim.kernel.flow import has_choice, has_common_queue
 from oarf.sim.kernel.incidents import put_back
 from oarf.sim.kernel.lists import drop_alert, station_list
 from oarf.sim.kernel.stations import has_room, is_available, planned_left, travel_time
@@ -47,7 +47,7 @@ def _has_second(s: State, step: int) -> bool:
     needs = s.steps[step].needs
     if needs < 0:
         return True
-    for at in range(s.stations[needs].first_member, s.stations[needs].end_member):  # noqa: SIM110
+    for at in range(s.stations[needs].first_member, s.stations[needs].end_member):
         if _is_free(s, s.members[at]):
             return True
     return False
@@ -142,6 +142,11 @@ def _offer_machines(s: State, order: int) -> None:
     """Offer the machines that have room for an order's step, and then their common queue."""
     o = s.orders[order]
     step = s.steps[o.step]
+    # The answer is known when the rule is to take the common queue, and nothing can be in its way.
+    foregone = s.program.always_common and not (s.floor.buffered or s.run.machines_lost)
+    if foregone and has_choice(s, o.step) and has_common_queue(s, o.step):
+        s.candidates[_offer(s, order, o.step, -1, step.first_alternative)].special = True
+        return
     first, best, soonest = s.run.count, -1, math.inf
     for alternative in range(step.first_alternative, step.end_alternative):
         station = s.stations[s.station_of[alternative]]
@@ -193,7 +198,7 @@ def _release(s: State) -> bool:
     while at != k.BACKLOG:
         order = s.entries[at].order
         if _can_enter(s, order):
-            _offer(s, order, s.orders[order].step, 0, -1)
+            _offer(s, order, s.orders[order].step, -1, -1)
         at = s.entries[at].next
     return s.run.count > 0
 
@@ -205,7 +210,7 @@ def _transport(s: State) -> bool:
         order = s.entries[at].order
         for vehicle in range(s.floor.vehicles):
             if s.vehicles[vehicle].order < 0:
-                c = s.candidates[_offer(s, order, s.orders[order].step, 0, -1)]
+                c = s.candidates[_offer(s, order, s.orders[order].step, -1, -1)]
                 c.vehicle = vehicle
                 c.wait = travel_time(s, s.vehicles[vehicle].area, s.orders[order].area)
         at = s.entries[at].next

@@ -52,7 +52,14 @@ def earn(s: State, amount: float) -> None:
 
 
 @kernel
-def _order_value(s: State, o: Record, measure: int, finished: bool) -> float:
+def is_late(s: State, o: Record, finished: bool) -> bool:
+    """Rounding in a sum of durations makes no order late. Being unfinished at the end can."""
+    now = s.run.now
+    return now * (1 - 1e-13) > o.due or (not finished and o.due <= now == s.floor.horizon)
+
+
+@kernel
+def order_value(s: State, o: Record, measure: int, finished: bool) -> float:
     now, world = s.run.now, s.world
     if measure == k.WORK_IN_PROGRESS:
         return max(0.0, min(now, world.stay_end) - max(o.release, world.window_start))
@@ -71,7 +78,7 @@ def _order_value(s: State, o: Record, measure: int, finished: bool) -> float:
     if measure == k.LATENESS:
         return now - o.due
     if measure == k.LATE_SHARE:
-        return 1.0 * (now > o.due)
+        return 1.0 * is_late(s, o, finished)
     return (o.due - now) / max(o.due - o.release, s.floor.mean_step)
 
 
@@ -96,7 +103,7 @@ def settle_order(s: State, order: int, ending: bool) -> None:
         term = s.terms[at]
         if not term.by_order or not (o.counted or term.measure >= k.WORK_IN_PROGRESS):
             continue
-        value = _weight(s, order, term) * _order_value(
+        value = _weight(s, order, term) * order_value(
             s, o, term.measure, ending and not o.cancelled
         )
         applies = _holds(o.classes, term.applies_to) and _holds(s.run.situations, term.during)
@@ -139,7 +146,7 @@ def open_account(s: State, order: int) -> None:
         term, value = s.terms[at], 0.0
         # What an order brings with it (lateness starts below 0) did not accrue in any situation.
         if term.from_release:
-            value = _weight(s, order, term) * _order_value(s, o, term.measure, False)
+            value = _weight(s, order, term) * order_value(s, o, term.measure, False)
         s.charged[order * s.program.terms + at] = value
 
 
@@ -272,16 +279,21 @@ def open_terms(s: State) -> None:
 
 
 @kernel
-def rebase(s: State) -> None:
-    """Start a new objective's terms from now, in the middle of a run."""
-    open_terms(s)
-    # The old program may not have kept the loads.
+def count_loads(s: State) -> None:
+    """Work out the loads afresh; a program that reads none does not keep them."""
     for station in range(s.floor.stations):
         s.stations[station].load = 0.0
     for order in range(s.run.slots_used):
         o = s.orders[order]
         if is_open(o):
             book_load(s, o.step + o.begun, o.end_step, 1.0)
+
+
+@kernel
+def rebase(s: State) -> None:
+    """Start a new objective's terms from now, in the middle of a run."""
+    open_terms(s)
+    count_loads(s)
     for order in range(s.run.slots_used):
         if is_open(s.orders[order]):
             open_account(s, order)

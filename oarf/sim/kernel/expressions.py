@@ -10,7 +10,7 @@ AND, OR, ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, MIN, MAX, LT, LE, GT, GE, EQ, N
 
 
 @kernel
-def _combine(operator: int, a: float, b: float) -> float:
+def combine(operator: int, a: float, b: float) -> float:
     if operator == ADD:
         return a + b
     if operator == SUBTRACT:
@@ -47,11 +47,11 @@ def evaluate(s: State, defined: int, row: int) -> float:
         operation, value = code.operation, code.value
         if operation >= FIRST_BINARY:
             top -= 2
-            value = _combine(operation - FIRST_BINARY, s.stack[top + 1], s.stack[top + 2])
+            value = combine(operation - FIRST_BINARY, s.stack[top + 1], s.stack[top + 2])
         elif operation >= NOT:
             top -= 1
             value = abs(s.stack[top + 1]) if operation == ABS else 1.0 * (s.stack[top + 1] == 0)
-        elif operation == READ or operation == READ_AT:  # noqa: PLR1714, SIM109
+        elif READ <= operation <= READ_AT:
             machine = c.machine
             if operation == READ_AT:
                 c.machine = int(code.value)

@@ -4,7 +4,7 @@ import math
 
 from oarf.sim.kernel import State, kernel
 from oarf.sim.kernel import layout as k
-from oarf.sim.kernel.costs import earn, load_plan, open_account, settle_order
+from oarf.sim.kernel.costs import earn, is_late, load_plan, open_account, settle_order
 from oarf.sim.kernel.lists import link, unlink
 from oarf.sim.kernel.stations import (
     book_load,
@@ -16,7 +16,7 @@ from oarf.sim.kernel.stations import (
 )
 from oarf.sim.kernel.stock import free_slot, shelve, take_slot
 from oarf.sim.kernel.timers import set_order_timer
-from oarf.sim.kernel.work import start, start_delay, stop, vacate
+from oarf.sim.kernel.work import narrate, start, start_delay, stop, vacate
 
 
 @kernel
@@ -60,6 +60,7 @@ def admit(s: State, plan: int) -> None:
     if s.program.tracks_load:
         book_load(s, o.step, o.end_step, 1.0)
     open_account(s, order)
+    narrate(s, k.RELEASED_ROW, order, -1)
     if given.running_on >= 0:
         _start_in_process(s, order, given.running_on)
     elif s.floor.gated:
@@ -94,6 +95,13 @@ def _start_in_process(s: State, order: int, machine: int) -> None:
 
 
 @kernel
+def has_choice(s: State, step: int) -> bool:
+    first = s.steps[step].first_alternative
+    here = s.stations[s.station_of[first]]
+    return s.steps[step].end_alternative - first > 1 or here.end_member - here.first_member > 1
+
+
+@kernel
 def has_common_queue(s: State, step: int) -> bool:
     first, end = s.steps[step].first_alternative, s.steps[step].end_alternative
     if end - first == 1:
@@ -120,10 +128,7 @@ def proceed(s: State, order: int) -> None:
         move_home(s, o, -1)
         start_delay(s, order)
         return
-    no_choice = station < s.floor.machines and step.end_alternative == step.first_alternative + 1
-    if not (s.floor.buffered or s.floor.moves) and (
-        no_choice or (s.program.always_common and has_common_queue(s, o.step))
-    ):
+    if not (s.floor.buffered or s.floor.moves or has_choice(s, o.step)):
         vacate(s, order)
         o.home = station
         join(s, order)
@@ -209,6 +214,7 @@ def arrive(s: State, order: int) -> None:
 def end_step(s: State, order: int) -> None:
     o = s.orders[order]
     stop(s, order)
+    narrate(s, k.DONE_ROW, order, o.machine)
     o.step += 1
     o.worked = 0.0
     o.begun = False
@@ -236,7 +242,8 @@ def _finish(s: State, order: int) -> None:
     o = s.orders[order]
     close_account(s, order)
     s.run.finished += 1
-    s.run.finished_late += s.run.now > o.due
+    s.run.finished_late += is_late(s, o, True)
+    narrate(s, k.FINISHED_ROW, order, -1)
     if s.floor.to_stock and o.pieces > 0:
         shelve(s, order)
     else:

@@ -56,6 +56,8 @@ def _change_down(s: State, machine: int, change: int) -> None:
         s.run.machines_down += change
     if s.program.logs and was_down:
         s.log[m.down_row].end = s.run.now
+        if s.run.narrates:
+            add_row(s, k.UP_ROW, -1, -1, machine, -1)
     elif s.program.logs:
         m.down_row = add_row(s, k.DOWN_ROW, -1, -1, machine, -1)
     _availability_changed(s, machine)
@@ -93,11 +95,12 @@ def _lose(s: State, machine: int) -> None:
     if s.machines[machine].lost:
         return
     s.machines[machine].lost = True
+    s.run.machines_lost += 1
     _change_down(s, machine, 1)
     for order in range(s.run.slots_used):
         o = s.orders[order]
-        working = o.status >= k.SETTING and o.status <= k.WORKING and not ends_now(s, order)
-        if working and (o.machine == machine or o.second == machine):  # noqa: PLR1714
+        working = o.status == k.SETTING or (o.status == k.WORKING and not ends_now(s, order))
+        if working and (o.machine == machine or o.second == machine):
             put_back(s, order)
         if o.status == k.QUEUED and o.target == machine:
             dequeue(s, order)
@@ -122,7 +125,7 @@ def _cancel(s: State, order: int) -> None:
     if s.program.logs:
         add_row(s, k.CANCEL_ROW, o.plan, -1, -1, -1)
     # A vehicle finishes the trip that it has begun.
-    if status != k.FETCHED and status != k.MOVING:  # noqa: PLR1714
+    if status != k.FETCHED and status != k.MOVING:
         vacate(s, order)
         move_home(s, o, -1)
         hold(s, o.bound, -1)

@@ -38,9 +38,9 @@ TABLES = {
         longs="ticket started random situations",
         ints="status decision rule count choice timers moving next_arrival next_scripted next_sale"
         " next_tick slots_used free_slot in_shop peak unfinished finished finished_late stock"
-        " machines_down dirty dirty_head challenges idle_vehicles requests rows starting"
-        " starting_machine starting_alternative batch_at",
-        flags="stirred producing overflowed reviewed rebase rescripted",
+        " machines_down machines_lost dirty dirty_head challenges idle_vehicles requests rows"
+        " starting starting_machine starting_alternative batch_at",
+        flags="stirred producing overflowed reviewed rebase rescripted narrates",
     ),
     # The floor. Machines, then second resources, share their index with their own station;
     # groups follow. A machine serves the queues of all the stations that are related to it.
@@ -151,10 +151,12 @@ QUEUE, INCOMING, RUNNING, STATION_LISTS = range(4)
 CANCEL, REWEIGH, SHIFT_DUE, BREAK, MEND, LOSE, SHUT, REOPEN, ADMIT, SUPPLY = range(10)
 # Rows of the log. A change holds the new due date and weight in place of its start and end.
 WORK_ROW, SETUP_ROW, DOWN_ROW, CANCEL_ROW, CHANGE_ROW = range(5)
-MEASURES = (
+# Further rows for those who watch a run, with run.narrates.
+RELEASED_ROW, BEGUN_ROW, DONE_ROW, FINISHED_ROW, UP_ROW = range(5, 10)
+MEASURES = (  # noqa: SIM905
     "FlowTime WaitingTime Tardiness Lateness LateShare DueDate Makespan WorkInProgress Throughput "
     "WorkingTime Utilisation SetupTime Stock Profit LostSales Overstock PatternMatches"
-).split()  # noqa: SIM905
+).split()
 FLOW_TIME, WAITING_TIME, TARDINESS, LATENESS, LATE_SHARE, DUE_DATE, MAKESPAN = range(7)
 WORK_IN_PROGRESS, THROUGHPUT, WORKING_TIME, UTILISATION, SETUP_TIME = range(7, 12)
 STOCK, PROFIT, LOST_SALES, OVERSTOCK, PATTERN_MATCHES = range(12, 17)

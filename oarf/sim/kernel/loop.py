@@ -74,7 +74,7 @@ def _reset(s: State) -> None:
     run.ticket = run.started = run.situations = 0
     run.timers = run.moving = run.next_arrival = run.next_scripted = run.next_sale = 0
     run.next_tick = run.slots_used = run.in_shop = run.peak = run.finished = run.finished_late = 0
-    run.stock = run.machines_down = run.challenges = run.requests = run.rows = 0
+    run.stock = run.machines_down = run.machines_lost = run.challenges = run.requests = run.rows = 0
     run.free_slot = run.dirty_head = run.starting = -1
     run.stirred = run.producing = run.reviewed = run.rebase = run.rescripted = False
     run.unfinished = world.counted
@@ -102,7 +102,7 @@ def _reset(s: State) -> None:
 @kernel
 def _ring_order(s: State, order: int) -> None:
     o = s.orders[order]
-    if o.status == k.WORKING or o.status == k.DELAYED:  # noqa: PLR1714
+    if o.status == k.WORKING or o.status == k.DELAYED:
         end_step(s, order)
     elif o.status == k.SETTING:
         halt(s, order)
@@ -257,18 +257,19 @@ def advance(s: State, until: float) -> int:
 
     After ``DECISION``, the next call applies ``run.choice``, which holds the rule's own choice
     unless the caller changes it. After ``FULL``, the caller makes room and calls again.
-    With ``run.rebase``, a call only takes up a new objective.
+    With ``until`` in the past, nothing happens, but the terms are brought up to now.
     """
     run = s.run
     if run.status == k.FRESH:
         _reset(s)
+        run.status = k.PAUSED
     if run.rebase:
         rebase(s)
-        return run.status
     if run.rescripted:
         run.rescripted = False
         set_timer(s, k.SCRIPT, max(run.now, s.script[run.next_scripted].time))
-    run.status = _run_until(s, until, run.status == k.DECISION)
+    if until >= run.now:
+        run.status = _run_until(s, until, run.status == k.DECISION)
     settle(s)
     return run.status
 

@@ -125,7 +125,7 @@ def is_in(s: State, home: int, station: int) -> bool:
     if home < 0 or home >= s.floor.machines:
         return home == station
     here = s.stations[home]
-    for at in range(here.first_related, here.end_related):  # noqa: SIM110
+    for at in range(here.first_related, here.end_related):
         if s.related[at].station == station:
             return True
     return False

@@ -4,7 +4,15 @@ import math
 
 from oarf.sim.kernel import State, kernel
 from oarf.sim.kernel.costs import accrue_machine
-from oarf.sim.kernel.layout import DELAYED, RUNNING, SETTING, SETUP_ROW, WORK_ROW, WORKING
+from oarf.sim.kernel.layout import (
+    BEGUN_ROW,
+    DELAYED,
+    RUNNING,
+    SETTING,
+    SETUP_ROW,
+    WORK_ROW,
+    WORKING,
+)
 from oarf.sim.kernel.lists import alert, link, station_list, unlink
 from oarf.sim.kernel.stations import (
     announce,
@@ -35,13 +43,34 @@ def add_row(s: State, kind: int, plan: int, step: int, machine: int, second: int
 
 
 @kernel
+def narrate(s: State, kind: int, order: int, machine: int) -> None:
+    if s.run.narrates:
+        add_row(s, kind, s.orders[order].plan, s.orders[order].step, machine, -1)
+
+
+@kernel
+def _slipped_in(s: State, row: int) -> bool:
+    """Whether a step of no length has just had a stretch's machine or second resource."""
+    last = s.log[row]
+    for at in range(s.run.rows - 1, row, -1):
+        other = s.log[at]
+        if other.kind == WORK_ROW:
+            if other.start < s.run.now:
+                break
+            shares = other.machine == last.machine or 0 <= other.second == last.second
+            if shares and other.end == s.run.now:
+                return True
+    return False
+
+
+@kernel
 def _log_stretch(s: State, order: int) -> None:
     o = s.orders[order]
     kind = SETUP_ROW if o.status == SETTING else WORK_ROW
     if o.row >= 0:
         last = s.log[o.row]
         same = last.kind == kind and last.machine == o.machine and last.second == o.second
-        if same and last.end == s.run.now:
+        if same and last.end == s.run.now and not _slipped_in(s, o.row):
             last.end = math.inf
             return
     o.row = add_row(s, kind, o.plan, o.step, o.machine, o.second)
@@ -81,6 +110,7 @@ def halt(s: State, order: int) -> None:
     o = s.orders[order]
     if o.paused:
         o.paused = False
+        o.since = s.run.now
         book(s, o.machine, -1, o.booked, 0.0, 0.0)
         return
     clear_order_timer(s, order)
@@ -137,11 +167,12 @@ def pause_or_resume(s: State, order: int) -> None:
 
 
 @kernel
-def _begin_step(s: State, order: int) -> None:
+def _begin_step(s: State, order: int, machine: int) -> None:
     o = s.orders[order]
     if not o.begun:
         o.begun = True
         s.run.started += 1
+        narrate(s, BEGUN_ROW, order, machine)
         if s.program.tracks_load:
             book_load(s, o.step, o.step + 1, -1.0)
 
@@ -149,7 +180,7 @@ def _begin_step(s: State, order: int) -> None:
 @kernel
 def start(s: State, order: int, machine: int, alternative: int, second: int) -> None:
     o, m = s.orders[order], s.machines[machine]
-    _begin_step(s, order)
+    _begin_step(s, order, machine)
     o.worked = worked_on(s, o, alternative)
     o.worked_of = s.actual[alternative]
     o.machine = machine
@@ -172,7 +203,7 @@ def start(s: State, order: int, machine: int, alternative: int, second: int) -> 
 @kernel
 def start_delay(s: State, order: int) -> None:
     o = s.orders[order]
-    _begin_step(s, order)
+    _begin_step(s, order, -1)
     o.status = DELAYED
     o.alternative = s.steps[o.step].first_alternative
     o.setup_left = 0.0

@@ -26,7 +26,7 @@ from oarf.sim.textbook import DEFAULTS, TEXTBOOK, parameters_of
 
 MOST_CLASSES = 62
 # Each transform as max(sign × x, least) + shift, and whether its logarithm is then taken.
-_RAMPS = {
+RAMPS = {
     "Identity": (1, -math.inf, 0, False),
     "Log": (1, LOG_FLOOR, 0, True),
     "LogOnePlus": (1, 0, 1, True),
@@ -155,7 +155,7 @@ class _Packer:
         return self.attributes.setdefault(attribute, len(self.attributes))
 
     def add_input(self, reader: int, index: int = 0, as_in: Input | None = None) -> int:
-        sign, least, shift, is_log = _RAMPS[as_in.transform if as_in else "Identity"]
+        sign, least, shift, is_log = RAMPS[as_in.transform if as_in else "Identity"]
         factor = sign / (as_in.scale if as_in else 1)
         ramp = {"factor": factor, "least": least, "shift": shift, "is_log": is_log}
         self.rows["inputs"].append({"reader": reader, "index": index} | ramp)
@@ -174,8 +174,8 @@ class _Packer:
         changing = applies_to is not None and not is_fixed(applies_to)
         if applies_to and changing and measure.is_maximum and measure.about != "WorkInProgress":
             raise OarfError(
-                f"{measure} has no meaning, because an order can enter and leave {applies_to.name}; "
-                "use a Mean or Total, or a class that is fixed at release."
+                f"{measure} has no meaning, because an order can enter and leave "
+                f"{applies_to.name}; use a Mean or Total, or a class that is fixed at release."
             )
         for defined, subject in ((applies_to, "order"), (measure.during, "shop")):
             if defined:

@@ -45,7 +45,8 @@ def _attribute(orders: Orders, attribute: Attribute) -> np.ndarray:
     if spelling(name) not in by_spelling:
         raise OarfError(
             f"{name} is no property, and the orders have no attribute of that name. Give it to "
-            f"the products, or add a column to the order table.{did_you_mean(name, orders.attributes)}"
+            "the products, or add a column to the order table."
+            f"{did_you_mean(name, orders.attributes)}"
         )
     column = by_spelling[spelling(name)]
     if text is not None:
