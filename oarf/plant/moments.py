@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 
 from oarf.plant import spellings
-from oarf.plant.order_frames import starts
 from oarf.plant.tables import EPOCH, Clock, Table
 from oarf.sim.shop import SECONDS_IN
 
@@ -122,7 +121,7 @@ def _are_serials(
 def _microseconds(
     table: Table, numbers: Mapping[str, pl.Series], clock: Clock
 ) -> dict[str, pl.Series]:
-    parts = {role: _parts(table.text(role, blank=True)) for role in numbers}
+    parts = {role: spellings.date_parts(table.text(role, blank=True)) for role in numbers}
     day_first = _day_comes_first(table, parts)
     zones = pl.concat(part["zone"] for part in parts.values()).drop_nulls()
     offset = clock.start.utcoffset() if clock.start else None
@@ -147,13 +146,6 @@ def _microseconds(
         )
         moments[role] = column
     return moments
-
-
-def _parts(cells: pl.Series) -> pl.DataFrame:
-    """Split each date once, however many steps of its order repeat it."""
-    new = starts(cells)
-    new[:1] = True
-    return spellings.date_parts(cells.filter(new))[np.cumsum(new) - 1]
 
 
 def _day_comes_first(table: Table, parts: Mapping[str, pl.DataFrame]) -> bool:

@@ -11,12 +11,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from oarf.sim.figures import figures
 from oarf.sim.objective import Cost, Measure, Objective
 from oarf.sim.orders import Orders
 from oarf.sim.rule import Policy
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
-from oarf.sim.world import draw
+from oarf.sim.world import World, draw
 
 MOST_RUNS = 100
 STEPS_IN_ALL = 400_000  # a long log needs few runs
@@ -37,11 +38,18 @@ class Reruns:
         return (values * self.weight).sum(axis=0)
 
 
-def run_once(shop: Shop, orders: Orders, policy: Policy, run: int = 0) -> Schedule:
+def _as_it_stands(shop: Shop, orders: Orders) -> Shop:
+    return replace(shop, orders=orders, resample=False, horizon=None, events=())
+
+
+def run_once(shop: Shop, orders: Orders, policy: Policy) -> Schedule:
     """Run orders that are sorted by release, as they stand and until the last has ended."""
+    return _run(draw(_as_it_stands(shop, orders)), policy)
+
+
+def _run(world: World, policy: Policy) -> Schedule:
     from oarf.sim.simulation import Simulation
 
-    world = draw(replace(shop, orders=orders, resample=False, horizon=None, events=()), run=run)
     return Simulation(world, _FLOW_TIME, policy, log=True).run().schedule()
 
 
@@ -49,18 +57,20 @@ def rerun(
     shop: Shop, orders: Orders, policy: Policy, is_delay: np.ndarray, seen_until: np.ndarray
 ) -> Reruns:
     """``is_delay`` marks the alternatives that are fitted delays."""
-    delays = np.flatnonzero(is_delay)
-    runs = int(np.clip(STEPS_IN_ALL // len(orders.step), 1, MOST_RUNS)) if len(delays) else 1
-    alike = np.argsort(orders.planned[delays], kind="stable")
+    shop, delays = _as_it_stands(shop, orders), np.flatnonzero(is_delay)
+    varies = len(delays) or figures(shop).is_random
+    runs = int(np.clip(STEPS_IN_ALL // len(orders.step), 1, MOST_RUNS)) if varies else 1
+    alike = delays[np.argsort(orders.planned[delays], kind="stable")]
     first_rows = orders.first_alternative[orders.first_step[:-1]]
     rng = np.random.default_rng(0)
-    first = run_once(shop, orders, policy)
+    first = _run(draw(shop), policy)
     ends, lost = [first.ended], [np.add.reduceat(orders.actual * is_delay, first_rows)]
     for run in range(1, runs):
-        shuffled = np.lexsort([rng.random(len(delays)), orders.planned[delays]])
+        shuffled = delays[np.lexsort([rng.random(len(delays)), orders.planned[delays]])]
         actual = orders.actual.copy()
-        actual[delays[alike]] = orders.actual[delays[shuffled]]
-        ends.append(run_once(shop, replace(orders, actual=actual), policy, run).ended)
+        actual[alike] = orders.actual[shuffled]
+        world = draw(shop, run=run)
+        ends.append(_run(replace(world, orders=replace(world.orders, actual=actual)), policy).ended)
         lost.append(np.add.reduceat(actual * is_delay, first_rows))
     ended = np.array(ends)
     in_time = ended <= np.maximum(seen_until, ended.min(axis=0))

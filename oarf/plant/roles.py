@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from oarf.sim.shop import SECONDS_IN
 
@@ -82,6 +83,7 @@ def words_of(header: str) -> list[str]:
     return re.findall(r"[^\W_]+", "".join(letters).casefold())
 
 
+@lru_cache(maxsize=4096)
 def key_of(header: str) -> str:
     """What is left of a header without its case, spaces, punctuation and way to say "number"."""
     return re.sub(r"(?<=.)(number|num|nr|id)$", "no", "".join(words_of(header)))

@@ -5,6 +5,8 @@ Each function gives null for a cell that it cannot read; the table turns that in
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import polars as pl
 
 from oarf.plant.roles import UNIT_NAMED
@@ -22,9 +24,9 @@ _WITH_MARK = {
 _CLOCK = r"(?<hour>\d+):(?<minute>[0-5]\d)(?::(?<second>[0-5]\d(?:[.,]\d+)?))?"
 _DATE = (
     r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-    r"(?<a>\d{1,4}|\pL{3,9})(?<mark>[-/. ]) ?(?<b>\d{1,2}|\pL{3,9})[-/., ]+(?<c>\d{1,4})"
-    rf"(?:[T, ]+{_CLOCK} ?(?<half>[ap]m)? ?(?<zone>Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$"
+    r"(?<a>\d{1,4}|\pL{3,9})(?<mark>[-/. ]) ?(?<b>\d{1,2}|\pL{3,9})[-/., ]+(?<c>\d{1,4})$"
 )
+_TIME = rf"(?i)^(?:[T, ]+{_CLOCK} ?(?<half>[ap]m)? ?(?<zone>Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$"
 _MONTH_NAMES = "jan feb mar,mär apr may,mai jun jul aug sep oct,okt nov dec,dez"
 _MONTHS = {
     name: number
@@ -72,7 +74,21 @@ def date_parts(cells: pl.Series) -> pl.DataFrame:
     ``day_first`` is null where the spelling leaves that open. ``time`` is in microseconds since
     midnight and ``zone`` in minutes ahead of UTC.
     """
-    cells = cells.str.replace(r"^((?:19|20)\d\d)(\d\d)(\d\d)($|[ T])", "${1}-${2}-${3}${4}")
+    days = cells.str.replace(r"[T, ]+[0-9]+:.*$", "")
+    times = pl.select(pl.lit(cells).str.slice(days.str.len_chars())).to_series()
+    return _once_each(_day_parts, days).hstack(_once_each(_time_parts, times))
+
+
+def _once_each(split: Callable[[pl.Series], pl.DataFrame], cells: pl.Series) -> pl.DataFrame:
+    """A million dates have few days and few times of day, and splitting is slow."""
+    distinct = cells.unique()
+    parts = split(distinct).with_columns(cell=distinct)
+    found = cells.to_frame("cell").join(parts, "cell", "left", maintain_order="left")
+    return found.drop("cell")
+
+
+def _day_parts(days: pl.Series) -> pl.DataFrame:
+    days = days.str.replace(r"^((?:19|20)\d\d)(\d\d)(\d\d)$", "${1}-${2}-${3}")
     a, b, c = (pl.col(name) for name in "abc")
 
     def named(part: pl.Expr) -> pl.Expr:
@@ -81,38 +97,29 @@ def date_parts(cells: pl.Series) -> pl.DataFrame:
     def value(part: pl.Expr) -> pl.Expr:
         return pl.coalesce(part.cast(pl.Int32, strict=False), named(part).cast(pl.Int32))
 
-    year_first = a.str.contains(r"^\d{4}$")
+    year_first, digits = a.str.contains(r"^\d{4}$"), c.str.len_bytes()
+    year_last = pl.when(digits == 2).then(value(c) + 2000).when(digits == 4).then(value(c))
+    month_is_first = year_first | named(a).is_not_null()
+    day_is_first = named(b).is_not_null() | (pl.col("mark") == ".")
+    parts = days.str.extract_groups(_DATE).struct.unnest()
+    return parts.select(
+        year=pl.when(year_first).then(value(a)).otherwise(year_last),
+        first=pl.when(year_first).then(value(b)).otherwise(value(a)),
+        second=pl.when(year_first).then(value(c)).otherwise(value(b)),
+        day_first=pl.when(month_is_first).then(False).when(day_is_first).then(True),
+    )
+
+
+def _time_parts(times: pl.Series) -> pl.DataFrame:
     hour, half = _number("hour"), pl.col("half").str.to_lowercase()
     hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
-    seconds = _clock_seconds(hour).fill_null(0)
-    zone = pl.col("zone").str.replace(":", "").str.pad_end(5, "0")
-    minutes = zone.str.slice(1, 2).cast(pl.Int32, strict=False) * 60 + zone.str.tail(2).cast(
-        pl.Int32, strict=False
-    )
-    return (
-        cells.str.extract_groups(_DATE)
-        .struct.unnest()
-        .select(
-            year=pl.when(year_first)
-            .then(value(a))
-            .when(c.str.len_bytes() == 2)
-            .then(value(c) + 2000)
-            .when(c.str.len_bytes() == 4)
-            .then(value(c)),
-            first=pl.when(year_first).then(value(b)).otherwise(value(a)),
-            second=pl.when(year_first).then(value(c)).otherwise(value(b)),
-            day_first=pl.when(year_first | named(a).is_not_null())
-            .then(False)
-            .when(named(b).is_not_null() | (pl.col("mark") == "."))
-            .then(True),
-            time=pl.when(seconds <= 86_400).then(
-                (seconds * 1e6).round().cast(pl.Int64, strict=False)
-            ),
-            zone=pl.when(zone.str.starts_with("-"))
-            .then(-minutes)
-            .when(zone.is_not_null())
-            .then(minutes.fill_null(0)),
-        )
+    seconds = pl.when(times == "").then(0).otherwise(_clock_seconds(hour))
+    offset = pl.col("zone").str.replace(":", "").str.pad_end(5, "0").cast(pl.Int32, strict=False)
+    minutes = offset.sign() * (offset.abs() // 100 * 60 + offset.abs() % 100)
+    parts = times.str.extract_groups(_TIME).struct.unnest()
+    return parts.select(
+        time=pl.when(seconds <= 86_400).then((seconds * 1e6).round().cast(pl.Int64, strict=False)),
+        zone=pl.when(pl.col("zone").is_not_null()).then(minutes.fill_null(0)),
     )
 
 

@@ -310,8 +310,7 @@ def _under_header(
 ) -> Table | None:
     if grid.is_empty():
         return None
-    trimmed = pl.all().str.replace_all(r"^[\s\x00\x{feff}]+|[\s\x00\x1a]+$", "")
-    grid = grid.select(trimmed.str.normalize("NFC").replace("", None))
+    grid = pl.DataFrame([_trimmed(column) for column in grid])
     filled = grid.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
     filled &= ~grid.to_series().str.starts_with("```").fill_null(False)  # pasted with its fence
     if not filled.any():
@@ -327,6 +326,13 @@ def _under_header(
     at = merits.index(max(merits))
     table = _named(place, grid[at + 1 :], rows[at + 1 :], top[at], options)
     return _without_totals(_without_units(table))
+
+
+def _trimmed(column: pl.Series) -> pl.Series:
+    column = column.str.strip_chars(" \t\r\n\x00\x1a\u00a0\u200b\u3000\ufeff")
+    if (column.str.len_bytes() != column.str.len_chars()).any():
+        column = column.str.normalize("NFC")
+    return column.replace("", None)
 
 
 def _named(

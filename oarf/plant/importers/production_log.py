@@ -7,6 +7,7 @@ ones can judge the model.
 from __future__ import annotations
 
 from dataclasses import replace
+from datetime import datetime, time
 
 import numpy as np
 import polars as pl
@@ -26,7 +27,7 @@ from oarf.plant.importers.draft import (
 from oarf.plant.importers.order_lists import Tables, check_alike, in_layout, with_headers
 from oarf.plant.importers.reports import released_in_time, reports_of, stretches_of
 from oarf.plant.importers.shifts import calendars_of
-from oarf.plant.moments import as_dates, as_times, monday_before
+from oarf.plant.moments import as_dates, as_times
 from oarf.plant.order_table import TIMES
 from oarf.plant.tables import Clock
 from oarf.sim.shop import Machine, Shop
@@ -73,14 +74,16 @@ def log_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes) -
 
 
 def _reports(tables: Tables, unit: str, notes: Notes) -> tuple[pl.DataFrame, Clock]:
-    """All reports, in the time of a clock that starts on a Monday."""
+    """All reports, in the time of a clock that starts on the day of the first."""
     frames = [reports_of(table, unit, notes) for table in tables["log"]]
     check_alike(frames, tables["log"])
     reports = with_headers(pl.concat(frames, how="diagonal_relaxed"), tables["orders"], unit, notes)
     if "release" in reports.columns:
         reports = released_in_time(reports, notes)
-    first = reports.select(pl.min_horizontal(pl.col("^(start|release)$").min())).item()
-    clock = Clock(unit, monday_before(first) if reports.schema["start"].is_temporal() else None)
+    # Orders that were released earlier must not get machine time from before the log.
+    first = reports.select(pl.min("start")).item()
+    is_dated = isinstance(first, datetime)
+    clock = Clock(unit, datetime.combine(first, time()) if is_dated else None)
     return as_times(reports, clock), clock
 
 

@@ -10,7 +10,13 @@ import polars as pl
 from oarf.plant.importers.draft import Notes, counted, listed
 from oarf.plant.importers.names import unclaimed
 from oarf.plant.moments import as_dates, read_times
-from oarf.plant.order_table import TIMES, attribute_name, order_rows, require_order_values
+from oarf.plant.order_table import (
+    NO_MACHINE,
+    TIMES,
+    attribute_name,
+    order_rows,
+    require_order_values,
+)
 from oarf.plant.tables import Clock, Table
 
 _TIME_OF_DAY = r"(?i)^\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)?$"
@@ -30,7 +36,8 @@ def reports_of(table: Table, unit: str, notes: Notes) -> pl.DataFrame:
     roles = ["start", "end", *TIMES]
     times, clock = read_times(stamped, roles, Clock(unit), TIMES, expects_dates=True)
     frame = _with_order_columns(table, order_rows(table, times), notes).with_columns(
-        resource=table.text("resource"),
+        # The places that it gets from its overlaps keep it from being a bottleneck.
+        resource=table.text("resource").replace(NO_MACHINE, "no machine"),
         activity=_activities(table),
         start=times["start"],
         end=times["start"] if is_events else _ends(stamped, times, clock, notes),

@@ -45,13 +45,17 @@ class Hours:
         share = own.length * len(own.days) / (self.length * len(self.days))
         return inside.mean() >= 1 - 2 * STRAY_SHARE and share >= NEARLY_AS_LONG
 
-    def shifts(self, day: float) -> tuple[Span, ...]:
+    def shifts(self, clock: Clock) -> tuple[Span, ...]:
         week = 7 * SLOTS
-        spans = [
-            (at, at + self.length) for at in (weekday * SLOTS + self.opens for weekday in self.days)
-        ]
-        spans += [(0, end - week) for _, end in spans if end > week]
-        return tuple((start * day / SLOTS, min(end, week) * day / SLOTS) for start, end in spans)
+        starts = sorted((day * SLOTS + self.opens - _first_slot(clock)) % week for day in self.days)
+        spans = [(start, min(start + self.length, week)) for start in starts]
+        spans += [(0, at + self.length - week) for at in starts if at + self.length > week]
+        return tuple((start * clock.day / SLOTS, end * clock.day / SLOTS) for start, end in spans)
+
+
+def _first_slot(clock: Clock) -> int:
+    """Slots count from the Monday before time 0."""
+    return clock.date(0).weekday() * SLOTS
 
 
 def _clock_text(slot: int) -> str:
@@ -59,7 +63,7 @@ def _clock_text(slot: int) -> str:
 
 
 def calendars_of(stretches: pl.DataFrame, clock: Clock, notes: Notes) -> dict[str, Calendar | None]:
-    """Each machine's calendar, from the stretches marked ``earlier``. Time 0 is a Monday."""
+    """Each machine's calendar, from the stretches marked ``earlier``. Time 0 is a midnight."""
     names = stretches["resource"].unique().sort()
     if clock.start is None:
         notes.assumed.append("Times are numbers, not dates, so machines are open all the time.")
@@ -89,7 +93,7 @@ def calendars_of(stretches: pl.DataFrame, clock: Clock, notes: Notes) -> dict[st
         which = "every machine" if len(machines) == len(names) else listed(machines, 4)
         notes.assumed.append(f"Open {one}: {which}.")
         if one != Hours():
-            calendars[one] = Calendar(f"hours{at}", 7 * clock.day, one.shifts(clock.day), holidays)
+            calendars[one] = Calendar(f"hours{at}", 7 * clock.day, one.shifts(clock), holidays)
         elif holidays:
             calendars[one] = Calendar(f"hours{at}", closed=holidays)
     return {name: calendars.get(one) for name, one in hours.items()}
@@ -98,9 +102,8 @@ def calendars_of(stretches: pl.DataFrame, clock: Clock, notes: Notes) -> dict[st
 def _stamps(stretches: pl.DataFrame, clock: Clock) -> np.ndarray:
     """The slot of each start and end. An end on the half hour belongs to the slot before."""
     start, end = (stretches[name].to_numpy() * (SLOTS / clock.day) for name in ("start", "end"))
-    return np.floor(np.concatenate([start + 1e-6, np.maximum(end - 1e-6, start + 1e-6)])).astype(
-        int
-    )
+    slots = np.floor(np.concatenate([start + 1e-6, np.maximum(end - 1e-6, start + 1e-6)]))
+    return slots.astype(int) + _first_slot(clock)
 
 
 def _is_booked(stamps: np.ndarray) -> bool:
@@ -153,10 +156,9 @@ def _weekdays(stamps: np.ndarray, opens: int) -> tuple[tuple[int, ...], int]:
 
 def _holidays(stamps: np.ndarray, clock: Clock, notes: Notes) -> tuple[Span, ...]:
     """Days with no stamp at all, on weekdays that usually have plenty."""
-    first = stamps.min() // SLOTS
-    counts = np.bincount(stamps // SLOTS - first)
+    counts = np.bincount((stamps - _first_slot(clock)) // SLOTS)
     usual = np.array([np.median(counts[at::7]) for at in range(min(7, len(counts)))])
-    days = first + np.flatnonzero((counts == 0) & (np.resize(usual, len(counts)) >= TELLING))
+    days = np.flatnonzero((counts == 0) & (np.resize(usual, len(counts)) >= TELLING))
     if len(days):
         dates = listed(f"{clock.date(day * clock.day):%Y-%m-%d}" for day in days)
         notes.assumed.append(f"Working days with no report are holidays: {dates}.")

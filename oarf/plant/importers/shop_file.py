@@ -165,10 +165,10 @@ class _Writer:
 
     def _calendar(self, calendar: Calendar) -> None:
         clock = Clock.of(self.shop)
-        days: dict[tuple[str, str], list[str]] = {}
+        days: dict[tuple[str, str], list[int]] = {}
         for start, end in calendar.shifts:
             hours = (f"{clock.date(start):%H:%M}", f"{clock.date(end):%H:%M}")
-            days.setdefault(hours, []).append(WEEKDAYS[clock.date(start).weekday()])
+            days.setdefault(hours, []).append(clock.date(start).weekday())
         shifts = {hours: self._term(f"{calendar.name}Shift") for hours in days}
         self._add(
             self.calendar_terms[calendar.name],
@@ -176,7 +176,8 @@ class _Writer:
             hasShift=list(shifts.values()),
             holiday=[f"{clock.date(start):%Y-%m-%d}" for start, _ in calendar.closed],
         )
-        for (start_text, end_text), names in days.items():
+        for (start_text, end_text), numbers in days.items():
+            names = [WEEKDAYS[number] for number in sorted(numbers)]
             if tuple(names[:5]) == WEEKDAYS[:5]:
                 names[:5] = ["MondayToFriday"]
             span = {"onDay": [OARF[name] for name in names], "from": start_text, "until": end_text}

@@ -1,0 +1,148 @@
+import csv
+import json
+import shutil
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import polars as pl
+import pytest
+from click.testing import CliRunner
+
+from oarf.api.importing import import_files
+from oarf.api.replaying import Replaying
+from oarf.api.starting import init
+from oarf.cli import main
+from oarf.plant.made_up import PLACES, write_log
+from oarf.sim.errors import OarfError
+from oarf.sim.world import split_history
+
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1" / "imported"
+
+
+def imported_log(folder, **settings):
+    write_log(folder / "log.csv", **settings)
+    return Replaying(import_files(folder / "log.csv", folder / "plant").shop)
+
+
+@pytest.fixture(scope="module")
+def plant(tmp_path_factory):
+    return imported_log(tmp_path_factory.mktemp("log"), weeks=6, seed=1, idle_hours=12)
+
+
+def test_the_import_finds_the_made_up_plant(plant):
+    machines = plant.shop.machines
+    assert {machine.label or machine.name: machine.places for machine in machines} == PLACES
+    two_shifts = tuple((day * 1440 + 6 * 60, day * 1440 + 22 * 60) for day in range(5))
+    assert {machine.calendar.shifts for machine in machines} == {two_shifts}
+    gear = plant.shop.product["Spur_gear"]
+    assert [name for step in gear.steps if (name := step.alternatives[0].resource)] == [
+        "Saw", "Lathe_2", "Mill", "Furnace", "Grinder", "Inspection",
+    ]  # fmt: skip
+
+
+def test_the_model_holds_on_the_orders_that_learning_tests_on(plant):
+    result = plant.replay()
+    assert result.later.orders == len(split_history(plant.shop)[1].orders)
+    assert result.outcome == "holds"
+    assert plant.replay_verdict() == result.verdict
+    # An order has 4.5 steps on average, and stands 12 hours after each but the last.
+    delay = result.fitted_delay_share * result.later.mean_flow_time.model
+    assert delay == pytest.approx(3.5 * 12 * 60, rel=0.25)
+
+
+def test_a_plant_that_only_queues_needs_no_delay(tmp_path):
+    result = imported_log(tmp_path, weeks=6, seed=2, idle_hours=0).replay()
+    assert result.fitted_delay_share == 0
+    assert abs(result.later.mean_flow_time.error) < 0.03
+
+
+def steady_log(file, name, later_wait):
+    """An order an hour: ten minutes' sawing, a wait, ten of drilling. The last 40 are later."""
+    rows = ["order,machine,start,end"]
+    for at in range(100):
+        drilled = 60 * at + 10 + (20 if at < 60 else later_wait)
+        rows += [f"{at},Saw,{60 * at},{60 * at + 10}", f"{at},Drill,{drilled},{drilled + 10}"]
+    return file("\n".join(rows), name)
+
+
+def test_later_orders_are_not_fitted_and_a_change_in_them_fails_the_model(file, tmp_path):
+    steady, slower = (
+        Replaying(import_files(steady_log(file, f"{wait}.csv", wait), tmp_path / str(wait)).shop)
+        for wait in (20, 45)
+    )
+    assert (
+        steady.shop.orders.actual.tolist()
+        == slower.shop.orders.actual.tolist()
+        == [10, 20, 10] * 100
+    )
+    result = steady.replay()
+    assert (result.outcome, result.fitted_delay_share) == ("holds", 0.5)
+    # From the first later release at 3600 to the end at 5980, 40 orders of 40 minutes each.
+    assert result.later.work_in_progress.real == pytest.approx(40 * 40 / 2380)
+    assert result.later.utilisation.model == pytest.approx(40 * 10 / 2380)
+    result = slower.replay()
+    flow = result.later.mean_flow_time
+    assert (flow.real, flow.model) == pytest.approx((65, 40))
+    assert result.outcome == "fails"
+    assert "does not match the history" in result.verdict
+
+
+def test_a_plant_that_takes_the_newest_order_first_is_recognised(file, tmp_path):
+    # Three orders come ten minutes apart while a long one runs, and then go in reverse.
+    rows = ["order,release,machine,start,end"]
+    for at in range(0, 3000, 200):
+        for number, (start, end) in enumerate([(0, 40), (90, 100), (70, 90), (40, 70)]):
+            rows.append(f"{at}-{number},{at + 10 * number},Saw,{at + start},{at + end}")
+    plant = Replaying(import_files(file("\n".join(rows)), tmp_path / "plant").shop)
+    assert plant.replay().rule == "LIFO"
+    assert plant.replay().later.mean_flow_time.error == 0
+
+
+def test_an_edit_of_the_shop_shows_in_the_verdict(plant, tmp_path):
+    folder = shutil.copytree(plant.path.parent, tmp_path / "plant")
+    (folder / "shop.ttl").write_text(plant.path.read_text().replace("places 3", "places 1"))
+    assert Replaying(folder / "shop.ttl").replay().outcome == "fails"
+
+
+def test_a_shop_with_no_history_has_no_verdict(tmp_path):
+    plain = Replaying(init(tmp_path)[0])
+    assert plain.replay_verdict() is None
+    with pytest.raises(OarfError, match="no history"):
+        plain.replay()
+
+
+def test_a_folder_of_the_first_format_opens_and_a_short_log_decides_nothing():
+    shop = str(FIXTURE / "shop.ttl")
+    printed = json.loads(CliRunner().invoke(main, ["replay", shop, "--json"]).stdout)
+    # The later order runs from 09:00 to 10:45.
+    assert printed["later"]["mean_flow_time_with_cut_off"] == {
+        "real": 105,
+        "model": 105,
+        "error": 0,
+    }
+    assert "Verdict: The model is untested" in CliRunner().invoke(main, ["replay", shop]).stdout
+
+
+def test_the_same_log_gives_the_same_bytes_in_any_row_order(plant, tmp_path):
+    log = pl.read_csv(plant.path.parents[1] / "log.csv", infer_schema=False)
+    log.sample(fraction=1, shuffle=True, seed=0).write_csv(tmp_path / "log.csv")
+    for path in import_files(tmp_path / "log.csv", tmp_path / "plant").files:
+        assert path.read_bytes() == plant.path.with_name(path.name).read_bytes()
+
+
+def test_a_real_log(shared, tmp_path):
+    log = shared / "data" / "logs" / "Production_Data.csv"
+    result = Replaying(import_files(log, tmp_path / "plant").shop).replay()
+    stamps = {}
+    with log.open() as rows:
+        for row in csv.DictReader(rows):
+            for text in row["Start Timestamp"], row["Complete Timestamp"]:
+                stamps.setdefault(row["Case ID"], []).append(
+                    datetime.fromisoformat(text.replace("/", "-"))
+                )
+    real = sum((max(times) - min(times)) / timedelta(minutes=1) for times in stamps.values())
+    parts = result.earlier, result.later
+    assert sum(
+        part.orders * part.mean_flow_time_with_cut_off.real for part in parts
+    ) == pytest.approx(real)
+    assert result.outcome == "holds"
