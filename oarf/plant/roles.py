@@ -63,6 +63,11 @@ USUAL_NAMES = {
     "lifecycle": "lifecycle transition, transition, event type, event",
     "price": "unit price, price per unit, price each, preis",
     "cost": "unit cost, cost per unit",
+    "status": "state, operation status, op status, step status",
+    "ready": "ready at, queued at, queued since, in queue since, waiting since",
+    "remaining": "remaining time, time remaining, remaining duration, restzeit",
+    "assigned_to": "assigned machine",
+    "utilisation": "utilization",
     "shelf_life": "",
     "places": "capacity, number of machines, machine count",
 }

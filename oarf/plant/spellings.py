@@ -37,7 +37,8 @@ _MONTHS = {
 
 def numbers_with(cells: pl.Series, mark: str) -> pl.Series:
     """Read numbers whose decimal mark is ``mark``; the other mark may group thousands."""
-    bare = cells.str.normalize("NFKC").str.replace_all(r"(\d)[ '’](\d{3})", "${1}${2}")
+    bare = cells.str.normalize("NFKC").str.strip_chars("$€£¥ ")
+    bare = bare.str.replace_all(r"(\d)[ '’](\d{3})", "${1}${2}")
     bare = bare.str.replace_all(r"(\d{3})[ '’](\d{3})", "${1}${2}").str.replace("−", "-")
     plain = bare.str.replace_all("," if mark == "." else ".", "", literal=True)
     values = plain.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)

@@ -172,10 +172,16 @@ class Table:
         """The cells as numbers, null where they are none."""
         column = self.text(role, blank=True)
         values = column.cast(pl.Float64, strict=False)
-        surely_point = self.separator != ";" and self.options.decimal != "comma"
+        surely_point = self._writes_points(column) and self.options.decimal != "comma"
         if not surely_point or values.null_count() > column.null_count():
             values = self._local_numbers(role)
         return pl.select(pl.when(values.abs() < LARGEST).then(values)).to_series()
+
+    def _writes_points(self, column: pl.Series) -> bool:
+        """Whether 1.200 can be trusted. In a workbook it was typed as text, or it would be 1.2."""
+        if self.separator:
+            return self.separator != ";"
+        return not column.str.contains(r"^[1-9]\d{0,2}\.\d\d0$").any()
 
     def _local_numbers(self, role: str) -> pl.Series:
         column = self.text(role, blank=True)
@@ -200,7 +206,7 @@ class Table:
         if self.options.decimal:
             return {"," if self.options.decimal == "comma" else "."}
         marks = spellings.marks_proved_by(column) or self._marks_of_table
-        no_commas = self.separator != ";" and not column.str.contains(",").any()
+        no_commas = self._writes_points(column) and not column.str.contains(",").any()
         return marks or ({"."} if no_commas else set())
 
     @cached_property
@@ -331,7 +337,7 @@ def _under_header(
 def _trimmed(column: pl.Series) -> pl.Series:
     column = column.str.strip_chars(" \t\r\n\x00\x1a\u00a0\u200b\u3000\ufeff")
     if (column.str.len_bytes() != column.str.len_chars()).any():
-        column = column.str.normalize("NFC")
+        column = column.str.normalize("NFC").str.replace_all("\u00a0", " ")
     return column.replace("", None)
 
 
@@ -358,20 +364,20 @@ def _named(
 
 
 def _without_units(table: Table) -> Table:
-    """Take in a row of units under the header: words over columns of numbers, or dashes."""
+    """Take in a row of units under the header: words or dashes, and only over numbers."""
     if len(table) < 2:
         return table
     first, second = table.frame.row(0, named=True), table.frame.row(1, named=True)
     words = {name: cell.strip("()[] ").lower() for name, cell in first.items() if cell}
-    units = {
-        name: UNIT_NAMED[word]
-        for name, word in words.items()
-        if word in UNIT_NAMED and (second[name] or "")[:1].isdigit()
-    }
+    over_numbers = all(re.match(r"[-+$€£]?\d", second[name] or "") for name in words)
     is_rule = all(re.fullmatch("[-=_]+", word) for word in words.values())
-    if not (units or is_rule) or any(re.search(r"\d", word) for word in words.values()):
+    is_sparse = len(words) < len(first) or any(word in UNIT_NAMED for word in words.values())
+    if not ((over_numbers and is_sparse) or is_rule) or any(
+        re.search(r"\d", word) for word in words.values()
+    ):
         return table
     log.warning("%s, row %d is read as the columns' units.", table.place, table.rows[0])
+    units = {name: UNIT_NAMED[word] for name, word in words.items() if word in UNIT_NAMED}
     return replace(table.where(table.rows != table.rows[0]), units={**table.units, **units})
 
 

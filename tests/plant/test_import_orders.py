@@ -71,6 +71,7 @@ def test_a_list_of_orders_adds_due_dates_to_a_table_of_steps(file, tmp_path, sho
     ("texts", "options", "message"),
     [
         ([ORDERS], {}, "routing table that has the columns"),
+        ([ORDERS, ROUTING.replace("Item", "Thing")], {}, "no column"),
         ([ROUTING], {}, "come without orders"),
         ([ORDERS.replace("B,gear", "B,gaer"), ROUTING], {}, r"row 3.*Did you mean gear\?"),
         (["a,b\n1,2\n"], {}, "--column ROLE=NAME"),

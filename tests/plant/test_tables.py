@@ -143,6 +143,12 @@ def test_a_workbook_is_read_exactly_from_the_sheet_that_holds_the_table(tmp_path
     assert table.durations("duration", "hour").tolist() == [0.3333333333333333, 1.5, 36]
 
 
+def test_thousands_typed_as_text_in_a_workbook_are_asked_about(tmp_path):
+    path = workbook(tmp_path / "book.xlsx", {"Data": [["order", "qty"], ["A", "1.200"], ["B", 5]]})
+    with pytest.raises(OarfError, match="thousands separator"):
+        read_table(path, ["quantity"]).numbers("quantity")
+
+
 def test_an_error_cell_is_not_taken_for_an_empty_one(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
         sheet = book.add_worksheet()

@@ -16,13 +16,14 @@ from oarf.plant.importers.routings import OF_PRODUCT, WORK
 from oarf.plant.importers.sales_log import sales_draft
 from oarf.plant.importers.shop_file import Mappings
 from oarf.plant.order_table import OF_STEP
-from oarf.plant.roles import USUAL_NAMES, key_of
+from oarf.plant.roles import key_of
 from oarf.plant.tables import Table, read_sheets
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.shop import SECONDS_IN
 
 _OF_ORDER = ("order", "release", "due", "weight", "product", "quantity")
 _STAMPS = ("start", "end", "start_date", "end_date", "date", "time", "lifecycle")
+# The roles in each kind of table. None can do without its first.
 ROLES = {
     "log": (*_OF_ORDER, "resource", "activity", "step", *_STAMPS, "actual", "duration", "planned"),
     "steps": (*_OF_ORDER, *OF_STEP, "setup", "per_piece", "running_on"),
@@ -80,11 +81,12 @@ def _check_options(options: ImportOptions) -> None:
             raise OarfError(
                 f"The {name} is {getattr(options, name)!r}; use {' or '.join(choices)}."
             )
+    known = dict.fromkeys(role for roles in ROLES.values() for role in roles)
     for role in options.columns:
-        if role not in USUAL_NAMES:
+        if role not in known:
             raise OarfError(
-                f"There is no role {role!r}.{did_you_mean(role, USUAL_NAMES)} The roles are "
-                f"{', '.join(USUAL_NAMES)}."
+                f"There is no role {role!r}.{did_you_mean(role, known)} The roles are "
+                f"{', '.join(known)}."
             )
 
 
@@ -117,6 +119,7 @@ def _sorted_out(
             raise OarfError(f"{table.place} has a header but no rows.")
         kinds.append(kind)
         tables.append(table.with_roles([], ROLES[kind]))
+        tables[-1].require(*ROLES[kind][:1])
     for role, name in options.columns.items():
         if name and not any(table.has(role) for table in tables):
             raise OarfError(f"The role {role} has no meaning in this kind of table; leave it out.")

@@ -24,6 +24,10 @@ def unclaimed(name: str) -> str:
     return f"{name}Column" if taken else name
 
 
+def _oddness(name: str) -> tuple[bool, int, bool, bool]:
+    return not name.isascii(), len(name), name.isupper(), name.islower()
+
+
 def with_one_spelling(tables: Sequence[Table], role: str, notes: Notes) -> list[Table]:
     """Spell alike the names that differ only in case, spaces or a last full stop.
 
@@ -35,7 +39,7 @@ def with_one_spelling(tables: Sequence[Table], role: str, notes: Notes) -> list[
     counts = pl.concat(columns).drop_nulls().to_frame().group_by("name", maintain_order=True).len()
     usual: dict[str, str] = {}
     changes = {}
-    for name in counts.sort("len", descending=True, maintain_order=True)["name"]:
+    for name, _ in sorted(counts.rows(), key=lambda row: (-row[1], _oddness(row[0]))):
         key = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
         if usual.setdefault(key, name) != name:
             changes[name] = usual[key]

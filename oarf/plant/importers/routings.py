@@ -75,6 +75,11 @@ def _product(name: str, route: dict[str, list[dict]]) -> Product:
 def note_step_rules(table: Table, notes: Notes) -> None:
     if table.has("setup"):
         notes.assumed.append("A step's setup time is part of its duration, whatever ran before it.")
+    for role in filter(table.has, WORK):
+        if len(empty := table.rows[table.text(role, blank=True).is_null().to_numpy()]):
+            notes.assumed.append(
+                f"An empty {table.roles[role]!r} beside another time is 0: row {listed(empty)}."
+            )
     if not table.has("step"):
         notes.assumed.append(
             f"{table.place} numbers no steps, so they follow the order of its rows."
