@@ -6,6 +6,7 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,13 +18,14 @@ from oarf.sim.figures import check_load, figures
 from oarf.sim.kernel import layout as k
 from oarf.sim.objective import Measure, Objective
 from oarf.sim.packing.program import Program, pack_program
+from oarf.sim.packing.world import pack_world
 from oarf.sim.rule import Policy
 from oarf.sim.shop import Shop
 from oarf.sim.simulation import Simulation
 from oarf.sim.world import World, draw
 
 STEPS_KEPT = 1_000_000
-STEPS_A_TASK = 50_000  # enough that handing a task to a thread costs little
+STEPS_A_TASK = 40_000  # enough that handing a task to a thread costs little
 
 
 class Worlds:
@@ -65,6 +67,11 @@ class Scores:
     peak: np.ndarray  # the most orders in the shop at once
     steps: np.ndarray
     seconds: float  # CPU time in the kernel
+
+    def of(self, rows: np.ndarray) -> Scores:
+        arrays = (self.objective, self.values, self.excess, self.peak, self.steps)
+        objective, values, excess, peak, steps = (array[rows] for array in arrays)
+        return Scores(objective, values, excess, peak, steps, self.seconds)
 
 
 class Bench:
@@ -136,7 +143,7 @@ class Bench:
         tasks = int(min(count * len(runs) * self.steps_a_run / STEPS_A_TASK + 1, 1e6))
         # Split by run first, so that each world is drawn once.
         run_parts = min(tasks, len(runs))
-        row_parts = min(-(-min(tasks, 2 * self.workers.count) // run_parts), count)
+        row_parts = min(-(-min(tasks, 4 * self.workers.count) // run_parts), count)
         row_edges = np.linspace(0, count, row_parts + 1).astype(int)
         run_edges = np.linspace(0, len(runs), run_parts + 1).astype(int)
         jobs = [
@@ -146,6 +153,9 @@ class Bench:
         ]
         if len(jobs) == 1:
             return _simulate(*jobs[0])
+        if row_parts > 1 and isinstance(self.workers.executor, ThreadPoolExecutor):
+            for run in runs:  # or else each thread would draw it for itself
+                pack_world(self.worlds.get(purpose, run), batches[0][0].attributes)
         done = list(self.workers.executor.map(_simulate, *zip(*jobs, strict=True)))
         columns = [
             np.concatenate([results for results, _ in done[at : at + row_parts]])

@@ -27,7 +27,7 @@ class Settings:
     seconds: float = 60.0
     runs: int | None = None
     seed: int = 0
-    test_runs: int = 300
+    test_runs: int | None = None  # 300, or fewer if runs are long
     most_terms: int = 20
     inputs: tuple[str, ...] = ()
     decisions: tuple[Decision, ...] = ()
@@ -39,7 +39,7 @@ class Settings:
             ("seconds", self.seconds, 0.1),
             ("runs", 1 if self.runs is None else self.runs, 1),
             ("seed", self.seed, 0),
-            ("test runs", self.test_runs, 2),
+            ("test runs", 2 if self.test_runs is None else self.test_runs, 2),
             ("most terms", self.most_terms, 1),
         ):
             if not least <= value < 1e15:

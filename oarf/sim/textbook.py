@@ -34,6 +34,11 @@ class Textbook:
         return self.name.replace("+", "plus").replace("/", "per").replace("2PT", "TwoPT")
 
     @property
+    def needs_setups(self) -> bool:
+        """Whether, in a shop with no setups, it only repeats another rule."""
+        return self.name in ("ATCS", "SST", "SSPT")
+
+    @property
     def defaults(self) -> tuple[float, ...]:
         return tuple(values[0] for values in self.grid)
 

@@ -1,0 +1,191 @@
+"""Which inputs a learner gets for a kind of decision, and on which scale."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from oarf.sim.decisions import Decision
+from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.figures import figures
+from oarf.sim.objective import Objective
+from oarf.sim.properties import PROPERTIES
+from oarf.sim.rule import Input
+from oarf.sim.shop import Shop
+
+LOG, ABOVE, BELOW, PLAIN = "Log", "LogOnePlus", "LogOnePlusNegative", "Identity"
+
+# Logarithms let a sum act as a product of ratios, which is how the good textbook rules are built.
+_OF_ORDERS = (
+    ("Duration", LOG),
+    ("OrderWeight", LOG),
+    ("WorkRemaining", LOG),
+    ("Slack", ABOVE),
+    ("Slack", BELOW),
+    ("Slack", PLAIN),
+)
+_OF_MACHINES = (
+    ("Duration", PLAIN),
+    ("WorkQueued", PLAIN),
+    ("WorkQueued", ABOVE),
+    ("QueueLength", PLAIN),
+    ("Load", PLAIN),
+    ("TimeUntilFree", ABOVE),
+    ("TimeUntilBack", ABOVE),
+    ("TimeLeftInShift", ABOVE),
+    ("Availability", LOG),
+    ("IsDown", PLAIN),
+)
+_CANDIDATES = {
+    Decision.SEQUENCING: (
+        *_OF_ORDERS,
+        ("Duration", PLAIN),
+        ("StepsRemaining", LOG),
+        ("NextDuration", ABOVE),
+        ("WorkAtNextMachine", ABOVE),
+        ("WorkAlongRoute", ABOVE),
+        ("LoadAtNextMachine", ABOVE),
+        ("HeaviestLoadAhead", ABOVE),
+        ("SetupTimeNeeded", ABOVE),
+        ("ExtraDuration", ABOVE),
+        ("EligibleMachines", LOG),
+    ),
+    Decision.ROUTING: (
+        *_OF_MACHINES,
+        ("IsCommonQueue", PLAIN),
+        ("SetupTimeNeeded", PLAIN),
+        ("TripTime", PLAIN),
+    ),
+    Decision.RELEASE: (*_OF_ORDERS, ("WorkAtNextMachine", ABOVE)),
+    Decision.TRANSPORT: (*_OF_ORDERS, ("EmptyRun", PLAIN), ("TimeInQueue", ABOVE)),
+    Decision.ASSIGNMENT: (*_OF_MACHINES[3:], ("Utilisation", PLAIN), ("Versatility", PLAIN)),
+    Decision.PRODUCTION: (
+        ("MakesNothing", PLAIN),
+        ("Stock", PLAIN),
+        ("PiecesInProcess", PLAIN),
+        ("StockPosition", ABOVE),
+        ("DemandSoon", PLAIN),
+        ("DemandLeft", ABOVE),
+        ("UnitMargin", PLAIN),
+        ("LeadTime", PLAIN),
+        ("StockAge", ABOVE),
+    ),
+}
+# For a list of orders that is known in advance, the load shows what the queues will be.
+_OF_KNOWN_ORDERS = (
+    ("WorkRemaining", PLAIN),
+    ("WorkAtSecondMachine", ABOVE),
+    ("TimeInQueue", ABOVE),
+    ("LoadAtSecondMachine", ABOVE),
+    ("WorkAfterBottleneck", ABOVE),
+    ("WorkBeforeBottleneck", ABOVE),
+)
+# Against a maximum, what counts is how near each order is to becoming the worst.
+_AGAINST_A_MAXIMUM = (("TimeUntilDue", PLAIN), ("FlowTime", PLAIN))
+# What the search may add to a rule once the likelier inputs are tuned.
+_SPARE = (
+    *_OF_KNOWN_ORDERS,
+    *_AGAINST_A_MAXIMUM,
+    ("SlackAfterQueues", ABOVE),
+    ("SlackAfterQueues", BELOW),
+    ("CriticalRatio", ABOVE),
+    ("MostWorkAhead", ABOVE),
+    ("WorkAtNextMachine", PLAIN),
+    ("WorkQueued", ABOVE),
+    ("Load", ABOVE),
+    ("TimeLeftInShift", ABOVE),
+    ("StockPosition", PLAIN),
+    ("DemandSoon", ABOVE),
+    ("DemandLeft", PLAIN),
+    ("UnitMargin", PLAIN),
+)
+_OF_MARKETS = (("TimeLeft", ABOVE), ("Clock", PLAIN))
+_FROM_DUE_DATES = {"Slack", "SlackAfterQueues", "CriticalRatio", "TimeUntilDue"}
+_ABOUT_DUE_DATES = {"Tardiness", "Lateness", "LateShare", "DueDate"}
+
+
+def default_inputs(
+    shop: Shop, objective: Objective, kind: Decision, allowed: Collection[str] = ()
+) -> tuple[Input, ...]:
+    """The inputs that could bear on the objective, those with the highest priority first.
+
+    With ``allowed``, only those properties and attributes are read, and all of them are offered.
+    """
+    typical, priority = figures(shop), dict(objective.priorities)
+    measures = objective.measures
+    pairs = [*_CANDIDATES[kind]]
+    if kind == Decision.SEQUENCING and shop.orders is not None:
+        pairs += _OF_KNOWN_ORDERS
+    if kind != Decision.PRODUCTION:
+        if kind != Decision.ROUTING and any(
+            m.is_maximum and m.about != "Makespan" for m in measures
+        ):
+            pairs += _AGAINST_A_MAXIMUM
+        weights = dict.fromkeys(measure.weighted_by for measure in measures if measure.weighted_by)
+        pairs += [(name, LOG) for name in weights]
+    unused = set()
+    if not (typical.has_due_dates and _ABOUT_DUE_DATES & {measure.about for measure in measures}):
+        unused |= _FROM_DUE_DATES
+    if not any(measure.weighted_by == "OrderWeight" for measure in measures):
+        unused.add("OrderWeight")
+    pairs = [pair for pair in pairs if pair[0] not in unused]
+    # A belief can name an input itself, directly or through a link; so can the user.
+    attributes = numeric_attributes(shop)
+    wanted = allowed or [name for name in priority if _is_by_candidate(name, attributes)]
+    offered = {name for name, _ in pairs}
+    for name in wanted:
+        if name not in offered and (name not in PROPERTIES or kind in PROPERTIES[name].decisions):
+            signed = name in PROPERTIES and PROPERTIES[name].unit == "time"
+            pairs += [(name, ABOVE), (name, BELOW)] if signed else [(name, PLAIN)]
+    pairs = [
+        (name, transform)
+        for name, transform in dict.fromkeys(pairs)
+        if (not allowed or name in allowed) and (name in PROPERTIES or kind != Decision.PRODUCTION)
+    ]
+    pairs.sort(key=lambda pair: -priority.get(pair[0], 0))
+    return tuple(scaled_input(shop, name, transform) for name, transform in pairs)
+
+
+def spare_inputs(shop: Shop, kind: Decision, allowed: Collection[str] = ()) -> tuple[Input, ...]:
+    """Less likely inputs, for a learner that has time to try them."""
+    return tuple(
+        scaled_input(shop, name, transform)
+        for name, transform in _SPARE + (_OF_MARKETS if shop.market else ())
+        if kind in PROPERTIES[name].decisions
+        and (not allowed or name in allowed)
+        and (shop.market or PROPERTIES[name].of != "product")
+        and (figures(shop).has_due_dates or name not in _FROM_DUE_DATES)
+    )
+
+
+def _is_by_candidate(name: str, attributes: Collection[str]) -> bool:
+    """Whether a rule can read a property that is no mere echo of a measure or of the clock."""
+    echoes = _ABOUT_DUE_DATES | {"WaitingTime", "WorkingTime", "Utilisation", "ReleaseDate"}
+    if name not in PROPERTIES:
+        return name in attributes
+    return PROPERTIES[name].of != "shop" and name not in echoes
+
+
+def scaled_input(shop: Shop, name: str, transform: str) -> Input:
+    """Times are taken in units of a mean step."""
+    is_time = name in PROPERTIES and PROPERTIES[name].unit == "time"
+    return Input(name, transform, float(f"{figures(shop).mean_step:.2g}") if is_time else 1.0)
+
+
+def numeric_attributes(shop: Shop) -> list[str]:
+    if shop.orders is not None:
+        return [name for name, column in shop.orders.attributes.items() if column.dtype.kind == "f"]
+    stated = (pair for product in shop.products for pair in product.attributes)
+    return list(dict.fromkeys(name for name, value in stated if not isinstance(value, str)))
+
+
+def input_names(shop: Shop, names: Collection[str]) -> tuple[str, ...]:
+    """Match what a user typed, such as ``work_remaining``, to properties and attributes."""
+
+    def spelling(name: str) -> str:
+        return "".join(filter(str.isalnum, name.lower()))
+
+    known = {spelling(name): name for name in (*numeric_attributes(shop), *PROPERTIES)}
+    for name in names:
+        if spelling(name) not in known:
+            raise OarfError(f"A rule cannot read {name!r}.{did_you_mean(name, known.values())}")
+    return tuple(known[spelling(name)] for name in names)

@@ -1,0 +1,149 @@
+"""Learns a rule with any method, and tests it: the whole of ``oarf learn`` but the files."""
+
+from __future__ import annotations
+
+import signal
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+
+from oarf.agents import testing
+from oarf.agents.bench import Bench
+from oarf.agents.evidence import Evidence
+from oarf.agents.inputs import input_names
+from oarf.agents.rivals import best_textbook, tuned
+from oarf.agents.settling import settling_note
+from oarf.agents.task import Method, Progress, Settings, Task
+from oarf.agents.workers import Workers
+from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.figures import figures
+from oarf.sim.objective import Objective
+from oarf.sim.rule import Policy
+from oarf.sim.shop import Shop
+from oarf.sim.world import split_history
+
+METHODS = ("search", "fitted-q", "dqn", "double-dqn", "dueling-dqn", "ppo", "trpo")
+TESTING = 0.08  # of the time
+TEST_RUNS, FEWEST_TEST_RUNS, STEPS_TESTED = 300, 20, 6e6
+TRAINING_ORDERS = 2500  # or this many for each ten machines; longer runs teach no more
+
+
+def learn(
+    shop: Shop,
+    objective: Objective,
+    current: Policy,
+    settings: Settings | None = None,
+    *,
+    starts: Sequence[Policy] = (),
+    progress: Progress = lambda share, text: None,
+    workers: Workers | None = None,
+) -> tuple[Policy, Evidence]:
+    """Return the rule ``learned`` and what is known of it. Ctrl-C keeps the best so far, untested."""
+    started, settings = time.monotonic(), settings or Settings()
+    settings = replace(settings, inputs=input_names(shop, settings.inputs))
+    method = _method(settings.method)
+    kinds = figures(shop).decisions
+    for kind in set(settings.decisions) - set(kinds):
+        raise OarfError(f"This shop never decides {kind.question}; leave {kind.term} out.")
+    training, unseen = _halves(shop)
+    bench = Bench(training, objective, settings.seed, workers=workers)
+    progress(0.0, "Tuning the textbook rules")
+    rival, current = best_textbook(bench), tuned(bench, current)
+    pilot = bench.evaluate([rival], 1, "tune")
+    bench.require_finished([rival], pilot, "tune")
+    # What is not to be learned stays as the shop has it.
+    base = rival
+    if settings.decisions or settings.machines:
+        learned_kinds = () if settings.machines else settings.decisions
+        base = Policy("", tuple(r for r in current.rules if r.decides not in learned_kinds)).over(
+            rival
+        )
+    left = (1 - TESTING) * settings.seconds - (time.monotonic() - started)
+    task = Task(
+        bench,
+        replace(settings, seconds=max(left, settings.seconds / 2, 0.1)),
+        settings.decisions or kinds,
+        base,
+        tuple(one.over(base) for one in starts if _reads_only(one, settings.inputs)),
+        lambda share, text: progress((1 - TESTING) * share, text),
+    )
+    with _stopping_on_interrupt(task.stop):
+        learned = method(task)
+    learned = replace(learned, policy=replace(learned.policy, name="learned"))
+    evidence = Evidence(
+        "untested",
+        current.name,
+        settings.method,
+        settings.seed,
+        learned.runs,
+        curve=learned.curve,
+        facts=learned.facts,
+        trials=learned.trials,
+        notes=learned.notes,
+    )
+    if task.stop.is_set():
+        return learned.policy, evidence
+    try:
+        progress(1 - TESTING, "Testing on unseen runs")
+        judge = Bench(unseen, objective, settings.seed, workers=workers)
+        runs = int(np.clip(STEPS_TESTED / judge.steps_a_run, FEWEST_TEST_RUNS, TEST_RUNS))
+        tested = testing.test(judge, learned, current, rival, settings.test_runs or runs, evidence)
+        notes = (settling_note(judge, learned.policy), _history_note(training, unseen))
+        return learned.policy, replace(tested, notes=(*tested.notes, *filter(None, notes)))
+    except KeyboardInterrupt:
+        return learned.policy, evidence
+
+
+def _method(name: str) -> Method:
+    if name not in METHODS:
+        raise OarfError(
+            f"There is no method {name!r}.{did_you_mean(name, METHODS)} "
+            f"Use one of: {', '.join(METHODS)}."
+        )
+    if name == "search":
+        from oarf.agents.search import search
+
+        return search
+    from oarf.agents import neural
+
+    return neural.METHODS[name]
+
+
+def _halves(shop: Shop) -> tuple[Shop, Shop]:
+    """The shop to learn on and the shop to test on."""
+    if shop.resample and shop.orders is not None:
+        return split_history(shop)
+    enough = TRAINING_ORDERS * max(len(shop.machines) // 10, 1)
+    if shop.orders_per_run > 2 * enough and not shop.events:
+        return replace(shop, orders_per_run=2 * enough), shop
+    return shop, shop
+
+
+def _history_note(training: Shop, unseen: Shop) -> str | None:
+    if not training.resample or training.orders is None or unseen.orders is None:
+        return None
+    return (
+        f"The rule was learned on the earlier {len(training.orders):,} orders of the history and "
+        f"tested on the later {len(unseen.orders):,}, both resampled. The intervals show how much "
+        "the gain varies from one such period to another."
+    )
+
+
+def _reads_only(policy: Policy, allowed: Sequence[str]) -> bool:
+    return not allowed or all(one.about in allowed for rule in policy.rules for one in rule.inputs)
+
+
+@contextmanager
+def _stopping_on_interrupt(stop: threading.Event) -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    usual = signal.signal(signal.SIGINT, lambda number, frame: stop.set())
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)

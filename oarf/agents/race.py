@@ -1,0 +1,72 @@
+"""Ranks policies on few runs before many. Those that keep the limits come first."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from oarf.agents.bench import Bench, Scores
+from oarf.sim.objective import Constraint
+from oarf.sim.rule import Policy
+
+STEPS_A_LOOK = 12_000
+MOST_RUNS_A_LOOK = 24
+
+
+def runs_a_look(bench: Bench) -> int:
+    """How many runs tell about as much as one run of a job shop with a few thousand orders."""
+    if not bench.is_random:
+        return 1
+    return int(np.clip(round(STEPS_A_LOOK / bench.steps_a_run), 1, MOST_RUNS_A_LOOK))
+
+
+def allowed_breaks(limit: Constraint) -> float:
+    """The share of runs in which a maximum may be too high, if the test is to show that it holds."""
+    return 0.4 * (1 - limit.confidence)
+
+
+def violation(bench: Bench, excess: np.ndarray) -> np.ndarray:
+    """How far each policy is from keeping the limits with room to spare; 0 if it does."""
+    total = np.zeros(len(excess))
+    for at, limit in enumerate(bench.objective.constraints):
+        over = np.minimum(excess[..., at], 1e300) / (abs(limit.bound) or 1.0)
+        if limit.measure.is_maximum:
+            total += np.maximum(np.quantile(over, 1 - allowed_breaks(limit), axis=1), 0)
+        else:
+            over = np.minimum(over, 1e100)
+            total += np.maximum(over.mean(axis=1) + margin(over.std(axis=1), bench), 0)
+    return np.where(total > 1e-9, total, 0.0)
+
+
+def margin(deviation: np.ndarray, bench: Bench) -> np.ndarray:
+    """The room that a mean needs for its interval over some hundred test runs to clear a limit."""
+    return 0.3 * deviation * bench.is_random
+
+
+def ranking(bench: Bench, scores: Sequence[Scores]) -> np.ndarray:
+    """The rows of the scores, best first; the scores are for the same policies on different runs."""
+    objective = np.concatenate([part.objective for part in scores], axis=1)
+    excess = np.concatenate([part.excess for part in scores], axis=1)
+    finished = np.where(np.isfinite(objective), objective, 0).mean(axis=1)
+    return np.lexsort((finished, violation(bench, excess), np.isinf(objective).sum(axis=1)))
+
+
+def race(
+    bench: Bench, policies: Sequence[Policy], rounds: Sequence[tuple[int, int]], purpose: str
+) -> tuple[list[int], int]:
+    """Return the survivors, best first, and the runs spent.
+
+    Each round is a number of looks and the number of policies that go on after it.
+    """
+    alive, first, spent = np.arange(len(policies)), 0, 0
+    scores: list[Scores] = []
+    for looks, keep in rounds if bench.is_random else [(1, rounds[-1][1])]:
+        if len(alive) == 1:
+            break
+        runs = range(first, first + looks * runs_a_look(bench))
+        scores.append(bench.evaluate([policies[at] for at in alive], runs, purpose))
+        first, spent = runs.stop, spent + len(runs) * len(alive)
+        best = ranking(bench, scores)[:keep]
+        alive, scores = alive[best], [part.of(best) for part in scores]
+    return alive.tolist(), spent

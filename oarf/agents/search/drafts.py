@@ -1,0 +1,192 @@
+"""The structures that the search tries: first drafts, and variations on a good rule."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from oarf.agents.inputs import ABOVE, PLAIN, default_inputs, scaled_input, spare_inputs
+from oarf.agents.search import shapes
+from oarf.agents.search.sample import Column, Sample
+from oarf.agents.task import Task
+from oarf.sim.classes import DefinedClass, leaves
+from oarf.sim.decisions import Decision
+from oarf.sim.figures import figures
+from oarf.sim.rule import Branch, Condition, Input, Membership, Policy, Rule, Term
+
+MOST_BRANCHES = 4
+MOST_INPUTS = 16
+Samples = Mapping[Decision, Sample]
+
+
+class Drafts:
+    """Makes policies for a task. Their rules read nothing but ``columns``."""
+
+    def __init__(self, task: Task) -> None:
+        self.task, shop, objective = task, task.bench.shop, task.bench.objective
+        allowed = task.settings.inputs
+        self.core = {k: default_inputs(shop, objective, k, allowed) for k in task.decisions}
+        self.spare = {k: spare_inputs(shop, k, allowed) for k in task.decisions}
+        gates = (one for m in task.bench.measures for one in (m.applies_to, m.during) if one)
+        self.classes = [one for one in dict.fromkeys(gates) if is_allowed(one, allowed)]
+        self.step = float(f"{figures(shop).mean_step:.2g}")
+        self.wait = Input("TimeUntilArrival", ABOVE, float(f"{self.step / 5:.2g}"))
+        self.may_wait = not allowed or self.wait.about in allowed
+        self.urgency = [
+            Term(coefficient, scaled_input(shop, name, PLAIN))
+            for name, coefficient in (
+                ("Slack", 1),
+                ("WorkRemaining", -0.4),
+                ("WorkAlongRoute", -0.6),
+            )
+            if not allowed or name in allowed
+        ]
+
+    def columns(self, policy: Policy) -> dict[Decision, list[Column]]:
+        columns: dict[Decision, list[Column]] = {}
+        for kind in self.task.decisions:
+            columns[kind] = [*self.core[kind], *self.spare[kind], *self._classes(kind)]
+            if kind == Decision.SEQUENCING:
+                columns[kind] += [self.wait, *(term.input for term in self.urgency)]
+        for rule in self.trees(policy):
+            columns[rule.decides] += [*rule.inputs, *rule.classes]
+        return columns
+
+    def trees(self, policy: Policy) -> list[Rule]:
+        """The rules of a policy that the search may change."""
+        return [
+            rule
+            for rule in policy.rules
+            if rule.branches
+            and rule.decides in self.task.decisions
+            and rule.machines == self._machines(rule.decides)
+        ]
+
+    def _machines(self, kind: Decision) -> tuple[str, ...]:
+        return self.task.settings.machines if kind == Decision.SEQUENCING else ()
+
+    def _classes(self, kind: Decision) -> list[DefinedClass]:
+        return [one for one in self.classes if kind != Decision.PRODUCTION or one.of == "shop"]
+
+    def copies(self, samples: Samples) -> dict[Decision, Rule]:
+        """For each kind of decision, one linear score that chooses as the sampled policy did."""
+        rules = {}
+        for kind, sample in samples.items():
+            inputs = [one for one in self.core[kind] if sample.varies(one)][:MOST_INPUTS]
+            inputs = inputs or [one for one in self.spare[kind] if sample.varies(one)]
+            if inputs:
+                branch = Branch(tuple(Term(0.0, one) for one in inputs))
+                rule = Rule(kind, (branch,), machines=self._machines(kind))
+                rules[kind] = shapes.with_weights(rule, sample.imitation(sample.design(rule)))
+        return rules
+
+    def first(self, samples: Samples) -> list[Policy]:
+        """Copies of the best textbook rules, split where the objective suggests."""
+        copies = self.copies(samples)
+        if not copies:
+            return []
+        main = Decision.PRODUCTION if Decision.PRODUCTION in copies else min(copies)
+        rule, sample = copies[main], samples[main]
+        forms = [self._by_urgency(rule, sample)]
+        by_class = rule
+        for defined in self._classes(main)[::-1]:
+            by_class = split(by_class, Membership(defined))
+        if by_class != rule:
+            forms = [self._by_urgency(by_class, sample), *forms]
+        alone = [shapes.with_rule(self.task.rival, form) for form in dict.fromkeys(forms)]
+        together = alone[0]
+        for kind in copies.keys() - {main}:
+            together = shapes.with_rule(together, copies[kind])
+        return list(dict.fromkeys([together, *alone]))
+
+    def _by_urgency(self, rule: Rule, sample: Sample) -> Rule:
+        """Set apart the orders whose slack will not cover the work and the queues ahead of them."""
+        if rule.decides != Decision.SEQUENCING or all(one.about != "Slack" for one in rule.inputs):
+            return rule
+        terms = tuple(t for t in self.urgency if np.ptp(sample.columns[t.input]) > 0)
+        total = sample.sum([(term.coefficient, term.input) for term in terms])
+        bound = float(np.clip(0, *np.quantile(total, [0.2, 0.7])))
+        return split(rule, Condition(terms, bound)) if terms else rule
+
+    def widened(self, policy: Policy, samples: Samples) -> Policy:
+        """A stored policy, with room for the inputs and classes that the objective now suggests."""
+        for rule in self.trees(policy):
+            if rule.decides in samples:
+                sample = samples[rule.decides]
+                for defined in self._classes(rule.decides):
+                    rule = rule if defined in rule.classes else split(rule, Membership(defined))
+                varying = [one for one in self.core[rule.decides] if sample.varies(one)]
+                policy = shapes.with_rule(policy, with_inputs(rule, varying[:MOST_INPUTS]))
+        return policy
+
+    def waiting(self, policy: Policy, samples: Samples) -> Iterator[Policy]:
+        """The policy, willing to wait for orders upstream, more or less reluctantly."""
+        for rule in self.trees(policy):
+            if rule.decides != Decision.SEQUENCING or rule.waits_up_to or not self.may_wait:
+                continue
+            if rule.decides not in samples:
+                continue
+            sample = samples[rule.decides]
+            unit = 1 / sample.sharpness(sample.design(rule) @ shapes.weights(rule))
+            for longest, reluctance in (
+                (0.5, 2),
+                (0.5, 3.5),
+                (0.5, 6),
+                (0.25, 3),
+                (1, 4),
+                (1, 1.5),
+            ):
+                term = Term(reluctance * unit, self.wait)
+                branches = tuple(replace(b, terms=(*b.terms, term)) for b in rule.branches)
+                waits = float(f"{longest * self.step:.2g}")
+                yield shapes.with_rule(policy, replace(rule, branches=branches, waits_up_to=waits))
+
+    def variation(self, policy: Policy, samples: Samples, rng: np.random.Generator) -> Policy:
+        """The policy with more inputs, another split, or a tree for one more kind of decision."""
+        trees = [rule for rule in self.trees(policy) if rule.decides in samples]
+        fresh = [r for k, r in self.copies(samples).items() if k not in {t.decides for t in trees}]
+        options = trees + fresh
+        if not options:
+            return policy
+        rule = options[rng.integers(len(options))]
+        sample = samples[rule.decides]
+        known = [*dict.fromkeys(self.core[rule.decides] + self.spare[rule.decides])]
+        known = [one for one in known if np.ptp(sample.columns[one]) > 0]
+        if not known or rule in fresh:
+            return shapes.with_rule(policy, rule)
+        if rng.random() < 0.8 / len(rule.branches) ** 2:
+            about = known[rng.integers(len(known))]
+            bound = np.quantile(sample.columns[about], rng.uniform(0.25, 0.75))
+            return shapes.with_rule(
+                policy, split(rule, Condition((Term(1.0, about),), bound + 1e-9))
+            )
+        useful = [one for one in known if len(rule.branches) > 1 or sample.varies(one)]
+        chosen = [useful[at] for at in rng.permutation(len(useful))[:5]]
+        return shapes.with_rule(policy, with_inputs(rule, chosen))
+
+
+def is_allowed(defined: DefinedClass, allowed: Sequence[str]) -> bool:
+    return not allowed or all(
+        leaf in allowed for leaf in leaves(defined.test) if isinstance(leaf, str)
+    )
+
+
+def split(rule: Rule, condition: Condition | Membership) -> Rule:
+    """Give the candidates of the last branch that meet a condition a copy of that branch."""
+    if len(rule.branches) >= MOST_BRANCHES:
+        return rule
+    *earlier, last = rule.branches
+    return replace(rule, branches=(*earlier, replace(last, conditions=(condition,)), last))
+
+
+def with_inputs(rule: Rule, inputs: Sequence[Input]) -> Rule:
+    """The same scores, with a term of coefficient 0 for each input that a branch lacks."""
+
+    def widen(branch: Branch) -> Branch:
+        has = {(term.input.about, term.input.transform) for term in branch.terms}
+        new = [Term(0.0, one) for one in inputs if (one.about, one.transform) not in has]
+        return replace(branch, terms=(*branch.terms, *new))
+
+    return replace(rule, branches=tuple(map(widen, rule.branches)))

@@ -1,0 +1,256 @@
+"""The order of the search: race structures, tune, prune, vary, and at the end simplify and select.
+
+Exploring is one endless sequence that the seed alone decides, and the budget only says where it
+stops. What follows costs a fixed share of that. So a count of runs repeats a search that was
+limited by time.
+"""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from oarf.agents.bench import Bench
+from oarf.agents.race import race, runs_a_look, violation
+from oarf.agents.search import shapes
+from oarf.agents.search.drafts import Drafts, Samples
+from oarf.agents.search.pruning import pruned, rounded, without_branch
+from oarf.agents.search.sample import take_samples
+from oarf.agents.search.tuner import Tuner
+from oarf.agents.statistics import saving
+from oarf.agents.task import Learned, Settings, Task
+from oarf.sim.rule import Policy
+
+EXPLORING = 0.8  # of the budget
+SMALLER_SIZES = (12, 8, 4)
+FIRST_STEP, LATER_STEP = 0.7, 0.4
+TOLERATED_LOSS = 0.01  # of the objective, for a smaller rule, if it is also within noise
+
+# Yields whenever it could be stopped, and returns a policy.
+Work = Generator[None, None, Policy]
+
+
+def search(task: Task) -> Learned:
+    return _Search(task).run()
+
+
+def refine(bench: Bench, policy: Policy, runs: int, seed: int = 0) -> Policy:
+    """Tune the numbers of a policy's trees for about ``runs`` runs, and keep the better of the two."""
+    kinds = tuple(dict.fromkeys(rule.decides for rule in policy.rules if rule.branches))
+    machines = next((rule.machines for rule in policy.rules if rule.branches and rule.machines), ())
+    refining = _Search(Task(bench, Settings(seed=seed, machines=machines), kinds, policy))
+    tuned = _finish(refining.tune_for(policy, runs, LATER_STEP))
+    return refining.best_of([policy, refining.presentable(tuned)], 32)
+
+
+def _finish(work: Work) -> Policy:
+    while True:
+        try:
+            next(work)
+        except StopIteration as done:
+            return done.value
+
+
+class _Search:
+    def __init__(self, task: Task) -> None:
+        self.task, self.bench, self.drafts = task, task.bench, Drafts(task)
+        self.most_terms = task.settings.most_terms
+        self.rng = np.random.default_rng([task.settings.seed, 1])
+        self.runs = self.generations = self.races = 0
+        self.champion: Policy | None = None
+        self.tuner: Tuner | None = None
+        self.curve: list[tuple[int, float]] = []
+        self.pressures = np.full(len(self.bench.objective.constraints), 0.3)
+        self._sampled: dict[Policy, Samples] = {}
+        pilot = self.bench.evaluate([task.rival], 6 * runs_a_look(self.bench), "tune")
+        self.most_in_shop = int(2 * pilot.peak.max() + 20)
+
+    def samples(self, policy: Policy) -> Samples:
+        if policy not in self._sampled:
+            columns, machines = self.drafts.columns(policy), self.task.settings.machines
+            self._sampled = dict([*self._sampled.items()][-3:])
+            self._sampled[policy] = take_samples(self.bench, policy, columns, machines)
+        return self._sampled[policy]
+
+    def best_of(self, policies: Sequence[Policy], looks: int) -> Policy:
+        """Race policies on runs of their own; the first wins a tie."""
+        policies = [*dict.fromkeys(policies)]
+        self.races += 1
+        rounds = [(max(looks // 3, 1), 3), (looks - looks // 3, 1)]
+        best, spent = race(self.bench, policies, rounds, f"race {self.races}")
+        self.runs += spent
+        return policies[best[0]]
+
+    def tune(self, policy: Policy, generations: float, step: float, runs: float = math.inf) -> Work:
+        samples = self.samples(policy)
+        trees = [rule for rule in self.drafts.trees(policy) if rule.decides in samples]
+        tuner = Tuner(self.bench, policy, trees, samples, self.rng, step, self.pressures)
+        self.tuner, last = tuner, self.runs + runs
+        while len(tuner.means) <= generations and self.runs < last and not self.task.stop.is_set():
+            tuner.step(self.generations, self.most_in_shop)
+            self.generations += 1
+            self.runs += tuner.runs_a_step
+            self.curve.append((self.runs, tuner.level))
+            yield
+        return tuner.policy()
+
+    def tune_for(self, policy: Policy, runs: float, step: float) -> Work:
+        return self.tune(policy, math.inf, step, runs)
+
+    def largest(self, policy: Policy) -> int:
+        return max((rule.size for rule in self.drafts.trees(policy)), default=0)
+
+    def cut(self, policy: Policy, size: int, tries: int = 4, looks: int = 12) -> Policy:
+        """Prune each tree to ``size``. A sample can misjudge a rare term, so several cuts are raced."""
+        if self.largest(policy) <= size:
+            return policy
+        samples, options = self.samples(policy), []
+        for attempt in range(tries + 1):
+            option = policy
+            for rule in self.drafts.trees(policy):
+                if rule.decides not in samples:
+                    option = shapes.with_rule(option, self.task.rival.rule(rule.decides) or rule)
+                    continue
+                sample = samples[rule.decides]
+                if attempt == tries > 0 and len(rule.branches) > 1 and rule.size > size:
+                    rule = without_branch(rule, sample)
+                luck = self.rng if 0 < attempt < tries else None
+                option = shapes.with_rule(option, pruned(rule, sample, size, luck))
+            options.append(option)
+        return self.best_of(options, looks)
+
+    def presentable(self, policy: Policy) -> Policy:
+        """Round a policy. One that is fitted to fixed orders was searched in round numbers."""
+        if self.bench.is_random:
+            samples = self.samples(policy)
+            for rule in self.drafts.trees(policy):
+                if rule.decides in samples:
+                    policy = shapes.with_rule(policy, rounded(rule, samples[rule.decides]))
+        return policy
+
+    def develop(self, arms: list[Policy], length: int, step: float) -> Work:
+        """Tune each arm and keep the best; let it wait if that pays; prune it by stages."""
+        for at, arm in enumerate(arms):
+            arms[at] = yield from self.tune(arm, length, step)
+        policy = self.best_of(arms, 18)
+        policy = self.best_of([policy, *self.drafts.waiting(policy, self.samples(policy))], 24)
+        policy = yield from self.tune(policy, 2 * length, step)
+        while (excess := self.largest(policy) - self.most_terms) > 0:
+            policy = self.cut(policy, self.most_terms + (excess // 2 if excess > 5 else 0))
+            policy = yield from self.tune(policy, length, LATER_STEP)
+        return (yield from self.tune(policy, 3 * length, LATER_STEP))
+
+    def explore(self, first: list[Policy]) -> Iterator[None]:
+        stored = [self.drafts.widened(one, self.samples(one)) for one in self.task.starts]
+        self.champion = yield from self.develop([*stored, *first], 25, FIRST_STEP)
+        for epoch in range(1, 10**9):
+            length = 25 + 2 * epoch * self.bench.is_random
+            if epoch % 3 == 0:
+                arms, step = [*first], FIRST_STEP * self.rng.uniform(0.7, 2)
+            else:
+                samples = self.samples(self.champion)
+                arms = [self.drafts.variation(self.champion, samples, self.rng) for _ in range(2)]
+                step = LATER_STEP
+            challenger = yield from self.develop(arms, length, step)
+            self.champion = self.best_of([self.champion, challenger], 64)
+
+    def run(self) -> Learned:
+        task, started = self.task, time.monotonic()
+        first = self.drafts.first(self.samples(task.rival))
+        if not first:
+            note = "No decision has candidates that differ in what a rule may read."
+            return Learned(task.rival, 0, notes=(note,))
+        budget = task.settings.runs
+        for _ in self.explore(first):
+            elapsed = (time.monotonic() - started) / (EXPLORING * task.settings.seconds)
+            done = elapsed if budget is None else self.runs / max(int(EXPLORING * budget), 1)
+            task.progress(EXPLORING * min(done, 1), "Searching")
+            if done >= 1 or task.stop.is_set():
+                break
+        assert self.tuner
+        explored, latest, curve = self.runs, self.tuner.policy(), _smoothed(self.curve)
+        budget = budget or math.ceil(explored / EXPLORING)
+        if task.stop.is_set():
+            best = self.champion or self.cut(latest, self.most_terms, tries=0)
+            return Learned(self.presentable(best), budget, curve=curve)
+        rest = explored * (1 - EXPLORING) / EXPLORING
+        ladder = self.simplify(latest, rest)
+        chosen = self.select(ladder, rest)
+        return Learned(
+            chosen,
+            budget,
+            simpler=tuple(one for one in ladder if one.size < chosen.size),
+            unconstrained=self.unconstrained(chosen, rest / 3),
+            curve=curve,
+        )
+
+    def simplify(self, latest: Policy, runs: float) -> list[Policy]:
+        """Return the best policy and ever smaller versions of it, all rounded."""
+        looks = self._looks(runs / 20, 2)
+        if self.largest(latest) > self.most_terms:
+            latest = self.cut(latest, self.most_terms, looks=min(looks, 12))
+            latest = _finish(self.tune_for(latest, runs / 5, LATER_STEP))
+        stored = [one for one in self.task.starts if self.largest(one) <= self.most_terms]
+        finalists = [*stored, self.presentable(latest)]
+        if self.champion:
+            finalists.insert(0, self.presentable(self.champion))
+        ladder = [self.best_of(finalists, looks)]
+        for number, size in enumerate(SMALLER_SIZES):
+            self.task.progress(EXPLORING + (1 - EXPLORING) * number / 4, "Simplifying")
+            if size < self.largest(ladder[-1]) and not self.task.stop.is_set():
+                smaller = self.cut(ladder[-1], size, looks=min(looks, 12))
+                tuned = _finish(self.tune_for(smaller, runs / 6, LATER_STEP))
+                ladder.append(self.presentable(tuned))
+        # Where a textbook rule of one term cannot be beaten, this is that rule.
+        plainest, samples = self.task.rival, self.samples(self.task.rival)
+        for kind, rule in self.drafts.copies(samples).items():
+            plainest = shapes.with_rule(plainest, pruned(rule, samples[kind], 1))
+        return [*dict.fromkeys([*ladder, self.presentable(plainest)])]
+
+    def _looks(self, runs: float, policies: int) -> int:
+        return int(np.clip(runs / policies / runs_a_look(self.bench), 3, 200))
+
+    def select(self, ladder: list[Policy], runs: float) -> Policy:
+        """Take the smallest rule that is within noise of the best; the rival only if it clearly wins."""
+        if self.task.stop.is_set():
+            return ladder[0]
+        self.task.progress(0.97, "Selecting")
+        bench, policies = self.bench, [*ladder, self.task.rival]
+        count = max(self._looks(runs / 5, len(policies)), 20) * runs_a_look(bench)
+        scores = bench.evaluate(policies, count if bench.is_random else 1, "select")
+        means, broken = scores.objective.mean(axis=1), violation(bench, scores.excess)
+        best = int(np.lexsort((means, broken))[0])
+        for at in sorted(range(len(ladder)), key=lambda at: ladder[at].size):
+            loss = saving(scores.objective[best], scores.objective[at], bench.is_random)
+            noise = (loss.high - loss.mean) / 2 if loss.high is not None else 0.0
+            slight = loss.mean <= min(noise, TOLERATED_LOSS * abs(means[best])) + 1e-12
+            if at == best or (broken[at] <= broken[best] and np.isfinite(means[at]) and slight):
+                return ladder[at]
+        return self.task.rival
+
+    def unconstrained(self, policy: Policy, runs: float) -> Policy | None:
+        """What tuning reaches with the limits left aside, which shows what they cost."""
+        bench = self.bench
+        if (
+            not bench.objective.constraints
+            or not self.drafts.trees(policy)
+            or self.task.stop.is_set()
+        ):
+            return None
+        if (self.pressures < 0.05).all():
+            return policy
+        free = Bench(
+            bench.shop, replace(bench.objective, constraints=()), bench.seed, workers=bench.workers
+        )
+        return refine(free, policy, int(runs), self.task.settings.seed)
+
+
+def _smoothed(curve: list[tuple[int, float]], points: int = 40) -> tuple[tuple[int, float], ...]:
+    """Each generation has runs of its own, so only the median of several shows the trend."""
+    parts = np.array_split(np.array(curve), max(min(points, len(curve) // 5), 1))
+    levels = [(int(part[-1, 0]), float(np.median(part[:, 1]))) for part in parts]
+    return tuple((runs, float(f"{level:.4g}")) for runs, level in levels if math.isfinite(level))

@@ -1,0 +1,89 @@
+"""Drops the terms that a rule misses least, lets the others make up for them, and rounds."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from oarf.agents.search import shapes
+from oarf.agents.search.sample import Sample
+from oarf.sim.rule import Branch, Condition, Rule, Term
+
+
+def pruned(rule: Rule, sample: Sample, size: int, luck: np.random.Generator | None = None) -> Rule:
+    """Cut a rule down to ``size`` terms. With ``luck``, close calls go either way."""
+    if rule.size <= size:
+        return rule
+    weights = shapes.weights(rule)
+    is_term = shapes.is_term(rule)
+    # Conditions are worth keeping only if each branch still gets a term or two.
+    if rule.size - is_term.sum() + 1.5 * len(rule.branches) > size and len(rule.branches) > 1:
+        return pruned(without_branch(rule, sample), sample, size, luck)
+    design = sample.design(rule)
+    scores = design @ weights
+    information = sample.sensitivity(design, scores * sample.sharpness(scores))
+    information += np.diag(0.01 * np.diag(information) + 1e-12)
+    bias = np.exp(luck.normal(0, 1, len(weights))) if luck else np.ones(len(weights))
+    keep = np.ones(len(weights), bool)
+    for _ in range(rule.size - size):
+        # The optimal brain surgeon: the loss from zeroing one weight when the others may adjust.
+        rows = np.flatnonzero(keep)
+        inverse = np.linalg.inv(information[np.ix_(rows, rows)])
+        loss = np.where(is_term[rows], bias[rows] * weights[rows] ** 2 / np.diag(inverse), np.inf)
+        at = int(loss.argmin())
+        weights[rows] -= weights[rows[at]] / inverse[at, at] * inverse[at]
+        keep[rows[at]] = False
+    return _without_idle_waiting(shapes.with_weights(rule, weights, keep))
+
+
+def _without_idle_waiting(rule: Rule) -> Rule:
+    """A rule that no longer weighs the wait would wait for every order, so it stops waiting."""
+    if all(one.about != "TimeUntilArrival" for one in rule.inputs):
+        return replace(rule, waits_up_to=0.0)
+    return rule
+
+
+def without_branch(rule: Rule, sample: Sample) -> Rule:
+    """Drop the first branch, and fit the others to the choices that the whole rule makes."""
+    terms = tuple(Term(0.0, one) for one in rule.inputs if sample.varies(one))
+    terms = terms or tuple(Term(0.0, one) for one in rule.inputs)
+    merged = replace(rule, branches=tuple(replace(b, terms=terms) for b in rule.branches[1:]))
+    return shapes.with_weights(merged, sample.imitation(sample.design(merged)))
+
+
+def rounded(rule: Rule, sample: Sample) -> Rule:
+    """Scale the largest coefficient to 1 and keep two digits. Constants take up the difference."""
+    weights = shapes.weights(rule)
+    weights /= np.abs(weights[shapes.is_term(rule)]).max(initial=0) or 1.0
+    branches = []
+    for branch in shapes.with_weights(rule, weights).branches:
+        terms, lost = _rounded_terms(branch.terms, sample)
+        conditions = [
+            _rounded_condition(one, sample) if isinstance(one, Condition) else one
+            for one in branch.conditions
+        ]
+        branches.append(Branch(terms, branch.constant + lost, tuple(conditions)))
+    last = branches[-1].constant
+    branches = [replace(b, constant=_three_digits(b.constant - last)) for b in branches]
+    return replace(rule, branches=tuple(branches))
+
+
+def _rounded_terms(terms: tuple[Term, ...], sample: Sample) -> tuple[tuple[Term, ...], float]:
+    """The terms with two digits, and what their sum typically loses by that."""
+    exact = np.array([term.coefficient for term in terms])
+    short = shapes.two_digits(exact)
+    middles = [np.median(sample.columns[term.input]) for term in terms]
+    kept = tuple(Term(float(c), term.input) for c, term in zip(short, terms, strict=True) if c)
+    return kept, float((exact - short) @ middles)
+
+
+def _rounded_condition(condition: Condition, sample: Sample) -> Condition:
+    terms, lost = _rounded_terms(condition.terms, sample)
+    return Condition(
+        terms, _three_digits(condition.below - lost), _three_digits(condition.at_least - lost)
+    )
+
+
+def _three_digits(value: float) -> float:
+    return float(f"{value:.3g}") + 0.0

@@ -1,0 +1,141 @@
+"""A sample of the decisions that a policy meets, and what can be worked out from it alone.
+
+Changing a coefficient matters as far as it changes the choice among close candidates. The sample
+measures that, so the search can step evenly in behaviour, copy a rule, and prune one, all without
+simulating.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from oarf.agents.bench import Bench
+from oarf.sim.classes import DefinedClass
+from oarf.sim.decisions import Decision
+from oarf.sim.errors import StalledError
+from oarf.sim.packing.program import Ask
+from oarf.sim.rule import Branch, Input, Membership, Policy, Rule
+from oarf.sim.simulation import Simulation, Status
+
+Column = Input | DefinedClass
+
+MOST_ASKED = 5000
+MOST_KEPT = 1500
+MOST_CANDIDATES = 24
+GAP = 0.7
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One row a candidate. Decision ``i`` starts at ``first[i]``, with the chosen one."""
+
+    columns: dict[Column, np.ndarray]
+    first: np.ndarray
+    decision: np.ndarray
+
+    def centred(self, values: np.ndarray, chance: np.ndarray) -> np.ndarray:
+        means = np.add.reduceat(values * chance[:, None], self.first)
+        return values - means[self.decision]
+
+    def chances(self, scores: np.ndarray) -> np.ndarray:
+        """How likely each candidate would be if a low score only made it likelier."""
+        odds = np.exp(np.minimum.reduceat(scores, self.first)[self.decision] - scores)
+        return odds / np.add.reduceat(odds, self.first)[self.decision]
+
+    def varies(self, column: Column) -> bool:
+        """Whether the candidates of a decision differ in it, at least now and then."""
+        values = self.columns[column]
+        gaps = np.abs(values - values[self.first][self.decision])
+        return bool((gaps > 1e-9 * (1 + np.abs(values))).mean() > 0.003)
+
+    def sum(self, terms: Sequence[tuple[float, Column]]) -> np.ndarray:
+        return sum((c * self.columns[of] for c, of in terms), np.zeros(len(self.decision)))
+
+    def meets(self, branch: Branch) -> np.ndarray:
+        met = np.ones(len(self.decision), bool)
+        for condition in branch.conditions:
+            if isinstance(condition, Membership):
+                met &= self.columns[condition.of] != 0
+            else:
+                total = self.sum([(term.coefficient, term.input) for term in condition.terms])
+                met &= (condition.at_least <= total) & (total < condition.below)
+        return met
+
+    def design(self, rule: Rule) -> np.ndarray:
+        """The matrix that turns a rule's weights (see ``shapes.weights``) into scores."""
+        left, columns = np.ones(len(self.decision), bool), []
+        for branch in rule.branches:
+            here = left & self.meets(branch)
+            left &= ~here
+            columns += [here * 1.0, *(here * self.columns[term.input] for term in branch.terms)]
+        return np.column_stack(columns)
+
+    def sharpness(self, scores: np.ndarray) -> float:
+        """The factor that puts the runner-up's score a typical ``GAP`` behind the winner's."""
+        gaps = scores - np.minimum.reduceat(scores, self.first)[self.decision]
+        behind = np.minimum.reduceat(np.where(gaps > 1e-12, gaps, np.inf), self.first)
+        return GAP / float(np.median(behind[behind < np.inf])) if (behind < np.inf).any() else 1.0
+
+    def sensitivity(self, design: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """Fisher's information: how much each pair of weights moves the choices."""
+        chance = self.chances(scores)
+        centred = self.centred(design, chance)
+        return (centred.T * chance) @ centred / len(self.first)
+
+    def imitation(self, design: np.ndarray, shrink: float = 0.02) -> np.ndarray:
+        """The weights under which the choices that were made are likeliest, by Newton's method."""
+        weights = np.zeros(design.shape[1])
+        ridge = np.diag(shrink * np.diag(self.sensitivity(design, design @ weights)) + 1e-9)
+        for _ in range(12):
+            chance = self.chances(design @ weights)
+            slope = self.centred(design, chance)[self.first].mean(axis=0) + ridge @ weights
+            weights -= 0.7 * np.linalg.solve(
+                self.sensitivity(design, design @ weights) + ridge, slope
+            )
+        return weights
+
+
+def take_samples(
+    bench: Bench,
+    policy: Policy,
+    columns: Mapping[Decision, Sequence[Column]],
+    machines: tuple[str, ...] = (),
+) -> dict[Decision, Sample]:
+    """Watch a policy decide. A kind of decision that never has two candidates gets no sample."""
+    asks = {kind: Ask(tuple(dict.fromkeys(wanted)), machines) for kind, wanted in columns.items()}
+    seen: dict[Decision, list[tuple[int, np.ndarray]]] = {kind: [] for kind in asks}
+    simulation = Simulation(bench.worlds.get("sample", 0), bench.objective, policy, asks=asks)
+    # Short stretches of several runs show more kinds of day than one whole run.
+    asked, a_run = 0, max(MOST_ASKED // 2 if bench.is_random else 4 * MOST_ASKED, 1)
+    for run in range(30 if bench.is_random else 1):
+        simulation.restart(bench.worlds.get("sample", run))
+        stop = asked + a_run
+        try:
+            while asked < stop and simulation.advance() == Status.DECISION:
+                seen[simulation.decision].append(
+                    (simulation.suggested, simulation.observe()[:500].copy())
+                )
+                asked += 1
+        except StalledError:
+            pass
+        if asked >= MOST_ASKED:
+            break
+    return {kind: _sample(asks[kind].inputs, found) for kind, found in seen.items() if found}
+
+
+def _sample(columns: Sequence[Column], found: list[tuple[int, np.ndarray]]) -> Sample:
+    tables = []
+    for chosen, table in found[:: -(-len(found) // MOST_KEPT)]:
+        chosen = min(chosen, len(table) - 1)
+        table[[0, chosen]] = table[[chosen, 0]]
+        tables.append(table[:: -(-len(table) // MOST_CANDIDATES)])
+    sizes = np.array([len(table) for table in tables])
+    values = np.asfortranarray(np.concatenate(tables))
+    return Sample(
+        dict(zip(columns, values.T, strict=True)),
+        np.cumsum(sizes) - sizes,
+        np.repeat(np.arange(len(sizes)), sizes),
+    )

@@ -1,0 +1,92 @@
+"""Takes rules apart into numbers and puts them together again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from oarf.sim.kernel.layout import RULE_NUMBERS
+from oarf.sim.packing.program import Program
+from oarf.sim.rule import Condition, Membership, Policy, Rule, Term
+
+
+def weights(rule: Rule) -> np.ndarray:
+    """For each branch, its constant and then its coefficients."""
+    return np.array(
+        [x for b in rule.branches for x in (b.constant, *(t.coefficient for t in b.terms))]
+    )
+
+
+def with_weights(rule: Rule, values: Iterable[float], keep: Iterable[bool] | None = None) -> Rule:
+    """The rule with other weights, less the terms that ``keep`` leaves out."""
+    given = iter(values)
+    kept = iter(keep if keep is not None else [True] * len(weights(rule)))
+    branches = []
+    for branch in rule.branches:
+        constant, _ = float(next(given)), next(kept)
+        terms = zip(_filled(branch.terms, given), kept, strict=False)
+        branches.append(
+            replace(branch, constant=constant, terms=tuple(t for t, stays in terms if stays))
+        )
+    return replace(rule, branches=tuple(branches))
+
+
+def _filled(terms: tuple[Term, ...], values: Iterator[float]) -> tuple[Term, ...]:
+    return tuple(Term(float(next(values)), term.input) for term in terms)
+
+
+def with_numbers(policy: Policy, program: Program, numbers: np.ndarray) -> Policy:
+    """The policy whose program is ``program`` with these numbers."""
+    rules = []
+    for rule in policy.rules:
+        given = iter(numbers[program.spots[rule] + RULE_NUMBERS :].tolist())
+        branches = []
+        for branch in rule.branches:
+            conditions: list[Condition | Membership] = []
+            for condition in branch.conditions:
+                at_least, below = next(given), next(given)
+                if isinstance(condition, Membership):
+                    next(given)
+                    conditions.append(condition)
+                else:
+                    conditions.append(Condition(_filled(condition.terms, given), below, at_least))
+            constant = next(given)
+            terms = _filled(branch.terms, given)
+            branches.append(
+                replace(branch, conditions=tuple(conditions), constant=constant, terms=terms)
+            )
+        rules.append(replace(rule, branches=tuple(branches)))
+    return Policy(policy.name, tuple(rules))
+
+
+def places(rule: Rule, program: Program) -> tuple[list[int], list[tuple[Condition, int]]]:
+    """Where a rule's weights are among a program's numbers, and where each condition's start."""
+    at, of_weights, of_conditions = program.spots[rule] + RULE_NUMBERS, [], []
+    for branch in rule.branches:
+        for condition in branch.conditions:
+            if isinstance(condition, Condition):
+                of_conditions.append((condition, at))
+            at += 2 + (len(condition.terms) if isinstance(condition, Condition) else 1)
+        of_weights += range(at, at + 1 + len(branch.terms))
+        at += 1 + len(branch.terms)
+    return of_weights, of_conditions
+
+
+def two_digits(values: np.ndarray) -> np.ndarray:
+    plain = np.where(np.isfinite(values) & (values != 0), values, 1.0)
+    exponent = np.floor(np.log10(np.abs(plain))) - 1
+    up, down = 10.0 ** np.maximum(exponent, 0), 10.0 ** np.maximum(-exponent, 0)
+    return np.where(plain == values, np.round(plain * down / up) * up / down, values)
+
+
+def is_term(rule: Rule) -> np.ndarray:
+    """Which of a rule's weights are coefficients, not constants."""
+    return np.array([at > 0 for branch in rule.branches for at in range(1 + len(branch.terms))])
+
+
+def with_rule(policy: Policy, rule: Rule) -> Policy:
+    """The policy with ``rule`` in place of the one that decides the same thing."""
+    others = (r for r in policy.rules if (r.decides, r.machines) != (rule.decides, rule.machines))
+    return Policy(policy.name, tuple(sorted((*others, rule), key=lambda one: one.decides)))

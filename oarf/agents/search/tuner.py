@@ -1,0 +1,197 @@
+"""Tunes the numbers of a policy in the simulator, by CMA-ES."""
+
+from __future__ import annotations
+
+import warnings
+from collections import deque
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from oarf.agents.bench import STEPS_KEPT, Bench, Scores
+from oarf.agents.race import allowed_breaks, margin, runs_a_look, violation
+from oarf.agents.search import shapes
+from oarf.agents.search.sample import Sample
+from oarf.sim.decisions import Decision
+from oarf.sim.rule import Condition, Policy, Rule
+
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore")
+    import cma
+
+CANDIDATES = 24
+RIDGE = 0.2  # keeps steps short along inputs that nearly repeat each other
+FLOOR = 0.1  # of an input's overall variance, as the least that it counts for
+
+
+class Tuner:
+    """Each ``step`` ranks a generation of candidates on fresh runs that they all share."""
+
+    def __init__(
+        self,
+        bench: Bench,
+        policy: Policy,
+        trees: Sequence[Rule],
+        samples: Mapping[Decision, Sample],
+        rng: np.random.Generator,
+        step: float,
+        pressures: np.ndarray,
+    ) -> None:
+        """Tune ``trees``, which are among the policy's rules.
+
+        ``step`` is how far a candidate strays: at 1, close calls go either way. ``pressures`` weigh
+        the limits against the objective, and are adjusted in place.
+        """
+        self.bench, self.samples, self.pressures = bench, samples, pressures
+        self.trees = [_sharpened(rule, samples[rule.decides]) for rule in trees]
+        self.start = reduce(shapes.with_rule, self.trees, policy)
+        self.program = bench.program(self.start)
+        self.directions = self._directions()
+        count, self.looks = len(self.directions), runs_a_look(bench)
+        size = CANDIDATES if bench.is_random else int(np.clip(250_000 / bench.steps_a_run, 24, 128))
+        options: dict[str, Any] = {
+            "popsize": size,
+            "verbose": -9,
+            "seed": np.nan,
+            "randn": lambda *shape: rng.standard_normal(shape),
+            # Scores can be scaled freely, so nothing else keeps the steps from running away.
+            "maxstd": 4 * step / count**0.5,
+        }
+        self.strategy = cma.CMAEvolutionStrategy(np.zeros(count), step / count**0.5, options)
+        self.means = [np.zeros(count)]
+        self._excesses: deque[np.ndarray] = deque(maxlen=40)
+        self.best: tuple[tuple[float, float], np.ndarray] = ((np.inf, np.inf), self.program.numbers)
+        self.level = np.inf  # the median objective of the last generation
+
+    @property
+    def runs_a_step(self) -> int:
+        return (self.strategy.popsize + self._watches_mean) * self.looks
+
+    @property
+    def _watches_mean(self) -> bool:
+        return bool(self.bench.objective.constraints) or not self.bench.is_random
+
+    def step(self, number: int, most_in_shop: int) -> None:
+        asked = self.strategy.ask()
+        points = np.array([*asked, self.strategy.mean] if self._watches_mean else asked)
+        numbers = self.program.numbers + points @ self.directions
+        if not self.bench.is_random:
+            # One digit can reshuffle a fixed schedule, so rounding cannot be left for later.
+            numbers = shapes.two_digits(numbers)
+        scores = self.bench.evaluate_numbers(
+            self.program, numbers, self._runs(number), "train", most_in_shop
+        )
+        objective = scores.objective.mean(axis=1)
+        self.level = float(np.median(objective))
+        if not self.bench.is_random:
+            keys = list(zip(violation(self.bench, scores.excess), objective, strict=True))
+            best = min(range(len(keys)), key=keys.__getitem__)
+            if keys[best] < self.best[0]:
+                self.best = keys[best], numbers[best]
+        fitness = self._fitness(scores)[: len(asked)]
+        if np.ptp(fitness) > 0:
+            self.strategy.tell(asked, fitness.tolist())
+        self.means.append(self.strategy.mean.copy())
+
+    def policy(self) -> Policy:
+        """The mean of the latest generations, which averages out their noise; or the best one seen."""
+        numbers = self.best[1]
+        if self.bench.is_random:
+            recent = self.means[-max(len(self.means) // 3, 1) :]
+            numbers = self.program.numbers + np.mean(recent, axis=0) @ self.directions
+        return shapes.with_numbers(self.start, self.program, numbers)
+
+    def _runs(self, number: int) -> range:
+        if not self.bench.is_random:
+            return range(1)
+        # Drawing a short run costs more than simulating it, so those go round in a large pool.
+        pool = int(STEPS_KEPT / 2 / (5 * self.bench.steps_a_run + 500)) // self.looks
+        first = (number % pool if pool * self.looks >= 200 else number) * self.looks
+        return range(first, first + self.looks)
+
+    def _fitness(self, scores: Scores) -> np.ndarray:
+        """Objective and limits, each in units of its spread. A broken limit weighs more and more."""
+        finished = np.isfinite(scores.objective).all(axis=1)
+        if not finished.any():
+            return scores.steps.sum(axis=1) * -1.0
+        if finished[-1]:
+            self._excesses.append(scores.excess[-1])
+        fitness = _standardised(scores.objective.mean(axis=1), finished)
+        for at, limit in enumerate(self.bench.objective.constraints):
+            excess = scores.excess[..., at]
+            fitness = fitness + self.pressures[at] * _standardised(excess.mean(axis=1), finished)
+            if not finished[-1]:
+                continue
+            if limit.measure.is_maximum and self.bench.is_random:
+                push = 0.6 * (np.mean(excess[-1] > 0) - allowed_breaks(limit))
+                push -= 0.2 * (excess[finished].max() < 0)
+            else:
+                spread = np.concatenate(self._excesses)[:, at].std()
+                over = excess[-1].mean() + margin(spread, self.bench)
+                push = 0.15 * np.clip(over / (spread + 1e-12), -1, 1)
+            self.pressures[at] = np.clip(self.pressures[at] * np.exp(push), 0.02, 30)
+        worst = fitness[finished].max() + 1
+        return np.where(finished, fitness, worst + 1 / (1 + scores.steps.sum(axis=1)))
+
+    def _directions(self) -> np.ndarray:
+        """A row for each dimension of the search: what one unit of it adds to the numbers."""
+        rows = []
+        for rule in self.trees:
+            sample = self.samples[rule.decides]
+            of_weights, of_conditions = shapes.places(rule, self.program)
+            design, constants = sample.design(rule), ~shapes.is_term(rule)
+            information = sample.sensitivity(design, design @ shapes.weights(rule))
+            for direction in _even_steps(information, design):
+                direction[constants] -= direction[constants][-1]
+                rows.append(np.zeros(len(self.program.numbers)))
+                rows[-1][of_weights] = direction
+            for condition, at in of_conditions:
+                rows += _condition_steps(sample, condition, at, len(self.program.numbers))
+        # CMA-ES needs two dimensions.
+        return np.array(rows + [np.zeros(len(self.program.numbers))] * (2 - len(rows)))
+
+
+def _standardised(values: np.ndarray, valid: np.ndarray) -> np.ndarray:
+    values = np.where(valid, values, 0.0)
+    low, middle, high = np.quantile(values[valid], [0.15, 0.5, 0.85])
+    return (values - middle) / ((high - low) or np.ptp(values[valid]) or 1.0)
+
+
+def _sharpened(rule: Rule, sample: Sample) -> Rule:
+    """Scale a rule's scores, which changes no choice, so that a step means the same in all rules."""
+    weights, constants = shapes.weights(rule), ~shapes.is_term(rule)
+    weights[constants] -= weights[constants][-1]
+    return shapes.with_weights(rule, weights * sample.sharpness(sample.design(rule) @ weights))
+
+
+def _even_steps(information: np.ndarray, design: np.ndarray) -> np.ndarray:
+    """Directions in which equal steps change the choices about equally, and independently."""
+    own = np.diag(information)
+    live = own > 1e-10 * (1 + (design**2).mean(axis=0))
+    # What seldom decides between close candidates must not get a huge step for that.
+    scale = np.sqrt(np.maximum(own[live], FLOOR * design.var(axis=0)[live]))
+    values, vectors = np.linalg.eigh(information[np.ix_(live, live)] / np.outer(scale, scale))
+    useful = values > 1e-7
+    steps = np.zeros((useful.sum(), len(own)))
+    steps[:, live] = (vectors[:, useful] / np.sqrt(values[useful] + RIDGE)).T / scale
+    return steps
+
+
+def _condition_steps(sample: Sample, condition: Condition, at: int, count: int) -> list[np.ndarray]:
+    """Move a condition's bounds, and tilt it about the sample's middle; its first term stays."""
+    spread = _spread(sample.sum([(t.coefficient, t.input) for t in condition.terms]))
+    steps = [np.zeros(count)]
+    steps[0][at : at + 2] = spread
+    for place, term in enumerate(condition.terms[1:], at + 3):
+        values = sample.columns[term.input]
+        steps.append(np.zeros(count))
+        steps[-1][place] = spread / (_spread(values) or np.inf)
+        steps[-1][at : at + 2] = steps[-1][place] * np.median(values)
+    return steps
+
+
+def _spread(values: np.ndarray) -> float:
+    low, high = np.quantile(values, [0.16, 0.84])
+    return float((high - low) / 2 or min(values.std(), 1e3))

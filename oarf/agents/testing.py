@@ -1,0 +1,113 @@
+"""Tests a learned rule against its rivals, on runs that learning has not seen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from oarf.agents import statistics
+from oarf.agents.bench import Bench, Scores
+from oarf.agents.evidence import Comparison, Estimate, Evidence, LimitCheck, Simpler, Verdict
+from oarf.agents.task import Learned
+from oarf.sim.rule import Policy
+
+RUNS_FOR_SIMPLER = 100
+LEARNED, CURRENT, TEXTBOOK = range(3)
+
+
+def limit_checks(bench: Bench, scores: Scores, row: int) -> tuple[LimitCheck, ...]:
+    return tuple(
+        statistics.check_limit(
+            limit, scores.values[row, :, bench.measures.index(limit.measure)], bench.is_random
+        )
+        for limit in bench.objective.constraints
+    )
+
+
+def test(
+    bench: Bench, learned: Learned, current: Policy, rival: Policy, runs: int, evidence: Evidence
+) -> Evidence:
+    """Return ``evidence`` with the verdict and the figures behind it."""
+    runs = runs if bench.is_random else 1
+    policies = [learned.policy, current, rival]
+    scores = bench.evaluate(policies, runs, "test")
+    objective = scores.objective
+    if np.isinf(objective).any(axis=1).all():
+        bench.require_finished(policies, scores, "test")
+    saving, gain = _estimator(bench, statistics.saving), _estimator(bench, statistics.gain)
+    checks = [limit_checks(bench, scores, row) for row in range(3)]
+    # 0 keeps the limits, 1 may, 2 does not, and a rule that stalls is worse still.
+    levels = {"holds": 0, "undecided": 1, "fails": 2}
+    doubt = [
+        3
+        if np.isinf(objective[row]).any()
+        else max((levels[c.verdict] for c in checks[row]), default=0)
+        for row in range(3)
+    ]
+
+    def beats(row: int, other: int) -> bool:
+        if max(doubt[row], doubt[other]) >= 2 and doubt[row] != doubt[other]:
+            return doubt[row] < doubt[other]
+        saved = saving(objective[row], objective[other])
+        return (saved.mean if saved.low is None else saved.low) > 1e-9 * abs(objective[row].mean())
+
+    verdict: Verdict = "better" if bench.is_random else "fitted"
+    recommended = learned.policy
+    if not (beats(LEARNED, CURRENT) and beats(LEARNED, TEXTBOOK)):
+        verdict, recommended = "keep", rival if beats(TEXTBOOK, CURRENT) else current
+    if min(doubt) >= 2:
+        verdict = "infeasible"
+
+    few = min(runs, RUNS_FOR_SIMPLER)
+    limits, simpler = checks[LEARNED], ()
+    if learned.unconstrained:
+        free = objective[LEARNED]
+        if learned.unconstrained != learned.policy:
+            free = bench.evaluate([learned.unconstrained], runs, "test").objective[0]
+        cost = max(float(objective[LEARNED].mean() - free.mean()), 0.0)
+        limits = tuple(replace(check, cost=cost) for check in limits)
+    if learned.simpler:
+        smaller = bench.evaluate(learned.simpler, few, "test").objective
+        simpler = tuple(
+            Simpler(
+                replace(policy, name=f"learned-{policy.size}"), gain(row, objective[TEXTBOOK, :few])
+            )
+            for policy, row in zip(learned.simpler, smaller, strict=True)
+            if np.isfinite(row).all()
+        )
+    return replace(
+        evidence,
+        verdict=verdict,
+        recommended=recommended.name,
+        test_runs=runs,
+        objective=statistics.estimate(objective[LEARNED], bench.is_random),
+        comparisons=tuple(
+            Comparison(
+                policies[row].name,
+                role,
+                float(objective[row].mean()),
+                saving(objective[LEARNED], objective[row]),
+                gain(objective[LEARNED], objective[row]),
+            )
+            for row, role in ((CURRENT, "current"), (TEXTBOOK, "textbook"))
+        ),
+        limits=limits,
+        simpler=simpler,
+    )
+
+
+def _estimator(
+    bench: Bench, figure: Callable[[np.ndarray, np.ndarray, bool], Estimate]
+) -> Callable[[np.ndarray, np.ndarray], Estimate]:
+    def estimate(rule: np.ndarray, rival: np.ndarray) -> Estimate:
+        found = figure(rule, rival, bench.is_random)
+        if not bench.shop.resample or found.low is None or found.high is None:
+            return found
+        # Runs resampled from one history are replicates of a bootstrap. More of them tell no more
+        # about the plant, so the interval is as wide as their own spread.
+        half = (found.high - found.mean) * len(rule) ** 0.5
+        return Estimate(found.mean, found.mean - half, found.mean + half)
+
+    return estimate
