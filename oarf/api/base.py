@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from oarf.reasoning.derivation.results import Derivation
     from oarf.reasoning.stored.rewards_file import RewardsFile
     from oarf.reasoning.stored.shelf import Shelf
-    from oarf.sim.objective import Objective
+    from oarf.sim.objective import Objective, Pattern
     from oarf.sim.rule import Policy
     from oarf.sim.shop import Shop
 
@@ -207,12 +207,18 @@ class Base:
         return self._kept("rewards", self._derive_if_possible)
 
     def _rewards(self, beliefs: list[Belief] | None = None) -> RewardsFile:
+        from oarf.ontologies.terms import OARF
         from oarf.reasoning.derivation.beliefs import read_beliefs
         from oarf.reasoning.derivation.stages import derive
         from oarf.reasoning.stored.rewards_file import RewardsFile
 
         classes = self._classes
-        return RewardsFile(classes, derive(classes, beliefs or read_beliefs(classes), ()))
+        patterns: tuple[Pattern, ...] = ()
+        if self._beside("patterns").exists() or self.ontology.instances(OARF.Pattern):
+            from oarf.reasoning.patterns import read_patterns
+
+            patterns = read_patterns(classes)
+        return RewardsFile(classes, derive(classes, beliefs or read_beliefs(classes), patterns))
 
     def _derive_if_possible(self) -> Derivation:
         rewards = self._rewards()

@@ -114,6 +114,16 @@ def test_beliefs_travel_back_along_links_at_half_their_importance_and_leave_the_
     assert "SetupTime" not in found  # the shop has no setups
 
 
+def test_patterns_reward_training_and_do_not_judge_rules(shop):
+    pattern = ":short a oarf:PropertyPattern ; oarf:about oarf:Duration ; oarf:atMachine :saw ."
+    objective = shop(LATE, pattern).objective
+    ((decision, cost),) = objective.training
+    assert [one.about for one in objective.patterns] == ["Duration"]
+    # Middle importance, over 800 orders of 2 steps.
+    assert (decision, cost.weight) == (Decision.SEQUENCING, pytest.approx(-4 / 1600))
+    assert len(objective.costs) == 1
+
+
 def test_a_neutral_belief_only_adds_to_a_priority(shop):
     objective = shop(
         LATE, belief(":margin", name="watch", kind="Neutral", importance="Highest")
