@@ -1,0 +1,153 @@
+"""Puts a rule to work: today's lists, and exports that run without oarf."""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from oarf.api.base import Base
+from oarf.files import write_text
+from oarf.sim.errors import OarfError, did_you_mean
+
+if TYPE_CHECKING:
+    from oarf.plant.export.plan import Plan
+    from oarf.plant.ranking import Ranking
+    from oarf.plant.work_in_progress import WorkInProgress
+
+log = logging.getLogger(__name__)
+
+SUFFIXES = {"python": ".py", "sql": ".sql", "xlsx": ".xlsx"}
+
+
+@dataclass(frozen=True)
+class Exported:
+    """``columns`` are the headers that the export looks for, and ``needed`` those it must have."""
+
+    path: Path
+    rule: str
+    inputs: tuple[str, ...]
+    columns: tuple[str, ...]
+    needed: tuple[str, ...]
+
+
+class Deploying(Base):
+    """With no ``rule``, these use what learning recommended, or else the current rule.
+
+    ``options`` say how to read the table: see ``oarf.plant.tables.TableOptions``.
+    """
+
+    def rank(
+        self,
+        now: Path | str,
+        rule: str | None = None,
+        *,
+        at: float | str | datetime | None = None,
+        decision: str = "sequencing",
+        out: Path | str | None = None,
+        **options: Any,
+    ) -> Ranking:
+        """Each machine's list from the table ``now``, ``at`` a time: by default its latest."""
+        from oarf.plant.ranking import rank
+
+        ranking = rank(_read_work(now, self._plan(rule, decision), options), at)
+        if out is not None:
+            ranking.write(self._output(out, now))
+        return ranking
+
+    def export(
+        self,
+        to: str,
+        rule: str | None = None,
+        *,
+        out: Path | str | None = None,
+        now: Path | str | None = None,
+        decision: str = "sequencing",
+        rows: int | None = None,
+        **options: Any,
+    ) -> Exported:
+        """Write a rule as ``python``, ``sql`` or ``xlsx``, by default beside the shop.
+
+        Given a table as ``now``, the export takes on its headers and units, and a workbook is
+        filled with it. ``rows`` is the length of a workbook's calculation.
+        """
+        from oarf.plant.export.python import python_source
+        from oarf.plant.export.sql import sql_source
+        from oarf.plant.export.workbook import write_workbook
+
+        if to not in SUFFIXES:
+            raise OarfError(f"There is no export to {to!r}; choose {', '.join(SUFFIXES)}.")
+        if rows is not None and to != "xlsx":
+            raise OarfError("Only a workbook has a number of rows; leave that out.")
+        if now is None and any(options.values()):
+            raise OarfError("Options for reading a table need the table; give it with --now.")
+        plan = self._plan(rule, decision)
+        lines: list[dict[str, Any]] = []
+        if now is not None:
+            work = _read_work(now, plan, options)
+            if not work.table.has("resource"):
+                raise OarfError(
+                    f"{now} has a row for each order; an export needs one for each step."
+                )
+            plan, lines = work.as_written()
+        kind = "rule" if decision.lower() == "sequencing" else decision.lower()
+        path = self._output(
+            out or self.path.with_name(f"{self.path.stem}_{kind}{SUFFIXES[to]}"), now
+        )
+        if out is None and path.exists() and to == "xlsx":
+            raise OarfError(
+                f"{path} is there already, and may hold your work; name a file with --out."
+            )
+        if to == "xlsx":
+            write_workbook(path, plan, lines, rows=rows)
+        else:
+            write_text(path, python_source(plan) if to == "python" else sql_source(plan))
+        headers = {cell.header: cell.required for cell in plan.cells.values()}
+        needed = tuple(header for header in headers if headers[header])
+        return Exported(path, plan.policy.name, tuple(plan.inputs), tuple(headers), needed)
+
+    def _plan(self, rule: str | None, decision: str) -> Plan:
+        from oarf.plant.export.plan import plan_for
+        from oarf.sim.decisions import Decision
+
+        kinds = {kind.term.lower(): kind for kind in Decision}
+        if decision.lower() not in kinds:
+            raise OarfError(f"There is no decision {decision!r}.{did_you_mean(decision, kinds)}")
+        policy = self.policy(rule or self._recommended()).over(self.current)
+        plan = plan_for(self.shop, policy, kinds[decision.lower()])
+        for note in plan.notes():
+            log.warning("%s", note)
+        return plan
+
+    def _recommended(self) -> str | None:
+        evidence = self.evidence()
+        if evidence is None:
+            return "learned" if "learned" in self.rule_names else None
+        if evidence.verdict == "keep":
+            log.warning(
+                "The learned rule did not beat %s, so that is used; --rule learned overrides this.",
+                evidence.recommended,
+            )
+            return None if evidence.recommended == self.current.name else evidence.recommended
+        if evidence.verdict in ("untested", "infeasible"):
+            log.warning("The learned rule is %s; see oarf report.", evidence.verdict)
+        return "learned"
+
+    def _output(self, out: Path | str, table: Path | str | None) -> Path:
+        path = Path(out)
+        if path.resolve() in [Path(kept).resolve() for kept in (*self.files, table or self.path)]:
+            raise OarfError(f"{path} is one of the inputs; write to another file.")
+        return path
+
+
+def _read_work(path: Path | str, plan: Plan, options: dict[str, Any]) -> WorkInProgress:
+    from oarf.plant.tables import TableOptions
+    from oarf.plant.work_in_progress import read_work
+
+    try:
+        return read_work(path, plan, TableOptions(**{k: v for k, v in options.items() if v}))
+    except OarfError as error:
+        # The reader's remedies name options that these commands have too.
+        raise OarfError(str(error).replace("oarf import --", "--")) from None

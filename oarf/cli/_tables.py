@@ -1,0 +1,56 @@
+"""The options that say how to read a user's table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+
+def _columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    columns = {}
+    for entry in given:
+        role, has_name, name = (part.strip() for part in entry.partition("="))
+        if not has_name or role in columns:
+            raise click.BadParameter(f"{entry!r}: write ROLE=NAME, once for each role.")
+        columns[role] = name
+    return columns
+
+
+_OPTIONS = (
+    click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        callback=_columns,
+        metavar="ROLE=NAME",
+        help="The column that has a role, such as order=Job. ROLE= gives the role to none.",
+    ),
+    click.option(
+        "--dates",
+        type=click.Choice(["day-first", "month-first", "serial", "numbers"]),
+        help="How to read 3/1/2016, or 45292.",
+    ),
+    click.option("--decimal", type=click.Choice(["point", "comma"]), help="How to read 1,250."),
+    click.option("--sheet", help="The one sheet of a workbook to read."),
+    click.option("--encoding", help="The encoding of text files, if it is not UTF-8."),
+)
+
+
+def table_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+rule_option = click.option(
+    "--rule",
+    help="The rule: by default the one that learning recommended, or else the current one.",
+)
+decision_option = click.option(
+    "--decision",
+    type=click.Choice(["sequencing", "routing"], case_sensitive=False),
+    default="sequencing",
+    help="List each machine's orders (the default), or the machines for each order to route.",
+)

@@ -1,0 +1,45 @@
+"""``oarf rank``: what each machine should do next, and why."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from oarf.cli._output import FILE, NEW_FILE, json_option, print_json, print_table, shop_argument
+from oarf.cli._tables import decision_option, rule_option, table_options
+
+
+@click.command("rank")
+@shop_argument
+@click.option("--now", required=True, type=FILE, help="Today's work in progress: CSV or Excel.")
+@rule_option
+@click.option("--at", metavar="TIME", help="The time now; by default the latest in the table.")
+@decision_option
+@click.option("--out", type=NEW_FILE, help="Also write the lists to this .xlsx or .csv file.")
+@table_options
+@json_option
+def command(shop: Path, as_json: bool, **options: Any) -> None:
+    """List what each machine should do next, and why.
+
+    The table has a row for each step of each open order: order, step, resource and duration, and
+    as the rule needs them release, due, weight and product. Columns start and end, or status, tell
+    how far each order has come.
+    """
+    from oarf.api.deploying import Deploying
+    from oarf.plant.ranking import COLUMNS
+    from oarf.sim.wording import number
+
+    ranking = Deploying(shop).rank(**options)
+    if as_json:
+        print_json(ranking)
+        return
+    click.echo(f"{ranking.title}\n")
+    if ranking.lists:
+        print_table(COLUMNS, ([*row[:4], number(row[4], 4), row[5]] for row in ranking.rows()))
+    else:
+        click.echo("No order is waiting.")
+    if ranking.in_process:
+        running = (f"{', '.join(orders)} on {at}" for at, orders in ranking.in_process.items())
+        click.echo(f"\nIn process: {'; '.join(running)}.")

@@ -1,0 +1,1 @@
+"""Rules as calculations over a table of work in progress, in Python, SQL or a workbook."""

@@ -1,0 +1,312 @@
+"""How each property and textbook rule follows from a table of work in progress.
+
+The calculation has a row for each line of the table and each station (machine or group) that
+overlaps the line's resource. ``line`` numbers the table's lines, ``copy`` a line's rows, and
+``given_x`` is the line's cell in the column x. A property's formula has the name of its function
+in ``oarf.sim.properties``, and the tests hold each to the kernel.
+"""
+
+from __future__ import annotations
+
+from oarf.sim.kernel.layout import FAR, TINY
+from oarf.sim.rule import LOG_FLOOR
+
+# The columns of the table: how each is read, and what it holds.
+COLUMNS = {
+    "order": ("text", "the order's name"),
+    "step": ("text", "the step's number; without numbers, steps count in the order of their rows"),
+    "resource": ("text", "the machine or group of the step; one row for each alternative"),
+    "duration": ("duration", "the planned time of the step, for the whole quantity"),
+    "planned": ("duration", "the planned time, if duration holds something else"),
+    "release": ("time", "when the order came into the shop"),
+    "due": ("time", "when the order is due"),
+    "weight": ("number", "how much the order matters; 1 if empty"),
+    "quantity": ("number", "the order's pieces; 1 if empty"),
+    "product": ("text", "the order's product"),
+    "source": ("text", "the order's source"),
+    "family": ("text", "the step's setup family; the product if empty"),
+    "status": ("word", "done, running, paused, waiting, held, to route, or down for a machine"),
+    "start": ("time", "when the step started"),
+    "end": ("time", "when the step ended"),
+    "ready": ("time", "when the order joined its queue; the end of its last step if empty"),
+    "actual": ("duration", "the time worked on the step so far; from start and end if empty"),
+    "remaining": ("duration", "the time that a started step still needs"),
+    "running_on": ("text", "the machine that has the order in process"),
+    "assigned_to": ("text", "the machine of a group in whose own queue the order waits"),
+    "utilisation": ("number", "the share of its time that the step's machine works, from 0 to 1"),
+}
+ALWAYS_NEEDED = ("order", "resource", "duration")
+
+DONE, RUNNING, PAUSED, WAITING, HELD, TO_ROUTE, DOWN = range(1, 8)
+STATUSES = {
+    DONE: "done, finished, complete, completed, closed, confirmed, ended",
+    RUNNING: "running, started, in process, in progress, active, setup",
+    PAUSED: "paused, interrupted, suspended",
+    WAITING: "waiting, queued, ready, open, released, planned, pending, not started",
+    HELD: "held, hold, on hold, blocked, moving, in transit",
+    TO_ROUTE: "to route",
+    DOWN: "down",
+}
+
+CONSTANTS = {"FAR": FAR, "TINY": TINY, "LOG_FLOOR": LOG_FLOOR, "NEVER": 1e15} | {
+    words.split(",")[0].upper().replace(" ", "_"): code for code, words in STATUSES.items()
+}
+
+_STEP = "by=(order_no, position)"
+
+# Where each order stands.
+_PROGRESS = {
+    "state": "look_up('statuses', given_status)",
+    "is_step": "given_order != '' and state != DOWN",
+    "order_no": "same(given_order) * is_step",
+    "resource": "look_up('stations', given_resource)",
+    "station": "look_up('links', resource, copy)",
+    "own_row": "is_step and copy == 1",
+    "step_no": "same(given_step)",
+    "position": """
+        either(step_number, 0) if least(given(step_number) or not is_step)
+        else least(line, by=(order_no, step_no)) if given_step != '' else line""",
+    "first_of_step": f"own_row and line == least(line, {_STEP})",
+    "now": """either(asked_time, most(max(
+        either(given_release, 0 - NEVER), either(given_ready, 0 - NEVER),
+        either(given_start, 0 - NEVER), either(given_end, 0 - NEVER))
+        if given(either(given_release, given_ready, given_start, given_end)) else BLANK))""",
+    "says_done": "state == DONE or (state == 0 and given(given_end))",
+    "says_running": """
+        state == RUNNING or state == PAUSED
+        or (state == 0 and given(given_start) and not given(given_end))""",
+    # A step that nobody reported is finished once a later one has begun.
+    "finished": f"""most(says_done, {_STEP}) or position < most(
+        position if says_done or says_running else BLANK, by=order_no, otherwise=position)""",
+    "is_open": "is_step and not finished and release_date <= now",
+    "stage": "place(first_of_step and is_open, by=order_no, sort=position)",
+    "is_current": "is_open and stage == 1",
+    "running_at": "most(look_up('stations', given_running_on), by=order_no)",
+    "pinned_to": """
+        running_at if running_at else most(look_up('stations', given_assigned_to), by=order_no)""",
+    "step_running": f"most(says_running, {_STEP})",
+    "in_process": "is_current and (step_running or running_at or resource == NO_MACHINE)",
+    # Which of the current step's alternatives hold the order.
+    "holds": """is_current and (
+        look_up('shares', pinned_to, resource) > 0 if pinned_to
+        else says_running or not step_running)""",
+    "entries": "max(total(holds and own_row, by=order_no), 1)",
+    "home": "pinned_to if is_current and pinned_to else resource",
+    "share": "look_up('shares', home, station) * holds * counts",
+    "ready_at": """most(given_ready if is_current else BLANK, by=order_no,
+        otherwise=most(given_end, by=order_no, otherwise=release_date))""",
+    "step_state": f"most(state, {_STEP})",
+    "queued": "holds and not in_process and step_state < HELD and ready_at <= now",
+    "paused": "in_process and (step_state == PAUSED or most(is_down and station == home, by=line))",
+    "fault": """(given_order != '' or given_resource != '') and (
+        resource == 0 or (given_status != '' and state == 0) or (state != DOWN and (
+            given_order == '' or not given(either(given_planned, given_duration))))
+        or (given_running_on != '' and running_at == 0)
+        or (given_assigned_to != '' and pinned_to == 0))""",
+}
+
+# Planned work, and what is left of it.
+_WORK = {
+    "planned": "either(given_planned, given_duration, 0)",
+    "alternatives": f"max(total(own_row, {_STEP}), 1)",
+    "step_work": f"total(own_row * planned, {_STEP}) / alternatives",
+    "later_work": "total(first_of_step * step_work, by=order_no, ahead=(1, None))",
+    "worked": f"""most(
+        either(given_actual, either(given_end, now) - given_start if given(given_start) else BLANK),
+        {_STEP}, otherwise=finished * step_work)""",
+    "work_left": "either(given_remaining, planned - worked) if is_current else planned",
+    "work_before": f"least(work_queued if own_row else BLANK, {_STEP})",
+    "load_before": f"least(load if own_row else BLANK, {_STEP})",
+    "is_bottleneck": "load_before >= heaviest_load_ahead",
+    "named_family": "look_up('families', family_text)",
+    "family_text": "given_family if given_family != '' else given_product",
+    "family": """most(
+        0 if family_text == '' else named_family if named_family else FAMILIES + same(family_text),
+        by=(order_no, position))""",
+    "began_here": """
+        (NEVER if in_process and holds else either(given_start, given_end))
+        if station == home and family else BLANK""",
+    "set_up_for": """most(
+        family if either(began_here, 0 - NEVER) == most(began_here, by=station) else BLANK,
+        by=station, otherwise=look_up('first_families', station))""",
+    "places": "look_up('places', station)",
+}
+
+_ORDER = {
+    "duration": "planned if work_left == planned else max(work_left, TINY)",
+    "order_weight": "most(given_weight, by=order_no, otherwise=1)",
+    "order_quantity": "most(given_quantity, by=order_no, otherwise=1)",
+    "total_work": "total(first_of_step * step_work, by=order_no)",
+    "work_remaining": "duration + later_work",
+    "steps_remaining": "most(stage, by=order_no) - stage + 1",
+    "next_duration": "most(step_work, by=order_no, ahead=(1, 1))",
+    "release_date": "most(given_release, by=order_no)",
+    "due_at": "most(given_due, by=order_no, otherwise=NEVER)",
+    "time_until_due": "min(due_at - now, FAR)",
+    "due_date": "min(due_at, now + FAR)",
+    "time_allowed": "min(due_at - release_date, FAR)",
+    "slack": "time_until_due - work_remaining",
+    "critical_ratio": "time_until_due / max(work_remaining, TINY)",
+    "step_due_date": """
+        release_date + time_allowed * (1 - (work_remaining - duration) / max(total_work, TINY))""",
+    "flow_time": "now - release_date",
+    "waiting_time": "flow_time - total(first_of_step * worked, by=order_no)",
+    "time_in_queue": "now - ready_at if is_current else 0",
+    "lateness": "-time_until_due",
+    "tardiness": "max(0, lateness)",
+    "time_until_arrival": """0 if is_current else most(
+        work_left if in_process and not paused and (holds or resource == NO_MACHINE) else BLANK,
+        by=order_no)""",
+    "setup_time_needed": """
+        0 if set_up_for == 0 or family == 0 or (family == set_up_for and family > FAMILIES)
+        else look_up('setups', look_up('setup_tables', station),
+            set_up_for * (set_up_for <= FAMILIES), family * (family <= FAMILIES))""",
+    "extra_duration": f"planned - least(planned, {_STEP})",
+    "eligible_machines": f"total(own_row * look_up('members', resource), {_STEP})",
+    "work_at_next_machine": "most(work_before, by=order_no, ahead=(1, 1))",
+    "work_at_second_machine": "most(work_before, by=order_no, ahead=(2, 2))",
+    "work_along_route": "total(first_of_step * work_before, by=order_no, ahead=(1, None))",
+    "most_work_ahead": "most(work_before, by=order_no, ahead=(1, None))",
+    "slack_after_queues": "slack - work_along_route",
+    "slack_per_step": "slack / max(steps_remaining, 1)",
+    "queue_at_next_machine": "most(first_of_step * queue_length, by=order_no, ahead=(1, 1))",
+    "load_at_next_machine": "most(load_before, by=order_no, ahead=(1, 1))",
+    "load_at_second_machine": "most(load_before, by=order_no, ahead=(2, 2))",
+    "heaviest_load_ahead": "most(load_before, by=order_no, ahead=(1, None))",
+    "work_after_bottleneck": "most(is_bottleneck * later_work, by=order_no, ahead=(0, None))",
+    "work_before_bottleneck": """step_work + later_work
+        - most(is_bottleneck * (step_work + later_work), by=order_no, ahead=(0, None))""",
+    "product_no": "most(look_up('products', given_product), by=order_no)",
+    "unit_margin": "look_up('margins', product_no)",
+    "lead_time": "look_up('lead_times', product_no)",
+}
+
+# These read other rows only by station, so that a class can also read them at a named machine.
+MACHINE = {
+    "queue_length": "total(queued and share > 0, by=station)",
+    "work_queued": """
+        total((queued or paused) * share * duration / entries, by=station) + time_until_free""",
+    "time_until_free": """
+        max(total((in_process and not paused) * share * work_left / entries, by=station), 0)""",
+    "load": """total(
+        counts * (is_open and not (in_process or (is_current and worked > 0)))
+        * look_up('shares', resource, station) * planned / alternatives, by=station)""",
+    "busy": "total(counts and in_process and holds and station == home, by=station)",
+    "free_places": "look_up('places', station) - busy",
+    "utilisation": "most(given_utilisation, by=station)",
+    "is_down": "most(state == DOWN and copy == 1, by=station)",
+    "availability": "look_up('availabilities', station)",
+    "time_until_back": "max(time_until_shift, is_down * look_up('repairs', station))",
+    "versatility": "look_up('versatilities', station)",
+}
+
+_SHOP = {
+    "clock": "now",
+    "makespan": "now",
+    "work_in_progress": "total(first_of_step and is_current)",
+    "mean_weight_in_shop": """
+        total((first_of_step and is_current) * order_weight) / max(work_in_progress, 1)""",
+    "machines_down": "total(state == DOWN and copy == 1)",
+}
+
+FORMULAS = _PROGRESS | _WORK | _ORDER | MACHINE | _SHOP
+
+# Each machine's list: the orders that wait for it, and those that the rule may wait for.
+SEQUENCING = {
+    "counts": "1",
+    "list_no": "station",
+    "coming": """is_open and stage == 2 and time_until_arrival > 0
+        and time_until_arrival <= longest_wait""",
+    "candidate": "station <= MACHINES and ((queued and share > 0) or coming)",
+    "joined": "place(candidate, by=list_no, sort=(coming, ready_at, line))",
+    "mean_duration": """
+        total(candidate * duration, by=list_no) / max(total(candidate, by=list_no), 1)""",
+}
+
+# The list of each order that is to be routed: its machines, and last their common queue.
+ROUTING = {
+    "is_common_queue": "copy > look_up('overlaps', resource)",
+    "counts": "not is_common_queue",
+    "list_no": "order_no",
+    "coming": "0",
+    "offered": "is_current and step_state == TO_ROUTE and station <= MACHINES",
+    "trip_time": "0",
+    "finish": "time_until_back + work_queued + (setup_time_needed + duration)",
+    "has_common_queue": f"""eligible_machines > 1 and least(look_up(
+        'shared_queues', resource, min(alternatives, 2)), {_STEP})""",
+    "candidate": """offered and (not is_common_queue or (has_common_queue and place(
+        offered and is_common_queue, by=list_no, sort=(finish, line, copy)) == 1))""",
+    "joined": "place(candidate, by=list_no, sort=(is_common_queue, line, copy))",
+}
+
+RESULTS = {
+    "place": "candidate * place(candidate, by=list_no, sort=(score, joined))",
+    "list_line": "candidate * place(candidate, sort=(list_no, place))",
+}
+
+TRANSFORMS = {
+    "Identity": "x",
+    "Log": "ln(max(x, LOG_FLOOR))",
+    "LogOnePlus": "ln(1 + max(x, 0))",
+    "LogOnePlusNegative": "ln(1 + max(-x, 0))",
+    "PositivePart": "max(x, 0)",
+    "NegativePart": "max(-x, 0)",
+}
+
+_WEIGHT = "max(order_weight, TINY)"
+_WSPT = f"max(duration / {_WEIGHT}, TINY)"
+_MDD = "max(time_until_due, work_remaining)"
+_MOD = "max(step_due_date - now, duration)"
+_CR_SPT = "duration * max(critical_ratio, 1)"
+_SRPT_SPT = "duration * max(critical_ratio - 1, 1)"
+_ATC = (
+    f"ln({_WSPT}) + max(slack - b * (work_remaining - duration), 0) / max(k * mean_duration, TINY)"
+)
+
+# A rule's parameters stand under their own names.
+TEXTBOOK_SCORES = {
+    "FIFO": "joined",
+    "LIFO": "-joined",
+    "FISFS": "release_date",
+    "SPT": "duration",
+    "WSPT": f"duration / {_WEIGHT}",
+    "LPT": "-duration",
+    "HW": "-order_weight",
+    "LWKR": "work_remaining",
+    "WLWKR": f"work_remaining / {_WEIGHT}",
+    "MWKR": "-work_remaining",
+    "LOPNR": "steps_remaining",
+    "MOPNR": "-steps_remaining",
+    "FDD/MWKR": """
+        (release_date + total_work - work_remaining + duration) / max(work_remaining, TINY)""",
+    "EDD": "time_until_due",
+    "ODD": "step_due_date",
+    "MDD": _MDD,
+    "WMDD": f"{_MDD} / {_WEIGHT}",
+    "MOD": _MOD,
+    "WMOD": f"{_MOD} / {_WEIGHT}",
+    "LS": "slack",
+    "S/OPN": "slack / steps_remaining if slack >= 0 else slack * steps_remaining",
+    "CR": "critical_ratio",
+    "CR+SPT": _CR_SPT,
+    "WCR+SPT": f"{_CR_SPT} / {_WEIGHT}",
+    "S/RPT+SPT": _SRPT_SPT,
+    "WS/RPT+SPT": f"{_SRPT_SPT} / {_WEIGHT}",
+    "WINQ": "work_at_next_machine",
+    "NINQ": "queue_at_next_machine",
+    "PT+WINQ": "duration + work_at_next_machine",
+    "PT+WINQ+SL": "duration + work_at_next_machine + min(slack, 0)",
+    "2PT+WINQ+NPT": "duration + (duration + work_at_next_machine) + next_duration",
+    "RR": """duration * ((critical_ratio - 1) / exp(utilisation) + exp(utilisation))
+        + work_at_next_machine""",
+    "ATC": _ATC,
+    "ATCS": f"{_ATC} + setup_time_needed / max(k2 * mean_duration, TINY)",
+    "COVERT": f"-max(1 - max(slack, 0) / max(k * work_remaining, TINY), TINY) / {_WSPT}",
+    "SST": "setup_time_needed",
+    "SSPT": "setup_time_needed + duration",
+    "CommonQueue": "-1 if is_common_queue else finish",
+    "EarliestFinish": "NEVER if is_common_queue else finish",
+    "ShortestQueue": "NEVER if is_common_queue else (queue_length + busy) / max(places, 1)",
+    "LeastWork": "NEVER if is_common_queue else work_queued",
+    "FastestMachine": "NEVER if is_common_queue else duration + TINY * work_queued",
+}

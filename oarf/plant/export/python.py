@@ -1,0 +1,142 @@
+"""Writes a calculation as a Python module that needs only the standard library."""
+
+from __future__ import annotations
+
+import pprint
+from collections.abc import Iterator
+from importlib.resources import files
+from itertools import groupby
+from typing import Any, ClassVar
+
+from oarf.plant.export.language import Dialect, Window
+from oarf.plant.export.plan import Plan
+from oarf.plant.export.remarks import FAULT, commented
+from oarf.sim.decisions import Decision
+
+_USAGE = """
+    import csv
+    with open("wip.csv", newline="", encoding="utf-8") as table:
+        lists = rank(csv.DictReader(table), now="2024-01-31 06:00")
+
+Or, from a terminal:  python THIS_FILE wip.csv [NOW]"""
+
+_RANK = '''
+def rank(table, now=None):
+    """Return each {owner}'s list, best first, from rows that map headers to cells.
+
+    Without ``now``, it is the latest time in the table.
+    """
+    lists = {{}}
+    for r in sorted(calculate(table, now), key=attrgetter("list_line")):
+        if r.fault:
+            raise ValueError(f"Row {{r.line}} {fault}")
+        if r.candidate:
+            entry = {{
+                "machine": {machine},
+                "place": int(r.place),
+                "order": r.given_order,
+                "step": r.given_step,
+                "wait_for_it": bool(r.coming),
+                "branch": int(r.branch),
+                "score": r.score,
+            }}
+            lists.setdefault(entry[{owner!r}], []).append(entry)
+    return lists
+
+
+if __name__ == "__main__":
+    import csv
+    import json
+    import sys
+
+    with open(sys.argv[1], newline="", encoding="utf-8-sig") as table:
+        print(json.dumps(rank(csv.DictReader(table), *sys.argv[2:]), indent=2))
+'''
+
+
+class _Python(Dialect):
+    SIGNS: ClassVar = {"and": "and", "or": "or"}
+    FORMS: ClassVar = {
+        "flag": "int({})",
+        "if": "({1} if {test} else {2})",
+        "not": "not ({test})",
+        "given": "{0} is not None",
+        "either": "either({all})",
+        "blank": "None",
+        "ln": "log({0})",
+        "mod": "(({0}) % {1})",
+        "**": "pow({all})",
+    } | {name: f"{name}({{all}})" for name in ("min", "max", "abs", "exp")}
+
+    def column(self, name: str) -> str:
+        return f"r.{name}"
+
+    def text(self, text: str) -> str:
+        return repr(text)
+
+    def look_up(self, table: str, keys: list[str]) -> str:
+        key = f"({', '.join(keys)})" if len(keys) > 1 else keys[0]
+        return f"{table.upper()}.get({key}, 0)"
+
+    def window(self, name: str, w: Window) -> str:
+        if w.kind == "same":
+            return f"same(rows, {name!r}, {w.value!r})"
+        if w.kind == "place":
+            return f"place(rows, {name!r}, {w.value!r}, by={w.by}, sort={w.sort})"
+        function = {"total": "sum", "most": "max", "least": "min"}[w.kind]
+        more = f", ahead={w.ahead}" if w.ahead else ""
+        more += f", otherwise=lambda r: {self.value(w.otherwise)}" if w.otherwise else ""
+        return f"gather(rows, {name!r}, {function}, {w.value!r}, by={w.by}{more})"
+
+
+def python_source(plan: Plan) -> str:
+    runtime = files(__package__).joinpath("runtime.py").read_text(encoding="utf-8")
+    imports, _, helpers = runtime.split('"""', 2)[2].strip().partition("\n\n\n")
+    routes = plan.decides == Decision.ROUTING
+    machine = "NAMES[int(r.station) - 1]"
+    rank = _RANK.format(
+        owner="order" if routes else "machine",
+        machine=f'"(common queue)" if r.is_common_queue else {machine}' if routes else machine,
+        fault=FAULT,
+    )
+    head = commented("#", [*plan.description(), *_USAGE.splitlines()])
+    imports = imports.replace("import isfinite", "import exp, isfinite, log")
+    parts = [f"{head}\n\n{imports}", "\n".join(_constants(plan)), helpers]
+    return "\n\n\n".join([*parts, "\n".join(_calculation(plan)), rank.lstrip()])
+
+
+def calculate(plan: Plan) -> Any:
+    """The exported function ``calculate(table, now)``, so that oarf's lists are the export's."""
+    module: dict[str, Any] = {"__name__": "rule"}
+    exec(compile(python_source(plan), "<exported rule>", "exec"), module)
+    return module["calculate"]
+
+
+def _constants(plan: Plan) -> Iterator[str]:
+    def assigned(name: str, value: Any) -> str:
+        return f"{name} = {pprint.pformat(value, width=90, compact=True, sort_dicts=False)}"
+
+    yield f"CLOCK = (datetime.fromisoformat({plan.start.isoformat()!r}), {plan.seconds})"
+    yield "# Each column's header, kind and factor, and whether the table must have it."
+    yield assigned(
+        "CELLS", {n: (c.header, c.kind, c.factor, c.required) for n, c in plan.cells.items()}
+    )
+    yield "# Machines and groups count from 1, in this order."
+    yield assigned("NAMES", plan.stations)
+    for name, table in plan.lookups.items():
+        pairs = {key if len(key) > 1 else key[0]: float(value) for key, value in table.items()}
+        yield f"{name.upper()} = {pairs!r}"
+
+
+def _calculation(plan: Plan) -> Iterator[str]:
+    python = _Python()
+    yield "def calculate(table, now=None):"
+    yield '    """Work out every input, score and place, as attributes of the rows."""'
+    yield "    rows = read_rows(table, CELLS, COPIES, CLOCK, now)"
+    for is_window, run in groupby(plan.columns.items(), lambda pair: isinstance(pair[1], Window)):
+        if is_window:
+            yield from (f"    {python.window(name, window)}" for name, window in run)
+        else:
+            yield "    for r in rows:"
+            yield from (f"        r.{name} = {python.value(formula)}" for name, formula in run)
+    yield "    return rows"

@@ -1,0 +1,215 @@
+"""Reads today's work in progress into the plain lines that a calculation takes."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from oarf.plant.export.formulas import COLUMNS, DOWN, STATUSES
+from oarf.plant.export.plan import Cell, Plan
+from oarf.plant.export.runtime import read_cell
+from oarf.plant.moments import read_times
+from oarf.plant.order_table import NO_MACHINE, _names_in_shop, resource_names
+from oarf.plant.tables import Clock, Table, TableOptions, read_table
+from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.shop import SECONDS_IN, Alternative, Shop
+
+log = logging.getLogger(__name__)
+
+Line = dict[str, Any]
+MOST_LINES = 200_000
+_TIMES = [role for role, (kind, _) in COLUMNS.items() if kind == "time"]
+_OF_ORDER = (
+    "release",
+    "due",
+    "weight",
+    "quantity",
+    "product",
+    "source",
+    "running_on",
+    "assigned_to",
+)
+_OF_CURRENT_STEP = ("status", "start", "end", "ready", "actual", "remaining")
+_IF_ABSENT = {
+    "due": "no order has a due date",
+    "weight": "every order has weight 1",
+    "quantity": "every order has quantity 1",
+    "product": "no order has a product",
+}
+
+
+@dataclass(frozen=True)
+class WorkInProgress:
+    """``lines`` map roles to cells, with times in the shop's unit; ``dated`` if they were dates."""
+
+    table: Table
+    lines: list[Line]
+    rows: list[int]  # each line's row in the file
+    dated: bool
+    plan: Plan
+
+    def time(self, given: float | str | datetime | None) -> float | None:
+        """The shop's time for a number or a date, which must be of the table's kind."""
+        try:
+            time = read_cell(given, "time", 1, self.plan.start, self.plan.seconds)
+        except ValueError:
+            raise OarfError(
+                f"The time {given!r} is neither a number nor a date such as 2024-01-31 14:30."
+            ) from None
+        is_date = time is not None and read_cell(given, "position", 1, self.plan.start, 1) is None
+        if time is not None and is_date != self.dated and not self.plan.shop.start:
+            kind = "dates" if self.dated else "numbers"
+            raise OarfError(
+                f"{self.table.place} gives times as {kind}; give the time now likewise."
+            )
+        return time
+
+    def shown(self, time: float) -> float | datetime:
+        return Clock(self.plan.shop.time_unit, self.plan.start).date(time) if self.dated else time
+
+    def as_written(self) -> tuple[Plan, list[Line]]:
+        """The calculation and the lines, with the file's own headers, units and kind of time."""
+        roles, unit = self.table.roles, self.plan.shop.time_unit
+        factors = {
+            cell.role: SECONDS_IN[self.table.unit(cell.role) or unit] / SECONDS_IN[unit]
+            for cell in self.plan.cells.values()
+            if cell.kind == "duration" or (cell.kind == "time" and not self.dated)
+        }
+
+        def written(role: str, value: Any) -> Any:
+            if value is None or not (role in factors or role in _TIMES):
+                return value
+            return value / factors[role] if role in factors else self.shown(value)
+
+        lines = [{roles.get(r, r): written(r, v) for r, v in line.items()} for line in self.lines]
+        return self.plan.with_headers(roles, factors), lines
+
+
+def read_work(path: Path | str, plan: Plan, options: TableOptions | None = None) -> WorkInProgress:
+    """Read a row for each step, or a row for each order with its product and current step."""
+    cells = {cell.role: cell for cell in plan.cells.values() if cell.kind != "position"}
+    roles = [*{**COLUMNS, **cells}]
+    for role in options.columns if options else ():
+        if role not in roles:
+            raise OarfError(f"There is no role {role!r}.{did_you_mean(role, roles)}")
+    table = read_table(path, roles[:1], roles[1:], options)
+    if len(table) > MOST_LINES:
+        raise OarfError(f"{table.place} has over {MOST_LINES:,} rows; leave out finished orders.")
+    by_product = table.has("product") and not table.has("resource")
+    _require_columns(table, plan, cells, by_product)
+    times, clock = read_times(table, _TIMES, Clock.of(plan.shop), _TIMES, lambda _: plan.start)
+    columns: dict[str, Any] = {role: pl.Series(at, nan_to_null=True) for role, at in times.items()}
+    columns |= {
+        r: _column(table, c, plan.shop) for r, c in cells.items() if table.has(r) and r not in times
+    }
+    columns |= {names.name: names for names in _names_in_shop(table, plan.shop)}
+    frame = pl.DataFrame(columns)
+    _refuse_faults(table, frame, by_product)
+    lines, rows = frame.to_dicts(), table.rows.tolist()
+    if by_product:
+        routed = [
+            (new, at) for at, one in enumerate(lines) for new in _routed(table, at, one, plan.shop)
+        ]
+        lines, rows = [line for line, _ in routed], [rows[at] for _, at in routed]
+    written = (
+        table.try_numbers(role).null_count() > table.text(role, True).null_count() for role in times
+    )
+    dated = clock.start != plan.shop.start or any(written)
+    return WorkInProgress(table, [{"duration": None} | line for line in lines], rows, dated, plan)
+
+
+def _require_columns(table: Table, plan: Plan, cells: dict[str, Cell], by_product: bool) -> None:
+    if not by_product:
+        table.require("resource", "planned" if table.has("planned") else "duration")
+    for role, cell in cells.items():
+        if cell.required and role not in ("resource", "duration") and not table.has(role):
+            raise OarfError(
+                f"{table.place} has no column {role!r} ({cell.meaning}), which the rule "
+                f"{plan.policy.name} reads. Add it, or learn without it: oarf learn --inputs."
+            )
+        if role in _IF_ABSENT and not table.has(role):
+            log.warning("%s has no column %s, so %s.", table.place, role, _IF_ABSENT[role])
+    if renamed := [f"{h!r} as {role}" for role, h in table.roles.items() if h.lower() != role]:
+        log.info("Reading %s.", ", ".join(renamed))
+    if table.others:
+        log.info("The rule does not read %s.", ", ".join(map(repr, table.others)))
+
+
+def _column(table: Table, cell: Cell, shop: Shop) -> pl.Series:
+    role = cell.role
+    if cell.kind == "duration":
+        return pl.Series(table.durations(role, shop.time_unit, blank=True), nan_to_null=True)
+    if cell.kind == "number":
+        numbers = table.numbers(role, blank=True)
+        table.refuse((numbers < 0) & (role in COLUMNS), role, "{} is below 0; correct it.")
+        table.refuse((numbers > 1) & (role == "utilisation"), role, "{} is above 1; give a share.")
+        return pl.Series(numbers, nan_to_null=True)
+    if role == "resource":
+        table.text(role)
+        return resource_names(table, role, shop).fill_null(NO_MACHINE)
+    if role in ("running_on", "assigned_to"):
+        return resource_names(table, role, shop)
+    text = table.text(role, blank=True)
+    if role == "status":
+        text = text.str.to_lowercase().str.replace_all(r"[\s_-]+", " ")
+        usual = ", ".join(words.split(",")[0] for words in STATUSES.values())
+        known = ", ".join(STATUSES.values()).split(", ")
+        table.refuse(~text.is_in(known), role, f"{{}} is no status; write one of: {usual}.")
+    return text.str.replace(r"^(\d+)[.,]0+$", "${1}") if role == "step" else text
+
+
+def _refuse_faults(table: Table, frame: pl.DataFrame, by_product: bool) -> None:
+    def refuse(wrong: pl.Expr, role: str, cause: str) -> None:
+        table.refuse(frame.select(wrong & is_step).to_series(), role, cause)
+
+    def has(*roles: str) -> list[str]:
+        return [role for role in roles if role in frame.columns]
+
+    is_step = pl.col("status").ne_missing(STATUSES[DOWN]) if has("status") else pl.lit(True)
+    refuse(pl.col("order").is_null(), "order", "the cell is empty; fill it in.")
+    for role in has(*_OF_ORDER):
+        first = pl.col(role).first(ignore_nulls=True).over("order")
+        refuse(pl.col(role) != first, role, "{} differs from an earlier row of the same order.")
+    if len(has("start", "end")) == 2:
+        refuse(pl.col("end") < pl.col("start"), "end", "{} is before the start; correct it.")
+    if not by_product:
+        lengths = has("duration", "planned")
+        refuse(pl.coalesce(lengths).is_null(), lengths[0], "the cell is empty; fill it in.")
+    if by_product or has("step"):
+        key = pl.struct(["order"] if by_product else ["order", "step", "resource"])
+        refuse(~key.is_first_distinct(), "order", "an earlier row says the same of {}; remove one.")
+
+
+def _routed(table: Table, at: int, line: Line, shop: Shop) -> Iterator[Line]:
+    """An order's steps from its product. Its row's ``step`` is the one that it has reached."""
+    product = shop.product.get(line["product"])
+    if product is None or not product.steps:
+        table.fail(
+            at, "product", "{} has no fixed route; give a row for each of the order's steps."
+        )
+    reached = line.get("step") or product.steps[0].name
+    named = [s for s in product.steps if reached in (s.name, f"{s.position:g}")]
+    if not named:
+        known = ", ".join(f"{step.position:g}" for step in product.steps)
+        table.fail(at, "step", f"{product.name} has no step {{}}; its steps are {known}.")
+    quantity = line.get("quantity") or product.quantity.mean
+    elsewhere = dict.fromkeys((*_OF_CURRENT_STEP, "duration", "planned"))
+    for step in product.steps:
+        done = "done" if step.position < named[0].position else None
+        own = {} if step is named[0] else elsewhere | {"status": done}
+        for one in step.alternatives:
+            new = line | own | {"step": f"{step.position:g}", "family": step.family}
+            planned = _planned(one, quantity) if new.get("duration") is None else new["duration"]
+            yield new | {"resource": one.resource or NO_MACHINE, "duration": planned}
+
+
+def _planned(step: Alternative, quantity: float) -> float:
+    if step.planned is not None:
+        return step.planned + quantity * step.planned_per_piece
+    return step.takes.mean + quantity * step.takes_per_piece.mean
