@@ -118,6 +118,9 @@ class Base:
 
         With ``fresh``, edited rewards are set aside under another name and derived again.
         """
+        from oarf.sim.figures import check_load
+
+        check_load(self.shop)
         if self._in_memory:
             return self._rewards().in_memory()
         return self._rewards().start_afresh() if fresh else self._rewards().current()

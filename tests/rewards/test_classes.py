@@ -4,7 +4,9 @@ from hypothesis import strategies as st
 
 from oarf.reasoning.classes.algebra import all_of, any_of, evaluate, negation
 from oarf.sim.errors import OarfError
+from oarf.sim.simulation import Simulation
 from oarf.sim.wording import expression_text
+from oarf.sim.world import draw
 from tests.rewards.shops import (
     DOWN,
     LATE,
@@ -193,6 +195,30 @@ def test_a_column_of_the_order_table_works_in_classes_and_weights(shop, tmp_path
 def test_what_cannot_be_compiled_is_refused_by_name(shop, statements, message):
     with pytest.raises(OarfError, match=message):
         shop(RUSH, DOWN, statements).derive()
+
+
+@pytest.mark.parametrize(
+    ("scope", "statements", "total"),
+    [
+        (ORDERS, defined("C", restriction(":tier", "hasValue", '"gold"')), 40),
+        (ORDERS, defined("C", "oarf:Order", facet(":margin", ">", 4)), 85),
+        (ORDERS, defined("C", restriction("oarf:forProduct", "hasValue", ":shaft")), 85),
+        # Both are in the shop from 5 to 40.
+        (DURING, defined("C", "oarf:Shop", facet("oarf:workInProgress", ">", 1)), 2 * 35),
+        # The shaft waits for the saw from 5 to 10.
+        (DURING, CLASS + swrl("oarf:queueLength(:saw, 1) -> :C(:shop)"), 2 * 5),
+    ],
+)
+def test_the_kernel_charges_only_what_a_compiled_class_covers(
+    shop, tmp_path, scope, statements, total
+):
+    # The gear is in the shop from 0 to 40, and the shaft from 5 to 90.
+    (tmp_path / "orders.csv").write_text("order,release,product\nA,0,gear\nB,5,shaft\n")
+    counting = ":it oarf:statistic oarf:Total ; oarf:costPerUnit 0.125 ."
+    project = shop(scope, statements, counting, ':shop oarf:orderFile "orders.csv" .')
+    simulation = Simulation(draw(project.shop), project.objective, project.current)
+    simulation.run()
+    assert simulation.cost() == pytest.approx(total)
 
 
 def test_a_long_ladder_of_subclasses_compiles_once_for_each(shop):

@@ -157,7 +157,11 @@ def test_edited_rewards_are_called_stale_and_can_be_set_aside(shop, rewards, tmp
 
 def test_a_rule_is_stale_when_the_shop_changes_but_not_when_it_is_adopted(shop, caplog):
     shop(LATE).store_rule(by_duration(2.0), EVIDENCE)
-    adopted = shop(LATE, ':shop oarf:currentRule :learned ; rdfs:comment "since May" .')
+    adopted = shop(
+        LATE,
+        ':shop oarf:currentRule :learned ; rdfs:comment "since May" .',
+        ':saw rdfs:label "Band saw" .',
+    )
     assert adopted.current == by_duration(2.0)
     assert not adopted.is_stale()
     changed = shop(LATE, ":saw oarf:places 2 .")

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
 from hashlib import sha256
 from itertools import count
+from typing import Any
 
+import numpy as np
 from pyoxigraph import Literal, NamedNode
 
 from oarf.agents.evidence import Evidence
@@ -17,7 +21,6 @@ from oarf.reasoning.stored.evidence_individuals import write_evidence
 from oarf.reasoning.stored.families import behaviour, family_digest, family_of
 from oarf.reasoning.stored.rule_individuals import RuleWriter, rule_nodes
 from oarf.sim.objective import Objective
-from oarf.sim.orders import ALTERNATIVE_COLUMNS, STEP_COLUMNS
 from oarf.sim.rule import Policy
 from oarf.sim.shop import Shop
 
@@ -29,26 +32,24 @@ again, it keeps an edited rule under another name."""
 
 def shop_digest(shop: Shop, objective: Objective) -> str:
     """A fingerprint of all that a learned rule was fitted to."""
-    bounds = [(one.measure, one.sense, one.bound, one.confidence) for one in objective.constraints]
-    costs = [(cost.measure, cost.weight) for cost in objective.costs]
-    parts = [
-        value
-        for name, value in vars(shop).items()
-        if name in shop.__dataclass_fields__ and name != "orders"
-    ]
-    digest = sha256(repr((parts, sorted(map(repr, [*costs, *bounds])))).encode())
-    if (orders := shop.orders) is not None:
-        digest.update(repr(orders.words).encode())
-        for column in (
-            "release",
-            "due",
-            "weight",
-            "first_step",
-            *STEP_COLUMNS,
-            *ALTERNATIVE_COLUMNS,
-        ):
-            digest.update(getattr(orders, column).tobytes())
-    return digest.hexdigest()[:16]
+    aims = sorted(repr(_essence(aim)) for aim in (*objective.costs, *objective.constraints))
+    return sha256(repr((_essence(shop), aims)).encode()).hexdigest()[:16]
+
+
+def _essence(part: Any) -> Any:
+    """What bears on a run. Defaults are left out, so that a field added later changes nothing."""
+    if is_dataclass(part):
+        kept = (f for f in fields(part) if f.compare and f.name != "label")
+        found = ((f.name, _essence(getattr(part, f.name)), _essence(f.default)) for f in kept)
+        return type(part).__name__, [
+            (name, value) for name, value, usual in found if value != usual
+        ]
+    if isinstance(part, np.ndarray):
+        data = part.tobytes() if part.dtype.kind in "fiub" else repr(part.tolist()).encode()
+        return sha256(data).hexdigest()
+    if isinstance(part, Mapping):
+        return _essence(tuple(sorted(part.items())))
+    return [*map(_essence, part)] if isinstance(part, tuple) else part
 
 
 def store(classes: Classes, policy: Policy, evidence: Evidence | None, learned_for: str) -> None:
