@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from pyoxigraph import NamedNode
@@ -19,19 +18,22 @@ from oarf.sim.errors import OarfError
 Value = TypeVar("Value")
 
 
-@dataclass(frozen=True)
 class Individual:
     """A ``key`` is a property's local name. A property with no value reads as None."""
 
-    ontology: Ontology
-    node: Term
+    def __init__(self, ontology: Ontology, node: Term) -> None:
+        self.ontology, self.node = ontology, node
+        self.name = local_name(node) if isinstance(node, NamedNode) else ""
+        self._values = {_key(link): held for link, held in ontology.forward.get(node, {}).items()}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Individual) and other.node == self.node
+
+    def __hash__(self) -> int:
+        return hash(self.node)
 
     def __str__(self) -> str:
         return mention(self.ontology, self.node)
-
-    @cached_property
-    def name(self) -> str:
-        return local_name(self.node) if isinstance(self.node, NamedNode) else ""
 
     @property
     def label(self) -> str:
@@ -42,16 +44,16 @@ class Individual:
 
     def has(self, *keys: str) -> bool:
         """Whether any of the properties has a value."""
-        return not self._links.keys().isdisjoint(map(_term, keys))
+        return not self._values.keys().isdisjoint(keys)
 
     def count(self, key: str) -> int:
-        return len(self._links.get(_term(key), ()))
+        return len(self._values.get(key, ()))
 
     def values(self, key: str) -> list[Term]:
         return self.ontology.values(self.node, _term(key))
 
     def number(self, key: str) -> float | None:
-        return self.ontology.number(self.node, _term(key)) if self.has(key) else None
+        return self.ontology.number(self.node, _term(key)) if key in self._values else None
 
     def whole(self, key: str) -> int | None:
         number = self.number(key)
@@ -63,7 +65,7 @@ class Individual:
         return self.ontology.truth(self.node, _term(key))
 
     def text(self, key: str) -> str | None:
-        return self.ontology.text(self.node, _term(key)) if self.has(key) else None
+        return self.ontology.text(self.node, _term(key)) if key in self._values else None
 
     def parsed(self, key: str, parse: Callable[[str], Value]) -> Value | None:
         """Parse the only value, and give any error its place."""
@@ -79,10 +81,10 @@ class Individual:
         return self.parsed(key, parse_distribution)
 
     def links(self, key: str) -> list[Individual]:
-        return _in_order(self.ontology, self._links.get(_term(key), ()))
+        return _in_order(self.ontology, self._values.get(key, ()))
 
     def link(self, key: str) -> Individual | None:
-        value = self.ontology.value(self.node, _term(key))
+        value = self.ontology.value(self.node, _term(key)) if key in self._values else None
         return None if value is None else Individual(self.ontology, value)
 
     def names(self, key: str) -> tuple[str, ...]:
@@ -109,10 +111,6 @@ class Individual:
         for key in filter(self.has, keys):
             raise self.error(f"has oarf:{key}, which has no effect {reason}.", key)
 
-    @cached_property
-    def _links(self) -> dict[NamedNode, list[Term]]:
-        return self.ontology.forward.get(self.node, {})
-
     def _placed(self, message: str, key: str) -> str:
         return placed(self.ontology, self.node, message, *([_term(key)] if key else []))
 
@@ -136,7 +134,11 @@ def refuse_twins(
             raise one.error(f"and {first} {same}; {remedy}.")
 
 
-@cache
+@lru_cache(maxsize=1024)
+def _key(link: NamedNode) -> str:
+    return link.value.removeprefix(OARF.iri)
+
+
 def _term(name: str) -> NamedNode:
     return getattr(OARF, name)
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from oarf.reasoning.floor.attributes import attributes_of
 from oarf.reasoning.floor.individuals import Individual, given, refuse_twins
 from oarf.reasoning.floor.market import read_markdowns
@@ -37,7 +35,7 @@ def read_product(product: Individual) -> Product:
         product.name,
         tuple(sorted(steps.values(), key=lambda step: step.position)),
         random_among=product.names("randomAmong"),
-        random_step=_durations(product) if is_random else None,
+        random_step=_durations(product, product) if is_random else None,
         markdowns=read_markdowns(product),
         attributes=attributes_of(product),
         label=product.label,
@@ -92,31 +90,31 @@ def _alternatives(step: Individual) -> tuple[Alternative, ...]:
     if step.is_a("Delay"):
         idle = ["runsOn", "hasAlternative", "needs", "family"]
         step.refuse(idle, "on an oarf:Delay, which uses no machine; make it an oarf:Step")
-        return (_durations(step),)
+        return (_durations(step, step),)
     ways = [
         (way, on) for way in (step, *step.links("hasAlternative")) for on in way.links("runsOn")
     ]
     refuse_twins(ways, f"give {step} two durations on one machine")
     if all(way != step and way.has(*_DRAWN) for way, _ in ways):
         step.refuse([*_DRAWN, *_PLANNED], "as each of its alternatives has its own duration")
-    alternatives = (replace(_durations(way, step), resource=on.name) for way, on in ways)
+    alternatives = (_durations(way, step, on.name) for way, on in ways)
     return tuple(sorted(alternatives, key=lambda alternative: alternative.resource))
 
 
-def _durations(way: Individual, step: Individual | None = None) -> Alternative:
+def _durations(way: Individual, step: Individual, resource: str = "") -> Alternative:
     """What ``way`` takes. Where an alternative is silent, its ``step`` speaks."""
-    drawn = way if way.has(*_DRAWN) or step is None else step
+    drawn = way if way.has(*_DRAWN) else step
     if not drawn.has(*_DRAWN):
         raise way.error("has no duration; give it oarf:takes or oarf:takesPerPiece.")
     # A step's plan describes the step's own duration, and not that of a slower machine.
     plan = way if way.has(*_PLANNED) else drawn
     return Alternative(
-        "",
+        resource,
         planned=(plan.number("planned") or 0.0) if plan.has(*_PLANNED) else None,
         **given(
             takes=drawn.recipe("takes"),
             takes_per_piece=drawn.recipe("takesPerPiece"),
             planned_per_piece=plan.number("plannedPerPiece"),
-            actual_factor=way.recipe("actualFactor") or (step or way).recipe("actualFactor"),
+            actual_factor=way.recipe("actualFactor") or step.recipe("actualFactor"),
         ),
     )
