@@ -34,6 +34,7 @@ _OWN_PROPERTIES: dict[Term, str] = {
     OARF.ScorePattern: "scoredBy",
 }
 _SETTINGS = (OARF.weight, OARF.switchedOn)
+_UNSET = (1.0, True)
 _TO_PARTS = (OARF.scoredBy, OARF.hasBranch, OARF.hasCondition, OARF.hasTerm)
 
 
@@ -115,7 +116,7 @@ def _settings(graph: Ontology, node: Term) -> tuple[float, bool]:
     if weight is not None and not 0 <= weight < math.inf:
         message = f"{graph.show(node)} has weight {weight:g}; make it 0 or more."
         raise graph.error(node, message, OARF.weight)
-    return 1 if weight is None else weight, graph.truth(node, OARF.switchedOn) is not False
+    return 1.0 if weight is None else float(weight), graph.truth(node, OARF.switchedOn) is not False
 
 
 def _place(classes: Classes, graph: Ontology, node: Term) -> str:
@@ -165,7 +166,7 @@ def store_patterns(classes: Classes, mined: Sequence[Mined]) -> Path:
         draft = Graph(_turtle(classes, file, fresh, {}).triples())
         marks = {
             node: {
-                **dict(zip(_SETTINGS, settings.get(node, (1, True)), strict=True)),
+                **dict(zip(_SETTINGS, settings.get(node, _UNSET), strict=True)),
                 OARF.digest: _digest(_described(draft, node)),
             }
             for node in fresh
@@ -186,7 +187,7 @@ def _earlier(
     dropped: set[Triple] = set()
     for node, setting in settings.items():
         triples = _described(graph, node)
-        is_untouched = setting == (1, True) and node not in mentioned
+        is_untouched = setting == _UNSET and node not in mentioned
         if old.text(node, OARF.digest) == _digest(triples) and (node in renewed or is_untouched):
             dropped.update(triples)
     return settings, [triple for triple in graph if triple not in dropped]

@@ -31,7 +31,9 @@ DRAWN = """
 :margin a owl:DatatypeProperty .
 :turn a oarf:Step ; oarf:position 1 ; oarf:runsOn :lathe ; oarf:takes "uniform(1, 17)" .
 """
-LIMIT = ":cap a oarf:Limit ; oarf:about oarf:FlowTime ; oarf:statistic oarf:Maximum ; oarf:atMost {} ."
+LIMIT = (
+    ":cap a oarf:Limit ; oarf:about oarf:FlowTime ; oarf:statistic oarf:Maximum ; oarf:atMost {} ."
+)
 ORDERS = """order,release,step,resource,duration
 007,0,1,lathe,3
 007,0,2,mills,4
@@ -150,7 +152,7 @@ def test_a_program_is_written_read_back_and_proved(need):
     [
         ("", "", ""),
         ("1.5 @", "2 @", "from 6 to 8, line 5) is worked on for 2, but it takes 1.5"),
-        ("@ mills", "@ lathe", "hand.mljss:3: at time 1, c2 := plan(5 @ lathe) cannot run"),
+        ("@ mills", "@ lathe", "4: at time 3, add(c1, 4 @ lathe) cannot run: lathe is taken by task 7"),
         ('; free "7".0', "", "hand.mljss:3: the car that is planned here is never freed"),
         ("@ lathe", "@ late", "hand.mljss:5: the shop has no machine called 'late'. Did you"),
         ("t007", "t9", "task t9 is not an order"),
@@ -202,7 +204,9 @@ def test_patterns_are_mined_queried_rewarded_and_run(drawn):
     assert [row["confidence"] for row in drawn.query("patterns")] == [1, 1]
     objective = drawn.objective
     assert objective.patterns == (Pattern("lathe", about="margin", lowest_first=False),)
-    assert [(c.measure.about, c.weight < 0) for _, c in objective.training] == [("PatternMatches", True)]
+    assert [(c.measure.about, c.weight < 0) for _, c in objective.training] == [
+        ("PatternMatches", True)
+    ]
     costs = [simulated(drawn.shop, drawn.policy(name)).cost() for name in ("mined", "greedy")]
     assert costs[0] == costs[1]
 
@@ -211,7 +215,7 @@ def test_mining_again_keeps_weights_switches_edits_and_additions(drawn):
     drawn.mine(["past.csv"])
     file = Path("shop.patterns.ttl")
     edit(file, "oarf:switchedOn true", "oarf:switchedOn false")  # the score
-    edit(file, "1.0 ;\n    oarf:weight 1 ;\n    oarf:switchedOn true", "1.0 ; oarf:weight 2.5")
+    edit(file, "1.0 ;\n    oarf:weight 1.0 ;\n    oarf:switchedOn true", "1.0 ; oarf:weight 2.5")
     file.write_text(file.read_text() + "patterns:mine a oarf:Pattern ; oarf:about oarf:FlowTime .")
     for schedule in ("new.csv", "spt.csv"):
         found = {one.name: one for one in drawn.mine([schedule]).patterns}
@@ -230,7 +234,7 @@ def test_mining_again_keeps_weights_switches_edits_and_additions(drawn):
     ("old", "new", "message"),
     [
         ("oarf:weight 1", "oarf:weight -1", "make it 0 or more"),
-        ("oarf:switchedOn", "oarf:switchOn", "Did you mean oarf:switchedOn"),
+        ("oarf:switchedOn true", "oarf:switchOn true", "Did you mean oarf:switchedOn"),
         ("oarf:atMachine :lathe", "oarf:atMachine :late", "Did you mean lathe"),
     ],
 )

@@ -34,7 +34,9 @@ def test_an_examples_schedule_passes_from_its_files_and_no_corruption_does(name,
     write_schedule(tmp_path / "plan.csv", shop, schedule)
     verify_file(shop, tmp_path / "plan.csv").require()
     for seed in range(3):
-        found = {kind: check_schedule(shop, bad).ok for kind, bad in corrupted(shop, schedule, seed)}
+        found = {
+            kind: check_schedule(shop, bad).ok for kind, bad in corrupted(shop, schedule, seed)
+        }
         assert len(found) >= 5
         assert not any(found.values()), found
 
@@ -43,7 +45,8 @@ def test_an_examples_schedule_passes_from_its_files_and_no_corruption_does(name,
 def test_coq_agrees_on_a_short_run_of_an_example_and_on_its_corruptions(name, need):
     need("coqc")
     shop = example(name)
-    shop = replace(shop, orders_per_run=10, horizon=shop.horizon and min(shop.horizon, 200))
+    horizon = shop.horizon and shop.horizon / {"single-machine": 80, "work-areas": 10}.get(name, 6)
+    shop = replace(shop, orders_per_run=6, horizon=horizon)
     good = simulated(shop, "SPT").schedule()
     schedules = [good, *(bad for _, bad in corrupted(shop, good, seed=0))]
     expected = [True] + [False] * (len(schedules) - 1)

@@ -126,7 +126,7 @@ class _Model:
         # Only differences from the chosen candidate matter.
         x = x - x[choices.chosen][choices.owner]
         self.spread = np.maximum(np.abs(x).mean(axis=0), 1e-12)
-        self.x = x / self.spread
+        self.x = np.asfortranarray(x / self.spread)
 
     def _chances(self, x: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
         choices, score = self.choices, x @ weights
@@ -166,10 +166,14 @@ class _Model:
     def _promising(self, fit: _Fit) -> list[int]:
         """The columns that would lower the loss most, by the score test."""
         chances, _ = self._chances(self.x[:, fit.columns], fit.weights)
-        gradient, curvature = self._slope(self.x, chances)
-        shared = curvature[:, fit.columns]
+        # Only a few columns of the matrix of second derivatives are needed, and its diagonal.
+        weighted = self.x * chances[:, None]
+        means = self.choices.total(weighted)
+        gradient = -means.sum(axis=0)
+        diagonal = np.einsum("ij,ij->j", weighted, self.x) - (means**2).sum(axis=0)
+        shared = weighted.T @ self.x[:, fit.columns] - means.T @ means[:, fit.columns]
         known = np.linalg.pinv(shared[fit.columns] + RIDGE * np.eye(len(fit.columns)))
-        novel = np.diag(curvature) - ((shared @ known) * shared).sum(axis=1)
+        novel = diagonal - ((shared @ known) * shared).sum(axis=1)
         gradient = gradient - shared @ known @ gradient[fit.columns]
         gain = gradient**2 / (np.maximum(novel, 0) + 1e-3)
         return [int(at) for at in np.argsort(-gain) if at not in fit.columns][:3]
