@@ -152,7 +152,11 @@ def test_a_program_is_written_read_back_and_proved(need):
     [
         ("", "", ""),
         ("1.5 @", "2 @", "from 6 to 8, line 5) is worked on for 2, but it takes 1.5"),
-        ("@ mills", "@ lathe", "4: at time 3, add(c1, 4 @ lathe) cannot run: lathe is taken by task 7"),
+        (
+            "@ mills",
+            "@ lathe",
+            "4: at time 3, add(c1, 4 @ lathe) cannot run: lathe is taken by task 7",
+        ),
         ('; free "7".0', "", "hand.mljss:3: the car that is planned here is never freed"),
         ("@ lathe", "@ late", "hand.mljss:5: the shop has no machine called 'late'. Did you"),
         ("t007", "t9", "task t9 is not an order"),

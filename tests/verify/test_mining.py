@@ -55,9 +55,7 @@ def test_a_property_pattern_has_the_support_and_confidence_of_a_count_by_hand():
 
 def test_a_schedule_that_cannot_be_run_is_not_mined():
     shop, _ = one_machine()
-    with pytest.raises(
-        OarfError, match="Only schedules that can be run"
-    ):
+    with pytest.raises(OarfError, match="Only schedules that can be run"):
         mine(shop, [plan(shop, ("A", 1, "lathe", 0, 1))])
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -77,12 +78,19 @@ def travel_time(shop: Shop, origin: str, destination: str) -> float:
     return handling + next((listed[pair] for pair in closest if pair in listed), 0.0)
 
 
-def travel(t: Timeline) -> Iterator[Fault]:
-    """Covers moves from a source to the first machine, and straight from machine to machine."""
+class Moves(NamedTuple):
+    """Each of the ``rows`` follows a move that can leave ``origin`` at ``ready``."""
+
+    rows: np.ndarray
+    origin: np.ndarray  # indexes the shop's machines, followed by its sources
+    ready: np.ndarray
+    takes: np.ndarray
+
+
+def moves(t: Timeline) -> Moves:
+    """The moves from a source to the first machine, and straight from machine to machine."""
     shop, orders = t.shop, t.orders
-    if not (shop.travel or shop.vehicles):
-        return
-    rows = np.flatnonzero(~t.continues & (t.machine != NONE))
+    rows = np.flatnonzero(~t.continues & (t.machine != NONE) & bool(shop.travel or shop.vehicles))
     order = t.order[rows]
     is_first = t.step[rows] == orders.first_step[order]
     sources = t.lookup({source.name: at for at, source in enumerate(shop.sources)})
@@ -91,15 +99,20 @@ def travel(t: Timeline) -> Iterator[Fault]:
     before = np.where(t.order[rows - 1] == order, t.machine[rows - 1], NONE)
     origin = np.where(is_first, np.where(arrives, source, NONE), before)
     ready = np.where(is_first, orders.release[order], t.end[rows - 1])
+    is_move = (origin != NONE) & (origin != t.machine[rows])
+    rows, origin, ready = rows[is_move], origin[is_move], ready[is_move]
     stops = shop.machines + shop.sources
     names, area = np.unique([stop.area for stop in stops], return_inverse=True)
-    moves = (origin != NONE) & (origin != t.machine[rows])
-    for pair, at in by_value(
-        np.where(moves, area[origin] * len(names) + area[t.machine[rows]], NONE)
-    ):
-        takes = travel_time(shop, names[pair // len(names)], names[pair % len(names)])
-        for row in t.earliest(rows[at][t.start[rows[at]] < ready[at] + takes - 2 * t.tolerance]):
-            move = np.searchsorted(rows, row)
-            left = f"{stops[origin[move]].name} at {time_text(ready[move])}"
-            says = f"starts too soon for a move that takes {time_text(takes)} and can leave"
-            yield t.fault("travel", row, says, left)
+    takes = np.zeros(len(rows))
+    for pair, at in by_value(area[origin] * len(names) + area[t.machine[rows]]):
+        takes[at] = travel_time(shop, names[pair // len(names)], names[pair % len(names)])
+    return Moves(rows, origin, ready, takes)
+
+
+def travel(t: Timeline) -> Iterator[Fault]:
+    rows, origin, ready, takes = moves(t)
+    for row in t.earliest(rows[t.start[rows] < ready + takes - 2 * t.tolerance]):
+        at = np.searchsorted(rows, row)
+        left = f"{(t.shop.machines + t.shop.sources)[origin[at]].name} at {time_text(ready[at])}"
+        says = f"starts too soon for a move that takes {time_text(takes[at])} and can leave"
+        yield t.fault("travel", row, says, left)

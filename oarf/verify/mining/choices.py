@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from oarf.sim.errors import OarfError
 from oarf.sim.orders import spread
@@ -44,6 +45,11 @@ class Choices:
     def owner(self) -> np.ndarray:
         return np.repeat(np.arange(len(self)), np.diff(self.first))
 
+    @cached_property
+    def _adder(self) -> csr_array:
+        count = len(self.chosen)
+        return csr_array((np.ones(count), np.arange(count), self.first), (len(self), count))
+
     def take(self, which: np.ndarray) -> Choices:
         which = np.arange(len(self))[which]
         first, rows = spread(self.first, which)
@@ -52,7 +58,7 @@ class Choices:
 
     def total(self, column: np.ndarray) -> np.ndarray:
         """Sum a column, or several, over the candidates of each choice."""
-        return np.add.reduceat(column, self.first[:-1], dtype=float)
+        return self._adder @ column.astype(float, copy=False)
 
     def is_lowest(self, score: np.ndarray) -> np.ndarray:
         """Which candidates have their choice's lowest score, to within rounding."""

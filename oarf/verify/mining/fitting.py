@@ -126,7 +126,7 @@ class _Model:
         # Only differences from the chosen candidate matter.
         x = x - x[choices.chosen][choices.owner]
         self.spread = np.maximum(np.abs(x).mean(axis=0), 1e-12)
-        self.x = np.asfortranarray(x / self.spread)
+        self.x = np.ascontiguousarray(x / self.spread)
 
     def _chances(self, x: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
         choices, score = self.choices, x @ weights
@@ -144,7 +144,7 @@ class _Model:
 
     def fit(self, columns: list[int], weights: np.ndarray, rounds: int = 25) -> _Fit:
         """Newton's method, with steps halved until they help."""
-        x = self.x[:, columns]
+        x = self.x.take(columns, axis=1)
         chances, loss = self._chances(x, weights)
         for _ in range(rounds):
             gradient, curvature = self._slope(x, chances)

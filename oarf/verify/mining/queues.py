@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from oarf.sim.orders import NONE
-from oarf.verify.checks.changeovers import travel_time
+from oarf.verify.checks.changeovers import moves
 from oarf.verify.filling import stations
 from oarf.verify.timeline import Timeline, by_value
 
@@ -35,24 +35,36 @@ class Queues:
         self.planned = orders.planned[self.alternative]
 
         word = orders.resource[self.alternative]
-        self.asked = t.lookup(stations(shop))[word]
+        asked = t.lookup(stations(shop))[word]
         is_shared = t.lookup({group.name: 1 for group in shop.groups if group.shares_queue})[word]
-        self.queue = np.where((is_shared == 1) | ~begun, self.asked, self.machine)
+        # Of a step that never began, the queue is known only if it had no choice of one.
+        had_no_choice = (np.diff(orders.first_alternative) == 1) & (asked < len(t.floor))
+        is_asked = np.where(begun, is_shared == 1, (is_shared == 1) | had_no_choice)
+        self.queue = np.where(is_asked, asked, self.machine)
         gone = np.where(t.schedule.cancelled, t.schedule.ended, np.inf)[t.step_order]
         self.left = np.minimum(self.start, gone)
         is_first = np.arange(count) == orders.first_step[t.step_order]
         ready = np.where(is_first, orders.release[t.step_order], np.roll(self.end, 1))
-        self.ready = np.minimum(ready + self._trips(is_first), self.left)
+        rows, _, _, takes = moves(t)
+        ready[t.step[rows]] += takes
+        self.ready = np.minimum(ready, self.left)
+        if shop.vehicles or any(one.buffer is not None for one in shop.machines + shop.groups):
+            self._not_while_idle()
 
-    def _trips(self, is_first: np.ndarray) -> np.ndarray:
-        shop, trips = self.t.shop, np.zeros(len(is_first))
-        if shop.travel or shop.vehicles:
-            origin, size = np.roll(self.machine, 1), len(shop.machines)
-            moves = ~is_first & (origin != NONE) & (self.machine != NONE) & (origin != self.machine)
-            for pair, steps in by_value(np.where(moves, origin * size + self.machine, NONE)):
-                areas = (shop.machines[at].area for at in divmod(pair, size))
-                trips[steps] = travel_time(shop, *areas)
-        return trips
+    def _not_while_idle(self) -> None:
+        """A vehicle or a full buffer can hold an order back unseen. Had it been at its machine
+        while that stood idle, it would have been taken, so it came later."""
+        t = self.t
+        for machine, steps in by_value(self.machine):
+            if t.floor[machine].places > 1:
+                continue
+            steps = steps[np.argsort(self.start[steps], kind="stable")]
+            start = self.start[steps]
+            free_from = np.minimum(np.r_[0, self.end[steps[:-1]]], start)
+            was_idle = t.shut(machine).open_between(free_from, start) > 4 * t.tolerance
+            busy_since = np.maximum.accumulate(np.where(was_idle, start, -np.inf))
+            arrival = np.minimum(busy_since + 4 * t.tolerance, start)
+            self.ready[steps] = np.maximum(self.ready[steps], arrival)
 
     def members(self, station: int) -> list[int]:
         return [self.t.index[one.name] for one in self.t.shop.members[self.names[station]]]
