@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from oarf.sim.calendars import Calendar
 from oarf.sim.events import Outage
 from oarf.sim.orders import NONE, spread
 from oarf.sim.shop import Shop
@@ -74,6 +75,7 @@ class Timeline:
         self.first_row = np.searchsorted(self.step, np.arange(len(self.step_order) + 1))
         self.started = np.diff(self.first_row) > 0
         self.continues = np.diff(self.step, prepend=NONE) == 0
+        self._closed: dict[Calendar | None, Closures] = {}
         self.scripted, by_chance = scripted_downtime(shop)
         self.unknown_downtime = set() if claim.knows_downtime else by_chance
 
@@ -144,7 +146,10 @@ class Timeline:
     def stays(self) -> Stays:
         """A step keeps its place in a pause, unless preempted or its second resource is lost."""
         joined = self.continues & (np.diff(self.machine, prepend=NONE) == 0)
-        back_to_back = self.start == np.roll(self.end, 1)
+        # A step of no length may preempt another, which then resumes at the same time.
+        moment = self.start + 1j * self.machine
+        is_cut = np.isin(moment, moment[(self.start == self.end) & ~self.continues])
+        back_to_back = (self.start == np.roll(self.end, 1)) & ~is_cut
         is_handed_over = np.diff(self.second, prepend=NONE) != 0
         joined &= back_to_back | ~(self.preemptive[self.machine] | is_handed_over)
         first, last = (
@@ -165,7 +170,10 @@ class Timeline:
         return closures_of(self._stops.get(self.floor[resource].name, ()))
 
     def closed(self, resource: int) -> Closures:
-        return off_calendar(self.floor[resource], self.until)
+        one = self.floor[resource]
+        if one.calendar not in self._closed:
+            self._closed[one.calendar] = off_calendar(one, self.until)
+        return self._closed[one.calendar]
 
     def shut(self, *resources: int) -> Closures:
         """When any of the resources is closed or down."""

@@ -85,21 +85,22 @@ def buffers(t: Timeline) -> Iterator[Fault]:
     came = np.minimum(t.start[rows], np.where(follows, _must_leave(t)[rows - 1], np.inf))
     asked = t.orders.resource[t.alternative[rows]]
     shared = t.lookup({group.name: 1 for group in t.shop.groups if group.shares_queue})[asked] == 1
+    on_machine = dict(by_value(t.machine[rows]))
+    words = {word: at for at, word in enumerate(t.orders.words)}
     for station in limited:
         members = t.shop.members[station.name]
-        there = np.isin(t.machine[rows], [t.index[one.name] for one in members])
+        there = np.concatenate([on_machine.get(t.index[one.name], rows[:0]) for one in members])
         # An order in a group's common queue is not yet at any one of its machines.
-        elsewhere = shared & (t.lookup({station.name: 1})[asked] != 1)
-        enters = np.where(elsewhere, t.start[rows], came)
+        elsewhere = shared[there] & (asked[there] != words.get(station.name, NONE))
+        spans = np.array([np.where(elsewhere, t.start[rows[there]], came[there]), end[there]])
         room = (station.buffer or 0) + sum(one.places for one in members)
-        spans = np.array([enters[there], end[there]])
-        holder = np.zeros(there.sum(), int)
+        holder = np.zeros(len(there), int)
         for at, others in _crowding(t, rows[there], holder, spans, holder + room):
             says = (
                 f"has to be at {station.name} by {time_text(spans[0, at])}, which has room for "
                 f"{room} order(s) and then holds"
             )
-            yield t.fault("buffer", rows[there][at], says, others)
+            yield t.fault("buffer", rows[there[at]], says, others)
 
 
 def source_caps(t: Timeline) -> Iterator[Fault]:
