@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from oarf.agents.exact import solve_exactly
+from oarf.plant.importers.instances import read_instance
 from oarf.sim.calendars import Calendar
 from oarf.sim.errors import OarfError
 from oarf.sim.objective import Constraint, Cost, Measure, Objective
@@ -105,3 +106,9 @@ def test_what_it_cannot_model_is_refused_by_name():
     objective = Objective((Cost(Measure("Utilisation"), -1),))
     with pytest.raises(OarfError, match=r"calendar of lathe; the setups of lathe; .*Utilisation"):
         solve(shop_of([Order("A", [("lathe", 1)])], [lathe]), objective)
+
+
+@pytest.mark.parametrize(("name", "optimum"), [("ft06.txt", 55), ("la01.txt", 666)])
+def test_published_optima(shared, name, optimum):
+    solution = solve(read_instance(shared / "data" / "jobshop" / name))
+    assert (solution.objective, solution.bound, solution.status) == (optimum, optimum, "optimal")

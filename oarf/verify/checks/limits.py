@@ -129,7 +129,10 @@ def _by_order(t: Timeline, about: str, is_maximum: bool) -> np.ndarray:
         "WaitingTime": end - release - np.bincount(t.order, t.work, len(end)),
         "Tardiness": np.maximum(late_by, 0),
         "Lateness": np.where(has_due, late_by, np.nan if is_maximum else 0.0),
-        "LateShare": (has_due & np.where(np.isnan(given.ended), late_by >= 0, late_by > t.tolerance)) * 1.0,
+        "LateShare": (
+            has_due & np.where(np.isnan(given.ended), late_by >= 0, late_by > t.tolerance)
+        )
+        * 1.0,
     }[about]
 
 
