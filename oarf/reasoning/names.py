@@ -65,7 +65,7 @@ class Names:
 
     def readable(self, graph: Ontology, node: Term, predicate: NamedNode) -> str:
         """The name of a node's property, which must be a number that the kernel can read."""
-        if (term := graph.value(node, predicate)) is None:
+        if (term := our_value(graph, node, predicate)) is None:
             raise graph.error(node, f"{graph.show(node)} needs {graph.show(predicate)}.")
         name = self.property(term) or ""
         if name in PROPERTIES or self.attributes.get(name):
@@ -105,9 +105,23 @@ class Names:
         return tuple(sorted(found))
 
 
+def our_values(graph: Ontology, node: Term, predicate: NamedNode) -> list[Term]:
+    """A node's values, without the user's own names (by ``owl:sameAs``) for terms of ours."""
+    return [
+        value
+        for value in graph.values(node, predicate)
+        if value in OARF or not any(same in OARF for same in graph.held(value, OWL.sameAs))
+    ]
+
+
+def our_value(graph: Ontology, node: Term, predicate: NamedNode) -> Term | None:
+    values = our_values(graph, node, predicate)
+    return values[0] if len(values) == 1 else graph.value(node, predicate)
+
+
 def one_of(graph: Ontology, node: Term, predicate: NamedNode, choices: list[str]) -> str | None:
     """The local name of a node's value, which must be one of the vocabulary's ``choices``."""
-    if (value := graph.value(node, predicate)) is None:
+    if (value := our_value(graph, node, predicate)) is None:
         return None
     if value not in OARF or local_name(value) not in choices:
         message = f"{graph.show(node)} has {graph.show(predicate)} {graph.show(value)}."

@@ -203,6 +203,8 @@ def test_what_cannot_be_compiled_is_refused_by_name(shop, statements, message):
         (ORDERS, defined("C", restriction(":tier", "hasValue", '"gold"')), 40),
         (ORDERS, defined("C", "oarf:Order", facet(":margin", ">", 4)), 85),
         (ORDERS, defined("C", restriction("oarf:forProduct", "hasValue", ":shaft")), 85),
+        # The gear is at the saw until 10, and the shaft from 5 to 30.
+        (ORDERS, defined("C", restriction("oarf:atMachine", "hasValue", ":saw")), 10 + 25),
         # Both are in the shop from 5 to 40.
         (DURING, defined("C", "oarf:Shop", facet("oarf:workInProgress", ">", 1)), 2 * 35),
         # The shaft waits for the saw from 5 to 10.

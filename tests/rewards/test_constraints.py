@@ -1,7 +1,7 @@
 import pytest
 
 from oarf.sim.errors import OarfError
-from tests.rewards.shops import DOWN, LATE, RUSH, defined, facet, limit, swrl
+from tests.rewards.shops import DOWN, LATE, RUSH, defined, facet, limit, restriction, swrl
 
 MAXIMUM = "oarf:statistic oarf:Maximum"
 
@@ -20,6 +20,19 @@ def only(on, sign, bound):
         (
             limit("WaitingTime", "oarf:atLeast 5"),
             ["mean WaitingTime at least 5", "mean FlowTime at least 5"],
+        ),
+        (
+            f":Rush rdfs:subClassOf {restriction('oarf:waitingTime', 'hasValue', 0)} .",
+            ["maximum WaitingTime of Rush at most 0"],
+        ),
+        (
+            swrl("oarf:waitingTime(?o, ?t) ^ swrlb:greaterThan(?t, 9) -> owl:Nothing(?o)"),
+            ["maximum WaitingTime at most 9"],
+        ),
+        (
+            defined("Stuck", facet("oarf:waitingTime", ">", 50))
+            + ":Stuck owl:disjointWith :Rush .",
+            ["maximum WaitingTime of OrderWeight ≥ 3 at most 50"],
         ),
         (limit("WaitingTime", "oarf:atMost 50 , 40"), ["mean WaitingTime at most 40"]),
         (

@@ -59,6 +59,12 @@ def test_a_shop_sets_its_own_degrees_and_the_highest_of_several_applies(shop):
     assert weights(project) == {"mean Tardiness": 30 / 60, "mean FlowTime": 90 / 60}
 
 
+def test_a_shop_may_have_its_own_names_for_properties_and_degrees(shop):
+    aliases = ":Delay owl:sameAs oarf:Tardiness . :Top owl:sameAs oarf:High ."
+    project = shop(belief(":Delay", "oarf:importance :Top", importance=""), aliases)
+    assert weights(project) == {"mean Tardiness": 8 / 60}
+
+
 def test_the_gear_shop_has_a_reward_for_each_decision_and_situation(tmp_path):
     # Gears (130 of work) and shafts (115) come in the ratio 90 : 65.
     work = (130 * 90 + 115 * 65) / 155
@@ -218,6 +224,10 @@ def test_numbers_count_by_value_whatever_their_datatype(shop, number):
         (DOWN + belief("FlowTime", "oarf:appliesTo :Down"), "goes with oarf:appliesTo"),
         (RUSH + belief("FlowTime", "oarf:during :Rush"), "no shop can ever be in it"),
         (RUSH + belief("Utilisation", "oarf:appliesTo :Rush"), "no machine is in :Rush"),
+        (belief("WaitingTime", "oarf:appliesTo :Lathe"), "atMachine some Lathe"),
+        (RUSH + belief("FlowTime", "oarf:appliesTo :Rsh"), "Did you mean Rush"),
+        (LATE + ":x oarf:about oarf:FlowTime ; oarf:atMost 4 .", "neither a belief nor a limit"),
+        (LATE + "oarf:Slack oarf:priority 4 .", "are derived"),
         (belief("Stock"), "no oarf:Market"),
         (LATE + belief("FlowTime", "oarf:forDecision oarf:Transport"), "never makes"),
     ],

@@ -20,11 +20,12 @@ from oarf.reasoning.inference.swrl import Atom, Builtin, PropertyAtom, SwrlRule
 from oarf.reasoning.names import Names
 from oarf.sim.classes import DefinedClass, Expression
 from oarf.sim.errors import OarfError
+from oarf.sim.wording import expression_text
 
 Kind = Literal["order", "machine", "shop"]
 
 # All that a rule may conclude in the vocabulary from what happens in a run.
-_CONCLUSIONS = {OARF.importance, OARF.atMost, OARF.atLeast, OARF.Forbidden}
+_CONCLUSIONS = {OARF.importance, OARF.atMost, OARF.atLeast, OARF.Forbidden, OWL.Nothing}
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Classes:
     @contextmanager
     def compiling(self, term: Term, what: str = "") -> Iterator[None]:
         """Refuse by name whatever cannot be compiled in the block."""
+        self.compiler.steps = 0
         try:
             yield
         except Uncompilable as why:
@@ -88,9 +90,9 @@ class Classes:
         possible = [of for of, test in tests.items() if test != FALSE]
         if not possible:
             return None
-        is_named = isinstance(term, NamedNode)
-        name = local_name(term) if is_named else owl.wording(self.ontology, self._expression(term))
-        found = DefinedClass(name, possible[-1], tests[possible[-1]])
+        of = possible[-1]
+        name = local_name(term) if isinstance(term, NamedNode) else expression_text(tests[of])
+        found = DefinedClass(name, of, tests[of])
         if isinstance(term, NamedNode):
             self.terms[found] = term
         return found

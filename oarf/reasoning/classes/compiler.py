@@ -47,7 +47,7 @@ class Compiler:
         self.dependence = Dependence(names)
         self._open: set[tuple[Term, Value]] = set()
         self._done: dict[tuple[Term, Value], Expression] = {}
-        self._steps = self._circles = 0
+        self.steps = self._circles = 0
 
     @cached_property
     def machine_cases(self) -> list[Case]:
@@ -101,8 +101,8 @@ class Compiler:
         )
 
     def count_step(self) -> None:
-        self._steps += 1
-        if self._steps > MOST_STEPS or len(self._open) > MOST_DEPTH:
+        self.steps += 1
+        if self.steps > MOST_STEPS or len(self._open) > MOST_DEPTH:
             raise Uncompilable("its definition is too large or too deeply nested")
 
     @contextmanager

@@ -22,6 +22,7 @@ class Dependence:
     def __init__(self, names: Names) -> None:
         self._names, self._ontology = names, names.ontology
         self._definitions: dict[Term, list[owl.Expression]] = {}
+        self._timeless: set[Term] = set()
         self._rules = swrl_rules(names.ontology)
         self._heads: dict[Term, list[tuple[SwrlRule, Atom]]] = defaultdict(list)
         for rule in self._rules:
@@ -67,13 +68,15 @@ class Dependence:
         }
 
     def is_of_a_run(self, *terms: Term) -> bool:
-        seen, waiting = set(terms), list(terms)
+        seen = {*terms} - self._timeless
+        waiting = [*seen]
         while waiting:
             term = waiting.pop()
             if term in _OF_A_RUN or term == OARF.forProduct or self._names.attribute(term):
                 return True
-            waiting += (new := self.sources(term) - seen)
+            waiting += (new := self.sources(term) - seen - self._timeless)
             seen |= new
+        self._timeless |= seen
         return False
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
@@ -14,14 +13,13 @@ from oarf.reasoning.classes import Classes
 from oarf.reasoning.classes.algebra import TRUE
 from oarf.reasoning.classes.values import Individual
 from oarf.reasoning.derivation.measures import MEASURE_PARTS, class_at, read_measure
-from oarf.reasoning.names import decision_of, refuse_others
+from oarf.reasoning.derivation.strays import refuse_strays
+from oarf.reasoning.names import decision_of, our_value, our_values, refuse_others
 from oarf.sim.classes import DefinedClass, Expression
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.figures import figures
 from oarf.sim.objective import Measure
-
-log = logging.getLogger(__name__)
 
 DEGREES = {"Lowest": 1.0, "Low": 2.0, "Middle": 4.0, "High": 8.0, "Highest": 16.0}
 SIGNS = {OARF.PositiveBelief: 1, OARF.NegativeBelief: -1, OARF.NeutralBelief: 0}
@@ -71,6 +69,7 @@ def degrees(ontology: Ontology) -> dict[Term, Degree]:
 
 def read_beliefs(classes: Classes) -> list[Belief]:
     ontology = classes.ontology
+    refuse_strays(ontology)
     beliefs = [_belief(classes, node) for node in ontology.instances(OARF.Belief)]
     beliefs.sort(key=lambda belief: (belief.name, repr(belief)))
     _refuse_opposites(ontology, beliefs)
@@ -106,7 +105,7 @@ def _belief(classes: Classes, node: Term) -> Belief:
     ontology = classes.ontology
     refuse_others(ontology, node, "a belief", f"{MEASURE_PARTS} importance forDecision costPerUnit")
     sign = _sign(ontology, node)
-    if (about := ontology.value(node, OARF.about)) is None:
+    if (about := our_value(ontology, node, OARF.about)) is None:
         raise ontology.error(node, f"{ontology.show(node)} needs oarf:about with a property.")
     measure = _measure(classes, node, sign, about)
     importance, raised = _importances(classes, node)
@@ -142,23 +141,22 @@ def _sign(ontology: Ontology, node: Term) -> int:
 
 def _measure(classes: Classes, node: Term, sign: int, about: Term) -> Measure | None:
     ontology, name = classes.ontology, classes.names.property(about)
+    said = f"{ontology.show(node)} is about {ontology.show(about)}"
     is_cause = ontology.held(about, OARF.increases) or ontology.held(about, OARF.decreases)
     has_causes = ontology.holders(OARF.increases, about) or ontology.holders(OARF.decreases, about)
     if sign == 0 and (name or is_cause or has_causes):
         return None
     if name is None and has_causes:
-        log.warning(
-            "%s is about %s, which no run measures. It adds to the priorities of the properties "
-            "linked to that, and not to the reward.",
-            *map(ontology.show, (node, about)),
+        ontology.note(
+            f"{said}, which no run measures. It adds to the priorities of the properties linked "
+            "to that, and not to the reward."
         )
         return None
     measure = read_measure(classes, ontology, node)
     if measure.about in _NEEDING_DUE_DATES and not figures(classes.shop).has_due_dates:
-        log.warning(
-            "%s is about %s, but no order has a due date, so it tells no rule from another. Give "
-            "the products an oarf:dueFactor, or the order table a column due.",
-            *map(ontology.show, (node, about)),
+        ontology.note(
+            f"{said}, but no order has a due date, so it tells no rule from another. Give the "
+            "products an oarf:dueFactor, or the order table a column due."
         )
     return measure
 
@@ -186,7 +184,7 @@ def _importances(classes: Classes, node: Term) -> tuple[Degree | None, tuple[Deg
             raise ontology.error(node, message, OARF.importance)
         return known[term]  # type: ignore[index]
 
-    found = [degree(term) for term in ontology.values(node, OARF.importance)]
+    found = [degree(term) for term in our_values(ontology, node, OARF.importance)]
     for one in classes.conclusions(node, OARF.importance):
         term = one.value.node if isinstance(one.value, Individual) else one.value
         found.append(replace(degree(term), test=one.test))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,15 +16,13 @@ from oarf.reasoning.classes.algebra import TRUE
 from oarf.reasoning.classes.values import number_in
 from oarf.reasoning.derivation.beliefs import distinct, facts_about
 from oarf.reasoning.derivation.measures import MEASURE_PARTS, blaming, narrowed, read_measure
-from oarf.reasoning.derivation.restrictions import from_forbidden, from_restrictions
+from oarf.reasoning.derivation.restrictions import from_disjoint, from_forbidden, from_restrictions
 from oarf.reasoning.derivation.results import Deduced, Grounds
 from oarf.reasoning.names import Names, refuse_others
 from oarf.sim.figures import availability, figures
 from oarf.sim.objective import MEASURABLE, Constraint, Measure
 from oarf.sim.shop import Shop
 from oarf.sim.wording import expression_text, number
-
-log = logging.getLogger(__name__)
 
 Sense = Literal["at most", "at least"]
 SENSES: dict[NamedNode, Sense] = {OARF.atMost: "at most", OARF.atLeast: "at least"}
@@ -41,6 +38,7 @@ def constraints(classes: Classes) -> list[Deduced]:
         *_of_targets(classes.names),
         *from_restrictions(classes),
         *from_forbidden(classes),
+        *from_disjoint(classes),
     ]
     found.sort(key=lambda one: (one.constraint.name, str(one.constraint), one.grounds.reasons))
     found = _with_implied(classes.names, found)
@@ -102,9 +100,7 @@ def _of_targets(names: Names) -> Iterator[Deduced]:
         said = f"{local_name(node)} has a target utilisation of {number(target)}."
         stated = Grounds((said,), node, ((node, OARF.targetUtilisation, value),))
         is_open = any(able & {*machines} and able - {*machines} for able in choices)
-        settled = (
-            "" if is_open else _settled_by_load(names.shop, local_name(node), machines, target)
-        )
+        settled = "" if is_open else _settled_by_load(names, local_name(node), machines, target)
         for machine in names.machine_nodes(tuple(machines)):
             name, grounds = names.machines[machine], stated
             if machine != node:
@@ -114,15 +110,16 @@ def _of_targets(names: Names) -> Iterator[Deduced]:
             yield Deduced(constraint, grounds, settled, of_available_time=True)
 
 
-def _settled_by_load(shop: Shop, name: str, machines: list[str], target: float) -> str:
+def _settled_by_load(names: Names, name: str, machines: list[str], target: float) -> str:
     """In a shop that settles down, all work gets done, whatever the rule."""
+    shop = names.shop
     if shop.horizon is not None or shop.orders is not None:
         return ""
     members = [shop.members[machine][0] for machine in machines]
     busy = sum(figures(shop).load[m.name] * availability(m) for m in members) / len(members)
     fact = f"whatever the rule, {name} works {busy:.0%} of its available time"
     if busy < target:
-        log.warning("No rule can meet the target utilisation of %g: %s.", target, fact)
+        names.ontology.note(f"No rule can meet the target utilisation of {target:g}: {fact}.")
         return f"The load alone settles it, and it cannot hold: {fact}."
     shared = " A rule only shares that out among its machines." * (len(members) > 1)
     return f"The load alone settles it: {fact}.{shared}"

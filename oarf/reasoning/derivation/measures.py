@@ -8,12 +8,12 @@ from dataclasses import replace
 from typing import cast
 
 from oarf.ontologies.ontology import Ontology
-from oarf.ontologies.terms import OARF, SWRL, Term, local_name
+from oarf.ontologies.terms import OARF, OWL, SWRL, Term, local_name
 from oarf.reasoning.classes import Classes
-from oarf.reasoning.classes.algebra import TRUE, all_of, changing, subjects
+from oarf.reasoning.classes.algebra import FALSE, TRUE, all_of, changing, subjects
 from oarf.reasoning.classes.catalogue import Kind
 from oarf.reasoning.classes.made import made_class
-from oarf.reasoning.names import one_of
+from oarf.reasoning.names import one_of, our_value
 from oarf.sim.classes import DefinedClass, Expression, leaves
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
@@ -71,7 +71,7 @@ def _unless_all(cls: DefinedClass | None) -> DefinedClass | None:
 
 
 def _measurable(classes: Classes, graph: Ontology, node: Term) -> str:
-    if (term := graph.value(node, OARF.about)) is None:
+    if (term := our_value(graph, node, OARF.about)) is None:
         raise graph.error(node, f"{graph.show(node)} needs oarf:about, such as oarf:Tardiness.")
     name = classes.names.property(term)
     if name in MEASURABLE:
@@ -109,15 +109,25 @@ def class_at(
         return made_class(classes.names, graph, term)
     if found := classes.defined(term, *kinds):
         return found
-    known = term in classes.ontology.forward
-    cause = (
-        f"no {' or '.join(kinds)} can ever be in it. Define it with Equivalent To or a SWRL rule. "
-        "A class of orders goes with oarf:appliesTo, and a class of shops with oarf:during."
-        if known
-        else "the shop does not define that class. Define it in the shop's own file."
-    )
+    cause = _why_empty(classes, term, kinds)
     message = f"{graph.show(node)} has {graph.show(predicate)} {graph.show(term)}, but {cause}"
     raise graph.error(node, message, predicate)
+
+
+def _why_empty(classes: Classes, term: Term, kinds: tuple[Kind, ...]) -> str:
+    ontology = classes.ontology
+    if term not in ontology.forward:
+        hint = did_you_mean(local_name(term), map(local_name, ontology.instances(OWL.Class)))
+        return f"the shop's own file does not define that class.{hint}"
+    if kinds == ("order",) and classes.test(term, "shop") == FALSE != classes.test(term, "machine"):
+        return (
+            "that holds machines, and this is measured over orders. For the orders that are at "
+            f"them, define a class as: Order and atMachine some {local_name(term)}"
+        )
+    return (
+        f"no {' or '.join(kinds)} can ever be in it. Define it with Equivalent To or a SWRL rule. "
+        "A class of orders goes with oarf:appliesTo, and a class of shops with oarf:during."
+    )
 
 
 def meaningful(shop: Shop, measure: Measure) -> Measure:

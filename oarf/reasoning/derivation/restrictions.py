@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 
 from pyoxigraph import BlankNode, NamedNode
 
-from oarf.ontologies.terms import OARF, RDF, RDFS, Term, Triple, local_name
+from oarf.ontologies.terms import OARF, OWL, RDF, RDFS, XSD, Term, Triple, as_number, local_name
 from oarf.reasoning.classes import Classes
-from oarf.reasoning.classes.algebra import FALSE, TRUE, all_of, negation, operands, properties_read
+from oarf.reasoning.classes.algebra import (
+    FALSE,
+    TRUE,
+    all_of,
+    changing,
+    negation,
+    operands,
+    properties_read,
+)
 from oarf.reasoning.classes.dependence import terms_of
 from oarf.reasoning.classes.values import Individual, Number, TheOrder, Value
 from oarf.reasoning.derivation.measures import blaming, meaningful, narrowed
@@ -23,8 +32,6 @@ from oarf.sim.errors import OarfError
 from oarf.sim.objective import MEASURABLE, Constraint, Measure, Statistic
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.wording import expression_text
-
-log = logging.getLogger(__name__)
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 # The statistic that says whether a value was kept; for any other property it is the maximum.
@@ -59,28 +66,37 @@ def _of_restriction(
     classes: Classes, owner: Term, part: owl.Expression, fact: Triple
 ) -> Iterator[Deduced]:
     ontology = classes.ontology
-    is_simple = isinstance(part, owl.Some | owl.Only) and part.property in OBSERVED
-    if not is_simple or OBSERVED[part.property] not in MEASURABLE:  # type: ignore[union-attr,index]
-        log.warning(
-            "%s: the restriction %s on %s gives no constraint, as it is no bound on a property "
-            "that a run measures. To recognise members by it, state it under Equivalent To.",
-            *(ontology.place(owner), owl.wording(ontology, part), ontology.show(owner)),
-        )
-        return
-    assert isinstance(part, owl.Some | owl.Only) and isinstance(part.property, NamedNode)
-    about, label = (
-        OBSERVED[part.property],
-        local_name(owner) if isinstance(owner, NamedNode) else "class",
-    )
+    match part:
+        case owl.Some(NamedNode() as on, allowed) | owl.Only(NamedNode() as on, allowed) if (
+            OBSERVED.get(on) in MEASURABLE
+        ):
+            about = OBSERVED[on]
+        case owl.HasValue(NamedNode() as on, zero) if (
+            OBSERVED.get(on) in MEASURABLE and as_number(zero) == 0
+        ):
+            about, allowed = OBSERVED[on], owl.Datatype(XSD.decimal, (("maxInclusive", zero),))
+        case _:
+            why = f"{owl.wording(ontology, part)} is no bound on a property that a run measures"
+            _note_idle(classes, owner, why)
+            return
+    label = local_name(owner) if isinstance(owner, NamedNode) else "class"
     with classes.compiling(owner):
-        allowed = classes.compiler.member(part.filler, Number(about))
-    said = f"A restriction on {label} allows only {expression_text(allowed)}."
+        test = classes.compiler.member(allowed, Number(about))
+    said = f"A restriction on {label} allows only {expression_text(test)}."
     scopes = _scopes(classes, owner, about)
     with blaming(ontology, owner):
-        for bound in operands("and", allowed):
+        for bound in operands("and", test) if test != TRUE else ():
             for scope in scopes:
                 constraint = _constraint(classes, scope, negation(bound), f"{label}-{about}")
                 yield Deduced(constraint, Grounds((said,), owner, (fact,)))
+
+
+def _note_idle(classes: Classes, owner: Term, why: str) -> None:
+    ontology = classes.ontology
+    ontology.note(
+        f"{ontology.place(owner)}: a restriction on {ontology.show(owner)} gives no constraint, as "
+        f"{why}. To recognise members by it, state it under Equivalent To."
+    )
 
 
 def _scopes(classes: Classes, owner: Term, about: str) -> list[Measure]:
@@ -95,11 +111,7 @@ def _scopes(classes: Classes, owner: Term, about: str) -> list[Measure]:
     else:
         scopes = []
     if not scopes:
-        log.warning(
-            "%s: the restriction on %s gives no constraint, as nothing that has %s can be in it. "
-            "To recognise members by it, state it under Equivalent To.",
-            *(classes.ontology.place(owner), classes.ontology.show(owner), about),
-        )
+        _note_idle(classes, owner, f"nothing that has {about} can be in it")
     return scopes
 
 
@@ -112,21 +124,43 @@ def from_forbidden(classes: Classes) -> Iterator[Deduced]:
     """Each way into ``oarf:Forbidden`` is a bound on one property, for whoever meets the rest."""
     names = classes.names
     members: list[Value] = [TheOrder(), *map(Individual, (names.shop_node, *names.machines))]
-    for member in members:
-        with classes.compiling(OARF.Forbidden):
-            ways = [*classes.compiler.ways_in(OARF.Forbidden, member)]
+    for cls, member in product((OARF.Forbidden, OWL.Nothing), members):
+        with classes.compiling(cls):
+            ways = [*classes.compiler.ways_in(cls, member)]
         for way, test in ways:
-            is_rule = isinstance(way, SwrlRule)
-            node = way.node if isinstance(way, SwrlRule) else getattr(way, "iri", OARF.Forbidden)
-            name = local_name(node) if isinstance(node, NamedNode) else "Forbidden"
-            origin = "A SWRL rule" if is_rule else "A class"
-            facts = () if is_rule else ((node, RDFS.subClassOf, OARF.Forbidden),)
-            for case in operands("or", test) if test != FALSE else ():
-                said = f"{origin} forbids {expression_text(case)}."
-                with blaming(classes.ontology, node):
-                    constraint = _forbidding(classes, case, name)
-                known = tuple(fact for fact in facts if fact in classes.ontology)
-                yield Deduced(constraint, Grounds((said,), node, known))
+            if isinstance(way, SwrlRule):
+                yield from _forbidden(classes, test, "A SWRL rule", way.node)
+            elif isinstance(way, owl.Named):
+                fact = (way.iri, RDFS.subClassOf, cls)
+                yield from _forbidden(classes, test, "A class", way.iri, fact)
+            else:
+                yield from _forbidden(classes, test, "A class", cls)
+
+
+def from_disjoint(classes: Classes) -> Iterator[Deduced]:
+    """``RushOrder DisjointWith LongWait`` forbids an order to be both."""
+    for one, other in classes.ontology.pairs(OWL.disjointWith):
+        if not all(map(classes.compiler.dependence.is_of_a_run, (one, other))):
+            continue
+        # Most disjoint classes are so by their definitions, and demand nothing of a rule.
+        with suppress(OarfError):
+            tests = [classes.test(cls, "order") for cls in (one, other)]
+            if sum(bool(changing(test)) for test in tests) == 1:
+                first = min(one, other, key=str)
+                fact = (one, OWL.disjointWith, other)
+                yield from _forbidden(classes, all_of(tests), "A disjointness", first, fact)
+
+
+def _forbidden(
+    classes: Classes, test: Expression, origin: str, node: Term, *facts: Triple
+) -> Iterator[Deduced]:
+    name = local_name(node) if isinstance(node, NamedNode) else "Forbidden"
+    for case in operands("or", test) if test != FALSE else ():
+        with blaming(classes.ontology, node):
+            constraint = _forbidding(classes, case, name)
+        yield Deduced(
+            constraint, Grounds((f"{origin} forbids {expression_text(case)}.",), node, facts)
+        )
 
 
 def _forbidding(classes: Classes, case: Expression, name: str) -> Constraint:
