@@ -40,7 +40,7 @@ def large_shop(folder: Path) -> None:
 
 
 def measure(name: str, shop: Path) -> None:
-    command = [sys.executable, "-m", "oarf", "derive", shop]
+    command = [sys.executable, "-m", "oarf", "derive", str(shop)]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:

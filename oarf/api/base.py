@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from oarf.reasoning.stored.beside import COMPANIONS, companion_path, is_outdated, sources
 from oarf.sim.errors import OarfError
 
 if TYPE_CHECKING:
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
-COMPANIONS = ("rewards", "rules", "patterns")
 
 
 class Base:
@@ -84,8 +84,6 @@ class Base:
     @property
     def files(self) -> list[Path]:
         """The files that the shop is read from or kept in, which no output may replace."""
-        from oarf.reasoning.stored.beside import sources
-
         beside = map(self._beside, COMPANIONS)
         return [*sources(self.ontology), *beside, *filter(None, [self.orders])]
 
@@ -142,27 +140,11 @@ class Base:
     def query(self, query: str | Path, seconds: float = 30.0) -> Answer:
         """Answer SPARQL text, a file of it or a stored query, over all the shop's files."""
         from oarf.ontologies import querying
-        from oarf.ontologies.graph import Graph
-        from oarf.ontologies.reading import add_file
-        from oarf.ontologies.terms import OARF
-        from oarf.reasoning.inference import infer
-        from oarf.reasoning.stored.families import edited_rules
+        from oarf.reasoning.stored.whole import with_companions
 
-        whole = self.ontology.copy()
-        whole.notes = self.ontology.notes
-        if self._in_memory:
-            whole.include(self._rewards().fresh)
-        else:
+        if not self._in_memory:
             self._refresh_rewards()
-        for kind in COMPANIONS[self._in_memory :]:
-            if self._beside(kind).exists():
-                added = Graph(add_file(whole, self._beside(kind)).triples)
-                for rule in (one for one in edited_rules(added) if added.held(one, OARF.digest)):
-                    whole.note(
-                        f"{whole.show(rule)} has been edited. Its labels and evidence still "
-                        "describe it as it was learned; the query terms shows it as it is."
-                    )
-        infer(whole)
+        whole = with_companions(self.ontology, self._rewards().fresh if self._in_memory else None)
         answer = querying.query(whole, query, seconds)
         if not answer and not self._beside("rewards").exists():
             log.warning("Nothing is derived yet. Run: oarf derive %s", self.path)
@@ -234,8 +216,6 @@ class Base:
             return rewards.current(write=False)
 
     def _refresh_rewards(self) -> None:
-        from oarf.reasoning.stored.beside import is_outdated
-
         if self._beside("rewards").exists() and is_outdated(self.ontology):
             try:
                 _ = self._derived
@@ -254,8 +234,6 @@ class Base:
         return shop_digest(self._classes.shop, self.objective)
 
     def _beside(self, kind: str) -> Path:
-        from oarf.reasoning.stored.beside import companion_path
-
         return companion_path(self.path, kind)
 
     def _stamp(self, kind: str) -> object:

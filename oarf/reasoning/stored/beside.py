@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from oarf.ontologies.ontology import Ontology
-from oarf.ontologies.terms import OARF
+if TYPE_CHECKING:
+    from oarf.ontologies.ontology import Ontology
+
+COMPANIONS = ("rewards", "rules", "patterns")
 
 
 def companion_path(shop: Path, kind: str) -> Path:
@@ -13,8 +16,14 @@ def companion_path(shop: Path, kind: str) -> Path:
     return shop.with_name(f"{shop.stem}.{kind}.ttl")
 
 
+def companion_iri(shop: Ontology, kind: str) -> str:
+    return f"{shop.iri.value.rstrip('#/')}/{kind}"
+
+
 def sources(shop: Ontology) -> list[Path]:
     """The user's files that make up a shop: its ontologies and its order table."""
+    from oarf.ontologies.terms import OARF
+
     tables = [shop.path.parent / name.value for _, name in shop.pairs(OARF.orderFile)]
     return [*(document.path for document in shop.documents if document.path), *tables]
 

@@ -29,7 +29,7 @@ from oarf.ontologies.terms import (
 from oarf.ontologies.writing import Properties, Turtle
 from oarf.reasoning.classes import Classes
 from oarf.reasoning.classes.made import description
-from oarf.reasoning.stored.beside import companion_path
+from oarf.reasoning.stored.beside import companion_iri, companion_path
 from oarf.reasoning.validation.glossary import is_unknown, nearest, terms
 from oarf.sim.classes import DefinedClass
 
@@ -50,7 +50,7 @@ class Companion:
     def __init__(self, shop: Ontology, kind: str) -> None:
         self.shop, self.kind = shop, kind
         self.path = companion_path(shop.path, kind)
-        self.iri = NamedNode(f"{shop.iri.value.rstrip('#/')}/{kind}")
+        self.iri = NamedNode(companion_iri(shop, kind))
         self.namespace = Namespace(f"{self.iri.value}#")
 
     def read(self) -> Ontology | None:
