@@ -166,9 +166,10 @@ def in_route_order(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
     for role in ("family", "needs"):
         if role in frame.columns:
             frame = frame.with_columns(_agreed(table, frame, role, "step"))
-    frame = frame.with_columns(position=position).sort("first_row", "position", "step", "row")
+    if not frame["first_row"].is_sorted() or _goes_back(position, frame["first_row"]):
+        frame = frame.sort("first_row", position, "step", "row")
     step = np.cumsum(starts(frame["first_row"]) | starts(frame["step"]))
-    several = frame.with_columns(at=step).filter(np.bincount(step)[step] > 1)
+    several = frame.select("row", "resource", at=step).filter(np.bincount(step)[step] > 1)
     for row in several.filter(~pl.struct("at", "resource").is_first_distinct())["row"][:1]:
         table.fail(
             row,
@@ -177,6 +178,10 @@ def in_route_order(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
             "visit its own step number.",
         )
     return frame
+
+
+def _goes_back(position: pl.Series, order: pl.Series) -> bool:
+    return ((position < position.shift()) & (order == order.shift())).any()
 
 
 def resource_names(table: Table, role: str, shop: Shop | None) -> pl.Series:

@@ -338,7 +338,7 @@ def _trimmed(column: pl.Series) -> pl.Series:
     column = column.str.strip_chars(" \t\r\n\x00\x1a\u00a0\u200b\u3000\ufeff")
     if (column.str.len_bytes() != column.str.len_chars()).any():
         column = column.str.normalize("NFC").str.replace_all("\u00a0", " ")
-    return column.replace("", None)
+    return column.replace("", None) if (column == "").any() else column
 
 
 def _named(

@@ -119,7 +119,7 @@ def with_attributes(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
     """Add the table's other columns to rows that are sorted by order, and drop the row numbers."""
     owner = np.cumsum(starts(frame["first_row"])) - 1
     attributes = attributes_of(table, frame)
-    return frame.drop("row", "first_row", "position", strict=False).with_columns(
+    return frame.drop("row", "first_row").with_columns(
         pl.Series(unclaimed(name), values.tolist()).gather(owner)
         for name, values in attributes.items()
     )
