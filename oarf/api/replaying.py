@@ -15,8 +15,11 @@ if TYPE_CHECKING:
 
 
 class Replaying(Base):
-    def replay(self, rule: str | None = None) -> Replay:
-        """Run the history's orders under the current rule, or another, and compare with the log."""
+    def replay(self, rule: str | None = None, refit: Path | str | None = None) -> Replay:
+        """Run the history's orders under the current rule, or another, and compare with the log.
+
+        With ``refit``, the delays are first fitted again, and the orders written to that new file.
+        """
         from oarf.plant.replay import replay
 
         if self._history_file is None:
@@ -24,19 +27,32 @@ class Replaying(Base):
                 f"{self.path} has no history to replay. Import a production log, or give the shop "
                 "an oarf:historyFile with the columns order, step, machine, start and end."
             )
-        return replay(self.shop, self.policy(rule), self._history_file)
+        shop, policy = self.shop, self.policy(rule)
+        if refit is not None:
+            from oarf.plant.refitting import refit_delays
+
+            shop = refit_delays(shop, policy, self._history_file, Path(refit))
+        return replay(shop, policy, self._history_file)
 
     def replay_verdict(self) -> str | None:
-        """How far the model can be trusted, in a few sentences; None if it has no history."""
+        """How far the model can be trusted, in a few sentences; None if it runs no history."""
         return self._verdict
 
     @cached_property
     def _verdict(self) -> str | None:
-        return self.replay().verdict if self._history_file else None
+        return self.replay().verdict if self._history_file and not self.orders else None
 
     @cached_property
     def _history_file(self) -> Path | None:
         for shop in self.ontology.instances(OARF.Shop):
             if name := self.ontology.text(shop, OARF.historyFile):
-                return self.path.parent / name
+                path = self.path.parent / name
+                if not path.is_file():
+                    raise self.ontology.error(
+                        shop,
+                        f"has the oarf:historyFile {name!r}, but there is no file {path}. Put it "
+                        "there, or remove the line.",
+                        OARF.historyFile,
+                    )
+                return path
         return None

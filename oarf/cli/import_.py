@@ -8,16 +8,7 @@ from typing import Any
 import click
 
 from oarf.cli._output import FILE, json_option, print_json
-
-
-def _columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    columns = {}
-    for entry in given:
-        role, has_name, name = (part.strip() for part in entry.partition("="))
-        if not has_name or role in columns:
-            raise click.BadParameter(f"{entry!r}: write ROLE=NAME, once for each role.")
-        columns[role] = name
-    return columns
+from oarf.cli._tables import table_options
 
 
 @click.command("import")
@@ -27,14 +18,6 @@ def _columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> d
     required=True,
     type=click.Path(file_okay=False, path_type=Path),
     help="The folder for shop.ttl and its tables.",
-)
-@click.option(
-    "--column",
-    "columns",
-    multiple=True,
-    callback=_columns,
-    metavar="ROLE=NAME",
-    help="The column that has a role, such as order=Job. ROLE= gives the role to none.",
 )
 @click.option(
     "--as",
@@ -47,15 +30,8 @@ def _columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> d
     type=click.Choice(["second", "minute", "hour", "day"]),
     help="The unit of times that name none, and of the shop.",
 )
-@click.option(
-    "--dates",
-    type=click.Choice(["day-first", "month-first", "serial", "numbers"]),
-    help="How to read 3/1/2016, or 45292.",
-)
-@click.option("--decimal", type=click.Choice(["point", "comma"]), help="How to read 1,250.")
 @click.option("--start", metavar="DATE", help="When orders with no release date are released.")
-@click.option("--sheet", help="The one sheet of a workbook to read.")
-@click.option("--encoding", help="The encoding of text files, if it is not UTF-8.")
+@table_options
 @json_option
 def command(files: tuple[Path, ...], into: Path, as_json: bool, **options: Any) -> None:
     """Make a shop from a benchmark file, order and routing tables, or a log.

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 import oarf
-from oarf.cli._output import json_option, print_json, print_table, shop_argument
+from oarf.cli._output import NEW_FILE, json_option, print_json, print_table, shop_argument
 
 if TYPE_CHECKING:
     from oarf.plant.replay import Pair, Replay
@@ -22,13 +22,14 @@ BUSIEST = 5
 @click.command()
 @shop_argument
 @click.option("--rule", help="The rule that the plant followed, if not the shop's current one.")
+@click.option("--refit", type=NEW_FILE, metavar="OUT.csv", help="Fit the delays again, to the shop as it is now, and write the orders to a new file.")
 @json_option
-def command(shop: Path, rule: str | None, as_json: bool) -> None:
+def command(shop: Path, rule: str | None, refit: Path | None, as_json: bool) -> None:
     """Say how well SHOP reproduces the history that it was imported from.
 
     The model was calibrated on the earlier orders, and is judged on the later ones.
     """
-    result = oarf.load(shop).replay(rule)
+    result = oarf.load(shop).replay(rule, refit)
     if as_json:
         print_json(result)
         return

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from oarf.plant.order_frames import texts
+from oarf.plant.order_frames import frame_of, texts
 from oarf.plant.order_table import resource_names
 from oarf.plant.tables import Clock, read_table
 from oarf.sim.calendars import Calendar, merged
 from oarf.sim.errors import OarfError
-from oarf.sim.orders import Orders
+from oarf.sim.orders import NONE, Orders
 from oarf.sim.shop import Shop
 from oarf.sim.world import EARLIER_SHARE
 
@@ -39,14 +39,24 @@ class History:
     def is_whole(self) -> np.ndarray:
         return ~(np.isnan(self.ended) | self.cut_at_start | self.cut_at_end)
 
+    def fitted_delays(self, orders: Orders) -> np.ndarray:
+        """Mark the alternatives that need no machine, and of which the log knows nothing."""
+        logged = self.stretches.filter(pl.col("resource").is_null()).select("number", "step").unique()
+        rows = frame_of(orders).select("step", number=pl.col("order").rle_id())
+        found = rows.join(logged.with_columns(seen=True), ["number", "step"], "left", maintain_order="left")
+        return (orders.resource == NONE) & found["seen"].is_null().to_numpy()
+
 
 def earlier_count(orders: int) -> int:
     """How many orders are the earlier ones: the same split as for learning."""
     return max(min(round(orders * EARLIER_SHARE), orders - 1), 1)
 
 
-def read_history(path: Path, shop: Shop, orders: Orders) -> History:
-    """Read a history file for orders that are sorted by release."""
+def read_history(path: Path, shop: Shop) -> tuple[Orders, History]:
+    """Return the shop's orders, sorted by release, and what the file says happened to them."""
+    if shop.orders is None or len(shop.orders) < 2:
+        raise OarfError("A replay needs an order file with two or more of the history's orders.")
+    orders = shop.orders.take(np.argsort(shop.orders.release, kind="stable"))
     table = read_table(path, ["order", "step", "resource", "start", "end"], ["activity"])
     times = table.times(["start", "end"], Clock.of(shop))
     table.refuse(
@@ -68,7 +78,7 @@ def read_history(path: Path, shop: Shop, orders: Orders) -> History:
     )
     if stretches.is_empty():
         raise OarfError(f"{path} names none of the shop's orders; give it the history of those.")
-    return history_of(stretches.drop("order"), len(orders))
+    return orders, history_of(stretches.drop("order"), len(orders))
 
 
 def history_of(stretches: pl.DataFrame, count: int) -> History:

@@ -63,18 +63,16 @@ class Replay:
 
 
 def replay(shop: Shop, policy: Policy, history_file: Path) -> Replay:
-    if shop.orders is None or len(shop.orders) < 2:
-        raise OarfError("A replay needs an order file with two or more of the history's orders.")
-    orders = shop.orders.take(np.argsort(shop.orders.release, kind="stable"))
-    history = read_history(history_file, shop, orders)
-    runs = rerun(shop, orders, policy, _fitted_delays(orders, history), history.seen_until)
+    orders, history = read_history(history_file, shop)
+    runs = rerun(shop, orders, policy, history.fitted_delays(orders), history.seen_until)
     split = float(orders.release[~history.is_earlier].min())
     earlier = _part(
         shop, orders, history, runs, history.is_earlier, (min(history.begin, split), split)
     )
     later = _part(shop, orders, history, runs, ~history.is_earlier, (split, history.end))
     outcome = "holds" if abs(later.mean_flow_time.error) <= TOLERANCE else "fails"
-    outcome = "undecided" if later.judged < FEWEST_ORDERS else outcome
+    if later.judged < FEWEST_ORDERS or not later.mean_flow_time.real:
+        outcome = "undecided"
     return Replay(
         outcome=outcome,
         verdict=" ".join(_verdict(outcome, later, shop.time_unit)),
@@ -85,16 +83,6 @@ def replay(shop: Shop, policy: Policy, history_file: Path) -> Replay:
         earlier=earlier,
         later=later,
     )
-
-
-def _fitted_delays(orders: Orders, history: History) -> np.ndarray:
-    """Mark the alternatives that need no machine, and of which the log knows nothing."""
-    is_delay = orders.resource == NONE
-    logged = history.stretches.filter(pl.col("resource").is_null())
-    for number, step in logged.select("number", "step").unique().iter_rows():
-        for at in range(orders.first_step[number], orders.first_step[number + 1]):
-            is_delay[orders.first_alternative[at]] &= orders.word(orders.step[at]) != step
-    return is_delay
 
 
 def _ratio(part: float, whole: float) -> float:
@@ -217,6 +205,8 @@ def _off_by(pair: Pair) -> str:
 
 
 def _verdict(outcome: str, later: Part, unit: str) -> list[str]:
+    if later.mean_flow_time.real == 0:
+        return ["The model is untested: the later orders take no time in the log."]
     if outcome == "undecided":
         return [
             f"The model is untested: the log shows only {later.judged} of the later orders from "

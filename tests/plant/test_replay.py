@@ -104,6 +104,21 @@ def test_an_edit_of_the_shop_shows_in_the_verdict(plant, tmp_path):
     assert Replaying(folder / "shop.ttl").replay().outcome == "fails"
 
 
+def test_delays_are_fitted_again_after_an_edit(file, tmp_path):
+    shop = import_files(steady_log(file, "log.csv", 20), tmp_path / "plant").shop
+    # Five minutes of travel to the drill explain a quarter of the twenty that orders wait.
+    with shop.open("a") as text:
+        text.write(":Saw oarf:inArea :yard . :Drill oarf:inArea :hall .\n")
+        text.write(":yard a oarf:WorkArea . :hall a oarf:WorkArea .\n")
+        text.write(":walk a oarf:Travel ; oarf:origin :yard ; oarf:destination :hall ; oarf:takes 5 .")
+    assert Replaying(shop).replay().later.mean_flow_time.model == pytest.approx(45)
+    refitted = shop.with_name("refitted.csv")
+    assert Replaying(shop).replay(refit=refitted).later.mean_flow_time.model == pytest.approx(40)
+    assert Replaying(shop, orders=refitted).shop.orders.actual.tolist() == [10, 15, 10] * 100
+    with pytest.raises(OarfError, match="never overwritten"):
+        Replaying(shop).replay(refit=shop.with_name("orders.csv"))
+
+
 def test_a_shop_with_no_history_has_no_verdict(tmp_path):
     plain = Replaying(init(tmp_path)[0])
     assert plain.replay_verdict() is None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
+from oarf.plant.delays import KIND
 from oarf.sim.distributions import constant
 from oarf.sim.shop import Alternative, Product, Step
 
@@ -12,7 +13,7 @@ SLOPPY_SHARE = 0.03  # of a machine's work, that may overlap through careless cl
 FEWEST_FOR_SLOPE = 8
 FEWEST_FOR_ROUTE = 3
 MOST_ROUTES = 50
-KIND = ("resource", "again")  # steps are alike if these are; `again` marks a return to a machine
+
 
 
 def places_in(stretches: pl.DataFrame) -> int:

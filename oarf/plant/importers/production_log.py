@@ -12,8 +12,9 @@ from datetime import datetime, time
 import numpy as np
 import polars as pl
 
+from oarf.plant import delays
 from oarf.plant.history import History, earlier_count, history_of, worked
-from oarf.plant.importers import delays, estimates, routings
+from oarf.plant.importers import estimates, routings
 from oarf.plant.importers.draft import (
     HISTORY,
     ORDERS,
@@ -31,6 +32,7 @@ from oarf.plant.moments import as_dates, as_times
 from oarf.plant.order_table import TIMES
 from oarf.plant.tables import Clock
 from oarf.sim.shop import Machine, Shop
+from oarf.sim.textbook import textbook
 
 FEWEST_FOR_ESTIMATES = 20
 _OF_REPORT = ("resource", "activity", "start", "end", "planned")
@@ -39,7 +41,6 @@ _OF_ORDER = ("number", "order", "release", "due", "weight", "quantity", "product
 
 def log_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes) -> Draft:
     reports, clock = _reports(tables, unit, notes)
-    has_releases = "release" in reports.columns
     orders = _orders(reports, notes)
     reports = reports.select("order", pl.col(c for c in _OF_REPORT if c in reports.columns))
     reports = reports.join(orders.select("order", "number"), "order").drop("order")
@@ -51,7 +52,8 @@ def log_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes) -
     steps = _steps(stretches, orders, shop, notes)
     history = history_of(stretches, len(orders))
     _note_findings(reports, steps, history, orders["order"], notes)
-    fit = delays.fit(shop, steps, history, has_releases)
+    rules = ["FIFO", "SPT", "LIFO", *["EDD"] * ("due" in orders.columns)]
+    fit = delays.fit(shop, steps, history, [textbook(name) for name in rules])
     _note_fit(fit, notes)
     typical = pl.Series(history.is_whole & history.is_earlier).gather(steps["number"])
     products = estimates.usual_routes(steps.with_columns(delay=fit.delay).filter(typical))
@@ -69,7 +71,7 @@ def log_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes) -
             ORDERS: _order_table(rows, as_dates(orders, clock, *TIMES)),
             HISTORY: as_dates(_history_table(stretches, steps), clock, "start", "end"),
         },
-        current_rule=fit.rule,
+        current_rule=fit.policy.name,
     )
 
 
@@ -144,7 +146,7 @@ def _steps(stretches: pl.DataFrame, orders: pl.DataFrame, shop: Shop, notes: Not
         )
         .with_columns(
             position=10 * pl.int_range(1, pl.len() + 1).over("number"),
-            again=~pl.struct("number", "resource").is_first_distinct(),
+            again=delays.AGAIN,
         )
     )
     known = orders.select(name for name in _OF_ORDER if name in orders.columns)
@@ -208,7 +210,7 @@ def _note_fit(fit: delays.Fit, notes: Notes) -> None:
         )
         return
     notes.assumed.append(
-        f"Today's rule is {fit.rule}: no other simple rule fits the earlier orders clearly better."
+        f"Today's rule is {fit.policy.name}: no other simple rule fits the earlier orders clearly better."
     )
     notes.assumed.append(
         "Waiting that queues and calendars do not explain is delay: steps with no machine, "

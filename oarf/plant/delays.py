@@ -7,25 +7,26 @@ model. One factor on them all then brings the earlier orders' mean flow time to 
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from oarf.plant.history import History
-from oarf.plant.importers.estimates import KIND
 from oarf.plant.order_frames import orders_from
 from oarf.plant.reruns import rerun, run_once
-from oarf.sim.orders import NONE
+from oarf.sim.orders import NONE, Orders
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
-from oarf.sim.textbook import textbook
+from oarf.sim.rule import Policy
 
+AGAIN = ~pl.struct("number", "resource").is_first_distinct()  # a return to a machine
+KIND = ("resource", "again")  # steps are alike if these columns are
 FEWEST_ORDERS = 10
 MOST_STEPS = 40_000  # of a long log, the last of the earlier steps are enough
 CLOSE_ENOUGH = 0.03  # a model this near the real mean needs no delay
-CLEARLY_CLOSER = 0.7  # another rule replaces FIFO if its error is below this share of FIFO's
+CLEARLY_CLOSER = 0.7  # the share of the first rule's error that another must stay below
 FEWEST_FOR_SPREAD = 20
 LARGEST_FACTOR = 8.0
 
@@ -34,18 +35,23 @@ LARGEST_FACTOR = 8.0
 class Fit:
     """The rule that fits best, and for each step the mean and the drawn delay before it."""
 
-    rule: str
+    policy: Policy
     delay: np.ndarray
     drawn: np.ndarray
     orders: int  # that it was fitted on
 
 
-def fit(shop: Shop, steps: pl.DataFrame, history: History, has_releases: bool) -> Fit:
-    """``steps`` are sorted by order, and have each step's real ``end``."""
+def fit(shop: Shop, steps: pl.DataFrame, history: History, policies: Sequence[Policy]) -> Fit:
+    """Fit under the first of ``policies``, unless another is clearly closer to the history.
+
+    ``steps`` are sorted by order, and have each step's real ``start`` and ``end``.
+    """
+    is_first = pl.col("number").is_first_distinct()
+    has_releases = (pl.col("start") > pl.col("release")).filter(is_first).any()
     steps = steps.with_columns(
         judged=pl.Series(history.is_whole & history.is_earlier).gather(steps["number"]),
         # Without release dates an order's time starts with its first step, so nothing is before it.
-        may_wait=(pl.col("position") > 10) | has_releases,
+        may_wait=~is_first | has_releases,
         kind=pl.struct(KIND).rank("dense"),
     ).with_columns(lost=_lost(pl.col("end")))
     sample = _sample(steps)
@@ -53,17 +59,14 @@ def fit(shop: Shop, steps: pl.DataFrame, history: History, has_releases: bool) -
     judged = sample.unique("number", keep="first", maintain_order=True)["judged"].to_numpy()
     nothing = np.zeros(len(steps))
     if judged.sum() < FEWEST_ORDERS:
-        return Fit("FIFO", nothing, nothing, 0)
+        return Fit(policies[0], nothing, nothing, 0)
     orders = orders_from(with_delays(sample, np.zeros(len(sample)), np.zeros(len(sample))))
     real = (history.ended[numbers] - orders.release)[judged]
-    rules = ["FIFO", "SPT", "LIFO", *["EDD"] * bool(np.isfinite(orders.due).any())]
-    schedules = {name: run_once(shop, orders, textbook(name)) for name in rules}
-    flows = {name: (run.ended - orders.release)[judged] for name, run in schedules.items()}
-    errors = {name: np.abs(flow - real).mean() for name, flow in flows.items()}
-    rule = min(rules, key=lambda name: errors[name] * (CLEARLY_CLOSER if name == "FIFO" else 1))
-    if flows[rule].mean() >= (1 - CLOSE_ENOUGH) * real.mean():
-        return Fit(rule, nothing, nothing, len(real))
-    unexplained = _unexplained(sample, schedules[rule])
+    policy, schedule = _closest(shop, orders, policies, history.ended[numbers], judged)
+    undelayed = float((schedule.ended - orders.release)[judged].mean())
+    if undelayed >= (1 - CLOSE_ENOUGH) * real.mean():
+        return Fit(policy, nothing, nothing, len(real))
+    unexplained = _unexplained(sample, schedule)
     spreads = _spreads(sample)
 
     def delays(rows: pl.DataFrame, factor: float) -> tuple[np.ndarray, np.ndarray]:
@@ -74,12 +77,21 @@ def fit(shop: Shop, steps: pl.DataFrame, history: History, has_releases: bool) -
     def mean_flow(factor: float) -> float:
         delayed = orders_from(with_delays(sample, *delays(sample, factor)))
         runs = rerun(
-            shop, delayed, textbook(rule), delayed.resource == NONE, history.seen_until[numbers]
+            shop, delayed, policy, delayed.resource == NONE, history.seen_until[numbers]
         )
         return float(runs.mean(runs.flow)[judged].mean())
 
-    factor = _solve(mean_flow, float(real.mean()), float(flows[rule].mean()))
-    return Fit(rule, *delays(steps, factor), orders=len(real))
+    factor = _solve(mean_flow, float(real.mean()), undelayed)
+    return Fit(policy, *delays(steps, factor), orders=len(real))
+
+
+def _closest(
+    shop: Shop, orders: Orders, policies: Sequence[Policy], ended: np.ndarray, judged: np.ndarray
+) -> tuple[Policy, Schedule]:
+    schedules = [run_once(shop, orders, policy) for policy in policies]
+    errors = [np.abs(schedule.ended - ended)[judged].mean() for schedule in schedules]
+    best = int(np.argmin([errors[0] * CLEARLY_CLOSER, *errors[1:]]))
+    return policies[best], schedules[best]
 
 
 def with_delays(steps: pl.DataFrame, delay: np.ndarray, drawn: np.ndarray) -> pl.DataFrame:
@@ -90,16 +102,15 @@ def with_delays(steps: pl.DataFrame, delay: np.ndarray, drawn: np.ndarray) -> pl
         planned=delay,
         duration=drawn,
     ).filter(delay > 0)
-    rows = pl.concat([steps, waits]).sort("number", "position")
+    rows = pl.concat([steps, waits.drop("needs", "family", strict=False)], how="diagonal").sort("number", "position")
     return rows.with_columns(step=pl.col("position").cast(pl.String))
 
 
 def _lost(end: pl.Expr) -> pl.Expr:
     """How much more than its work each step added to its order's flow time."""
     reached = end.cum_max()
-    return (reached - reached.shift().fill_null(pl.col("release").first())).over("number") - pl.col(
-        "duration"
-    )
+    before = reached.shift().fill_null(pl.col("release").first())
+    return (reached - before).over("number") - pl.col("duration")
 
 
 def _sample(steps: pl.DataFrame) -> pl.DataFrame:
