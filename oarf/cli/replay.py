@@ -22,7 +22,12 @@ BUSIEST = 5
 @click.command()
 @shop_argument
 @click.option("--rule", help="The rule that the plant followed, if not the shop's current one.")
-@click.option("--refit", type=NEW_FILE, metavar="OUT.csv", help="Fit the delays again, to the shop as it is now, and write the orders to a new file.")
+@click.option(
+    "--refit",
+    type=NEW_FILE,
+    metavar="OUT.csv",
+    help="Fit the delays again, to the shop as it is now, and write the orders to a new file.",
+)
 @json_option
 def command(shop: Path, rule: str | None, refit: Path | None, as_json: bool) -> None:
     """Say how well SHOP reproduces the history that it was imported from.

@@ -17,9 +17,9 @@ from oarf.plant.history import History
 from oarf.plant.order_frames import orders_from
 from oarf.plant.reruns import rerun, run_once
 from oarf.sim.orders import NONE, Orders
+from oarf.sim.rule import Policy
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
-from oarf.sim.rule import Policy
 
 AGAIN = ~pl.struct("number", "resource").is_first_distinct()  # a return to a machine
 KIND = ("resource", "again")  # steps are alike if these columns are
@@ -76,9 +76,7 @@ def fit(shop: Shop, steps: pl.DataFrame, history: History, policies: Sequence[Po
 
     def mean_flow(factor: float) -> float:
         delayed = orders_from(with_delays(sample, *delays(sample, factor)))
-        runs = rerun(
-            shop, delayed, policy, delayed.resource == NONE, history.seen_until[numbers]
-        )
+        runs = rerun(shop, delayed, policy, delayed.resource == NONE, history.seen_until[numbers])
         return float(runs.mean(runs.flow)[judged].mean())
 
     factor = _solve(mean_flow, float(real.mean()), undelayed)
@@ -102,7 +100,9 @@ def with_delays(steps: pl.DataFrame, delay: np.ndarray, drawn: np.ndarray) -> pl
         planned=delay,
         duration=drawn,
     ).filter(delay > 0)
-    rows = pl.concat([steps, waits.drop("needs", "family", strict=False)], how="diagonal").sort("number", "position")
+    rows = pl.concat([steps, waits.drop("needs", "family", strict=False)], how="diagonal").sort(
+        "number", "position"
+    )
     return rows.with_columns(step=pl.col("position").cast(pl.String))
 
 

@@ -41,9 +41,13 @@ class History:
 
     def fitted_delays(self, orders: Orders) -> np.ndarray:
         """Mark the alternatives that need no machine, and of which the log knows nothing."""
-        logged = self.stretches.filter(pl.col("resource").is_null()).select("number", "step").unique()
+        logged = (
+            self.stretches.filter(pl.col("resource").is_null()).select("number", "step").unique()
+        )
         rows = frame_of(orders).select("step", number=pl.col("order").rle_id())
-        found = rows.join(logged.with_columns(seen=True), ["number", "step"], "left", maintain_order="left")
+        found = rows.join(
+            logged.with_columns(seen=True), ["number", "step"], "left", maintain_order="left"
+        )
         return (orders.resource == NONE) & found["seen"].is_null().to_numpy()
 
 

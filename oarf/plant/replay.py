@@ -11,8 +11,7 @@ import polars as pl
 from oarf.plant.history import History, read_history, worked
 from oarf.plant.order_frames import texts
 from oarf.plant.reruns import Reruns, rerun
-from oarf.sim.errors import OarfError
-from oarf.sim.orders import NONE, Orders
+from oarf.sim.orders import Orders
 from oarf.sim.rule import Policy
 from oarf.sim.shop import SECONDS_IN, Shop
 

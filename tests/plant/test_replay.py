@@ -110,7 +110,10 @@ def test_delays_are_fitted_again_after_an_edit(file, tmp_path):
     with shop.open("a") as text:
         text.write(":Saw oarf:inArea :yard . :Drill oarf:inArea :hall .\n")
         text.write(":yard a oarf:WorkArea . :hall a oarf:WorkArea .\n")
-        text.write(":walk a oarf:Travel ; oarf:origin :yard ; oarf:destination :hall ; oarf:takes 5 .")
+        text.write(":gate a oarf:Source ; oarf:inArea :yard .\n")
+        text.write(
+            ":walk a oarf:Travel ; oarf:origin :yard ; oarf:destination :hall ; oarf:takes 5 ."
+        )
     assert Replaying(shop).replay().later.mean_flow_time.model == pytest.approx(45)
     refitted = shop.with_name("refitted.csv")
     assert Replaying(shop).replay(refit=refitted).later.mean_flow_time.model == pytest.approx(40)

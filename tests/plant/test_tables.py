@@ -1,4 +1,5 @@
 from datetime import datetime, time, timedelta
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
+from oarf.plant.roles import USUAL_NAMES
 from oarf.plant.tables import Clock, TableOptions, read_table
 from oarf.sim.errors import OarfError
 
@@ -175,3 +177,9 @@ def test_any_rows_are_read_or_refused_with_a_message(tmp_path_factory, pieces):
         assert str(path) in str(error)
     else:
         assert np.isfinite(values).all()
+
+
+def test_the_manual_lists_the_usual_names():
+    manual = (Path(__file__).parents[2] / "docs" / "tables.md").read_text(encoding="utf-8")
+    rows = [f"| `{role}` | {names} |" for role, names in USUAL_NAMES.items() if names]
+    assert manual.splitlines()[-len(rows) :] == rows

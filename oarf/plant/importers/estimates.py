@@ -15,7 +15,6 @@ FEWEST_FOR_ROUTE = 3
 MOST_ROUTES = 50
 
 
-
 def places_in(stretches: pl.DataFrame) -> int:
     """The fewest places that hold nearly all the work that one machine did at once."""
     times = np.concatenate([stretches["end"], stretches["start"]])

@@ -210,7 +210,8 @@ def _note_fit(fit: delays.Fit, notes: Notes) -> None:
         )
         return
     notes.assumed.append(
-        f"Today's rule is {fit.policy.name}: no other simple rule fits the earlier orders clearly better."
+        f"Today's rule is {fit.policy.name}: no other simple rule fits the earlier orders clearly "
+        "better."
     )
     notes.assumed.append(
         "Waiting that queues and calendars do not explain is delay: steps with no machine, "

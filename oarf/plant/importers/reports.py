@@ -178,7 +178,7 @@ def stretches_of(reports: pl.DataFrame) -> pl.DataFrame:
     report came between the two: that is a second visit. ``visit`` numbers the steps of the log.
     """
     reports = reports.sort("number", "start", "end", "resource", "activity").with_row_index("at")
-    key = pl.struct("number", "resource", "activity").rank("dense")
+    key = pl.col("at").first().over("number", "resource", "activity")
     reports = reports.with_columns(key=key).with_columns(
         last_at=pl.col("at").shift().over("key"),
         last_end=pl.col("end").cum_max().shift().over("key"),
