@@ -23,6 +23,7 @@ from oarf.verify.timeline import Timeline
 MOST_STEPS = 20_000
 MOST_TICKS = 10**9
 FINEST_WEIGHT = 10**4
+MOST_STEPS_TO_RANK = 100
 # Measures that no order can improve by ending later, with the sign of a cost on them.
 DIRECTIONS = {
     "Makespan": 1,
@@ -177,6 +178,8 @@ class _Model:
         self.last_tick = self.ticks(span) + 1
         self.pools = self._pools()
         self.intervals: dict[tuple[int, ...], list[Any]] = defaultdict(list)
+        self.work: dict[tuple[int, ...], Any] = defaultdict(int)
+        self.bound_to: dict[tuple[int, ...], list[int]] = defaultdict(list)
         self.start: list[Any] = []
         self.end: list[Any] = []
         self.machines: list[list[_Option]] = []
@@ -184,7 +187,7 @@ class _Model:
         for step in range(len(orders.step)):
             self._add_step(step)
         for pool, intervals in self.intervals.items():
-            places = sum(self.floor[at].places for at in pool)
+            places = self._places(pool)
             if places == 1:
                 cp.add_no_overlap(intervals)
             elif pool:
@@ -192,6 +195,9 @@ class _Model:
 
     def ticks(self, time: float) -> int:
         return math.floor(time * self.scale + 1e-6)
+
+    def _places(self, pool: tuple[int, ...]) -> int:
+        return sum(self.floor[at].places for at in pool)
 
     def _pools(self) -> dict[int, list[tuple[int, ...]]]:
         """For each word that names a resource, the pools behind it."""
@@ -236,10 +242,15 @@ class _Model:
         for ticks, one in zip(sizes, machines, strict=True):
             interval = cp.new_optional_fixed_size_interval_var(start, ticks, one.taken, "")
             self.intervals[one.pool].append(interval)
+            self.work[one.pool] += ticks * one.taken
         seconds = self._options([(pool, 0.0) for pool in self.pools[orders.needs[step]]])
         for one in seconds:
             interval = cp.new_optional_interval_var(start, size, end, one.taken, "")
             self.intervals[one.pool].append(interval)
+            self.work[one.pool] += min(sizes) * one.taken
+        for options in (machines, seconds):
+            if len(options) == 1:
+                self.bound_to[options[0].pool].append(step)
         self.start.append(start)
         self.end.append(end)
         self.machines.append(machines)
@@ -282,7 +293,27 @@ class _Model:
         reach *= round(max(weights.values()) * factor)
         highest = self.cp.new_int_var(-reach, reach, "")
         self.cp.add_max_equality(highest, values)
+        if measure.about == "Makespan" and not (measure.weighted_by or measure.applies_to):
+            for pool in filter(None, self.work):
+                self._fit_work(pool, highest)
         return highest, unit / factor
+
+    def _fit_work(self, pool: tuple[int, ...], makespan: Any) -> None:
+        """A pool's work, and the wait of each place before its first step and after its last,
+        must fit into the makespan. The solver is slow to see that by itself."""
+        cp, places, steps = self.cp, self._places(pool), self.bound_to[pool]
+        idle = []
+        if 1 < places <= len(steps) == len(self.intervals[pool]) <= MOST_STEPS_TO_RANK:
+            for waits in (
+                [self.start[step] for step in steps],
+                [makespan - self.end[step] for step in steps],
+            ):
+                is_outermost = [cp.new_bool_var("") for _ in steps]
+                cp.add(sum(is_outermost) == places)
+                for wait, counts in zip(waits, is_outermost, strict=True):
+                    idle.append(cp.new_int_var(0, self.last_tick, ""))
+                    cp.add(idle[-1] >= wait).only_enforce_if(counts)
+        cp.add(self.work[pool] + sum(idle) <= places * makespan)
 
     def _value(self, about: str, order: int) -> Any:
         orders, cp = self.orders, self.cp

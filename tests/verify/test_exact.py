@@ -112,3 +112,12 @@ def test_what_it_cannot_model_is_refused_by_name():
 def test_published_optima(shared, name, optimum):
     solution = solve(read_instance(shared / "data" / "jobshop" / name))
     assert (solution.objective, solution.bound, solution.status) == (optimum, optimum, "optimal")
+
+
+def test_cars_that_must_idle_at_both_ends_raise_the_bound():
+    # Six orders of 2 + 2 on two cars would fit into 12. But one place for each step keeps a car
+    # idle for 2 at the start and 2 at the end: (24 + 4) / 2 = 14.
+    steps = [OrderStep({name: 2}, needs="cars") for name in ("lathe", "mill")]
+    orders = [Order(f"o{at}", steps) for at in range(6)]
+    solution = solve(shop_of(orders, second_resources=(Machine("cars", 2),)))
+    assert (solution.objective, solution.bound) == (14, 14)
