@@ -7,7 +7,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -65,13 +65,23 @@ class Scores:
     values: np.ndarray
     excess: np.ndarray
     peak: np.ndarray  # the most orders in the shop at once
+    # Over the whole run: steps started, orders finished, and the machines' working and setup time.
     steps: np.ndarray
+    finished: np.ndarray
+    worked: np.ndarray
+    set_up: np.ndarray
     seconds: float  # CPU time in the kernel
 
+    def _arrays(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "seconds"}
+
     def of(self, rows: np.ndarray) -> Scores:
-        arrays = (self.objective, self.values, self.excess, self.peak, self.steps)
-        objective, values, excess, peak, steps = (array[rows] for array in arrays)
-        return Scores(objective, values, excess, peak, steps, self.seconds)
+        return replace(self, **{name: array[rows] for name, array in self._arrays().items()})
+
+    def above(self, other: Scores) -> Scores:
+        """These rows, and then those of other policies on the same runs."""
+        pairs = zip(self._arrays().items(), other._arrays().values(), strict=True)
+        return replace(self, **{name: np.concatenate([a, b]) for (name, a), b in pairs})
 
 
 class Bench:
@@ -96,7 +106,7 @@ class Bench:
             self.weights[self.measures.index(cost.measure)] += cost.weight
         typical = figures(shop)
         self.is_random = typical.is_random
-        self.steps_a_run = typical.orders * typical.mean_work / typical.mean_step + 50
+        self.steps_a_run = typical.steps + 50
 
     def program(self, policy: Policy) -> Program:
         return pack_program(self.shop, self.measures, policy)
@@ -113,7 +123,7 @@ class Bench:
             for rows in alike.values()
         ]
         results, seconds = self._run(batches, runs, purpose, NEVER)
-        return self._scores(results[np.argsort(np.concatenate([*alike.values()]))], seconds)
+        return self.scores(results[np.argsort(np.concatenate([*alike.values()]))], seconds)
 
     def evaluate_numbers(
         self,
@@ -124,7 +134,10 @@ class Bench:
         most_in_shop: int = NEVER,
     ) -> Scores:
         """Evaluate one program with each row of ``numbers``, giving up runs whose queues explode."""
-        return self._scores(*self._run([(program, numbers)], runs, purpose, most_in_shop))
+        return self.scores(*self._run([(program, numbers)], runs, purpose, most_in_shop))
+
+    def values(self, scores: Scores, measure: Measure) -> np.ndarray:
+        return scores.values[..., self.measures.index(measure)]
 
     def require_finished(self, policies: Sequence[Policy], scores: Scores, purpose: str) -> None:
         """Raise the reason why the first run that stalled did so."""
@@ -163,12 +176,13 @@ class Bench:
         ]
         return np.concatenate(columns, axis=1), sum(seconds for _, seconds in done)
 
-    def _scores(self, results: np.ndarray, seconds: float) -> Scores:
+    def scores(self, results: np.ndarray, seconds: float) -> Scores:
         values, rest = results[..., : -k.RESULTS], results[..., -k.RESULTS :]
         limits = self.objective.constraints
         measured = values[..., [self.measures.index(limit.measure) for limit in limits]]
-        signs = np.array([1 if limit.sense == "at most" else -1 for limit in limits])
-        excess = signs * (measured - [limit.bound for limit in limits])
+        excess = np.empty_like(measured)
+        for at, limit in enumerate(limits):
+            excess[..., at] = limit.excess(measured[..., at])
         finished = rest[..., k.STATUS] == k.DONE
         return Scores(
             objective=np.where(finished, values @ self.weights, np.inf),
@@ -176,6 +190,9 @@ class Bench:
             excess=np.where(finished[..., None], excess, np.inf),
             peak=rest[..., k.PEAK],
             steps=rest[..., k.STARTED],
+            finished=rest[..., k.FINISHED],
+            worked=rest[..., k.WORKED],
+            set_up=rest[..., k.SET_UP],
             seconds=seconds,
         )
 

@@ -9,12 +9,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-import numpy as np
-
 from oarf.agents import testing
 from oarf.agents.bench import Bench
 from oarf.agents.evidence import Evidence
 from oarf.agents.inputs import input_names
+from oarf.agents.outcomes import affordable_runs
 from oarf.agents.rivals import best_textbook, tuned
 from oarf.agents.settling import settling_note
 from oarf.agents.task import Method, Progress, Settings, Task
@@ -45,7 +44,7 @@ def learn(
     """Return the rule ``learned`` and what is known of it. Ctrl-C keeps the best so far, untested."""
     started, settings = time.monotonic(), settings or Settings()
     settings = replace(settings, inputs=input_names(shop, settings.inputs))
-    method = _method(settings.method)
+    method = find_method(settings.method)
     kinds = figures(shop).decisions
     for kind in set(settings.decisions) - set(kinds):
         raise OarfError(f"This shop never decides {kind.question}; leave {kind.term} out.")
@@ -90,7 +89,7 @@ def learn(
     try:
         progress(1 - TESTING, "Testing on unseen runs")
         judge = Bench(unseen, objective, settings.seed, workers=workers)
-        runs = int(np.clip(STEPS_TESTED / judge.steps_a_run, FEWEST_TEST_RUNS, TEST_RUNS))
+        runs = affordable_runs(unseen, STEPS_TESTED, TEST_RUNS, FEWEST_TEST_RUNS)
         tested = testing.test(judge, learned, current, rival, settings.test_runs or runs, evidence)
         notes = (settling_note(judge, learned.policy), _history_note(training, unseen))
         return learned.policy, replace(tested, notes=(*tested.notes, *filter(None, notes)))
@@ -98,7 +97,7 @@ def learn(
         return learned.policy, evidence
 
 
-def _method(name: str) -> Method:
+def find_method(name: str) -> Method:
     if name not in METHODS:
         raise OarfError(
             f"There is no method {name!r}.{did_you_mean(name, METHODS)} "

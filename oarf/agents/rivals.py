@@ -29,8 +29,7 @@ def textbook_rules(shop: Shop, kind: Decision) -> list[Rule]:
 def combination(rules: Sequence[Rule]) -> Policy:
     """A policy of textbook rules, under a name that finds it again."""
     rules = sorted(rules, key=lambda rule: rule.decides)
-    named = [rule for rule in rules if rule.parameters or rule.textbook != DEFAULTS[rule.decides]]
-    return Policy(", ".join(map(name_of, named or rules[:1])), tuple(rules))
+    return Policy(", ".join(map(name_of, rules)), tuple(rules))
 
 
 def tuned(bench: Bench, policy: Policy) -> Policy:

@@ -44,9 +44,8 @@ def gain(rule: np.ndarray, rival: np.ndarray, is_random: bool = True) -> Estimat
 
 def check_limit(limit: Constraint, values: np.ndarray, is_random: bool = True) -> LimitCheck:
     """Judge a limit on a maximum by the share of runs that meet it, and others by their mean."""
-    sign = 1 if limit.sense == "at most" else -1
     tolerance = 1e-9 * abs(limit.bound)
-    met = sign * (values - limit.bound) <= tolerance
+    met = limit.excess(values) <= tolerance
     value = estimate(values, is_random)
     if value.low is None or value.high is None:
         holds = bool(met.all())
@@ -60,7 +59,7 @@ def check_limit(limit: Constraint, values: np.ndarray, is_random: bool = True) -
             high < limit.confidence,
         )
     else:
-        best, worst = sorted(sign * (end - limit.bound) for end in (value.low, value.high))
+        best, worst = sorted(limit.excess(end) for end in (value.low, value.high))
         holds, fails = worst <= tolerance, best > tolerance
     verdict = "holds" if holds else "fails" if fails else "undecided"
     return LimitCheck(limit.name, str(limit), value, float(met.mean()), verdict)  # type: ignore[arg-type]

@@ -8,22 +8,14 @@ from dataclasses import replace
 import numpy as np
 
 from oarf.agents import statistics
-from oarf.agents.bench import Bench, Scores
-from oarf.agents.evidence import Comparison, Estimate, Evidence, LimitCheck, Simpler, Verdict
+from oarf.agents.bench import Bench
+from oarf.agents.evidence import Comparison, Estimate, Evidence, Simpler, Verdict
+from oarf.agents.outcomes import limit_checks
 from oarf.agents.task import Learned
 from oarf.sim.rule import Policy
 
 RUNS_FOR_SIMPLER = 100
 LEARNED, CURRENT, TEXTBOOK = range(3)
-
-
-def limit_checks(bench: Bench, scores: Scores, row: int) -> tuple[LimitCheck, ...]:
-    return tuple(
-        statistics.check_limit(
-            limit, scores.values[row, :, bench.measures.index(limit.measure)], bench.is_random
-        )
-        for limit in bench.objective.constraints
-    )
 
 
 def test(

@@ -37,6 +37,11 @@ class Figures:
     has_due_dates: bool
     is_random: bool
 
+    @property
+    def steps(self) -> float:
+        """The steps of the counted orders."""
+        return self.orders * self.mean_work / self.mean_step
+
 
 def figures(shop: Shop) -> Figures:
     # Kept on the frozen shop, like a cached property: a large table takes a moment to sum up.
@@ -116,6 +121,7 @@ def table_window(shop: Shop, orders: Orders) -> tuple[float, float]:
     only = np.flatnonzero(np.diff(orders.first_alternative) == 1)
     words = orders.resource[orders.first_alternative[only]] + 1
     sums = np.bincount(words, shortest[only], len(orders.words) + 1)[1:]
+    sums += np.bincount(orders.needs + 1, shortest, len(orders.words) + 1)[1:]
     busiest = max(
         (
             work / sum(machine.places for machine in shop.members[word])

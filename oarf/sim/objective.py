@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
@@ -158,6 +158,10 @@ class Constraint:
     bound: float
     confidence: float = 0.9
     name: str = field(default="", compare=False)
+
+    def excess(self, value: Any) -> Any:
+        """H(value), for a number or an array: above 0, the constraint is broken."""
+        return value - self.bound if self.sense == "at most" else self.bound - value
 
     def __str__(self) -> str:
         return f"{self.measure} {self.sense} {self.bound:g}"

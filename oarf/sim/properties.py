@@ -14,7 +14,7 @@ from typing import Literal
 
 from oarf.sim.decisions import Decision
 from oarf.sim.kernel import Function, Record, State, kernel
-from oarf.sim.kernel.layout import DELAYED, FAR, FORECAST_POINTS, TINY, WORKING
+from oarf.sim.kernel.layout import CALLING, DELAYED, FAR, FORECAST_POINTS, QUEUED, TINY, WORKING
 from oarf.sim.kernel.lists import stock_list
 from oarf.sim.kernel.stations import (
     in_process,
@@ -194,7 +194,8 @@ def waiting_time(s: State, c: Record) -> float:
 def time_in_queue(s: State, c: Record) -> float:
     """How long an order has waited for this step; 0 for one that is still on its way."""
     o = s.orders[c.order]
-    return s.run.now - o.ready if c.step == o.step else 0.0
+    waits = o.status <= CALLING or o.status == QUEUED
+    return s.run.now - o.ready if waits and c.step == o.step else 0.0
 
 
 @observable("order", "time", "Due at 100, an order has lateness −20 at 80 and 30 at 130.")

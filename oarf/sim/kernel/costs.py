@@ -33,6 +33,7 @@ def accrue_machine(s: State, m: Record) -> None:
     if m.working or m.setting:
         inside = in_window(s, m.since)
         m.worked += m.working * (s.run.now - m.since)
+        m.set_up += m.setting * (s.run.now - m.since)
         m.worked_in_window += m.working * inside
         m.setup_in_window += m.setting * inside
     m.since = s.run.now

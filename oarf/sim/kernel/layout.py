@@ -45,7 +45,7 @@ TABLES = {
     # The floor. Machines, then second resources, share their index with their own station;
     # groups follow. A machine serves the queues of all the stations that are related to it.
     "machines": record(
-        floats="period repair availability since worked worked_in_window setup_in_window next_edge",
+        floats="period repair availability since worked set_up worked_in_window setup_in_window next_edge",
         ints="places area setups first_family first_edge end_edge busy working setting family"
         " down shut edge failure down_row next_dirty",
         flags="preemptive off_shift failed lost is_dirty challenged",
@@ -160,7 +160,7 @@ MEASURES = (  # noqa: SIM905
 FLOW_TIME, WAITING_TIME, TARDINESS, LATENESS, LATE_SHARE, DUE_DATE, MAKESPAN = range(7)
 WORK_IN_PROGRESS, THROUGHPUT, WORKING_TIME, UTILISATION, SETUP_TIME = range(7, 12)
 STOCK, PROFIT, LOST_SALES, OVERSTOCK, PATTERN_MATCHES = range(12, 17)
-STATUS, PEAK, STARTED, RESULTS = range(4)
+STATUS, PEAK, STARTED, FINISHED, WORKED, SET_UP, RESULTS = range(7)
 MEAN, TOTAL, MAXIMUM = range(3)
 # A rule's own numbers, from rule.number on; the first two of all are the noise and its seed.
 WAITS, PARAMETERS, RULE_NUMBERS = 0, 1, 5

@@ -45,7 +45,7 @@ def _reset_floor(s: State) -> None:
         here.count = here.involved = here.held = 0
     for at in range(floor.all_machines):
         m = s.machines[at]
-        m.since = m.worked = m.worked_in_window = m.setup_in_window = 0.0
+        m.since = m.worked = m.set_up = m.worked_in_window = m.setup_in_window = 0.0
         m.busy = m.working = m.setting = m.down = m.shut = m.edge = m.failure = 0
         m.failed = m.lost = m.is_dirty = m.challenged = False
         m.family = m.first_family
@@ -275,6 +275,24 @@ def advance(s: State, until: float) -> int:
 
 
 @kernel
+def _record(s: State) -> None:
+    run, terms = s.run, s.program.terms
+    first = run.batch_at * (terms + k.RESULTS)
+    for at in range(terms):
+        s.results[first + at] = s.terms[at].value
+    worked = set_up = 0.0
+    for at in range(s.floor.machines):
+        worked += s.machines[at].worked
+        set_up += s.machines[at].set_up
+    s.results[first + terms + k.STATUS] = run.status
+    s.results[first + terms + k.PEAK] = run.peak
+    s.results[first + terms + k.STARTED] = run.started
+    s.results[first + terms + k.FINISHED] = run.finished
+    s.results[first + terms + k.WORKED] = worked
+    s.results[first + terms + k.SET_UP] = set_up
+
+
+@kernel
 def drive(s: State, until: float) -> int:
     """Advance one run; or, given a batch, do a whole run with each of its sets of numbers."""
     run, program = s.run, s.program
@@ -285,12 +303,7 @@ def drive(s: State, until: float) -> int:
         status = advance(s, until)
         if status == k.FULL or not program.batch:
             return status
-        first = run.batch_at * (program.terms + k.RESULTS)
-        for at in range(program.terms):
-            s.results[first + at] = s.terms[at].value
-        s.results[first + program.terms + k.STATUS] = status
-        s.results[first + program.terms + k.PEAK] = run.peak
-        s.results[first + program.terms + k.STARTED] = run.started
+        _record(s)
         run.batch_at += 1
         if run.batch_at == program.batch:
             return status

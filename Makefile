@@ -1,0 +1,37 @@
+# Each target makes its own virtual environment, with the versions in constraints.txt.
+PYTHON ?= python3
+
+.PHONY: demo test lint bench
+
+demo: .venv/installed
+	rm -rf demo
+	.venv/bin/oarf init demo --example job-shop
+	.venv/bin/oarf derive demo/shop.ttl
+	.venv/bin/oarf learn demo/shop.ttl
+	.venv/bin/oarf compare demo/shop.ttl --rule learned --rule FIFO --rule WSPT --rule WCR+SPT --rule ATC
+	.venv/bin/oarf query demo/shop.ttl evidence
+
+test: .venv-test/installed
+	.venv-test/bin/pytest -n 2 --dist worksteal
+
+lint: .venv-test/installed
+	.venv-test/bin/ruff check .
+	.venv-test/bin/ruff format --check .
+	.venv-test/bin/mypy
+	.venv-test/bin/lint-imports
+
+bench: .venv-test/installed .venv-peers/installed
+	.venv-test/bin/python -m benchmarks $(BENCH)
+
+.venv/installed: EXTRAS =
+.venv-test/installed: EXTRAS = [test]
+.venv/installed .venv-test/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet -c constraints.txt -e ".$(EXTRAS)"
+	touch $@
+
+# The peers need other versions of our own libraries.
+.venv-peers/installed: benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet -r $<
+	touch $@

@@ -1,0 +1,232 @@
+"""Running rules: one for its statistics, several to rank them, or the best for fixed orders."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from oarf.api.adapting import Adapting
+from oarf.sim.errors import OarfError
+
+if TYPE_CHECKING:
+    from oarf.agents.bench import Bench, Scores
+    from oarf.agents.outcomes import Outcome, Ranking
+    from oarf.sim.rule import Policy
+    from oarf.sim.schedule import Schedule
+    from oarf.sim.shop import Shop
+
+log = logging.getLogger(__name__)
+
+NETWORK = "network"
+MOST_RUNS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Solved:
+    """A verified schedule. Only the exact solver gives a ``bound`` and can call it ``optimal``."""
+
+    rule: str
+    objective: float
+    makespan: float
+    passes: int
+    seed: int
+    seconds: float
+    broken_limits: tuple[str, ...]
+    bound: float | None
+    optimal: bool
+    schedule: Schedule = field(repr=False)
+
+
+class Simulating(Adapting):
+    def simulate(
+        self,
+        rule: str | Policy | None = None,
+        *,
+        orders: Path | str | None = None,
+        runs: int | None = None,
+        seed: int = 0,
+        schedule: Path | str | bool = False,
+        observations: Path | str | None = None,
+    ) -> Outcome:
+        """Run a rule, by default the current one, and return its objective and statistics.
+
+        By default there are up to 30 runs, or one if a schedule is wanted or nothing is random.
+        ``schedule`` is a file for the first run's schedule, or True to keep it in the result.
+        """
+        from oarf.agents.bench import Bench
+        from oarf.agents.outcomes import affordable_runs, outcome, raw_measures
+        from oarf.agents.settling import settling_note
+        from oarf.sim.simulation import Simulation
+
+        if orders is not None:
+            return type(self)(self.path, orders).simulate(
+                rule, runs=runs, seed=seed, schedule=schedule, observations=observations
+            )
+        shop, keeps_run = self._as_given(runs), bool(schedule or observations)
+        runs = _count(runs, 1 if keeps_run else affordable_runs(shop, 450_000, 30))
+        bench = Bench(shop, self.objective, seed, measures=[*raw_measures(shop).values()])
+        first = bench.worlds.get("simulate", 0)
+        if rule == NETWORK:
+            from oarf.api.neural import saved_agent
+
+            agent = saved_agent(self.path, shop)
+            result = outcome(bench, NETWORK, agent.evaluate(bench, runs, "simulate"))
+            run = agent.simulate(first, bench.objective, log=True) if keeps_run else None
+        else:
+            policy = self._runnable(bench, rule)
+            scores = bench.evaluate([policy], runs)
+            bench.require_finished([policy], scores, "simulate")
+            result = outcome(bench, policy.name, scores)
+            run = Simulation(first, bench.objective, policy, log=True).run() if keeps_run else None
+            if note := settling_note(bench, policy):
+                log.warning(note)
+        if run is None:
+            return result
+        happened = run.schedule()
+        self._write_schedule(schedule, happened)
+        if observations:
+            self.write_observations(observations, happened)
+        return replace(result, schedule=happened)
+
+    def compare(
+        self,
+        rules: Sequence[str | Policy] = (),
+        *,
+        orders: Path | str | None = None,
+        runs: int | None = None,
+        seed: int = 0,
+        cluster: str | None = None,
+    ) -> Ranking:
+        """Rank rules on the same runs, 100 by default.
+
+        With no ``rules``: the current one, the shop's own, and every textbook rule.
+        """
+        from oarf.agents.bench import Bench
+        from oarf.agents.outcomes import affordable_runs, ranking
+        from oarf.agents.workers import workers_at
+
+        if orders is not None:
+            other = type(self)(self.path, orders)
+            return other.compare(rules, runs=runs, seed=seed, cluster=cluster)
+        shop, rules = self._as_given(runs), [rules] if isinstance(rules, str) else [*rules]
+        runs = _count(runs, affordable_runs(shop, 1.5e6, 100, fewest=10))
+        with workers_at(cluster) as workers:
+            bench = Bench(shop, self.objective, seed, workers=workers)
+            current = self._runnable(bench, None)
+            wanted = (
+                [rule for rule in rules if rule != NETWORK] if rules else self._all_rules(bench)
+            )
+            policies = [*{p.name: p for p in (self._runnable(bench, r) for r in wanted)}.values()]
+            names = [policy.name for policy in policies]
+            scores: Scores | None = bench.evaluate(policies, runs) if policies else None
+            if scores and (scores.objective == float("inf")).any(axis=1).all():
+                bench.require_finished(policies, scores, "simulate")
+            if NETWORK in rules:
+                from oarf.api.neural import saved_agent
+
+                own = saved_agent(self.path, shop).evaluate(bench, runs, "simulate")
+                names, scores = [*names, NETWORK], scores.above(own) if scores else own
+        assert scores
+        return ranking(bench, names, scores, current.name)
+
+    def solve(
+        self,
+        *,
+        orders: Path | str | None = None,
+        samples: int = 1,
+        seed: int = 0,
+        exact: bool = False,
+        seconds: float = 60.0,
+        schedule: Path | str | None = None,
+    ) -> Solved:
+        """Find a good schedule for a fixed list of orders, and verify it.
+
+        The shipped and learned rules each make one pass, and ``samples`` − 1 noisy passes follow.
+        With ``exact``, CP-SAT then improves on the best for up to ``seconds``.
+        """
+        from oarf.agents import solving
+        from oarf.agents.bench import Bench
+        from oarf.verify.checker import check_schedule
+
+        if orders is not None:
+            return type(self)(self.path, orders).solve(
+                samples=samples, seed=seed, exact=exact, seconds=seconds, schedule=schedule
+            )
+        if self.shop.orders is None:
+            raise OarfError(
+                f"{self.path} generates its orders, so there is no fixed list to solve. Give one "
+                "with --orders, or learn a rule."
+            )
+        bench = Bench(self._as_given(None), self.objective, seed)
+        if bench.is_random:
+            log.warning("The schedule is for the failures and events of seed %d alone.", seed)
+        own = [self._runnable(bench, "learned")] if "learned" in self.rule_names else []
+        started = time.perf_counter()
+        run, passes = solving.solve(bench, solving.portfolio(bench, own), _count(samples, 1))
+        name, best, objective, bound, optimal = (
+            run.policy.name,
+            run.schedule(),
+            run.cost(),
+            None,
+            False,
+        )
+        limits = bench.objective.constraints
+        broken = tuple(str(one) for one in limits if one.excess(run.value(one.measure)) > 0)
+        if exact:
+            from oarf.agents.exact import solve_exactly
+
+            found = solve_exactly(
+                bench.shop, bench.objective, seconds, bench.workers.count, seed, best
+            )
+            bound, optimal = found.bound, found.status == "optimal"
+            if broken or found.objective <= objective:
+                name, best, objective, broken = "CP-SAT", found.schedule, found.objective, ()
+        took = time.perf_counter() - started
+        check_schedule(bench.shop, best).require()
+        self._write_schedule(schedule or False, best)
+        makespan = float(best.end.max(initial=0))
+        return Solved(name, objective, makespan, passes, seed, took, broken, bound, optimal, best)
+
+    def _as_given(self, runs: int | None) -> Shop:
+        """A history is resampled only when several runs are asked for."""
+        several = runs is not None and runs > 1 and self.orders is None
+        return (
+            replace(self.shop, resample=False) if self.shop.resample and not several else self.shop
+        )
+
+    def _runnable(self, bench: Bench, rule: str | Policy | None) -> Policy:
+        """A rule with its parameters tuned, and the current rules for what it leaves open."""
+        from oarf.agents.rivals import tuned
+        from oarf.sim.figures import figures
+
+        policy = self.policy(rule) if rule is None or isinstance(rule, str) else rule
+        kinds = figures(bench.shop).decisions
+        if isinstance(rule, str) and not any(one.decides in kinds for one in policy.rules):
+            question = policy.rules[0].decides.question
+            raise OarfError(f"{policy.name} decides {question}, which this shop never has to.")
+        return tuned(bench, policy.over(self.current))
+
+    def _all_rules(self, bench: Bench) -> list[str | Policy]:
+        from oarf.agents.rivals import best_textbook, textbook_rules
+        from oarf.sim.figures import figures
+
+        kinds = figures(bench.shop).decisions
+        textbook = [rule.textbook for kind in kinds for rule in textbook_rules(bench.shop, kind)]
+        combined = [best_textbook(bench)] if len(kinds) > 1 else []
+        return [self.current, *self.rule_names, *combined, *textbook]
+
+    def _write_schedule(self, path: Path | str | bool, schedule: Schedule) -> None:
+        if not isinstance(path, bool):
+            from oarf.plant.schedule_table import write_schedule
+
+            write_schedule(path, self.shop, schedule, keep=self.files)
+
+
+def _count(given: int | None, default: int) -> int:
+    if given is not None and not 1 <= given <= MOST_RUNS:
+        raise OarfError(f"{given:,} runs were asked for; give 1 to {MOST_RUNS:,}.")
+    return default if given is None else given

@@ -1,0 +1,130 @@
+"""Learns for every combination of scenario, beliefs, method and seed, into one table."""
+
+from __future__ import annotations
+
+import csv
+import hashlib
+import io
+import itertools
+import logging
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from oarf.api.adapting import Adapting
+from oarf.files import write_text
+from oarf.sim.errors import OarfError
+
+if TYPE_CHECKING:
+    from oarf.agents.evidence import Evidence
+    from oarf.sim.rule import Policy
+
+log = logging.getLogger(__name__)
+
+FORMAT_VERSION = "1"
+COLUMNS = (
+    *("scenario", "beliefs", "method", "seed", "verdict", "objective", "current", "current_gain"),
+    *("textbook", "textbook_gain", "textbook_gain_low", "textbook_gain_high", "terms", "runs"),
+    *("rule", "key", "format_version"),
+)
+
+
+def sweep(
+    shops: Sequence[Path | str],
+    table: Path | str,
+    *,
+    beliefs: Mapping[str, Sequence[str]] | None = None,
+    methods: Sequence[str] = ("search",),
+    seeds: Sequence[int] = (0,),
+    seconds: float = 60.0,
+    runs: int | None = None,
+    test_runs: int | None = None,
+    cluster: str | None = None,
+) -> list[dict[str, str]]:
+    """Learn for each shop, each mix of the importances in ``beliefs``, each method and each seed.
+
+    Each result is added to the CSV file ``table`` at once, and what is already there for the same
+    shop and settings is not learned again. No rule is stored beside the shops.
+    """
+    from oarf.agents.learning import find_method, learn
+    from oarf.agents.task import Settings
+    from oarf.agents.workers import workers_at
+    from oarf.reasoning.stored.rules_file import shop_digest
+
+    table, beliefs = Path(table), beliefs or {}
+    rows, wanted = _read(table), []
+    for method in methods:
+        find_method(method)
+    # Everything is read first, so that a mistake in the last shop does not show up hours later.
+    cases = [
+        (project, mix, project.with_importances(mix))
+        for project in map(Adapting, shops)
+        for degrees in itertools.product(*beliefs.values())
+        for mix in [dict(zip(beliefs, degrees, strict=True))]
+    ]
+    with workers_at(cluster) as workers:
+        for (project, mix, objective), method, seed in itertools.product(cases, methods, seeds):
+            settings = Settings(method, seconds, runs, seed, test_runs)
+            cell = {
+                "scenario": str(project.path),
+                "beliefs": " ".join(f"{belief}={degree}" for belief, degree in mix.items()),
+                "method": method,
+                "seed": seed,
+            }
+            digest = (cell, shop_digest(project.shop, objective), project.current, settings)
+            wanted.append(key := hashlib.sha256(repr(digest).encode()).hexdigest()[:16])
+            if key in rows:
+                continue
+            log.info("Learning %s", ", ".join(str(value) for value in cell.values() if value != ""))
+            policy, evidence = learn(
+                project.shop, objective, project.current, settings, workers=workers
+            )
+            if evidence.verdict == "untested":
+                raise KeyboardInterrupt
+            row = cell | _figures(policy, evidence) | {"key": key, "format_version": FORMAT_VERSION}
+            rows[key] = {name: _cell(value) for name, value in row.items()}
+            rows = _read(table) | rows
+            _write(table, rows)
+    return [rows[key] for key in wanted]
+
+
+def _figures(policy: Policy, evidence: Evidence) -> dict[str, Any]:
+    from oarf.sim.wording import policy_text
+
+    current, textbook = evidence.comparisons
+    return {
+        "verdict": evidence.verdict,
+        "objective": evidence.objective.mean if evidence.objective else None,
+        "current": current.rival,
+        "current_gain": current.gain.mean,
+        "textbook": textbook.rival,
+        "textbook_gain": textbook.gain.mean,
+        "textbook_gain_low": textbook.gain.low,
+        "textbook_gain_high": textbook.gain.high,
+        "terms": policy.size,
+        "runs": evidence.search_runs,
+        "rule": " ".join(policy_text(policy).split()),
+    }
+
+
+def _cell(value: Any) -> str:
+    # A spreadsheet would take such text for a formula.
+    risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@"))
+    return "" if value is None else f"'{value}" if risky else str(value)
+
+
+def _read(table: Path) -> dict[str, dict[str, str]]:
+    if not table.exists():
+        return {}
+    reader = csv.DictReader(io.StringIO(table.read_text(encoding="utf-8-sig", errors="replace")))
+    if tuple(reader.fieldnames or ()) != COLUMNS:
+        raise OarfError(f"{table} is not a table of a sweep, and would be lost; name another file.")
+    return {row["key"]: row for row in reader}
+
+
+def _write(table: Path, rows: dict[str, dict[str, str]]) -> None:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, COLUMNS, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows.values())
+    write_text(table, text.getvalue())

@@ -1,0 +1,51 @@
+"""The options and the wording that the commands which simulate have in common."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import click
+
+from oarf.cli._output import FILE, NEW_FILE
+
+if TYPE_CHECKING:
+    from oarf.agents.evidence import Estimate, LimitCheck
+
+seed_option = click.option(
+    "--seed",
+    type=click.IntRange(0),
+    default=0,
+    show_default=True,
+    help="Decides all that is random.",
+)
+orders_option = click.option("--orders", type=FILE, help="A table to use as the shop's orders.")
+schedule_option = click.option(
+    "--schedule", type=NEW_FILE, help="Write the schedule as CSV, and beside it what the run drew."
+)
+cluster_option = click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to run on.")
+
+
+def figure(value: float) -> str:
+    """Four digits, but every digit before the point."""
+    if not math.isfinite(value):
+        return "–"
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{round(value, 10) + 0.0:.4g}"
+
+
+def with_interval(estimate: Estimate, *, share: bool = False) -> str:
+    def show(value: float) -> str:
+        return f"{value + 0.0:.1%}" if share and math.isfinite(value) else figure(value)
+
+    if estimate.low is None or estimate.high is None or estimate.low == estimate.high:
+        return show(estimate.mean)
+    return f"{show(estimate.mean)} ({show(estimate.low)} to {show(estimate.high)})"
+
+
+def limit_line(check: LimitCheck) -> str:
+    cost = f" Keeping the limits costs {figure(check.cost)}." if check.cost is not None else ""
+    verdict = "is undecided" if check.verdict == "undecided" else check.verdict
+    return (
+        f"Limit {check.name} ({check.statement}) {verdict}: {with_interval(check.value)}, "
+        f"met in {check.share_of_runs:.0%} of runs.{cost}"
+    )

@@ -1,0 +1,53 @@
+"""``oarf sweep``"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import oarf
+from oarf.cli._figures import cluster_option
+from oarf.cli._output import FILE, NEW_FILE, json_option, print_json, print_table
+
+
+def _beliefs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, list[str]]:
+    beliefs = {}
+    for entry in given:
+        name, _sign, degrees = entry.partition("=")
+        if not degrees or name.strip() in beliefs:
+            raise click.BadParameter(f"{entry!r}: write BELIEF=Low,High, once for each belief.")
+        beliefs[name.strip()] = [degree.strip() for degree in degrees.split(",")]
+    return beliefs
+
+
+@click.command("sweep")
+@click.argument("shops", nargs=-1, required=True, type=FILE)
+@click.option("--table", type=NEW_FILE, default="sweep.csv", show_default=True, help="The results.")
+@click.option(
+    "--belief",
+    "beliefs",
+    multiple=True,
+    callback=_beliefs,
+    metavar="BELIEF=Low,High",
+    help="The importances to try for a belief.",
+)
+@click.option("--method", "methods", multiple=True, default=["search"], help="Repeat for each.")
+@click.option("--seeds", type=click.IntRange(1), default=1, help="Use the seeds 0 to N − 1.")
+@click.option("--seconds", default=60.0, show_default=True, help="The budget of each row.")
+@click.option("--runs", type=int, help="A budget in simulated runs instead.")
+@click.option("--test-runs", type=int, help="The unseen runs of each test. [default: up to 300]")
+@cluster_option
+@json_option
+def command(shops: tuple[Path, ...], seeds: int, as_json: bool, **options: Any) -> None:
+    """Learn for each shop, importance, method and seed, into one table. Run it again to resume."""
+    rows = oarf.sweep(shops, seeds=range(seeds), **options)
+    if as_json:
+        print_json(rows)
+        return
+    shown = ("scenario", "beliefs", "method", "seed", "verdict", "terms", "textbook")
+    print_table(
+        [*map(str.title, shown), "Gain"],
+        ([*(row[name] for name in shown), f"{float(row['textbook_gain']):.1%}"] for row in rows),
+    )
