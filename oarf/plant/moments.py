@@ -56,7 +56,9 @@ def read_times(
     for role in roles:
         table.text(role, blank=role in blank)
     numbers = {role: table.try_numbers(role) for role in roles}
-    dated = [role for role in roles if _holds_dates(table, role, numbers[role])]
+    unix = _unix_times(table, numbers) if expects_dates and not table.options.dates else {}
+    numbers |= unix
+    dated = [role for role in roles if role in unix or _holds_dates(table, role, numbers[role])]
     counted = {role: numbers[role] for role in roles if role not in dated}
     if _are_serials(table, counted, clock, expects_dates or bool(dated)):
         dated = roles
@@ -73,6 +75,17 @@ def read_times(
     for role, column in moments.items():
         times[role] = (column - zero).cast(pl.Float64).to_numpy() / (SECONDS_IN[clock.unit] * 1e6)
     return times, clock
+
+
+def _unix_times(table: Table, numbers: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
+    """The columns that look like seconds since 1970, as serial dates."""
+    found = {}
+    for role, seconds in numbers.items():
+        serials = seconds / 86_400 + spellings.SERIAL_OF_1970
+        if seconds.count() and serials.is_between(*spellings.SERIALS).all():
+            log.warning("%s: %r is read as seconds since 1970.", table.place, table.roles[role])
+            found[role] = serials
+    return found
 
 
 def _holds_dates(table: Table, role: str, numbers: pl.Series) -> bool:

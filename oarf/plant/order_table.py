@@ -162,6 +162,7 @@ def in_route_order(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
         frame = frame.with_columns(step=pl.col("row").cum_count().over("first_row").cast(pl.String))
     position = frame["step"].cast(pl.Float64, strict=False)
     if position.has_nulls():
+        frame = _with_visits_apart(frame)
         position = frame.select(pl.col("row").first().over("first_row", "step")).to_series()
     for role in ("family", "needs"):
         if role in frame.columns:
@@ -178,6 +179,15 @@ def in_route_order(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
             "visit its own step number.",
         )
     return frame
+
+
+def _with_visits_apart(frame: pl.DataFrame) -> pl.DataFrame:
+    """A step's name that comes back after another is a second visit: ``cut (2)``."""
+    step = pl.col("step")
+    frame = frame.with_columns(visit=step.ne_missing(step.shift()).over("first_row"))
+    visit = pl.col("visit").cum_sum().over("first_row", "step")
+    numbered = pl.when(visit > 1).then(pl.format("{} ({})", step, visit)).otherwise(step)
+    return frame.with_columns(step=numbered).drop("visit")
 
 
 def _goes_back(position: pl.Series, order: pl.Series) -> bool:

@@ -12,6 +12,7 @@ from oarf.sim.shop import SECONDS_IN
 USUAL_NAMES = {
     "order": "order id, order no, work order, work order no, production order, "
     "manufacturing order, shop order, job, job no, case, case id, case concept name, wo, wo no, "
+    "production order no, prod order, prod order no, shop order no, job name, "
     "mo, mo no, sales order, lot, lot no, batch, batch no, auftrag, auftragsnummer, "
     "fertigungsauftrag, ordre, orden",
     "release": "release date, release time, released, released at, released on, arrival, "
@@ -20,22 +21,25 @@ USUAL_NAMES = {
     "due": "due date, due time, due at, due by, deadline, delivery date, required date, "
     "promised date, promise date, need date, date due, liefertermin, termin",
     "weight": "order weight, priority weight",
-    "product": "product name, product no, product code, item, item name, item no, item code, "
+    "product": "product name, product no, product code, item, items, item name, item no, item "
+    "code, "
     "part, part no, part name, part desc, part description, material, material no, article, "
     "article no, sku, stock code, artikel, artikelnummer, produkt, produit, producto",
     "quantity": "qty, order quantity, order qty, work order qty, work order quantity, pieces, "
-    "pcs, units, units sold, qty sold, quantity sold, lot size, batch size, menge, quantite, "
+    "pcs, units, units sold, transaction qty, qty sold, quantity sold, lot size, batch size, "
+    "menge, quantite, "
     "cantidad",
     "step": "step no, position, pos, sequence, sequence no, seq, seq no, operation no, op no, "
     "op seq, oper no, operation seq, operation sequence, op, operation, vorgang",
     "activity": "activity name, operation, operation name, operation description, step name, "
     "task, task name, process, process step, concept name, arbeitsgang",
     "resource": "machine, machine no, machine name, work center, work centre, work center no, "
-    "work centre no, workstation, station, equipment, resource no, resource name, wc, "
+    "work centre no, workstation, station, equipment, equipment no, resource no, resource name, "
+    "wc, "
     "org resource, line, maschine, arbeitsplatz, ressource, maquina",
     "duration": "processing time, process time, proc time, run time, "
     "operation time, machining time, takes, dauer, "
-    "bearbeitungszeit, duree, duracion, hours, minutes",
+    "bearbeitungszeit, duree, duracion, hours, minutes, time",
     "planned": "planned duration, planned time, standard time, std time, estimated duration",
     "actual": "actual duration, actual time",
     "per_piece": "time per piece, time per unit, duration per unit, duration per piece, "
@@ -47,12 +51,14 @@ USUAL_NAMES = {
     "source": "",
     "running_on": "in process on",
     "start": "start timestamp, start time, start datetime, started, started at, started on, "
-    "actual start, actual start time, begin, begin time, time in, clock in, from, start date, "
-    "actual start date, beginn, debut, inicio",
+    "actual start, actual start time, begin, begin time, time in, clock in, track in, from, start "
+    "date, "
+    "actual start date, beginn, iststart, startzeit, debut, inicio",
     "end": "complete timestamp, end timestamp, end time, end datetime, ended, ended at, finish, "
     "finish time, finished, finished at, actual end, actual end time, actual finish, complete, "
     "completed, completed at, complete time, completion time, stop, stop time, time out, "
-    "clock out, to, end date, finish date, completion date, actual end date, ende, fin",
+    "clock out, track out, to, end date, finish date, completion date, actual end date, ende, "
+    "istende, endzeit, fin",
     "start_date": "actual start date, startdatum",
     "end_date": "finish date, completion date, actual end date, enddatum",
     "date": "timestamp, date time, time timestamp, sold at, sale date, sales date, "
@@ -79,6 +85,11 @@ _UNITS = {
     "day": "d day days tage",
 }
 UNIT_NAMED = {word: unit for unit in SECONDS_IN for word in _UNITS[unit].split()}
+_PIECE = "(?:pcs?|piece|part|unit|each|ea|stk|stuck)"
+# With these words around it, a start or an end is still one: op_start_ts, Ending Date-Time.
+_FILLERS = {"op", "operation", "job", "step", "task", "activity", "work", "event", "process"}
+_FILLERS |= {"actual", "date", "time", "datetime", "timestamp", "stamp", "ts", "dt", "utc", "local"}
+_STAMP = re.compile("(?P<start>start(ing|ed)?|begin)|(?P<end>end(ing|ed)?|finish(ed)?|completed?)")
 
 
 def words_of(header: str) -> list[str]:
@@ -96,16 +107,24 @@ def key_of(header: str) -> str:
 
 def split_unit(header: str) -> tuple[str, str | None]:
     """Take the time unit off a header such as ``Run time (h)`` or ``duration_min``."""
-    *rest, last = words_of(header) or [""]
-    if last not in UNIT_NAMED:
+    words = " ".join(words_of(header))
+    found = re.fullmatch(rf"(.*?) ?(?:in )?\b({'|'.join(UNIT_NAMED)})( (?:per )?{_PIECE})?", words)
+    if not found:
         return header, None
-    return " ".join(rest[:-1] if rest[-1:] == ["in"] else rest) or header, UNIT_NAMED[last]
+    return "per piece" if found[3] else found[1] or header, UNIT_NAMED[found[2]]
 
 
 def keys_of(header: str) -> set[str]:
     """The keys under which a header is known: whole, and without its unit or its brackets."""
-    bare = re.sub(r"\s*[(\[].*[)\]]$", "", header)
-    return {key_of(header), key_of(split_unit(header)[0]), key_of(bare)}
+    name = split_unit(header)[0]
+    if name == "per piece":
+        return {key_of(name)}
+    keys = {key_of(header), key_of(name), key_of(re.sub(r"\s*[(\[].*[)\]]$", "", header))}
+    words = words_of(header)
+    if stamp := _STAMP.fullmatch(" ".join(word for word in words if word not in _FILLERS)):
+        is_day = "date" in words and "time" not in words
+        keys.add(key_of(f"actual {stamp.lastgroup} {'date' if is_day else 'time'}"))
+    return keys
 
 
 def usual_keys(role: str) -> list[str]:

@@ -59,6 +59,7 @@ def test_reports_become_steps_and_the_findings_are_listed(file, tmp_path, shop_i
         "Job,Machine,Date,From,To\nA,Saw,2024-01-15,11:00 PM,1:00 AM\n",
         "Job,Machine,Start,Duration (h)\nA,Saw,2024-01-15 23:00,2\n",
         "Job,Machine,Start,End\nA,Saw,45306.958333333336,45307.041666666664\n",
+        "job_id,machine_id,op_start_ts,op_end_ts\nA,Saw,1705359600,1705366800\n",
         "Job,Activity,Start,End\nA,Saw,2024-01-15 23:00,2024-01-16 01:00\n",
         "case:concept:name,concept:name,lifecycle:transition,time:timestamp\n"
         "A,Saw,complete,2024-01-16T01:00:00+02:00\nA,Saw,start,2024-01-15T23:00:00+02:00\n",
@@ -69,6 +70,13 @@ def test_layouts_of_a_log(file, tmp_path, text):
     assert rows_of(imported, "history.csv", "order", "machine", "start", "end") == [
         ("A", "Saw", "2024-01-15 23:00:00", "2024-01-16 01:00:00")
     ]
+
+
+def test_columns_that_differ_within_an_order_are_not_taken_for_its_own(file, tmp_path):
+    log = file("order,machine,start,end,qty,due\nA,Saw,0,5,2,30\nA,Drill,5,9,7,40\n")
+    imported = import_files(log, tmp_path / "plant")
+    assert "quantity" not in imported.columns["table.csv"]
+    assert rows_of(imported, "orders.csv", "due") == [("40",), ("40",)]
 
 
 def test_logs_of_two_months_and_a_list_of_due_dates(file, tmp_path, shop_in):

@@ -16,7 +16,7 @@ STEPS = """
     7;13.01.2024 09:00;;10;größe  2;2,5;60;1;Tacos/Fajita
 """
 ROUTING = """
-    Item,Seq,Operation,Machine,Setup time (h),Time per piece (h)
+    Item,Seq,Operation,Machine,Setup time (h),Run time (h/pc)
     gear,20,Hob,Hobber,1,0.5
     gear,10,Turn,Lathe 1,0.5,0.25
     gear,10,Turn,Lathe 2,0.5,0.5

@@ -50,6 +50,11 @@ def test_steps_are_sorted_and_rows_of_one_step_are_alternatives(file):
     assert same(read_orders(path, SHOP), orders_of(expected))
 
 
+def test_a_named_step_that_comes_back_is_a_second_visit(file):
+    path = file("job,operation,machine,time\nA,cut,mill,1\nA,turn,lathe,2\nA,cut,lathe,3\n")
+    assert frame_of(read_orders(path, SHOP))["step"].to_list() == ["cut", "turn", "cut (2)"]
+
+
 @pytest.mark.parametrize("header", ["duration,actual", "planned,duration", "planned,actual"])
 def test_rules_see_the_planned_duration(file, header):
     orders = read_orders(file(f"order,resource,{header}\nA,mill,4,5\n"), SHOP)

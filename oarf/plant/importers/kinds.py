@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from oarf.plant.importers.instances import instance_draft, is_instance
 from oarf.plant.importers.names import with_one_spelling
 from oarf.plant.importers.order_lists import orders_draft
 from oarf.plant.importers.production_log import log_draft
+from oarf.plant.importers.reports import with_log_roles
 from oarf.plant.importers.routings import OF_PRODUCT, WORK
 from oarf.plant.importers.sales_log import sales_draft
 from oarf.plant.importers.shop_file import Mappings
@@ -118,8 +119,8 @@ def _sorted_out(
         if not len(table):
             raise OarfError(f"{table.place} has a header but no rows.")
         kinds.append(kind)
-        tables.append(table.with_roles([], ROLES[kind]))
-        tables[-1].require(*ROLES[kind][:1])
+        table = table.with_roles(ROLES[kind][:1], ROLES[kind][1:])
+        tables.append(with_log_roles(table, notes) if kind == "log" else table)
     for role, name in options.columns.items():
         if name and not any(table.has(role) for table in tables):
             raise OarfError(f"The role {role} has no meaning in this kind of table; leave it out.")
@@ -139,37 +140,42 @@ def _kind(table: Table, options: ImportOptions) -> str | None:
     def has(*roles: str) -> bool:
         return any(table.might_have(role) for role in roles)
 
-    has_work = has(*WORK, "planned", "actual")
-    starts, ends = has("start", "start_date"), has("end", "end_date")
-    of_steps = has("resource", "activity", "step")
-    is_log = (starts and ends) or (has("lifecycle") and has("date", "time"))
-    is_log |= (
-        (starts or ends) and has("order") and not has("release", "due") and not (ends and has_work)
-    )
-    if (
-        options.kind != "orders"
-        and (is_log or options.kind == "log")
-        and (of_steps or not has("due", "release"))
-    ):
-        return "log" if has("order") or starts or ends else None
-    if has("resource") and has("places") and not has("order", "product"):
-        return "machines"
-    if has("product") and not has("order") and (has("resource") or has_work):
-        return "routing"
+    if options.kind != "orders" and _is_log(has, asked=options.kind == "log"):
+        return "log"
+    is_dated = has("date") or (options.kind == "sales" and has("time"))
+    is_order_list = has("order") and has("release", "due") and options.kind != "sales"
     if (
         has("product")
-        and has("date", "time")
+        and is_dated
+        and not (has("order") and has("resource"))
+        and not is_order_list
         and options.kind != "orders"
-        and (options.kind == "sales" or not (has("order") and has("release", "due")))
     ):
         return "sales"
-    if has("resource", "step") or (has_work and has("order")):
+    if has("resource") and has("places") and not has("order", "product"):
+        return "machines"
+    if has("product") and has("transaction") and not has("order", "resource"):
+        return "sales"
+    if has("product") and not has("order") and has("resource", *WORK):
+        return "routing"
+    if has("resource", "step") or (has("order") and has(*WORK) and not has("product")):
         return "steps"
     if has("order") and has(*_OF_ORDER[1:]):
         return "orders"
-    if has("product") and has("transaction"):
-        return "sales"
     return "prices" if has("product") and has("price", "cost") else None
+
+
+def _is_log(has: Callable[..., bool], asked: bool) -> bool:
+    starts, ends = has("start", "start_date"), has("end", "end_date")
+    if not has("resource", "activity", "step"):
+        return (asked or (starts and ends)) and not has("release", "due")
+    if asked or (starts and ends) or (has("lifecycle") and has("date", "time")):
+        return True
+    # One time a row is too little for a log, but is no plan either: it is asked for the other.
+    has_durations = has(*WORK, "planned", "actual")
+    return has("order") and (
+        (starts and not has("release", "due")) or ((ends or has("date")) and not has_durations)
+    )
 
 
 def _check_together(tables: dict[str, list[Table]], options: ImportOptions) -> None:
@@ -199,12 +205,8 @@ def _check_together(tables: dict[str, list[Table]], options: ImportOptions) -> N
 
 def _unit(tables: Sequence[Table], options: ImportOptions, notes: Notes) -> str:
     """The user's unit, or else the one that a duration's header names, or else the minute."""
-    durations = [
-        (table, role)
-        for table in tables
-        for role in (*WORK, "planned", "actual")
-        if table.has(role) and not (table.has("start", "end") and role != "planned")
-    ]
+    roles = (*WORK, "planned", "actual")
+    durations = [(table, role) for table in tables for role in roles if table.has(role)]
     named = next(filter(None, (table.unit(role) for table, role in durations)), None)
     unit = options.unit or named or "minute"
     if not options.unit and any(

@@ -205,7 +205,7 @@ def _check_routes(tables: Sequence[Table], products: Mapping[str, Product]) -> N
             raise OarfError(
                 f"{table.place} lists orders but not their steps. Add the columns resource and "
                 "duration, or import it together with a routing table that has the columns "
-                "product, step, resource and duration."
+                "product, step, resource and duration. If its rows are past sales, say --as sales."
             )
         table.require("product")
         unknown = ~table.text("product").is_in(routed)

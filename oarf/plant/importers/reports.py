@@ -24,9 +24,42 @@ _STARTS = ("start", "started", "begin", "resume")
 _ENDS = ("complete", "completed", "end", "finish", "finished", "stop", "suspend")
 
 
+def with_log_roles(table: Table, notes: Notes) -> Table:
+    """Take back the roles that columns got by their names, but that their cells do not bear out."""
+    roles = dict(table.roles)
+    if table.has("end") or table.has("end_date"):
+        roles = {
+            role: header for role, header in roles.items() if role not in ("duration", "actual")
+        }
+    for role in filter(table.has, ("product", "quantity", "weight")):
+        cells = pl.DataFrame({"order": table.text("order"), "cell": table.text(role, blank=True)})
+        pairs = cells.drop_nulls().unique()
+        if role not in table.options.columns and pairs["order"].is_duplicated().any():
+            notes.found.append(
+                f"{roles.pop(role)!r} differs within orders, so it is not their {role}."
+            )
+    return replace(table, roles=roles)
+
+
+def _whole_orders(
+    table: Table, times: dict[str, np.ndarray], notes: Notes
+) -> dict[str, np.ndarray]:
+    """Where steps have dates of their own, an order has the first release and the last due date."""
+    whole = {}
+    for role, extreme, word in (("release", pl.min, "first"), ("due", pl.max, "last")):
+        if role in times:
+            own = pl.Series(role, times[role], nan_to_null=True)
+            shared = pl.DataFrame([own]).select(extreme(role).over(table.text("order"))).to_series()
+            if (shared != own).any():
+                notes.assumed.append(
+                    f"{table.roles[role]!r} differs within orders; the {word} counts."
+                )
+            whole[role] = shared.to_numpy()
+    return whole
+
+
 def reports_of(table: Table, unit: str, notes: Notes) -> pl.DataFrame:
     """Return one row a report, with times as dates where the log has dates."""
-    table.require("order")
     if not table.has("resource") and table.has("activity"):
         notes.assumed.append("No column names the machine, so each activity is one.")
         table = replace(table, roles={**table.roles, "resource": table.roles["activity"]})
@@ -35,7 +68,8 @@ def reports_of(table: Table, unit: str, notes: Notes) -> pl.DataFrame:
     stamped = _stamped(table, is_events)
     roles = ["start", "end", *TIMES]
     times, clock = read_times(stamped, roles, Clock(unit), TIMES, expects_dates=True)
-    frame = _with_order_columns(table, order_rows(table, times), notes).with_columns(
+    frame = order_rows(table, _whole_orders(table, times, notes))
+    frame = _with_order_columns(table, frame, notes).with_columns(
         # The places that it gets from its overlaps keep it from being a bottleneck.
         resource=table.text("resource").replace(NO_MACHINE, "no machine"),
         activity=_activities(table),
@@ -119,7 +153,7 @@ def _with_order_columns(table: Table, frame: pl.DataFrame, notes: Notes) -> pl.D
     """Keep the other columns that describe whole orders. The rest describe single reports."""
     require_order_values(table, frame, "weight", "quantity")
     frame = frame.drop(column.name for column in frame if column.null_count() == len(frame))
-    unused = [table.roles[role] for role in ("duration", "actual") if table.has(role, "end")]
+    unused = []
     for header in table.others:
         cells = table.text(header, blank=True)
         name = unclaimed(attribute_name(header))
