@@ -142,20 +142,10 @@ def _kind(table: Table, options: ImportOptions) -> str | None:
 
     if options.kind != "orders" and _is_log(has, asked=options.kind == "log"):
         return "log"
-    is_dated = has("date") or (options.kind == "sales" and has("time"))
-    is_order_list = has("order") and has("release", "due") and options.kind != "sales"
-    if (
-        has("product")
-        and is_dated
-        and not (has("order") and has("resource"))
-        and not is_order_list
-        and options.kind != "orders"
-    ):
+    if options.kind != "orders" and _is_sales(has, asked=options.kind == "sales"):
         return "sales"
     if has("resource") and has("places") and not has("order", "product"):
         return "machines"
-    if has("product") and has("transaction") and not has("order", "resource"):
-        return "sales"
     if has("product") and not has("order") and has("resource", *WORK):
         return "routing"
     if has("resource", "step") or (has("order") and has(*WORK) and not has("product")):
@@ -163,6 +153,14 @@ def _kind(table: Table, options: ImportOptions) -> str | None:
     if has("order") and has(*_OF_ORDER[1:]):
         return "orders"
     return "prices" if has("product") and has("price", "cost") else None
+
+
+def _is_sales(has: Callable[..., bool], asked: bool) -> bool:
+    if not has("product") or (has("resource") and has("order", "step")):
+        return False
+    if has("order"):
+        return has("date") and (asked or not has("release", "due"))
+    return has("date", "transaction") or (has("time") and not has("resource"))
 
 
 def _is_log(has: Callable[..., bool], asked: bool) -> bool:
