@@ -15,11 +15,10 @@ DEFAULT_EXAMPLE = "job-shop"
 LOG_EXAMPLE = "plant-log"  # a made-up production log to import, with no shop
 EXAMPLE_NAMES = (*EXAMPLES, LOG_EXAMPLE)
 CATALOG, VOCABULARY_COPY = "catalog-v001.xml", "oarf.ttl"
-_CATALOG_ENTRY = f'<uri name="https://w3id.org/oarf" uri="{VOCABULARY_COPY}"/>'
-_CATALOG_TEXT = f"""\
+_CATALOG_TEXT = """\
 <?xml version="1.0" encoding="UTF-8" standalone="no"?>
 <catalog prefer="public" xmlns="urn:oasis:names:tc:entity:xmlns:xml:catalog">
-    {_CATALOG_ENTRY}
+    {}
 </catalog>
 """
 
@@ -47,17 +46,34 @@ def init(folder: Path | str, example: str = DEFAULT_EXAMPLE) -> list[Path]:
 
 
 def write_protege_files(folder: Path) -> list[Path]:
-    """Write the catalog and the copy of the vocabulary, where missing, and return the new files."""
+    """Write the catalog and the copy of the vocabulary, where missing, and return the new files.
+
+    The catalog also finds the folder's ``shop.ttl``, which rewards and rules import.
+    """
+    from xml.sax.saxutils import quoteattr
+
+    from oarf.ontologies.syntaxes import parse_file
+    from oarf.ontologies.terms import VOCABULARY
     from oarf.ontologies.vocabulary import turtle
 
-    texts = {folder / CATALOG: _CATALOG_TEXT, folder / VOCABULARY_COPY: turtle()}
+    files = {VOCABULARY: VOCABULARY_COPY}
+    if (folder / "shop.ttl").exists() and (iri := parse_file(folder / "shop.ttl").iri):
+        files[iri] = "shop.ttl"
+    lines = {
+        iri.value: f'<uri name={quoteattr(iri.value)} uri="{file}"/>' for iri, file in files.items()
+    }
+    catalog = folder / CATALOG
+    texts = {
+        catalog: _CATALOG_TEXT.format("\n    ".join(lines.values())),
+        folder / VOCABULARY_COPY: turtle(),
+    }
     new = [path for path in texts if not path.exists()]
     for path in new:
         write_text(path, texts[path])
-    if b'"https://w3id.org/oarf"' not in (folder / CATALOG).read_bytes():
-        log.warning(
-            "%s was kept. For Protégé, add this to it: %s", folder / CATALOG, _CATALOG_ENTRY
-        )
+    if missing := [
+        line for name, line in lines.items() if quoteattr(name).encode() not in catalog.read_bytes()
+    ]:
+        log.warning("%s was kept. For Protégé, add to it: %s", catalog, " ".join(missing))
     return new
 
 

@@ -45,13 +45,14 @@ def test_the_made_up_log_comes_alone(tmp_path):
     assert "Next: oarf import" in result.stdout
 
 
-def test_the_catalog_leads_to_the_vocabulary(tmp_path):
+def test_the_catalog_leads_to_the_vocabulary_and_the_shop(tmp_path):
     oarf("init", tmp_path)
 
-    (entry,) = ElementTree.parse(tmp_path / "catalog-v001.xml").getroot()
+    catalog = ElementTree.parse(tmp_path / "catalog-v001.xml").getroot()
 
-    assert entry.get("name") == "https://w3id.org/oarf"
-    assert (tmp_path / entry.get("uri")).read_text("utf-8") == vocabulary.turtle()
+    files = {entry.get("name"): tmp_path / entry.get("uri") for entry in catalog}
+    assert files["https://w3id.org/oarf"].read_text("utf-8") == vocabulary.turtle()
+    assert files["https://example.org/job-shop"] == tmp_path / "shop.ttl"
 
 
 @pytest.mark.parametrize("mine", ["shop.ttl", "orders.csv"])

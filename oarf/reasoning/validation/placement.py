@@ -15,7 +15,7 @@ from oarf.ontologies.vocabulary import data_property, observables
 from oarf.reasoning.mentions import placed
 from oarf.reasoning.validation.glossary import SCHEMA, either, glossary, is_unknown, nearest, terms
 
-# What a user probably wanted who states a value that is only ever observed.
+# What a user probably wanted who puts one of these on a part of the shop.
 _RECIPES = {
     "duration": OARF.takes,
     "dueDate": OARF.dueAfter,
@@ -25,7 +25,12 @@ _RECIPES = {
     "setupTime": OARF.hasSetup,
     "stock": OARF.initialStock,
     "utilisation": OARF.targetUtilisation,
+    "weight": OARF.weightMix,
 }
+_PARTS = (
+    *(OARF.Shop, OARF.Machine, OARF.SecondResource, OARF.Group, OARF.WorkArea, OARF.Vehicle),
+    *(OARF.Source, OARF.Sink, OARF.Product, OARF.Step, OARF.Event, OARF.Market),
+)
 
 
 def misplaced(ontology: Ontology) -> Iterator[str]:
@@ -45,6 +50,7 @@ def misplaced(ontology: Ontology) -> Iterator[str]:
             yield from (_only_observed(ontology, one, term) for one in stated)
         else:
             yield from _wrong_subjects(ontology, term, pairs)
+            yield from _not_for_the_floor(ontology, term, pairs)
             yield from _wrong_values(ontology, term, pairs)
 
 
@@ -56,8 +62,7 @@ def _not_a(ontology: Ontology, triple: tuple[Term, NamedNode, Term], role: str) 
 
 
 def _only_observed(ontology: Ontology, node: Term, term: NamedNode) -> str:
-    recipe = _RECIPES.get(local_name(term))
-    remedy = f"Did you mean {ontology.show(recipe)}?" if recipe else "Use it in a class definition."
+    remedy = _remedy(ontology, term, "Use it in a class definition.")
     message = f"has {ontology.show(term)}, which is observed as the shop runs and cannot be set."
     return placed(ontology, node, f"{message} {remedy}", term)
 
@@ -77,6 +82,28 @@ def _wrong_subjects(
             remedy = f"Give it a type.{nearest(ontology, node, _instances(ontology, kinds))}"
         message = f"has {ontology.show(term)}, which belongs on an {either(ontology, kinds)}."
         yield placed(ontology, node, f"{message} {remedy}", term)
+
+
+def _not_for_the_floor(
+    ontology: Ontology, term: NamedNode, pairs: list[tuple[Term, Term]]
+) -> Iterator[str]:
+    """The properties of beliefs and rules name no domain, but none suits a part of the shop."""
+    if glossary().held(term, SCHEMA.domainIncludes) or glossary().is_a(
+        term, OWL.AnnotationProperty
+    ):
+        return
+    for kind in _PARTS:
+        members = (
+            {} if (kind, term) == (OARF.Step, OARF.position) else ontology.holders(RDF.type, kind)
+        )
+        for node in dict.fromkeys(node for node, _ in pairs if node in members):
+            message = f"has {ontology.show(term)}, which has no effect on an {ontology.show(kind)}."
+            yield placed(ontology, node, f"{message} {_remedy(ontology, term, 'Remove it.')}", term)
+
+
+def _remedy(ontology: Ontology, term: NamedNode, otherwise: str) -> str:
+    recipe = _RECIPES.get(local_name(term))
+    return f"Did you mean {ontology.show(recipe)}?" if recipe else otherwise
 
 
 def _wrong_values(

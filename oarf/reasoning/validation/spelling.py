@@ -10,7 +10,8 @@ from pyoxigraph import NamedNode
 
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OARF, OWL, RDF, RDFS, VOCABULARY, Term, Triple, local_name
-from oarf.reasoning.validation.glossary import glossary, is_unknown, nearest, terms
+from oarf.reasoning.mentions import placed
+from oarf.reasoning.validation.glossary import SCHEMA, glossary, is_unknown, nearest, terms
 
 _LIKE_OURS = re.compile(r"https?://(www\.)?w3id\.org/oarf\b", re.IGNORECASE)
 
@@ -31,8 +32,12 @@ def misspelt(ontology: Ontology) -> Iterator[str]:
             if (stray := term.value.removesuffix(local_name(term))) not in strays:
                 message = f"is in the namespace {stray}; the right one is {OARF.iri}"
             strays.add(stray)
-        elif term not in ontology.forward and not term.value.startswith("http://www.w3.org/"):
+        elif term.value.startswith("http://www.w3.org/"):
+            message = _not_standard(ontology, term)
+        elif term not in ontology.forward:
             message = _undeclared(ontology, term, classes)
+        elif term in ontology.backward and term not in OARF:
+            _note_namesake(ontology, term)
         if message:
             where = triple if isinstance(triple[0], NamedNode) else (term,)
             place = ontology.place(*where[: where.index(term) + 1])
@@ -47,6 +52,35 @@ def _meant(ontology: Ontology, term: NamedNode) -> str:
         alike = ours
     own = " A name of your own needs your own prefix." if term in ontology.forward else ""
     return nearest(ontology, term, alike) or nearest(ontology, term, ours) or own
+
+
+def _not_standard(ontology: Ontology, term: NamedNode) -> str:
+    """Catch ``rdfs:subclassOf``. Other people's ontologies invent terms, so it must be close."""
+    import rdflib
+
+    for standard in (rdflib.RDF, rdflib.RDFS, rdflib.OWL, rdflib.SOSA, rdflib.SSN):
+        name = term.value.removeprefix(str(standard))
+        if name != term.value and name not in standard.__annotations__:
+            known = {other.lower(): other for other in standard.__annotations__}
+            for close in get_close_matches(name.lower(), known, n=1, cutoff=0.88):
+                meant = NamedNode(f"{standard}{known[close]}")
+                return f"is not a standard term. Did you mean {ontology.show(meant)}?"
+    return ""
+
+
+def _note_namesake(ontology: Ontology, term: NamedNode) -> None:
+    """In Protégé it is easy to make a new property where one of ours was meant."""
+    ours = terms().get(local_name(term))
+    if ours is None:
+        return
+    kinds = glossary().held(ours, SCHEMA.domainIncludes)
+    for node, _ in ontology.pairs(term):
+        if not ontology.held(node, ours) and any(ontology.is_a(node, kind) for kind in kinds):
+            message = (
+                f"has {ontology.show(term)}, a property of your own, and not {ontology.show(ours)}."
+            )
+            ontology.note(placed(ontology, node, message, term))
+            return
 
 
 def _undeclared(ontology: Ontology, term: NamedNode, classes: list[NamedNode]) -> str:

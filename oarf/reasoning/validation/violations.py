@@ -8,7 +8,7 @@ from pyoxigraph import NamedNode
 
 from oarf.ontologies.graph import Graph
 from oarf.ontologies.ontology import Ontology
-from oarf.ontologies.terms import SKOS, Namespace, Term
+from oarf.ontologies.terms import RDF, SKOS, Namespace, Term
 from oarf.reasoning.mentions import placed
 from oarf.reasoning.validation.glossary import SCHEMA, either, glossary, is_unknown
 
@@ -40,7 +40,7 @@ class Violation:
     def message(self) -> str:
         """The place and the cause, or nothing if a misspelling, reported as such, is the cause."""
         link = self.link
-        if link and any(map(is_unknown, self.ontology.held(self.node, link))):
+        if any(map(is_unknown, self.ontology.held(self.node, link or RDF.type))):
             return ""
         own = [message.value for message in self.shapes.held(self.shape, SH.message)]
         cause = f"{own[0]}." if own else self._wrong_value(link) if link else self._unused()
