@@ -1,0 +1,95 @@
+"""The speed of each host on each example: ``python -m benchmarks.hosts [EXAMPLE...]``.
+
+Every figure is for one CPU-second, the best of three tries, with the example's own reward. The
+rule is SPT over the example's current rules. The compiled loop counts steps started, in worlds
+drawn beforehand. The other hosts draw their own: SimPy counts steps started too, and Gymnasium
+counts calls of ``step`` for each environment, with the default inputs and the suggested actions.
+"""
+
+from __future__ import annotations
+
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import simpy
+
+from oarf.agents.bench import Bench
+from oarf.agents.workers import threads
+from oarf.api.hosting import Hosting
+from oarf.ontologies.examples import EXAMPLES
+
+ENVIRONMENTS = 128
+SECONDS = 0.3
+
+
+def rate(work: Callable[[], int], seconds: float = SECONDS) -> float:
+    count, started = 0, time.process_time()
+    while (spent := time.process_time() - started) < seconds:
+        count += work()
+    return count / spent
+
+
+def compiled_loop(project: Hosting) -> float:
+    bench = Bench(project.shop, project.objective, workers=threads(1))
+    policy = project.policy("SPT").over(project.current)
+    scores = bench.evaluate([policy] * 20, 5)
+    return scores.steps.sum() / scores.seconds
+
+
+def in_simpy(project: Hosting) -> float:
+    def run() -> int:
+        env = simpy.Environment()
+        shop = project.simpy(env, policy="SPT")
+        env.run(shop.ended)
+        return len(np.unique(shop.schedule().step))
+
+    return rate(run)
+
+
+def alone(project: Hosting) -> float:
+    env = project.environment(policy="SPT")
+
+    def episode() -> int:
+        count, ended, info = 0, False, env.reset()[1]
+        while not ended:
+            _, _, ended, _, info = env.step(info["suggested"])
+            count += 1
+        return count
+
+    return rate(episode)
+
+
+def vectorised(project: Hosting) -> float:
+    env = project.vector_environment(ENVIRONMENTS, policy="SPT")
+
+    def episodes() -> int:
+        """From a reset until the first episode ends, so that drawing the worlds is counted."""
+        count, ended, info = 0, np.zeros(1), env.reset()[1]
+        while not ended.any():
+            _, _, ended, _, info = env.step(info["suggested"])
+            count += ENVIRONMENTS
+        return count
+
+    return rate(episodes)
+
+
+HOSTS = {"compiled": compiled_loop, "SimPy": in_simpy, "Gymnasium": alone, "vectorised": vectorised}
+
+
+def main() -> None:
+    print(f"{'':16}", *(f"{host:>12}" for host in HOSTS))
+    for name in sys.argv[1:] or EXAMPLES:
+        with tempfile.TemporaryDirectory() as folder:
+            shutil.copytree(EXAMPLES[name].parent, folder, dirs_exist_ok=True)
+            project = Hosting(Path(folder) / "shop.ttl")
+            rates = [max(host(project) for _ in range(3)) for host in HOSTS.values()]
+        print(f"{name:16}", *(f"{one:12,.0f}" for one in rates), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,211 @@
+"""What must hold in any shop, tried on seeded random shops that mix all the features."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, reject, settings
+from hypothesis import strategies as st
+
+from oarf.agents.bench import Bench
+from oarf.agents.workers import threads
+from oarf.ontologies.examples import EXAMPLES
+from oarf.sim.classes import DefinedClass
+from oarf.sim.decisions import Decision
+from oarf.sim.distributions import parse_distribution as recipe
+from oarf.sim.errors import OarfError, StalledError
+from oarf.sim.events import PriorityChange, Surge
+from oarf.sim.figures import check_load
+from oarf.sim.kernel import layout as k
+from oarf.sim.objective import MEASURABLE, Constraint, Measure
+from oarf.sim.shop import Demand, Market, Source
+from oarf.sim.simulation import Simulation, Status
+from oarf.sim.textbook import TEXTBOOK
+from oarf.sim.world import draw
+from oarf.verify.checker import check_schedule
+from tests.sim.shops import linear, objective_of, policy_of, rows_of, run_everywhere
+from tests.verify.floors import FLOW_TIME, example, mixed_shop
+
+LATE = DefinedClass("Late", "order", ("<", "Slack", 0))
+HEAVY = DefinedClass("Heavy", "order", (">=", "OrderWeight", 2))
+BUSY = DefinedClass("Busy", "shop", (">", ("+", "WorkInProgress", "MachinesDown"), 3))
+PLAIN = [Measure(about, s) for about, kind in MEASURABLE.items() for s in kind.statistics]
+EVERYTHING = objective_of(
+    *PLAIN,
+    Measure("Lateness", applies_to=LATE, weighted_by="OrderWeight"),
+    Measure("WaitingTime", applies_to=HEAVY, during=BUSY),
+    Measure("Profit", during=BUSY),
+    Measure("Throughput", applies_to=LATE),
+)
+seeds = st.integers(0, 10**6)
+
+
+def random_case(seed):
+    """A mixed shop, which may make to stock, and a random rule for each kind of decision."""
+    rng, shop = np.random.default_rng([seed, 1]), mixed_shop(seed)
+    extra = (
+        PriorityChange("call back", recipe(5), every=recipe(9)),
+        Surge("fair", recipe(20), 2, at=recipe(15)),
+    )
+    shop = replace(shop, events=shop.events + tuple(e for e in extra if rng.random() < 0.3))
+    if rng.random() < 0.2:
+        sold = {"price": 3, "cost": 1, "quantity": recipe(2), "initial_stock": 3, "shelf_life": 20}
+        demands = tuple(Demand(one.name, recipe("poisson(25)"), (1, 3)) for one in shop.products)
+        shop = replace(
+            shop,
+            products=tuple(replace(one, **sold) for one in shop.products),
+            sources=(Source("start", area="east"),),
+            market=Market(recipe(30), demands, 3, sells_in_part=rng.random() < 0.5, storage=6),
+            events=tuple(event for event in shop.events if not hasattr(event, "order")),
+            horizon=90.0,
+        )
+    rules = [rng.choice([n for n, one in TEXTBOOK.items() if one.decides == d]) for d in Decision]
+    if rng.random() < 0.3:
+        rules[0] = linear(Duration=1, Slack=0.2, Load=0.1, waits_up_to=2)
+    return shop, rules
+
+
+def finished_run(seed):
+    shop, rules = random_case(seed)
+    try:
+        check_load(shop)
+    except OarfError:
+        reject()
+    try:
+        return Simulation(draw(shop, seed), EVERYTHING, policy_of(*rules), log=True).run(), rules
+    except StalledError:
+        reject()
+
+
+@given(seeds)
+def test_all_hosts_give_one_feasible_schedule_and_rewards_that_add_up(seed):
+    run, rules = finished_run(seed)
+    run_everywhere(run.shop, *rules, objective=EVERYTHING, seed=seed)
+
+
+@settings(max_examples=80)
+@given(seeds)
+def test_measures_equal_those_that_the_checker_works_out_from_the_schedule(seed):
+    run, _ = finished_run(seed)
+    if run.shop.market:
+        reject()
+    limits = [
+        Constraint(measure, "at most", np.inf, name=str(at)) for at, measure in enumerate(PLAIN)
+    ]
+    found = check_schedule(run.shop, run.schedule(), limits).require().limits
+    assert len(found) > 25
+    assert {one.statement: one.value for one in found} == pytest.approx(
+        {one.statement: run.value(PLAIN[int(one.name)]) for one in found}
+    )
+
+
+def assert_books_balance(run):
+    """Count everything afresh from the orders, and compare with the kernel's running figures."""
+    s, shop = run.engine.tables, run.shop
+    slots = s.orders[: s.run["slots_used"]]
+    present = slots[(slots["status"] != k.FREE) & (slots["status"] != k.STOCKED)]
+    staying = present[~present["cancelled"]]
+    assert s.run["in_shop"] == len(staying) == (s.slot_of[: len(run.world.orders)] >= 0).sum()
+    assert s.run["stock"] == slots["pieces"][slots["status"] == k.STOCKED].sum()
+    assert s.run["stock"] == s.products["stock"].sum()
+    assert s.products["in_process"].sum() == staying["pieces"].sum()
+    assert s.run["idle_vehicles"] == len(shop.vehicles) - (present["vehicle"] >= 0).sum()
+    holders = [*staying["machine"][staying["occupies"]], *staying["second"]]
+    for at, machine in enumerate(s.machines):
+        assert machine["busy"] == holders.count(at) <= machine["places"]
+    names = [*shop.members, ""]
+    whereabouts = [{names[slot["home"]], names[slot["bound"]]} for slot in present]
+    for part in (*shop.machines, *shop.groups):
+        if part.buffer is not None:
+            members = shop.members[part.name]
+            inside = {part.name, *(one.name for one in members)}
+            held = sum(bool(inside & places) for places in whereabouts)
+            assert held <= part.buffer + sum(one.places for one in members)
+    if cap := shop.sources[0].cap:
+        assert staying["on_floor"].sum() <= cap
+
+
+@given(seeds)
+def test_orders_stock_places_and_buffers_balance_at_every_instant(seed):
+    run, _ = finished_run(seed)
+    run.restart(run.world)
+    while run.advance(run.next_time) != Status.DONE:
+        assert_books_balance(run)
+    schedule = run.schedule()
+    assert np.isnan(schedule.ended).sum() == run.engine.tables.run["in_shop"]
+    if run.shop.market:
+        finished = schedule.ended[~np.isnan(schedule.ended)]
+        sold = run.world.sales["pieces"].sum() - run.value(Measure("LostSales", "Total"))
+        made = schedule.orders.quantity.sum()
+        assert run.value(Measure("Profit", "Total")) == pytest.approx(3 * sold - made)
+        # What is neither sold nor in stock has gone off, and so was made 20 or more ago.
+        gone_off = 6 + 2 * len(finished) - sold - run.engine.tables.run["stock"]
+        assert 0 <= gone_off <= 6 + 2 * (finished <= 70).sum()
+
+
+@given(seeds, st.floats(0.2, 0.8))
+def test_removing_later_arrivals_leaves_the_earlier_schedule_unchanged(seed, share):
+    run, _ = finished_run(seed)
+    world, kept = run.world, int(share * run.world.arrivals)
+    if run.shop.market or not world.counted[:kept].any():
+        reject()
+    shorter = replace(
+        world,
+        orders=world.orders.take(np.arange(kept)),
+        arrivals=kept,
+        counted=np.ones(kept, bool),
+        script=[line for line in world.script if line[1] > k.SHIFT_DUE or line[2] < kept],
+        tables={},
+    )
+    other = Simulation(shorter, FLOW_TIME, run.policy, log=True)
+    with suppress(StalledError):
+        other.run()
+    cut = min(world.orders.release[kept], other.now, run.now)
+
+    def earlier(one):
+        return [(*r[:3], min(r[3], cut)) for r in rows_of(run.shop, one.schedule()) if r[2] < cut]
+
+    assert earlier(other) == earlier(run)
+
+
+@given(seeds)
+def test_an_engine_remembers_nothing_of_its_last_run(seed):
+    run, _ = finished_run(seed)
+    rows, values = rows_of(run.shop, run.schedule()), run.values.tolist()
+    world = run.world
+    run.restart(draw(run.shop, seed + 1))
+    run.engine.advance(25.0)
+    run.restart(world)
+    assert (rows_of(run.shop, run.run().schedule()), run.values.tolist()) == (rows, values)
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_all_hosts_agree_on_each_example(name):
+    shop = replace(example(name), orders_per_run=150)
+    assert len(run_everywhere(shop, "ATC", objective=EVERYTHING, seed=7).schedule()) >= 50
+
+
+def test_results_do_not_depend_on_threads():
+    policies = [policy_of(name) for name in ("RAND", "ATC", "ATC(1, 1)")]
+    one, several = (
+        Bench(example("gear-shop"), EVERYTHING, workers=threads(count)).evaluate(policies, 6).values
+        for count in (1, 3)
+    )
+    assert np.array_equal(one, several)
+    alone = Simulation(draw(example("gear-shop"), 0, 5), EVERYTHING, policies[0]).run()
+    assert np.array_equal(one[0, 5], alone.values)
+
+
+def test_a_change_to_one_part_leaves_the_other_streams_alone():
+    shop = example("gear-shop")
+    sound = [replace(m, time_between_failures=None, time_to_repair=None) for m in shop.machines]
+    usual = draw(shop)
+    for changed in (replace(shop, machines=tuple(sound)), replace(shop, orders_per_run=900)):
+        orders = draw(changed).orders
+        assert np.array_equal(orders.release, usual.orders.release[: len(orders)])
+        assert np.array_equal(orders.actual, usual.orders.actual[: len(orders.actual)])
+    assert np.array_equal(
+        draw(replace(shop, sources=shop.sources[:1])).failures[1][:20], usual.failures[1][:20]
+    )
+    assert draw(shop, 0, 1).orders.release[0] != usual.orders.release[0]
