@@ -98,7 +98,7 @@ class Simulation:
         unreviewed = s.program["reviews"] and not s.run["reviewed"]
         if s.run["status"] == k.FRESH or s.run["rescripted"] or unreviewed:
             return self.now
-        return float(min(s.heap[0]["time"] if s.run["timers"] else math.inf, s.floor["horizon"]))
+        return float(min(s.run["due"], s.floor["horizon"]))
 
     def advance(self, until: float = math.inf) -> Status:
         """Run to the time ``until``, an asked decision, or the end.
@@ -186,6 +186,8 @@ class Simulation:
         return self.engine.tables.terms["value"]
 
     def value(self, measure: Measure) -> float:
+        if measure not in self.measures:
+            raise OarfError(f"This run does not take the {measure}; list it in measures=[...].")
         return float(self.values[self.measures.index(measure)])
 
     def cost(self, decides: Decision | None = None) -> float:

@@ -143,6 +143,9 @@ class ShopVectorEnv(_Seated, VectorEnv):
         self.observation_space, self.action_space = (batch_space(one, num_envs) for one in single)
         self.simulations = self._seats.simulations
         self._ended: list[int] = []
+        seats = self._seats.seats
+        self._actions, self._rewards = seats["action"], seats["reward"]
+        self._shown = {name: seats[name] for name in ("decision", "suggested", "time", "elapsed")}
 
     def action_masks(self) -> np.ndarray:
         return self._seats.masks.astype(bool)
@@ -157,17 +160,18 @@ class ShopVectorEnv(_Seated, VectorEnv):
         seats, slots = self._seats, self._seats.masks.shape[1]
         if seats.seed < 0:
             raise error.ResetNeeded("No episode is running; call reset() before step().")
-        actions = np.asarray(actions)
-        if actions.shape != (self.num_envs,) or actions.min() < 0 or actions.max() >= slots:
+        actions = np.asarray(actions, np.int64)
+        # Read without its sign, a negative action is too large as well.
+        if actions.shape != (self.num_envs,) or actions.view(np.uint64).max() >= slots:
             raise OarfError(f"Give {self.num_envs} actions, each a slot from 0 to {slots - 1}.")
-        seats.seats["action"] = actions
+        self._actions[:] = actions
         ended = np.zeros(self.num_envs, bool)
-        if seats.step(0, self.num_envs):
+        if stopped := seats.step(0, self.num_envs):
             ended = seats.seats["status"] == k.DONE
             ended[self._ended] = False
             self._begin_again()
-        rewards, seen, info = seats.seats["reward"].copy(), seats.seen.copy(), self._info()
-        if ended.any():
+        rewards, seen, info = self._rewards.copy(), seats.seen.copy(), self._info()
+        if stopped and ended.any():
             self._ended = np.flatnonzero(ended).tolist()
             info["objective"], info["_objective"] = np.zeros(self.num_envs), ended.copy()
             info["objective"][ended] = [self.simulations[at].cost() for at in self._ended]
@@ -183,6 +187,6 @@ class ShopVectorEnv(_Seated, VectorEnv):
             self._seats.restart(self._ended.pop(0))
 
     def _info(self) -> Info:
-        seats = self._seats
-        info = {n: seats.seats[n].copy() for n in ("decision", "suggested", "time", "elapsed")}
-        return info | {"action_mask": seats.masks.copy(), "values": seats.values.copy()}
+        info = {name: column.copy() for name, column in self._shown.items()}
+        info["action_mask"], info["values"] = self._seats.masks.copy(), self._seats.values.copy()
+        return info

@@ -14,9 +14,10 @@ from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import Input
 from oarf.sim.shop import Shop
 
+HIGHEST_PRIORITIES = 3
 _USUAL = {
-    Decision.SEQUENCING: "Duration WorkRemaining StepsRemaining TimeInQueue NextDuration "
-    "WorkQueued WorkAtNextMachine WorkAlongRoute",
+    Decision.SEQUENCING: "Duration WorkRemaining NextDuration WorkQueued WorkAtNextMachine "
+    "WorkAlongRoute",
     Decision.ROUTING: "Duration WorkQueued QueueLength FreePlaces TimeUntilBack IsCommonQueue",
     Decision.RELEASE: "Duration WorkRemaining TimeInQueue WorkAlongRoute",
     Decision.TRANSPORT: "EmptyRun TimeInQueue WorkRemaining",
@@ -30,15 +31,15 @@ _SIGNED = ("Slack", "TimeUntilDue", "Lateness", "CriticalRatio", "Profit", "Unit
 def default_inputs(
     shop: Shop, objective: Objective, decides: Sequence[Decision]
 ) -> tuple[Input | DefinedClass, ...]:
-    """The properties with a priority, the usual ones, and the objective's classes and situations.
+    """The highest priorities, the usual inputs, and the objective's weights and classes.
 
     Times are in units of the mean step. All but shares and flags are logarithms, so that they
     stay within a few units however long the queues grow.
     """
-    own = _numeric_attributes(shop)
-    named = [name for name, _ in objective.priorities]
-    named += [measure.weighted_by for measure in objective.measures]
-    names = [name for name in named if name in PROPERTIES or spelling(name) in own]
+    own, ranked = _numeric_attributes(shop), [name for name, _ in objective.priorities]
+    names = [name for name in ranked if name in PROPERTIES][:HIGHEST_PRIORITIES]
+    names += [name for name in ranked if name not in PROPERTIES and spelling(name) in own]
+    names += filter(None, (measure.weighted_by for measure in objective.measures))
     names += [name for kind in decides for name in _USUAL[kind].split()]
     names += _particular(shop)
     inputs: list[Input | DefinedClass] = [
@@ -60,7 +61,6 @@ def _numeric_attributes(shop: Shop) -> set[str]:
 
 def _particular(shop: Shop) -> list[str]:
     has = {
-        "OrderWeight": shop.market is None,
         "Slack": figures(shop).has_due_dates,
         "SetupTimeNeeded": any(machine.setups for machine in shop.machines),
         "TripTime": shop.travel,

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -23,6 +26,7 @@ from oarf.sim.simulation import Candidate, Simulation
 from oarf.sim.world import World, draw
 
 _ONE, _ZERO = -1, -2
+SEATS_A_THREAD = 128  # with fewer, handing them to a thread costs more than it saves
 
 
 class Seats:
@@ -32,6 +36,7 @@ class Seats:
     the rest, and suggests a choice. The reward is the fall of the objective, or of the training
     cost of the kind of decision ``reward``. Episode ``n`` of a seed is ``worlds(seed, n)``: by
     default, run ``n`` of a simulation with that seed. ``log`` keeps each run's schedule.
+    Many seats are shared among ``threads``, by default up to one a core.
     """
 
     def __init__(
@@ -48,6 +53,7 @@ class Seats:
         reward: Decision | str | None = None,
         worlds: Callable[[int, int], World] | None = None,
         log: bool = False,
+        threads: int | None = None,
     ) -> None:
         check_load(shop)
         if slots < 2:
@@ -69,6 +75,9 @@ class Seats:
         self.masks = np.zeros((count, slots), np.int8)
         self.seed, self.next_run = -1, 0
         self._step = step_function()
+        threads = min(threads or min(os.cpu_count() or 1, count // SEATS_A_THREAD), count)
+        self._shares = [*pairwise(np.linspace(0, count, max(threads, 1) + 1).astype(int).tolist())]
+        self._pool = ThreadPoolExecutor(threads - 1, "oarf") if threads > 1 else None
         self._bind()
 
     def _bind(self) -> None:
@@ -98,7 +107,13 @@ class Seats:
 
     def step(self, first: int, end: int) -> bool:
         """Take the actions of some seats. Return whether any of them may have ended."""
-        if not self._step(first, end, *self._arrays):
+        if self._pool and end - first == len(self.simulations):
+            own, *others = self._shares
+            handed = [self._pool.submit(self._step, *share, *self._arrays) for share in others]
+            stopped = self._step(*own, *self._arrays) + sum(one.result() for one in handed)
+        else:
+            stopped = self._step(first, end, *self._arrays)
+        if not stopped:
             return False
         for at in first + np.flatnonzero(self.seats["status"][first:end] != k.DECISION):
             seat, simulation = self.seats[at], self.simulations[at]

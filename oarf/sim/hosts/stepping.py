@@ -58,14 +58,14 @@ def _show(s: State, seat: Record, at: int, seen: Any, masks: Any, sources: Any) 
         row = _candidate(seat, slot)
         if _goes_before(s.candidates[row], s.candidates[_candidate(seat, seat.suggested)]):
             seat.suggested = slot
-        for column in range(seen.shape[2]):
-            source = sources[kind, column]
+        target, source_of = seen[at, slot], sources[kind]
+        for column in range(len(target)):
+            source = source_of[column]
             # Below 0 stand the constants: −1 for 1 and −2 for 0.
             value = s.features[row * s.program.columns + source] if source >= 0 else source + 2.0
-            seen[at, slot, column] = min(max(value, -LARGEST), LARGEST)
+            target[column] = min(max(value, -LARGEST), LARGEST)
     for slot in range(filled, max(before, 1)):
-        for column in range(seen.shape[2]):
-            seen[at, slot, column] = 0.0
+        seen[at, slot].fill(0)
     for slot in range(max(before, seat.shown)):
         masks[at, slot] = slot < seat.shown
 

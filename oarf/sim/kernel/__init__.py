@@ -12,6 +12,13 @@ Record = Any
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 FUNCTIONS: list[Callable[..., Any]] = []
+INLINED: set[Callable[..., Any]] = set()
+
+
+def inlined(function: Function) -> Function:
+    """Mark a kernel function that is too large for the compiler to inline, but worth it."""
+    INLINED.add(function)
+    return kernel(function)
 
 
 def kernel(function: Function) -> Function:

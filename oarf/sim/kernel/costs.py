@@ -7,7 +7,7 @@ order ends, and when someone asks. The charges add up to the same total however 
 
 import math
 
-from oarf.sim.kernel import Record, State, kernel
+from oarf.sim.kernel import Record, State, inlined, kernel
 from oarf.sim.kernel import layout as k
 from oarf.sim.kernel.expressions import evaluate, probe
 from oarf.sim.kernel.reading import attribute
@@ -59,8 +59,8 @@ def is_late(s: State, o: Record, finished: bool) -> bool:
     return now * (1 - 1e-13) > o.due or (not finished and o.due <= now == s.floor.horizon)
 
 
-@kernel
-def order_value(s: State, o: Record, measure: int, finished: bool) -> float:
+@inlined
+def _order_value(s: State, o: Record, measure: int, finished: bool) -> float:
     now, world = s.run.now, s.world
     if measure == k.WORK_IN_PROGRESS:
         return max(0.0, min(now, world.stay_end) - max(o.release, world.window_start))
@@ -97,25 +97,40 @@ def _holds(bits: int, defined: int) -> bool:
     return defined < 0 or (bits >> defined) & 1 == 1
 
 
+@inlined
+def _settle_term(s: State, order: int, at: int, ending: bool) -> None:
+    o, term = s.orders[order], s.terms[at]
+    if not (o.counted or term.measure >= k.WORK_IN_PROGRESS):
+        return
+    value = _weight(s, order, term) * _order_value(s, o, term.measure, ending and not o.cancelled)
+    applies = _holds(o.classes, term.applies_to) and _holds(s.run.situations, term.during)
+    if term.statistic != k.MAXIMUM:
+        if applies and not s.run.rebase:
+            term.total += value - s.charged[order * s.program.terms + at]
+        s.charged[order * s.program.terms + at] = value
+    elif applies and (o.due < math.inf or term.measure != k.LATENESS):
+        term.open_most = max(term.open_most, value)
+        if ending:
+            term.ended_most = max(term.ended_most, value)
+
+
 @kernel
 def settle_order(s: State, order: int, ending: bool) -> None:
-    o = s.orders[order]
     for at in range(s.program.terms):
-        term = s.terms[at]
-        if not term.by_order or not (o.counted or term.measure >= k.WORK_IN_PROGRESS):
-            continue
-        value = _weight(s, order, term) * order_value(
-            s, o, term.measure, ending and not o.cancelled
-        )
-        applies = _holds(o.classes, term.applies_to) and _holds(s.run.situations, term.during)
-        if term.statistic != k.MAXIMUM:
-            if applies and not s.run.rebase:
-                term.total += value - s.charged[order * s.program.terms + at]
-            s.charged[order * s.program.terms + at] = value
-        elif applies and (o.due < math.inf or term.measure != k.LATENESS):
-            term.open_most = max(term.open_most, value)
-            if ending:
-                term.ended_most = max(term.ended_most, value)
+        if s.terms[at].by_order:
+            _settle_term(s, order, at, ending)
+
+
+@kernel
+def _settle_open_orders(s: State, at: int) -> None:
+    term = s.terms[at]
+    term.open_most = -math.inf
+    # These charge nothing for an order that is not yet due, and most orders are not.
+    only_late = term.measure in (k.TARDINESS, k.LATE_SHARE)
+    for order in range(s.run.slots_used):
+        early = s.run.now < s.orders[order].due and s.charged[order * s.program.terms + at] == 0
+        if not (only_late and early) and is_open(s.orders[order]):
+            _settle_term(s, order, at, False)
 
 
 @kernel
@@ -147,7 +162,7 @@ def open_account(s: State, order: int) -> None:
         term, value = s.terms[at], 0.0
         # What an order brings with it (lateness starts below 0) did not accrue in any situation.
         if term.from_release:
-            value = _weight(s, order, term) * order_value(s, o, term.measure, False)
+            value = _weight(s, order, term) * _order_value(s, o, term.measure, False)
         s.charged[order * s.program.terms + at] = value
 
 
@@ -178,14 +193,11 @@ def _shop_value(s: State, term: Record) -> float:
 @kernel
 def settle(s: State) -> None:
     """Bring every term's ``value`` up to now."""
-    for at in range(s.program.terms):
-        s.terms[at].open_most = -math.inf
-    for order in range(s.run.slots_used):
-        if is_open(s.orders[order]):
-            settle_order(s, order, False)
     accrue_stock(s)
     for at in range(s.program.terms):
         term = s.terms[at]
+        if term.by_order:
+            _settle_open_orders(s, at)
         if term.measure > k.THROUGHPUT:
             value = _shop_value(s, term)
             if _holds(s.run.situations, term.during) and not s.run.rebase:

@@ -33,14 +33,14 @@ TABLES = {
         flags="waits tracks_load reviews logs always_common",
     ),
     "run": record(
-        floats="now progress recent_arrivals last_arrival weight_in_shop profit profit_in_window"
-        " stock_time stock_since lost_sales overstock matches mean_duration",
+        floats="now due progress recent_arrivals last_arrival weight_in_shop profit"
+        " profit_in_window stock_time stock_since lost_sales overstock matches mean_duration",
         longs="ticket started random situations",
         ints="status decision rule count choice timers moving next_arrival next_scripted next_sale"
         " next_tick slots_used free_slot in_shop peak unfinished finished finished_late stock"
         " machines_down machines_lost dirty dirty_head challenges idle_vehicles requests rows"
         " starting starting_machine starting_alternative batch_at",
-        flags="stirred producing overflowed reviewed rebase rescripted narrates",
+        flags="stirred producing overflowed reviewed rebase rescripted narrates hole",
     ),
     # The floor. Machines, then second resources, share their index with their own station;
     # groups follow. A machine serves the queues of all the stations that are related to it.

@@ -17,6 +17,7 @@ from numba.core.typing.templates import AbstractTemplate, builtin_registry
 from numba.extending import lower_builtin
 
 import oarf.sim.kernel.addresses  # noqa: F401
+from oarf.sim.kernel import INLINED
 
 
 class _Piece(codegen.JITCodeLibrary):
@@ -60,6 +61,7 @@ def _piece(function: Callable[..., Any], arguments: tuple[types.Type, ...]) -> A
     flags = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.no_rewrites = True
     flags.nrt, flags.error_model = False, "numpy"
+    flags.forceinline = function in INLINED
     typing, target = cpu_target.typing_context, cpu_target.target_context
     library = _Piece(target.codegen(), function.__name__)
     return compiler.compile_extra(typing, target, function, arguments, None, flags, {}, library)

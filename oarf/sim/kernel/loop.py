@@ -27,7 +27,13 @@ from oarf.sim.kernel.lists import alert, drop_alert, unlink
 from oarf.sim.kernel.scoring import choose, match_patterns, observe
 from oarf.sim.kernel.stations import dequeue, travel_time
 from oarf.sim.kernel.stock import serve_customer, take_pieces
-from oarf.sim.kernel.timers import clear_order_timer, clear_timer, machine_timer, set_timer
+from oarf.sim.kernel.timers import (
+    clear_order_timer,
+    clear_timer,
+    machine_timer,
+    next_timer,
+    set_timer,
+)
 from oarf.sim.kernel.work import carry_on, halt, start
 from oarf.sim.properties import ARRIVALS_REMEMBERED
 
@@ -76,7 +82,7 @@ def _reset(s: State) -> None:
     run.next_tick = run.slots_used = run.in_shop = run.peak = run.finished = run.finished_late = 0
     run.stock = run.machines_down = run.machines_lost = run.challenges = run.requests = run.rows = 0
     run.free_slot = run.dirty_head = run.starting = -1
-    run.stirred = run.producing = run.reviewed = run.rebase = run.rescripted = False
+    run.stirred = run.producing = run.reviewed = run.rebase = run.rescripted = run.hole = False
     run.unfinished = world.counted
     run.idle_vehicles = s.floor.vehicles
     # Spread out small seeds, whose first draws would otherwise be alike.
@@ -214,9 +220,9 @@ def _run_until(s: State, until: float, answered: bool) -> int:
             answered = run.reviewed = False
         if (run.free_slot < 0 and run.slots_used == program.slots) or run.rows > program.most_rows:
             return k.FULL
-        due = s.heap[0].time if run.timers else math.inf
-        if due <= run.now and run.starting < 0:
-            _ring(s, s.heap[0].timer)
+        timer = next_timer(s)
+        if run.due <= run.now and run.starting < 0:
+            _ring(s, timer)
             run.reviewed = False
             continue
         over = run.now >= s.floor.horizon or (run.unfinished == 0 and s.floor.horizon == math.inf)
@@ -242,7 +248,7 @@ def _run_until(s: State, until: float, answered: bool) -> int:
             return k.DONE
         if run.in_shop > program.most_in_shop:
             return k.DROPPED
-        due = min(due, s.floor.horizon)
+        due = min(run.due, s.floor.horizon)
         if due > until:
             run.now = max(run.now, until)
             return k.PAUSED
@@ -270,6 +276,7 @@ def advance(s: State, until: float) -> int:
         set_timer(s, k.SCRIPT, max(run.now, s.script[run.next_scripted].time))
     if until >= run.now:
         run.status = _run_until(s, until, run.status == k.DECISION)
+    next_timer(s)
     settle(s)
     return run.status
 

@@ -1,4 +1,10 @@
-"""The event heap. Each timer has a fixed number and is in the heap at most once."""
+"""The event heap. Each timer has a fixed number and is in the heap at most once.
+
+A cleared root stays in place as a hole, and the next timer to be set sinks from there. Most timers
+are set just after one rings, and for soon, so this spares them a trip to the leaves and back.
+"""
+
+import math
 
 from oarf.sim.kernel import State, kernel
 from oarf.sim.kernel.layout import MACHINE_TIMERS, SHOP_TIMERS
@@ -31,20 +37,52 @@ def _rise(s: State, at: int, time: float, ticket: int, timer: int) -> None:
 
 
 @kernel
+def _earlier_child(s: State, at: int) -> int:
+    left, right = s.heap[2 * at + 1], s.heap[min(2 * at + 2, s.run.timers - 1)]
+    return 2 * at + 1 + _earlier(right.time, right.ticket, left.time, left.ticket)
+
+
+@kernel
+def _sink_from_root(s: State, time: float, ticket: int, timer: int) -> None:
+    at = 0
+    while 2 * at + 1 < s.run.timers:
+        child = _earlier_child(s, at)
+        node = s.heap[child]
+        if time < node.time:  # its ticket is the newest, so it loses a tie
+            break
+        _place(s, at, node.time, node.ticket, node.timer)
+        at = child
+    _place(s, at, time, ticket, timer)
+
+
+@kernel
+def next_timer(s: State) -> int:
+    """Set ``run.due`` to when the next timer rings, and return that timer."""
+    run = s.run
+    if run.timers <= run.hole:
+        run.due = math.inf
+        return -1
+    node = s.heap[_earlier_child(s, 0) if run.hole else 0]
+    run.due = node.time
+    return node.timer
+
+
+@kernel
 def clear_timer(s: State, timer: int) -> None:
     at = int(s.heap_at[timer])
     if at < 0:
         return
     s.heap_at[timer] = -1
+    if at == 0:
+        s.run.hole = True
+        return
     s.run.timers -= 1
     count = s.run.timers
     if at == count:
         return
-    # Sink the hole to a leaf and let the last node rise from there: fewer branches to predict.
+    # Sink the gap to a leaf and let the last node rise from there: fewer branches to predict.
     while 2 * at + 1 < count:
-        child = 2 * at + 1
-        left, right = s.heap[child], s.heap[min(child + 1, count - 1)]
-        child += _earlier(right.time, right.ticket, left.time, left.ticket)
+        child = _earlier_child(s, at)
         node = s.heap[child]
         _place(s, at, node.time, node.ticket, node.timer)
         at = child
@@ -58,8 +96,12 @@ def set_timer(s: State, timer: int, time: float) -> None:
         clear_timer(s, timer)
     run = s.run
     run.ticket += 1
-    run.timers += 1
-    _rise(s, run.timers - 1, time, run.ticket, timer)
+    if run.hole:
+        run.hole = False
+        _sink_from_root(s, time, run.ticket, timer)
+    else:
+        run.timers += 1
+        _rise(s, run.timers - 1, time, run.ticket, timer)
 
 
 @kernel

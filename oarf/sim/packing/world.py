@@ -13,6 +13,7 @@ from oarf.sim.kernel import layout as k
 from oarf.sim.kernel.state import blank, locate
 from oarf.sim.orders import Orders
 from oarf.sim.packing.floor import pack_floor
+from oarf.sim.properties import PROPERTIES
 from oarf.sim.shop import Shop
 from oarf.sim.world import Scripted, World
 
@@ -46,7 +47,7 @@ def _attribute(orders: Orders, attribute: Attribute) -> np.ndarray:
         raise OarfError(
             f"{name} is no property, and the orders have no attribute of that name. Give it to "
             "the products, or add a column to the order table."
-            f"{did_you_mean(name, orders.attributes)}"
+            f"{did_you_mean(name, [*orders.attributes, *PROPERTIES])}"
         )
     column = by_spelling[spelling(name)]
     if text is not None:
