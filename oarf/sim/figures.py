@@ -121,7 +121,7 @@ def table_window(shop: Shop, orders: Orders) -> tuple[float, float]:
     only = np.flatnonzero(np.diff(orders.first_alternative) == 1)
     words = orders.resource[orders.first_alternative[only]] + 1
     sums = np.bincount(words, shortest[only], len(orders.words) + 1)[1:]
-    sums += np.bincount(orders.needs + 1, shortest, len(orders.words) + 1)[1:]
+    sums = sums + np.bincount(orders.needs + 1, shortest, len(orders.words) + 1)[1:]
     busiest = max(
         (
             work / sum(machine.places for machine in shop.members[word])

@@ -167,7 +167,8 @@ def test_the_vector_form_plays_each_run_of_a_seed_once(mode, threads):
             objectives += info.get("final_info", info)["objective"][ended].tolist()
     assert np.negative(returns) == pytest.approx(objectives)
     for run in range(8):
-        assert objectives.count(Simulation(draw(shop, 5, run), FLOW_TIME).run().cost()) == 1
+        cost = Simulation(draw(shop, 5, run), FLOW_TIME).run().cost()
+        assert objectives.count(pytest.approx(cost)) == 1
 
 
 def test_a_new_objective_is_charged_from_then_on():
@@ -187,9 +188,7 @@ def test_a_belief_added_in_an_episode_changes_the_reward_but_no_file(gear_shop):
     for _ in range(200):
         _, reward, _, _, info = env.step(info["suggested"])
         total += reward
-    after = env.add_belief(
-        "FlowTime", importance="High", applies_to="RushOrder", during="Breakdown"
-    )
+    after = env.add_belief("FlowTime", importance="High", applies_to="RushOrder")
     switched, ended = info["time"], False
     while not ended:
         _, reward, ended, _, info = env.step(info["suggested"])

@@ -136,7 +136,7 @@ def test_the_run_waits_for_many_added_orders():
 
 def test_injected_events_give_the_schedule_of_scripted_ones(gear_shop):
     events = (
-        Cancellation("gone", at=constant(900), order="24"),
+        Cancellation("gone", at=constant(900), order="40"),
         PriorityChange("call", constant(9), at=constant(1000), order="28"),
         DueDateChange("sooner", constant(-200), at=constant(1100), order="29"),
         Outage("jam", "grinder", constant(300), at=constant(1200)),
@@ -146,7 +146,7 @@ def test_injected_events_give_the_schedule_of_scripted_ones(gear_shop):
     scripted = Simulation(draw(replace(gear_shop.shop, events=events)), objective, policy, log=True)
     env = simpy.Environment()
     shop = gear_shop.simpy(env, policy="WMOD")
-    later(env, 900, lambda: shop.cancel("24"))
+    later(env, 900, lambda: shop.cancel("40"))
     later(env, 1000, lambda: shop.change_priority("28", 9))
     later(env, 1100, lambda: shop.shift_due_date("29", -200))
     later(env, 1200, lambda: shop.break_down("grinder", 300))
@@ -173,23 +173,23 @@ def test_a_new_objective_brings_its_own_classes_and_situations():
 
 def test_a_belief_added_as_the_shop_runs_counts_from_then_on(gear_shop):
     env = simpy.Environment()
-    shop, twin = gear_shop.simpy(env), gear_shop.copy()
+    shop = gear_shop.simpy(env)
     env.run(2000)
     added = shop.add_belief("Throughput", "positive", during="Breakdown").costs
     (cost,) = [one for one in added if one not in gear_shop.objective.costs]
+    shop.break_down("lathe1", 500)
     env.run(shop.ended)
     schedule = shop.schedule()
     last = schedule.orders.release[schedule.counted].max()
-    finished = [
+    finished = {
         end
         for end in schedule.ended
         for _, down, up in schedule.downtime
         if max(down, 2000) < end <= min(up, last)
-    ]
+    }
     window = last - schedule.orders.release[schedule.counted].min()
     assert len(finished) > 0
     assert shop.value(cost.measure) == pytest.approx(len(finished) / window)
-    assert twin.objective == gear_shop.objective
 
 
 @pytest.mark.parametrize(

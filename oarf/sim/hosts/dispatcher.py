@@ -63,7 +63,7 @@ def _needs(rule: Rule) -> tuple[str, ...]:
     if not rule.textbook:
         in_classes = (key for defined in rule.classes for key in keys_of(defined.test))
         return tuple(dict.fromkeys((*(one.about for one in rule.inputs), *in_classes)))
-    trial = _Trial(float)
+    trial = _Trial(lambda: 1.0)
     try:
         _textbook_scores(rule, [trial], random.Random(0).random)
     except AttributeError:
@@ -75,7 +75,7 @@ def _needs(rule: Rule) -> tuple[str, ...]:
 
 
 class _Trial(defaultdict[str, float]):
-    """Values that are all 0, and remember which of them were read."""
+    """Values that are all 1, and remember which of them were read."""
 
     def __contains__(self, key: object) -> bool:
         return True
