@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from oarf.api.base import Base
 from oarf.sim.errors import OarfError, did_you_mean
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from oarf.sim.objective import Objective
     from oarf.sim.schedule import Schedule
 
+T = TypeVar("T")
 SIGNS = ("negative", "positive", "neutral")
 
 
@@ -111,24 +113,25 @@ class Adapting(Base):
                 delattr(twin, name)
         twin.ontology, twin._in_memory, twin._read = ontology, True, {}
         objective = twin.objective
-        if not self._in_memory and self._rewards_are_edited():
-            ontology.note(
-                f"What is derived in memory leaves out the edits in {self._beside('rewards')}."
-            )
+        self._note_edits_left_out()
         self.__dict__ = vars(twin)
         return objective
 
-    def with_importance(self, belief: str, importance: str) -> Objective:
-        """The objective if a belief had another importance. Nothing changes."""
+    def with_importances(self, importances: Mapping[str, str]) -> Objective:
+        """The objective if beliefs had other importances, both by name. Nothing changes."""
         from oarf.reasoning.derivation.beliefs import degrees, read_beliefs
 
+        if not importances:
+            return self.objective
         beliefs = {one.name: one for one in read_beliefs(self._classes)}
         known = {degree.name: degree for degree in degrees(self.ontology).values()}
-        for name, choices, kind in ((belief, beliefs, "belief"), (importance, known, "importance")):
-            if name not in choices:
-                hint = f"{did_you_mean(name, choices)} The shop has: {', '.join(choices)}."
-                raise OarfError(f"There is no {kind} {name!r}.{hint}")
-        beliefs[belief] = replace(beliefs[belief], importance=known[importance])
+        for name, importance in importances.items():
+            belief, degree = (
+                _named(beliefs, name, "belief"),
+                _named(known, importance, "importance"),
+            )
+            beliefs[name] = replace(belief, importance=degree)
+        self._note_edits_left_out()
         return self._rewards([*beliefs.values()]).derivation.objective
 
     def shifted_objectives(self) -> list[Shifted]:
@@ -138,7 +141,7 @@ class Adapting(Base):
         ladder = [degree.name for degree in degrees(self.ontology).values()]
         return [
             Shifted(
-                belief.name, ladder[rung], step, self.with_importance(belief.name, ladder[rung])
+                belief.name, ladder[rung], step, self.with_importances({belief.name: ladder[rung]})
             )
             for belief in read_beliefs(self._classes)
             if belief.importance and belief.measure and belief.decision is None
@@ -146,12 +149,13 @@ class Adapting(Base):
             if 0 <= (rung := ladder.index(belief.importance.name) + step) < len(ladder)
         ]
 
-    def _rewards_are_edited(self) -> bool:
+    def _note_edits_left_out(self) -> None:
         from oarf.reasoning.stored.companion import Companion
         from oarf.reasoning.stored.rewards_file import is_edited
 
         graph = Companion(self.ontology, "rewards").read()
-        return graph is not None and is_edited(graph)
+        if graph is not None and is_edited(graph):
+            self.ontology.note(f"What is derived in memory leaves out the edits in {graph.path}.")
 
     def _terms(self) -> dict[str, NamedNode]:
         """Every named term by its local name. The user's own come before the vocabulary's."""
@@ -176,3 +180,10 @@ class Adapting(Base):
         if (name := name.removeprefix("oarf:").removeprefix(":")) not in terms:
             raise OarfError(f"The shop has no term {name!r}.{did_you_mean(name, terms)}")
         return terms[name]
+
+
+def _named(choices: Mapping[str, T], name: str, kind: str) -> T:
+    if name not in choices:
+        hint = f"{did_you_mean(name, choices)} The shop has: {', '.join(choices)}."
+        raise OarfError(f"There is no {kind} {name!r}.{hint}")
+    return choices[name]

@@ -119,6 +119,14 @@ def test_each_importance_moves_by_one_degree_where_there_is_one(shop):
     ]
 
 
+def test_several_importances_change_at_once(shop):
+    project = shop(LATE, belief("FlowTime", name="flow"))
+    objective = project.with_importances({"late": "Lowest", "flow": "Low"})
+    assert [cost.weight for cost in objective.costs] == pytest.approx([2 / 60, 1 / 60])
+    with pytest.raises(OarfError, match="Did you mean late"):
+        project.with_importances({"lat": "Low"})
+
+
 def test_explain_traces_a_weight_to_the_rule_and_the_lines_behind_it(shop):
     rule = swrl(":Lathe(?m) -> oarf:importance(:stock, oarf:Highest)")
     project = shop(LATE, STOCK, rule, limit("FlowTime", "oarf:atMost 200"))
