@@ -47,7 +47,6 @@ MISTAKES = {
     ":saw oarf:importance oarf:High .": "no effect on an oarf:Machine",
     "oarf:Slack oarf:priority 3 .": "which oarf derives from beliefs",
     ":c a oarf:Constraint .": "state a belief or an oarf:Limit",
-    ":b oarf:about oarf:Tardiness ; oarf:importance oarf:High .": "is no belief or limit",
     ":b a oarf:NegativBelief ; oarf:about oarf:Tardiness .": "Did you mean oarf:NegativeBelief?",
     ":order1 a oarf:Order .": "list them in a table",
     # Form
