@@ -9,12 +9,12 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.deriving import large_shop, measure
 from oarf.api.starting import init
 from oarf.ontologies.reading import read
 from oarf.reasoning.inference import infer
 
 TRIPLES = 100_000
-EXAMPLES = ("job-shop", "gear-shop", "work-areas", "car-shop", "bakery-c")
 
 ASSET_AXIOMS = """
 @prefix swrl: <http://www.w3.org/2003/11/swrl#> .
@@ -51,38 +51,19 @@ def assets(triples: int) -> str:
     return "\n".join([ASSET_AXIOMS, *kinds, *tools])
 
 
-def products(triples: int) -> str:
-    """A catalogue in the shop itself, thirty triples a product, all of which is validated."""
-    lines = []
-    for n in range(triples // 30):
-        lines += [
-            f":p{n} a oarf:Product ; oarf:dueFactor 3 .",
-            f":sales{n} a oarf:Source ; oarf:generates :p{n} ; "
-            f'oarf:timeBetweenOrders "exponential({triples * 100})" .',
-        ]
-        lines += [
-            f":p{n} oarf:hasStep :p{n}s{step} . :p{n}s{step} a oarf:Step ; oarf:position {step} ; "
-            f'oarf:runsOn :{on} ; oarf:takes "uniform({1 + n % 9}, {20 + n % 50})" .'
-            for step, on in enumerate(["turning", "hobber", "turning", "grinder", "turning"])
-        ]
-    return "\n".join(lines)
-
-
-def shop_with(folder: Path, example: str, more: str = "") -> Path:
-    init(folder, example)
+def shop_with(folder: Path, more: str = "") -> Path:
+    init(folder, "gear-shop")
     shop = folder / "shop.ttl"
     shop.write_text(shop.read_text(encoding="utf-8") + more, encoding="utf-8")
     return shop
 
 
-def command(*arguments: str | Path) -> str:
-    """Run a command afresh, and return its CPU time and peak memory."""
-    quiet = subprocess.DEVNULL
-    process = subprocess.Popen([sys.executable, "-m", "oarf", *arguments], stdout=quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"oarf {arguments[0]} failed")
-    return f"{usage.ru_utime + usage.ru_stime:.2f} s, {usage.ru_maxrss / 1024:.0f} MB"
+def query_seconds(shop: Path) -> float:
+    """The CPU time of a fresh `oarf query`, with the process that it starts."""
+    before = sum(os.times()[2:4])
+    command = [sys.executable, "-m", "oarf", "query", shop, "rewards"]
+    subprocess.run(command, capture_output=True, check=True)
+    return sum(os.times()[2:4]) - before
 
 
 def inference(shop: Path) -> tuple[float, str]:
@@ -104,18 +85,21 @@ def owlrl_seconds(shop: Path) -> float:
 
 
 def main() -> None:
-    large = {"assets": assets(TRIPLES), "products": products(TRIPLES)}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        shops = {example: shop_with(folder / example, example) for example in EXAMPLES}
-        shops |= {kind: shop_with(folder / kind, "gear-shop", more) for kind, more in large.items()}
+        large_shop(folder / "products")
+        shops = {
+            "gear-shop": shop_with(folder / "gear-shop"),
+            "products": folder / "products/shop.ttl",
+            "tools": shop_with(folder / "tools", assets(TRIPLES)),
+        }
         # Commands go first, as a child's peak memory starts from its parent's.
         for title, shop in shops.items():
-            derive, query = command("derive", shop), command("query", shop, "rewards")
-            print(f"{title:11} derive {derive}; query {query}")
+            measure(f"derive {title}", shop)
+            print(f"query {title}: {query_seconds(shop):.2f} CPU s")
         for title, shop in shops.items():
-            print(f"{title:11} {inference(shop)[1]}")
-        shop = shop_with(folder / "peer", "gear-shop", assets(TRIPLES // 20))
+            print(f"read and infer {title}: {inference(shop)[1]}")
+        shop = shop_with(folder / "peer", assets(TRIPLES // 20))
         (ours, found), theirs = inference(shop), owlrl_seconds(shop)
         print(f"{found}; owlrl takes {theirs:.1f} s, or {theirs / ours:.0f} times as long")
 

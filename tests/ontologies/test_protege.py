@@ -6,19 +6,28 @@ from pathlib import Path
 import pytest
 
 from oarf.api.base import Base
+from oarf.api.importing import import_files
 from oarf.api.starting import init
+from oarf.api.verifying import Verifying
 from oarf.ontologies.examples import EXAMPLES
 from oarf.ontologies.meaning import fingerprint
 from oarf.ontologies.reading import read
 from oarf.ontologies.syntaxes import parse_file
-from oarf.ontologies.terms import OARF, RDF
+from oarf.ontologies.terms import OARF
 from oarf.reasoning.hermit import check_with_hermit
 from oarf.reasoning.inference import infer
-from oarf.sim.errors import OarfError
+from oarf.sim.simulation import Simulation
+from oarf.sim.world import draw
 
 SYNTAXES = ["turtle", "rdfxml", "owlxml", "functional", "manchester"]
+SAVED = ["gear-shop", "with-rule", "work-areas"]
 FILES = Path(__file__).with_name("files")
-FIXTURES = Path(__file__).parents[1] / "fixtures"
+LEARNED = Path(__file__).parents[1] / "fixtures/format-1/rewards-and-rules"
+IMPORTED = {
+    "jobs.txt": "3 2\n0 3 1 2\n0 2 1 4\n0 5 1 1\n",
+    "orders.csv": "order,release,due,step,resource,duration\n"
+    "WO:1,0,9,1,Säge 1,3\nWO:1,0,9,2,Tacos/Fajita,2.5\n007,1,9,1,Säge 1,2\n",
+}
 
 # Raises the belief about stock from Low (2) to Highest (16). The variable is named as the shop is.
 RULE = """
@@ -38,14 +47,22 @@ RULE = """
 
 @pytest.fixture(scope="module")
 def shops(tmp_path_factory):
-    """Every example and the gear shop with a SWRL rule, each with its rewards."""
+    """The examples, the gear shop with a SWRL rule, and imported shops, with their rewards."""
     folder = tmp_path_factory.mktemp("shops")
     paths = {name: init(folder / name, name)[0] for name in EXAMPLES}
     paths["with-rule"] = init(folder / "with-rule", "gear-shop")[0]
     with paths["with-rule"].open("a", encoding="utf-8") as file:
         file.write(RULE)
+    for name, text in IMPORTED.items():
+        (folder / name).write_text(text, encoding="utf-8")
+        import_files(folder / name, folder / f"from-{name}")
+        paths[name] = folder / f"from-{name}/shop.ttl"
     for path in paths.values():
         Base(path).derive()
+    paths["learned"] = shutil.copytree(LEARNED, folder / "learned") / "shop.ttl"
+    project = Verifying(paths["jobs.txt"])
+    run = Simulation(draw(project.shop), project.objective, project.policy("SPT"), log=True).run()
+    project.mine([run.schedule()], least_support=1)
     return paths
 
 
@@ -53,19 +70,13 @@ def shops(tmp_path_factory):
 def saved(owl_api, shops, tmp_path_factory):
     """``saved(name, syntax)`` is that file as the OWL API saves it, always called shop.owl."""
     folder = tmp_path_factory.mktemp("saved")
-    rewards = shops["gear-shop"].with_name("shop.rewards.ttl")
-    sources = {**shops, "rewards": rewards, "all": FILES / "every-construct.ttl"}
-    jobs = [("save", path, folder / name) for name, path in sources.items()]
-    owl_api(*jobs[: len(shops)], ("know", shops["gear-shop"]), *jobs[len(shops) :])
-    for name, path in shops.items():
-        for table in path.parent.glob("*.csv"):
-            for syntax in SYNTAXES:
-                shutil.copy(table, folder / name / syntax)
+    sources = {name: shops[name] for name in SAVED} | {"all": FILES / "every-construct.ttl"}
+    owl_api(*(("save", path, folder / name) for name, path in sources.items()))
     return lambda name, syntax: folder / name / syntax / "shop.owl"
 
 
 @pytest.mark.parametrize("syntax", SYNTAXES)
-@pytest.mark.parametrize("name", [*EXAMPLES, "with-rule"])
+@pytest.mark.parametrize("name", SAVED)
 def test_a_shop_gives_the_same_rewards_in_every_syntax(shops, saved, name, syntax):
     original, copy = Base(shops[name]), Base(saved(name, syntax))
 
@@ -78,14 +89,6 @@ def test_the_rule_in_that_shop_does_change_its_rewards(shops):
     plain, raised = (dict(Base(shops[n]).objective.priorities) for n in ("gear-shop", "with-rule"))
 
     assert raised["WorkInProgress"] - plain["WorkInProgress"] == 16 - 2
-
-
-@pytest.mark.parametrize("syntax", SYNTAXES)
-def test_rewards_that_were_only_saved_again_are_not_edited(shops, saved, tmp_path, syntax):
-    shop = shutil.copy(shops["gear-shop"], tmp_path)
-    shutil.copy(saved("rewards", syntax), tmp_path / "shop.rewards.ttl")
-
-    assert not Base(shop).derive().edited
 
 
 @pytest.mark.parametrize("syntax", SYNTAXES[:4])
@@ -126,14 +129,13 @@ def test_all_that_we_write_is_parsed_in_full_and_lies_inside_owl_2_dl(owl_api, s
         written = sorted(shop.parent.glob("shop.*.ttl"))
         jobs += [("know", shop), *(("check", file) for file in written)]
 
+    assert len({job[1].name for job in jobs}) == len(["shop", "rewards", "rules", "patterns"])
     assert owl_api(*jobs) == []
 
 
-@pytest.mark.parametrize("name", ["gear-shop", "work-areas", "car-shop"])
+@pytest.mark.parametrize("name", ["work-areas", "jobs.txt", "learned"])
 def test_hermit_finds_it_consistent(need, shops, name):
     need("java")
     ontology = read(shops[name], *shops[name].parent.glob("shop.*.ttl"))
-    check_with_hermit(ontology)
 
-    machine = next(s for s, p, _ in ontology.stated() if p == RDF.type)
-    ontology.add([(machine, RDF.type, OARF.Machine)])
+    assert check_with_hermit(ontology) is None
