@@ -25,7 +25,7 @@ def find_import(iri: NamedNode, folder: Path) -> Document | None:
     """Return the imported file. Only the catalog can point outside ``folder``."""
     address = _local_file(iri.value)
     inside = [address] if address and address.resolve().is_relative_to(folder.resolve()) else []
-    for path in [*_catalogued(iri, folder / CATALOG), *inside]:
+    for path in [*catalogued(iri, folder), *inside]:
         if path.is_file():
             return parse_file(_shortened(path, folder))
     return _neighbour(iri, folder)
@@ -45,8 +45,9 @@ def _local_file(address: str) -> Path | None:
     return Path(re.sub(r"^/(?=[A-Za-z]:/)", "", unquote(parts.path)))
 
 
-def _catalogued(iri: NamedNode, catalog: Path) -> list[Path]:
-    if not catalog.is_file():
+def catalogued(iri: NamedNode, folder: Path) -> list[Path]:
+    """Return the local files that the folder's catalog names for an import."""
+    if not (catalog := folder / CATALOG).is_file():
         return []
     try:
         root = ElementTree.fromstring(read_xml(catalog.read_text("utf-8-sig", "replace")).text)

@@ -18,7 +18,7 @@ MOST_NESTED_PARTS = 100_000
 LONGEST_ENTITY = 500
 
 # Texts, IRIs and comments, in which brackets and keywords mean nothing.
-QUOTED = r'''"""(?s:\\.|.)*?"""|"(?:[^"\\]|\\.)*+"|<[^<>\s"]*+>|\#.*'''
+QUOTED = r'''"""(?:\\.|[^\\])*?"""|"(?:[^"\\]|\\.)*+"|<[^<>\s"]*+>|\#.*'''
 
 
 class Unreadable(Exception):
@@ -35,13 +35,14 @@ def too_deep(line: int | None = None) -> Unreadable:
     return Unreadable(f"it is nested more than {MOST_NESTING} deep. Give some parts a name.", line)
 
 
-def check_brackets(text: str, opening: str = r"\(", closing: str = r"\)") -> None:
-    """Refuse nesting that would overflow the stack of a compiled parser."""
-    # Manchester syntax also nests without brackets, as in "p some q some C".
-    words = r"(?<![^\s()])(?P<deeper>some|only|not|min|max|exactly)(?![^\s(<])"
-    words += r"|(?P<ends>,|:\s|\s(?:and|or)\b)"
+def check_brackets(text: str, opening: str = r"\(", closing: str = r"\)", words: str = "") -> None:
+    """Refuse nesting that would overflow the stack of a compiled parser.
+
+    Nesting without brackets is found by ``words``: a pattern with the groups deeper and ends.
+    """
     depth, outer = 0, [0]
-    for token in re.finditer(f"(?P<opens>{opening})|(?P<closes>{closing})|{words}|{QUOTED}", text):
+    tokens = f"(?P<opens>{opening})|(?P<closes>{closing})|{QUOTED}"
+    for token in re.finditer(f"{tokens}|{words}" if words else tokens, text):
         match token.lastgroup:
             case "opens":
                 outer.append(depth := depth + 1)

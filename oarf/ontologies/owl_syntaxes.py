@@ -20,6 +20,11 @@ from oarf.ontologies.xml_text import Xml
 Parsed = tuple[list[Triple], dict[str, str]]
 
 _VARIABLES = "urn:swrl:var#"
+# Manchester syntax also nests without brackets, as in "p some q some C".
+_NESTING_WORDS = (
+    r"(?<![^\s()])(?P<deeper>some|only|not|min|max|exactly)(?![^\s(<])"
+    r"|(?P<ends>,|:\s|\s(?:and|or)\b)"
+)
 
 
 def parse_owl_xml(xml: Xml, base: str) -> Parsed:
@@ -36,7 +41,7 @@ def parse_functional(text: str) -> Parsed:
 
 
 def parse_manchester(text: str) -> Parsed:
-    check_brackets(text)
+    check_brackets(text, words=_NESTING_WORDS)
     implied = (f"Prefix: {name}: <{iri}> " for name, iri in _undeclared(text))
     shorthand = (
         r"\?(?P<variable>[\w-]+)(?![\w:-])"
@@ -69,7 +74,7 @@ def _parse(text: str, serialization: Any, syntax: str) -> Parsed:
         ontology = pyhornedowl.open_ontology_from_string(text, serialization)
         _split_disjointness(ontology)
         quads = parse(ontology.save_to_string("rdf"), RdfFormat.RDF_XML)
-        graph = Graph((quad.subject, quad.predicate, quad.object) for quad in quads)
+        triples: list[Any] = [(quad.subject, quad.predicate, quad.object) for quad in quads]
     except (ValueError, SyntaxError) as error:
         raise _unreadable(str(error), text, syntax) from error
     except BaseException as error:
@@ -77,7 +82,7 @@ def _parse(text: str, serialization: Any, syntax: str) -> Parsed:
         if type(error).__name__ != "PanicException":
             raise
         raise _unreadable(str(error), text, syntax) from error
-    return _with_rules_mended(graph), dict(iter(ontology.prefix_mapping))
+    return _with_rules_mended(triples), dict(iter(ontology.prefix_mapping))
 
 
 def _unreadable(message: str, text: str, syntax: str) -> Unreadable:
@@ -98,15 +103,16 @@ def _split_disjointness(ontology: Any) -> None:
     """Of three or more disjoint terms, only the first would be kept apart from the others."""
     import pyhornedowl.model as model
 
-    kinds = (model.DisjointClasses, model.DisjointDataProperties)
+    kinds: Any = (model.DisjointClasses, model.DisjointDataProperties)
     for component in [annotated.component for annotated in ontology.get_components()]:
         if isinstance(component, kinds) and len(component.first) > 2:
             for pair in combinations(component.first[1:], 2):
                 ontology.add_component(type(component)(list(pair)))
 
 
-def _with_rules_mended(graph: Graph) -> list[Triple]:
+def _with_rules_mended(triples: list[Triple]) -> list[Triple]:
     """Put annotations on the rules themselves, and see built-ins of two arguments as such."""
+    graph = Graph(triple for triple in triples if isinstance(triple[0], BlankNode))
     dropped, added = set(), list[Triple]()
     for note in graph.subjects(OWL.annotatedTarget, SWRL.Imp):
         dropped.add(note)
@@ -116,7 +122,7 @@ def _with_rules_mended(graph: Graph) -> list[Triple]:
         if predicate in SWRLB:
             dropped.add(atom)
             added += _builtin_atom(graph, atom, predicate)
-    return [triple for triple in graph if triple[0] not in dropped] + added
+    return [triple for triple in triples if triple[0] not in dropped] + added
 
 
 def _builtin_atom(graph: Graph, atom: Any, builtin: Any) -> Iterator[Triple]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -9,11 +10,11 @@ from pyoxigraph import NamedNode
 
 from oarf.ontologies import vocabulary
 from oarf.ontologies.documents import Document
-from oarf.ontologies.imports import CATALOG, find_import
+from oarf.ontologies.imports import CATALOG, catalogued, find_import
 from oarf.ontologies.limits import MOST_TRIPLES
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.syntaxes import parse_file, parse_text
-from oarf.ontologies.terms import OWL, RDF, SOSA, SSN, SWRL, SWRLA, SWRLB
+from oarf.ontologies.terms import OWL, RDF, SOSA, SSN, SWRL, SWRLA, SWRLB, VOCABULARY
 from oarf.sim.errors import OarfError
 
 _SQWRL = "http://sqwrl.stanford.edu/ontologies/built-ins/3.4/sqwrl.owl"
@@ -24,6 +25,7 @@ _KNOWN = {_SQWRL, *(each.iri.rstrip("#/") for each in (SOSA, SSN, SWRL, SWRLA, S
 def read(path: Path | str, *more: Path) -> Ontology:
     """Return the stated triples of the files, their imports and the vocabulary."""
     ontology = _start(parse_file(Path(path)))
+    _warn_of_edited_vocabulary(ontology)
     for other in more:
         add_file(ontology, other)
     return ontology
@@ -90,3 +92,14 @@ def _warn_of_lost_switches(ontology: Ontology, document: Document) -> None:
             f"{document.name}: Manchester syntax does not record which SWRL rules are disabled, "
             "so all are applied. Delete the disabled ones, or save in another syntax."
         )
+
+
+def _warn_of_edited_vocabulary(ontology: Ontology) -> None:
+    """Protégé puts an axiom in whichever ontology is active, which may be its copy of ours."""
+    with suppress(OarfError, OSError):
+        for copy in catalogued(VOCABULARY, ontology.path.parent):
+            if copy.is_file() and ontology.namespace.iri.encode() in copy.read_bytes():
+                ontology.note(
+                    f"{copy.name} says something of your shop, but it is only Protégé's copy of "
+                    f"the vocabulary and is not read. Move those axioms to {ontology.path.name}."
+                )

@@ -15,6 +15,7 @@ from pyoxigraph import BlankNode, NamedNode, RdfFormat
 
 from oarf.ontologies import owl_syntaxes
 from oarf.ontologies.documents import Document
+from oarf.ontologies.graph import in_bulk
 from oarf.ontologies.limits import (
     MOST_BYTES,
     MOST_TRIPLES,
@@ -51,6 +52,7 @@ def parse_file(path: Path) -> Document:
     return parse_text(text, str(path), path)
 
 
+@in_bulk()
 def parse_text(text: str, name: str, path: Path | None = None) -> Document:
     opening = _OPENING.match(text)
     syntax = opening and opening.lastgroup

@@ -11,12 +11,11 @@ from oarf.ontologies.terms import OWL
 
 _BASE = "http://www.w3.org/XML/1998/namespace base"
 _REFERENCE = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)([^\s#&;]+);")
-_DOCTYPE = re.compile(r"<!DOCTYPE[^\[>]*+(\[.*?\]\s*)?>", re.DOTALL)
 
 
 @dataclass
 class Xml:
-    """``text`` has no DOCTYPE and no entities of its own, and keeps its line numbers."""
+    """``text`` starts at the root element, has its entities expanded, and keeps its lines."""
 
     text: str = ""
     root: str = ""
@@ -48,6 +47,8 @@ def read_xml(text: str) -> Xml:
         nonlocal depth
         if not depth:
             xml.root, xml.base = name, attributes.get(_BASE)
+            body = text.encode()[parser.CurrentByteIndex :].decode()
+            xml.text = "\n" * (parser.CurrentLineNumber - 1) + body
         if (depth := depth + 1) > MOST_NESTING and xml.is_owl_xml:
             raise too_deep(parser.CurrentLineNumber)
 
@@ -65,5 +66,5 @@ def read_xml(text: str) -> Xml:
         raise Unreadable(f"{problem} at column {error.offset + 1}.", error.lineno) from error
     if sum(len(entities.get(name, "")) for name in _REFERENCE.findall(text)) > 2 * MOST_BYTES:
         raise Unreadable(f"its entities expand to over {2 * MOST_BYTES // 10**6} MB.")
-    xml.text = expanded(_DOCTYPE.sub(lambda found: "\n" * found[0].count("\n"), text, count=1))
+    xml.text = expanded(xml.text)
     return xml

@@ -14,7 +14,7 @@ import pyoxigraph
 from pyoxigraph import NamedNode, RdfFormat
 
 from oarf.ontologies.ontology import Ontology
-from oarf.ontologies.terms import OWL, RDF, SWRL, Triple, is_reserved
+from oarf.ontologies.terms import OWL, RDF, SWRL, Triple
 from oarf.reasoning.inference.swrl import Builtin, swrl_rules
 from oarf.sim.errors import OarfError
 
@@ -65,16 +65,4 @@ def _for_hermit(ontology: Ontology) -> list[Triple]:
     skipped = ontology.with_parts([*dropped, *ontology.instances(OWL.Ontology)])
     triples = (triple for triple in ontology if ontology.is_stated(triple))
     stated = [t for t in triples if t[0] not in skipped and t[1] != OWL.imports]
-    return [(NamedNode("urn:oarf:checked"), RDF.type, OWL.Ontology), *stated, *_declared(ontology)]
-
-
-def _declared(ontology: Ontology) -> list[Triple]:
-    """HermiT would take an undeclared property for an annotation, and ignore its values."""
-    kinds = (OWL.ObjectProperty, OWL.DatatypeProperty, OWL.AnnotationProperty)
-    declarations: list[Triple] = []
-    for predicate in ontology.backward:
-        if not is_reserved(predicate) and not any(ontology.is_a(predicate, k) for k in kinds):
-            is_data = isinstance(ontology.all_pairs(predicate)[0][1], pyoxigraph.Literal)
-            if any(ontology.holders(OWL.onProperty, predicate)) or predicate in ontology.forward:
-                declarations.append((predicate, RDF.type, kinds[is_data]))
-    return declarations
+    return [(NamedNode("urn:oarf:checked"), RDF.type, OWL.Ontology), *stated]

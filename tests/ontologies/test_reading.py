@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from oarf.api.starting import VOCABULARY_COPY, init
 from oarf.ontologies import syntaxes
 from oarf.ontologies.reading import read, read_text
 from oarf.ontologies.terms import OARF, OWL, RDF, RDFS, Namespace
@@ -183,6 +184,16 @@ def test_ssn_and_the_vocabulary_need_no_file():
     imports = ["http://www.w3.org/ns/ssn/", "http://www.w3.org/ns/sosa/", "https://w3id.org/oarf"]
 
     assert read_text(ontology_of("urn:shop", imports)).is_a(OARF.Machine, OWL.Class)
+
+
+def test_an_axiom_that_strayed_into_the_copy_of_the_vocabulary_is_pointed_out(tmp_path):
+    shop = init(tmp_path, "gear-shop")[0]
+    assert read(shop).notes == []
+
+    with (tmp_path / VOCABULARY_COPY).open("a", encoding="utf-8") as copy:
+        copy.write("<https://example.org/gear-shop#lathe3> a oarf:Machine .")
+
+    assert "Move those axioms to shop.ttl" in read(shop).notes[0]
 
 
 def test_the_whole_of_ssn_is_read_where_it_lies_and_needs_no_note(folder, shared):

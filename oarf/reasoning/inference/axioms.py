@@ -10,7 +10,7 @@ from pyoxigraph import BlankNode, NamedNode
 
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OWL, RDF, RDFS, SWRL, Term, Triple, is_reserved
-from oarf.reasoning.inference.clauses import Axiom, NotApplicable, Pattern
+from oarf.reasoning.inference.clauses import Axiom, Condition, NotApplicable, Pattern
 from oarf.reasoning.inference.expressions import (
     THING,
     Count,
@@ -162,7 +162,7 @@ class _Reader:
             self.equate(triple, self.cls(triple[0]), Or(tuple(map(self.cls, parts))))
         for triple, nodes in groups:
             if len(nodes) > _MOST_PAIRED and all(isinstance(node, NamedNode) for node in nodes):
-                types = [Pattern(X, RDF.type, Y), among(Y, nodes)]
+                types: list[Condition] = [Pattern(X, RDF.type, Y), among(Y, nodes)]
                 types += [Pattern(X, RDF.type, Z), among(Z, nodes), distinct(Y, Z)]
                 self.axiom(triple, f"a list of {len(nodes)} disjoint classes").add(types, None)
                 continue
