@@ -109,9 +109,21 @@ def _parse_rdf(text: str, syntax: RdfFormat, base: str) -> Parsed:
         cause = re.sub(r"^Parser error (at|between) [^:]*: ", "", error.msg).rstrip(".")
         line = error.lineno or _line_of_fault(text, syntax, base)
         column = f" at column {error.offset}" if error.offset else ""
-        raise Unreadable(f"this is not valid {syntax.name}{column}: {cause}.", line) from error
+        hint = _full_stop_hint(text, line) if line and syntax == RdfFormat.TURTLE else ""
+        problem = f"this is not valid {syntax.name}{column}: {cause}.{hint}"
+        raise Unreadable(problem, line) from error
     except MemoryError as error:
         raise Unreadable("one of its texts or names is too long to read.") from error
+
+
+def _full_stop_hint(text: str, line: int) -> str:
+    """A forgotten full stop shows only where the next statement starts."""
+    *before, faulty = [*text.split("\n"), ""][:line]
+    if not faulty[:1].isspace():
+        for number, earlier in reversed(list(enumerate(before, 1))):
+            if code := re.sub(r"(^|\s)#.*", "", earlier).strip():
+                return "" if code.endswith(".") else f" Should line {number} end with a full stop?"
+    return ""
 
 
 class _LineByLine(io.BytesIO):

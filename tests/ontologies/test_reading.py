@@ -86,6 +86,12 @@ def test_a_syntax_error_gives_its_file_and_line(syntax, right, wrong):
         read_text(SAMPLES[syntax].replace(right, wrong).rstrip(), "shop.owl")
 
 
+@pytest.mark.parametrize("ending", ["", " ;"])
+def test_a_forgotten_full_stop_is_traced_to_its_own_line(ending):
+    with pytest.raises(OarfError, match=r"text:4: .* Should line 1 end with a full stop"):
+        read_text(f"<urn:a> a <urn:A>{ending}\n\n# Next.\n<urn:b> a <urn:B> .")
+
+
 @pytest.mark.parametrize("syntax", SAMPLES)
 def test_a_damaged_file_loads_or_gets_a_message(syntax):
     chance = random.Random(syntax)
