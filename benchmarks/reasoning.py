@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import subprocess
 import sys
@@ -67,6 +68,7 @@ def query_seconds(shop: Path) -> float:
 
 
 def inference(shop: Path) -> tuple[float, str]:
+    gc.collect()
     start = time.process_time()
     ontology = read(shop)
     stated = len(ontology)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 import shutil
 import subprocess
@@ -42,6 +43,7 @@ def check_with_hermit(ontology: Ontology, seconds: float = SECONDS) -> None:
     if empty := [NamedNode(iri) for iri in re.findall(r"^\t<(\S+)>$", ended.stdout, re.MULTILINE)]:
         names = ", ".join(map(ontology.show, empty))
         raise ontology.error(empty[0], f"HermiT finds that nothing can be a {names}. {where}")
+    logging.getLogger(__name__).info("HermiT finds %s consistent.", ontology.path)
 
 
 def class_path() -> str:
