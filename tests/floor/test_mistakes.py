@@ -45,7 +45,8 @@ MISTAKES = {
     ":pin oarf:dueFactor :saw .": "takes a number, or a text in quotes",
     ":pin oarf:weight 3 .": "no effect on an oarf:Product. Did you mean oarf:weightMix?",
     ":saw oarf:importance oarf:High .": "no effect on an oarf:Machine",
-    "oarf:Slack oarf:priority 3 .": "which oarf derives from beliefs",
+    ":pin oarf:priority 3 .": "Did you mean oarf:weightMix?",
+    ":c a oarf:Constraint .": "state a belief or an oarf:Limit",
     ":b a oarf:NegativBelief ; oarf:about oarf:Tardiness .": "Did you mean oarf:NegativeBelief?",
     ":order1 a oarf:Order .": "list them in a table",
     # Form

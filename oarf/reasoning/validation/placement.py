@@ -26,6 +26,7 @@ _RECIPES = {
     "stock": OARF.initialStock,
     "utilisation": OARF.targetUtilisation,
     "weight": OARF.weightMix,
+    "priority": OARF.weightMix,
 }
 _PARTS = (
     *(OARF.Shop, OARF.Machine, OARF.SecondResource, OARF.Group, OARF.WorkArea, OARF.Vehicle),
