@@ -40,11 +40,14 @@ class Worlds:
     def __reduce__(self) -> tuple[Any, ...]:
         return Worlds, (self.shop, self.seed)
 
+    def draw(self, purpose: str, run: int) -> World:
+        return draw(self.shop, self.seed, run, purpose)
+
     def get(self, purpose: str, run: int) -> World:
         with self._lock:
             if world := self._kept.get((purpose, run)):
                 return world
-        world = draw(self.shop, self.seed, run, purpose)
+        world = self.draw(purpose, run)
         with self._lock:
             if self._kept.setdefault((purpose, run), world) is world:
                 self._steps += len(world.orders.step) + 500
@@ -112,7 +115,7 @@ class Bench:
         return pack_program(self.shop, self.measures, policy)
 
     def evaluate(
-        self, policies: Sequence[Policy], runs: int | range, purpose: str = "simulate"
+        self, policies: Sequence[Policy], runs: int | range, purpose: str = "simulate", most_in_shop: int = NEVER
     ) -> Scores:
         programs = [self.program(policy) for policy in policies]
         alike: dict[Any, list[int]] = {}
@@ -122,7 +125,7 @@ class Bench:
             (programs[rows[0]], np.array([programs[at].numbers for at in rows]))
             for rows in alike.values()
         ]
-        results, seconds = self._run(batches, runs, purpose, NEVER)
+        results, seconds = self._run(batches, runs, purpose, most_in_shop)
         return self.scores(results[np.argsort(np.concatenate([*alike.values()]))], seconds)
 
     def evaluate_numbers(
@@ -216,10 +219,11 @@ def _simulate(
     runs: range,
     most_in_shop: int,
 ) -> tuple[np.ndarray, float]:
-    engine = Engine(worlds.shop, batches[0][0])
-    columns, seconds = [], 0.0
+    engine, columns, seconds = None, [], 0.0
     for run in runs:
         world, rows = worlds.get(purpose, run), []
+        if engine is None or engine.shop is not world.shop:
+            engine = Engine(world.shop, batches[0][0])
         for program, numbers in batches:
             if program is not engine.program:
                 engine.set_program(program)

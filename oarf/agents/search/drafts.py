@@ -17,7 +17,7 @@ from oarf.sim.figures import figures
 from oarf.sim.rule import Branch, Condition, Input, Membership, Policy, Rule, Term
 
 MOST_BRANCHES = 4
-MOST_INPUTS = 16
+MOST_INPUTS = 18
 Samples = Mapping[Decision, Sample]
 
 

@@ -107,11 +107,9 @@ def take_samples(
     """Watch a policy decide. A kind of decision that never has two candidates gets no sample."""
     asks = {kind: Ask(tuple(dict.fromkeys(wanted)), machines) for kind, wanted in columns.items()}
     seen: dict[Decision, list[tuple[int, np.ndarray]]] = {kind: [] for kind in asks}
-    simulation = Simulation(bench.worlds.get("sample", 0), bench.objective, policy, asks=asks)
-    # Short stretches of several runs show more kinds of day than one whole run.
-    asked, a_run = 0, max(MOST_ASKED // 2 if bench.is_random else 4 * MOST_ASKED, 1)
+    asked, a_run = 0, MOST_ASKED // 2 if bench.is_random else 4 * MOST_ASKED
     for run in range(30 if bench.is_random else 1):
-        simulation.restart(bench.worlds.get("sample", run))
+        simulation = Simulation(bench.worlds.get("sample", run), bench.objective, policy, asks=asks)
         stop = asked + a_run
         try:
             while asked < stop and simulation.advance() == Status.DECISION:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from oarf.agents.search.sample import Sample
 from oarf.sim.kernel.layout import RULE_NUMBERS
 from oarf.sim.packing.program import Program
 from oarf.sim.rule import Condition, Membership, Policy, Rule, Term
@@ -84,6 +85,13 @@ def two_digits(values: np.ndarray) -> np.ndarray:
 def is_term(rule: Rule) -> np.ndarray:
     """Which of a rule's weights are coefficients, not constants."""
     return np.array([at > 0 for branch in rule.branches for at in range(1 + len(branch.terms))])
+
+
+def sharpened(rule: Rule, sample: Sample) -> Rule:
+    """Scale a rule's scores, which changes no choice, so that a step means the same in all rules."""
+    values, constants = weights(rule), ~is_term(rule)
+    values[constants] -= values[constants][-1]
+    return with_weights(rule, values * sample.sharpness(sample.design(rule) @ values))
 
 
 def with_rule(policy: Policy, rule: Rule) -> Policy:

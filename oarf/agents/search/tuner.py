@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections import deque
 from collections.abc import Mapping, Sequence
 from functools import reduce
@@ -16,10 +15,6 @@ from oarf.agents.search import shapes
 from oarf.agents.search.sample import Sample
 from oarf.sim.decisions import Decision
 from oarf.sim.rule import Condition, Policy, Rule
-
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore")
-    import cma
 
 CANDIDATES = 24
 RIDGE = 0.2  # keeps steps short along inputs that nearly repeat each other
@@ -45,7 +40,7 @@ class Tuner:
         the limits against the objective, and are adjusted in place.
         """
         self.bench, self.samples, self.pressures = bench, samples, pressures
-        self.trees = [_sharpened(rule, samples[rule.decides]) for rule in trees]
+        self.trees = [shapes.sharpened(rule, samples[rule.decides]) for rule in trees]
         self.start = reduce(shapes.with_rule, self.trees, policy)
         self.program = bench.program(self.start)
         self.directions = self._directions()
@@ -59,6 +54,8 @@ class Tuner:
             # Scores can be scaled freely, so nothing else keeps the steps from running away.
             "maxstd": 4 * step / count**0.5,
         }
+        import cma  # takes a second, which solve and simulate should not pay
+
         self.strategy = cma.CMAEvolutionStrategy(np.zeros(count), step / count**0.5, options)
         self.means = [np.zeros(count)]
         self._excesses: deque[np.ndarray] = deque(maxlen=40)
@@ -157,13 +154,6 @@ def _standardised(values: np.ndarray, valid: np.ndarray) -> np.ndarray:
     values = np.where(valid, values, 0.0)
     low, middle, high = np.quantile(values[valid], [0.15, 0.5, 0.85])
     return (values - middle) / ((high - low) or np.ptp(values[valid]) or 1.0)
-
-
-def _sharpened(rule: Rule, sample: Sample) -> Rule:
-    """Scale a rule's scores, which changes no choice, so that a step means the same in all rules."""
-    weights, constants = shapes.weights(rule), ~shapes.is_term(rule)
-    weights[constants] -= weights[constants][-1]
-    return shapes.with_weights(rule, weights * sample.sharpness(sample.design(rule) @ weights))
 
 
 def _even_steps(information: np.ndarray, design: np.ndarray) -> np.ndarray:

@@ -1,0 +1,37 @@
+"""Time and memory for up to a million orders on a thousand machines, through the command."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from oarf.ontologies.examples import EXAMPLES
+
+MACHINES = 1000
+
+
+def measured(*words):
+    started = time.perf_counter()
+    process = subprocess.Popen([sys.executable, "-m", "oarf", *words], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def main():
+    text = EXAMPLES["job-shop"].read_text().replace("35.294", f"{352.94 / MACHINES}")
+    text += "".join(f":M{at} a oarf:Machine .\n" for at in range(10, MACHINES))
+    with tempfile.TemporaryDirectory() as folder:
+        shop, times = Path(folder, "shop.ttl"), []
+        for orders in (100_000, 1_000_000):
+            shop.write_text(text.replace("ordersPerRun 2500", f"ordersPerRun {orders}"))
+            wall, cpu, memory = measured("simulate", shop, "--rule", "SPT", "--runs", "1")
+            times.append(cpu)
+            print(f"{orders:,} orders on {MACHINES:,} machines: {wall:.1f} s, {cpu:.1f} CPU s, {memory:.0f} MB")
+    print(f"Ten times the orders take {times[1] / times[0]:.1f} times the CPU time")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,99 @@
+"""The simulator against its peers, and on one thread against two."""
+
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.shops import MAKESPAN, instance, job_shop
+from oarf.agents.bench import Bench
+from oarf.agents.workers import threads
+from oarf.sim.distributions import parse_distribution as recipe
+from oarf.sim.shop import Alternative, Machine, Product, Shop, Source, Step
+from oarf.sim.simulation import Simulation
+from oarf.sim.textbook import textbook
+from oarf.sim.world import draw
+
+PEERS = os.environ.get("OARF_PEERS", ".venv-peers/bin/python")
+SPT = textbook("SPT")
+
+
+def peer(*words):
+    script = Path(__file__).with_name("peers") / "run.py"
+    done = subprocess.run([PEERS, script, *map(str, words)], capture_output=True, text=True, check=True)
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def fastest(job, times, clock=time.process_time):
+    best = np.inf
+    for _ in range(times):
+        started = clock()
+        job()
+        best = min(best, clock() - started)
+    return best
+
+
+def report(case, ours, name, theirs):
+    print(f"{case}: {ours:,.0f} steps a CPU-second; {name} {theirs:,.0f}; {ours / theirs:.0f} times")
+
+
+def on_instance(name):
+    """Both sides have the instance loaded, and record the schedule."""
+    world = draw(instance(name))
+    simulation = Simulation(world, MAKESPAN, SPT, log=True)
+
+    def solve():
+        for _ in range(20):
+            simulation.restart(world)
+            simulation.run()
+
+    ours = 20 * len(world.orders.step) / fastest(solve, 30)
+    report(f"SPT on {name}", ours, "job-shop-lib", peer("job-shop-lib", name))
+
+
+def on_a_shop_like_prodsys():
+    """Ten machines at 85% load, and ten products with fixed routes of six steps. Drawing counts."""
+    routes = [[(first + step * 3) % 10 for step in range(6)] for first in range(10)]
+    gap, mean, length = 6 * 50 / 0.85, 50, 90_000
+    products = tuple(
+        Product(
+            f"P{number}",
+            tuple(
+                Step(f"s{at}", at, (Alternative(f"M{machine}", recipe(f"exponential({mean})")),))
+                for at, machine in enumerate(route)
+            ),
+        )
+        for number, route in enumerate(routes)
+    )
+    shop = Shop(
+        "like",
+        tuple(Machine(f"M{at}") for at in range(10)),
+        products=products,
+        sources=tuple(Source(p.name, (p.name,), recipe(f"exponential({gap})")) for p in products),
+        horizon=length,
+    )
+    seconds = fastest(lambda: Simulation(draw(shop), MAKESPAN, SPT, log=True).run(), 20)
+    theirs = peer("prodsys", json.dumps(routes), gap, mean, length)
+    report("SPT on ten machines", 60 * length / gap / seconds, "prodsys", theirs)
+
+
+def main():
+    shop, objective = job_shop()
+    scores = Bench(shop, objective, workers=threads(1)).evaluate([SPT], 100)
+    print(f"SPT on the job shop: {scores.steps.sum() / scores.seconds:,.0f} steps a CPU-second")
+    for name in ("ta01", "ta71"):
+        on_instance(name)
+    on_a_shop_like_prodsys()
+    rules = [textbook(name) for name in "FIFO SPT WSPT EDD MOD WMOD CR RR ATC COVERT".split()]
+    one, two = (
+        fastest(lambda n=n: Bench(shop, objective, workers=threads(n)).evaluate(rules, 60), 3, time.perf_counter)
+        for n in (1, 2)
+    )
+    print(f"Ten rules on 60 runs: two threads are {one / two:.2f} times as fast as one")
+
+
+if __name__ == "__main__":
+    main()

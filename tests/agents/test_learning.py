@@ -1,0 +1,91 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from oarf.agents import testing
+from oarf.agents.bench import Bench
+from oarf.agents.evidence import Evidence
+from oarf.agents.learning import learn
+from oarf.agents.task import Learned, Settings
+from oarf.agents.workers import threads
+from oarf.sim.errors import OarfError
+from oarf.sim.objective import Constraint, Measure
+from oarf.sim.orders import Order, orders_of
+from oarf.sim.shop import Machine, Shop
+from oarf.sim.textbook import textbook
+from tests.agents.shops import FLOW_TIME, WEIGHTED_TARDINESS, job_shop, one_machine
+
+FIFO = textbook("FIFO")
+
+
+def test_the_search_beats_the_best_textbook_rule_with_a_small_round_rule():
+    policy, evidence = learn(job_shop(), WEIGHTED_TARDINESS, FIFO, Settings(runs=12_000))
+    (rule,) = policy.rules
+    assert evidence.verdict == "better"
+    assert evidence.comparisons[1].gain.low > 0.05
+    assert rule.size <= 20 and len(rule.branches) <= 4
+    coefficients = [term.coefficient for branch in rule.branches for term in branch.all_terms()]
+    assert all(float(f"{c:.2g}") == c for c in coefficients)
+    assert all(one.policy.size < rule.size for one in evidence.simpler)
+
+
+def test_the_recorded_runs_repeat_a_timed_search_on_other_threads():
+    shop, settings = job_shop(150), Settings(seconds=1, seed=3, test_runs=10)
+    policy, evidence = learn(shop, WEIGHTED_TARDINESS, FIFO, settings)
+    again = replace(settings, runs=evidence.search_runs)
+    assert learn(shop, WEIGHTED_TARDINESS, FIFO, again, workers=threads(3)) == (policy, evidence)
+
+
+def test_where_a_textbook_rule_is_optimal_the_user_is_told_to_keep_it():
+    # Shortest remaining time first is optimal in every single run (Schrage 1968).
+    shop = one_machine(preemptive=True)
+    _, evidence = learn(shop, FLOW_TIME, textbook("SPT"), Settings(runs=3000))
+    assert (evidence.verdict, evidence.recommended) == ("keep", "SPT")
+    assert -0.005 < evidence.comparisons[0].gain.mean <= 1e-12
+
+
+def test_a_gain_is_claimed_no_more_often_than_the_confidence_allows():
+    # No rule that ignores durations changes the mean flow time, but single runs differ by chance.
+    shop, blank = one_machine(orders=60), Evidence("untested", "", "search", 0, 0)
+    verdicts = [
+        testing.test(Bench(shop, FLOW_TIME, seed), Learned(textbook("HW"), 0), FIFO, FIFO, 12, blank).verdict
+        for seed in range(200)
+    ]
+    # 2.5% of 200 is 5, and 11 or more has a chance of 1%.
+    assert verdicts.count("better") <= 10
+
+
+def test_a_limit_that_binds_is_kept_and_has_a_cost():
+    shop, longest = one_machine(), Measure("FlowTime", "Maximum")
+    bench = Bench(shop, FLOW_TIME, 9, measures=[longest])
+    fifo, spt = np.quantile(bench.values(bench.evaluate([FIFO, textbook("SPT")], 300), longest), 0.9, 1)
+    limit = Constraint(longest, "at most", fifo + 0.4 * (spt - fifo), name="promise")
+    objective = replace(FLOW_TIME, constraints=(limit,))
+    _, evidence = learn(shop, objective, FIFO, Settings(runs=30_000))
+    (check,) = evidence.limits
+    assert check.share_of_runs >= 0.9
+    assert check.cost > 0
+    assert evidence.comparisons[0].gain.low > 0.05
+
+
+def test_a_limit_that_no_rule_can_keep_is_said_to_be_so():
+    limit = Constraint(Measure("FlowTime"), "at most", 5)  # a step alone takes 8 on average
+    objective = replace(FLOW_TIME, constraints=(limit,))
+    _, evidence = learn(one_machine(), objective, FIFO, Settings(runs=500, test_runs=20))
+    assert (evidence.verdict, evidence.limits[0].verdict) == ("infeasible", "fails")
+
+
+def test_a_rule_reads_only_the_inputs_that_are_allowed():
+    settings = Settings(runs=1500, test_runs=10, inputs=("duration", "time_until_due"))
+    policy, _ = learn(job_shop(150), WEIGHTED_TARDINESS, FIFO, settings)
+    assert {one.about for one in policy.rules[0].inputs} <= {"Duration", "TimeUntilDue"}
+    with pytest.raises(OarfError, match="Did you mean Slack"):
+        learn(job_shop(), FLOW_TIME, FIFO, Settings(inputs=("slak",)))
+
+
+def test_a_shop_with_nothing_to_decide_keeps_its_rule():
+    shop = Shop("idle", (Machine("saw"),), orders=orders_of([Order("a", [("saw", 3)])]))
+    _, evidence = learn(shop, FLOW_TIME, FIFO, Settings(runs=10))
+    assert (evidence.verdict, evidence.recommended) == ("keep", "FIFO")
+    assert evidence.objective.low is None

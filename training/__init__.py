@@ -1,0 +1,1 @@
+"""Makes the rules that ship with the package."""
