@@ -41,10 +41,10 @@ def command(shop: Path, rule: str | None, refit: Path | None, as_json: bool) -> 
     earlier, later = result.earlier, result.later
     click.echo(
         f"Replayed under {result.rule}. The log shows {earlier.judged:,} of the {earlier.orders:,} "
-        f"earlier orders whole, and {later.judged:,} of the {later.orders:,} later.\n"
+        f"earlier orders whole, and {later.judged:,} of the {later.orders:,} later.\nEach real figure is followed by the model's.\n"
     )
     print_table(
-        ["", "Earlier: real", "model", "error", "Later: real", "model", "error"], _rows(result)
+        ["", "Earlier", "model", "error", "Later", "model", "error"], _rows(result)
     )
     click.echo("\n" + textwrap.fill(f"Verdict: {result.verdict}", 100))
 
@@ -74,6 +74,6 @@ def _rows(result: Replay) -> list[list[str]]:
 def _row(name: str, text: Callable[[float], str], pairs: list[Pair]) -> list[str]:
     cells = [name]
     for pair in pairs:
-        values = (text, pair.real), (text, pair.model), ("{:+.0%}".format, pair.error)
+        values = (text, pair.real), (text, pair.model), ("{:+z.0%}".format, pair.error)
         cells += ["" if math.isnan(value) else show(value) for show, value in values]
     return cells

@@ -216,7 +216,7 @@ def _verdict(outcome: str, later: Part, unit: str) -> list[str]:
     figures = (
         f"on {later.judged:,} later orders that calibration did not see, its mean flow time is "
         f"{length_text(mean.model, unit)} against a real {length_text(mean.real, unit)} "
-        f"({mean.error:+.0%}, give or take {later.margin:.0%}),"
+        f"({mean.error:+z.0%}, give or take {later.margin:.0%}),"
     )
     if outcome == "holds":
         sentences = [

@@ -77,6 +77,8 @@ def usual_routes(steps: pl.DataFrame) -> tuple[Product, ...]:
             oddness=(pl.col("length") - pl.col("length").median().over("product")).abs(),
         )
     )
+    # Short routes repeat by chance, so a route counts as the usual one only if many orders take it.
+    orders = orders.with_columns(pl.col("alike") * (pl.col("alike") >= pl.col("sold") / 3))
     typical = (
         orders.filter(pl.col("sold") >= FEWEST_FOR_ROUTE)
         .sort("sold", "alike", "oddness", "number", descending=[True, True, False, False])

@@ -14,7 +14,7 @@ from oarf.ontologies.terms import OARF, RDF, RDFS, VOCABULARY, Namespace
 from oarf.ontologies.writing import Turtle
 from oarf.plant.importers.draft import HISTORY, ORDERS, Belief, Draft, Notes
 from oarf.plant.tables import Clock
-from oarf.sim.calendars import Calendar
+from oarf.sim.calendars import Calendar, Span
 from oarf.sim.distributions import Distribution, constant
 from oarf.sim.shop import Alternative, Machine, Market, Product, Step
 
@@ -43,6 +43,15 @@ def _tidy(value: Distribution | float | None, usual: float | None = 0) -> float 
 
 def _date_text(date: datetime) -> str:
     return date.isoformat(" ", "auto" if date.second or date.microsecond else "minutes")
+
+
+def _whole_shifts(calendar: Calendar) -> list[Span]:
+    """Join the two pieces of a shift that runs over the end of the period."""
+    shifts = sorted(calendar.shifts)
+    lengths = {round(end - start, 6) for start, end in shifts}
+    if len(lengths) < 2 or (shifts[0][0], shifts[-1][1]) != (0, calendar.period):
+        return shifts
+    return [*shifts[1:-1], (shifts[-1][0], calendar.period + shifts[0][1])]
 
 
 def _opening(draft: Draft, notes: Notes, mappings: Mappings) -> str:
@@ -166,7 +175,7 @@ class _Writer:
     def _calendar(self, calendar: Calendar) -> None:
         clock = Clock.of(self.shop)
         days: dict[tuple[str, str], list[int]] = {}
-        for start, end in calendar.shifts:
+        for start, end in _whole_shifts(calendar):
             hours = (f"{clock.date(start):%H:%M}", f"{clock.date(end):%H:%M}")
             days.setdefault(hours, []).append(clock.date(start).weekday())
         shifts = {hours: self._term(f"{calendar.name}Shift") for hours in days}
