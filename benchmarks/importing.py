@@ -1,4 +1,4 @@
-"""Time and memory for a million rows: a production log, a till log, and a table of orders."""
+"""Time and memory for tables of a million rows, and the accuracy of a log's calibration."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+import oarf
 from oarf.plant.made_up import write_log
 
 ROWS = 1_000_000
@@ -70,6 +71,20 @@ def measure(title: str, *arguments: object) -> None:
     )
 
 
+def replay_errors(folder: Path) -> None:
+    """How far the calibrated model is off on later orders, over made-up plants."""
+    for weeks, idle_hours in ((16, 4), (8, 24), (8, 100)):
+        errors = []
+        for seed in range(1000, 1010):
+            write_log(folder / "log.csv", weeks, seed, idle_hours)
+            shop = oarf.import_files(folder / "log.csv", folder / f"{idle_hours}-{seed}").shop
+            errors.append(oarf.load(shop).replay().later.mean_flow_time.error)
+        print(
+            f"replay {weeks} weeks with {idle_hours} idle hours a step: error {np.mean(errors):+.0%} "
+            f"on average, from {min(errors):+.0%} to {max(errors):+.0%}"
+        )
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -88,6 +103,7 @@ def main() -> None:
             "import sys" + READ_ORDERS,
             folder / "order_table.csv",
         )
+        replay_errors(folder)
 
 
 if __name__ == "__main__":

@@ -41,11 +41,10 @@ def command(shop: Path, rule: str | None, refit: Path | None, as_json: bool) -> 
     earlier, later = result.earlier, result.later
     click.echo(
         f"Replayed under {result.rule}. The log shows {earlier.judged:,} of the {earlier.orders:,} "
-        f"earlier orders whole, and {later.judged:,} of the {later.orders:,} later.\nEach real figure is followed by the model's.\n"
+        f"earlier orders whole, and {later.judged:,} of the {later.orders:,} later.\nEach real "
+        "figure is followed by the model's.\n"
     )
-    print_table(
-        ["", "Earlier", "model", "error", "Later", "model", "error"], _rows(result)
-    )
+    print_table(["", "Earlier", "model", "error", "Later", "model", "error"], _rows(result))
     click.echo("\n" + textwrap.fill(f"Verdict: {result.verdict}", 100))
 
 
@@ -53,7 +52,7 @@ def _rows(result: Replay) -> list[list[str]]:
     from oarf.plant.replay import length_text
 
     def time(value: float) -> str:
-        return length_text(value, result.time_unit)
+        return length_text(value, result.time_unit, result.later.mean_flow_time_with_cut_off.real)
 
     parts, share = (result.earlier, result.later), "{:.0%}".format
     rows = [

@@ -190,13 +190,11 @@ def _utilisation(
     return _pair(*overall), by_machine
 
 
-def length_text(time: float, unit: str) -> str:
-    """A length of time in the largest unit of which it has at least two: ``20.6 days``."""
-    seconds = time * SECONDS_IN[unit]
-    name = next(
-        (name for name in ("day", "hour", "minute") if seconds >= 2 * SECONDS_IN[name]), "second"
-    )
-    return f"{seconds / SECONDS_IN[name]:,.1f} {name}s"
+def length_text(time: float, unit: str, like: float) -> str:
+    """A length of time, in the largest unit of which ``like`` has at least two: ``20.6 days``."""
+    fitting = (n for n in ("day", "hour", "minute") if like * SECONDS_IN[unit] >= 2 * SECONDS_IN[n])
+    name = next(fitting, "second")
+    return f"{time * SECONDS_IN[unit] / SECONDS_IN[name]:,.1f} {name}s"
 
 
 def _off_by(pair: Pair) -> str:
@@ -213,9 +211,10 @@ def _verdict(outcome: str, later: Part, unit: str) -> list[str]:
             f"to end, and {FEWEST_ORDERS} are needed. Import a longer log before you trust a gain."
         ]
     mean = later.mean_flow_time
+    model, real = (length_text(time, unit, mean.real) for time in (mean.model, mean.real))
     figures = (
         f"on {later.judged:,} later orders that calibration did not see, its mean flow time is "
-        f"{length_text(mean.model, unit)} against a real {length_text(mean.real, unit)} "
+        f"{model} against a real {real} "
         f"({mean.error:+z.0%}, give or take {later.margin:.0%}),"
     )
     if outcome == "holds":

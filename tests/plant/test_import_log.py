@@ -129,8 +129,12 @@ def test_hours_and_holidays_are_found_though_reports_run_through_the_night(file,
 def test_night_shifts_of_a_log_that_starts_in_midweek(file, tmp_path, shop_in):
     # From Wednesday 10 January: 22:00 to 06:00, in the nights that start on Monday to Friday.
     nights = [datetime(2024, 1, 10, 22) + timedelta(day) for day in range(28)]
-    starts = [n + timedelta(minutes=at) for n in nights if n.weekday() < 5 for at in range(0, 480, 20)]
-    rows = [f"{at},Press,{start},{start + timedelta(minutes=20)}" for at, start in enumerate(starts)]
+    starts = [
+        n + timedelta(minutes=at) for n in nights if n.weekday() < 5 for at in range(0, 480, 20)
+    ]
+    rows = [
+        f"{at},Press,{start},{start + timedelta(minutes=20)}" for at, start in enumerate(starts)
+    ]
     imported = import_files(file("\n".join(["job,machine,start,end", *rows])), tmp_path / "plant")
     shift = 'oarf:onDay oarf:MondayToFriday ;\n    oarf:from "22:00" ;\n    oarf:until "06:00" .'
     assert shift in imported.shop.read_text(encoding="utf-8")
