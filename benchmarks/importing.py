@@ -80,7 +80,7 @@ def replay_errors(folder: Path) -> None:
             shop = oarf.import_files(folder / "log.csv", folder / f"{idle_hours}-{seed}").shop
             errors.append(oarf.load(shop).replay().later.mean_flow_time.error)
         print(
-            f"replay {weeks} weeks with {idle_hours} idle hours a step: error {np.mean(errors):+.0%} "
+            f"replay {weeks} weeks, {idle_hours} idle hours a step: error {np.mean(errors):+z.0%} "
             f"on average, from {min(errors):+.0%} to {max(errors):+.0%}"
         )
 
