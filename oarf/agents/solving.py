@@ -11,7 +11,7 @@ from oarf.agents.race import ranking
 from oarf.agents.rivals import textbook_rules
 from oarf.agents.search.sample import take_samples
 from oarf.agents.search.shapes import sharpened, with_rule
-from oarf.agents.shipped import for_makespan
+from oarf.agents.shipped import for_makespan, suited_to
 from oarf.sim.decisions import Decision
 from oarf.sim.kernel.layout import NOISE, NOISE_SEED, SHARED_NUMBERS
 from oarf.sim.rule import Policy
@@ -27,9 +27,10 @@ def portfolio(bench: Bench, own: Sequence[Policy] = ()) -> list[Policy]:
     """The shipped rule and the shop's own; for any goal but makespan, the textbook rules too."""
     policies = [for_makespan(bench.shop), *own]
     if any(measure.about != "Makespan" for measure in bench.measures):
+        policies += suited_to(bench.shop, bench.objective)
         for rule in textbook_rules(bench.shop, Decision.SEQUENCING):
             policies += [Policy(name_of(one), (one,)) for one in TEXTBOOK[rule.textbook].settings()]
-    return policies
+    return [*dict.fromkeys(policies)]
 
 
 def solve(bench: Bench, policies: Sequence[Policy], samples: int = 1) -> tuple[Simulation, int]:
@@ -41,14 +42,14 @@ def solve(bench: Bench, policies: Sequence[Policy], samples: int = 1) -> tuple[S
     order = ranking(bench, [scores])
     policy, best = policies[order[0]], scores.of(order[:1])
     numbers = bench.program(policy).numbers
-    tree = next(policies[at] for at in order if any(rule.branches for rule in policies[at].rules))
-    tree = _sharpened(bench, tree) if samples > 1 else tree
+    plain = next(policies[at] for at in order if any(rule.branches for rule in policies[at].rules))
+    tree = _sharpened(bench, plain) if samples > 1 else plain
     program, rng = bench.program(tree), np.random.default_rng(bench.seed)
     for first in range(1, samples, BATCH):
         noisy = _noisy(program.numbers, min(BATCH, samples - first), rng)
         scores = best.above(bench.evaluate_numbers(program, noisy, 1, "solve"))
         if winner := ranking(bench, [scores])[0]:
-            policy, numbers, best = tree, noisy[winner - 1], scores.of(np.array([winner]))
+            policy, numbers, best = plain,  noisy[winner - 1], scores.of(np.array([winner]))
     simulation = Simulation(bench.worlds.get("solve", 0), bench.objective, policy, log=True)
     simulation.engine.tables.numbers[:] = numbers
     return simulation.run(), len(policies) + samples - 1

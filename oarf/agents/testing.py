@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from oarf.agents import statistics
-from oarf.agents.bench import Bench
-from oarf.agents.evidence import Comparison, Estimate, Evidence, Simpler, Verdict
+from oarf.agents.bench import Bench, Scores
+from oarf.agents.evidence import Comparison, Estimate, Evidence, LimitCheck, Simpler, Verdict
 from oarf.agents.outcomes import limit_checks
 from oarf.agents.task import Learned
 from oarf.sim.rule import Policy
@@ -55,11 +55,7 @@ def test(
     few = min(runs, RUNS_FOR_SIMPLER)
     limits, simpler = checks[LEARNED], ()
     if learned.unconstrained:
-        free = objective[LEARNED]
-        if learned.unconstrained != learned.policy:
-            free = bench.evaluate([learned.unconstrained], runs, "test").objective[0]
-        cost = max(float(objective[LEARNED].mean() - free.mean()), 0.0)
-        limits = tuple(replace(check, cost=cost) for check in limits)
+        limits = _with_costs(bench, learned, scores.of(np.array([LEARNED])))
     if learned.simpler:
         smaller = bench.evaluate(learned.simpler, few, "test").objective
         simpler = tuple(
@@ -88,6 +84,16 @@ def test(
         limits=limits,
         simpler=simpler,
     )
+
+
+def _with_costs(bench: Bench, learned: Learned, scores: Scores) -> tuple[LimitCheck, ...]:
+    """A limit costs something only if the rule that ignores the limits does not keep it."""
+    free = scores
+    if learned.unconstrained and learned.unconstrained != learned.policy:
+        free = bench.evaluate([learned.unconstrained], scores.objective.shape[1], "test")
+    cost = max(float(scores.objective.mean() - free.objective.mean()), 0.0)
+    pairs = zip(limit_checks(bench, scores, 0), limit_checks(bench, free, 0), strict=True)
+    return tuple(replace(kept, cost=cost * (other.verdict != "holds")) for kept, other in pairs)
 
 
 def _estimator(

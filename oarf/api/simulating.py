@@ -38,6 +38,7 @@ class Solved:
     broken_limits: tuple[str, ...]
     bound: float | None
     optimal: bool
+    text: str  # the best of the rules, in words
     schedule: Schedule = field(repr=False)
 
 
@@ -150,6 +151,7 @@ class Simulating(Adapting):
         """
         from oarf.agents import solving
         from oarf.agents.bench import Bench
+        from oarf.sim.wording import policy_text
         from oarf.verify.checker import check_schedule
 
         if orders is not None:
@@ -189,7 +191,7 @@ class Simulating(Adapting):
         check_schedule(bench.shop, best).require()
         self._write_schedule(schedule or False, best)
         makespan = float(best.end.max(initial=0))
-        return Solved(name, objective, makespan, passes, seed, took, broken, bound, optimal, best)
+        return Solved(name, objective, makespan, passes, seed, took, broken, bound, optimal, policy_text(run.policy), best)
 
     def _as_given(self, runs: int | None) -> Shop:
         """A history is resampled only when several runs are asked for."""

@@ -43,7 +43,7 @@ def with_interval(estimate: Estimate, *, share: bool = False) -> str:
 
 
 def limit_line(check: LimitCheck) -> str:
-    cost = f" Keeping the limits costs {figure(check.cost)}." if check.cost is not None else ""
+    cost = f" It costs {figure(check.cost)}." if check.cost is not None else ""
     verdict = "is undecided" if check.verdict == "undecided" else check.verdict
     return (
         f"Limit {check.name} ({check.statement}) {verdict}: {with_interval(check.value)}, "

@@ -18,10 +18,11 @@ from oarf.cli._output import json_option, print_json, shop_argument
 @click.option("--samples", default=1, show_default=True, help="Take the best of this many passes.")
 @click.option("--exact", is_flag=True, help="Hand over to CP-SAT, which needs the exact extra.")
 @click.option("--seconds", type=click.FloatRange(0.01), help="CP-SAT's time limit. [default: 60]")
+@click.option("--show-rule", is_flag=True, help="Print the rule that won, without its noise.")
 @seed_option
 @schedule_option
 @json_option
-def command(shop: Path, seconds: float | None, as_json: bool, **options: Any) -> None:
+def command(shop: Path, seconds: float | None, show_rule: bool, as_json: bool, **options: Any) -> None:
     """Find a good schedule for a fixed list of orders, and verify it."""
     if seconds is not None and not options["exact"]:
         raise click.UsageError("--seconds limits CP-SAT; add --exact, or give --samples.")
@@ -37,5 +38,7 @@ def command(shop: Path, seconds: float | None, as_json: bool, **options: Any) ->
         if solved.bound is not None:
             bound = f"No schedule has an objective below {figure(solved.bound)}."
             click.echo("It is optimal." if solved.optimal else bound)
+        if show_rule:
+            click.echo(solved.text)
     if solved.broken_limits:
         raise SystemExit(1)
