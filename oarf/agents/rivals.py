@@ -13,7 +13,9 @@ from oarf.sim.rule import Policy, Rule
 from oarf.sim.shop import Shop
 from oarf.sim.textbook import DEFAULTS, TEXTBOOK, name_of
 
+# Looks, and how many go on: among all textbook rules, and among the settings of one.
 ROUNDS = ((2, 28), (6, 10), (16, 4), (48, 1))
+ONE_RULE = ((2, 12), (6, 4), (16, 1))
 
 
 def textbook_rules(shop: Shop, kind: Decision) -> list[Rule]:
@@ -44,7 +46,7 @@ def tuned(bench: Bench, policy: Policy) -> Policy:
                 )
                 for setting in TEXTBOOK[rule.textbook].settings()
             ]
-            best, _ = race(bench, [Policy("", rules) for rules in options], ROUNDS, "tune")
+            best, _ = race(bench, [Policy("", rules) for rules in options], ONE_RULE, "tune")
             chosen = options[best[0]]
             policy = Policy(policy.name.replace(rule.textbook, name_of(chosen[at]), 1), chosen)
     return policy

@@ -167,15 +167,19 @@ def _random_route(
     chance = streams.rng("route").random(total)
     picks, positions = np.empty(total, np.int32), np.empty(total, np.int32)
     # Each step picks among the machines that its order has not visited, by skipping those it has.
-    starts, visited = first_step[:-1], np.empty((len(lengths), 0), np.int32)
-    for position in range(longest):
-        going_on = lengths > position
-        starts, visited, lengths = starts[going_on], visited[going_on], lengths[going_on]
-        pick = (chance[starts + position] * (len(among) - position)).astype(np.int32)
-        for earlier in visited.T:
-            pick += pick >= earlier
-        visited = np.sort(np.column_stack([visited, pick]), axis=1)
-        picks[starts + position], positions[starts + position] = pick, position
+    # With the longest routes first, the orders that are still going on are a slice.
+    starts = first_step[np.argsort(-lengths, kind="stable")]
+    going_on = len(lengths) - np.cumsum(np.bincount(lengths.astype(int)))
+    visited: list[np.ndarray] = []  # each order's machines so far, in rising order
+    for position, count in enumerate(going_on[:longest]):
+        rows = starts[:count] + position
+        pick = (chance[rows] * (len(among) - position)).astype(np.int32)
+        for earlier in visited:
+            pick += pick >= earlier[:count]
+        picks[rows], positions[rows] = pick, position
+        for at, earlier in enumerate(visited):
+            visited[at], pick = np.minimum(earlier[:count], pick), np.maximum(earlier[:count], pick)
+        visited.append(pick)
     del chance
 
     def codes(names: Sequence[str]) -> np.ndarray:
