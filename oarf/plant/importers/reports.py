@@ -78,13 +78,12 @@ def reports_of(table: Table, unit: str, notes: Notes) -> pl.DataFrame:
     )
     if table.has("planned"):
         frame = frame.with_columns(planned=table.durations("planned", unit))
-    if repeats := len(table) - table.frame.n_unique():
+    is_new = table.frame.select(pl.struct(pl.all()).is_first_distinct()).to_series()
+    if repeats := len(table) - int(is_new.sum()):
         notes.found.append(
             f"Duplicates: {counted(repeats, 'row')} repeat an earlier row exactly, and count once."
         )
-        frame = frame.filter(
-            table.frame.select(pl.struct(pl.all()).is_first_distinct()).to_series()
-        )
+        frame = frame.filter(is_new)
     frame = _paired(table, frame, notes) if is_events else frame
     return as_dates(frame.drop("row", "first_row"), clock, *roles)
 
@@ -213,35 +212,43 @@ def stretches_of(reports: pl.DataFrame) -> pl.DataFrame:
     """
     reports = reports.sort("number", "start", "end", "resource", "activity").with_row_index("at")
     key = pl.col("at").first().over("number", "resource", "activity")
-    reports = reports.with_columns(key=key).with_columns(
-        last_at=pl.col("at").shift().over("key"),
-        last_end=pl.col("end").cum_max().shift().over("key"),
-        soonest_end=pl.col("end").cum_min(reverse=True).over("number"),
+    reports = reports.with_columns(key=key)
+    alike = reports.sort("key", "at")
+    follows = pl.col("key") == pl.col("key").shift()
+    alike = alike.with_columns(
+        last_at=pl.when(follows).then(pl.col("at").shift()),
+        last_end=pl.when(follows).then(_running_max(alike["end"], alike["key"]).shift()),
     )
-    new_step = pl.col("last_at").is_null() | pl.lit(pl.Series(_comes_back(reports)))
+    new_step = pl.col("last_at").is_null() | pl.lit(pl.Series(_comes_back(alike, reports)))
     new_stretch = new_step | (pl.col("start") > pl.col("last_end"))
-    reports = reports.with_columns(
-        visit=pl.when(new_step).then("at"), stretch=pl.when(new_stretch).then("at")
-    ).with_columns(pl.col("visit", "stretch").forward_fill().over("key"))
-    same = [
-        name
-        for name in ("visit", "number", "resource", "activity", "planned")
-        if name in reports.columns
-    ]
-    return (
-        reports.group_by("stretch", maintain_order=True)
-        .agg(pl.col(same).first(), pl.col("start").min(), pl.col("end").max(), reports=pl.len())
-        .drop("stretch")
+    alike = alike.with_columns(
+        visit=pl.when(new_step).then("at").forward_fill(),
+        stretch=pl.when(new_stretch).then("at").forward_fill(),
     )
+    same = pl.col("^(visit|number|resource|activity|planned)$").first()
+    stretches = alike.group_by("stretch").agg(
+        same, pl.min("start"), pl.max("end"), reports=pl.len()
+    )
+    return stretches.sort("stretch").drop("stretch")
 
 
-def _comes_back(reports: pl.DataFrame) -> np.ndarray:
+def _running_max(values: pl.Series, groups: pl.Series) -> pl.Series:
+    """The highest value so far within each of the sorted groups; quicker than a window for many."""
+    by_value = values.arg_sort()
+    lifted = groups.cast(pl.Int64) * len(values) + by_value.arg_sort()
+    return values.gather(by_value.gather(lifted.cum_max() % len(values)))
+
+
+def _comes_back(alike: pl.DataFrame, by_start: pl.DataFrame) -> np.ndarray:
     """Whether a whole report of the order lies between each report and the last like it."""
-    start, at = reports["start"].to_numpy(), reports["at"].to_numpy()
+    backwards = by_start.select("number", "end").reverse()
+    soonest_end = -_running_max(-backwards["end"], backwards["number"].rle_id()).reverse()
     # Laying the orders end to end lets one search serve them all.
-    lane = reports["number"].to_numpy() * (reports["end"].to_numpy().max() - start.min() + 1)
-    left = reports["last_end"].fill_null(reports["start"]).to_numpy()
-    following = np.searchsorted(lane + start, lane + left)
-    following = np.maximum(following, reports["last_at"].fill_null(0).to_numpy() + 1)
-    soonest = reports["soonest_end"].to_numpy()[np.minimum(following, at)]
-    return (following < at) & (soonest <= start)
+    lane = pl.col("number") * (pl.max("end") - pl.min("start") + 1)
+    starts = by_start.select(lane + pl.col("start")).to_series().to_numpy()
+    left = alike.select(lane + pl.coalesce("last_end", "start")).to_series().to_numpy()
+    following = np.searchsorted(starts, left)
+    following = np.maximum(following, alike["last_at"].fill_null(0).to_numpy() + 1)
+    at = alike["at"].to_numpy()
+    soonest = soonest_end.to_numpy()[np.minimum(following, at)]
+    return (following < at) & (soonest <= alike["start"].to_numpy())
