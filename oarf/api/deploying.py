@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oarf.api.base import Base
+from oarf.api.outputs import output_path
 from oarf.files import write_text
 from oarf.sim.errors import OarfError, did_you_mean
 
@@ -54,7 +55,7 @@ class Deploying(Base):
 
         ranking = rank(_read_work(now, self._plan(rule, decision), options), at)
         if out is not None:
-            ranking.write(self._output(out, now))
+            ranking.write(output_path(out, now, *self.files))
         return ranking
 
     def export(
@@ -93,8 +94,8 @@ class Deploying(Base):
                 )
             plan, lines = work.as_written()
         kind = "rule" if decision.lower() == "sequencing" else decision.lower()
-        path = self._output(
-            out or self.path.with_name(f"{self.path.stem}_{kind}{SUFFIXES[to]}"), now
+        path = output_path(
+            out or self.path.with_name(f"{self.path.stem}_{kind}{SUFFIXES[to]}"), now, *self.files
         )
         if out is None and path.exists() and to == "xlsx":
             raise OarfError(
@@ -134,12 +135,6 @@ class Deploying(Base):
         if evidence.verdict in ("untested", "infeasible"):
             log.warning("The learned rule is %s; see oarf report.", evidence.verdict)
         return "learned"
-
-    def _output(self, out: Path | str, table: Path | str | None) -> Path:
-        path = Path(out)
-        if path.resolve() in [Path(kept).resolve() for kept in (*self.files, table or self.path)]:
-            raise OarfError(f"{path} is one of the inputs; write to another file.")
-        return path
 
 
 def _read_work(path: Path | str, plan: Plan, options: dict[str, Any]) -> WorkInProgress:

@@ -8,8 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from oarf.api.adapting import Adapting
-from oarf.api.replaying import Replaying
+from oarf.api.reporting import Reporting
 from oarf.api.verifying import Verifying
 from oarf.sim.errors import OarfError, did_you_mean
 
@@ -32,7 +31,7 @@ class Lesson:
     policy: Policy = field(repr=False)
 
 
-class Learning(Adapting, Verifying, Replaying):
+class Learning(Reporting, Verifying):
     def learn(
         self,
         *,
@@ -98,7 +97,7 @@ class Learning(Adapting, Verifying, Replaying):
         files = [self.store_rule(policy, evidence)]
         if report and evidence.verdict != "untested":
             progress(1.0, "Writing the report")
-            # files.append(self.report(quick=True).path)
+            files.append(self.report(quick=True).path)
         return Lesson(policy_text(policy), evidence, tuple(files), policy)
 
     def _starts(self, start: str | None) -> list[Policy]:

@@ -1,0 +1,13 @@
+"""Keeps what a command writes away from what it reads."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from oarf.sim.errors import OarfError
+
+
+def output_path(path: Path | str, *inputs: Path | str | None) -> Path:
+    if Path(path).resolve() in [Path(kept).resolve() for kept in inputs if kept]:
+        raise OarfError(f"{path} is one of the inputs; write to another file.")
+    return Path(path)

@@ -1,0 +1,135 @@
+"""The same stretch of one run, under today's rule and under the new one."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from oarf.report.charts import Axis, ticks
+from oarf.report.study import PURPOSE, Study
+from oarf.sim.errors import StalledError
+from oarf.sim.figures import figures
+from oarf.sim.schedule import Schedule
+from oarf.sim.shop import Shop
+from oarf.sim.simulation import Simulation
+
+MOST_MACHINES, MOST_BARS, BARS_A_LANE, MOST_LANES, COLOURS = 20, 450, 36, 12, 8
+
+
+@dataclass(frozen=True)
+class Bar:
+    """``kind`` is late, timely, setup, down, or the number of a colour."""
+
+    left: float
+    width: float
+    lane: int
+    kind: str
+    title: str
+
+
+@dataclass(frozen=True)
+class Track:
+    machine: str
+    lanes: int
+    bars: list[Bar]
+
+
+@dataclass(frozen=True)
+class Gantt:
+    """``charts`` has each machine's track by rule, and ``legend`` the kinds of bar in them."""
+
+    axis: Axis
+    charts: dict[str, list[Track]]
+    legend: dict[str, str]
+    left_out: int
+
+
+def gantt(study: Study) -> Gantt | None:
+    shop, world, schedules = study.shop, study.bench.worlds.get(PURPOSE, 0), {}
+    for policy in (study.today, study.rule)[: 1 + study.is_change]:
+        run = Simulation(world, study.bench.objective, policy, log=True)
+        with suppress(StalledError):  # the chart then shows how far it got
+            run.run()
+        schedules[policy.name + " (today)" * (policy is study.today)] = run.schedule()
+    fullest = max(schedules.values(), key=len)
+    on_machine = fullest.machine >= 0
+    if not on_machine.any():
+        return None
+    work = np.bincount(
+        fullest.machine[on_machine], (fullest.end - fullest.start)[on_machine], len(shop.machines)
+    )
+    machines = np.sort(np.argsort(-work, kind="stable")[:MOST_MACHINES]).tolist()
+    axis = _window(shop, list(schedules.values()), fullest, machines)
+    charts = {name: [_track(shop, s, at, axis) for at in machines] for name, s in schedules.items()}
+    kinds = {bar.kind for tracks in charts.values() for track in tracks for bar in track.bars}
+    legend = {kind: words for kind, words in _legend(shop).items() if kind in kinds}
+    return Gantt(axis, charts, legend, len(shop.machines) - len(machines))
+
+
+def _window(shop: Shop, schedules: list[Schedule], fullest: Schedule, machines: list[int]) -> Axis:
+    """The whole of a short run, or else a stretch from its middle."""
+    starts = np.sort(fullest.start[np.isin(fullest.machine, machines)])
+    room = min(
+        MOST_BARS, BARS_A_LANE * sum(min(shop.machines[at].places, MOST_LANES) for at in machines)
+    )
+    low, high = float(starts[0]), max(float(s.end.max(initial=0)) for s in schedules)
+    if len(starts) > 1.5 * room:
+        first = (len(starts) - room) // 2
+        low, high = float(starts[first]), float(starts[first + room])
+    high = high if high > low else low + 1
+    return Axis(low, high, tuple(tick for tick in ticks(low, high, 5) if low <= tick <= high))
+
+
+def _track(shop: Shop, s: Schedule, at: int, axis: Axis) -> Track:
+    machine, bars = shop.machines[at], []
+    free = [-np.inf]  # when each lane's last bar ends
+
+    def add(start: float, end: float, lane: int, kind: str, title: str) -> None:
+        if end > axis.low and start < axis.high:
+            left = axis.at(start)
+            bars.append(Bar(left, round(axis.at(end) - left, 2), lane, kind, title))
+
+    rows = np.flatnonzero((s.machine == at) & (s.end > axis.low) & (s.start < axis.high))
+    for row in rows[:MOST_BARS]:
+        lane = next((n for n, end in enumerate(free) if end <= s.start[row]), len(free))
+        lane = min(lane, MOST_LANES - 1)
+        free[lane : lane + 1] = [s.end[row]]
+        order = s.order[row]
+        title = f"{s.orders.name[order]} {s.orders.word(s.orders.product[order])}".strip()
+        add(
+            s.start[row],
+            s.end[row],
+            lane,
+            "setup" if s.is_setup[row] else _kind(shop, s, order),
+            title,
+        )
+    for name, start, end in s.downtime:
+        if name == machine.name:
+            add(start, end, 0, "down", "down")
+    return Track(machine.label or machine.name, len(free), bars)
+
+
+def _by_product(shop: Shop) -> bool:
+    return not figures(shop).has_due_dates and 1 < len(shop.products) <= COLOURS
+
+
+def _kind(shop: Shop, s: Schedule, order: int) -> str:
+    if figures(shop).has_due_dates:
+        end = s.length if np.isnan(s.ended[order]) else s.ended[order]
+        return "late" if end > s.due[order] else "timely"
+    product = s.orders.word(s.orders.product[order])
+    if _by_product(shop) and product in shop.product:
+        return f"c{list(shop.product).index(product)}"
+    return f"c{order % COLOURS}"
+
+
+def _legend(shop: Shop) -> dict[str, str]:
+    products = {f"c{at}": one.label or one.name for at, one in enumerate(shop.products)}
+    return (products if _by_product(shop) else {}) | {
+        "timely": "an order that ends on time",
+        "late": "an order that ends late",
+        "setup": "setup",
+        "down": "machine down",
+    }
