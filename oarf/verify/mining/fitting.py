@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from oarf.verify.mining.choices import Choices
 from oarf.verify.mining.observing import FAR
 
 MOST_TERMS = 14
+MOST_SHIFTS = 3
 MOST_CANDIDATES = 30_000
 GOOD_ENOUGH = 0.995
 # A longer rule must explain this share more of the choices, and two at least.
@@ -36,11 +38,19 @@ def fit_rule(choices: Choices, may_fork: bool = True) -> Rule:
     if may_fork and best.agreement < GOOD_ENOUGH:
         core = [f for f in features if f in best.features(plain) or _is_usual(f)]
         splits = [_Model(choices, core, split) for split in _splits(choices, best.features(plain))]
-        for model in sorted(splits, key=_Model.loss_with_all)[:2]:
+        for model in sorted(splits, key=lambda model: model.fit_all().loss)[:2]:
             forked = _Model(choices, features, model.split)
             fit = forked.grow()
             if fit.merit(len(choices)) > best.merit(len(choices)):
                 plain, best = forked, fit
+    for _ in range(MOST_SHIFTS if plain.split else 0):
+        if best.agreement >= GOOD_ENOUGH:
+            break
+        shifted = _Model(choices, features, _shifted_split(plain, best))
+        fit = shifted.grow()
+        if fit.merit(len(choices)) <= best.merit(len(choices)):
+            break
+        plain, best = shifted, fit
     return plain.rule(best)
 
 
@@ -95,6 +105,52 @@ def _splits(choices: Choices, used: list[Feature]) -> Iterator[Condition]:
             yield Condition((Term(1, Input(name)),), below=cut)
 
 
+def _shifted_split(model: _Model, fit: _Fit) -> Condition:
+    """Move the split, one coefficient at a time, to where the two scores explain the most."""
+    assert model.split
+    choices, split = model.choices, model.split
+    used = list(dict.fromkeys(feature for feature in fit.features(model) if feature))
+    lead, *others = split.terms
+    tilts = [Input(name) for name in ("WorkRemaining", "WorkAlongRoute", "Duration")]
+    tilts = [one for one in tilts if one != lead.input]
+    fixed = (lead, *(term for term in others if term.input not in tilts))
+    given = {term.input: term.coefficient for term in others}
+    point = np.array([*(given.get(one, 0.0) for one in tilts), split.below])
+    # One unit of each coordinate moves the boundary by about the lead's usual size.
+    size = np.median(np.abs(choices.sum(fixed))) or 1.0
+    units = size / np.array([*(choices.read(one).mean() or 1.0 for one in tilts), 1.0])
+
+    def split_at(point: np.ndarray) -> Condition:
+        *factors, below = (float(f"{value:.3g}") for value in point)
+        tilted = (Term(factor, one) for factor, one in zip(factors, tilts, strict=True) if factor)
+        return Condition((*fixed, *tilted), below=below)
+
+    turns = np.diag(units)
+    # Coordinates stand in for each other, so pairs of them are also traded off.
+    moves = [*turns, *(a - b for a, b in combinations(turns[:-1], 2)), *(turns[:-1] + turns[-1])]
+    for step in (0.4, 0.2, 0.2, 0.1, 0.1, 0.05, 0.02):
+        refit = _Model(choices, used, split_at(point))
+        inside, outside = refit.sides(refit.fit_all())
+
+        def loss(
+            point: np.ndarray, inside: np.ndarray = inside, outside: np.ndarray = outside
+        ) -> float:
+            score = np.where(choices.meets(split_at(point)), inside, outside)
+            return _chances(choices, score - score[choices.chosen][choices.owner])[1]
+
+        for move in moves:
+            point = min((point + sign * step * move for sign in (0, 1, -1, 0.3, -0.3)), key=loss)
+    return split_at(point)
+
+
+def _chances(choices: Choices, score: np.ndarray) -> tuple[np.ndarray, float]:
+    """Each candidate's chance, and the loss, for scores that are 0 for the chosen candidates."""
+    lowest = np.minimum.reduceat(score, choices.first[:-1])
+    odds = np.exp(np.maximum(lowest[choices.owner] - score, -50))
+    totals = choices.total(odds)
+    return odds / totals[choices.owner], float((np.log(totals) - lowest).sum())
+
+
 @dataclass(frozen=True)
 class _Fit:
     columns: list[int]
@@ -129,12 +185,8 @@ class _Model:
         self.x = np.ascontiguousarray(x / self.spread)
 
     def _chances(self, x: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
-        choices, score = self.choices, x @ weights
-        lowest = np.minimum.reduceat(score, choices.first[:-1])
-        odds = np.exp(np.maximum(lowest[choices.owner] - score, -50))
-        totals = choices.total(odds)
-        loss = (np.log(totals) - lowest).sum() + RIDGE * weights @ weights / 2
-        return odds / totals[choices.owner], float(loss)
+        chances, loss = _chances(self.choices, x @ weights)
+        return chances, loss + float(RIDGE * weights @ weights / 2)
 
     def _slope(self, x: np.ndarray, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The loss's gradient and its matrix of second derivatives, without the ridge."""
@@ -159,9 +211,17 @@ class _Model:
             weights, chances, loss = weights - size * step, new_chances, new_loss
         return _Fit(columns, weights, loss, float(self.choices.agrees(x @ weights).mean()))
 
-    def loss_with_all(self) -> float:
+    def fit_all(self) -> _Fit:
         count = len(self.meanings)
-        return self.fit(list(range(count)), np.zeros(count), rounds=12).loss
+        return self.fit(list(range(count)), np.zeros(count), rounds=12)
+
+    def sides(self, fit: _Fit) -> tuple[np.ndarray, np.ndarray]:
+        """Each candidate's score if it met the split's condition, and if it did not."""
+        scores = {side: np.zeros(len(self.x)) for side in (True, False)}
+        for column, weight in zip(fit.columns, fit.weights / self.spread[fit.columns], strict=True):
+            feature, side = self.meanings[column]
+            scores[bool(side)] += weight * (self.choices.sum(feature) if feature else 1.0)
+        return scores[True], scores[False]
 
     def _promising(self, fit: _Fit) -> list[int]:
         """The columns that would lower the loss most, by the score test."""
