@@ -104,7 +104,11 @@ TREE = Rule(
     branches=(
         Branch(
             line((1, "Duration", "Log"), (-1.2, "OrderWeight", "Log")),
-            conditions=(Condition(line((1, "Slack"), (-1.3, "WorkRemaining")), below=0),),
+            conditions=(
+                Condition(
+                    line((1, "Slack"), (-0.3, "WorkRemaining"), (-0.45, "WorkAlongRoute")), below=55
+                ),
+            ),
         ),
         Branch(line((0.004, "Slack"), (0.6, "WorkAtNextMachine", "LogOnePlus", 50)), constant=3),
     )
