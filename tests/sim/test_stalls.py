@@ -1,5 +1,8 @@
 """A run that cannot go on says why, by name, in every host."""
 
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
 from oarf.sim.calendars import Calendar
@@ -94,3 +97,35 @@ def test_routes_that_cannot_be_travelled_are_refused():
     machines = [Machine(name, area=name) for name in ("lathe", "mill", "saw")]
     with pytest.raises(OarfError, match=r"no travel time from lathe .* to saw"):
         simulated(shop_of(SWAP, machines, travel=(Travel(1, "lathe", "mill"),)))
+
+
+def crowded_shop(seed):
+    rng = np.random.default_rng(seed)
+    names, buffers = ["m0", "m1", "m2", "cell"], rng.choice([None, 0, 0, 1], 4)
+    return shop_of(
+        [
+            Order(f"o{n}", [(str(rng.choice(names)), rng.integers(1, 4)) for _ in range(4)])
+            for n in range(8)
+        ],
+        [Machine(names[at], int(rng.choice([1, 1, 2])), buffer=buffers[at]) for at in range(3)],
+        groups=(Group("cell", ("m1", "m2"), rng.random() < 0.5, buffers[3]),),
+        vehicles=(Vehicle("cart", handling=0.5),) if rng.random() < 0.3 else (),
+    )
+
+
+def deadlock_in(shop):
+    try:
+        simulated(shop)
+    except StalledError as error:
+        assert str(error).startswith("Deadlock")
+        return True
+    return False
+
+
+def test_a_deadlock_is_found_at_a_horizon_just_when_the_run_could_never_end():
+    found = []
+    for shop in map(crowded_shop, range(30)):
+        found.append(deadlock_in(shop))
+        assert deadlock_in(replace(shop, horizon=200)) == found[-1]
+        assert found[-1] or not any(deadlock_in(replace(shop, horizon=at)) for at in (2, 5, 9))
+    assert 5 < sum(found) < 25
