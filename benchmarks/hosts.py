@@ -14,6 +14,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import simpy
@@ -22,8 +23,9 @@ from oarf.agents.bench import Bench
 from oarf.agents.workers import threads
 from oarf.api.hosting import Hosting
 from oarf.ontologies.examples import EXAMPLES
+from oarf.sim.world import draw
 
-ENVIRONMENTS = 128
+ENVIRONMENTS = 64
 SECONDS = 0.3
 
 
@@ -37,7 +39,7 @@ def rate(work: Callable[[], int], seconds: float = SECONDS) -> float:
 def compiled_loop(project: Hosting) -> float:
     bench = Bench(project.shop, project.objective, workers=threads(1))
     policy = project.policy("SPT").over(project.current)
-    scores = bench.evaluate([policy] * 20, 5)
+    scores = bench.evaluate([policy] * (1 + int(50_000 / bench.steps_a_run)), 5)
     return scores.steps.sum() / scores.seconds
 
 
@@ -64,8 +66,8 @@ def alone(project: Hosting) -> float:
     return rate(episode)
 
 
-def vectorised(project: Hosting) -> float:
-    env = project.vector_environment(ENVIRONMENTS, policy="SPT")
+def vectorised(project: Hosting, **options: Any) -> float:
+    env = project.vector_environment(ENVIRONMENTS, policy="SPT", **options)
 
     def episodes() -> int:
         """From a reset until the first episode ends, so that drawing the worlds is counted."""
@@ -78,7 +80,19 @@ def vectorised(project: Hosting) -> float:
     return rate(episodes)
 
 
-HOSTS = {"compiled": compiled_loop, "SimPy": in_simpy, "Gymnasium": alone, "vectorised": vectorised}
+def lean(project: Hosting) -> float:
+    """Vectorised, with one input and in four worlds that are drawn once."""
+    worlds = [draw(project.shop, run=run) for run in range(4)]
+    return vectorised(project, inputs=["Duration"], worlds=lambda seed, run: worlds[run % 4])
+
+
+HOSTS = {
+    "compiled": compiled_loop,
+    "SimPy": in_simpy,
+    "Gymnasium": alone,
+    "vectorised": vectorised,
+    "lean": lean,
+}
 
 
 def main() -> None:

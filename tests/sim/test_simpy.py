@@ -1,3 +1,4 @@
+import re
 import runpy
 from dataclasses import astuple, replace
 from pathlib import Path
@@ -20,6 +21,7 @@ from tests.sim.test_features import on_lathe, product
 from tests.verify.floors import FLOW_TIME
 from tests.verify.plans import shop_of
 
+DOCS = Path(__file__).parents[2] / "docs"
 TWO_STEPS = shop_of([Order("a", [("lathe", 3), ("mill", 2)], due=9), Order("b", [("lathe", 4)], 1)])
 
 
@@ -192,10 +194,15 @@ def test_a_belief_added_as_the_shop_runs_counts_from_then_on(gear_shop):
     assert shop.value(cost.measure) == pytest.approx(len(finished) / window)
 
 
-@pytest.mark.parametrize(
-    "script", sorted(Path(__file__).parents[2].glob("docs/examples/*.py")), ids=lambda p: p.stem
-)
+@pytest.mark.parametrize("script", sorted(DOCS.glob("examples/*.py")), ids=lambda p: p.stem)
 def test_the_examples_of_the_manual_run(script, gear_shop, monkeypatch, capsys):
     monkeypatch.setattr("sys.argv", [script.name, str(gear_shop.path)])
     runpy.run_path(str(script), run_name="__main__")
     assert "objective" in capsys.readouterr().out.lower()
+
+
+@pytest.mark.parametrize("page", ["simpy.md", "gymnasium.md"])
+def test_the_code_on_the_pages_runs(page, gear_shop, capsys):
+    blocks = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
+    exec("".join(blocks).replace("gears/shop.ttl", str(gear_shop.path)), {})
+    assert capsys.readouterr().out

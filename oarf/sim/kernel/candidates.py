@@ -194,11 +194,15 @@ def _can_enter(s: State, order: int) -> bool:
 def _release(s: State) -> bool:
     if s.floor.vehicles and s.run.idle_vehicles <= s.run.requests:
         return False
-    at = s.entries[k.BACKLOG].next
+    # Orders up to run.barred found no room, and none has been freed since. Looking at them again
+    # for each arrival would take for ever once a deadlock has shut the floor.
+    at = s.entries[s.run.barred].next
     while at != k.BACKLOG:
         order = s.entries[at].order
         if _can_enter(s, order):
             _offer(s, order, s.orders[order].step, -1, -1)
+        elif s.run.count == 0:
+            s.run.barred = at
         at = s.entries[at].next
     return s.run.count > 0
 

@@ -156,6 +156,7 @@ def classify(s: State, order: int, only_changing: bool) -> None:
 def open_account(s: State, order: int) -> None:
     o = s.orders[order]
     o.classes = 0
+    s.run.grew = True
     if s.program.classes:
         o.classes = _classes_of(s, order, False)
     for at in range(s.program.terms):
@@ -238,7 +239,9 @@ def review(s: State) -> None:
         for order in range(s.run.slots_used):
             if is_open(s.orders[order]):
                 classify(s, order, True)
-    if s.world.window_start <= s.run.now <= s.world.stay_end:
+    # Only a new order, weight or class can raise the most work in progress.
+    grew, s.run.grew = s.run.grew or changing, False
+    if grew and s.world.window_start <= s.run.now <= s.world.stay_end:
         for at in range(s.program.terms):
             term = s.terms[at]
             if term.measure == k.WORK_IN_PROGRESS and term.statistic == k.MAXIMUM:

@@ -229,6 +229,7 @@ def close_account(s: State, order: int) -> None:
     s.ended[o.plan] = run.now
     s.slot_of[o.plan] = -1
     run.in_shop -= 1
+    run.barred = k.BACKLOG
     run.unfinished -= o.counted
     run.weight_in_shop -= o.weight
     s.products[o.product].in_process -= o.pieces

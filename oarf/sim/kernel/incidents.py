@@ -148,6 +148,7 @@ def _change_order(s: State, order: int, kind: int, value: float) -> None:
         row = add_row(s, k.CHANGE_ROW, o.plan, -1, -1, -1)
         s.log[row].start = o.due
         s.log[row].end = o.weight
+    s.run.grew = True
     classify(s, order, False)
 
 

@@ -39,13 +39,14 @@ TABLES = {
         ints="status decision rule count choice timers moving next_arrival next_scripted next_sale"
         " next_tick slots_used free_slot in_shop peak unfinished finished finished_late stock"
         " machines_down machines_lost dirty dirty_head challenges idle_vehicles requests rows"
-        " starting starting_machine starting_alternative batch_at",
-        flags="stirred producing overflowed reviewed rebase rescripted narrates hole",
+        " starting starting_machine starting_alternative batch_at barred",
+        flags="stirred producing overflowed reviewed rebase rescripted narrates hole grew",
     ),
     # The floor. Machines, then second resources, share their index with their own station;
     # groups follow. A machine serves the queues of all the stations that are related to it.
     "machines": record(
-        floats="period repair availability since worked set_up worked_in_window setup_in_window next_edge",
+        floats="period repair availability since worked set_up worked_in_window setup_in_window"
+        " next_edge",
         ints="places area setups first_family first_edge end_edge busy working setting family"
         " down shut edge failure down_row next_dirty",
         flags="preemptive off_shift failed lost is_dirty challenged",

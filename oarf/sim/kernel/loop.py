@@ -83,6 +83,7 @@ def _reset(s: State) -> None:
     run.stock = run.machines_down = run.machines_lost = run.challenges = run.requests = run.rows = 0
     run.free_slot = run.dirty_head = run.starting = -1
     run.stirred = run.producing = run.reviewed = run.rebase = run.rescripted = run.hole = False
+    run.barred = k.BACKLOG
     run.unfinished = world.counted
     run.idle_vehicles = s.floor.vehicles
     # Spread out small seeds, whose first draws would otherwise be alike.

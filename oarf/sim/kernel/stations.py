@@ -1,7 +1,7 @@
 """What each machine and group holds: its queue, its work, and the room in its buffer."""
 
 from oarf.sim.kernel import Record, State, kernel
-from oarf.sim.kernel.layout import INCOMING, QUEUE, QUEUED, TINY
+from oarf.sim.kernel.layout import BACKLOG, INCOMING, QUEUE, QUEUED, TINY
 from oarf.sim.kernel.lists import alert, entry_of, link, station_list, unlink
 
 
@@ -104,6 +104,7 @@ def hold(s: State, station: int, change: int) -> None:
         return
     if change < 0:
         s.run.stirred = True
+        s.run.barred = BACKLOG
     here = s.stations[station]
     if station >= s.floor.machines:
         here.held += change
