@@ -118,7 +118,8 @@ def _agreed(table: Table, frame: pl.DataFrame, role: str, owner: str) -> pl.Seri
     table.refuse(
         said != frame[role],
         role,
-        f"{{}} differs from an earlier row of the same {owner}; make them agree.",
+        f"{{}} differs from an earlier row of the same {owner}. Make them agree or, if the column "
+        "means something else, rename it.",
     )
     return said
 

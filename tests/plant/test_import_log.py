@@ -77,6 +77,8 @@ def test_columns_that_differ_within_an_order_are_not_taken_for_its_own(file, tmp
     imported = import_files(log, tmp_path / "plant")
     assert "quantity" not in imported.columns["table.csv"]
     assert rows_of(imported, "orders.csv", "due") == [("40",), ("40",)]
+    with pytest.raises(OarfError, match=r"row 3.*'n/a' is not a number"):
+        import_files(file(log.read_text().replace(",7,", ",n/a,")), tmp_path / "other")
 
 
 def test_logs_of_two_months_and_a_list_of_due_dates(file, tmp_path, shop_in):

@@ -31,9 +31,11 @@ def with_log_roles(table: Table, notes: Notes) -> Table:
         roles = {
             role: header for role, header in roles.items() if role not in ("duration", "actual")
         }
-    for role in filter(table.has, ("product", "quantity", "weight")):
-        cells = pl.DataFrame({"order": table.text("order"), "cell": table.text(role, blank=True)})
-        pairs = cells.drop_nulls().unique()
+    for role in filter(table.has, ("quantity", "weight")):
+        cells = pl.DataFrame(
+            {"order": table.text("order"), "cell": table.numbers(role, blank=True)}
+        )
+        pairs = cells.drop_nans().unique()
         if role not in table.options.columns and pairs["order"].is_duplicated().any():
             notes.found.append(
                 f"{roles.pop(role)!r} differs within orders, so it is not their {role}."
