@@ -1,0 +1,33 @@
+"""Neural learners. Importing this package does not import torch; running a method does."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from oarf.sim.errors import OarfError
+
+if TYPE_CHECKING:
+    from oarf.agents.task import Learned, Method, Task
+
+Q_LEARNERS = ("fitted-q", "dqn", "double-dqn", "dueling-dqn")
+LEARNERS = (*Q_LEARNERS, "ppo", "trpo")
+
+
+def require_extra() -> None:
+    for package in ("torch", "stable_baselines3", "sb3_contrib", "sklearn"):
+        if find_spec(package) is None:
+            raise OarfError(
+                f"Neural methods need {package}, which is not installed; in the checkout, "
+                'pip install ".[neural]".'
+            )
+
+
+def _learn(task: Task) -> Learned:
+    require_extra()
+    from oarf.agents.neural.method import learn
+
+    return learn(task)
+
+
+METHODS: dict[str, Method] = dict.fromkeys(LEARNERS, _learn)

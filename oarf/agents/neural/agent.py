@@ -1,0 +1,121 @@
+"""An agent: a network for some kinds of decision, and rules for the rest."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from oarf.agents.bench import Bench, Scores
+from oarf.agents.neural.candidates import Candidates, joined
+from oarf.agents.neural.runs import HOLD, Runs
+from oarf.agents.neural.scorer import Scorer
+from oarf.agents.race import violation
+from oarf.sim.decisions import Decision
+from oarf.sim.kernel import layout as k
+from oarf.sim.kernel import loop
+from oarf.sim.objective import Objective
+from oarf.sim.packing.program import Ask
+from oarf.sim.rule import Policy, Rule
+from oarf.sim.simulation import Simulation, Status
+from oarf.sim.world import World
+
+RUNS_AT_ONCE = 100
+DECISIONS_WATCHED = 8000
+MOST_STEPS_WATCHED = 1500  # of each run
+ROWS_WATCHED = 60_000
+
+
+@dataclass(frozen=True)
+class Agent:
+    """``policy`` takes the decisions that no scorer does."""
+
+    policy: Policy
+    scorers: Mapping[Decision, Scorer] = field(default_factory=dict)
+
+    @property
+    def asks(self) -> dict[Decision, Ask]:
+        return {kind: scorer.ask for kind, scorer in self.scorers.items()}
+
+    def using(self, kind: Decision, scorer: Scorer) -> Agent:
+        return replace(self, scorers={**self.scorers, kind: scorer})
+
+    def without(self, kind: Decision) -> Agent:
+        return replace(self, scorers={d: one for d, one in self.scorers.items() if d != kind})
+
+    def following(self, rule: Rule) -> Agent:
+        """This agent with a rule in place of its network, or rule, for that kind of decision."""
+        policy = Policy(self.policy.name, (rule,)).over(self.policy)
+        return replace(self.without(rule.decides), policy=policy)
+
+    def choices(self, runs: Runs) -> np.ndarray:
+        """Answer the runs that wait for one of the scorers, and hold the others."""
+        choices = np.full(len(runs), HOLD)
+        for kind, scorer in self.scorers.items():
+            if len(waiting := runs.waiting_for(kind)):
+                choices[waiting] = scorer.choose(runs.candidates(kind, waiting))
+        return choices
+
+    def evaluate(self, bench: Bench, runs: int | range, purpose: str = "simulate") -> Scores:
+        """Run in the same worlds as ``bench.evaluate``, and give its scores for one policy."""
+        if not self.scorers:
+            return bench.evaluate([self.policy], runs, purpose)
+        runs = range(runs) if isinstance(runs, int) else runs
+        results, started = [], time.thread_time()
+        for first in range(0, len(runs), RUNS_AT_ONCE):
+            worlds = [bench.worlds.get(purpose, run) for run in runs[first : first + RUNS_AT_ONCE]]
+            many = Runs(worlds, Objective(()), self.policy, self.asks, bench.measures)
+            while not many.ended.all():
+                many.step(self.choices(many))
+            results += [_result(simulation) for simulation in many.simulations]
+        return bench.scores(np.array([results]), time.thread_time() - started)
+
+    def watch(
+        self, bench: Bench, kind: Decision, ask: Ask, purpose: str
+    ) -> tuple[Candidates, np.ndarray] | None:
+        """A sample of the decisions of one kind, with the choices made; None if there are none."""
+        count = int(np.clip(DECISIONS_WATCHED / bench.steps_a_run, 16, RUNS_AT_ONCE))
+        worlds = [bench.worlds.get(purpose, run) for run in range(count if bench.is_random else 1)]
+        runs = Runs(worlds, Objective(()), self.policy, {**self.asks, kind: ask})
+        seen: list[Candidates] = []
+        made = []
+        while len(seen) < MOST_STEPS_WATCHED and not runs.ended.all():
+            choices = self.choices(runs)
+            if len(waiting := runs.waiting_for(kind)):
+                if kind not in self.scorers:
+                    choices[waiting] = runs.suggested[waiting]
+                seen.append(runs.candidates(kind, waiting))
+                made.append(choices[waiting])
+            runs.step(choices)
+        if not seen:
+            return None
+        candidates = joined(seen)
+        share = min(DECISIONS_WATCHED / len(candidates), ROWS_WATCHED / len(candidates.rows), 1.0)
+        order = np.random.default_rng(bench.seed).permutation(len(candidates))
+        kept = order[: max(round(share * len(order)), 1)]
+        return candidates.take(kept), np.concatenate(made)[kept]
+
+    def simulate(self, world: World, objective: Objective, **options: Any) -> Simulation:
+        """Do one whole run. The ``options`` are those of ``Simulation``."""
+        simulation = Simulation(world, objective, self.policy, asks=self.asks, **options)
+        while simulation.advance() == Status.DECISION:
+            rows = simulation.observe().astype(np.float32)
+            candidates = Candidates(rows, np.array([len(rows)]))
+            simulation.choose(self.scorers[simulation.decision].choose(candidates)[0])
+        return simulation
+
+
+def standing(bench: Bench, scores: Scores) -> tuple[float, float]:
+    """Lower is better: how far the limits are broken, and then the objective."""
+    return float(violation(bench, scores.excess)[0]), float(scores.objective.mean())
+
+
+def _result(simulation: Simulation) -> np.ndarray:
+    """A finished run's row, as the kernel writes it for a bench."""
+    tables = simulation.engine.tables
+    tables.put(results=np.empty(len(simulation.values) + k.RESULTS))
+    loop._record(tables)
+    return tables.results

@@ -1,0 +1,67 @@
+"""Which decisions come up, and what a network reads in them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from oarf.agents.bench import Bench
+from oarf.agents.inputs import default_inputs, scaled_input
+from oarf.agents.neural.agent import Agent
+from oarf.agents.race import runs_a_look
+from oarf.sim.classes import DefinedClass
+from oarf.sim.decisions import Decision
+from oarf.sim.objective import Objective
+from oarf.sim.packing.program import Ask, is_readable
+from oarf.sim.rule import Input, Policy
+from oarf.sim.simulation import Simulation, Status
+
+# A linear score has no use for what all the candidates share, but a network can switch on it.
+_SHARED = {
+    Decision.SEQUENCING: ("WorkQueued",),
+    Decision.ROUTING: ("Slack",),
+}
+
+
+def count_choices(bench: Bench, policy: Policy, kind: Decision, machines: Sequence[str]) -> int:
+    """How often a few runs offer a choice of this kind."""
+    count, asks = 0, {kind: _ask((), kind, machines)}
+    for run in range(runs_a_look(bench)):
+        simulation = Simulation(bench.worlds.get("sample", run), Objective(()), policy, asks=asks)
+        while simulation.engine.advance() == Status.DECISION:
+            count += 1
+    return count
+
+
+def _ask(inputs: Sequence[Input | DefinedClass], kind: Decision, machines: Sequence[str]) -> Ask:
+    return Ask(tuple(inputs), tuple(machines) if kind == Decision.SEQUENCING else ())
+
+
+def network_inputs(
+    bench: Bench,
+    agent: Agent,
+    kind: Decision,
+    allowed: Sequence[str] = (),
+    machines: Sequence[str] = (),
+) -> Ask | None:
+    """The search's inputs and the objective's classes, less those that add nothing in a sample.
+
+    None means that there is nothing to learn: no choice comes up, or its candidates look alike.
+    """
+    shop, objective = bench.shop, bench.objective
+    inputs: list[Input | DefinedClass] = [*default_inputs(shop, objective, kind, allowed)]
+    if not allowed:
+        shared = (*_SHARED.get(kind, ()), *(("TimeLeft",) if shop.market else ()))
+        inputs += [scaled_input(shop, name, "LogOnePlus") for name in shared]
+        classes = (one for m in objective.measures for one in (m.applies_to, m.during) if one)
+        inputs += [one for one in classes if is_readable(one, kind)]
+    seen = agent.watch(bench, kind, _ask(inputs, kind, machines), "sample") if inputs else None
+    if seen is None:
+        return None
+    candidates = seen[0]
+    if (candidates.rows == candidates.spread(candidates.rows[candidates.starts])).all():
+        return None
+    distinct = {column.tobytes(): at for at, column in reversed([*enumerate(candidates.rows.T)])}
+    kept = [at for at in sorted(distinct.values()) if np.ptp(candidates.rows[:, at]) > 0]
+    return _ask([inputs[at] for at in kept], kind, machines)

@@ -1,0 +1,139 @@
+"""The forms that a reward can take for one objective, and the prices that make limits hold."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from oarf.agents.bench import Bench
+from oarf.agents.race import allowed_breaks, margin
+from oarf.sim.classes import DefinedClass
+from oarf.sim.decisions import Decision
+from oarf.sim.figures import figures
+from oarf.sim.objective import Constraint, Cost, Measure, Objective
+from oarf.sim.rule import Policy
+
+FORMS = {
+    "final": "the whole cost, at the end of a run",
+    "accruing": "the cost as it accrues",
+    "shaped": "the cost as it accrues, with potential-based shaping",
+    "surrogate": "shaped, with each maximum replaced by a cost that accrues",
+}
+# A surrogate charges for time above thresholds: each a share of the way up to the level that the
+# maximum reaches, with a weight. The rising weights make the cost convex, like a soft maximum.
+STAIRS = ((0.0, 1.0), (0.25, 2.0), (0.5, 4.0), (1.0, 8.0))
+GROWS_WITH_TIME = ("FlowTime", "WaitingTime", "Tardiness", "Lateness")
+GAUGE_RUNS = 8
+MOST_PRICE = 200.0
+
+
+@dataclass(frozen=True)
+class Reward:
+    """``costs`` are the objective's. Each of ``limits`` is charged too, at a learned price."""
+
+    form: str
+    costs: tuple[Cost, ...]
+    limits: tuple[tuple[Cost, ...], ...] = ()
+
+    @property
+    def parts(self) -> tuple[tuple[Cost, ...], ...]:
+        return (self.costs, *self.limits)
+
+    @property
+    def measures(self) -> tuple[Measure, ...]:
+        return tuple(dict.fromkeys(cost.measure for part in self.parts for cost in part))
+
+    @property
+    def is_shaped(self) -> bool:
+        return self.form in ("shaped", "surrogate")
+
+
+def forms_of(objective: Objective, kind: Decision) -> tuple[str, ...]:
+    """The forms that an objective allows. The first is the default."""
+    maxima = [cost.measure.about for cost in objective.reward(kind) if cost.measure.is_maximum]
+    plain = ("shaped", "accruing", "final")
+    if set(maxima) - {"Makespan"}:
+        return ("surrogate", *plain)
+    # The makespan accrues as the clock runs, so it is a sound reward as it stands.
+    return (*plain, "surrogate") if maxima else plain
+
+
+def reward_for(bench: Bench, kind: Decision, form: str, rival: Policy) -> Reward:
+    """Build a form of the derived reward. Surrogates and limits take their scale from ``rival``."""
+    costs = bench.objective.reward(kind)
+    if form == "surrogate":
+        costs = tuple(part for cost in costs for part in _accruing(bench, cost, rival))
+    limits = tuple(_charge(bench, limit, costs, rival) for limit in bench.objective.constraints)
+    return Reward(form, costs, limits)
+
+
+def repriced(prices: np.ndarray, bench: Bench, excess: np.ndarray) -> np.ndarray:
+    """One step of dual ascent, from how far some runs (the rows) pass each limit (a column).
+
+    It aims for the same room to spare as the search, so that the final test can show a limit holds.
+    """
+    steps = []
+    for limit, column in zip(bench.objective.constraints, np.minimum(excess, 1e100).T, strict=True):
+        if limit.measure.is_maximum:
+            judged = np.quantile(column, 1 - allowed_breaks(limit))
+        else:
+            judged = column.mean() + margin(column.std(), bench)
+        steps.append(np.clip(4 * judged / _size(limit), -0.3, 1.0))
+    # Steps grow with the price, since training has time for only a few of them.
+    return np.clip(prices + (0.5 + prices) * steps, 0.0, MOST_PRICE)
+
+
+def _sign(limit: Constraint) -> int:
+    return 1 if limit.sense == "at most" else -1
+
+
+def _size(limit: Constraint) -> float:
+    return abs(limit.bound) or 1.0
+
+
+def _charge(
+    bench: Bench, limit: Constraint, costs: tuple[Cost, ...], rival: Policy
+) -> tuple[Cost, ...]:
+    """At price 1, passing a limit by 1% costs as much as 1% of the objective."""
+    typical = abs(_gauge(bench, costs, rival)) or 1.0
+    cost = Cost(limit.measure, _sign(limit) * typical / _size(limit))
+    return _accruing(bench, cost, rival, limit.bound)
+
+
+def _accruing(
+    bench: Bench, cost: Cost, rival: Policy, level: float | None = None
+) -> tuple[Cost, ...]:
+    """Stand in for a maximum, which says nothing until a record falls, with costs of its size."""
+    measure = cost.measure
+    if not measure.is_maximum:
+        return (cost,)
+    reached = _gauge(bench, (Cost(measure),), rival)
+    level = reached if level is None else level
+    span = max(abs(level), figures(bench.shop).mean_work)
+    if measure.about in GROWS_WITH_TIME and cost.weight > 0:
+        parts = tuple(
+            Cost(_above(measure, level - (1 - share) * span), weight) for share, weight in STAIRS
+        )
+    else:
+        about = "FlowTime" if measure.about == "Makespan" else measure.about
+        parts = (Cost(replace(measure, about=about, statistic="Mean")),)
+    scale = cost.weight * span / max(abs(_gauge(bench, parts, rival)), span)
+    return tuple(Cost(part.measure, scale * part.weight) for part in parts)
+
+
+def _above(measure: Measure, threshold: float) -> Measure:
+    """The total that accrues while an order's value is at or above ``threshold``."""
+    test: tuple = (">=", measure.about, float(threshold))
+    if measure.applies_to:
+        test = ("and", measure.applies_to.test, test)
+    above = DefinedClass(f"{measure.about}Above{threshold:g}", "order", test)
+    return replace(measure, statistic="Total", applies_to=above)
+
+
+def _gauge(bench: Bench, costs: tuple[Cost, ...], rival: Policy) -> float:
+    """What these costs come to under the rival, on average."""
+    gauge = Bench(bench.shop, Objective(costs), bench.seed, workers=bench.workers)
+    gauge.worlds = bench.worlds
+    scores = gauge.evaluate([rival], GAUGE_RUNS if bench.is_random else 1, "gauge")
+    return float(np.mean(scores.values[0] @ gauge.weights))
