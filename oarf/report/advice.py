@@ -112,7 +112,7 @@ def _first_look(study: Study, verdict: str, gains: tuple[Gain, ...]) -> tuple[st
         return (
             "unsure",
             headline,
-            f"No rule has been learned yet. The best textbook rule in a short trial, {name}, {found}",
+            f"No rule has been learned yet. In a short trial, {name} came first. It {found}",
         )
     if wins:
         return "good", f"{opening} comes out ahead", f"It {found}"

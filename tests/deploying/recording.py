@@ -153,13 +153,15 @@ def in_sqlite(plan, decisions):
 def in_libreoffice(plan, decisions, folder, soffice):
     paths = [folder / f"decision-{at}.xlsx" for at in range(len(decisions))]
     for path, d in zip(paths, decisions, strict=True):
-        copies = plan.lookups["copies"]
-        rows = sum(int(copies.get((line["resource"],), 1)) for line in d.table) + 1
-        write_workbook(path, plan, d.table, d.now, rows)
+        write_workbook(path, plan, d.table, d.now, rows_for(plan, d.table))
     return [
         [dict(zip(header, row, strict=True)) for row in rows if row[0]]
         for _, header, *rows in recalculated(paths, soffice)
     ]
+
+
+def rows_for(plan, table):
+    return sum(int(plan.lookups["copies"].get((line["resource"],), 1)) for line in table) + 1
 
 
 def recalculated(paths, soffice):
