@@ -36,11 +36,7 @@ class Drafts:
         self.may_wait = not allowed or self.wait.about in allowed
         self.urgency = [
             Term(coefficient, scaled_input(shop, name, PLAIN))
-            for name, coefficient in (
-                ("Slack", 1),
-                ("WorkRemaining", -0.4),
-                ("WorkAlongRoute", -0.6),
-            )
+            for name, coefficient in (("TimeUntilDue", 1), ("WorkAlongRoute", -0.7))
             if not allowed or name in allowed
         ]
 
@@ -102,12 +98,12 @@ class Drafts:
         return list(dict.fromkeys([together, *alone]))
 
     def _by_urgency(self, rule: Rule, sample: Sample) -> Rule:
-        """Set apart the orders whose slack will not cover the work and the queues ahead of them."""
+        """Set apart the orders that are due sooner than the queues ahead of them will clear."""
         if rule.decides != Decision.SEQUENCING or all(one.about != "Slack" for one in rule.inputs):
             return rule
         terms = tuple(t for t in self.urgency if np.ptp(sample.columns[t.input]) > 0)
         total = sample.sum([(term.coefficient, term.input) for term in terms])
-        bound = float(np.clip(0, *np.quantile(total, [0.2, 0.7])))
+        bound = float(np.clip(3, *np.quantile(total, [0.2, 0.7])))
         return split(rule, Condition(terms, bound)) if terms else rule
 
     def widened(self, policy: Policy, samples: Samples) -> Policy:

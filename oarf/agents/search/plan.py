@@ -28,7 +28,7 @@ from oarf.sim.rule import Policy
 EXPLORING = 0.8  # of the budget
 SMALLER_SIZES = (12, 8, 4)
 FIRST_STEP, LATER_STEP = 0.7, 0.4
-TOLERATED_LOSS = 0.01  # of the objective, for a smaller rule, if it is also within noise
+TOLERATED_LOSS = 0.02  # of the gain, for a smaller rule, if it is also within noise
 
 # Yields whenever it could be stopped, and returns a policy.
 Work = Generator[None, None, Policy]
@@ -227,7 +227,7 @@ class _Search:
         for at in sorted(range(len(ladder)), key=lambda at: ladder[at].size):
             loss = saving(scores.objective[best], scores.objective[at], bench.is_random)
             noise = (loss.high - loss.mean) / 2 if loss.high is not None else 0.0
-            slight = loss.mean <= min(noise, TOLERATED_LOSS * abs(means[best])) + 1e-12
+            slight = loss.mean <= min(noise, TOLERATED_LOSS * abs(means[-1] - means[best])) + 1e-12
             if at == best or (broken[at] <= broken[best] and np.isfinite(means[at]) and slight):
                 return ladder[at]
         return self.task.rival

@@ -53,6 +53,8 @@ class Tuner:
             "randn": lambda *shape: rng.standard_normal(shape),
             # Scores can be scaled freely, so nothing else keeps the steps from running away.
             "maxstd": 4 * step / count**0.5,
+            # Steps that shrink far below the noise of the runs learn nothing more.
+            "minstd": 0.5 * step / count**0.5 * bench.is_random,
         }
         import cma  # takes a second, which solve and simulate should not pay
 
