@@ -57,5 +57,5 @@ class Hosting(Adapting):
     def host_options(self, policy: Policy | str | None = None, **options: Any) -> dict[str, Any]:
         """What a host needs. It gets a twin of this shop, so that its beliefs stay its own."""
         chosen = self.policy(policy) if policy is None or isinstance(policy, str) else policy
-        own = {"shop": self.shop, "objective": self.objective, "derive": self.copy().believe}
+        own = {"shop": self.shop, "objective": self.objective, "reasoner": self.copy()}
         return own | {"policy": chosen.over(self.current)} | options

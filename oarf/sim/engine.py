@@ -33,7 +33,7 @@ class Engine:
     def __init__(self, shop: Shop, program: Program, *, log: bool = False) -> None:
         self.shop, self.logs = shop, log
         self.tables = Tables()
-        self._drive = _drive()
+        _drive()  # compile now, not in the first run
         self._slots, self._candidates, self._rows = 128, 128 + len(shop.products), 1024
         floor = pack_floor(shop).tables
         changing = ("floor", "machines", "stations", "sources", "vehicles", "products")
@@ -71,7 +71,7 @@ class Engine:
         self.tables.run["status"] = k.FRESH
 
     def advance(self, until: float = math.inf) -> int:
-        while (status := self._drive(self.tables.address, until)) == k.FULL:
+        while (status := _drive()(self.tables.address, until)) == k.FULL:
             self.make_room()
         return status
 

@@ -52,6 +52,9 @@ class World:
     sales: np.ndarray
     tables: dict[Any, Any] = field(default_factory=dict, repr=False)  # kept by oarf.sim.packing
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"tables": {}}  # they hold addresses, which a copy must not use
+
 
 def draw(shop: Shop, seed: int = 0, run: int = 0, purpose: str = "simulate") -> World:
     """Draw a world. Worlds that differ in ``seed``, ``run`` or ``purpose`` share nothing random."""

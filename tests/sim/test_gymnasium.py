@@ -1,4 +1,6 @@
+import copy
 import math
+import pickle
 import subprocess
 import sys
 from dataclasses import replace
@@ -211,3 +213,31 @@ def test_a_running_episode_can_be_disturbed():
     assert env.step(0)[2]
     assert rows_of(shop, env.simulation.schedule()) == [("a", "lathe", 0, 4), ("c", "lathe", 4, 5)]
     assert -sum(follow(env)) == pytest.approx(simulated(shop).cost())
+
+
+def rest_of(env, action):
+    rewards, ended = [], False
+    while not ended:
+        _, reward, ended, *_ = env.step(action)
+        rewards.append(reward)
+    return rewards
+
+
+def test_a_copy_goes_on_by_itself(gear_shop):
+    env = gear_shop.environment()
+    env.reset(seed=2)
+    for _ in range(50):
+        env.step(1)
+    same, other = copy.deepcopy(env), copy.deepcopy(env)
+    expected = rest_of(env, 0)
+    del env
+    assert rest_of(other, 1) != expected == rest_of(same, 0)
+
+
+def test_a_pickled_environment_goes_on_and_resets():
+    env = ShopEnv(shop_of(on_lathe(4, 2, 1)), TOTAL_FLOW_TIME)
+    env.reset()
+    env.step(0)
+    twin = pickle.loads(pickle.dumps(env))
+    assert rest_of(twin, 1) == rest_of(env, 1) == [-2 * 1 - 2]
+    assert sum(follow(twin)) == -4 - 6 - 7

@@ -206,3 +206,20 @@ def test_the_code_on_the_pages_runs(page, gear_shop, capsys):
     blocks = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
     exec("".join(blocks).replace("gears/shop.ttl", str(gear_shop.path)), {})
     assert capsys.readouterr().out
+
+
+def test_a_situation_that_is_stated_as_the_shop_runs(gear_shop):
+    env = simpy.Environment()
+    shop = gear_shop.simpy(env)
+    env.run(1000)
+    shop.add_statements(
+        """:Calm a owl:Class ; owl:equivalentClass [ a owl:Class ; owl:intersectionOf ( oarf:Shop
+        [ a owl:Restriction ; owl:onProperty oarf:machinesDown ; owl:hasValue 0 ] ) ] ."""
+    )
+    costs = shop.add_belief("FlowTime", statistic="Total", during="Calm").costs
+    (measure,) = [one.measure for one in costs if one not in gear_shop.objective.costs]
+    shop.break_down("grinder", 5000)
+    env.run(6000)
+    assert shop.value(measure) == 0
+    env.run(shop.ended)
+    assert shop.value(measure) > 0

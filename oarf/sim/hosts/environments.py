@@ -6,7 +6,7 @@ slot of the chosen candidate.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from oarf.sim.errors import OarfError
-from oarf.sim.hosts.beliefs import Adaptive
+from oarf.sim.hosts.beliefs import Adaptive, Reasoner
 from oarf.sim.hosts.seats import Seats
 from oarf.sim.hosts.stepping import LARGEST
 from oarf.sim.kernel import layout as k
@@ -33,9 +33,18 @@ class _Seated(Adaptive):
 
     def _seat(self, seats: Seats) -> tuple[spaces.Box, spaces.Discrete]:
         self._seats = seats
+        self._take_views()
         self.decides, self.inputs, self.columns = seats.decides, seats.inputs, seats.columns
         shape = seats.seen.shape[1:]
         return spaces.Box(-LARGEST, LARGEST, shape, np.float32), spaces.Discrete(shape[0])
+
+    @abstractmethod
+    def _take_views(self) -> None:
+        """Keep views of the seats' arrays, since making one costs as much as a step."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._take_views()
 
     @property
     def measures(self) -> tuple[Measure, ...]:
@@ -66,15 +75,18 @@ class ShopEnv(_Seated, Env[np.ndarray, np.int64]):
         shop: Shop,
         objective: Objective,
         *,
-        derive: Callable[..., Objective] | None = None,
+        reasoner: Reasoner | None = None,
         render_mode: None = None,
         **options: Any,
     ) -> None:
-        self._derive = derive
+        self._reasoner = reasoner
         seats = Seats(1, shop, objective, **options)
         self.observation_space, self.action_space = self._seat(seats)
+        self._slots, self._running = seats.masks.shape[1], False
+
+    def _take_views(self) -> None:
+        seats = self._seats
         self._seen, self._mask, self._action = seats.seen[0], seats.masks[0], seats.seats["action"]
-        self._slots, self._running = len(self._mask), False
 
     @property
     def simulation(self) -> Simulation:
@@ -130,19 +142,21 @@ class ShopVectorEnv(_Seated, VectorEnv):
         num_envs: int = 1,
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        derive: Callable[..., Objective] | None = None,
+        reasoner: Reasoner | None = None,
         render_mode: None = None,
         **options: Any,
     ) -> None:
         mode = AutoresetMode(autoreset_mode)
         if mode == AutoresetMode.DISABLED or num_envs < 1:
             raise OarfError("Give at least 1 environment, and the mode NextStep or SameStep.")
-        self.num_envs, self.metadata, self._derive = num_envs, {"autoreset_mode": mode}, derive
+        self.num_envs, self.metadata, self._reasoner = num_envs, {"autoreset_mode": mode}, reasoner
         single = self._seat(Seats(num_envs, shop, objective, **options))
         self.single_observation_space, self.single_action_space = single
         self.observation_space, self.action_space = (batch_space(one, num_envs) for one in single)
         self.simulations = self._seats.simulations
         self._ended: list[int] = []
+
+    def _take_views(self) -> None:
         seats = self._seats.seats
         self._actions, self._rewards = seats["action"], seats["reward"]
         self._shown = {name: seats[name] for name in ("decision", "suggested", "time", "elapsed")}

@@ -12,7 +12,7 @@ import simpy
 from simpy.events import NORMAL, EventPriority
 
 from oarf.sim.figures import check_load
-from oarf.sim.hosts.beliefs import Adaptive
+from oarf.sim.hosts.beliefs import Adaptive, Reasoner
 from oarf.sim.hosts.gauges import open_orders, read_property
 from oarf.sim.hosts.naming import known
 from oarf.sim.kernel import layout as k
@@ -70,10 +70,10 @@ class ShopProcess(Adaptive):
         policy: Policy | None = None,
         *,
         measures: Sequence[Measure] = (),
-        derive: Callable[..., Objective] | None = None,
+        reasoner: Reasoner | None = None,
     ) -> None:
         check_load(world.shop)
-        self.env, self.shop, self._derive = env, world.shop, derive
+        self.env, self.shop, self._reasoner = env, world.shop, reasoner
         self.ended = env.event()
         self._simulation = Simulation(world, objective, policy, measures=measures, log=True)
         self._machines = [one.name for one in self.shop.machines + self.shop.second_resources]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -64,21 +65,33 @@ class Seats:
             inputs = default_inputs(shop, objective, self.decides)
         self.inputs = tuple(Input(one) if isinstance(one, str) else one for one in inputs)
         asks, self._sources, self.columns = _layout(self.inputs, self.decides, machines)
-        self._worlds = worlds or (lambda seed, run: draw(shop, seed, run))
+        self._worlds = worlds or partial(draw, shop)
         first = self._worlds(0, 0)
         self.simulations = [
             Simulation(first, objective, policy, asks=asks, log=log) for _ in range(count)
         ]
         self.seats = np.zeros(count, SEAT)
-        self.seats["address"] = [one.engine.tables.address for one in self.simulations]
         self.seen = np.zeros((count, slots, len(self.columns)), np.float32)
         self.masks = np.zeros((count, slots), np.int8)
         self.seed, self.next_run = -1, 0
-        self._step = step_function()
         threads = min(threads or min(os.cpu_count() or 1, count // SEATS_A_THREAD), count)
         self._shares = [*pairwise(np.linspace(0, count, max(threads, 1) + 1).astype(int).tolist())]
-        self._pool = ThreadPoolExecutor(threads - 1, "oarf") if threads > 1 else None
+        self._connect()
+
+    def _connect(self) -> None:
+        """Set up what belongs to this process and to this object, and so cannot be copied."""
+        helpers = len(self._shares) - 1
+        self._pool = ThreadPoolExecutor(helpers, "oarf") if helpers else None
+        self._step = step_function()
+        self.seats["address"] = [one.engine.tables.address for one in self.simulations]
         self._bind()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | dict.fromkeys(("_pool", "_step", "_arrays"))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._connect()
 
     def _bind(self) -> None:
         first = self.simulations[0]

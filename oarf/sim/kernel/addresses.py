@@ -52,7 +52,7 @@ _KINDS = {name: numba.from_dtype(dtype) for name, dtype in TABLES.items()}
 class _TablesOfState(AttributeTemplate):
     key = StateType
 
-    def generic_resolve(self, state: StateType, name: str) -> types.Type | None:
+    def generic_resolve(self, state: StateType, name: str) -> types.Type | None:  # type: ignore[override]
         if name not in _KINDS:
             return None
         return _KINDS[name] if name in SINGLE_ROWS else TableType(_KINDS[name])

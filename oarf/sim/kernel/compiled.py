@@ -68,7 +68,7 @@ def compiled(function: Callable[..., Any], signature: Any) -> Any:
         _locator_classes = (Locator,)  # type: ignore[assignment]
 
     class Cache(caching.Cache):
-        _impl_class = Implementation
+        _impl_class = Implementation  # type: ignore[assignment]
 
         def load_overload(self, signature: Any, context: Any) -> Any:
             # The parent first loads all of Numba's typing rules, which only compiling needs.
@@ -79,7 +79,7 @@ def compiled(function: Callable[..., Any], signature: Any) -> Any:
                     make_callable(inner)
             return found
 
-    dispatcher = CPUDispatcher(function, {}, dict(OPTIONS), pipeline_class=WholeCompiler)
+    dispatcher: Any = CPUDispatcher(function, {}, dict(OPTIONS), pipeline_class=WholeCompiler)
     dispatcher._cache = Cache(function)
     with FileLock(folder.with_suffix(".lock")):
         dispatcher.compile(signature)

@@ -58,7 +58,7 @@ class WholeCompiler(compiler.Compiler):
 
 @cache
 def _piece(function: Callable[..., Any], arguments: tuple[types.Type, ...]) -> Any:
-    flags = compiler.Flags()
+    flags: Any = compiler.Flags()
     flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = flags.no_rewrites = True
     flags.nrt, flags.error_model = False, "numpy"
     flags.forceinline = function in INLINED

@@ -29,6 +29,14 @@ class Tables:
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(name)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A copy must have addresses of its own, or it would run in the original's memory.
+        own = {name: table for name, table in vars(self).items() if name in TABLES}
+        return Tables, (), own | {name: np.array([own[name]]) for name in SINGLE_ROWS}
+
+    def __setstate__(self, tables: dict[str, np.ndarray]) -> None:
+        self.put(**tables)
+
     def put(self, **tables: np.ndarray) -> None:
         for name, table in tables.items():
             self.use(name, locate(name, table))
@@ -54,9 +62,8 @@ def blank(name: str, rows: int = 1, **columns: Any) -> np.ndarray:
 
 
 def of_rows(name: str, rows: list[dict[str, Any]]) -> np.ndarray:
-    return blank(
-        name, len(rows), **{key: [row[key] for row in rows] for key in rows[:1] and rows[0]}
-    )
+    keys = rows[0] if rows else {}
+    return blank(name, len(rows), **{key: [row[key] for row in rows] for key in keys})
 
 
 def tables_at(address: int) -> Any:

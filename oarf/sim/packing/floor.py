@@ -16,9 +16,11 @@ from oarf.sim.figures import availability, figures, is_buffered, is_gated, produ
 from oarf.sim.kernel import layout as k
 from oarf.sim.kernel.state import blank, of_rows
 from oarf.sim.properties import ARRIVALS_REMEMBERED
-from oarf.sim.shop import Machine, Setup, Shop, Source
+from oarf.sim.shop import Group, Machine, Setup, Shop, Sink, Source, Vehicle
 
 MOST_SETUP_CELLS = 50_000_000
+
+Placed = Machine | Source | Sink | Vehicle
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def _pack(shop: Shop) -> Floor:
     stations = {name: at for at, name in enumerate(shop.members)}
     named = (name for m in floor for s in m.setups for name in (s.after, s.before, m.set_up_for))
     families = {name: at for at, name in enumerate(dict.fromkeys(filter(None, named)), 1)}
-    placed = (*floor, *shop.sources, *shop.sinks, *shop.vehicles)
+    placed: tuple[Placed, ...] = (*floor, *shop.sources, *shop.sinks, *shop.vehicles)
     areas = {name: at for at, name in enumerate(dict.fromkeys(part.area for part in placed))}
     moves = bool(shop.travel or shop.vehicles)
     travel = _travel(shop, areas) if moves else np.zeros((0, 0))
@@ -107,7 +109,7 @@ def _travel(shop: Shop, areas: dict[str, int]) -> np.ndarray:
     for travel in known:
         times[areas[travel.origin], areas[travel.destination]] = travel.takes
     # Second resources do not travel, so their lack of an area needs no travel time.
-    travelling = (*shop.machines, *shop.sources, *shop.sinks, *shop.vehicles)
+    travelling: tuple[Placed, ...] = (*shop.machines, *shop.sources, *shop.sinks, *shop.vehicles)
     by_area = {areas[part.area]: part for part in travelling}
     for origin, destination in np.argwhere(np.isnan(times)) if shop.travel else ():
         if origin in by_area and destination in by_area:
@@ -200,7 +202,8 @@ def _machines(shop: Shop, areas: dict[str, int], families: dict[str, int]) -> di
 
 
 def _stations(shop: Shop, index: dict[str, int], areas: dict[str, int]) -> dict[str, np.ndarray]:
-    parts = {part.name: part for part in (*shop.machines, *shop.second_resources, *shop.groups)}
+    stations: tuple[Machine | Group, ...] = (*shop.machines, *shop.second_resources, *shop.groups)
+    parts = {part.name: part for part in stations}
     places = {name: sum(m.places for m in members) for name, members in shop.members.items()}
     containing: dict[str, list[str]] = {}
     for name, machines in shop.members.items():

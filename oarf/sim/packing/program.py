@@ -300,7 +300,7 @@ class _Packer:
         parameters = parameters_of(rule) if rule.textbook else ()
         padding = [0.0] * (k.RULE_NUMBERS - 1 - len(parameters))
         self.spots[rule] = self.add_numbers(rule.waits_up_to, *parameters, *padding)
-        inputs = [*rule.inputs, *rule.classes]
+        inputs: list[Input | DefinedClass] = [*rule.inputs, *rule.classes]
         columns = {one: at for at, one in enumerate(inputs)}
         branches, conditions = self.rows["branches"], self.rows["conditions"]
         row = {
