@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass
 
 from oarf.agents.evidence import Estimate, Evidence, LimitCheck
 from oarf.agents.statistics import CONFIDENCE
 from oarf.report.study import RIVAL, RULE, TODAY, Study, same_rules
-from oarf.report.words import interval, listed, percent, rule_called, sign_of
+from oarf.report.words import listed, percent, rule_called, sign_of
 
 
 @dataclass(frozen=True)
@@ -125,23 +126,23 @@ def _broken(limits: tuple[LimitCheck, ...]) -> str:
 
 
 def _against(gains: tuple[Gain, ...]) -> str:
-    """A clause such as ``does 30% better than today's FIFO, and no better than SPT``."""
+    """A clause such as ``is 30% better than today's FIFO, and no better than the best …``."""
 
     def one(item: Gain) -> str:
-        rival = (
-            f"today's {item.over}"
-            if item.role == "current"
-            else f"the best textbook rule, {item.over}"
-        )
+        rival = f"the best textbook rule, {item.over}"
+        if item.role == "current":
+            rival = f"today's {item.over}"
+        elif ", " in re.sub(r"\(.*?\)", "", item.over):
+            rival = "the best combination of textbook rules"
         sign, size = sign_of(item.gain), abs(item.gain.mean)
+        word = "better" if sign == "good" else "worse"
         if sign == "unsure":
-            spread = f" ({interval(item.gain)})" if size > 1e-9 and interval(item.gain) else ""
-            return f"{'not clearly' if spread else 'no'} better than {rival}{spread}"
+            return f"{'not clearly' if item.gain.mean > 1e-9 else 'no'} better than {rival}"
         if math.isinf(size):
-            return f"{'better' if sign == 'good' else 'worse'} than {rival}, as one of them stalls"
-        return f"{percent(size)} {'better' if sign == 'good' else 'worse'} than {rival}"
+            return f"{word} than {rival}, as one of them stalls"
+        return f"{percent(size)} {word} than {rival}"
 
-    return f"does {', and '.join(map(one, gains))}" if gains else "is what the shop uses today"
+    return f"is {', and '.join(map(one, gains)) or 'what the shop uses today'}"
 
 
 def _confidence(study: Study, runs: int, level: float) -> str:

@@ -72,6 +72,8 @@ def condition_words(test: Test) -> str:
     """A condition, with a scale that all its terms share taken into the bound."""
     if isinstance(test, Membership):
         return f"the {test.of.of} is in {test.of.name}"
+    if flag := _flag_words(test):
+        return flag
     terms, factor = test.terms, 1.0
     forms = {(term.input.transform, term.input.scale) for term in terms}
     if len(forms) == 1 and min(forms)[0] == "Identity":
@@ -92,11 +94,28 @@ def condition_words(test: Test) -> str:
     return f"{weighted_sum(left)} is {' and '.join(limits) or 'anything'}"
 
 
+def _is_flag(about: str) -> bool:
+    return about in PROPERTIES and PROPERTIES[about].unit == "flag"
+
+
+def _flag_words(test: Condition) -> str:
+    """For a condition that only asks whether a flag is set."""
+    if len(test.terms) != 1 or not _is_flag(test.terms[0].input.about):
+        return ""
+    (term,) = test.terms
+    when_unset, when_set = (
+        test.at_least <= value < test.below for value in (0, term.coefficient / term.input.scale)
+    )
+    if when_set == when_unset or term.input.transform != "Identity":
+        return ""
+    return f"“{label(term.input.about)}” {'holds' if when_set else 'does not hold'}"
+
+
 def preference(term: Term) -> str:
     """Which candidates a term moves forward."""
     about, transform = term.input.about, term.input.transform
     low = (term.coefficient > 0) != (transform in _BELOW_ZERO)
-    if about in PROPERTIES and PROPERTIES[about].unit == "flag":
+    if _is_flag(about):
         return f"{'not ' * low}“{label(about)}”"
     side = " when below 0" if transform in _BELOW_ZERO else ""
     side = " when above 0" if transform in _ABOVE_ZERO and about in _SIGNED else side
@@ -118,6 +137,11 @@ def branch_words(rule: Rule, at: int) -> str:
         else "It"
     )
     wishes = list(dict.fromkeys(preference(t) for t in by_strength(branch) if t.coefficient))
+    for whole in [w.removesuffix(" when above 0") for w in wishes if w.endswith("above 0")]:
+        if f"{whole} when below 0" in wishes:
+            wishes = list(
+                dict.fromkeys(whole if w.startswith(f"{whole} when") else w for w in wishes)
+            )
     if not wishes:
         return f"{opening} gives the score {number(branch.constant)}."
     return f"{opening} favours {listed(wishes, most=len(wishes))}."

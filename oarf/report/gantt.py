@@ -16,11 +16,12 @@ from oarf.sim.shop import Shop
 from oarf.sim.simulation import Simulation
 
 MOST_MACHINES, MOST_BARS, BARS_A_LANE, MOST_LANES, COLOURS = 20, 450, 36, 12, 8
+THINNEST = 120  # a bar of mean length is at least this part of the chart's width
 
 
 @dataclass(frozen=True)
 class Bar:
-    """``kind`` is late, timely, setup, down, or the number of a colour."""
+    """``kind`` is late, timely, setup, down, other, or the number of a colour."""
 
     left: float
     width: float
@@ -46,7 +47,8 @@ class Gantt:
     left_out: int
 
 
-def gantt(study: Study) -> Gantt | None:
+def gantt(study: Study, unit: float) -> Gantt | None:
+    """The axis has its ticks at round numbers of ``unit``."""
     shop, world, schedules = study.shop, study.bench.worlds.get(PURPOSE, 0), {}
     for policy in (study.today, study.rule)[: 1 + study.is_change]:
         run = Simulation(world, study.bench.objective, policy, log=True)
@@ -61,16 +63,21 @@ def gantt(study: Study) -> Gantt | None:
         fullest.machine[on_machine], (fullest.end - fullest.start)[on_machine], len(shop.machines)
     )
     machines = np.sort(np.argsort(-work, kind="stable")[:MOST_MACHINES]).tolist()
-    axis = _window(shop, list(schedules.values()), fullest, machines)
+    low, high = _window(shop, list(schedules.values()), fullest, machines)
+    marks = (tick * unit for tick in ticks(low / unit, high / unit, 6))
+    axis = Axis(low, high, tuple(mark for mark in marks if low <= mark <= high))
     charts = {name: [_track(shop, s, at, axis) for at in machines] for name, s in schedules.items()}
     kinds = {bar.kind for tracks in charts.values() for track in tracks for bar in track.bars}
     legend = {kind: words for kind, words in _legend(shop).items() if kind in kinds}
     return Gantt(axis, charts, legend, len(shop.machines) - len(machines))
 
 
-def _window(shop: Shop, schedules: list[Schedule], fullest: Schedule, machines: list[int]) -> Axis:
+def _window(
+    shop: Shop, schedules: list[Schedule], fullest: Schedule, machines: list[int]
+) -> tuple[float, float]:
     """The whole of a short run, or else a stretch from its middle."""
-    starts = np.sort(fullest.start[np.isin(fullest.machine, machines)])
+    shown = np.isin(fullest.machine, machines)
+    starts = np.sort(fullest.start[shown])
     room = min(
         MOST_BARS, BARS_A_LANE * sum(min(shop.machines[at].places, MOST_LANES) for at in machines)
     )
@@ -78,8 +85,12 @@ def _window(shop: Shop, schedules: list[Schedule], fullest: Schedule, machines: 
     if len(starts) > 1.5 * room:
         first = (len(starts) - room) // 2
         low, high = float(starts[first]), float(starts[first + room])
-    high = high if high > low else low + 1
-    return Axis(low, high, tuple(tick for tick in ticks(low, high, 5) if low <= tick <= high))
+    # In a shop that is mostly idle, so many bars would be hairs.
+    widest = THINNEST * float((fullest.end - fullest.start)[shown].mean())
+    if 0 < widest < high - low:
+        low = max(low, float(np.median(starts)) - widest / 2)
+        high = low + widest
+    return low, high if high > low else low + 1
 
 
 def _track(shop: Shop, s: Schedule, at: int, axis: Axis) -> Track:
@@ -120,14 +131,15 @@ def _kind(shop: Shop, s: Schedule, order: int) -> str:
         end = s.length if np.isnan(s.ended[order]) else s.ended[order]
         return "late" if end > s.due[order] else "timely"
     product = s.orders.word(s.orders.product[order])
-    if _by_product(shop) and product in shop.product:
-        return f"c{list(shop.product).index(product)}"
+    if _by_product(shop):
+        return f"c{list(shop.product).index(product)}" if product in shop.product else "other"
     return f"c{order % COLOURS}"
 
 
 def _legend(shop: Shop) -> dict[str, str]:
     products = {f"c{at}": one.label or one.name for at, one in enumerate(shop.products)}
     return (products if _by_product(shop) else {}) | {
+        "other": "other products",
         "timely": "an order that ends on time",
         "late": "an order that ends late",
         "setup": "setup",

@@ -54,15 +54,16 @@ def render(subject: Subject, study: Study) -> tuple[str, Advice]:
     policy, evidence = subject.policy, subject.evidence
     advice = advise(study, policy.name if policy else None, None if subject.stale else evidence)
     shown = policy or study.rule
-    costs = study.bench.objective.costs
+    costs, unit = study.bench.objective.costs, words.unit_for(study.shop)
+    by_size = sorted(costs, key=lambda cost: -abs(cost.weight * study.mean(TODAY, cost.measure)))
     text = _template().render(
         subject=subject,
         study=study,
         advice=advice,
         policy=shown,
-        unit=study.shop.time_unit,
+        unit=unit,
         typical=figures(study.shop),
-        goals=list(dict.fromkeys(cost.measure for cost in costs)),
+        goals=list(dict.fromkeys(cost.measure for cost in by_size)),
         everyday=everyday_measures(study.shop),
         sizes=_sizes(shown, None if subject.stale else evidence),
         standings=study.standings(
@@ -71,7 +72,7 @@ def render(subject: Subject, study: Study) -> tuple[str, Advice]:
         losers=who_loses(study, _classes(subject, study)) if study.is_change else None,
         trials=stress(study, subject.shifted if len(costs) > 1 else {}) if study.is_change else [],
         has_arrivals=has_arrivals(study.shop),
-        gantt=gantt(study),
+        gantt=gantt(study, unit.size),
     )
     return text, advice
 

@@ -99,5 +99,8 @@ def _reweighed(name: str, study: Study, objective: Objective) -> Trial:
     if set(bench.measures) <= set(study.bench.measures):
         values = study.scores.values[..., [study.bench.measures.index(m) for m in bench.measures]]
         total = np.where(np.isinf(study.scores.objective), np.inf, values @ bench.weights)
-        return _trial(name, study, bench, replace(study.scores, objective=total, values=values))
-    return _trial(name, study, bench, bench.evaluate(study.policies, study.runs, PURPOSE))
+        scores = replace(study.scores, objective=total, values=values)
+    else:
+        scores = bench.evaluate(study.policies, study.runs, PURPOSE)
+    # The runs are those of the shop as modelled, so they say nothing new of the limits.
+    return replace(_trial(name, study, bench, scores), broken=())

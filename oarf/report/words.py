@@ -4,12 +4,31 @@ from __future__ import annotations
 
 import math
 import re
+from dataclasses import dataclass
 
 from oarf.agents.evidence import Estimate
+from oarf.sim.figures import figures
 from oarf.sim.objective import MEASURABLE, Measure
 from oarf.sim.properties import PROPERTIES
+from oarf.sim.shop import SECONDS_IN, Shop
 
-_UNITS = {"second": "s", "minute": "min", "hour": "h", "day": "d"}
+_SYMBOLS = {"second": "s", "minute": "min", "hour": "h", "day": "days"}
+
+
+@dataclass(frozen=True)
+class Unit:
+    """The unit in which the page shows times. ``size`` is its length in the shop's own."""
+
+    name: str
+    size: float = 1.0
+
+
+def unit_for(shop: Shop) -> Unit:
+    """The shop's unit, or a longer one if an order's work comes to ten of those or more."""
+    sizes = {name: seconds / SECONDS_IN[shop.time_unit] for name, seconds in SECONDS_IN.items()}
+    longer = [name for name, size in sizes.items() if 1 < size <= figures(shop).mean_work / 10]
+    name = max(longer, key=sizes.__getitem__, default=shop.time_unit)
+    return Unit(name, sizes[name])
 
 
 def amount(value: float) -> str:
@@ -29,7 +48,7 @@ def percent(share: float, signed: bool = False) -> str:
 
 
 def interval(gain: Estimate) -> str:
-    if gain.low is None or gain.high is None:
+    if gain.low is None or gain.high is None or gain.high - gain.low < 1e-12:
         return ""
     return f"{percent(gain.low)} to {percent(gain.high)}"
 
@@ -56,15 +75,17 @@ def measure_name(measure: Measure) -> str:
     return text.replace("weighted by order weight", "(weighted)")
 
 
-def measured(value: float, measure: Measure, time_unit: str) -> str:
+def measured(value: float, measure: Measure, unit: Unit) -> str:
     kind = MEASURABLE[measure.about].unit
     if kind == "share" and measure.statistic != "Total" and not measure.weighted_by:
         return percent(value)
-    return duration(value, time_unit) if kind == "time" else amount(value)
+    return duration(value, unit) if kind == "time" else amount(value)
 
 
-def duration(value: float, time_unit: str) -> str:
-    return f"{amount(value)}\u00a0{_UNITS[time_unit]}" if math.isfinite(value) else "–"
+def duration(value: float, unit: Unit) -> str:
+    return (
+        f"{amount(value / unit.size)}\u00a0{_SYMBOLS[unit.name]}" if math.isfinite(value) else "–"
+    )
 
 
 def listed(names: list[str], most: int = 3) -> str:

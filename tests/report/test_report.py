@@ -159,6 +159,12 @@ def test_the_diagram_leads_to_the_first_branch_that_holds(paths):
         assert follow(diagram.tree_of(rule), x) == first
 
 
+def test_long_times_are_shown_in_a_longer_unit():
+    for work, shown in (300, "2,880 min"), (900, "48.0 h"), (20_000, "2.00 days"):
+        shop = Shop("one", (Machine("saw"),), orders=orders_of([Order("1", [("saw", work)])]))
+        assert words.duration(2880, words.unit_for(shop)).split() == shown.split()
+
+
 def test_a_condition_reads_in_the_shops_own_units():
     # slack/50 − 0.5 × work/50 < 2  ⇔  slack < 0.5 × work + 100
     terms = (Term(1, Input("Slack", scale=50)), Term(-0.5, Input("WorkRemaining", scale=50)))
