@@ -76,7 +76,7 @@ class Deploying(Base):
         """
         from oarf.plant.export.python import python_source
         from oarf.plant.export.sql import sql_source
-        from oarf.plant.export.workbook import write_workbook
+        from oarf.plant.export.workbook import is_as_written, write_workbook
 
         if to not in SUFFIXES:
             raise OarfError(f"There is no export to {to!r}; choose {', '.join(SUFFIXES)}.")
@@ -97,10 +97,8 @@ class Deploying(Base):
         path = output_path(
             out or self.path.with_name(f"{self.path.stem}_{kind}{SUFFIXES[to]}"), now, *self.files
         )
-        if out is None and path.exists() and to == "xlsx":
-            raise OarfError(
-                f"{path} is there already, and may hold your work; name a file with --out."
-            )
+        if out is None and to == "xlsx" and path.exists() and not is_as_written(path):
+            raise OarfError(f"{path} has been saved since it was exported; name a file with --out.")
         if to == "xlsx":
             write_workbook(path, plan, lines, rows=rows)
         else:

@@ -43,7 +43,7 @@ def read_orders(
     """
     table = read_table(path, ["order"], [*OF_ORDER, *OF_STEP], options)
     declared = [*attributes, *(name for one in shop.products for name, _ in one.attributes)]
-    frame = order_rows(table, _times(table, shop)).with_columns(_names_in_shop(table, shop))
+    frame = order_rows(table, _times(table, shop)).with_columns(names_in_shop(table, shop))
     if table.has("product") and not (table.has("resource") or table.has("step", "duration")):
         table = table.with_roles(["order"], OF_ORDER)
         refuse_repeats(table)
@@ -205,7 +205,7 @@ def resource_names(table: Table, role: str, shop: Shop | None) -> pl.Series:
     return _resolved(table, role, labels, "machine, group or second resource", NO_MACHINE_SPELLINGS)
 
 
-def _names_in_shop(table: Table, shop: Shop) -> Iterable[pl.Series]:
+def names_in_shop(table: Table, shop: Shop) -> Iterable[pl.Series]:
     """Resolve the names that an order's rows give. A product with its own steps may be any."""
     first = pl.col("name").first(ignore_nulls=True).over("order")
 

@@ -15,7 +15,7 @@ from oarf.plant.export.formulas import COLUMNS, DOWN, STATUSES
 from oarf.plant.export.plan import Cell, Plan
 from oarf.plant.export.runtime import read_cell
 from oarf.plant.moments import read_times
-from oarf.plant.order_table import NO_MACHINE, _names_in_shop, resource_names
+from oarf.plant.order_table import NO_MACHINE, names_in_shop, resource_names
 from oarf.plant.tables import Clock, Table, TableOptions, read_table
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.shop import SECONDS_IN, Alternative, Shop
@@ -108,7 +108,7 @@ def read_work(path: Path | str, plan: Plan, options: TableOptions | None = None)
     columns |= {
         r: _column(table, c, plan.shop) for r, c in cells.items() if table.has(r) and r not in times
     }
-    columns |= {names.name: names for names in _names_in_shop(table, plan.shop)}
+    columns |= {names.name: names for names in names_in_shop(table, plan.shop)}
     frame = pl.DataFrame(columns)
     _refuse_faults(table, frame, by_product)
     lines, rows = frame.to_dicts(), table.rows.tolist()

@@ -185,6 +185,15 @@ def test_the_exported_workbook_computes_and_warns(plant, tmp_path, need):
     assert not any(row[0] for row in short[2:] + typo[2:])
 
 
+def test_a_workbook_is_exported_again_unless_someone_has_saved_it(plant):
+    path = plant.export("xlsx", rows=5).path
+    first = path.read_bytes()
+    assert plant.export("xlsx", rows=5).path.read_bytes() == first
+    openpyxl.load_workbook(path).save(path)
+    with pytest.raises(OarfError, match="has been saved since"):
+        plant.export("xlsx", rows=5)
+
+
 def test_a_rule_for_another_decision_is_mentioned(plant, caplog):
     path = plant.export("sql", "SPT,LeastWork").path
     assert "also decides which machine an order goes to" in caplog.text

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -22,6 +23,7 @@ USUAL_ROWS, MOST_ROWS = 1000, 20_000
 LONGEST_FORMULA = 8192  # Excel's limit
 HEADER = {"bold": True, "bottom": 1, "bg_color": "#EEF2F5", "text_wrap": True, "valign": "top"}
 DATE = {"num_format": "yyyy-mm-dd hh:mm"}
+_WRITTEN = datetime(2024, 1, 1)
 _ROW = "\0"  # stands for the row's number in a formula
 _NOW, _DATES, _LAST_LINE = "Settings!$B$2", "Settings!$B$3", "Settings!$B$4"
 _FIRST_HEADER = 6  # the row of Settings, from 0, where the columns are listed
@@ -38,8 +40,18 @@ def new_workbook(path: Path) -> Iterator[xlsxwriter.Workbook]:
     """A workbook in which text stays text, and whose bytes depend only on what it holds."""
     options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
     with replacing(path) as draft, xlsxwriter.Workbook(draft, options) as book:
-        book.set_properties({"created": datetime(2024, 1, 1)})
+        book.set_properties({"created": _WRITTEN})
         yield book
+
+
+def is_as_written(path: Path) -> bool:
+    """Whether a workbook is oarf's, and no spreadsheet program has saved it since."""
+    stamp = f">{_WRITTEN.isoformat()}Z</dcterms:modified>"
+    try:
+        with zipfile.ZipFile(path) as book:
+            return stamp.encode() in book.read("docProps/core.xml")
+    except (zipfile.BadZipFile, KeyError):
+        return False
 
 
 class _Formulas(Dialect):
