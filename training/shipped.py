@@ -1,25 +1,26 @@
-"""Trains a shipped rule with the default search, on a new generated shop for each run.
+"""Trains a shipped rule with the search's tuner, on a new generated shop for each run.
 
-python -m training.shipped NAME RUNS [--go-on]
+python -m training.shipped NAME GENERATIONS [--go-on] [--seed N]
 """
 
 import zlib
-from functools import lru_cache
 
 import click
 import numpy as np
 
 from oarf.agents import shipped
 from oarf.agents.bench import Bench, Worlds
-from oarf.agents.rivals import best_textbook
-from oarf.agents.search import search
-from oarf.agents.task import Settings, Task
-from oarf.sim.figures import figures
+from oarf.agents.search.pruning import pruned, rounded
+from oarf.agents.search.sample import take_samples
+from oarf.agents.search.tuner import Tuner
 from oarf.sim.objective import Cost, Measure, Objective
+from oarf.sim.rule import Policy
 from oarf.sim.wording import policy_text
 from oarf.sim.world import draw
 from training import shops
+from training.drafts import DRAFTS
 
+MOST_TERMS = 20
 GOALS = {
     "makespan": (shops.job_shop, Measure("Makespan")),
     "flexible-makespan": (shops.flexible_job_shop, Measure("Makespan")),
@@ -32,43 +33,61 @@ GOALS = {
 class ManyShops(Worlds):
     def __init__(self, generate, seed):
         self.generate = generate
-        samples = [generate(np.random.default_rng([seed, at])) for at in range(200)]
         # A program is packed for one shop, and serves any other that has no more machines.
-        most = max(len(shop.machines) for shop in samples)
-        largest = (shop for shop in samples if len(shop.machines) == most)
-        super().__init__(min(largest, key=lambda shop: abs(figures(shop).mean_step - shops.STEP)), seed)
-
-    @lru_cache(maxsize=600)  # noqa: B019
-    def _shop(self, purpose, run):
-        return self.generate(np.random.default_rng([self.seed, zlib.crc32(purpose.encode()), run]))
+        samples = (generate(np.random.default_rng([seed, at])) for at in range(150))
+        super().__init__(max(samples, key=lambda shop: len(shop.machines)), seed)
 
     def draw(self, purpose, run):
-        return draw(self._shop(purpose, run), self.seed, run, purpose)
+        rng = np.random.default_rng([self.seed, zlib.crc32(purpose.encode()), run])
+        return draw(self.generate(rng), self.seed, run, purpose)
 
 
-def bench_for(name, seed):
-    generate, measure = GOALS[name]
-    worlds = ManyShops(generate, seed)
-    bench = Bench(worlds.shop, Objective((Cost(measure),)), seed)
-    bench.worlds, bench.is_random = worlds, True
-    return bench
+def samples_of(bench, policy):
+    return take_samples(bench, policy, {rule.decides: rule.inputs for rule in policy.rules})
+
+
+def train(bench, policy, generations, fixed_orders):
+    """Tune in four stages, and prune between them."""
+    rng, first = np.random.default_rng(bench.seed), 0
+    # One fixed list of orders says far less about a rule than a long run does.
+    step, runs = (1.2, 32) if fixed_orders else (0.6, 1)
+    for spare, share in ((99, 1), (3, 1), (0, 1), (0, 0.7)):
+        samples = samples_of(bench, policy)
+        rules = tuple(pruned(r, samples[r.decides], MOST_TERMS + spare) for r in policy.rules)
+        tuner = Tuner(bench, Policy("", rules), rules, samples, rng, share * step, np.zeros(0))
+        for _ in range(generations // 4):
+            tuner.step(range(first, first + runs), 400)
+            first += runs
+        policy = tuner.policy()
+        yield policy
 
 
 @click.command()
 @click.argument("name", type=click.Choice([*GOALS]))
-@click.argument("runs", type=int)
-@click.option("--go-on", is_flag=True, help="Start from the shipped rule.")
+@click.argument("generations", type=int)
+@click.option("--go-on", is_flag=True, help="Start from the shipped rule, not from its draft.")
 @click.option("--seed", default=0)
-def main(name, runs, go_on, seed):
-    bench = bench_for(name, seed)
-    rival = best_textbook(bench)
-    starts = (shipped.shipped(name, bench.shop),) if go_on else ()
-    settings = Settings(runs=runs, seed=seed, options={"shipped": False})
-    policy = search(Task(bench, settings, figures(bench.shop).decisions, rival, starts)).policy
-    objective = bench.evaluate([policy, rival, *starts], 200, "test").objective
+def main(name, generations, go_on, seed):
+    generate, measure = GOALS[name]
+    worlds = ManyShops(generate, seed)
+    bench = Bench(worlds.shop, Objective((Cost(measure),)), seed)
+    bench.worlds, bench.is_random = worlds, True
+    start = (
+        shipped.rescaled(shipped.read(name), shops.STEP, shops.WEIGHT) if go_on else DRAFTS[name]
+    )
+    fixed_orders = worlds.shop.orders is not None
+    runs = 400 if fixed_orders else 60
+    before = bench.evaluate([start], runs, "watch").objective + 1
+    for policy in train(bench, start, generations, fixed_orders):
+        after = bench.evaluate([policy], runs, "watch").objective + 1
+        print(
+            f"{policy.size} terms: {np.exp(np.log(after / before).mean()):.4f} of the start",
+            flush=True,
+        )
+    samples = samples_of(bench, policy)
+    policy = Policy(name, tuple(rounded(rule, samples[rule.decides]) for rule in policy.rules))
     print(policy_text(policy))
-    print(f"Mean ratio to {rival.name}:", np.exp(np.log(objective + 1).mean(1) - np.log(objective[1] + 1).mean()))
-    shipped.write(name, shipped.rescaled(policy, 1 / float(f"{figures(bench.shop).mean_step:.2g}")))
+    shipped.write(name, shipped.rescaled(policy, 1 / shops.STEP, 1 / shops.WEIGHT))
 
 
 if __name__ == "__main__":

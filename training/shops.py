@@ -1,6 +1,6 @@
 """Generated shops to train on. No benchmark instance or example shop is among them.
 
-The mean step of each is about ``STEP``, so that one set of coefficients serves them all.
+In each the mean step is about ``STEP`` and the mean weight about ``WEIGHT``.
 """
 
 import numpy as np
@@ -10,6 +10,7 @@ from oarf.sim.orders import Order, OrderStep, orders_of
 from oarf.sim.shop import Alternative, Machine, Product, Shop, Source
 
 STEP = 50.0
+WEIGHT = 2.2
 
 
 def _machines(count):
@@ -37,7 +38,9 @@ def flexible_job_shop(rng):
 
     def step():
         able = rng.choice(machines, rng.integers(1, choices + 1), replace=False, p=favour)
-        return OrderStep({f"M{at}": 5 * rng.integers(shortest // 5, 21 - shortest // 5) for at in able})
+        return OrderStep(
+            {f"M{at}": 5 * rng.integers(shortest // 5, 21 - shortest // 5) for at in able}
+        )
 
     orders = (
         Order(f"J{job}", [step() for _ in range(rng.integers(fewest, fewest + 5))])
@@ -50,7 +53,7 @@ def dynamic_job_shop(rng):
     """Orders come at random, on random routes, to a shop of any size, load and tightness."""
     machines = int(rng.integers(6, 15))
     fewest, most = int(rng.integers(1, 4)), int(rng.integers(5, machines + 1))
-    tightness, load = rng.uniform(2, 5), rng.uniform(0.82, 0.94)
+    tightness, load = rng.uniform(2.5, 5), rng.uniform(0.82, 0.94)
     takes = rng.choice(["uniform(3, 97)", "triangular(5, 25, 120)", "gamma(2.5, 20)"])
     weights = rng.choice(["choice(1: 50%, 2: 30%, 5: 20%)", "integers(1, 4)", "uniform(1, 3)"])
     product = Product(
@@ -62,4 +65,10 @@ def dynamic_job_shop(rng):
     )
     gap = (fewest + most) / 2 * STEP / machines / load
     source = Source("sales", ("job",), recipe(f"exponential({gap})"))
-    return Shop("generated", _machines(machines), products=(product,), sources=(source,), orders_per_run=2000)
+    return Shop(
+        "generated",
+        _machines(machines),
+        products=(product,),
+        sources=(source,),
+        orders_per_run=2000,
+    )

@@ -115,7 +115,11 @@ class Bench:
         return pack_program(self.shop, self.measures, policy)
 
     def evaluate(
-        self, policies: Sequence[Policy], runs: int | range, purpose: str = "simulate", most_in_shop: int = NEVER
+        self,
+        policies: Sequence[Policy],
+        runs: int | range,
+        purpose: str = "simulate",
+        most_in_shop: int = NEVER,
     ) -> Scores:
         programs = [self.program(policy) for policy in policies]
         alike: dict[Any, list[int]] = {}

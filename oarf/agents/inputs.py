@@ -44,7 +44,7 @@ _CANDIDATES = {
         ("WorkAtNextMachine", ABOVE),
         ("WorkAlongRoute", ABOVE),
         ("LoadAtNextMachine", ABOVE),
-        ("HeaviestLoadAhead", ABOVE),
+        ("Feeding", PLAIN),
         ("SetupTimeNeeded", ABOVE),
         ("ExtraDuration", ABOVE),
         ("EligibleMachines", LOG),
@@ -72,12 +72,11 @@ _CANDIDATES = {
 }
 # For a list of orders that is known in advance, the load shows what the queues will be.
 _OF_KNOWN_ORDERS = (
-    ("WorkRemaining", PLAIN),
-    ("WorkAtSecondMachine", ABOVE),
-    ("TimeInQueue", ABOVE),
-    ("LoadAtSecondMachine", ABOVE),
+    ("Criticality", PLAIN),
+    ("BottleneckFeeding", PLAIN),
+    ("WaitAtNextMachine", ABOVE),
+    ("WaitAtNextMachine", BELOW),
     ("WorkAfterBottleneck", ABOVE),
-    ("WorkBeforeBottleneck", ABOVE),
 )
 # Against a maximum, what counts is how near each order is to becoming the worst.
 _AGAINST_A_MAXIMUM = (("TimeUntilDue", PLAIN), ("FlowTime", PLAIN))
@@ -89,6 +88,11 @@ _SPARE = (
     ("SlackAfterQueues", BELOW),
     ("CriticalRatio", ABOVE),
     ("MostWorkAhead", ABOVE),
+    ("HeaviestLoadAhead", ABOVE),
+    ("WorkRemaining", PLAIN),
+    ("WorkAtSecondMachine", ABOVE),
+    ("TimeInQueue", ABOVE),
+    ("BottleneckWait", ABOVE),
     ("WorkAtNextMachine", PLAIN),
     ("WorkQueued", ABOVE),
     ("Load", ABOVE),

@@ -1,6 +1,6 @@
 """The rules that ship with the package. They were trained on generated shops alone.
 
-``python -m training.shipped`` makes them. Their times are stored in units of a mean step.
+``python -m training.shipped`` makes them. They are stored for a mean step and weight of 1.
 """
 
 from __future__ import annotations
@@ -22,7 +22,9 @@ FOLDER = Path(__file__).with_name("rules")
 
 
 def shipped(name: str, shop: Shop) -> Policy:
-    return rescaled(_read(name), float(f"{figures(shop).mean_step:.2g}"))
+    typical = figures(shop)
+    step, weight = (float(f"{x:.2g}") or 1.0 for x in (typical.mean_step, typical.mean_weight))
+    return rescaled(read(name), step, weight)
 
 
 def for_makespan(shop: Shop) -> Policy:
@@ -41,32 +43,40 @@ def suited_to(shop: Shop, objective: Objective) -> list[Policy]:
         elif measure.about in ("FlowTime", "WaitingTime", "WorkInProgress", "Lateness"):
             names += [] if measure.is_maximum else ["flow-time"]
     usable = [name for name in names if figures(shop).has_due_dates or name == "flow-time"]
-    found = [shipped(name, shop) for name in dict.fromkeys(usable) if (FOLDER / f"{name}.json").exists()]
+    found = [
+        shipped(name, shop) for name in dict.fromkeys(usable) if (FOLDER / f"{name}.json").exists()
+    ]
     if any(cost.measure.about == "Makespan" for cost in objective.costs):
         found.append(for_makespan(shop))
     return found
 
 
-def rescaled(policy: Policy, factor: float) -> Policy:
-    """The same policy for a shop whose times are all ``factor`` times as long."""
+def rescaled(policy: Policy, time: float, weight: float) -> Policy:
+    """The same policy for a shop whose times and weights are so many times as large."""
 
-    def longer(time: float) -> float:
-        return float(f"{time * factor:.6g}")
+    def longer(value: float, factor: float = time) -> float:
+        return float(f"{value * factor:.6g}")
 
-    def terms(old: tuple[Term, ...]) -> tuple[Term, ...]:
-        return tuple(
-            replace(term, input=replace(term.input, scale=longer(term.input.scale)))
-            if PROPERTIES[term.input.about].unit == "time"
-            else term
-            for term in old
+    def scaled(one: Input) -> Input:
+        if one.about == "OrderWeight":
+            return replace(one, scale=longer(one.scale, weight))
+        return (
+            replace(one, scale=longer(one.scale)) if PROPERTIES[one.about].unit == "time" else one
         )
 
+    def terms(old: tuple[Term, ...]) -> tuple[Term, ...]:
+        return tuple(Term(term.coefficient, scaled(term.input)) for term in old)
+
     def branch(old: Branch) -> Branch:
-        sums = (replace(c, terms=terms(c.terms)) for c in old.conditions if isinstance(c, Condition))
+        sums = (
+            replace(c, terms=terms(c.terms)) for c in old.conditions if isinstance(c, Condition)
+        )
         return Branch(terms(old.terms), old.constant, tuple(sums))
 
     rules = (
-        replace(rule, branches=tuple(map(branch, rule.branches)), waits_up_to=longer(rule.waits_up_to))
+        replace(
+            rule, branches=tuple(map(branch, rule.branches)), waits_up_to=longer(rule.waits_up_to)
+        )
         for rule in policy.rules
     )
     return Policy(policy.name, tuple(rules))
@@ -79,7 +89,7 @@ def write(name: str, policy: Policy) -> None:
 
 
 @cache
-def _read(name: str) -> Policy:
+def read(name: str) -> Policy:
     def terms(rows: list[dict[str, Any]]) -> tuple[Term, ...]:
         return tuple(Term(row["coefficient"], Input(**row["input"])) for row in rows)
 

@@ -49,7 +49,7 @@ def solve(bench: Bench, policies: Sequence[Policy], samples: int = 1) -> tuple[S
         noisy = _noisy(program.numbers, min(BATCH, samples - first), rng)
         scores = best.above(bench.evaluate_numbers(program, noisy, 1, "solve"))
         if winner := ranking(bench, [scores])[0]:
-            policy, numbers, best = plain,  noisy[winner - 1], scores.of(np.array([winner]))
+            policy, numbers, best = plain, noisy[winner - 1], scores.of(np.array([winner]))
     simulation = Simulation(bench.worlds.get("solve", 0), bench.objective, policy, log=True)
     simulation.engine.tables.numbers[:] = numbers
     return simulation.run(), len(policies) + samples - 1

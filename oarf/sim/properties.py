@@ -364,6 +364,92 @@ def work_before_bottleneck(s: State, c: Record) -> float:
     return work
 
 
+@observable("order", "time", "A cut of 20 before a grinder with 60 queued leaves a wait of 40.")
+def wait_at_next_machine(s: State, c: Record) -> float:
+    """The work at an order's next machine less the time until the order could get there. Below 0,
+    that machine would stand idle. It is 0 for a last step."""
+    if c.step + 1 >= s.orders[c.order].end_step:
+        return 0.0
+    return work_before(s, c.step + 1) - c.duration - c.wait
+
+
+# An order against the busiest machines
+
+STEPS_FORESEEN = 6
+
+
+@observable("shop", "time", "Of loads of 400, 700 and 250, the highest is 700.", needs_load=True)
+def highest_load(s: State, c: Record) -> float:
+    """The load of the most loaded machine in the shop."""
+    if s.run.highest_load < 0:
+        most = 0.0
+        for machine in range(s.floor.machines):
+            most = max(most, s.stations[machine].load)
+        s.run.highest_load = most
+    return s.run.highest_load
+
+
+@observable("shop", "time", "With steps of 20 and 40 still to start, it is 30.", needs_load=True)
+def typical_step(s: State, c: Record) -> float:
+    """The mean planned duration of the steps that released orders have yet to start, or 0."""
+    return s.run.work_to_start / s.run.steps_to_start if s.run.steps_to_start else 0.0
+
+
+@kernel
+def _over_highest_load(s: State, c: Record, time: float) -> float:
+    return time / max(highest_load(s, c) + typical_step(s, c), 1e-6)
+
+
+@observable("order", "ratio", "With 300 to go, against 570 + 30, it is 0.5.", needs_load=True)
+def criticality(s: State, c: Record) -> float:
+    """An order's work remaining, divided by the highest load plus a typical step. Near 1, the
+    order's own route decides when the shop can finish."""
+    return _over_highest_load(s, c, work_remaining(s, c))
+
+
+@observable(
+    "order",
+    "time",
+    "A wait of 16 at a machine with half the load of the busiest counts as 1.",
+    only=_AT_MACHINE[:1],
+    needs_load=True,
+)
+def bottleneck_wait(s: State, c: Record) -> float:
+    """The time until an order arrives × the fourth power of the machine's relative load, which is
+    its load divided by the highest load plus a typical step."""
+    squared = _over_highest_load(s, c, load(s, c)) ** 2
+    return c.wait * squared * squared
+
+
+@kernel
+def _feeding(s: State, c: Record, narrow: bool) -> float:
+    usual = max(typical_step(s, c), 1e-6)
+    reach, per_load = 3 * usual, _over_highest_load(s, c, 1.0)
+    total, away = 0.0, c.wait + c.duration
+    for step in range(c.step + 1, min(c.step + 1 + STEPS_FORESEEN, s.orders[c.order].end_step)):
+        weight = (load_before(s, step) * per_load) ** 2
+        if narrow:
+            weight = (weight * weight) ** 2 * s.steps[step].planned / usual
+        total += weight * (reach / (reach + away + work_before(s, step))) ** 2
+        away += s.steps[step].planned
+    return total
+
+
+@observable("order", "ratio", "One step from an idle bottleneck, it is about 0.5.", needs_load=True)
+def feeding(s: State, c: Record) -> float:
+    """How soon an order would bring work to loaded machines: over its next six steps, the sum of
+    (relative load × nearness)². Nearness is 1 ÷ (1 + t ÷ three typical steps), where t is the order's
+    work before that step plus the work queued there."""
+    return _feeding(s, c, False)
+
+
+@observable("order", "ratio", "Far from every bottleneck, it is about 0.", needs_load=True)
+def bottleneck_feeding(s: State, c: Record) -> float:
+    """As feeding, but with the eighth power of the relative load, and each step counted by its
+    duration in typical steps."""
+    return _feeding(s, c, True)
+
+
 # A machine or second resource
 
 

@@ -64,6 +64,8 @@ SCENE = shop_of(
     horizon=90,
 )
 ARRIVALS = sum(math.exp((time - 10) / 300) for time in (2, 0, 1, 0, 4, 5))  # memory: 20 × 90 / 6
+TYPICAL = 55 / 8
+BUSIEST, NEAR = 37 + TYPICAL, 3 * TYPICAL
 OF_ORDERS = {
     "Duration": [4, 6, 2],
     "OrderWeight": [1, 4, 2],
@@ -101,6 +103,21 @@ OF_ORDERS = {
     "HeaviestLoadAhead": [37, 37, 0],
     "WorkBeforeBottleneck": [6, 5, 0],
     "WorkAfterBottleneck": [0, 0, 0],
+    "WaitAtNextMachine": [11 - 4, 0 - 6, 0],
+    # Eight steps of 55 in all are yet to start.
+    "Criticality": [12 / BUSIEST, 7 / BUSIEST, 2 / BUSIEST],
+    "BottleneckWait": [0, 0, 0],
+    "Feeding": [
+        (7 / BUSIEST * NEAR / (NEAR + 4 + 11)) ** 2 + (37 / BUSIEST * NEAR / (NEAR + 6)) ** 2,
+        (37 / BUSIEST * NEAR / (NEAR + 6)) ** 2,
+        0,
+    ],
+    "BottleneckFeeding": [
+        (7 / BUSIEST) ** 8 * 2 / TYPICAL * (NEAR / (NEAR + 4 + 11)) ** 2
+        + (37 / BUSIEST) ** 8 * 6 / TYPICAL * (NEAR / (NEAR + 6)) ** 2,
+        (37 / BUSIEST) ** 8 * 1 / TYPICAL * (NEAR / (NEAR + 6)) ** 2,
+        0,
+    ],
     "UnitMargin": [7, 0.5, 7],
     "PiecesInProcess": [10, 1, 10],
 }
@@ -108,6 +125,8 @@ OF_THE_LATHE_AND_SHOP = {
     "QueueLength": 3,
     "WorkQueued": 4 + 6 / 2 + 2,
     "Load": 9,
+    "HighestLoad": 37,
+    "TypicalStep": TYPICAL,
     "TimeUntilFree": 0,
     "FreePlaces": 1,
     "WorkingTime": 8,
@@ -179,6 +198,8 @@ def test_what_lies_further_along_a_route():
         "MostWorkAhead": [20, 0, 0],
         "WorkBeforeBottleneck": [3, 0, 0],  # the saw, with 3 + 9 to start
         "WorkAfterBottleneck": [4, 0, 0],
+        # 1 + 1 + 5 are yet to start at the lathe, 12 at the saw, and 25 in seven steps in all.
+        "BottleneckWait": [0, 0, 2 * (7 / (12 + 25 / 7)) ** 4],
     }
     assert_seen(expected, 1, shop_of(orders, ["lathe", "mill", "saw", "oven"]), rule)
 

@@ -91,7 +91,7 @@ class _Search:
         tuner = Tuner(self.bench, policy, trees, samples, self.rng, step, self.pressures)
         self.tuner, last = tuner, self.runs + runs
         while len(tuner.means) <= generations and self.runs < last and not self.task.stop.is_set():
-            tuner.step(self.generations, self.most_in_shop)
+            tuner.step(tuner.runs_of(self.generations), self.most_in_shop)
             self.generations += 1
             self.runs += tuner.runs_a_step
             self.curve.append((self.runs, tuner.level))

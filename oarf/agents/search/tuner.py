@@ -72,16 +72,14 @@ class Tuner:
     def _watches_mean(self) -> bool:
         return bool(self.bench.objective.constraints) or not self.bench.is_random
 
-    def step(self, number: int, most_in_shop: int) -> None:
+    def step(self, runs: range, most_in_shop: int) -> None:
         asked = self.strategy.ask()
         points = np.array([*asked, self.strategy.mean] if self._watches_mean else asked)
         numbers = self.program.numbers + points @ self.directions
         if not self.bench.is_random:
             # One digit can reshuffle a fixed schedule, so rounding cannot be left for later.
             numbers = shapes.two_digits(numbers)
-        scores = self.bench.evaluate_numbers(
-            self.program, numbers, self._runs(number), "train", most_in_shop
-        )
+        scores = self.bench.evaluate_numbers(self.program, numbers, runs, "train", most_in_shop)
         objective = scores.objective.mean(axis=1)
         self.level = float(np.median(objective))
         if not self.bench.is_random:
@@ -102,7 +100,8 @@ class Tuner:
             numbers = self.program.numbers + np.mean(recent, axis=0) @ self.directions
         return shapes.with_numbers(self.start, self.program, numbers)
 
-    def _runs(self, number: int) -> range:
+    def runs_of(self, number: int) -> range:
+        """The runs for the generation of that number."""
         if not self.bench.is_random:
             return range(1)
         # Drawing a short run costs more than simulating it, so those go round in a large pool.

@@ -9,6 +9,7 @@ in ``oarf.sim.properties``, and the tests hold each to the kernel.
 from __future__ import annotations
 
 from oarf.sim.kernel.layout import FAR, TINY
+from oarf.sim.properties import STEPS_FORESEEN
 from oarf.sim.rule import LOG_FLOOR
 
 # The columns of the table: how each is read, and what it holds.
@@ -176,6 +177,8 @@ _ORDER = {
     "work_after_bottleneck": "most(is_bottleneck * later_work, by=order_no, ahead=(0, None))",
     "work_before_bottleneck": """step_work + later_work
         - most(is_bottleneck * (step_work + later_work), by=order_no, ahead=(0, None))""",
+    "wait_at_next_machine": """
+        work_at_next_machine - duration - time_until_arrival if steps_remaining > 1 else 0""",
     "product_no": "most(look_up('products', given_product), by=order_no)",
     "unit_margin": "look_up('margins', product_no)",
     "lead_time": "look_up('lead_times', product_no)",
@@ -209,7 +212,34 @@ _SHOP = {
     "machines_down": "total(state == DOWN and copy == 1)",
 }
 
-FORMULAS = _PROGRESS | _WORK | _ORDER | MACHINE | _SHOP
+
+def _against_the_busiest() -> dict[str, str]:
+    formulas = {
+        "to_start": "first_of_step and is_open and not (in_process or (is_current and worked > 0))",
+        "highest_load": "most(load if station <= MACHINES else BLANK)",
+        "typical_step": "total(to_start * step_work) / max(total(to_start), 1)",
+        "per_load": "1 / max(highest_load + typical_step, 0.000001)",
+        "criticality": "work_remaining * per_load",
+        "load_squared": "load * per_load * load * per_load",
+        "bottleneck_wait": "time_until_arrival * load_squared * load_squared",
+        "usual": "max(typical_step, 0.000001)",
+        "pull": "load_before * per_load * load_before * per_load",
+        "narrow_pull": "pull * pull * pull * pull * step_work / usual",
+        "delay_there": "work_before - step_work - later_work",
+    }
+    ahead = range(1, STEPS_FORESEEN + 1)
+    for n in ahead:
+        formulas[f"nearness_{n}"] = f"""3 * usual / (3 * usual + time_until_arrival + work_remaining
+            + most(delay_there, by=order_no, ahead=({n}, {n})))"""
+    for name, pull in (("feeding", "pull"), ("bottleneck_feeding", "narrow_pull")):
+        formulas[name] = " + ".join(
+            f"most({pull}, by=order_no, ahead=({n}, {n})) * nearness_{n} * nearness_{n}"
+            for n in ahead
+        )
+    return formulas
+
+
+FORMULAS = _PROGRESS | _WORK | _ORDER | MACHINE | _SHOP | _against_the_busiest()
 
 # Each machine's list: the orders that wait for it, and those that the rule may wait for.
 SEQUENCING = {

@@ -34,12 +34,12 @@ TABLES = {
     ),
     "run": record(
         floats="now due progress recent_arrivals last_arrival weight_in_shop profit"
-        " profit_in_window stock_time stock_since lost_sales overstock matches mean_duration",
+        " profit_in_window stock_time stock_since lost_sales overstock matches mean_duration highest_load work_to_start",
         longs="ticket started random situations",
         ints="status decision rule count choice timers moving next_arrival next_scripted next_sale"
         " next_tick slots_used free_slot in_shop peak unfinished finished finished_late stock"
         " machines_down machines_lost dirty dirty_head challenges idle_vehicles requests rows"
-        " starting starting_machine starting_alternative batch_at barred",
+        " starting steps_to_start starting_machine starting_alternative batch_at barred",
         flags="stirred producing overflowed reviewed rebase rescripted narrates hole grew",
     ),
     # The floor. Machines, then second resources, share their index with their own station;

@@ -75,7 +75,8 @@ def _reset(s: State) -> None:
     run, world = s.run, s.world
     run.now = run.progress = run.last_arrival = run.weight_in_shop = run.profit = 0.0
     run.profit_in_window = run.stock_time = run.stock_since = run.lost_sales = 0.0
-    run.overstock = run.matches = 0.0
+    run.overstock = run.matches = run.highest_load = run.work_to_start = 0.0
+    run.steps_to_start = 0
     run.recent_arrivals = ARRIVALS_REMEMBERED
     run.ticket = run.started = run.situations = 0
     run.timers = run.moving = run.next_arrival = run.next_scripted = run.next_sale = 0

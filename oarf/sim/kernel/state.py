@@ -50,7 +50,7 @@ def locate(name: str, table: np.ndarray) -> tuple[Any, int, int]:
     """Return a table as Python code sees it, with its address and length."""
     table = np.ascontiguousarray(table, TABLES[name])
     seen = table[0] if name in SINGLE_ROWS else table
-    return seen, table.__array_interface__["data"][0], len(table)
+    return seen, table.ctypes.data, len(table)
 
 
 def blank(name: str, rows: int = 1, **columns: Any) -> np.ndarray:

@@ -72,7 +72,10 @@ def queue_at(s: State, station: int) -> int:
 @kernel
 def book_load(s: State, first_step: int, end_step: int, sign: float) -> None:
     """Add or remove steps that are still to start, split evenly over their alternatives."""
+    s.run.highest_load = -1.0  # to be found again when a rule asks
     for step in range(first_step, end_step):
+        s.run.steps_to_start += int(sign)
+        s.run.work_to_start += sign * s.steps[step].planned
         first, end = s.steps[step].first_alternative, s.steps[step].end_alternative
         for alternative in range(first, end):
             if s.station_of[alternative] >= 0:
