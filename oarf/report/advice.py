@@ -42,13 +42,18 @@ def advise(study: Study, name: str | None, evidence: Evidence | None) -> Advice:
     verdict = "untested" if evidence else "unlearned" if name is None else "compared"
     tone, headline, reason = _first_look(study, verdict, gains)
     confidence = _confidence(study, study.runs, CONFIDENCE)
+    if study.has_rival and study.bench.is_random:
+        confidence += " The textbook rule was picked in a short trial; oarf learn looks harder."
     return Advice(
         verdict, tone, headline, reason, confidence, study.rule.name, gains, study.limits(RULE)
     )
 
 
 def _from_test(study: Study, name: str, evidence: Evidence) -> Advice:
-    by_rival = {c.rival: Gain(c.rival, c.role, c.gain) for c in reversed(evidence.comparisons)}
+    by_rival = {
+        c.rival: Gain(c.rival, c.role, c.gain if math.isfinite(c.saving.mean) else c.saving)
+        for c in reversed(evidence.comparisons)
+    }
     gains = tuple(sorted(by_rival.values(), key=lambda gain: gain.role))
     today, against = study.today.name, _against(gains)
     rule, opening = rule_called(name), rule_called(name, opening=True)
@@ -139,7 +144,7 @@ def _against(gains: tuple[Gain, ...]) -> str:
         if sign == "unsure":
             return f"{'not clearly' if item.gain.mean > 1e-9 else 'no'} better than {rival}"
         if math.isinf(size):
-            return f"{word} than {rival}, as one of them stalls"
+            return f"{word} than {rival}, as {'that' if sign == 'good' else 'it'} can stall"
         return f"{percent(size)} {word} than {rival}"
 
     return f"is {', and '.join(map(one, gains)) or 'what the shop uses today'}"
@@ -152,7 +157,8 @@ def _confidence(study: Study, runs: int, level: float) -> str:
             "nothing of other orders."
         )
     source = ", resampled from the later part of the history," * study.shop.resample
+    others = f" The other figures come from {study.runs:,} further runs." * (runs != study.runs)
     return (
-        f"From {runs:,} simulated runs{source} that played no part in choosing the rule. Every "
-        f"rule faced the same orders. Ranges are {level:.0%} confidence intervals."
+        f"The gains come from {runs:,} simulated runs{source} that played no part in choosing the "
+        f"rule, with {level:.0%} confidence intervals.{others}"
     )

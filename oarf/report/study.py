@@ -79,6 +79,9 @@ class Study:
         return scores
 
     def gain(self, rule: np.ndarray, other: np.ndarray, bench: Bench | None = None) -> Estimate:
+        """Infinite if one of the two stalls."""
+        if not np.isfinite([rule, other]).all():
+            return statistics.saving(rule, other)
         return estimator(bench or self.bench, statistics.gain)(rule, other)
 
     def saving(self, rule: np.ndarray, other: np.ndarray) -> Estimate:
@@ -91,6 +94,8 @@ class Study:
         return limit_checks(self.bench, self.scores, row)
 
     def mean(self, row: int, measure: Measure) -> float:
+        if np.isinf(self.scores.objective[row]).any():
+            return np.nan
         return float(self.scores.values[row, :, self.bench.measures.index(measure)].mean())
 
     def standings(self, also: Sequence[Policy] = ()) -> list[Standing]:
@@ -146,9 +151,10 @@ def _promising(bench: Bench, today: Policy) -> Policy:
     kinds = sorted(figures(bench.shop).decisions, key=lambda kind: kind != Decision.PRODUCTION)
     chosen = {kind: TEXTBOOK[DEFAULTS[kind]].settings()[0] for kind in kinds}
     chosen |= {r.decides: r for r in today.rules if r.textbook and not r.machines}
+    tried = _SETTINGS_TRIED if bench.is_random else None
     for kind in kinds:
         grids = (TEXTBOOK[rule.textbook].settings() for rule in textbook_rules(bench.shop, kind))
-        options = [chosen[kind], *(one for grid in grids for one in grid[:_SETTINGS_TRIED])]
+        options = [chosen[kind], *(one for grid in grids for one in grid[:tried])]
         policies = [combination([*(chosen | {kind: one}).values()]) for one in options]
         chosen[kind] = options[race(bench, policies, _SHORT_RACE, "tune")[0][0]]
     return combination([*chosen.values()])

@@ -95,6 +95,11 @@ def test_the_time_now_can_be_given(plant, table):
         plant.rank(table(PLAIN), at="2027-01-04 08:00")
 
 
+def test_actual_counts_as_work_done_only_on_a_step_that_has_a_status(plant, table):
+    wip = table("order,resource,duration,actual,status\nA,mill,9,8,\nB,mill,9,6,waiting\n")
+    assert listed(plant.rank(wip, "SPT")) == [("mill", "B", 3), ("mill", "A", 9)]
+
+
 def test_a_row_for_each_order_is_routed_by_its_product(plant, table):
     ranking = plant.rank(table("order,product,step\nA,gear,20\nB,gear,10\n"), "LWKR")
     assert listed(ranking) == [("lathe1", "B", 50), ("lathe2", "B", 50), ("mill", "A", 20)]

@@ -102,6 +102,20 @@ def test_a_shop_that_sells_from_stock_shows_unmet_demand(tmp_path):
     assert sum(g.share * g.mean[1] for g in products) == pytest.approx(everyone.mean[1], abs=0.01)
 
 
+def test_a_rule_that_stalls_is_not_shown_as_a_gain(tmp_path):
+    # Two orders each hold the machine that the other needs, unless the last is let in first.
+    (tmp_path / "orders.csv").write_text(
+        "order,release,step,resource,duration\n"
+        "there,0,1,A,2\nthere,0,2,B,1\nlast,0,1,A,4\nback,1,1,B,1\nback,1,2,A,1\n"
+    )
+    shop = """:shop a oarf:Shop ; oarf:orderFile "orders.csv" ; oarf:currentRule oarf:ReleaseLIFO .
+        :A a oarf:Machine ; oarf:buffer 0 . :B a oarf:Machine ; oarf:buffer 0 ."""
+    report = project(tmp_path, shop).report("ReleaseFIFO")
+    assert report.reason == "It is worse than today's ReleaseLIFO, as it can stall."
+    assert "ReleaseFIFO stalls" in text_of(report.path)
+    assert "100%" not in text_of(report.path)
+
+
 def test_losers_and_gains_of_a_list_worked_by_hand():
     # FIFO runs long 0-9 and short 9-10: waits 0 and 9, flow 19. SPT: waits 1 and 0, flow 11.
     orders = [Order("1", [("saw", 9)], product="long"), Order("2", [("saw", 1)], product="short")]

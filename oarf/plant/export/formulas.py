@@ -112,8 +112,10 @@ _WORK = {
     "alternatives": f"max(total(own_row, {_STEP}), 1)",
     "step_work": f"total(own_row * planned, {_STEP}) / alternatives",
     "later_work": "total(first_of_step * step_work, by=order_no, ahead=(1, None))",
+    # In an order table, actual is what a step will take; it is work done only once a step says so.
+    "booked": "given_actual if state or given(either(given_start, given_end)) else BLANK",
     "worked": f"""most(
-        either(given_actual, either(given_end, now) - given_start if given(given_start) else BLANK),
+        either(booked, either(given_end, now) - given_start if given(given_start) else BLANK),
         {_STEP}, otherwise=finished * step_work)""",
     "work_left": "either(given_remaining, planned - worked) if is_current else planned",
     "work_before": f"least(work_queued if own_row else BLANK, {_STEP})",
