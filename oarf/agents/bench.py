@@ -24,7 +24,8 @@ from oarf.sim.shop import Shop
 from oarf.sim.simulation import Simulation
 from oarf.sim.world import World, draw
 
-STEPS_KEPT = 1_000_000
+# Worlds are kept up to so many steps in all. Those longer than KEPT_UP_TO soon make way.
+STEPS_KEPT, KEPT_UP_TO = 4_000_000, 6000
 STEPS_A_TASK = 40_000  # enough that handing a task to a thread costs little
 
 
@@ -46,14 +47,20 @@ class Worlds:
     def get(self, purpose: str, run: int) -> World:
         with self._lock:
             if world := self._kept.get((purpose, run)):
+                self._kept.move_to_end((purpose, run))
                 return world
         world = self.draw(purpose, run)
         with self._lock:
             if self._kept.setdefault((purpose, run), world) is world:
-                self._steps += len(world.orders.step) + 500
+                self._steps += _room(world)
             while self._steps > STEPS_KEPT and len(self._kept) > 1:
-                self._steps -= len(self._kept.popitem(last=False)[1].orders.step) + 500
+                self._steps -= _room(self._kept.popitem(last=False)[1])
         return world
+
+
+def _room(world: World) -> int:
+    steps = len(world.orders.step) + 500
+    return steps if steps <= KEPT_UP_TO else 8 * steps
 
 
 @dataclass(frozen=True)
@@ -117,7 +124,7 @@ class Bench:
     def evaluate(
         self,
         policies: Sequence[Policy],
-        runs: int | range,
+        runs: int | Sequence[int],
         purpose: str = "simulate",
         most_in_shop: int = NEVER,
     ) -> Scores:
@@ -136,7 +143,7 @@ class Bench:
         self,
         program: Program,
         numbers: np.ndarray,
-        runs: int | range,
+        runs: int | Sequence[int],
         purpose: str,
         most_in_shop: int = NEVER,
     ) -> Scores:
@@ -154,7 +161,7 @@ class Bench:
     def _run(
         self,
         batches: list[tuple[Program, np.ndarray]],
-        runs: int | range,
+        runs: int | Sequence[int],
         purpose: str,
         most_in_shop: int,
     ) -> tuple[np.ndarray, float]:
@@ -220,7 +227,7 @@ def _simulate(
     worlds: Worlds,
     batches: list[tuple[Program, np.ndarray]],
     purpose: str,
-    runs: range,
+    runs: Sequence[int],
     most_in_shop: int,
 ) -> tuple[np.ndarray, float]:
     engine, columns, seconds = None, [], 0.0

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oarf.agents.bench import Bench, Scores
+from oarf.agents.bench import KEPT_UP_TO, Bench, Scores
 from oarf.sim.objective import Constraint
 from oarf.sim.rule import Policy
 
 STEPS_A_LOOK = 12_000
 MOST_RUNS_A_LOOK = 24
+POOL = 500
 
 
 def runs_a_look(bench: Bench) -> int:
@@ -19,6 +20,16 @@ def runs_a_look(bench: Bench) -> int:
     if not bench.is_random:
         return 1
     return int(np.clip(round(STEPS_A_LOOK / bench.steps_a_run), 1, MOST_RUNS_A_LOOK))
+
+
+def runs_of(bench: Bench, first_look: int, looks: int) -> Sequence[int]:
+    """The runs of some looks. A short run costs more to draw than to simulate, so those go round."""
+    if not bench.is_random:
+        return range(1)
+    size = runs_a_look(bench)
+    if bench.steps_a_run > KEPT_UP_TO / 3:
+        return range(first_look * size, (first_look + looks) * size)
+    return [(first_look * size + at) % POOL for at in range(min(looks * size, POOL))]
 
 
 def allowed_breaks(limit: Constraint) -> float:
@@ -53,20 +64,25 @@ def ranking(bench: Bench, scores: Sequence[Scores]) -> np.ndarray:
 
 
 def race(
-    bench: Bench, policies: Sequence[Policy], rounds: Sequence[tuple[int, int]], purpose: str
+    bench: Bench,
+    policies: Sequence[Policy],
+    rounds: Sequence[tuple[int, int]],
+    purpose: str,
+    first: int = 0,
 ) -> tuple[list[int], int]:
     """Return the survivors, best first, and the runs spent.
 
     Each round is a number of looks and the number of policies that go on after it.
+    The first round starts at the look ``first``.
     """
-    alive, first, spent = np.arange(len(policies)), 0, 0
+    alive, spent = np.arange(len(policies)), 0
     scores: list[Scores] = []
     for looks, keep in rounds if bench.is_random else [(1, rounds[-1][1])]:
         if len(alive) == 1:
             break
-        runs = range(first, first + looks * runs_a_look(bench))
+        runs = runs_of(bench, first, looks)
         scores.append(bench.evaluate([policies[at] for at in alive], runs, purpose))
-        first, spent = runs.stop, spent + len(runs) * len(alive)
+        first, spent = first + looks, spent + len(runs) * len(alive)
         best = ranking(bench, scores)[:keep]
         alive, scores = alive[best], [part.of(best) for part in scores]
     return alive.tolist(), spent

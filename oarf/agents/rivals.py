@@ -14,7 +14,7 @@ from oarf.sim.shop import Shop
 from oarf.sim.textbook import DEFAULTS, TEXTBOOK, name_of
 
 # Looks, and how many go on: among all textbook rules, and among the settings of one.
-ROUNDS = ((2, 28), (6, 10), (16, 4), (48, 1))
+ROUNDS = ((1, 40), (3, 16), (12, 5), (48, 1))
 ONE_RULE = ((2, 12), (6, 4), (16, 1))
 
 

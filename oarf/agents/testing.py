@@ -48,7 +48,8 @@ def test(
     verdict: Verdict = "better" if bench.is_random else "fitted"
     recommended = learned.policy
     if not (beats(LEARNED, CURRENT) and beats(LEARNED, TEXTBOOK)):
-        verdict, recommended = "keep", rival if beats(TEXTBOOK, CURRENT) else current
+        outdone = beats(TEXTBOOK, CURRENT) or beats(LEARNED, CURRENT)
+        verdict, recommended = "keep", rival if outdone else current
     if min(doubt) >= 2:
         verdict = "infeasible"
 

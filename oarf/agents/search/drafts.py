@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
 from oarf.agents.inputs import ABOVE, PLAIN, default_inputs, scaled_input, spare_inputs
 from oarf.agents.search import shapes
+from oarf.agents.search.shapes import WAITING, without
 from oarf.agents.search.sample import Column, Sample
+from oarf.agents.shipped import suited_to
 from oarf.agents.task import Task
 from oarf.sim.classes import DefinedClass, leaves
 from oarf.sim.decisions import Decision
@@ -78,24 +81,40 @@ class Drafts:
                 rules[kind] = shapes.with_weights(rule, sample.imitation(sample.design(rule)))
         return rules
 
-    def first(self, samples: Samples) -> list[Policy]:
-        """Copies of the best textbook rules, split where the objective suggests."""
+    def shipped(self) -> Iterator[Policy]:
+        """The shipped rules that suit the objective, as they are and without their waiting."""
+        bench, allowed = self.task.bench, self.task.settings.inputs
+        weighted = any(measure.weighted_by == "OrderWeight" for measure in bench.measures)
+        for one in suited_to(bench.shop, bench.objective):
+            for unread in (set(), WAITING):
+                unread = unread | (set() if weighted else {"OrderWeight"})
+                rules = [
+                    replace(without(rule, unread), machines=self._machines(rule.decides))
+                    for rule in one.rules
+                    if rule.decides in self.task.decisions
+                ]
+                read = {source.about for rule in rules for source in rule.inputs}
+                if rules and (not allowed or read <= {*allowed}):
+                    yield reduce(shapes.with_rule, rules, self.task.rival)
+
+    def first(self, samples: Samples, promising: Policy) -> list[Policy]:
+        """Copies of the best textbook rules, split where the objective suggests.
+
+        A ``promising`` shipped rule takes the place of the plainest copy.
+        """
         copies = self.copies(samples)
         if not copies:
             return []
         main = Decision.PRODUCTION if Decision.PRODUCTION in copies else min(copies)
         rule, sample = copies[main], samples[main]
-        forms = [self._by_urgency(rule, sample)]
-        by_class = rule
-        for defined in self._classes(main)[::-1]:
-            by_class = split(by_class, Membership(defined))
-        if by_class != rule:
-            forms = [self._by_urgency(by_class, sample), *forms]
-        alone = [shapes.with_rule(self.task.rival, form) for form in dict.fromkeys(forms)]
-        together = alone[0]
-        for kind in copies.keys() - {main}:
-            together = shapes.with_rule(together, copies[kind])
-        return list(dict.fromkeys([together, *alone]))
+        by_class = reduce(split, map(Membership, self._classes(main)[::-1]), rule)
+        forms = dict.fromkeys(self._by_urgency(form, sample) for form in (by_class, rule))
+        alone = [shapes.with_rule(self.task.rival, form) for form in forms]
+        if promising != self.task.rival:
+            alone[-1] = promising
+        has_tree = {tree.decides for tree in self.trees(alone[0])}
+        others = [copy for kind, copy in copies.items() if kind not in has_tree]
+        return list(dict.fromkeys([reduce(shapes.with_rule, others, alone[0]), *alone]))
 
     def _by_urgency(self, rule: Rule, sample: Sample) -> Rule:
         """Set apart the orders that are due sooner than the queues ahead of them will clear."""

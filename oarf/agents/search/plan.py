@@ -15,7 +15,7 @@ from dataclasses import replace
 import numpy as np
 
 from oarf.agents.bench import Bench
-from oarf.agents.race import race, runs_a_look, violation
+from oarf.agents.race import race, runs_a_look, runs_of, violation
 from oarf.agents.search import shapes
 from oarf.agents.search.drafts import Drafts, Samples
 from oarf.agents.search.pruning import pruned, rounded, without_branch
@@ -60,7 +60,7 @@ class _Search:
         self.task, self.bench, self.drafts = task, task.bench, Drafts(task)
         self.most_terms = task.settings.most_terms
         self.rng = np.random.default_rng([task.settings.seed, 1])
-        self.runs = self.generations = self.races = 0
+        self.runs = self.generations = self.looks_raced = 0
         self.champion: Policy | None = None
         self.tuner: Tuner | None = None
         self.curve: list[tuple[int, float]] = []
@@ -79,9 +79,9 @@ class _Search:
     def best_of(self, policies: Sequence[Policy], looks: int) -> Policy:
         """Race policies on runs of their own; the first wins a tie."""
         policies = [*dict.fromkeys(policies)]
-        self.races += 1
         rounds = [(max(looks // 3, 1), 3), (looks - looks // 3, 1)]
-        best, spent = race(self.bench, policies, rounds, f"race {self.races}")
+        best, spent = race(self.bench, policies, rounds, "race", self.looks_raced)
+        self.looks_raced += looks
         self.runs += spent
         return policies[best[0]]
 
@@ -91,7 +91,7 @@ class _Search:
         tuner = Tuner(self.bench, policy, trees, samples, self.rng, step, self.pressures)
         self.tuner, last = tuner, self.runs + runs
         while len(tuner.means) <= generations and self.runs < last and not self.task.stop.is_set():
-            tuner.step(tuner.runs_of(self.generations), self.most_in_shop)
+            tuner.step(runs_of(self.bench, self.generations, 1), self.most_in_shop)
             self.generations += 1
             self.runs += tuner.runs_a_step
             self.curve.append((self.runs, tuner.level))
@@ -160,7 +160,8 @@ class _Search:
 
     def run(self) -> Learned:
         task, started = self.task, time.monotonic()
-        first = self.drafts.first(self.samples(task.rival))
+        promising = self.best_of([task.rival, *self.drafts.shipped()], 24)
+        first = self.drafts.first(self.samples(task.rival), promising)
         if not first:
             note = "No decision has candidates that differ in what a rule may read."
             return Learned(task.rival, 0, notes=(note,))
@@ -220,8 +221,8 @@ class _Search:
             return ladder[0]
         self.task.progress(0.97, "Selecting")
         bench, policies = self.bench, [*ladder, self.task.rival]
-        count = max(self._looks(runs / 5, len(policies)), 20) * runs_a_look(bench)
-        scores = bench.evaluate(policies, count if bench.is_random else 1, "select")
+        looks = max(self._looks(runs / 5, len(policies)), 20)
+        scores = bench.evaluate(policies, runs_of(bench, 0, looks), "select")
         means, broken = scores.objective.mean(axis=1), violation(bench, scores.excess)
         best = int(np.lexsort((means, broken))[0])
         for at in sorted(range(len(ladder)), key=lambda at: ladder[at].size):

@@ -34,14 +34,7 @@ def pruned(rule: Rule, sample: Sample, size: int, luck: np.random.Generator | No
         at = int(loss.argmin())
         weights[rows] -= weights[rows[at]] / inverse[at, at] * inverse[at]
         keep[rows[at]] = False
-    return _without_idle_waiting(shapes.with_weights(rule, weights, keep))
-
-
-def _without_idle_waiting(rule: Rule) -> Rule:
-    """A rule that no longer weighs the wait would wait for every order, so it stops waiting."""
-    if all(one.about != "TimeUntilArrival" for one in rule.inputs):
-        return replace(rule, waits_up_to=0.0)
-    return rule
+    return shapes.without(shapes.with_weights(rule, weights, keep), set())
 
 
 def without_branch(rule: Rule, sample: Sample) -> Rule:

@@ -13,6 +13,9 @@ from oarf.sim.packing.program import Program
 from oarf.sim.rule import Condition, Membership, Policy, Rule, Term
 
 
+WAITING = {"TimeUntilArrival", "BottleneckWait"}
+
+
 def weights(rule: Rule) -> np.ndarray:
     """For each branch, its constant and then its coefficients."""
     return np.array(
@@ -92,6 +95,16 @@ def sharpened(rule: Rule, sample: Sample) -> Rule:
     values, constants = weights(rule), ~is_term(rule)
     values[constants] -= values[constants][-1]
     return with_weights(rule, values * sample.sharpness(sample.design(rule) @ values))
+
+
+def without(rule: Rule, names: set[str]) -> Rule:
+    """The rule less its terms about these properties. If none weighs the wait, it stops waiting."""
+    branches = tuple(
+        replace(branch, terms=tuple(term for term in branch.terms if term.input.about not in names))
+        for branch in rule.branches
+    )
+    waits = any(term.input.about in WAITING for branch in branches for term in branch.terms)
+    return replace(rule, branches=branches, waits_up_to=rule.waits_up_to if waits else 0.0)
 
 
 def with_rule(policy: Policy, rule: Rule) -> Policy:

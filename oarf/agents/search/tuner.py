@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from oarf.agents.bench import STEPS_KEPT, Bench, Scores
+from oarf.agents.bench import Bench, Scores
 from oarf.agents.race import allowed_breaks, margin, runs_a_look, violation
 from oarf.agents.search import shapes
 from oarf.agents.search.sample import Sample
@@ -72,7 +72,7 @@ class Tuner:
     def _watches_mean(self) -> bool:
         return bool(self.bench.objective.constraints) or not self.bench.is_random
 
-    def step(self, runs: range, most_in_shop: int) -> None:
+    def step(self, runs: Sequence[int], most_in_shop: int) -> None:
         asked = self.strategy.ask()
         points = np.array([*asked, self.strategy.mean] if self._watches_mean else asked)
         numbers = self.program.numbers + points @ self.directions
@@ -99,15 +99,6 @@ class Tuner:
             recent = self.means[-max(len(self.means) // 3, 1) :]
             numbers = self.program.numbers + np.mean(recent, axis=0) @ self.directions
         return shapes.with_numbers(self.start, self.program, numbers)
-
-    def runs_of(self, number: int) -> range:
-        """The runs for the generation of that number."""
-        if not self.bench.is_random:
-            return range(1)
-        # Drawing a short run costs more than simulating it, so those go round in a large pool.
-        pool = int(STEPS_KEPT / 2 / (5 * self.bench.steps_a_run + 500)) // self.looks
-        first = (number % pool if pool * self.looks >= 200 else number) * self.looks
-        return range(first, first + self.looks)
 
     def _fitness(self, scores: Scores) -> np.ndarray:
         """Objective and limits, each in units of its spread. A broken limit weighs more and more."""
