@@ -1,4 +1,4 @@
-"""How long each command takes on the job shop, and on one with ten times the orders and machines."""
+"""How long each command takes on the job shop, and on one ten times its size."""
 
 import tempfile
 from pathlib import Path

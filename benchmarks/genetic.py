@@ -50,7 +50,9 @@ def toolbox_for(names):
     box = base.Toolbox()
     box.register("new", lambda: creator.Tree(gp.genHalfAndHalf(primitives, 2, 6)))
     box.register("mate", gp.cxOnePointLeafBiased, termpb=0.1)
-    box.register("mutate", gp.mutUniform, expr=lambda pset, type_: gp.genGrow(pset, 1, 4), pset=primitives)
+    box.register(
+        "mutate", gp.mutUniform, expr=lambda pset, type_: gp.genGrow(pset, 1, 4), pset=primitives
+    )
     for variation in ("mate", "mutate"):
         box.decorate(variation, gp.staticLimit(operator.attrgetter("height"), DEPTH))
     return box
@@ -65,13 +67,17 @@ def evolve(bench, rival, seconds):
     while time.monotonic() < deadline:
         unique = {str(tree): tree for tree in population}
         run = range(len(winners) // ELITE, len(winners) // ELITE + 1)
-        scores = bench.evaluate([as_policy(tree) for tree in unique.values()], run, "train", most_in_shop)
+        scores = bench.evaluate(
+            [as_policy(tree) for tree in unique.values()], run, "train", most_in_shop
+        )
         costs = dict(zip(unique, np.minimum(scores.objective[:, 0], 1e12), strict=True))
         for tree in population:
             tree.fitness.values = (costs[str(tree)],)
         winners += tools.selBest(population, ELITE)
         parents = tools.selTournament(population, POPULATION, 7)
-        population = winners[-ELITE:] + algorithms.varOr(parents, box, POPULATION - ELITE, 0.8, 0.15)
+        population = winners[-ELITE:] + algorithms.varOr(
+            parents, box, POPULATION - ELITE, 0.8, 0.15
+        )
     finalists = winners[-3 * ELITE :]
     means = bench.evaluate([as_policy(tree) for tree in finalists], 30, "select").objective.mean(1)
     return finalists[int(means.argmin())], len(winners) // ELITE
@@ -84,7 +90,11 @@ def main(seconds=600, *rows):
         rival = best_textbook(bench)
         tree, generations = evolve(bench, rival, float(seconds))
         found = gain(*bench.evaluate([as_policy(tree), rival], 300, "test").objective)
-        print(f"{variant}: {found.mean:.1%} over {rival.name}, {len(tree)} nodes, {generations} generations", flush=True)
+        print(
+            f"{variant}: {found.mean:.1%} over {rival.name}, {len(tree)} nodes, "
+            f"{generations} generations",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -29,7 +29,10 @@ def main():
             shop.write_text(text.replace("ordersPerRun 2500", f"ordersPerRun {orders}"))
             wall, cpu, memory = measured("simulate", shop, "--rule", "SPT", "--runs", "1")
             times.append(cpu)
-            print(f"{orders:,} orders on {MACHINES:,} machines: {wall:.1f} s, {cpu:.1f} CPU s, {memory:.0f} MB")
+            print(
+                f"{orders:,} orders on {MACHINES:,} machines: "
+                f"{wall:.1f} s, {cpu:.1f} CPU s, {memory:.0f} MB"
+            )
     print(f"Ten times the orders take {times[1] / times[0]:.1f} times the CPU time")
 
 

@@ -11,7 +11,9 @@ from oarf.plant.importers.instances import read_instance
 from oarf.sim.distributions import constant, parse_distribution
 from oarf.sim.objective import Cost, Measure, Objective
 
-INSTANCES = Path(os.environ.get("OARF_INSTANCES", Path(__file__).parents[2] / "shared/data/jobshop"))
+INSTANCES = Path(
+    os.environ.get("OARF_INSTANCES", Path(__file__).parents[2] / "shared/data/jobshop")
+)
 MAKESPAN = Objective((Cost(Measure("Makespan")),))
 GOALS = {
     "weighted tardiness": Measure("Tardiness", weighted_by="OrderWeight"),
@@ -30,7 +32,9 @@ VARIANTS = (
 def job_shop(load=0.85, due_factor=4, goal="weighted tardiness"):
     """The example job shop and an objective. Each machine gets 30 of work from a mean order."""
     shop = Base(EXAMPLES["job-shop"]).shop
-    source = replace(shop.sources[0], time_between_orders=parse_distribution(f"exponential({30 / load:.3f})"))
+    source = replace(
+        shop.sources[0], time_between_orders=parse_distribution(f"exponential({30 / load:.3f})")
+    )
     product = replace(shop.products[0], due_factor=constant(due_factor))
     return replace(shop, sources=(source,), products=(product,)), Objective((Cost(GOALS[goal]),))
 

@@ -36,12 +36,18 @@ def main(with_exact=True):
     makespans(instance("ft06"), with_exact)
     for family, prefix in (("Taillard", "ta"), ("Brandimarte", "mk")):
         bounds = best_known(prefix)
-        rows, seconds = zip(*(makespans(instance(name), with_exact) for name in bounds), strict=True)
-        gaps = {key: np.array([row[key] for row in rows]) / [*bounds.values()] - 1 for key in rows[0]}
+        rows, seconds = zip(
+            *(makespans(instance(name), with_exact) for name in bounds), strict=True
+        )
+        gaps = {
+            key: np.array([row[key] for row in rows]) / [*bounds.values()] - 1 for key in rows[0]
+        }
         print(f"{family}, {len(rows)} instances, {np.mean(seconds):.2f} s each for 512 samples")
         for key, gap in gaps.items():
             solved = np.isfinite(gap)
-            beside = f" on {solved.sum()}, where sampling has {gaps['best of 512'][solved].mean():.1%}"
+            beside = (
+                f" on {solved.sum()}, where sampling has {gaps['best of 512'][solved].mean():.1%}"
+            )
             print(f"  {key}: {np.nanmean(gap):.1%}{'' if solved.all() else beside}", flush=True)
 
 

@@ -23,7 +23,9 @@ SPT = textbook("SPT")
 
 def peer(*words):
     script = Path(__file__).with_name("peers") / "run.py"
-    done = subprocess.run([PEERS, script, *map(str, words)], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [PEERS, script, *map(str, words)], capture_output=True, text=True, check=True
+    )
     return json.loads(done.stdout.splitlines()[-1])
 
 
@@ -37,7 +39,9 @@ def fastest(job, times, clock=time.process_time):
 
 
 def report(case, ours, name, theirs):
-    print(f"{case}: {ours:,.0f} steps a CPU-second; {name} {theirs:,.0f}; {ours / theirs:.0f} times")
+    print(
+        f"{case}: {ours:,.0f} steps a CPU-second; {name} {theirs:,.0f}; {ours / theirs:.0f} times"
+    )
 
 
 def on_instance(name):
@@ -87,9 +91,16 @@ def main():
     for name in ("ta01", "ta71"):
         on_instance(name)
     on_a_shop_like_prodsys()
-    rules = [textbook(name) for name in "FIFO SPT WSPT EDD MOD WMOD CR RR ATC COVERT".split()]
+    rules = [
+        textbook(name)
+        for name in ["FIFO", "SPT", "WSPT", "EDD", "MOD", "WMOD", "CR", "RR", "ATC", "COVERT"]
+    ]
     one, two = (
-        fastest(lambda n=n: Bench(shop, objective, workers=threads(n)).evaluate(rules, 60), 3, time.perf_counter)
+        fastest(
+            lambda n=n: Bench(shop, objective, workers=threads(n)).evaluate(rules, 60),
+            3,
+            time.perf_counter,
+        )
         for n in (1, 2)
     )
     print(f"Ten rules on 60 runs: two threads are {one / two:.2f} times as fast as one")

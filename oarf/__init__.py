@@ -30,7 +30,7 @@ _HOMES = {
 
 
 def load(path: Path | str, orders: Path | str | None = None) -> Project:
-    """Open a shop. ``orders`` is a table that replaces the orders that it would generate or read."""
+    """Open a shop. ``orders`` is a table that replaces those that it would generate or read."""
     from oarf.api.project import Project
 
     if not Path(path).is_file():

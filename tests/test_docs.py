@@ -1,14 +1,11 @@
 """Runs the manual: each page's shell and Python blocks, in order, from an empty folder."""
 
 import re
-import shlex
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 from docs.reference import generate_interface
-from oarf.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -17,7 +14,9 @@ OWN = ("README.md", "learning.md", "solving.md", "clusters.md")
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    for target, anchor in re.findall(
+        r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+    ):
         linked = page.parent / target if target else page
         assert linked.exists(), target
         if anchor:

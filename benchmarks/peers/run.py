@@ -51,4 +51,6 @@ def prodsys(routes, gap, mean, length):
 
 
 if __name__ == "__main__":
-    print(json.dumps({"job-shop-lib": job_shop_lib, "prodsys": prodsys}[sys.argv[1]](*sys.argv[2:])))
+    print(
+        json.dumps({"job-shop-lib": job_shop_lib, "prodsys": prodsys}[sys.argv[1]](*sys.argv[2:]))
+    )

@@ -11,8 +11,9 @@ from oarf.cli import main
 
 NOTICE = "<!-- Written by generate_interface.py; edit the source instead. -->"
 COMMANDS = """\
-Results go to standard output, as JSON with `--json`; progress and notes go to standard error. The exit
-status is 0 when done, and 1 for bad input or a failed check. `oarf --version` shows the version.
+Results go to standard output, as JSON with `--json`; progress and notes go to standard error.
+The exit status is 0 when done, and 1 for bad input or a failed check.
+`oarf --version` shows the version.
 
 For completion in the shell, put one of these lines in its start-up file:
 

@@ -8,6 +8,7 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -91,7 +92,8 @@ class Scores:
     def above(self, other: Scores) -> Scores:
         """These rows, and then those of other policies on the same runs."""
         pairs = zip(self._arrays().items(), other._arrays().values(), strict=True)
-        return replace(self, **{name: np.concatenate([a, b]) for (name, a), b in pairs})
+        joined: dict[str, Any] = {name: np.concatenate([a, b]) for (name, a), b in pairs}
+        return replace(self, **joined)
 
 
 class Bench:
@@ -109,8 +111,7 @@ class Bench:
         check_load(shop)
         self.shop, self.objective, self.seed = shop, objective, seed
         self.workers, self.worlds = workers or threads(), Worlds(shop, seed)
-        judged = (part.measure for part in (*objective.costs, *objective.constraints))
-        self.measures = tuple(dict.fromkeys((*judged, *measures)))
+        self.measures = tuple(dict.fromkeys((*objective.judged, *measures)))
         self.weights = np.zeros(len(self.measures))
         for cost in objective.costs:
             self.weights[self.measures.index(cost.measure)] += cost.weight
@@ -147,7 +148,7 @@ class Bench:
         purpose: str,
         most_in_shop: int = NEVER,
     ) -> Scores:
-        """Evaluate one program with each row of ``numbers``, giving up runs whose queues explode."""
+        """Evaluate one program with each row of ``numbers``, giving up runs that explode."""
         return self.scores(*self._run([(program, numbers)], runs, purpose, most_in_shop))
 
     def values(self, scores: Scores, measure: Measure) -> np.ndarray:
@@ -175,8 +176,8 @@ class Bench:
         run_edges = np.linspace(0, len(runs), run_parts + 1).astype(int)
         jobs = [
             (self.worlds, _rows(batches, first, end), purpose, runs[start:stop], most_in_shop)
-            for start, stop in zip(run_edges, run_edges[1:], strict=False)
-            for first, end in zip(row_edges, row_edges[1:], strict=False)
+            for start, stop in pairwise(run_edges)
+            for first, end in pairwise(row_edges)
         ]
         if len(jobs) == 1:
             return _simulate(*jobs[0])

@@ -24,7 +24,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Comparison:
-    """The learned rule against a rival on the same runs. ``gain`` is a share of the rival's objective."""
+    """The learned rule against a rival on the same runs. ``gain`` is a share of the rival's."""
 
     rival: str
     role: Literal["current", "textbook"]
@@ -58,7 +58,7 @@ class Evidence:
     """``search_runs`` as the budget, with the same ``seed``, repeats the search exactly.
 
     ``curve`` pairs the runs spent with the objective reached. ``facts`` are a method's own figures,
-    such as a tree's agreement with its network; ``trials`` pair a form of reward with its objective.
+    such as a tree's agreement with its network; ``trials`` pair a reward's form with its objective.
     """
 
     verdict: Verdict

@@ -41,14 +41,14 @@ def learn(
     progress: Progress = lambda share, text: None,
     workers: Workers | None = None,
 ) -> tuple[Policy, Evidence]:
-    """Return the rule ``learned`` and what is known of it. Ctrl-C keeps the best so far, untested."""
+    """Return the rule ``learned`` and its evidence. Ctrl-C keeps the best so far, untested."""
     started, settings = time.monotonic(), settings or Settings()
     settings = replace(settings, inputs=input_names(shop, settings.inputs))
     method = find_method(settings.method)
     kinds = figures(shop).decisions
     for kind in set(settings.decisions) - set(kinds):
         raise OarfError(f"This shop never decides {kind.question}; leave {kind.term} out.")
-    training, unseen = _halves(shop)
+    training, unseen = halves(shop)
     bench = Bench(training, objective, settings.seed, workers=workers)
     progress(0.0, "Tuning the textbook rules")
     rival, current = best_textbook(bench), tuned(bench, current)
@@ -112,7 +112,7 @@ def find_method(name: str) -> Method:
     return neural.METHODS[name]
 
 
-def _halves(shop: Shop) -> tuple[Shop, Shop]:
+def halves(shop: Shop) -> tuple[Shop, Shop]:
     """The shop to learn on and the shop to test on."""
     if shop.resample and shop.orders is not None:
         return split_history(shop)

@@ -130,7 +130,7 @@ def outcome(bench: Bench, name: str, scores: Scores) -> Outcome:
 def _over_the_makespan(
     bench: Bench, scores: Scores, raw: dict[str, np.ndarray]
 ) -> dict[str, np.ndarray]:
-    """An objective needs a window that no rule can stretch, but people measure over the makespan."""
+    """An objective needs a fixed window, but people measure over the makespan."""
     ends = raw["makespan"]
     windows = np.array([bench.worlds.get("simulate", run).window for run in range(len(ends))])
     starts = windows[:, 0]

@@ -23,7 +23,7 @@ def runs_a_look(bench: Bench) -> int:
 
 
 def runs_of(bench: Bench, first_look: int, looks: int) -> Sequence[int]:
-    """The runs of some looks. A short run costs more to draw than to simulate, so those go round."""
+    """The runs of some looks. Short runs cost more to draw than to simulate, so they recur."""
     if not bench.is_random:
         return range(1)
     size = runs_a_look(bench)
@@ -33,7 +33,7 @@ def runs_of(bench: Bench, first_look: int, looks: int) -> Sequence[int]:
 
 
 def allowed_breaks(limit: Constraint) -> float:
-    """The share of runs in which a maximum may be too high, if the test is to show that it holds."""
+    """The share of runs in which a maximum may be too high, for the test to show that it holds."""
     return 0.4 * (1 - limit.confidence)
 
 
@@ -56,7 +56,7 @@ def margin(deviation: np.ndarray, bench: Bench) -> np.ndarray:
 
 
 def ranking(bench: Bench, scores: Sequence[Scores]) -> np.ndarray:
-    """The rows of the scores, best first; the scores are for the same policies on different runs."""
+    """The rows of the scores, best first; the parts hold the same policies on different runs."""
     objective = np.concatenate([part.objective for part in scores], axis=1)
     excess = np.concatenate([part.excess for part in scores], axis=1)
     finished = np.where(np.isfinite(objective), objective, 0).mean(axis=1)
@@ -81,7 +81,7 @@ def race(
         if len(alive) == 1:
             break
         runs = runs_of(bench, first, looks)
-        scores.append(bench.evaluate([policies[at] for at in alive], runs, purpose))
+        scores.append(bench.evaluate([policies[at] for at in alive.tolist()], runs, purpose))
         first, spent = first + looks, spent + len(runs) * len(alive)
         best = ranking(bench, scores)[:keep]
         alive, scores = alive[best], [part.of(best) for part in scores]

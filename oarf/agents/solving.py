@@ -68,6 +68,6 @@ def _sharpened(bench: Bench, policy: Policy) -> Policy:
 def _noisy(numbers: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     rows = np.tile(numbers, (count, 1))
     rows[:, SHARED_NUMBERS:] *= np.exp(rng.normal(0, JITTER, rows[:, SHARED_NUMBERS:].shape))
-    rows[:, NOISE] = np.exp(rng.uniform(*np.log(NOISES), count))
+    rows[:, NOISE] = NOISES[0] * (NOISES[1] / NOISES[0]) ** rng.random(count)
     rows[:, NOISE_SEED] = rng.integers(1, 2**30, count)
     return rows

@@ -48,7 +48,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class Task:
-    """``bench`` holds the shop and objective to train on. Its purpose ``"test"`` is not for methods.
+    """``bench`` holds the shop and objective. Its purpose ``"test"`` is not for methods.
 
     ``rival`` is the best textbook combination, which also takes the decisions that a method leaves
     open. ``starts`` are rules to begin from, such as the stored one. A method looks at ``stop``

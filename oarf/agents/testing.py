@@ -28,7 +28,7 @@ def test(
     objective = scores.objective
     if np.isinf(objective).any(axis=1).all():
         bench.require_finished(policies, scores, "test")
-    saving, gain = _estimator(bench, statistics.saving), _estimator(bench, statistics.gain)
+    saving, gain = estimator(bench, statistics.saving), estimator(bench, statistics.gain)
     checks = [limit_checks(bench, scores, row) for row in range(3)]
     # 0 keeps the limits, 1 may, 2 does not, and a rule that stalls is worse still.
     levels = {"holds": 0, "undecided": 1, "fails": 2}
@@ -54,7 +54,8 @@ def test(
         verdict = "infeasible"
 
     few = min(runs, RUNS_FOR_SIMPLER)
-    limits, simpler = checks[LEARNED], ()
+    limits = checks[LEARNED]
+    simpler: tuple[Simpler, ...] = ()
     if learned.unconstrained:
         limits = _with_costs(bench, learned, scores.of(np.array([LEARNED])))
     if learned.simpler:
@@ -75,12 +76,12 @@ def test(
         comparisons=tuple(
             Comparison(
                 policies[row].name,
-                role,
+                "current" if row == CURRENT else "textbook",
                 float(objective[row].mean()),
                 saving(objective[LEARNED], objective[row]),
                 gain(objective[LEARNED], objective[row]),
             )
-            for row, role in ((CURRENT, "current"), (TEXTBOOK, "textbook"))
+            for row in (CURRENT, TEXTBOOK)
         ),
         limits=limits,
         simpler=simpler,
@@ -97,7 +98,7 @@ def _with_costs(bench: Bench, learned: Learned, scores: Scores) -> tuple[LimitCh
     return tuple(replace(kept, cost=cost * (other.verdict != "holds")) for kept, other in pairs)
 
 
-def _estimator(
+def estimator(
     bench: Bench, figure: Callable[[np.ndarray, np.ndarray, bool], Estimate]
 ) -> Callable[[np.ndarray, np.ndarray], Estimate]:
     def estimate(rule: np.ndarray, rival: np.ndarray) -> Estimate:

@@ -191,7 +191,19 @@ class Simulating(Adapting):
         check_schedule(bench.shop, best).require()
         self._write_schedule(schedule or False, best)
         makespan = float(best.end.max(initial=0))
-        return Solved(name, objective, makespan, passes, seed, took, broken, bound, optimal, policy_text(run.policy), best)
+        return Solved(
+            name,
+            objective,
+            makespan,
+            passes,
+            seed,
+            took,
+            broken,
+            bound,
+            optimal,
+            policy_text(run.policy),
+            best,
+        )
 
     def _as_given(self, runs: int | None) -> Shop:
         """A history is resampled only when several runs are asked for."""

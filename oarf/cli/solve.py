@@ -22,7 +22,9 @@ from oarf.cli._output import json_option, print_json, shop_argument
 @seed_option
 @schedule_option
 @json_option
-def command(shop: Path, seconds: float | None, show_rule: bool, as_json: bool, **options: Any) -> None:
+def command(
+    shop: Path, seconds: float | None, show_rule: bool, as_json: bool, **options: Any
+) -> None:
     """Find a good schedule for a fixed list of orders, and verify it."""
     if seconds is not None and not options["exact"]:
         raise click.UsageError("--seconds limits CP-SAT; add --exact, or give --samples.")

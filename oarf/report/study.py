@@ -11,10 +11,10 @@ import numpy as np
 from oarf.agents import statistics
 from oarf.agents.bench import Bench, Scores
 from oarf.agents.evidence import Estimate, LimitCheck
-from oarf.agents.learning import _halves as halves
+from oarf.agents.learning import halves as halves
 from oarf.agents.race import race
 from oarf.agents.rivals import combination, textbook_rules, tuned
-from oarf.agents.testing import _estimator as estimator
+from oarf.agents.testing import estimator as estimator
 from oarf.agents.testing import limit_checks
 from oarf.sim.decisions import Decision
 from oarf.sim.figures import figures

@@ -76,7 +76,7 @@ class Engine:
         return status
 
     def run_batch(self, numbers: np.ndarray, most_in_shop: int = NEVER) -> np.ndarray:
-        """Run each row of ``numbers``. Return a row for each: the measures, then the ``RESULTS``."""
+        """Run each row of ``numbers``. Return a row for each: the measures, then ``RESULTS``."""
         s = self.tables
         results = np.empty((len(numbers), len(s.terms) + k.RESULTS))
         s.put(batch=numbers.ravel(), results=results.ravel())

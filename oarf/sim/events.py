@@ -10,7 +10,7 @@ from oarf.sim.errors import OarfError
 
 @dataclass(frozen=True)
 class Event:
-    """Happens once ``at`` a time, or again and again with gaps of ``every``; with both, from ``at``."""
+    """Happens once ``at`` a time, or with gaps of ``every``; with both, from ``at`` on."""
 
     name: str
     at: Distribution | None = field(default=None, kw_only=True)
@@ -27,7 +27,7 @@ class Event:
 
 @dataclass(frozen=True)
 class Rush(Event):
-    """``count`` extra orders of a product, spread over ``lasts``, with their own weight and due date."""
+    """``count`` extra orders of a product, spread over ``lasts``, perhaps on other terms."""
 
     product: str
     count: Distribution = field(default=constant(1))

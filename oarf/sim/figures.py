@@ -24,7 +24,7 @@ Work = dict[tuple[str, ...], np.ndarray]
 
 @dataclass(frozen=True)
 class Figures:
-    """Expected values for one run. ``load`` is each machine's work over its capacity in the window."""
+    """Expected values for one run. ``load`` is each machine's work over its capacity."""
 
     mean_step: float
     mean_work: float
@@ -180,9 +180,9 @@ def _of_table(shop: Shop, orders: Orders) -> Figures:
     for count in np.unique(counts[counts > 1]):
         rows = orders.first_alternative[:-1][counts == count, None] + np.arange(count)
         sets, which = np.unique(orders.resource[rows], axis=0, return_inverse=True)
-        sums = np.zeros(sets.shape)
-        np.add.at(sums, which.ravel(), orders.planned[rows])
-        work |= {tuple(map(orders.word, row)): time for row, time in zip(sets, sums, strict=True)}
+        times = np.zeros(sets.shape)
+        np.add.at(times, which.ravel(), orders.planned[rows])
+        work |= {tuple(map(orders.word, row)): time for row, time in zip(sets, times, strict=True)}
     total = float(orders.work().sum())
     return Figures(
         mean_step=total / len(counts) or 1.0,

@@ -70,7 +70,7 @@ MEASURABLE = {
     "PatternMatches": Measurable(
         "time",
         "count",
-        "the weight of the patterns that choices followed, less half the weight of all that applied",
+        "the weight of the patterns followed, less half the weight of all that applied",
         ("Total",),
     ),
 }
@@ -200,10 +200,15 @@ class Objective:
     patterns: tuple[Pattern, ...] = ()
 
     @property
+    def judged(self) -> tuple[Measure, ...]:
+        """The measures that rules are judged by."""
+        return (*(cost.measure for cost in self.costs), *(one.measure for one in self.constraints))
+
+    @property
     def measures(self) -> tuple[Measure, ...]:
         """Every measure that the costs and constraints need, each once."""
-        parts = (*self.costs, *self.constraints, *(cost for _, cost in self.training))
-        return tuple(dict.fromkeys(part.measure for part in parts))
+        trained = (cost.measure for _, cost in self.training)
+        return tuple(dict.fromkeys((*self.judged, *trained)))
 
     def reward(self, decides: Decision) -> tuple[Cost, ...]:
         """The costs whose sum, negated, is the training reward for a kind of decision."""

@@ -149,7 +149,7 @@ class Order:
 
 
 def orders_of(orders: Iterable[Order]) -> Orders:
-    """Turn a few orders into columns. Unnamed steps count from 1; a family defaults to the product."""
+    """Turn orders into columns. Unnamed steps count from 1; a family defaults to the product."""
     orders = list(orders)
     words: dict[str, int] = {}
 

@@ -438,8 +438,8 @@ def _feeding(s: State, c: Record, narrow: bool) -> float:
 @observable("order", "ratio", "One step from an idle bottleneck, it is about 0.5.", needs_load=True)
 def feeding(s: State, c: Record) -> float:
     """How soon an order would bring work to loaded machines: over its next six steps, the sum of
-    (relative load × nearness)². Nearness is 1 ÷ (1 + t ÷ three typical steps), where t is the order's
-    work before that step plus the work queued there."""
+    (relative load × nearness)². Nearness is 1 ÷ (1 + t ÷ three typical steps), where t is the
+    order's work before that step plus the work queued there."""
     return _feeding(s, c, False)
 
 
@@ -455,7 +455,7 @@ def bottleneck_feeding(s: State, c: Record) -> float:
 
 @observable("machine", "count", "A lathe cuts one shaft while three wait: its queue length is 3.")
 def queue_length(s: State, c: Record) -> float:
-    """The number of orders that wait for a machine, in its own queue and in those that it shares."""
+    """The number of orders that wait for a machine, in its own queue and in shared ones."""
     return queue_at(s, c.machine)
 
 

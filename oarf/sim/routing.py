@@ -75,7 +75,7 @@ def draw_orders(
     given: Mapping[str, np.ndarray] | None = None,
     source: str = "",
 ) -> Orders:
-    """Draw an order of ``product`` for each release. More orders leave the first ones as they are."""
+    """Draw an order of ``product`` for each release. More orders leave the first unchanged."""
     count = len(release)
 
     def column(name: str, drawn: np.ndarray) -> np.ndarray:

@@ -130,7 +130,7 @@ class Product:
 
 @dataclass(frozen=True)
 class Source:
-    """Sends ``orders_at_once`` orders at a time, of ``products`` in the given ``shares`` (or equally).
+    """Sends ``orders_at_once`` orders at a time, of ``products`` in ``shares`` (or equally).
 
     An order waits at its source while ``cap`` of the source's orders are on the floor, while its
     first machine has no room, or until a vehicle is free. A source with no products only takes in
@@ -148,7 +148,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Sink:
-    """Where finished orders go: the nearest that takes their product (any, with no ``products``)."""
+    """Where finished orders go: the nearest that takes their product (by default, any)."""
 
     name: str
     area: str = ""

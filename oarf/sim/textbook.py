@@ -62,7 +62,7 @@ DEFAULTS = {
 
 
 def textbook(name: str) -> Policy:
-    """Return the textbook rule of that name, in any letter case, such as ``SPT`` or ``ATC(3, 2)``."""
+    """Return a textbook rule by its name in any letter case, such as ``SPT`` or ``ATC(3, 2)``."""
     call = re.fullmatch(r"([^()]*?)\s*(?:\(([^()]*)\))?", name.strip())
     known = {key.lower(): one for one in TEXTBOOK.values() for key in (one.name, one.term)}
     if not call or call[1].lower() not in known:

@@ -252,7 +252,7 @@ def check_orders(shop: Shop, orders: Orders) -> None:
     if shop.market:
         raise OarfError("A shop that makes to stock decides its own orders; remove the table.")
 
-    def owner(row: int, *offsets: np.ndarray) -> str:
+    def owner(row: int | np.integer, *offsets: np.ndarray) -> str:
         for first in offsets:
             row = int(np.searchsorted(first, row, "right")) - 1
         return f"Order {str(orders.name[row])!r}"
@@ -295,9 +295,8 @@ def check_orders(shop: Shop, orders: Orders) -> None:
                 f"{owner(row)} is running on {machine!r} at the start, but is not released by "
                 "then or cannot use that machine for its first step."
             )
-    for word, count in Counter(orders.running_on[running]).items():
-        (busy,) = shop.members[orders.word(word)]
-        if count > busy.places:
-            raise OarfError(
-                f"{count} orders are running on {busy.name!r}, which has {busy.places} place(s)."
-            )
+    held = [*orders.running_on[running], *orders.needs[orders.first_step[running]]]
+    for name, count in Counter(orders.word(word) for word in held if word != NONE).items():
+        places = sum(one.places for one in shop.members[name])
+        if count > places:
+            raise OarfError(f"{count} orders are running on {name!r}, which has {places} place(s).")

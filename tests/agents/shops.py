@@ -28,7 +28,9 @@ def one_machine(takes="uniform(1, 15)", gap=10, orders=300, **machine):
     return Shop(
         "saw",
         (Machine("saw", **machine),),
-        products=(Product("plank", (step,), weight=recipe("integers(1, 5)"), due_factor=recipe(4)),),
+        products=(
+            Product("plank", (step,), weight=recipe("integers(1, 5)"), due_factor=recipe(4)),
+        ),
         sources=(Source("sales", ("plank",), recipe(f"exponential({gap})")),),
         orders_per_run=orders,
     )

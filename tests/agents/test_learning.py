@@ -49,7 +49,9 @@ def test_a_gain_is_claimed_no_more_often_than_the_confidence_allows():
     # No rule that ignores durations changes the mean flow time, but single runs differ by chance.
     shop, blank = one_machine(orders=60), Evidence("untested", "", "search", 0, 0)
     verdicts = [
-        testing.test(Bench(shop, FLOW_TIME, seed), Learned(textbook("HW"), 0), FIFO, FIFO, 12, blank).verdict
+        testing.test(
+            Bench(shop, FLOW_TIME, seed), Learned(textbook("HW"), 0), FIFO, FIFO, 12, blank
+        ).verdict
         for seed in range(200)
     ]
     # 2.5% of 200 is 5, and 11 or more has a chance of 1%.
@@ -59,7 +61,9 @@ def test_a_gain_is_claimed_no_more_often_than_the_confidence_allows():
 def test_a_limit_that_binds_is_kept_and_has_a_cost():
     shop, longest = one_machine(), Measure("FlowTime", "Maximum")
     bench = Bench(shop, FLOW_TIME, 9, measures=[longest])
-    fifo, spt = np.quantile(bench.values(bench.evaluate([FIFO, textbook("SPT")], 300), longest), 0.9, 1)
+    fifo, spt = np.quantile(
+        bench.values(bench.evaluate([FIFO, textbook("SPT")], 300), longest), 0.9, 1
+    )
     limit = Constraint(longest, "at most", fifo + 0.4 * (spt - fifo), name="promise")
     objective = replace(FLOW_TIME, constraints=(limit,))
     _, evidence = learn(shop, objective, FIFO, Settings(runs=30_000))

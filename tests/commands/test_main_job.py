@@ -98,7 +98,9 @@ def test_a_mistake_gets_a_message(oarf, shop, words, message):
 
 def test_ctrl_c_keeps_the_best_rule_so_far_as_untested(oarf, shop):
     command = [sys.executable, "-m", "oarf", "learn", str(shop), "--seconds", "600"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as run:
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as run:
         assert any("Searching" in line for line in run.stderr)
         time.sleep(0.2)
         run.send_signal(signal.SIGINT)

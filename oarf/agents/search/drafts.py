@@ -10,8 +10,8 @@ import numpy as np
 
 from oarf.agents.inputs import ABOVE, PLAIN, default_inputs, scaled_input, spare_inputs
 from oarf.agents.search import shapes
-from oarf.agents.search.shapes import WAITING, without
 from oarf.agents.search.sample import Column, Sample
+from oarf.agents.search.shapes import WAITING, without
 from oarf.agents.shipped import suited_to
 from oarf.agents.task import Task
 from oarf.sim.classes import DefinedClass, leaves

@@ -26,6 +26,7 @@ from oarf.agents.task import Learned, Settings, Task
 from oarf.sim.rule import Policy
 
 EXPLORING = 0.8  # of the budget
+CURVE_POINTS = 10
 SMALLER_SIZES = (12, 8, 4)
 FIRST_STEP, LATER_STEP = 0.7, 0.4
 TOLERATED_LOSS = 0.02  # of the gain, for a smaller rule, if it is also within noise
@@ -39,7 +40,7 @@ def search(task: Task) -> Learned:
 
 
 def refine(bench: Bench, policy: Policy, runs: int, seed: int = 0) -> Policy:
-    """Tune the numbers of a policy's trees for about ``runs`` runs, and keep the better of the two."""
+    """Tune the numbers of a policy's trees for about ``runs`` runs, if that improves it."""
     kinds = tuple(dict.fromkeys(rule.decides for rule in policy.rules if rule.branches))
     machines = next((rule.machines for rule in policy.rules if rule.branches and rule.machines), ())
     refining = _Search(Task(bench, Settings(seed=seed, machines=machines), kinds, policy))
@@ -63,7 +64,7 @@ class _Search:
         self.runs = self.generations = self.looks_raced = 0
         self.champion: Policy | None = None
         self.tuner: Tuner | None = None
-        self.curve: list[tuple[int, float]] = []
+        self.snapshots = [(0, task.rival)]
         self.pressures = np.full(len(self.bench.objective.constraints), 0.3)
         self._sampled: dict[Policy, Samples] = {}
         pilot = self.bench.evaluate([task.rival], 6 * runs_a_look(self.bench), "tune")
@@ -94,7 +95,8 @@ class _Search:
             tuner.step(runs_of(self.bench, self.generations, 1), self.most_in_shop)
             self.generations += 1
             self.runs += tuner.runs_a_step
-            self.curve.append((self.runs, tuner.level))
+            if self.generations % 10 == 0:
+                self.snapshots.append((self.runs, tuner.policy()))
             yield
         return tuner.policy()
 
@@ -105,7 +107,7 @@ class _Search:
         return max((rule.size for rule in self.drafts.trees(policy)), default=0)
 
     def cut(self, policy: Policy, size: int, tries: int = 4, looks: int = 12) -> Policy:
-        """Prune each tree to ``size``. A sample can misjudge a rare term, so several cuts are raced."""
+        """Prune each tree to ``size``. A sample can misjudge a term, so several cuts are raced."""
         if self.largest(policy) <= size:
             return policy
         samples, options = self.samples(policy), []
@@ -173,11 +175,12 @@ class _Search:
             if done >= 1 or task.stop.is_set():
                 break
         assert self.tuner
-        explored, latest, curve = self.runs, self.tuner.policy(), _smoothed(self.curve)
+        explored, latest = self.runs, self.tuner.policy()
         budget = budget or math.ceil(explored / EXPLORING)
         if task.stop.is_set():
             best = self.champion or self.cut(latest, self.most_terms, tries=0)
-            return Learned(self.presentable(best), budget, curve=curve)
+            return Learned(self.presentable(best), budget)
+        curve = self.curve([*self.snapshots, (explored, latest)])
         rest = explored * (1 - EXPLORING) / EXPLORING
         ladder = self.simplify(latest, rest)
         chosen = self.select(ladder, rest)
@@ -188,6 +191,15 @@ class _Search:
             unconstrained=self.unconstrained(chosen, rest / 3),
             curve=curve,
         )
+
+    def curve(self, snapshots: list[tuple[int, Policy]]) -> tuple[tuple[int, float], ...]:
+        """The best objective reached after so many runs, measured on a few runs that all share."""
+        chosen = np.unique(np.linspace(0, len(snapshots) - 1, CURVE_POINTS).astype(int))
+        spent, policies = zip(*dict(snapshots[at] for at in chosen).items(), strict=True)
+        scores = self.bench.evaluate(policies, runs_of(self.bench, 0, 8), "race")
+        levels = np.minimum.accumulate(scores.objective.mean(axis=1))
+        pairs = zip(spent, levels.tolist(), strict=True)
+        return tuple((runs, float(f"{level:.4g}")) for runs, level in pairs if level < math.inf)
 
     def simplify(self, latest: Policy, runs: float) -> list[Policy]:
         """Return the best policy and ever smaller versions of it, all rounded."""
@@ -216,7 +228,7 @@ class _Search:
         return int(np.clip(runs / policies / runs_a_look(self.bench), 3, 200))
 
     def select(self, ladder: list[Policy], runs: float) -> Policy:
-        """Take the smallest rule that is within noise of the best; the rival only if it clearly wins."""
+        """Take the smallest rule within noise of the best; the rival only if it clearly wins."""
         if self.task.stop.is_set():
             return ladder[0]
         self.task.progress(0.97, "Selecting")
@@ -248,10 +260,3 @@ class _Search:
             bench.shop, replace(bench.objective, constraints=()), bench.seed, workers=bench.workers
         )
         return refine(free, policy, int(runs), self.task.settings.seed)
-
-
-def _smoothed(curve: list[tuple[int, float]], points: int = 40) -> tuple[tuple[int, float], ...]:
-    """Each generation has runs of its own, so only the median of several shows the trend."""
-    parts = np.array_split(np.array(curve), max(min(points, len(curve) // 5), 1))
-    levels = [(int(part[-1, 0]), float(np.median(part[:, 1]))) for part in parts]
-    return tuple((runs, float(f"{level:.4g}")) for runs, level in levels if math.isfinite(level))

@@ -12,7 +12,6 @@ from oarf.sim.kernel.layout import RULE_NUMBERS
 from oarf.sim.packing.program import Program
 from oarf.sim.rule import Condition, Membership, Policy, Rule, Term
 
-
 WAITING = {"TimeUntilArrival", "BottleneckWait"}
 
 
@@ -67,7 +66,8 @@ def with_numbers(policy: Policy, program: Program, numbers: np.ndarray) -> Polic
 
 def places(rule: Rule, program: Program) -> tuple[list[int], list[tuple[Condition, int]]]:
     """Where a rule's weights are among a program's numbers, and where each condition's start."""
-    at, of_weights, of_conditions = program.spots[rule] + RULE_NUMBERS, [], []
+    at, of_conditions = program.spots[rule] + RULE_NUMBERS, []
+    of_weights: list[int] = []
     for branch in rule.branches:
         for condition in branch.conditions:
             if isinstance(condition, Condition):
@@ -91,7 +91,7 @@ def is_term(rule: Rule) -> np.ndarray:
 
 
 def sharpened(rule: Rule, sample: Sample) -> Rule:
-    """Scale a rule's scores, which changes no choice, so that a step means the same in all rules."""
+    """Scale a rule's scores, which changes no choice, so that a step means the same in all."""
     values, constants = weights(rule), ~is_term(rule)
     values[constants] -= values[constants][-1]
     return with_weights(rule, values * sample.sharpness(sample.design(rule) @ values))

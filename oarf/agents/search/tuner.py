@@ -62,7 +62,6 @@ class Tuner:
         self.means = [np.zeros(count)]
         self._excesses: deque[np.ndarray] = deque(maxlen=40)
         self.best: tuple[tuple[float, float], np.ndarray] = ((np.inf, np.inf), self.program.numbers)
-        self.level = np.inf  # the median objective of the last generation
 
     @property
     def runs_a_step(self) -> int:
@@ -81,7 +80,6 @@ class Tuner:
             numbers = shapes.two_digits(numbers)
         scores = self.bench.evaluate_numbers(self.program, numbers, runs, "train", most_in_shop)
         objective = scores.objective.mean(axis=1)
-        self.level = float(np.median(objective))
         if not self.bench.is_random:
             keys = list(zip(violation(self.bench, scores.excess), objective, strict=True))
             best = min(range(len(keys)), key=keys.__getitem__)
@@ -93,7 +91,7 @@ class Tuner:
         self.means.append(self.strategy.mean.copy())
 
     def policy(self) -> Policy:
-        """The mean of the latest generations, which averages out their noise; or the best one seen."""
+        """The mean of the latest generations, which evens out their noise; or the best seen."""
         numbers = self.best[1]
         if self.bench.is_random:
             recent = self.means[-max(len(self.means) // 3, 1) :]
@@ -101,7 +99,7 @@ class Tuner:
         return shapes.with_numbers(self.start, self.program, numbers)
 
     def _fitness(self, scores: Scores) -> np.ndarray:
-        """Objective and limits, each in units of its spread. A broken limit weighs more and more."""
+        """Objective and limits, each in units of its spread. A broken limit weighs ever more."""
         finished = np.isfinite(scores.objective).all(axis=1)
         if not finished.any():
             return scores.steps.sum(axis=1) * -1.0

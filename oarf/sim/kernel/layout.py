@@ -34,7 +34,8 @@ TABLES = {
     ),
     "run": record(
         floats="now due progress recent_arrivals last_arrival weight_in_shop profit"
-        " profit_in_window stock_time stock_since lost_sales overstock matches mean_duration highest_load work_to_start",
+        " profit_in_window stock_time stock_since lost_sales overstock matches mean_duration"
+        " highest_load work_to_start",
         longs="ticket started random situations",
         ints="status decision rule count choice timers moving next_arrival next_scripted next_sale"
         " next_tick slots_used free_slot in_shop peak unfinished finished finished_late stock"

@@ -105,7 +105,7 @@ def choose(s: State) -> int:
 
 @kernel
 def match_patterns(s: State, chosen: int) -> None:
-    """Add half the weight of each pattern that a choice follows, and take it off if it breaks one."""
+    """Add half the weight of each pattern that a choice follows, or take it off for a breach."""
     plan = s.orders[s.candidates[chosen].order].plan
     for at in range(s.program.patterns):
         pattern = s.patterns[at]
