@@ -200,7 +200,7 @@ class Base:
         classes = self._classes
         patterns: tuple[Pattern, ...] = ()
         if self._beside("patterns").exists() or self.ontology.instances(OARF.Pattern):
-            from oarf.reasoning.patterns import read_patterns
+            from oarf.reasoning.stored.patterns_file import read_patterns
 
             patterns = read_patterns(classes)
         return RewardsFile(classes, derive(classes, beliefs or read_beliefs(classes), patterns))

@@ -11,7 +11,7 @@ from oarf.ontologies.terms import OARF
 from oarf.sim.errors import OarfError
 
 if TYPE_CHECKING:
-    from oarf.plant.replay import Replay
+    from oarf.plant.history.replay import Replay
 
 
 class Replaying(Base):
@@ -20,7 +20,7 @@ class Replaying(Base):
 
         With ``refit``, the delays are first fitted again, and the orders written to that new file.
         """
-        from oarf.plant.replay import replay
+        from oarf.plant.history.replay import replay
 
         if self._history_file is None:
             raise OarfError(
@@ -29,7 +29,7 @@ class Replaying(Base):
             )
         shop, policy = self.shop, self.policy(rule)
         if refit is not None:
-            from oarf.plant.refitting import refit_delays
+            from oarf.plant.history.refitting import refit_delays
 
             shop = refit_delays(shop, policy, self._history_file, Path(refit))
         return replay(shop, policy, self._history_file)

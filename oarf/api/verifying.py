@@ -12,7 +12,7 @@ from oarf.api.base import Base
 from oarf.sim.errors import OarfError
 
 if TYPE_CHECKING:
-    from oarf.reasoning.patterns import StoredPattern
+    from oarf.reasoning.stored.patterns_file import StoredPattern
     from oarf.sim.objective import Constraint
     from oarf.sim.orders import Orders
     from oarf.sim.rule import Policy
@@ -66,7 +66,7 @@ class Verifying(Base):
         least_support: int | None = None,
     ) -> Mining:
         """Verify past schedules, and store their patterns beside the shop."""
-        from oarf.reasoning.patterns import store_patterns
+        from oarf.reasoning.stored.patterns_file import store_patterns
         from oarf.verify.mining import found, patterns
 
         if orders is not None and not self._draws_orders():
@@ -91,14 +91,14 @@ class Verifying(Base):
     @property
     def patterns(self) -> tuple[StoredPattern, ...]:
         """The stored patterns, the surest first."""
-        from oarf.reasoning.patterns import stored_patterns
+        from oarf.reasoning.stored.patterns_file import stored_patterns
 
         return tuple(stored_patterns(self._classes))
 
     @property
     def mined_policy(self) -> Policy | None:
         """The patterns that are switched on, as a rule; None if they make none."""
-        from oarf.reasoning.patterns import starting_policy
+        from oarf.reasoning.stored.patterns_file import starting_policy
 
         return starting_policy(self._classes)
 

@@ -14,7 +14,7 @@ import oarf
 from oarf.cli._output import NEW_FILE, json_option, print_json, print_table, shop_argument
 
 if TYPE_CHECKING:
-    from oarf.plant.replay import Pair, Replay
+    from oarf.plant.history.replay import Pair, Replay
 
 BUSIEST = 5
 
@@ -49,7 +49,7 @@ def command(shop: Path, rule: str | None, refit: Path | None, as_json: bool) -> 
 
 
 def _rows(result: Replay) -> list[list[str]]:
-    from oarf.plant.replay import length_text
+    from oarf.plant.history.replay import length_text
 
     def time(value: float) -> str:
         return length_text(value, result.time_unit, result.later.mean_flow_time_with_cut_off.real)

@@ -1,0 +1,1 @@
+"""The vocabulary, shapes and examples; reading, querying and writing OWL files."""

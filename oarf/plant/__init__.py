@@ -1,0 +1,1 @@
+"""A plant's own tables in, and its schedules, lists and rules out."""

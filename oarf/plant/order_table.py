@@ -12,10 +12,10 @@ import numpy as np
 import polars as pl
 
 from oarf.files import replacing
-from oarf.plant.moments import monday_before, read_times
 from oarf.plant.order_frames import encoded, frame_of, orders_from, starts
-from oarf.plant.roles import key_of, words_of
 from oarf.plant.tables import Clock, Table, TableOptions, read_table
+from oarf.plant.tables.moments import monday_before, read_times
+from oarf.plant.tables.roles import key_of, words_of
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.orders import Orders
 from oarf.sim.routing import route_orders

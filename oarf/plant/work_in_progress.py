@@ -14,9 +14,9 @@ import polars as pl
 from oarf.plant.export.formulas import COLUMNS, DOWN, STATUSES
 from oarf.plant.export.plan import Cell, Plan
 from oarf.plant.export.runtime import read_cell
-from oarf.plant.moments import read_times
 from oarf.plant.order_table import NO_MACHINE, names_in_shop, resource_names
 from oarf.plant.tables import Clock, Table, TableOptions, read_table
+from oarf.plant.tables.moments import read_times
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.shop import SECONDS_IN, Alternative, Shop
 

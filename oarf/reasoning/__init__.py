@@ -1,0 +1,1 @@
+"""From an ontology to a shop, its objective and its rules, and back."""

@@ -27,7 +27,7 @@ from oarf.sim.rule import Policy
 from oarf.sim.textbook import TEXTBOOK
 
 if TYPE_CHECKING:
-    from oarf.plant.replay import Replay
+    from oarf.plant.history.replay import Replay
     from oarf.reasoning.derivation.results import Derivation
 
 FORMAT_VERSION = 1

@@ -7,8 +7,8 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oarf.plant.roles import USUAL_NAMES
 from oarf.plant.tables import Clock, TableOptions, read_table
+from oarf.plant.tables.roles import USUAL_NAMES
 from oarf.sim.errors import OarfError
 
 NEW_YEAR = Clock("hour", datetime(2016, 1, 1))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import polars as pl
 
-from oarf.plant.delays import KIND
+from oarf.plant.history.delays import KIND
 from oarf.sim.distributions import constant
 from oarf.sim.shop import Alternative, Product, Step
 

@@ -12,8 +12,8 @@ import polars as pl
 from oarf.plant.importers.draft import Draft, ImportOptions, Notes, listed
 from oarf.plant.importers.order_lists import draft_of_orders, order_list, start_of
 from oarf.plant.importers.shop_file import Mappings
-from oarf.plant.roles import key_of
 from oarf.plant.tables import Table
+from oarf.plant.tables.roles import key_of
 from oarf.sim.distributions import constant
 from oarf.sim.errors import OarfError
 from oarf.sim.shop import SECONDS_IN, Alternative, Group, Machine, Product, Shop, Step

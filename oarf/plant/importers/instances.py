@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
 
-from oarf.plant.cells import SEPARATORS, is_workbook, read_text
 from oarf.plant.importers.draft import ORDERS, Belief, Draft, ImportOptions, Notes, counted
 from oarf.plant.order_frames import frame_of
+from oarf.plant.tables.cells import SEPARATORS, is_workbook, read_text
 from oarf.sim.errors import OarfError
 from oarf.sim.orders import Order, OrderStep, orders_of
 from oarf.sim.shop import Machine, Shop

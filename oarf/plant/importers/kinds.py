@@ -17,8 +17,8 @@ from oarf.plant.importers.routings import OF_PRODUCT, WORK
 from oarf.plant.importers.sales_log import sales_draft
 from oarf.plant.importers.shop_file import Mappings
 from oarf.plant.order_table import OF_STEP
-from oarf.plant.roles import key_of
 from oarf.plant.tables import Table, read_sheets
+from oarf.plant.tables.roles import key_of
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.shop import SECONDS_IN
 

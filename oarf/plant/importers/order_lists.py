@@ -8,7 +8,6 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
-from oarf.plant import spellings
 from oarf.plant.importers import routings
 from oarf.plant.importers.draft import (
     ORDERS,
@@ -20,7 +19,6 @@ from oarf.plant.importers.draft import (
     listed,
 )
 from oarf.plant.importers.names import unclaimed
-from oarf.plant.moments import MICROSECOND, as_dates, as_times, read_times
 from oarf.plant.order_frames import orders_from, starts
 from oarf.plant.order_table import (
     TIMES,
@@ -32,7 +30,8 @@ from oarf.plant.order_table import (
     step_durations,
     step_rows,
 )
-from oarf.plant.tables import EPOCH, Clock, Table
+from oarf.plant.tables import EPOCH, Clock, Table, spellings
+from oarf.plant.tables.moments import MICROSECOND, as_dates, as_times, read_times
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.shop import Product, Shop
 

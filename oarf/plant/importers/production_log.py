@@ -12,8 +12,8 @@ from datetime import datetime, time
 import numpy as np
 import polars as pl
 
-from oarf.plant import delays
-from oarf.plant.history import History, earlier_count, history_of, worked
+from oarf.plant.history import delays
+from oarf.plant.history.logged import History, earlier_count, history_of, worked
 from oarf.plant.importers import estimates, routings
 from oarf.plant.importers.draft import (
     HISTORY,
@@ -28,9 +28,9 @@ from oarf.plant.importers.draft import (
 from oarf.plant.importers.order_lists import Tables, check_alike, in_layout, with_headers
 from oarf.plant.importers.reports import released_in_time, reports_of, stretches_of
 from oarf.plant.importers.shifts import calendars_of
-from oarf.plant.moments import as_dates, as_times
 from oarf.plant.order_table import TIMES
 from oarf.plant.tables import Clock
+from oarf.plant.tables.moments import as_dates, as_times
 from oarf.sim.shop import Machine, Shop
 from oarf.sim.textbook import textbook
 

@@ -9,7 +9,6 @@ import polars as pl
 
 from oarf.plant.importers.draft import Notes, counted, listed
 from oarf.plant.importers.names import unclaimed
-from oarf.plant.moments import as_dates, read_times
 from oarf.plant.order_table import (
     NO_MACHINE,
     TIMES,
@@ -18,6 +17,7 @@ from oarf.plant.order_table import (
     require_order_values,
 )
 from oarf.plant.tables import Clock, Table
+from oarf.plant.tables.moments import as_dates, read_times
 
 _TIME_OF_DAY = r"(?i)^\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)?$"
 _STARTS = ("start", "started", "begin", "resume")

@@ -11,8 +11,8 @@ import polars as pl
 from oarf.plant.importers import routings
 from oarf.plant.importers.draft import ORDERS, Belief, Draft, ImportOptions, Notes, counted, listed
 from oarf.plant.importers.order_lists import Tables
-from oarf.plant.moments import as_dates, read_times
 from oarf.plant.tables import Clock, Table
+from oarf.plant.tables.moments import as_dates, read_times
 from oarf.sim.distributions import Distribution, constant
 from oarf.sim.errors import OarfError
 from oarf.sim.shop import SECONDS_IN, Alternative, Demand, Market, Product, Shop, Step

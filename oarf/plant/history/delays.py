@@ -13,9 +13,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from oarf.plant.history import History
+from oarf.plant.history.logged import History
+from oarf.plant.history.reruns import rerun, run_once
 from oarf.plant.order_frames import orders_from
-from oarf.plant.reruns import rerun, run_once
 from oarf.sim.orders import NONE, Orders
 from oarf.sim.rule import Policy
 from oarf.sim.schedule import Schedule

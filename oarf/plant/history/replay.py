@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from oarf.plant.history import History, read_history, worked
+from oarf.plant.history.logged import History, read_history, worked
+from oarf.plant.history.reruns import Reruns, rerun
 from oarf.plant.order_frames import texts
-from oarf.plant.reruns import Reruns, rerun
 from oarf.sim.orders import Orders
 from oarf.sim.rule import Policy
 from oarf.sim.shop import SECONDS_IN, Shop

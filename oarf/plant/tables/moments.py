@@ -10,8 +10,8 @@ from datetime import datetime, timedelta
 import numpy as np
 import polars as pl
 
-from oarf.plant import spellings
-from oarf.plant.tables import EPOCH, Clock, Table
+from oarf.plant.tables import spellings
+from oarf.plant.tables.table import EPOCH, Clock, Table
 from oarf.sim.shop import SECONDS_IN
 
 log = logging.getLogger(__name__)

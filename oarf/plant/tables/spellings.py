@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from oarf.plant.roles import UNIT_NAMED
+from oarf.plant.tables.roles import UNIT_NAMED
 from oarf.sim.shop import SECONDS_IN
 
 DAY = 86_400_000_000  # microseconds

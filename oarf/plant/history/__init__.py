@@ -1,0 +1,1 @@
+"""Holds a model to the plant's own history: fits its delays, and replays its orders."""

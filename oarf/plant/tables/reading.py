@@ -1,0 +1,159 @@
+"""Finds the table in a file: its sheet, its header, and the rows that are no data."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from oarf.plant.tables import cells
+from oarf.plant.tables.roles import UNIT_NAMED, USUAL_NAMES, key_of, keys_of, split_unit, usual_keys
+from oarf.plant.tables.table import Table, TableOptions
+from oarf.sim.errors import OarfError
+
+log = logging.getLogger(__name__)
+
+_TOTAL = r"(?i)^(grand |sub)?(totals?|sum|summe|gesamt)\W*$"
+
+
+def read_table(
+    path: Path | str,
+    required: Sequence[str] = (),
+    optional: Sequence[str] = (),
+    options: TableOptions | None = None,
+) -> Table:
+    """Read a CSV file, or the sheet of a workbook that has the most of the roles asked for."""
+    options = options or TableOptions()
+    roles = [*required, *optional]
+    sheets = list(read_sheets(Path(path), options, roles).values())
+    wanted = {key for role in roles for key in usual_keys(role)}
+    merits = [_merit(sheet.frame.columns, wanted)[0] for sheet in sheets]
+    best = [sheet for sheet, merit in zip(sheets, merits, strict=True) if merit == max(merits)]
+    table = best[0].with_roles(required, optional)
+    if len(best) > 1:
+        raise OarfError(
+            f"{best[0].place} and {len(best) - 1} other sheet(s) could be the table. Save the one "
+            "you mean in a file of its own, or give oarf import --sheet NAME."
+        )
+    if not len(table):
+        raise OarfError(f"{table.place} has a header but no rows.")
+    return table
+
+
+def read_sheets(path: Path, options: TableOptions, roles: Sequence[str] = ()) -> dict[str, Table]:
+    """Every sheet that holds something, by name and without roles. A CSV file is one sheet."""
+    wanted = {key for role in roles or USUAL_NAMES for key in usual_keys(role)}
+    wanted |= {key_of(name) for name in options.columns.values()}
+    separator = ""
+    if cells.is_workbook(path):
+        book = cells.Workbook(path)
+        if options.sheet and options.sheet not in book.sheets:
+            raise OarfError(
+                f"{path} has no sheet {options.sheet!r}; its sheets are {', '.join(book.sheets)}."
+            )
+        grids = {name: book.grid(name) for name in book.sheets if options.sheet in (None, name)}
+    else:
+        grid, separator = cells.csv_grid(path, options.encoding, lambda row: _merit(row, wanted))
+        grids = {path.stem: grid}
+    tables = {}
+    for name, grid in grids.items():
+        sheet = f", sheet {name!r}" if len(grids) > 1 else ""
+        place = f"{path}{sheet}"
+        if (table := _under_header(place, grid, wanted, options)) is not None:
+            tables[name] = replace(table, name=path.name + sheet, separator=separator)
+    if not tables:
+        raise OarfError(f"{path} is empty; it needs a header and at least one row.")
+    return tables
+
+
+def _merit(row: cells.Row, wanted: set[str]) -> tuple[int, int]:
+    """How much a row looks like the header: the known names in it, then its width."""
+    filled = [cell for cell in row if cell and cell.strip()]
+    known = {min(keys) for cell in filled[:200] if (keys := keys_of(cell[:80]) & wanted)}
+    return len(known) if len(filled) > 1 else 0, len(filled)
+
+
+def _under_header(
+    place: str, grid: pl.DataFrame, wanted: set[str], options: TableOptions
+) -> Table | None:
+    if grid.is_empty():
+        return None
+    grid = pl.DataFrame([_trimmed(column) for column in grid])
+    filled = grid.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    filled &= ~grid.to_series().str.starts_with("```").fill_null(False)  # pasted with its fence
+    if not filled.any():
+        return None
+    grid, rows = grid.filter(filled), filled.arg_true().to_numpy() + 1
+    top = grid.head(cells.TOP_ROWS).rows()
+    widest = max(_merit(row, wanted)[1] for row in top)
+    # A title may hold a known word, but is narrower than the table.
+    merits = [
+        (2 * width > widest or known > 2, known)
+        for known, width in (_merit(row, wanted) for row in top)
+    ]
+    at = merits.index(max(merits))
+    table = _named(place, grid[at + 1 :], rows[at + 1 :], top[at], options)
+    return _without_totals(_without_units(table))
+
+
+def _trimmed(column: pl.Series) -> pl.Series:
+    column = column.str.strip_chars(" \t\r\n\x00\x1a\u00a0\u200b\u3000\ufeff")
+    if (column.str.len_bytes() != column.str.len_chars()).any():
+        column = column.str.normalize("NFC").str.replace_all("\u00a0", " ")
+    return column.replace("", None) if (column == "").any() else column
+
+
+def _named(
+    place: str, grid: pl.DataFrame, rows: np.ndarray, header: cells.Row, options: TableOptions
+) -> Table:
+    columns: dict[str, pl.Series] = {}
+    last = max(at for at, name in enumerate(header) if name)
+    for at, (name, column) in enumerate(zip(header, grid, strict=True)):
+        if name is None and column.null_count() == len(column):
+            continue
+        if at > last:
+            row = column.is_not_null().arg_true()[0]
+            raise OarfError(
+                f"{place}, row {rows[row]}: {column[row]!r} stands in column {at + 1}, which has "
+                "no header. Name the column, or put quotes round a cell that holds the separator."
+            )
+        name = " ".join((name or f"column {at + 1}").split())
+        while name in columns:
+            name += " (again)"
+        columns[name] = column
+    units = {name: unit for name in columns if (unit := split_unit(name)[1])}
+    return Table(place, pl.DataFrame(columns), rows, options, units=units)
+
+
+def _without_units(table: Table) -> Table:
+    """Take in a row of units under the header: words or dashes, and only over numbers."""
+    if len(table) < 2:
+        return table
+    first, second = table.frame.row(0, named=True), table.frame.row(1, named=True)
+    words = {name: cell.strip("()[] ").lower() for name, cell in first.items() if cell}
+    over_numbers = all(re.match(r"[-+$€£]?\d", second[name] or "") for name in words)
+    is_rule = all(re.fullmatch("[-=_]+", word) for word in words.values())
+    is_sparse = len(words) < len(first) or any(word in UNIT_NAMED for word in words.values())
+    if not ((over_numbers and is_sparse) or is_rule) or any(
+        re.search(r"\d", word) for word in words.values()
+    ):
+        return table
+    log.warning("%s, row %d is read as the columns' units.", table.place, table.rows[0])
+    units = {name: UNIT_NAMED[word] for name, word in words.items() if word in UNIT_NAMED}
+    return replace(table.where(table.rows != table.rows[0]), units={**table.units, **units})
+
+
+def _without_totals(table: Table) -> Table:
+    if len(table) < 2:
+        return table
+    label, *sums = filter(None, table.frame.row(-1))
+    only_gap = any(column.null_count() == 1 and column[-1] is None for column in table.frame)
+    if not (only_gap and re.match(_TOTAL, label)) or re.search(r"[^\W\deE]", "".join(sums)):
+        return table
+    log.warning("%s, row %d is a row of totals, and is left out.", table.place, table.rows[-1])
+    return table.where(table.rows != table.rows[-1])
