@@ -78,13 +78,14 @@ class Engine:
     def run_batch(self, numbers: np.ndarray, most_in_shop: int = NEVER) -> np.ndarray:
         """Run each row of ``numbers``. Return a row for each: the measures, then ``RESULTS``."""
         s = self.tables
-        results = np.empty((len(numbers), len(s.terms) + k.RESULTS))
-        s.put(batch=numbers.ravel(), results=results.ravel())
+        cells = len(numbers) * (len(s.terms) + k.RESULTS)
+        self._lengthen(batch=numbers.size, results=cells)
+        s.batch[: numbers.size] = numbers.ravel()
         s.program["batch"], s.program["most_in_shop"] = len(numbers), most_in_shop
         s.run["batch_at"], s.run["status"] = 0, k.FRESH
         self.advance()
         s.program["batch"], s.program["most_in_shop"] = 0, NEVER
-        return results
+        return s.results[:cells].reshape(len(numbers), -1).copy()
 
     def make_room(self) -> None:
         """Double whichever table has filled up."""

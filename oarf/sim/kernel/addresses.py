@@ -12,6 +12,7 @@ from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, bui
 from numba.extending import (
     lower_builtin,
     lower_getattr_generic,
+    lower_setattr_generic,
     models,
     register_model,
     type_callable,
@@ -20,7 +21,7 @@ from numba.extending import (
 from oarf.sim.kernel.layout import SINGLE_ROWS, TABLES
 from oarf.sim.kernel.state import POSITION, tables_at
 
-_WORD = ir.IntType(64)
+_BYTE, _WORD = ir.IntType(8), ir.IntType(64)
 
 
 class StateType(types.Type):
@@ -33,19 +34,29 @@ class StateType(types.Type):
 class TableType(types.Type):
     """The address of one row of that index. Unlike an array, it does not wrap negative indices."""
 
-    def __init__(self, row: types.Type) -> None:
-        self.row = row
-        super().__init__(f"Table({row})")
+    def __init__(self, table: str) -> None:
+        self.table, self.stored = table, numba.from_dtype(TABLES[table])
+        self.row = RowType(table, self.stored) if TABLES[table].names else self.stored
+        super().__init__(f"Table({table})")
+
+
+class RowType(types.Type):
+    """The address of a row in a table of records."""
+
+    def __init__(self, table: str, record: Any) -> None:
+        self.table, self.record = table, record
+        super().__init__(f"Row({table})")
 
 
 @register_model(StateType)
 @register_model(TableType)
+@register_model(RowType)
 class _Address(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: types.Type) -> None:
         super().__init__(manager, kind, _WORD.as_pointer())
 
 
-_KINDS = {name: numba.from_dtype(dtype) for name, dtype in TABLES.items()}
+_KINDS = {name: TableType(name) for name in TABLES}
 
 
 @builtin_registry.register_attr
@@ -53,9 +64,15 @@ class _TablesOfState(AttributeTemplate):
     key = StateType
 
     def generic_resolve(self, state: StateType, name: str) -> types.Type | None:  # type: ignore[override]
-        if name not in _KINDS:
-            return None
-        return _KINDS[name] if name in SINGLE_ROWS else TableType(_KINDS[name])
+        return _KINDS[name].row if name in SINGLE_ROWS else _KINDS.get(name)
+
+
+@builtin_registry.register_attr
+class _ColumnsOfRow(AttributeTemplate):
+    key = RowType
+
+    def generic_resolve(self, row: RowType, name: str) -> types.Type | None:  # type: ignore[override]
+        return row.record.typeof(name) if name in row.record.fields else None
 
 
 def _word(builder: Any, table: Any, offset: int) -> Any:
@@ -65,15 +82,46 @@ def _word(builder: Any, table: Any, offset: int) -> Any:
     return word
 
 
-def _row(context: Any, builder: Any, kind: types.Type, table: Any, index: Any) -> Any:
-    first = builder.inttoptr(_word(builder, table, 0), context.get_data_type(kind).as_pointer())
-    return builder.gep(first, [index], inbounds=True)
+def _row(context: Any, builder: Any, kind: TableType, table: Any, index: Any) -> Any:
+    stored = context.get_data_type(kind.stored).as_pointer()
+    row = builder.gep(builder.inttoptr(_word(builder, table, 0), stored), [index], inbounds=True)
+    return builder.bitcast(row, _WORD.as_pointer()) if isinstance(kind.row, RowType) else row
+
+
+def _in_column(access: Any, name: str) -> Any:
+    """Mark a load or store as one of a column, so that the compiler knows it touches no other."""
+    node = access.module.add_metadata
+    column = node([name, node(["tables"]), _WORD(0)])
+    access.set_metadata("tbaa", node([column, column, _WORD(0)]))
+    return access
+
+
+def _cell(context: Any, builder: Any, kind: RowType, row: Any, name: str) -> Any:
+    start = builder.bitcast(row, _BYTE.as_pointer())
+    cell = builder.gep(start, [_WORD(kind.record.offset(name))], inbounds=True)
+    return builder.bitcast(cell, context.get_data_type(kind.record.typeof(name)).as_pointer())
 
 
 @lower_getattr_generic(StateType)
 def _table_of_state(context: Any, builder: Any, kind: Any, state: Any, name: str) -> Any:
     table = builder.gep(state, [_WORD(2 * POSITION[name])])
     return _row(context, builder, _KINDS[name], table, _WORD(0)) if name in SINGLE_ROWS else table
+
+
+@lower_getattr_generic(RowType)
+def _get_cell(context: Any, builder: Any, kind: RowType, row: Any, name: str) -> Any:
+    load = builder.load(_cell(context, builder, kind, row, name))
+    model = context.data_model_manager[kind.record.typeof(name)]
+    return model.from_data(builder, _in_column(load, f"{kind.table}.{name}"))
+
+
+@lower_setattr_generic(RowType)
+def _set_cell(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
+    (kind, given), (row, value) = signature.args, args
+    wanted = kind.record.typeof(name)
+    value = context.get_value_as_data(builder, wanted, context.cast(builder, value, given, wanted))
+    store = builder.store(value, _cell(context, builder, kind, row, name))
+    _in_column(store, f"{kind.table}.{name}")
 
 
 @builtin_registry.register_global(operator.getitem)
@@ -97,13 +145,15 @@ class _CountRows(AbstractTemplate):
 
 @lower_builtin(operator.getitem, TableType, types.Integer)
 def _get_row(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    kind = signature.args[0].row
-    return context.unpack_value(builder, kind, _row(context, builder, kind, *args))
+    kind = signature.args[0]
+    row = _row(context, builder, kind, *args)
+    return row if isinstance(kind.row, RowType) else _in_column(builder.load(row), kind.table)
 
 
 @lower_builtin(operator.setitem, TableType, types.Integer, types.Any)
 def _set_row(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    builder.store(args[2], _row(context, builder, signature.args[0].row, *args[:2]))
+    kind = signature.args[0]
+    _in_column(builder.store(args[2], _row(context, builder, kind, *args[:2])), kind.table)
     return context.get_dummy_value()
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from llvmlite import binding
 from numba import types
 from numba.core import codegen, compiler
 from numba.core.registry import cpu_target
@@ -45,6 +46,15 @@ class _Whole(codegen.JITCodeLibrary):
                 function.linkage = "internal"
         self._linking_libraries = [one for one in found if not isinstance(one, _Piece)]
         super().finalize()
+
+    def _optimize_final_module(self) -> None:
+        options = binding.create_pipeline_tuning_options(speed_level=3)
+        # Most loops turn a few times, so an unrolled one spends its time on choosing a way in.
+        options.loop_unrolling = options.loop_interleaving = options.slp_vectorization = False
+        options.loop_vectorization = True
+        for _ in range(2):  # the first round mostly inlines
+            passes = binding.create_pass_builder(self._codegen._tm, options)
+            passes.getModulePassManager().run(self._final_module, passes)
 
 
 class WholeCompiler(compiler.Compiler):

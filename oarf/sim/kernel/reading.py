@@ -12,7 +12,8 @@ _READERS = [
     *dict.fromkeys(one.score for one in TEXTBOOK.values()),
 ]
 number_of = _READERS.index
-ATTRIBUTE, CLASS = len(_READERS), len(_READERS) + 1
+# AGAIN takes the value of the input before, for another transform of it.
+ATTRIBUTE, CLASS, AGAIN = range(len(_READERS), len(_READERS) + 3)
 
 
 @kernel
@@ -33,14 +34,14 @@ def store(s: State, one: Record, at: int, value: float) -> None:
 _SOURCE = """
 def read(s, first_input, end_input, first_row, end_row):
     for row in range(first_row, end_row):
-        c = s.candidates[row]
+        c, value = s.candidates[row], 0.0
         for number in range(first_input, end_input):
             one = s.inputs[number]
             reader = one.reader
             if reader == ATTRIBUTE:
                 value = attribute(s, c.order, one.index)
 {cases}
-            else:
+            elif reader == CLASS:
                 value = 0.0
             store(s, one, row * s.program.columns + number - first_input, value)
 """

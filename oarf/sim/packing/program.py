@@ -6,6 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -281,13 +282,15 @@ class _Packer:
                 self.add_class(one)
         rows = self.rows["inputs"]
         first = len(rows)
-        for one in inputs:
+        for before, one in pairwise([None, *inputs]):
             for leaf in _unreadable(one, kind):
                 raise OarfError(
                     f"A rule for {kind.question} cannot read {leaf}; remove that term or class."
                 )
             if isinstance(one, DefinedClass):
                 self.add_input(reading.CLASS, self.classes[one])
+            elif isinstance(before, Input) and before.about == one.about:
+                self.add_input(reading.AGAIN, 0, one)
             else:
                 self.add_reading(one.about, one)
         return {"first_input": first, "end_input": len(rows)}
@@ -300,7 +303,8 @@ class _Packer:
         parameters = parameters_of(rule) if rule.textbook else ()
         padding = [0.0] * (k.RULE_NUMBERS - 1 - len(parameters))
         self.spots[rule] = self.add_numbers(rule.waits_up_to, *parameters, *padding)
-        inputs: list[Input | DefinedClass] = [*rule.inputs, *rule.classes]
+        together = sorted(rule.inputs, key=lambda one: one.about)  # so that each is read once
+        inputs: list[Input | DefinedClass] = [*together, *rule.classes]
         columns = {one: at for at, one in enumerate(inputs)}
         branches, conditions = self.rows["branches"], self.rows["conditions"]
         row = {
