@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from oarf.api.base import Base
+from oarf.api.outputs import output_path
 from oarf.sim.errors import OarfError, did_you_mean
 
 if TYPE_CHECKING:
@@ -50,11 +51,7 @@ class Adapting(Base):
         """Write a run as ``sosa:Observation``s."""
         from oarf.reasoning.observations.run import write_observations
 
-        if Path(path).resolve() in {file.resolve() for file in self.files}:
-            raise OarfError(
-                f"{path} is one of the shop's own files; name another for observations."
-            )
-        write_observations(Path(path), self._classes.names, self.shop, schedule)
+        write_observations(output_path(path, *self.files), self._classes.names, self.shop, schedule)
 
     def believe(
         self,
@@ -99,19 +96,16 @@ class Adapting(Base):
         No file changes. Statements that are refused leave everything as it was.
         """
         from oarf.ontologies.syntaxes import parse_text
-        from oarf.reasoning.inference import infer
 
         known = {"": self.ontology.namespace.iri, **self.ontology.prefixes}
         prefixes = "".join(f"@prefix {name}: <{iri}> . " for name, iri in known.items())
         ontology = self.ontology.copy()
-        ontology.notes = self.ontology.notes
         ontology.include(parse_text(prefixes + turtle, "the added statements"))
-        infer(ontology)
         twin = self.copy()
         for name in [*vars(twin)]:
             if isinstance(getattr(type(twin), name, None), cached_property):
                 delattr(twin, name)
-        twin.ontology, twin._in_memory, twin._read = ontology, True, {}
+        twin._stated, twin._in_memory, twin._read = ontology, True, {}
         objective = twin.objective
         self._note_edits_left_out()
         self.__dict__ = vars(twin)

@@ -52,12 +52,10 @@ class Base:
     @cached_property
     def ontology(self) -> Ontology:
         """The shop's files and the vocabulary, with all that follows from them."""
-        from oarf.ontologies.reading import read
         from oarf.reasoning.inference import infer
 
-        ontology = read(self.path)
-        infer(ontology)
-        return ontology
+        infer(self._stated)
+        return self._stated
 
     @cached_property
     def shop(self) -> Shop:
@@ -144,7 +142,7 @@ class Base:
 
         if not self._in_memory:
             self._refresh_rewards()
-        whole = with_companions(self.ontology, self._rewards().fresh if self._in_memory else None)
+        whole = with_companions(self._stated, self._rewards().fresh if self._in_memory else None)
         answer = querying.query(whole, query, seconds)
         if not answer and not self._beside("rewards").exists():
             log.warning("Nothing is derived yet. Run: oarf derive %s", self.path)
@@ -155,6 +153,13 @@ class Base:
         twin = copy.copy(self)
         twin._read = dict(self._read)
         return twin
+
+    @cached_property
+    def _stated(self) -> Ontology:
+        """The same graph as ``ontology``, for callers that need nothing inferred in it."""
+        from oarf.ontologies.reading import read
+
+        return read(self.path)
 
     @cached_property
     def _valid(self) -> Ontology:
@@ -216,7 +221,7 @@ class Base:
             return rewards.current(write=False)
 
     def _refresh_rewards(self) -> None:
-        if self._beside("rewards").exists() and is_outdated(self.ontology):
+        if self._beside("rewards").exists() and is_outdated(self._stated):
             try:
                 _ = self._derived
             except OarfError as error:

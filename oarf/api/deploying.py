@@ -92,6 +92,11 @@ class Deploying(Base):
                 raise OarfError(
                     f"{now} has a row for each order; an export needs one for each step."
                 )
+            if work.has_serials and to != "xlsx":
+                raise OarfError(
+                    f"{now} has Excel's serial dates, which an export to {to} would take for "
+                    f"{self.shop.time_unit}s. Write them like 2024-01-31 14:30."
+                )
             plan, lines = work.as_written()
         kind = "rule" if decision.lower() == "sequencing" else decision.lower()
         path = output_path(

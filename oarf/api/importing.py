@@ -8,9 +8,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from oarf.api.outputs import refuse_existing
 from oarf.api.starting import write_protege_files
 from oarf.files import write_text
-from oarf.sim.errors import OarfError
 
 
 @dataclass(frozen=True)
@@ -66,11 +66,11 @@ def import_files(
     from oarf.plant.importers.draft import ImportOptions, Notes
     from oarf.plant.importers.kinds import draft_of
     from oarf.plant.importers.shop_file import shop_text
-    from oarf.plant.order_table import write_frame
+    from oarf.plant.order_table import with_clear_times, write_frame
 
     paths = [Path(files)] if isinstance(files, Path | str) else [Path(file) for file in files]
     shop = Path(into) / "shop.ttl"
-    _refuse_existing([shop])
+    refuse_existing(shop)
     options = ImportOptions(
         columns=columns or {},
         dates=dates,
@@ -86,9 +86,9 @@ def import_files(
     draft, mappings = draft_of(paths, options, notes)
     text = shop_text(draft, notes, mappings)
     tables = {shop.with_name(name): frame for name, frame in draft.tables.items()}
-    _refuse_existing(tables)
+    refuse_existing(*tables)
     for path, frame in tables.items():
-        write_frame(path, frame)
+        write_frame(path, with_clear_times(frame, draft.shop.time_unit))
     write_text(shop, text)
     return Imported(
         kind=draft.kind,
@@ -100,9 +100,3 @@ def import_files(
         assumed=tuple(notes.assumed),
         needed=tuple(notes.needed),
     )
-
-
-def _refuse_existing(paths: Iterable[Path]) -> None:
-    for path in paths:
-        if path.exists():
-            raise OarfError(f"{path} exists, and is never overwritten; import --into a new folder.")

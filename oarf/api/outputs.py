@@ -9,5 +9,12 @@ from oarf.sim.errors import OarfError
 
 def output_path(path: Path | str, *inputs: Path | str | None) -> Path:
     if Path(path).resolve() in [Path(kept).resolve() for kept in inputs if kept]:
-        raise OarfError(f"{path} is one of the inputs; write to another file.")
+        raise OarfError(
+            f"{path} is one of the inputs or the shop's own files; write to another file."
+        )
     return Path(path)
+
+
+def refuse_existing(*paths: Path) -> None:
+    for path in filter(Path.exists, paths):
+        raise OarfError(f"{path} exists already, and is never overwritten; write somewhere else.")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from oarf.api.base import Base
+from oarf.api.outputs import refuse_existing
 from oarf.ontologies.terms import OARF
 from oarf.sim.errors import OarfError
 
@@ -31,6 +32,7 @@ class Replaying(Base):
         if refit is not None:
             from oarf.plant.history.refitting import refit_delays
 
+            refuse_existing(Path(refit))
             shop = refit_delays(shop, policy, self._history_file, Path(refit))
         return replay(shop, policy, self._history_file)
 
@@ -46,7 +48,8 @@ class Replaying(Base):
     def _history_file(self) -> Path | None:
         for shop in self.ontology.instances(OARF.Shop):
             if name := self.ontology.text(shop, OARF.historyFile):
-                path = self.path.parent / name
+                (value,) = self.ontology.held(shop, OARF.historyFile)
+                path = self.ontology.file_named((shop, OARF.historyFile, value))
                 if not path.is_file():
                     raise self.ontology.error(
                         shop,

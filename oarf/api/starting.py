@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from pathlib import Path
 
+from oarf.api.outputs import refuse_existing
 from oarf.files import write_text
 from oarf.ontologies.examples import EXAMPLES
 from oarf.sim.errors import OarfError, did_you_mean
@@ -34,12 +35,12 @@ def init(folder: Path | str, example: str = DEFAULT_EXAMPLE) -> list[Path]:
     if example == LOG_EXAMPLE:
         from oarf.plant.made_up import write_log
 
-        _refuse_existing(folder / "log.csv")
+        refuse_existing(folder / "log.csv")
         write_log(folder / "log.csv")
         return [folder / "log.csv"]
     shop = EXAMPLES[example]
     copies = {folder / source.name: source for source in (shop, *shop.parent.glob("*.csv"))}
-    _refuse_existing(*copies)
+    refuse_existing(*copies)
     for copy, source in copies.items():
         write_text(copy, source.read_text(encoding="utf-8"))
     return [*copies, *write_protege_files(folder)]
@@ -75,8 +76,3 @@ def write_protege_files(folder: Path) -> list[Path]:
     ]:
         log.warning("%s was kept. For Protégé, add to it: %s", catalog, " ".join(missing))
     return new
-
-
-def _refuse_existing(*paths: Path) -> None:
-    for path in filter(Path.exists, paths):
-        raise OarfError(f"{path} exists already; choose another folder, or move the file away.")

@@ -45,11 +45,7 @@ class Commands(click.Group):
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(f"{place}{error.strerror or error}") from error
-        except ValueError as error:
-            from oarf.sim.errors import OarfError
-
-            if not isinstance(error, OarfError):
-                raise
+        except oarf.OarfError as error:
             raise click.ClickException(str(error)) from error
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+import oarf
 from oarf.cli._output import json_option, print_json, print_table, shop_argument
 
 MOST_ROWS = 30
@@ -17,9 +18,7 @@ MOST_ROWS = 30
 @json_option
 def command(shop: Path, dl: bool, as_json: bool) -> None:
     """Find mistakes in the model, and show each machine's load. Nothing is written."""
-    from oarf.api.base import Base
-
-    summary = Base(shop).check(dl=dl)
+    summary = oarf.load(shop).check(dl=dl)
     if as_json:
         print_json(summary)
         return

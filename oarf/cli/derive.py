@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import oarf
 from oarf.cli._output import FILE, json_option, print_json, shop_argument
 
 if TYPE_CHECKING:
@@ -29,10 +30,9 @@ def command(
     shop: Path, explain: bool, observations: Path | None, fresh: bool, as_json: bool
 ) -> None:
     """Turn beliefs and limits into priorities, constraints and rewards, and write them."""
-    from oarf.api.adapting import Adapting
     from oarf.reasoning.derivation import display
 
-    project = Adapting(shop)
+    project = oarf.load(shop)
     derived = project.derive(fresh)
     now = project.observe(observations) if observations else None
     statements = project.explain(derived) if explain else {}

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+import oarf
 from oarf.cli._output import FILE, NEW_FILE, json_option, print_json, shop_argument
 from oarf.cli._tables import decision_option, rule_option, table_options
 
@@ -28,9 +29,7 @@ def command(shop: Path, as_json: bool, **options: Any) -> None:
 
     Each computes its lists from the table that oarf rank --now reads.
     """
-    from oarf.api.deploying import Deploying
-
-    exported = Deploying(shop).export(**options)
+    exported = oarf.load(shop).export(**options)
     if as_json:
         print_json(exported)
         return

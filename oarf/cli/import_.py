@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+import oarf
 from oarf.cli._output import FILE, json_option, print_json
 from oarf.cli._tables import table_options
 
@@ -39,9 +40,7 @@ def command(files: tuple[Path, ...], into: Path, as_json: bool, **options: Any) 
     FILES are CSV files or workbooks: orders, routings, a production log or a sales log. Or give
     one job-shop or .fjs file. Nothing in the folder is overwritten.
     """
-    from oarf.api.importing import import_files
-
-    imported = import_files(files, into, **options)
+    imported = oarf.import_files(files, into, **options)
     if as_json:
         print_json(imported)
     else:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+import oarf
 from oarf.cli._output import FILE, json_option, print_json, print_table, shop_argument
 
 MOST_ROWS = 30
@@ -29,11 +30,10 @@ def command(
     as_json: bool,
 ) -> None:
     """Find who goes first in good past SCHEDULES, and store that as patterns."""
-    from oarf.api.verifying import Verifying
     from oarf.sim.rule import Rule
     from oarf.sim.wording import rule_lines
 
-    mining = Verifying(shop).mine(schedules, orders, confidence, support)
+    mining = oarf.load(shop).mine(schedules, orders, confidence, support)
     if as_json:
         print_json(mining)
         return

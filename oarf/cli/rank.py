@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+import oarf
 from oarf.cli._output import FILE, NEW_FILE, json_option, print_json, print_table, shop_argument
 from oarf.cli._tables import decision_option, rule_option, table_options
 
@@ -27,11 +28,10 @@ def command(shop: Path, as_json: bool, **options: Any) -> None:
     as the rule needs them release, due, weight and product. Columns start and end, or status, tell
     how far each order has come.
     """
-    from oarf.api.deploying import Deploying
     from oarf.plant.ranking import COLUMNS
     from oarf.sim.wording import number
 
-    ranking = Deploying(shop).rank(**options)
+    ranking = oarf.load(shop).rank(**options)
     if as_json:
         print_json(ranking)
         return

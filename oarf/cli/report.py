@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+import oarf
+from oarf.cli._figures import seed_option
 from oarf.cli._output import NEW_FILE, json_option, print_json, shop_argument
 
 
@@ -15,16 +17,14 @@ from oarf.cli._output import NEW_FILE, json_option, print_json, shop_argument
 @click.option("--rule", help="The rule to report on; by default the learned one.")
 @click.option("--out", type=NEW_FILE, help="The file to write; by default shop.report.html.")
 @click.option("--runs", type=int, help="The runs behind each of the page's own figures.")
-@click.option("--seed", type=int, default=0, show_default=True, help="The seed of those runs.")
+@seed_option
 @json_option
 def command(shop: Path, as_json: bool, **options: Any) -> None:
     """Write one offline page: which rule to use, who loses, and how sure that is.
 
     With no learned rule, the page sets the best textbook rule against today's.
     """
-    from oarf.api.reporting import Reporting
-
-    report = Reporting(shop).report(**options)
+    report = oarf.load(shop).report(**options)
     if as_json:
         print_json(report)
     else:

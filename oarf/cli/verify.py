@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+import oarf
 from oarf.cli._output import FILE, NEW_FILE, json_option, print_json, shop_argument
 
 
@@ -23,9 +24,7 @@ def command(
 
     SCHEDULE is a table of order, step, machine, start and end, or a program (NAME.mljss).
     """
-    from oarf.api.verifying import Verifying
-
-    result = Verifying(shop).verify(schedule, orders, coq, program)
+    result = oarf.load(shop).verify(schedule, orders, coq, program)
     if as_json:
         print_json(result)
     elif result.fault is None:

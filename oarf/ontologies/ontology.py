@@ -78,6 +78,11 @@ class Ontology(Graph):
         origin = self.holders(triple[1], triple[2]).get(triple[0])
         return origin if isinstance(origin, Document) else None
 
+    def file_named(self, triple: Triple) -> Path:
+        """Return the file that a triple's value names, from the folder of the one that says so."""
+        document = self.document(triple)
+        return ((document and document.path) or self.path).parent / triple[2].value
+
     def is_stated(self, triple: Triple) -> bool:
         return self.document(triple) is not None
 

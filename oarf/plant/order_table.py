@@ -16,6 +16,7 @@ from oarf.plant.order_frames import encoded, frame_of, orders_from, starts
 from oarf.plant.tables import Clock, Table, TableOptions, read_table
 from oarf.plant.tables.moments import monday_before, read_times
 from oarf.plant.tables.roles import key_of, words_of
+from oarf.plant.tables.spellings import SERIALS
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.orders import Orders
 from oarf.sim.routing import route_orders
@@ -66,7 +67,7 @@ def _times(table: Table, shop: Shop) -> dict[str, np.ndarray]:
     # Calendars count from a Monday unless the shop has a start.
     start_at = monday_before if any(machine.calendar for machine in shop.machines) else None
     times, clock = read_times(table, TIMES, Clock.of(shop), TIMES, start_at)
-    if clock.start != shop.start:
+    if clock.start and not shop.start:
         if "release" not in times:
             raise OarfError(
                 f"{table.place} has due dates but no release dates; add a column 'release', or "
@@ -134,12 +135,17 @@ def step_rows(table: Table, shop: Shop | None = None) -> list[pl.Series]:
     )
     columns = {"resource": resource_names(table, "resource", shop)}
     if table.has("step"):
-        columns["step"] = table.text("step").str.replace(r"^(\d+)[.,]0+$", "${1}")
+        columns["step"] = step_names(table.text("step"))
     if table.has("family"):
         columns["family"] = table.text("family", True)
     if table.has("needs"):
         columns["needs"] = resource_names(table, "needs", shop)
     return [column.alias(name) for name, column in columns.items()]
+
+
+def step_names(cells: pl.Series) -> pl.Series:
+    """A spreadsheet writes the step 10 as 10.0."""
+    return cells.str.replace(r"^(\d+)[.,]0+$", "${1}")
 
 
 def step_durations(table: Table, unit: str) -> list[pl.Series]:
@@ -318,9 +324,17 @@ def _routed(frame: pl.DataFrame, shop: Shop, attributes: Mapping[str, np.ndarray
     return replace(orders, words=words, **codes)
 
 
-def write_orders(path: Path, orders: Orders) -> None:
+def write_orders(path: Path, orders: Orders, unit: str = Shop.time_unit) -> None:
     """Write a table that ``read_orders`` reads back as the same orders."""
-    write_frame(path, frame_of(orders))
+    write_frame(path, with_clear_times(frame_of(orders), unit))
+
+
+def with_clear_times(frame: pl.DataFrame, unit: str) -> pl.DataFrame:
+    """Name the unit of releases and due dates that could all be taken for serial dates."""
+    times = [frame[name] for name in TIMES if name in frame.columns and frame[name].count()]
+    if all(one.dtype.is_numeric() and one.is_between(*SERIALS).all() for one in times):
+        return frame.rename({one.name: f"{one.name} ({unit}s)" for one in times})
+    return frame
 
 
 def write_frame(path: Path, frame: pl.DataFrame) -> None:

@@ -39,7 +39,7 @@ def write_schedule(
     }
     # An empty table is written only where an earlier run's would otherwise be taken for it.
     frames = {at: rows for at, rows in frames.items() if len(rows) or at == path or at.exists()}
-    write_orders(beside(path, "orders"), schedule.orders)
+    write_orders(beside(path, "orders"), schedule.orders, shop.time_unit)
     for target, frame in frames.items():
         write_frame(target, frame)
     return [*frames, beside(path, "orders")]

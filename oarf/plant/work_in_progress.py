@@ -14,9 +14,10 @@ import polars as pl
 from oarf.plant.export.formulas import COLUMNS, DOWN, STATUSES
 from oarf.plant.export.plan import Cell, Plan
 from oarf.plant.export.runtime import read_cell
-from oarf.plant.order_table import NO_MACHINE, names_in_shop, resource_names
+from oarf.plant.order_table import NO_MACHINE, OF_ORDER, names_in_shop, resource_names, step_names
 from oarf.plant.tables import Clock, Table, TableOptions, read_table
 from oarf.plant.tables.moments import read_times
+from oarf.plant.tables.spellings import SERIALS
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.shop import SECONDS_IN, Alternative, Shop
 
@@ -25,16 +26,7 @@ log = logging.getLogger(__name__)
 Line = dict[str, Any]
 MOST_LINES = 200_000
 _TIMES = [role for role, (kind, _) in COLUMNS.items() if kind == "time"]
-_OF_ORDER = (
-    "release",
-    "due",
-    "weight",
-    "quantity",
-    "product",
-    "source",
-    "running_on",
-    "assigned_to",
-)
+
 _OF_CURRENT_STEP = ("status", "start", "end", "ready", "actual", "remaining")
 _IF_ABSENT = {
     "due": "no order has a due date",
@@ -62,13 +54,21 @@ class WorkInProgress:
             raise OarfError(
                 f"The time {given!r} is neither a number nor a date such as 2024-01-31 14:30."
             ) from None
-        is_date = time is not None and read_cell(given, "position", 1, self.plan.start, 1) is None
-        if time is not None and is_date != self.dated and not self.plan.shop.start:
+        is_date = read_cell(given, "position", 1, self.plan.start, 1) is None
+        if time is None or is_date == self.dated:
+            return time
+        if not self.plan.shop.start or (self.dated and SERIALS[0] <= time <= SERIALS[1]):
             kind = "dates" if self.dated else "numbers"
             raise OarfError(
                 f"{self.table.place} gives times as {kind}; give the time now likewise."
             )
         return time
+
+    @property
+    def has_serials(self) -> bool:
+        """Whether the table's dates stand in it as numbers."""
+        roles = filter(self.table.has, _TIMES)
+        return self.dated and any(self.table.try_numbers(role).count() for role in roles)
 
     def shown(self, time: float) -> float | datetime:
         return Clock(self.plan.shop.time_unit, self.plan.start).date(time) if self.dated else time
@@ -117,10 +117,7 @@ def read_work(path: Path | str, plan: Plan, options: TableOptions | None = None)
             (new, at) for at, one in enumerate(lines) for new in _routed(table, at, one, plan.shop)
         ]
         lines, rows = [line for line, _ in routed], [rows[at] for _, at in routed]
-    written = (
-        table.try_numbers(role).null_count() > table.text(role, True).null_count() for role in times
-    )
-    dated = clock.start != plan.shop.start or any(written)
+    dated = clock.start is not None
     return WorkInProgress(table, [{"duration": None} | line for line in lines], rows, dated, plan)
 
 
@@ -161,7 +158,7 @@ def _column(table: Table, cell: Cell, shop: Shop) -> pl.Series:
         usual = ", ".join(words.split(",")[0] for words in STATUSES.values())
         known = ", ".join(STATUSES.values()).split(", ")
         table.refuse(~text.is_in(known), role, f"{{}} is no status; write one of: {usual}.")
-    return text.str.replace(r"^(\d+)[.,]0+$", "${1}") if role == "step" else text
+    return step_names(text) if role == "step" else text
 
 
 def _refuse_faults(table: Table, frame: pl.DataFrame, by_product: bool) -> None:
@@ -173,7 +170,7 @@ def _refuse_faults(table: Table, frame: pl.DataFrame, by_product: bool) -> None:
 
     is_step = pl.col("status").ne_missing(STATUSES[DOWN]) if has("status") else pl.lit(True)
     refuse(pl.col("order").is_null(), "order", "the cell is empty; fill it in.")
-    for role in has(*_OF_ORDER):
+    for role in has(*OF_ORDER, "assigned_to"):
         first = pl.col(role).first(ignore_nulls=True).over("order")
         refuse(pl.col(role) != first, role, "{} differs from an earlier row of the same order.")
     if len(has("start", "end")) == 2:

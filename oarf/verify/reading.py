@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from oarf.plant.order_frames import texts
-from oarf.plant.order_table import read_orders, resource_names
+from oarf.plant.order_table import read_orders, resource_names, step_names
 from oarf.plant.schedule_table import beside
 from oarf.plant.tables import Clock, Table, TableOptions, read_sheets, read_table
 from oarf.sim.errors import OarfError, did_you_mean
@@ -216,7 +216,7 @@ def _station_numbers(shop: Shop, table: Table, role: str) -> np.ndarray:
 def _step_numbers(around: Surroundings, table: Table) -> np.ndarray:
     orders, order = around.orders, around.order_numbers(table)
     words = {word: at for at, word in enumerate(orders.words)}
-    cells = table.text("step").str.replace(r"^(\d+)[.,]0+$", "${1}")
+    cells = step_names(table.text("step"))
     word = cells.replace_strict(words, default=len(words), return_dtype=pl.Int64).to_numpy()
     size = len(words) + 1
     known, wanted = step_orders(orders) * size + orders.step, order * size + word

@@ -203,3 +203,32 @@ def test_a_rule_for_another_decision_is_mentioned(plant, caplog):
     path = plant.export("sql", "SPT,LeastWork").path
     assert "also decides which machine an order goes to" in caplog.text
     assert "--decision routing" in " ".join(path.read_text(encoding="utf-8").split())
+
+
+# 46391 is 2027-01-04. At noon, A is due in 12 hours and B in 6.
+SERIAL = "order,release,due,resource,duration\nA,46391.25,46392,mill,9\nB,46391.5,46391.75,mill,4\n"
+
+
+def test_numbers_that_could_be_serial_dates_are_asked_about(plant, table):
+    with pytest.raises(OarfError, match=r"row 2.*'46391.25' could be minutes or .* serial dates"):
+        plant.rank(table(SERIAL), "EDD")
+    as_dates = plant.rank(table(SERIAL), "EDD", dates="serial")
+    assert listed(as_dates) == [("mill", "B", 6 * 60), ("mill", "A", 12 * 60)]
+    as_minutes = plant.rank(table(SERIAL.replace("due", "due (min)")), "EDD")
+    assert listed(as_minutes) == [("mill", "B", 0.25), ("mill", "A", 0.5)]
+
+
+def test_serial_dates_near_the_start_of_a_shop_are_never_taken_for_its_minutes(table, tmp_path):
+    dated = SHOP.replace("oarf:Shop ;", 'oarf:Shop ; oarf:start "2027-01-04" ;')
+    (tmp_path / "shop.ttl").write_text(HEAD + dated, encoding="utf-8")
+    project, wip = oarf.load(tmp_path / "shop.ttl"), table(SERIAL)
+    assert "at 2027-01-04 12:00" in project.rank(wip, "EDD").title
+    with pytest.raises(OarfError, match="gives times as dates"):
+        project.rank(wip, "EDD", at=46391.5)
+    with pytest.raises(OarfError, match="an export to sql would take for minutes"):
+        project.export("sql", "EDD", now=wip)
+
+
+def test_a_sheet_cannot_be_asked_of_a_csv_file(plant, table):
+    with pytest.raises(OarfError, match="no workbook"):
+        plant.rank(table(PLAIN), sheet="Today")

@@ -169,3 +169,12 @@ def test_a_schedule_never_overwrites_the_shops_files(tmp_path, file, name):
     with pytest.raises(OarfError, match="would overwrite"):
         write_schedule(tmp_path / "plan.csv", SHOP, schedule(), keep=[mine])
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_times_that_look_like_serial_dates_are_refused_unless_oarf_wrote_them(file):
+    path = file("order,release,due,resource,duration\nA,45292,45293.5,mill,9\n")
+    with pytest.raises(OarfError, match="could be minutes or one of Excel's serial dates"):
+        read_orders(path, SHOP)
+    orders = orders_of([Order("A", [("mill", 9)], release=45292, due=45293.5)])
+    write_orders(path, orders)
+    assert same(read_orders(path, SHOP), orders)

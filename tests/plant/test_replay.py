@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from click.testing import CliRunner
 
+import oarf
 from oarf.api.importing import import_files
 from oarf.api.replaying import Replaying
 from oarf.api.starting import init
@@ -164,3 +165,11 @@ def test_a_real_log(shared, tmp_path):
         part.orders * part.mean_flow_time_with_cut_off.real for part in parts
     ) == pytest.approx(real)
     assert result.outcome == "holds"
+
+
+def test_no_output_replaces_the_history(tmp_path):
+    history = shutil.copytree(FIXTURE, tmp_path / "plant") / "history.csv"
+    before = history.read_bytes()
+    with pytest.raises(OarfError, match="would overwrite"):
+        oarf.load(history.with_name("shop.ttl")).simulate(schedule=history)
+    assert history.read_bytes() == before

@@ -11,7 +11,7 @@ import polars as pl
 from oarf.plant.history import delays
 from oarf.plant.history.logged import History, read_history
 from oarf.plant.order_frames import frame_of, orders_from
-from oarf.plant.order_table import TIMES, write_frame
+from oarf.plant.order_table import TIMES, with_clear_times, write_frame
 from oarf.plant.tables import Clock
 from oarf.plant.tables.moments import as_dates
 from oarf.sim.errors import OarfError
@@ -24,8 +24,6 @@ log = logging.getLogger(__name__)
 
 def refit_delays(shop: Shop, policy: Policy, history_file: Path, target: Path) -> Shop:
     """Write the orders with new delays to ``target``, and return the shop that has them."""
-    if target.exists():
-        raise OarfError(f"{target} exists, and is never overwritten; name a new file.")
     orders, history = read_history(history_file, shop)
     steps = _logged_steps(orders, history)
     fit = delays.fit(shop, steps, history, [policy])
@@ -33,7 +31,8 @@ def refit_delays(shop: Shop, policy: Policy, history_file: Path, target: Path) -
         raise OarfError(f"{history_file} shows too few of the earlier orders whole to fit delays.")
     rows = delays.with_delays(steps, fit.delay, fit.drawn)
     refitted = orders_from(rows, orders.attributes)
-    write_frame(target, as_dates(frame_of(refitted), Clock.of(shop), *TIMES))
+    table = as_dates(frame_of(refitted), Clock.of(shop), *TIMES)
+    write_frame(target, with_clear_times(table, shop.time_unit))
     log.warning("Wrote %s. To learn from it, make it the shop's oarf:orderFile.", target)
     return replace(shop, orders=refitted)
 

@@ -18,6 +18,7 @@ from oarf.plant.importers.sales_log import sales_draft
 from oarf.plant.importers.shop_file import Mappings
 from oarf.plant.order_table import OF_STEP
 from oarf.plant.tables import Table, read_sheets
+from oarf.plant.tables.cells import check_sheet
 from oarf.plant.tables.roles import key_of
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.shop import SECONDS_IN
@@ -51,12 +52,14 @@ def draft_of(paths: Sequence[Path], options: ImportOptions, notes: Notes) -> tup
         if options.kind == "benchmark" or (not options.kind and is_instance(path, options.encoding))
     ]
     if instances:
-        if len(paths) > 1 or options.columns or options.start or options.sheet:
+        of_tables = (options.columns, options.start, options.sheet, options.dates, options.decimal)
+        if len(paths) > 1 or any(of_tables):
             raise OarfError(
                 f"{instances[0]} is a benchmark file, which is a whole shop; import it alone, with "
-                "no --column, --sheet or --start."
+                "no --column, --sheet, --start, --dates or --decimal."
             )
         return instance_draft(paths[0], options, notes), {paths[0].name: {}}
+    check_sheet(options.sheet, *paths)
     sheets = [(path, *sheet) for path in paths for sheet in read_sheets(path, options).items()]
     if frepple.is_frepple([name for _, name, _ in sheets], [table for *_, table in sheets]):
         return frepple.frepple_draft({name: table for _, name, table in sheets}, options, notes)

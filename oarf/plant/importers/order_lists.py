@@ -107,7 +107,7 @@ def in_layout(frame: pl.DataFrame) -> pl.DataFrame:
 
 def _orders(table: Table, unit: str) -> pl.DataFrame:
     """Each row's order, with times as dates where the table has dates."""
-    times, clock = read_times(table, TIMES, Clock(unit), TIMES, expects_dates=True)
+    times, clock = read_times(table, TIMES, Clock(unit), TIMES, serials="dates")
     frame = order_rows(table, times)
     require_order_values(table, frame, "weight", "quantity")
     frame = frame.drop(column.name for column in frame if column.null_count() == len(frame))

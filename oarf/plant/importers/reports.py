@@ -69,7 +69,7 @@ def reports_of(table: Table, unit: str, notes: Notes) -> pl.DataFrame:
     is_events = table.has("lifecycle") and not (table.has("start") or table.has("start_date"))
     stamped = _stamped(table, is_events)
     roles = ["start", "end", *TIMES]
-    times, clock = read_times(stamped, roles, Clock(unit), TIMES, expects_dates=True)
+    times, clock = read_times(stamped, roles, Clock(unit), TIMES, serials="dates")
     frame = order_rows(table, _whole_orders(table, times, notes))
     frame = _with_order_columns(table, frame, notes).with_columns(
         # The places that it gets from its overlaps keep it from being a bottleneck.

@@ -75,7 +75,7 @@ def _rows(table: Table, notes: Notes) -> pl.DataFrame:
     if table.has("date", "time"):
         table.text("date")
         table = table.joined("date", "time")
-    times, clock = read_times(table, [role], Clock(), expects_dates=True)
+    times, clock = read_times(table, [role], Clock(), serials="dates")
     if clock.start is None:
         table.fail(0, role, "{} is not a date; a sales log needs the date of each sale.")
     frame = as_dates(pl.DataFrame({"release": times[role]}), clock, "release").with_columns(

@@ -29,6 +29,11 @@ def is_workbook(path: Path) -> bool:
     return path.suffix.lower() in WORKBOOKS
 
 
+def check_sheet(sheet: str | None, *paths: Path) -> None:
+    if sheet and not any(map(is_workbook, paths)):
+        raise OarfError(f"{paths[0]} is no workbook, so it has no sheets; leave out --sheet.")
+
+
 def check_size(path: Path) -> None:
     if path.stat().st_size > MOST_BYTES:
         raise OarfError(f"{path} is larger than {MOST_BYTES:,} bytes; export a shorter period.")
@@ -41,7 +46,7 @@ def read_text(path: Path, encoding: str = "utf-8-sig") -> str:
     except (UnicodeError, LookupError) as error:
         raise OarfError(
             f"{path} cannot be read as {encoding.removesuffix('-sig')} text ({error}). Save it as "
-            '"CSV UTF-8" or as a workbook, or give oarf import its --encoding, such as cp1252.'
+            '"CSV UTF-8" or as a workbook, or give oarf import --encoding, such as cp1252.'
         ) from None
 
 

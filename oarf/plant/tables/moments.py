@@ -6,6 +6,7 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,7 @@ from oarf.sim.shop import SECONDS_IN
 
 log = logging.getLogger(__name__)
 
+Serials = Literal["dates", "numbers", "refuse"]
 MICROSECOND = timedelta(microseconds=1)
 _EARLIEST, _LATEST = ((datetime(year, 1, 1) - EPOCH) // MICROSECOND for year in (1950, 2200))
 
@@ -45,26 +47,26 @@ def read_times(
     clock: Clock,
     blank: Sequence[str] = (),
     start_at: Callable[[datetime], datetime] | None = None,
-    expects_dates: bool = False,
+    serials: Serials = "refuse",
 ) -> tuple[dict[str, np.ndarray], Clock]:
     """Return each role's times, NaN where ``blank`` allows an empty cell, and their clock.
 
-    A clock with no start gets one from the table's earliest date, through ``start_at``. Where
-    the caller ``expects_dates``, numbers such as 45292.5 are Excel's.
+    The clock has a start only if the table has dates: its own, or else the earliest date through
+    ``start_at``. ``serials`` says what to make of numbers such as 45292.5 if nothing settles it.
     """
     roles = [role for role in roles if table.has(role)]
     for role in roles:
         table.text(role, blank=role in blank)
     numbers = {role: table.try_numbers(role) for role in roles}
-    unix = _unix_times(table, numbers) if expects_dates and not table.options.dates else {}
+    unix = _unix_times(table, numbers) if serials == "dates" and not table.options.dates else {}
     numbers |= unix
     dated = [role for role in roles if role in unix or _holds_dates(table, role, numbers[role])]
     counted = {role: numbers[role] for role in roles if role not in dated}
-    if _are_serials(table, counted, clock, expects_dates or bool(dated)):
+    if _are_serials(table, counted, clock, "dates" if dated else serials):
         dated = roles
     times = {role: _counted(table, role, clock) for role in roles if role not in dated}
     if not dated:
-        return times, clock
+        return times, Clock(clock.unit)
     moments = _microseconds(table, {role: numbers[role] for role in dated}, clock)
     if clock.start is None:
         first = int(pl.concat(moments.values()).min())  # type: ignore[arg-type]
@@ -109,7 +111,7 @@ def _counted(table: Table, role: str, clock: Clock) -> np.ndarray:
 
 
 def _are_serials(
-    table: Table, numbers: Mapping[str, pl.Series], clock: Clock, expects_dates: bool
+    table: Table, numbers: Mapping[str, pl.Series], clock: Clock, serials: Serials
 ) -> bool:
     if table.options.dates in ("serial", "numbers"):
         return table.options.dates == "serial"
@@ -119,16 +121,25 @@ def _are_serials(
         return False
     if clock.start is not None:
         start = (clock.start.replace(tzinfo=None) - EPOCH).days + spellings.SERIAL_OF_1970
-        expects_dates |= values.is_between(start - 366, start + 3660).all()
+        serials = "dates" if values.is_between(start - 366, start + 3660).all() else serials
+    if serials == "refuse":
+        role = next(role for role in numbers if numbers[role].count())
+        table.fail(
+            numbers[role].is_not_null().arg_true()[0],
+            role,
+            f"{{}} could be {clock.unit}s or one of Excel's serial dates. Write dates like "
+            f"2024-01-31 14:30, or add ({clock.unit}s) to the header. oarf rank and oarf export "
+            "also take --dates serial or --dates numbers.",
+        )
     log.warning(
         "%s: times such as %g are read as %s",
         table.place,
         values[0],
         "Excel's serial dates; if they are not, import them with --dates numbers."
-        if expects_dates
+        if serials == "dates"
         else f"{clock.unit}s; if they are Excel's serial dates, format the cells as dates.",
     )
-    return expects_dates
+    return serials == "dates"
 
 
 def _microseconds(

@@ -29,6 +29,7 @@ def read_table(
 ) -> Table:
     """Read a CSV file, or the sheet of a workbook that has the most of the roles asked for."""
     options = options or TableOptions()
+    cells.check_sheet(options.sheet, Path(path))
     roles = [*required, *optional]
     sheets = list(read_sheets(Path(path), options, roles).values())
     wanted = {key for role in roles for key in usual_keys(role)}

@@ -242,7 +242,7 @@ class Table:
     def times(
         self, roles: Sequence[str], clock: Clock, blank: Sequence[str] = ()
     ) -> dict[str, np.ndarray]:
-        """Points in time, written as numbers in the clock's unit or as dates."""
+        """Points in time within a run, written as numbers in the clock's unit or as dates."""
         from oarf.plant.tables.moments import read_times
 
-        return read_times(self, roles, clock, blank)[0]
+        return read_times(self, roles, clock, blank, serials="numbers")[0]

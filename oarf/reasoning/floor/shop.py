@@ -94,10 +94,8 @@ def _check_names(ontology: Ontology) -> None:
 
 
 def _declared_table(whole: Individual) -> Path | None:
-    ontology = whole.ontology
     for value in whole.values("orderFile"):
-        document = ontology.document((whole.node, OARF.orderFile, value))
-        table = ((document and document.path) or ontology.path).parent / value.value
+        table = whole.ontology.file_named((whole.node, OARF.orderFile, value))
         if not table.is_file():
             raise whole.error(
                 f"has the oarf:orderFile {value.value!r}, but there is no file {table}. "

@@ -21,10 +21,14 @@ def companion_iri(shop: Ontology, kind: str) -> str:
 
 
 def sources(shop: Ontology) -> list[Path]:
-    """The user's files that make up a shop: its ontologies and its order table."""
+    """The user's files that make up a shop: its ontologies, its orders and its history."""
     from oarf.ontologies.terms import OARF
 
-    tables = [shop.path.parent / name.value for _, name in shop.pairs(OARF.orderFile)]
+    tables = [
+        shop.file_named((node, link, name))
+        for link in (OARF.orderFile, OARF.historyFile)
+        for node, name in shop.pairs(link)
+    ]
     return [*(document.path for document in shop.documents if document.path), *tables]
 
 

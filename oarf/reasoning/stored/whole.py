@@ -15,7 +15,6 @@ from oarf.reasoning.stored.families import edited_rules
 def with_companions(shop: Ontology, rewards: Document | None = None) -> Ontology:
     """``rewards`` that were derived in memory take the place of the rewards file."""
     whole = shop.copy()
-    whole.notes = shop.notes
     for kind in COMPANIONS:
         path = companion_path(shop.path, kind)
         if kind == "rewards" and rewards:
