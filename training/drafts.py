@@ -41,7 +41,7 @@ FOR_MAKESPAN = terms(
 )
 
 
-def _tardiness(wait, weight, remaining, slack):
+def _tardiness(weight, remaining, slack):
     return terms(
         (0.7, "Duration", LOG),
         (1.2, "Duration"),
@@ -54,26 +54,26 @@ def _tardiness(wait, weight, remaining, slack):
         (0.8, "WorkAtNextMachine", ABOVE),
         (0.9, "WorkAlongRoute", ABOVE),
         (-0.3, "LoadAtNextMachine", ABOVE),
-        (-0.3, "Feeding"),
-        (wait, "TimeUntilArrival", ABOVE, 10),
+        (-3, "Feeding"),
     )
 
 
-def _maximum(slack):
+def _maximum(due, duration):
     return terms(
-        (0.3, "Duration"),
-        (0, "Duration", LOG),
-        (slack, "TimeUntilDue"),
-        (-0.3, "WorkRemaining"),
-        (-0.1, "WorkAlongRoute"),
-        (0, "StepsRemaining"),
-        (0.3, "WorkAtNextMachine", ABOVE),
-        (0, "NextDuration"),
-        (0, "HeaviestLoadAhead", ABOVE),
-        (-0.3, "Feeding"),
+        (duration, "Duration", LOG),
+        (duration / 2, "Duration"),
+        (due, "TimeUntilDue"),
+        (-due, "WorkRemaining"),
+        (-due / 4, "WorkAlongRoute"),
+        (-duration / 2, "StepsRemaining", LOG),
+        (duration / 2, "WorkAtNextMachine", ABOVE),
+        (duration / 2, "WorkAlongRoute", ABOVE),
+        (0, "Slack", BELOW),
+        (-5, "Feeding"),
     )
 
 
+WHEN_URGENT, OTHERWISE = _tardiness(-3.5, 0, 1.4), _tardiness(-1, -1.8, 2.3)
 RULES = {
     "makespan": [sequencing(Branch(FOR_MAKESPAN), waits=2)],
     "flexible-makespan": [
@@ -102,12 +102,15 @@ RULES = {
     ],
     "tardiness": [
         sequencing(
-            Branch(_tardiness(5, -3.5, 0, 1.4), 0, URGENT),
-            Branch(_tardiness(4, -1, -1.8, 2.3), 0.3),
+            Branch((*WHEN_URGENT, term(5, "TimeUntilArrival", ABOVE, 10)), 0, URGENT),
+            Branch((*OTHERWISE, term(4, "TimeUntilArrival", ABOVE, 10)), 0.3),
             waits=0.5,
         )
     ],
-    "maximum-tardiness": [sequencing(Branch(_maximum(0.2), 0, URGENT), Branch(_maximum(0.2)))],
+    "busy-tardiness": [sequencing(Branch(WHEN_URGENT, 0, URGENT), Branch(OTHERWISE, 0.3))],
+    "maximum-tardiness": [
+        sequencing(Branch(_maximum(0.3, 0.5), 0, URGENT), Branch(_maximum(0.1, 1)))
+    ],
     "flow-time": [
         sequencing(
             Branch(

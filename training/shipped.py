@@ -25,7 +25,8 @@ GOALS = {
     "makespan": (shops.job_shop, Measure("Makespan")),
     "flexible-makespan": (shops.flexible_job_shop, Measure("Makespan")),
     "tardiness": (shops.dynamic_job_shop, Measure("Tardiness", weighted_by="OrderWeight")),
-    "maximum-tardiness": (shops.dynamic_job_shop, Measure("Tardiness", "Maximum")),
+    "busy-tardiness": (shops.busy_job_shop, Measure("Tardiness", weighted_by="OrderWeight")),
+    "maximum-tardiness": (shops.busy_job_shop, Measure("Tardiness", "Maximum")),
     "flow-time": (shops.dynamic_job_shop, Measure("FlowTime")),
 }
 

@@ -49,11 +49,11 @@ def flexible_job_shop(rng):
     return Shop("generated", _machines(machines), orders=orders_of(orders))
 
 
-def dynamic_job_shop(rng):
+def dynamic_job_shop(rng, loads=(0.82, 0.94)):
     """Orders come at random, on random routes, to a shop of any size, load and tightness."""
     machines = int(rng.integers(6, 15))
     fewest, most = int(rng.integers(1, 4)), int(rng.integers(5, machines + 1))
-    tightness, load = rng.uniform(2.5, 5), rng.uniform(0.82, 0.94)
+    tightness, load = rng.uniform(2.5, 5), rng.uniform(*loads)
     takes = rng.choice(["uniform(3, 97)", "triangular(5, 25, 120)", "gamma(2.5, 20)"])
     weights = rng.choice(["choice(1: 50%, 2: 30%, 5: 20%)", "integers(1, 4)", "uniform(1, 3)"])
     product = Product(
@@ -72,3 +72,7 @@ def dynamic_job_shop(rng):
         sources=(source,),
         orders_per_run=2000,
     )
+
+
+def busy_job_shop(rng):
+    return dynamic_job_shop(rng, loads=(0.92, 0.97))

@@ -39,7 +39,7 @@ def suited_to(shop: Shop, objective: Objective) -> list[Policy]:
         if measure.about in ("Tardiness", "Lateness") and measure.is_maximum:
             names.append("maximum-tardiness")
         elif measure.about == "Tardiness":
-            names.append("tardiness")
+            names += ["tardiness", "busy-tardiness"]
         elif measure.about in ("FlowTime", "WaitingTime", "WorkInProgress", "Lateness"):
             names += [] if measure.is_maximum else ["flow-time"]
     usable = [name for name in names if figures(shop).has_due_dates or name == "flow-time"]

@@ -183,7 +183,7 @@ class _Search:
         curve = self.curve([*self.snapshots, (explored, latest)])
         rest = explored * (1 - EXPLORING) / EXPLORING
         ladder = self.simplify(latest, rest)
-        chosen = self.select(ladder, rest)
+        chosen = self.select([*dict.fromkeys([*ladder, self.plainest()])], rest)
         return Learned(
             chosen,
             budget,
@@ -218,11 +218,14 @@ class _Search:
                 smaller = self.cut(ladder[-1], size, looks=min(looks, 12))
                 tuned = _finish(self.tune_for(smaller, runs / 6, LATER_STEP))
                 ladder.append(self.presentable(tuned))
-        # Where a textbook rule of one term cannot be beaten, this is that rule.
+        return ladder
+
+    def plainest(self) -> Policy:
+        """Where a textbook rule of one term cannot be beaten, this is that rule."""
         plainest, samples = self.task.rival, self.samples(self.task.rival)
         for kind, rule in self.drafts.copies(samples).items():
             plainest = shapes.with_rule(plainest, pruned(rule, samples[kind], 1))
-        return [*dict.fromkeys([*ladder, self.presentable(plainest)])]
+        return self.presentable(plainest)
 
     def _looks(self, runs: float, policies: int) -> int:
         return int(np.clip(runs / policies / runs_a_look(self.bench), 3, 200))
