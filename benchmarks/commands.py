@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from benchmarks.growth import measured
+from benchmarks import timing
 from oarf.ontologies.examples import EXAMPLES
 
 COMMANDS = (
@@ -24,7 +24,7 @@ def main():
     small = EXAMPLES["job-shop"].read_text()
     large = small.replace("35.294", "3.5294").replace("ordersPerRun 2500", "ordersPerRun 25000")
     large += "".join(f":M{at} a oarf:Machine .\n" for at in range(10, 100))
-    print(f"{'--help':48} {measured('--help')[0]:6.2f} s")
+    print(f"{'--help':48} {timing.command('--help').seconds:6.2f} s")
     with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
         Path(first, "shop.ttl").write_text(small)
         Path(second, "shop.ttl").write_text(large)
@@ -32,7 +32,7 @@ def main():
             times = []
             for folder in (first, second):
                 name, *rest = command.format(folder).split()
-                times.append(measured(name, f"{folder}/shop.ttl", *rest)[0])
+                times.append(timing.command(name, f"{folder}/shop.ttl", *rest).seconds)
             print(f"{command:48} {times[0]:6.2f} s {times[1]:6.2f} s", flush=True)
 
 

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks import timing
 from oarf.api.starting import init
 from oarf.ontologies.examples import EXAMPLES
 from oarf.ontologies.syntaxes import parse_file
@@ -40,13 +38,9 @@ def large_shop(folder: Path) -> None:
 
 
 def measure(name: str, shop: Path) -> None:
-    command = [sys.executable, "-m", "oarf", "derive", str(shop)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"oarf derive failed on {name}")
-    seconds, triples = usage.ru_utime + usage.ru_stime, len(parse_file(shop).triples)
-    print(f"{name:16}{triples:9,} triples{seconds:7.2f} CPU s{usage.ru_maxrss / 1024:6.0f} MB")
+    _, seconds, megabytes = timing.command("derive", shop)
+    triples = len(parse_file(shop).triples)
+    print(f"{name:16}{triples:9,} triples{seconds:7.2f} CPU s{megabytes:6.0f} MB")
 
 
 def main() -> None:

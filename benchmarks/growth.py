@@ -1,23 +1,12 @@
 """Time and memory for up to a million orders on a thousand machines, through the command."""
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks import timing
 from oarf.ontologies.examples import EXAMPLES
 
 MACHINES = 1000
-
-
-def measured(*words):
-    started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "oarf", *words], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def main():
@@ -27,7 +16,7 @@ def main():
         shop, times = Path(folder, "shop.ttl"), []
         for orders in (100_000, 1_000_000):
             shop.write_text(text.replace("ordersPerRun 2500", f"ordersPerRun {orders}"))
-            wall, cpu, memory = measured("simulate", shop, "--rule", "SPT", "--runs", "1")
+            wall, cpu, memory = timing.command("simulate", shop, "--rule", "SPT", "--runs", "1")
             times.append(cpu)
             print(
                 f"{orders:,} orders on {MACHINES:,} machines: "

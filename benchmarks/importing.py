@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import oarf
+from benchmarks import timing
 from oarf.plant.made_up import write_log
 
 ROWS = 1_000_000
@@ -60,15 +59,8 @@ def order_table(path: Path) -> None:
 
 
 def measure(title: str, *arguments: object) -> None:
-    started = time.perf_counter()
-    child = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, used = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit(f"{title} failed")
-    print(
-        f"{title}: {used.ru_utime + used.ru_stime:.1f} CPU-seconds, "
-        f"{time.perf_counter() - started:.1f} s, {used.ru_maxrss / 1024:,.0f} MB"
-    )
+    seconds, cpu_seconds, megabytes = timing.python(*arguments)
+    print(f"{title}: {cpu_seconds:.1f} CPU-seconds, {seconds:.1f} s, {megabytes:,.0f} MB")
 
 
 def replay_errors(folder: Path) -> None:

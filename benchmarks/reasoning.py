@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import gc
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
+from benchmarks import timing
 from benchmarks.deriving import large_shop, measure
 from oarf.api.starting import init
 from oarf.ontologies.reading import read
@@ -59,14 +57,6 @@ def shop_with(folder: Path, more: str = "") -> Path:
     return shop
 
 
-def query_seconds(shop: Path) -> float:
-    """The CPU time of a fresh `oarf query`, with the process that it starts."""
-    before = sum(os.times()[2:4])
-    command = [sys.executable, "-m", "oarf", "query", shop, "rewards"]
-    subprocess.run(command, capture_output=True, check=True)
-    return sum(os.times()[2:4]) - before
-
-
 def inference(shop: Path) -> tuple[float, str]:
     gc.collect()
     start = time.process_time()
@@ -98,7 +88,9 @@ def main() -> None:
         # Commands go first, as a child's peak memory starts from its parent's.
         for title, shop in shops.items():
             measure(f"derive {title}", shop)
-            print(f"query {title}: {query_seconds(shop):.2f} CPU s")
+            print(
+                f"query {title}: {timing.command('query', shop, 'rewards').cpu_seconds:.2f} CPU s"
+            )
         for title, shop in shops.items():
             print(f"read and infer {title}: {inference(shop)[1]}")
         shop = shop_with(folder / "peer", assets(TRIPLES // 20))

@@ -1,4 +1,4 @@
-"""Writes files whole or not at all."""
+"""Reads text files, and writes files whole or not at all."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from oarf.sim.errors import OarfError
 
 
 @contextmanager
@@ -33,3 +35,11 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise OarfError(f"{path}:{line}: this is not UTF-8 text. Save it as UTF-8.") from error

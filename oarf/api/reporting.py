@@ -13,6 +13,7 @@ from oarf.api.replaying import Replaying
 from oarf.files import write_text
 from oarf.ontologies.terms import OARF
 from oarf.sim.errors import OarfError
+from oarf.words import counted
 
 if TYPE_CHECKING:
     from oarf.report.page import Subject
@@ -52,7 +53,7 @@ class Reporting(Adapting, Replaying):
 
         path = output_path(out or self.path.with_suffix(".report.html"), *self.files)
         if runs is not None and runs < 2:
-            raise OarfError(f"A report cannot rest on {runs} run(s); give 2 or more.")
+            raise OarfError(f"A report cannot rest on {counted(runs, 'run')}; give 2 or more.")
         subject = self._subject(rule or ("learned" if "learned" in self.rule_names else None))
         examined, rival = self._contenders(subject)
         study = study_of(

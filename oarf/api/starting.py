@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 DEFAULT_EXAMPLE = "job-shop"
 LOG_EXAMPLE = "plant-log"  # a made-up production log to import, with no shop
 EXAMPLE_NAMES = (*EXAMPLES, LOG_EXAMPLE)
-CATALOG, VOCABULARY_COPY = "catalog-v001.xml", "oarf.ttl"
+VOCABULARY_COPY = "oarf.ttl"
 _CATALOG_TEXT = """\
 <?xml version="1.0" encoding="UTF-8" standalone="no"?>
 <catalog prefer="public" xmlns="urn:oasis:names:tc:entity:xmlns:xml:catalog">
@@ -53,6 +53,7 @@ def write_protege_files(folder: Path) -> list[Path]:
     """
     from xml.sax.saxutils import quoteattr
 
+    from oarf.ontologies.imports import CATALOG
     from oarf.ontologies.syntaxes import parse_file
     from oarf.ontologies.terms import VOCABULARY
     from oarf.ontologies.vocabulary import turtle

@@ -8,6 +8,7 @@ import click
 
 import oarf
 from oarf.cli._output import json_option, print_json, print_table, shop_argument
+from oarf.words import counted
 
 MOST_ROWS = 30
 
@@ -22,9 +23,7 @@ def command(shop: Path, dl: bool, as_json: bool) -> None:
     if as_json:
         print_json(summary)
         return
-    parts = ", ".join(
-        f"{count:,} {kind}{'s' * (count > 1)}" for kind, count in summary.parts.items()
-    )
+    parts = ", ".join(counted(count, kind) for kind, count in summary.parts.items())
     click.echo(f"{shop}: no mistakes found.")
     click.echo(f"The shop has {parts}.")
     click.echo(f"A run: {summary.run}.")

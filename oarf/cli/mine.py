@@ -8,6 +8,7 @@ import click
 
 import oarf
 from oarf.cli._output import FILE, json_option, print_json, print_table, shop_argument
+from oarf.words import counted
 
 MOST_ROWS = 30
 
@@ -38,7 +39,8 @@ def command(
         print_json(mining)
         return
     count = len(mining.patterns)
-    click.echo(f"{mining.file}: {count:,} pattern(s) from {mining.schedules} verified schedule(s).")
+    source = counted(mining.schedules, "verified schedule")
+    click.echo(f"{mining.file}: {counted(count, 'pattern')} from {source}.")
     if not count:
         return
     # Pairs of orders are many and say least, so they come last.

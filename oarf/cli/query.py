@@ -11,6 +11,7 @@ import click
 
 import oarf
 from oarf.cli._output import json_option, print_json, print_table, shop_argument
+from oarf.words import spreadsheet_safe
 
 
 @click.command()
@@ -54,6 +55,4 @@ def command(
 
 
 def _cell(value: Any) -> Any:
-    """A spreadsheet would run a text that starts like a formula."""
-    is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{value}" if is_formula else str(value).lower() if isinstance(value, bool) else value
+    return str(value).lower() if isinstance(value, bool) else spreadsheet_safe(value)

@@ -13,6 +13,7 @@ from typing import Any
 
 from pyoxigraph import Literal
 
+from oarf.files import read_text
 from oarf.ontologies import query_process
 from oarf.ontologies.limits import QUOTED
 from oarf.ontologies.ontology import Ontology
@@ -111,10 +112,7 @@ def _text_of(source: str | Path) -> tuple[str, str]:
         source = STORED / f"{source}.rq"
     words = str(source)
     if not re.search(r"[{\n]", words) and len(words) < 255 and Path(words).is_file():
-        try:
-            return Path(words).read_text(encoding="utf-8-sig"), words
-        except UnicodeDecodeError as error:
-            raise OarfError(f"{words}: this is not UTF-8 text. Save it as UTF-8.") from error
+        return read_text(Path(words)), words
     if isinstance(source, Path) or not re.search(r"[{\s]", words) or words.endswith(".rq"):
         problem = f"{words!r} is not SPARQL, a file or a stored query.{did_you_mean(words, stored)}"
         raise OarfError(f"{problem} The stored queries are {', '.join(stored)}.")

@@ -13,6 +13,7 @@ from typing import Any
 import pyoxigraph
 from pyoxigraph import BlankNode, NamedNode, RdfFormat
 
+from oarf.files import read_text
 from oarf.ontologies import owl_syntaxes
 from oarf.ontologies.documents import Document
 from oarf.ontologies.graph import in_bulk
@@ -44,12 +45,7 @@ def parse_file(path: Path) -> Document:
     if (size := path.stat().st_size) > MOST_BYTES:
         limit = f"an ontology may have {MOST_BYTES // 10**6} MB. Keep orders and logs in tables."
         raise OarfError(f"{path} has {size / 1e6:.0f} MB, and {limit}")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise OarfError(f"{path}:{line}: this is not UTF-8 text. Save it as UTF-8.") from error
-    return parse_text(text, str(path), path)
+    return parse_text(read_text(path), str(path), path)
 
 
 @in_bulk()

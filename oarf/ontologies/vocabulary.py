@@ -15,6 +15,7 @@ from oarf.sim.objective import MEASURABLE
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import TRANSFORMS
 from oarf.sim.textbook import TEXTBOOK
+from oarf.words import spaced
 
 FOLDER = Path(__file__).with_name("vocabulary")
 _PREFIX = re.compile(r"^@prefix\s+(\w+):\s+(<\S+>)\s*\.\n", re.MULTILINE)
@@ -67,7 +68,7 @@ def generated_terms() -> Iterator[str]:
         yield _individual(
             decision.term,
             "oarf:Decision",
-            _words(decision.term),
+            spaced(decision.term),
             f"The decision of {decision.question}.",
             f":belief oarf:forDecision oarf:{decision.term} .",
         )
@@ -75,7 +76,7 @@ def generated_terms() -> Iterator[str]:
         yield _individual(
             name,
             "oarf:Transform",
-            _words(name),
+            spaced(name),
             f"The transform that turns x into {formula}.",
             f":term oarf:transform oarf:{name} .",
         )
@@ -83,7 +84,7 @@ def generated_terms() -> Iterator[str]:
 
 def _observable(name: str) -> Iterator[str]:
     readable, measurable = PROPERTIES.get(name), MEASURABLE.get(name)
-    label, value = _words(name), data_property(name)
+    label, value = spaced(name), data_property(name)
     sentences = [readable.definition] if readable else []
     if measurable:
         sentences.append(f"In a belief or limit: {measurable.meaning}.")
@@ -106,7 +107,3 @@ def _term(name: str, kind: str, label: str, definition: str, example: str, *more
     texts = {"rdfs:label": label, "skos:definition": definition, "skos:example": example}
     notes = (f"{key} {json.dumps(text, ensure_ascii=False)}@en" for key, text in texts.items())
     return " ;\n    ".join([f"oarf:{name} a {kind}", *more, *notes]) + " .\n"
-
-
-def _words(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()

@@ -23,6 +23,7 @@ from oarf.sim.errors import OarfError
 from oarf.sim.kernel.layout import FAR
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.wording import number
+from oarf.words import counted, spreadsheet_safe
 
 log = logging.getLogger(__name__)
 
@@ -69,9 +70,8 @@ class Ranking:
         if path.suffix.lower() == ".xlsx":
             self._write_workbook(path)
         elif path.suffix.lower() == ".csv":
-            frame = pl.DataFrame(self.rows(), schema=COLUMNS, orient="row")
-            # A spreadsheet would run a cell that opens like a formula.
-            write_frame(path, frame.with_columns(pl.col(pl.String).str.replace(r"^[=+@-]", "'$0")))
+            rows = [[*map(spreadsheet_safe, row)] for row in self.rows()]
+            write_frame(path, pl.DataFrame(rows, schema=COLUMNS, orient="row"))
         else:
             raise OarfError(f"{path}: give the lists' file a name that ends in .xlsx or .csv.")
 
@@ -128,7 +128,7 @@ def _check(work: WorkInProgress, rows: list[Row], guessed: bool) -> None:
     if guessed:
         log.info("The time now is taken as the latest in the table; give another with --at.")
     if later := {row.order_no for row in rows if row.is_step and row.release_date > row.now}:
-        log.warning("%d order(s) of %s are not released yet, and are left out.", len(later), place)
+        log.warning("%s: left out as not released yet: %s.", place, counted(len(later), "order"))
 
 
 def _place(plan: Plan, listed: list[Row], at: int) -> Place:

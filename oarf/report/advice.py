@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from oarf.agents.evidence import Estimate, Evidence, LimitCheck
 from oarf.agents.statistics import CONFIDENCE
 from oarf.report.study import RIVAL, RULE, TODAY, Study, same_rules
-from oarf.report.words import listed, percent, rule_called, sign_of
+from oarf.report.words import percent, rule_called, sign_of
+from oarf.words import listed
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,7 @@ def _first_look(study: Study, verdict: str, gains: tuple[Gain, ...]) -> tuple[st
 
 def _broken(limits: tuple[LimitCheck, ...]) -> str:
     names = [check.name or check.statement for check in limits if check.verdict == "fails"]
-    return f"the limit{'s' * (len(names) > 1)} {listed(names)}" if names else ""
+    return f"the limit{'s' * (len(names) > 1)} {listed(names, 3)}" if names else ""
 
 
 def _against(gains: tuple[Gain, ...]) -> str:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from oarf.report.words import label, listed
+from oarf.report.words import label
 from oarf.sim.classes import leaves
 from oarf.sim.properties import PROPERTIES, Property
 from oarf.sim.rule import Branch, Condition, Input, Membership, Policy, Rule, Term
 from oarf.sim.wording import input_text, number, weighted_sum
+from oarf.words import listed
 
 Test = Condition | Membership
 _BELOW_ZERO = ("LogOnePlusNegative", "NegativePart")

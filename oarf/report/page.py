@@ -25,6 +25,7 @@ from oarf.sim.figures import figures
 from oarf.sim.objective import Objective
 from oarf.sim.rule import Policy
 from oarf.sim.textbook import TEXTBOOK
+from oarf.words import counted, listed
 
 if TYPE_CHECKING:
     from oarf.plant.history.replay import Replay
@@ -107,7 +108,7 @@ def _template() -> jinja2.Template:
         function.__name__: function
         for function in (
             *(words.amount, words.percent, words.interval, words.sign_of, words.label),
-            *(words.measure_name, words.measured, words.duration, words.listed, words.counted),
+            *(words.measure_name, words.measured, words.duration, listed, counted),
             *(words.rule_called, wording.number, shlex.quote),
         )
     }

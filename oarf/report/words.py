@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from dataclasses import dataclass
 
 from oarf.agents.evidence import Estimate
@@ -11,6 +10,7 @@ from oarf.sim.figures import figures
 from oarf.sim.objective import MEASURABLE, Measure
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.shop import SECONDS_IN, Shop
+from oarf.words import spaced
 
 _SYMBOLS = {"second": "s", "minute": "min", "hour": "h", "day": "days"}
 
@@ -62,7 +62,7 @@ def sign_of(gain: Estimate) -> str:
 def label(about: str) -> str:
     """``WorkRemaining`` becomes ``work remaining``; a user's own attribute stays as it is."""
     known = about in PROPERTIES or about in MEASURABLE
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", about).lower() if known else about
+    return spaced(about) if known else about
 
 
 def measure_name(measure: Measure) -> str:
@@ -88,16 +88,7 @@ def duration(value: float, unit: Unit) -> str:
     )
 
 
-def listed(names: list[str], most: int = 3) -> str:
-    shown = names if len(names) <= most + 1 else [*names[:most], f"{len(names) - most} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-
-
 def rule_called(name: str, opening: bool = False) -> str:
     """A rule's name as part of a sentence, or at its ``opening``."""
     text = "the learned rule" if name == "learned" else name
     return text.capitalize() if opening and text != name else text
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -14,7 +14,7 @@ from oarf.verify.language.syntax import Node, walk
 from oarf.verify.language.translation import order_numbers, program_of
 from oarf.verify.timeline import Timeline
 
-FORMAT = 1
+FORMAT_VERSION = 1
 FINEST = 10**7
 # Coq reads many short lists much faster than one long one.
 CHUNK = 40
@@ -118,7 +118,7 @@ class Certificate:
         ]
         begun = np.flatnonzero(~t.may_stop_early | (np.bincount(t.order, None, len(t.orders)) > 0))
         lines = [
-            _OPENING.format(format=FORMAT, scale=self.scale),
+            _OPENING.format(format=FORMAT_VERSION, scale=self.scale),
             *_chunked("the_resources", "(name * list positive)", resources),
             *_chunked("the_orders", "order", [self._order(order) for order in begun.tolist()]),
             "Definition the_problem := Problem the_resources the_orders.\n",

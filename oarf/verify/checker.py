@@ -15,6 +15,7 @@ from oarf.verify.checks.limits import NotShownError, measured
 from oarf.verify.claim import Claim
 from oarf.verify.result import Fault, LimitResult, Verification
 from oarf.verify.timeline import Timeline
+from oarf.words import counted
 
 # Among faults at the same time, the one listed first is the cause and the others follow from it.
 CHECKS: tuple[Callable[[Timeline], Iterator[Fault]], ...] = (
@@ -73,8 +74,7 @@ def _judge(t: Timeline, constraints: Sequence[Constraint]) -> tuple[list[LimitRe
         except NotShownError:
             unjudged.append(f"the limit {one}: a schedule does not show all that it depends on")
             continue
-        excess = value - one.bound if one.sense == "at most" else one.bound - value
-        holds = excess <= t.tolerance
+        holds = one.excess(value) <= t.tolerance
         results.append(LimitResult(one.name, str(one), value, holds, not t.claim.is_sample))
     if results and t.claim.is_sample:
         unjudged.append("whether the limits hold over many runs: this is one random run")
@@ -120,9 +120,9 @@ def _not_checked(t: Timeline) -> Iterator[str]:
     if shop.market:
         yield "stock and sales: a schedule shows production only"
     if stopped := int(t.may_stop_early.sum()):
-        yield f"the rest of {stopped:,} order(s) that were cancelled or left unfinished"
+        yield f"the rest of {counted(stopped, 'order')}, cancelled or left unfinished"
     if t.claim.chosen:
         yield (
-            f"other ways to fill {t.claim.chosen:,} row(s) that name no one machine or second "
+            f"other ways to fill {counted(t.claim.chosen, 'row')} with no one machine or second "
             "resource: each got the first that was free"
         )

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from oarf.agents.statistics import estimate
 from oarf.plant.history.logged import History, read_history, worked
 from oarf.plant.history.reruns import Reruns, rerun
 from oarf.plant.order_frames import texts
@@ -147,8 +148,8 @@ def _margin(real: np.ndarray, model: np.ndarray) -> float:
     if len(real) < FEWEST_ORDERS:
         return float("nan")
     batches = [batch.mean() for batch in np.array_split(model - real, 10)]
-    student_t = 2.262  # for 95% and nine degrees of freedom
-    return _ratio(student_t * np.std(batches, ddof=1) / np.sqrt(10), real.mean())
+    error = estimate(np.array(batches))
+    return _ratio(error.mean - (error.low or 0.0), real.mean())
 
 
 def _utilisation(
@@ -207,8 +208,8 @@ def _verdict(outcome: str, later: Part, unit: str) -> list[str]:
     if outcome == "undecided":
         return [
             f"The model is untested: the log shows only {later.judged} of the later orders from "
-            "end "
-            f"to end, and {FEWEST_ORDERS} are needed. Import a longer log before you trust a gain."
+            f"end to end, and {FEWEST_ORDERS} are needed. Import a longer log before you trust a "
+            "gain."
         ]
     mean = later.mean_flow_time
     model, real = (length_text(time, unit, mean.real) for time in (mean.model, mean.real))

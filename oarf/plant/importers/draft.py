@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import polars as pl
 
 from oarf.plant.tables import TableOptions
 from oarf.sim.shop import Shop
+from oarf.words import counted
 
 ORDERS = "orders.csv"
 HISTORY = "history.csv"
@@ -69,14 +69,3 @@ def beliefs_for(orders: pl.DataFrame, notes: Notes) -> tuple[Belief, ...]:
         Belief("lateOrdersCost", "Tardiness", weighted=weighted),
         Belief("longFlowTimesCost", "FlowTime", "Lowest"),
     )
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def listed(names: Iterable[object], most: int = 5) -> str:
-    """The first few names, and how many more there are."""
-    names = list(names)
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(str, names[:most])) + more

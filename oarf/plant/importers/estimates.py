@@ -8,6 +8,7 @@ import polars as pl
 from oarf.plant.history.delays import KIND
 from oarf.sim.distributions import constant
 from oarf.sim.shop import Alternative, Product, Step
+from oarf.words import rounded
 
 SLOPPY_SHARE = 0.03  # of a machine's work, that may overlap through careless clocking
 FEWEST_FOR_SLOPE = 8
@@ -98,7 +99,7 @@ def _product(rows: list[dict]) -> Product:
             delay = Alternative("", constant(row["delay"]))
             steps.append(Step("fitted delay", row["position"] - 5, (delay,)))
         times = row["estimate"] * (1 - row["slope"]), row["estimate"] * row["slope"] / quantity
-        takes, per_piece = (constant(float(f"{time:.3g}")) for time in times)
+        takes, per_piece = (constant(rounded(time, 3)) for time in times)
         label = "" if row["activity"] == row["resource"] else row["activity"]
         steps.append(
             Step(label, row["position"], (Alternative(row["resource"], takes, per_piece),))

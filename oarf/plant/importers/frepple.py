@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from oarf.plant.importers.draft import Draft, ImportOptions, Notes, listed
+from oarf.plant.importers.draft import Draft, ImportOptions, Notes
 from oarf.plant.importers.order_lists import draft_of_orders, order_list, start_of
 from oarf.plant.importers.shop_file import Mappings
 from oarf.plant.tables import Table
@@ -17,6 +17,7 @@ from oarf.plant.tables.roles import key_of
 from oarf.sim.distributions import constant
 from oarf.sim.errors import OarfError
 from oarf.sim.shop import SECONDS_IN, Alternative, Group, Machine, Product, Shop, Step
+from oarf.words import listed
 
 # For each sheet, the columns that it must have and those that it may have.
 SHEETS = {
@@ -164,9 +165,11 @@ class _Model:
 
     def __post_init__(self) -> None:
         self.resources = {row["Name"]: row for row in self.rows.get("resource", [])}
-        self.loads: dict[str, list[Row]] = {}
-        for row in self.rows["operation resource"]:
-            self.loads.setdefault(row["Operation"], []).append(row)
+        self.loads = self._by("operation resource", "Operation")
+        self.making = self._by("operation", "Name", "Item")
+        self.parts = self._by("operation", "Owner")
+        self.pools = self._by("resource", "Owner")
+        self.skills = {(r["Resource"], r["Skill"]) for r in self.rows.get("resource skill", [])}
         self.held = {
             name
             for loads in self.loads.values()
@@ -176,9 +179,16 @@ class _Model:
         self.machines: dict[str, Machine] = {}
         self.groups: dict[str, Group] = {}
 
+    def _by(self, sheet: str, *columns: str) -> dict[str, list[Row]]:
+        """A sheet's rows, under each name that they have in these columns."""
+        found: dict[str, list[Row]] = {}
+        for row in self.rows.get(sheet, []):
+            for name in {row[column] for column in columns if row.get(column)}:
+                found.setdefault(name, []).append(row)
+        return found
+
     def product(self, name: str, orders: Table) -> Product:
-        operations = self.rows["operation"]
-        making = [row for row in operations if name in (row["Name"], row.get("Item"))]
+        making = self.making.get(name, [])
         making = sorted([row for row in making if not row.get("Owner")] or making, key=_priority)
         if not making:
             orders.refuse(
@@ -195,9 +205,7 @@ class _Model:
 
     def _steps(self, operation: Row, above: set[str]) -> list[Row]:
         name = operation["Name"]
-        parts = sorted(
-            (row for row in self.rows["operation"] if row.get("Owner") == name), key=_priority
-        )
+        parts = sorted(self.parts.get(name, []), key=_priority)
         if name in above:
             raise OarfError(
                 f"The operation {name!r} is its own owner; correct the sheet 'operation'."
@@ -233,11 +241,8 @@ class _Model:
     def _members(self, load: Row) -> list[str]:
         """The resource itself, or those of its pool that have the skill."""
         name, skill = load["Resource"], load.get("Skill")
-        pool = [one for one, row in self.resources.items() if row.get("Owner") == name]
-        skilled = {
-            row["Resource"] for row in self.rows.get("resource skill", []) if row["Skill"] == skill
-        }
-        able = [one for one in pool if not skill or one in skilled]
+        pool = list(dict.fromkeys(row["Name"] for row in self.pools.get(name, [])))
+        able = [one for one in pool if not skill or (one, skill) in self.skills]
         if pool and not able:
             raise OarfError(
                 f"The sheet 'resource skill' gives no member of {name!r} the skill {skill!r}."
@@ -271,8 +276,8 @@ class _Model:
         return {name: 1.0}
 
     def floor(self) -> tuple[tuple[Machine, ...], tuple[Machine, ...], tuple[Group, ...]]:
-        pools = {row.get("Owner") for row in self.resources.values()}
-        if idle := [name for name in self.resources if name not in {*self.machines, *pools}]:
+        used = {*self.machines, *self.pools}
+        if idle := [name for name in self.resources if name not in used]:
             self.notes.found.append(
                 f"Resources that no order can use are left out: {listed(idle)}."
             )

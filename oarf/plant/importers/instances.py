@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
 
-from oarf.plant.importers.draft import ORDERS, Belief, Draft, ImportOptions, Notes, counted
+from oarf.plant.importers.draft import ORDERS, Belief, Draft, ImportOptions, Notes
 from oarf.plant.order_frames import frame_of
 from oarf.plant.tables.cells import SEPARATORS, is_workbook, read_text
 from oarf.sim.errors import OarfError
 from oarf.sim.orders import Order, OrderStep, orders_of
 from oarf.sim.shop import Machine, Shop
 from oarf.sim.validation import MOST_MACHINES
+from oarf.words import counted
 
 _NUMBER = r"-?[0-9]{1,15}(\.[0-9]*)?"
 _COMMENT = r"(#|//|^\s*```).*"

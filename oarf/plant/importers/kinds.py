@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from oarf.plant.importers import frepple
-from oarf.plant.importers.draft import Draft, ImportOptions, Notes, listed
+from oarf.plant.importers.draft import Draft, ImportOptions, Notes
 from oarf.plant.importers.instances import instance_draft, is_instance
 from oarf.plant.importers.names import with_one_spelling
 from oarf.plant.importers.order_lists import orders_draft
@@ -22,6 +22,7 @@ from oarf.plant.tables.cells import check_sheet
 from oarf.plant.tables.roles import key_of
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.shop import SECONDS_IN
+from oarf.words import listed
 
 _OF_ORDER = ("order", "release", "due", "weight", "product", "quantity")
 _STAMPS = ("start", "end", "start_date", "end_date", "date", "time", "lifecycle")

@@ -8,10 +8,11 @@ from dataclasses import replace
 
 import polars as pl
 
-from oarf.plant.importers.draft import Notes, listed
+from oarf.plant.importers.draft import Notes
 from oarf.plant.order_table import OF_ORDER, OF_STEP
 from oarf.plant.tables import Table
 from oarf.plant.tables.roles import keys_of, usual_keys
+from oarf.words import listed
 
 _CLAIMING = ("order", *OF_ORDER, *OF_STEP, "activity", "start", "end")
 _WORKING = {"number", "began", "row", "first_row", "last_row", "is_start", "is_end"}

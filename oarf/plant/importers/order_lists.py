@@ -9,15 +9,7 @@ import numpy as np
 import polars as pl
 
 from oarf.plant.importers import routings
-from oarf.plant.importers.draft import (
-    ORDERS,
-    Draft,
-    ImportOptions,
-    Notes,
-    beliefs_for,
-    counted,
-    listed,
-)
+from oarf.plant.importers.draft import ORDERS, Draft, ImportOptions, Notes, beliefs_for
 from oarf.plant.importers.names import unclaimed
 from oarf.plant.order_frames import orders_from, starts
 from oarf.plant.order_table import (
@@ -34,6 +26,7 @@ from oarf.plant.tables import EPOCH, Clock, Table, spellings
 from oarf.plant.tables.moments import MICROSECOND, as_dates, as_times, read_times
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.shop import Product, Shop
+from oarf.words import counted, listed
 
 Tables = Mapping[str, Sequence[Table]]  # by kind
 

@@ -15,16 +15,7 @@ import polars as pl
 from oarf.plant.history import delays
 from oarf.plant.history.logged import History, earlier_count, history_of, worked
 from oarf.plant.importers import estimates, routings
-from oarf.plant.importers.draft import (
-    HISTORY,
-    ORDERS,
-    Draft,
-    ImportOptions,
-    Notes,
-    beliefs_for,
-    counted,
-    listed,
-)
+from oarf.plant.importers.draft import HISTORY, ORDERS, Draft, ImportOptions, Notes, beliefs_for
 from oarf.plant.importers.order_lists import Tables, check_alike, in_layout, with_headers
 from oarf.plant.importers.reports import released_in_time, reports_of, stretches_of
 from oarf.plant.importers.shifts import calendars_of
@@ -33,6 +24,7 @@ from oarf.plant.tables import Clock
 from oarf.plant.tables.moments import as_dates, as_times
 from oarf.sim.shop import Machine, Shop
 from oarf.sim.textbook import textbook
+from oarf.words import counted, listed
 
 FEWEST_FOR_ESTIMATES = 20
 _OF_REPORT = ("resource", "activity", "start", "end", "planned")
@@ -189,8 +181,7 @@ def _note_findings(
         notes.found.append(
             f"Overlaps within orders: {counted(len(early), 'step')} of "
             f"{counted(early['number'].n_unique(), 'order')} start before an earlier step has "
-            "ended. "
-            "The model does them one after another."
+            "ended. The model does them one after another."
         )
     if instant := int((reports["start"] == reports["end"]).sum()):
         notes.found.append(f"{counted(instant, 'report')} last no time, and are kept.")
@@ -215,8 +206,7 @@ def _note_fit(fit: delays.Fit, notes: Notes) -> None:
     )
     notes.assumed.append(
         "Waiting that queues and calendars do not explain is delay: steps with no machine, "
-        "numbered "
-        f"5, 15, 25 and so on, and fitted on {counted(fit.orders, 'earlier order')}."
+        f"numbered 5, 15, 25 and so on, and fitted on {counted(fit.orders, 'earlier order')}."
         if fit.delay.any()
         else "Orders wait only for machines: no delay had to be fitted."
     )

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from oarf.plant.importers.draft import Notes, counted, listed
+from oarf.plant.importers.draft import Notes
 from oarf.plant.importers.names import unclaimed
 from oarf.plant.order_table import (
     NO_MACHINE,
@@ -18,6 +18,7 @@ from oarf.plant.order_table import (
 )
 from oarf.plant.tables import Clock, Table
 from oarf.plant.tables.moments import as_dates, read_times
+from oarf.words import counted, listed
 
 _TIME_OF_DAY = r"(?i)^\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)?$"
 _STARTS = ("start", "started", "begin", "resume")

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from oarf.plant.importers.draft import Notes, counted, listed
+from oarf.plant.importers.draft import Notes
 from oarf.plant.order_table import in_route_order, order_rows, step_rows
 from oarf.plant.tables import Table
 from oarf.sim.distributions import constant
 from oarf.sim.shop import Alternative, Machine, Product, Step
+from oarf.words import counted, listed
 
 WORK = ("duration", "setup", "per_piece")
 OF_PRODUCT = ("price", "cost", "quantity", "shelf_life")

@@ -9,13 +9,14 @@ import numpy as np
 import polars as pl
 
 from oarf.plant.importers import routings
-from oarf.plant.importers.draft import ORDERS, Belief, Draft, ImportOptions, Notes, counted, listed
+from oarf.plant.importers.draft import ORDERS, Belief, Draft, ImportOptions, Notes
 from oarf.plant.importers.order_lists import Tables
 from oarf.plant.tables import Clock, Table
 from oarf.plant.tables.moments import as_dates, read_times
 from oarf.sim.distributions import Distribution, constant
 from oarf.sim.errors import OarfError
 from oarf.sim.shop import SECONDS_IN, Alternative, Demand, Market, Product, Shop, Step
+from oarf.words import counted, listed, rounded
 
 RECIPES = "recipes.csv"
 NO_ITEM = ("none", "null", "n/a", "adjustment")
@@ -179,19 +180,15 @@ def _market(sales: pl.DataFrame, names: list[str], hours: int, horizon: float) -
     return Market(
         customers=_daily(visits.group_by("day").len()["len"].to_numpy(), days),
         demands=tuple(demands),
-        decide_every=_rounded(horizon / max(DECISIONS_A_DAY, 10 * len(names)), 1),
+        decide_every=rounded(horizon / max(DECISIONS_A_DAY, 10 * len(names)), 1),
         profile=_profile(by_hour / days) if has_hours else (1.0,),
     )
-
-
-def _rounded(value: float, digits: int = 3) -> float:
-    return float(f"{value:.{digits}g}")
 
 
 def _profile(hourly: np.ndarray) -> tuple[float, ...]:
     """Rates at the full hours, from the rates between them."""
     at_edges = np.interp(np.arange(len(hourly) + 1), np.arange(len(hourly)) + 0.5, hourly)
-    return tuple(_rounded(rate, 2) for rate in at_edges)
+    return tuple(rounded(rate, 2) for rate in at_edges)
 
 
 def _daily(counts: np.ndarray, days: int) -> Distribution:
@@ -199,8 +196,8 @@ def _daily(counts: np.ndarray, days: int) -> Distribution:
     counts = np.sort(np.pad(counts.astype(float), (0, days - len(counts))))
     mean, variance = counts.mean(), counts.var()
     if variance <= mean:
-        return Distribution("poisson", (_rounded(mean),))
-    return Distribution("gamma", (_rounded(mean**2 / variance), _rounded(variance / mean)))
+        return Distribution("poisson", (rounded(mean, 3),))
+    return Distribution("gamma", (rounded(mean**2 / variance, 3), rounded(variance / mean, 3)))
 
 
 def _products(
@@ -239,8 +236,7 @@ def _recipe_form(products: list[Product]) -> pl.DataFrame:
 def _requests(stand_ins: dict[str, str], unit: str) -> list[str]:
     asks = {
         "recipe": f"Recipes: each step's machine and duration in {unit}s, and the pieces in a "
-        "batch. "
-        f"One quick step on the machine {STAND_IN!r} stands in for",
+        f"batch. One quick step on the machine {STAND_IN!r} stands in for",
         "price": "Prices: what a piece sells for. A price of 1 stands in for",
         "cost": "Costs: what a piece costs to make. Half the price stands in for",
     }
@@ -250,7 +246,6 @@ def _requests(stand_ins: dict[str, str], unit: str) -> list[str]:
         "means anything for your shop.",
         *(f"{asks[what]} {listed(names)}." for what, names in lacking.items() if names),
         f"Fill in {RECIPES} (a row for each step; remove what you do not make to stock), and "
-        "import "
-        "it together with the log into a new folder. Or edit the products in shop.ttl, and remove "
-        "their oarf:toFillIn.",
+        "import it together with the log into a new folder. Or edit the products in shop.ttl, and "
+        "remove their oarf:toFillIn.",
     ]

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from oarf.plant.importers.draft import Notes, listed
+from oarf.plant.importers.draft import Notes
 from oarf.plant.tables import Clock
 from oarf.sim.calendars import Calendar, Span
+from oarf.words import WEEKDAYS, listed
 
 SLOTS = 48  # half hours in a day
 STRAY_SHARE = 0.02  # of the stamps, that may lie outside the hours
@@ -21,7 +22,6 @@ NEARLY_AS_LONG = 0.85
 QUIET_DAY = 0.2  # a weekday with less than this share of the usual stamps is shut
 TELLING = 15  # stamps that must be missing before a time counts as shut
 OWN_HOURS = 100  # stamps that a machine needs for a calendar of its own
-DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,9 @@ class Hours:
     days: tuple[int, ...] = tuple(range(7))
 
     def __str__(self) -> str:
-        days = "every day" if len(self.days) == 7 else " ".join(DAYS[day] for day in self.days)
+        days = (
+            "every day" if len(self.days) == 7 else " ".join(WEEKDAYS[day][:3] for day in self.days)
+        )
         if self.length == SLOTS:
             return f"{days}, 24 hours from {_clock_text(self.opens)}"
         return f"{days}, {_clock_text(self.opens)} to {_clock_text(self.opens + self.length)}"

@@ -17,9 +17,10 @@ from oarf.plant.tables import Clock
 from oarf.sim.calendars import Calendar, Span
 from oarf.sim.distributions import Distribution, constant
 from oarf.sim.shop import Alternative, Machine, Market, Product, Step
+from oarf.words import WEEKDAYS
 
 FORMAT_VERSION = 1
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
 
 Mappings = Mapping[str, Mapping[str, str]]  # for each table, the header of each role
 

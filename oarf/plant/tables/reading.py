@@ -15,6 +15,7 @@ from oarf.plant.tables import cells
 from oarf.plant.tables.roles import UNIT_NAMED, USUAL_NAMES, key_of, keys_of, split_unit, usual_keys
 from oarf.plant.tables.table import Table, TableOptions
 from oarf.sim.errors import OarfError
+from oarf.words import counted
 
 log = logging.getLogger(__name__)
 
@@ -38,8 +39,8 @@ def read_table(
     table = best[0].with_roles(required, optional)
     if len(best) > 1:
         raise OarfError(
-            f"{best[0].place} and {len(best) - 1} other sheet(s) could be the table. Save the one "
-            "you mean in a file of its own, or give oarf import --sheet NAME."
+            f"{best[0].place} and {counted(len(best) - 1, 'other sheet')} could be the table. Save "
+            "the one you mean in a file of its own, or give oarf import --sheet NAME."
         )
     if not len(table):
         raise OarfError(f"{table.place} has a header but no rows.")

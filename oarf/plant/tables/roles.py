@@ -7,6 +7,7 @@ import unicodedata
 from functools import lru_cache
 
 from oarf.sim.shop import SECONDS_IN
+from oarf.words import spaced
 
 # The role's own name always matches, and comes first; then the earlier name wins.
 USUAL_NAMES = {
@@ -21,22 +22,19 @@ USUAL_NAMES = {
     "due": "due date, due time, due at, due by, deadline, delivery date, required date, "
     "promised date, promise date, need date, date due, liefertermin, termin",
     "weight": "order weight, priority weight",
-    "product": "product name, product no, product code, item, items, item name, item no, item "
-    "code, "
-    "part, part no, part name, part desc, part description, material, material no, article, "
-    "article no, sku, stock code, artikel, artikelnummer, produkt, produit, producto",
+    "product": "product name, product no, product code, item, items, item name, item no, "
+    "item code, part, part no, part name, part desc, part description, material, material no, "
+    "article, article no, sku, stock code, artikel, artikelnummer, produkt, produit, producto",
     "quantity": "qty, order quantity, order qty, work order qty, work order quantity, pieces, "
     "pcs, units, units sold, transaction qty, qty sold, quantity sold, lot size, batch size, "
-    "menge, quantite, "
-    "cantidad",
+    "menge, quantite, cantidad",
     "step": "step no, position, pos, sequence, sequence no, seq, seq no, operation no, op no, "
     "op seq, oper no, operation seq, operation sequence, op, operation, vorgang",
     "activity": "activity name, operation, operation name, operation description, step name, "
     "task, task name, process, process step, concept name, arbeitsgang",
     "resource": "machine, machine no, machine name, work center, work centre, work center no, "
     "work centre no, workstation, station, equipment, equipment no, resource no, resource name, "
-    "wc, "
-    "org resource, line, maschine, arbeitsplatz, ressource, maquina",
+    "wc, org resource, line, maschine, arbeitsplatz, ressource, maquina",
     "duration": "processing time, process time, proc time, run time, "
     "operation time, machining time, takes, dauer, "
     "bearbeitungszeit, duree, duracion, hours, minutes, time",
@@ -51,9 +49,8 @@ USUAL_NAMES = {
     "source": "",
     "running_on": "in process on",
     "start": "start timestamp, start time, start datetime, started, started at, started on, "
-    "actual start, actual start time, begin, begin time, time in, clock in, track in, from, start "
-    "date, "
-    "actual start date, beginn, iststart, startzeit, debut, inicio",
+    "actual start, actual start time, begin, begin time, time in, clock in, track in, from, "
+    "start date, actual start date, beginn, iststart, startzeit, debut, inicio",
     "end": "complete timestamp, end timestamp, end time, end datetime, ended, ended at, finish, "
     "finish time, finished, finished at, actual end, actual end time, actual finish, complete, "
     "completed, completed at, complete time, completion time, stop, stop time, time out, "
@@ -94,8 +91,8 @@ _STAMP = re.compile("(?P<start>start(ing|ed)?|begin)|(?P<end>end(ing|ed)?|finish
 
 def words_of(header: str) -> list[str]:
     """Split a header into lower-case words without accents: ``Work Order  Qty``, ``dueDate``."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header.replace("#", " no "))
-    letters = (c for c in unicodedata.normalize("NFKD", spaced) if not unicodedata.combining(c))
+    apart = spaced(header.replace("#", " no "))
+    letters = (c for c in unicodedata.normalize("NFKD", apart) if not unicodedata.combining(c))
     return re.findall(r"[^\W_]+", "".join(letters).casefold())
 
 

@@ -19,6 +19,7 @@ from oarf.plant.tables import spellings
 from oarf.plant.tables.roles import USUAL_NAMES, key_of, keys_of, usual_keys
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.shop import SECONDS_IN, Shop
+from oarf.words import counted
 
 EPOCH = datetime(1970, 1, 1)
 LARGEST = 1e15
@@ -148,7 +149,7 @@ class Table:
         """Refuse the first cell that is ``wrong``, if there is one."""
         at = pl.Series(wrong).arg_true()
         if len(at):
-            more = f" {len(at) - 1:,} more row(s) have this fault." if len(at) > 1 else ""
+            more = f" The fault is in {counted(len(at) - 1, 'more row')}." if len(at) > 1 else ""
             self.fail(at[0], role, cause + more)
 
     def text(self, role: str, blank: bool = False) -> pl.Series:

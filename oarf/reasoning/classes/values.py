@@ -8,10 +8,8 @@ from pyoxigraph import Literal
 
 from oarf.ontologies.terms import INTEGERS, NUMBERS, RDF, RDFS, XSD, Term, as_number, as_truth
 from oarf.reasoning.classes.algebra import FALSE, OPERATIONS, TRUE, all_of, apply, negation
-from oarf.reasoning.inference.expressions import Datatype
+from oarf.reasoning.inference.expressions import FACET_SIGNS, Datatype
 from oarf.sim.classes import Expression
-
-FACETS = {"minInclusive": ">=", "minExclusive": ">", "maxInclusive": "<=", "maxExclusive": "<"}
 
 
 class Uncompilable(Exception):
@@ -89,7 +87,7 @@ def in_datatype(datatype: Datatype, value: Value) -> Expression:
     """Any number is in any numeric datatype, within the datatype's own range."""
     if isinstance(value, TheOrder | Individual):
         return FALSE
-    if unknown := [facet for facet, _ in datatype.facets if facet not in FACETS]:
+    if unknown := [facet for facet, _ in datatype.facets if facet not in FACET_SIGNS]:
         raise Uncompilable(f"it uses the facet {unknown[0]}, and only <, ≤, > and ≥ can be tested")
     number = number_in(value)
     if datatype.iri in NUMBERS and isinstance(value, TextAttribute):
@@ -100,7 +98,9 @@ def in_datatype(datatype: Datatype, value: Value) -> Expression:
         kind = float(datatype.iri in (value.datatype, RDFS.Literal, RDF.PlainLiteral))
     else:
         kind = float(isinstance(value, TextAttribute) or datatype.iri == RDFS.Literal)
-    bounds = (compare(FACETS[facet], value, value_of(bound)) for facet, bound in datatype.facets)
+    bounds = (
+        compare(FACET_SIGNS[facet], value, value_of(bound)) for facet, bound in datatype.facets
+    )
     return all_of([kind, *bounds]) if kind != FALSE else FALSE
 
 

@@ -19,6 +19,7 @@ from oarf.sim.figures import figures
 from oarf.sim.objective import MEASURABLE, Cost, Measure, Pattern
 from oarf.sim.shop import Shop
 from oarf.sim.wording import expression_text, number
+from oarf.words import rounded
 
 
 def reward_terms(
@@ -112,7 +113,7 @@ def _scale(shop: Shop, measure: Measure) -> tuple[float, str]:
 
 def _rounded(weight: float) -> float:
     # The last digits of a sum differ between processors, and the same shop must give the same file.
-    return float(f"{weight:.12g}")
+    return rounded(weight, 12)
 
 
 def _pattern_term(shop: Shop, count: int) -> RewardTerm:

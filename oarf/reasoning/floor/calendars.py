@@ -9,10 +9,10 @@ from oarf.ontologies.terms import as_number
 from oarf.reasoning.floor.clock import DAY, Clock, has_clock_time, seconds_of
 from oarf.reasoning.floor.individuals import Individual
 from oarf.sim.calendars import Calendar, Span, merged
+from oarf.words import WEEKDAYS
 
 WEEK = 7 * DAY
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-DAYS = {name: [day] for day, name in enumerate(_WEEKDAYS)} | {"MondayToFriday": [0, 1, 2, 3, 4]}
+DAYS = {name: [day] for day, name in enumerate(WEEKDAYS)} | {"MondayToFriday": [0, 1, 2, 3, 4]}
 
 
 def read_calendar(calendar: Individual, clock: Clock) -> Calendar:

@@ -209,7 +209,7 @@ def names_in(whole: Expression) -> list[Term]:
     return names
 
 
-_FACET_SIGNS = {
+FACET_SIGNS = {
     "minInclusive": ">=",
     "minExclusive": ">",
     "maxInclusive": "<=",
@@ -232,7 +232,7 @@ def wording(ontology: Ontology, whole: Expression | Property) -> str:
         case Named(iri) | Datatype(iri, ()):
             return say(iri)
         case Datatype(iri, facets):
-            limits = (f"{_FACET_SIGNS.get(f, f)} {ontology.show(v)}" for f, v in facets)
+            limits = (f"{FACET_SIGNS.get(f, f)} {ontology.show(v)}" for f, v in facets)
             return f"{say(iri)}[{', '.join(limits)}]"
         case And(parts) | Or(parts):
             return (" and " if isinstance(whole, And) else " or ").join(map(say, parts))

@@ -24,6 +24,7 @@ from oarf.sim.objective import Pattern
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import Policy, Rule
 from oarf.verify.mining.found import Mined, policy_of
+from oarf.words import counted
 
 _OPENING = """\
 Written by oarf mine. To weigh a pattern, change its oarf:weight; to leave it out, set
@@ -134,7 +135,7 @@ def statement(pattern: Pattern | Rule) -> str:
     at = ", ".join(pattern.machines) if isinstance(pattern, Rule) else pattern.at
     place = f"at {at}" if at else "anywhere"
     if isinstance(pattern, Rule):
-        return f"{place}, the lowest score of {pattern.size} term(s) goes first"
+        return f"{place}, the lowest score of {counted(pattern.size, 'term')} goes first"
     if not pattern.about:
         return f"{place}, order {pattern.first} goes before order {pattern.then}"
     label = PROPERTIES[pattern.about].label if pattern.about in PROPERTIES else pattern.about

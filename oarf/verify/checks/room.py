@@ -10,6 +10,7 @@ from oarf.sim.orders import NONE
 from oarf.verify.claim import time_text
 from oarf.verify.result import Fault
 from oarf.verify.timeline import Timeline, by_value
+from oarf.words import counted, listed
 
 MOST_NAMED = 3
 
@@ -37,9 +38,7 @@ def _crowding(
         at = full[np.argmin(start[full])]
         inside = (holder == holder[at]) & (start <= start[at]) & (end > start[at])
         inside[at] = False
-        others = rows[inside]
-        more = f" and {len(others) - MOST_NAMED} more" if len(others) > MOST_NAMED else ""
-        yield at, " and ".join(t.row_text(row) for row in others[:MOST_NAMED]) + more
+        yield at, listed(map(t.row_text, rows[inside]), MOST_NAMED)
 
 
 def places(t: Timeline) -> Iterator[Fault]:
@@ -98,7 +97,7 @@ def buffers(t: Timeline) -> Iterator[Fault]:
         for at, others in _crowding(t, rows[there], holder, spans, holder + room):
             says = (
                 f"has to be at {station.name} by {time_text(spans[0, at])}, which has room for "
-                f"{room} order(s) and then holds"
+                f"{counted(room, 'order')} and then holds"
             )
             yield t.fault("buffer", rows[there[at]], says, others)
 

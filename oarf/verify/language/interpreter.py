@@ -11,6 +11,7 @@ from typing import Any
 
 from oarf.sim.errors import OarfError
 from oarf.verify.language.syntax import Node, command_text
+from oarf.words import counted
 
 MOST_TURNS = 200_000
 LARGEST = 10**15
@@ -166,7 +167,8 @@ class _Interpreter:
     def item(self, items: Any, index: Node, owner: str, what: str) -> int:
         at = self.value(index)
         if not (0 <= at < len(items) and at == int(at)):
-            raise StuckError(f"{owner} has {len(items)} {what}(s), counted from 0, so none is {at}")
+            has = counted(len(items), what)
+            raise StuckError(f"{owner} has {has}, counted from 0, so none is {at}")
         return items[int(at)]
 
     def cars_of(self, name: str) -> tuple[int, ...]:
@@ -282,7 +284,7 @@ class _Interpreter:
     def do_free(self, name: str, index: Node) -> None:
         address = self.value(Node("car_of", (name, index)))
         if left := len(self.car(address).locations):
-            raise StuckError(f"that car still has {left} operation(s) to execute")
+            raise StuckError(f"that car still has {counted(left, 'operation')} to execute")
         self.held[self.state.car_heap.pop(address).resource] -= 1
         self.state.tasks[name].cars = tuple(at for at in self.cars_of(name) if at != address)
 

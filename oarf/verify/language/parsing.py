@@ -11,8 +11,9 @@ from typing import Any
 
 from lark import Lark, Token, Transformer, Tree, UnexpectedInput, UnexpectedToken
 
+from oarf.files import read_text
 from oarf.sim.errors import OarfError
-from oarf.verify.language.syntax import FORMAT, HEADER, Node, node, walk
+from oarf.verify.language.syntax import FORMAT_VERSION, HEADER, Node, node, walk
 
 MOST_BYTES = 50_000_000
 DEEPEST = 100
@@ -63,7 +64,7 @@ def _parser() -> Lark:
 def parse(text: str, source: str = "program") -> Node:
     """Return the program's tree. An error names ``source``, the line and the column."""
     stated = re.match(rf"{HEADER} (\d{{1,9}})", text)
-    if stated and int(stated[1]) > FORMAT:
+    if stated and int(stated[1]) > FORMAT_VERSION:
         raise OarfError(f"{source} has format {stated[1]}, which is too new; upgrade oarf.")
     try:
         program: Any = _parser().parse(text)
@@ -111,7 +112,4 @@ def read_program(path: Path) -> Node:
         raise OarfError(
             f"{path} is larger than {MOST_BYTES:,} bytes; give the schedule as a table."
         )
-    try:
-        return parse(path.read_text(encoding="utf-8-sig"), str(path))
-    except UnicodeDecodeError:
-        raise OarfError(f"{path} is not UTF-8 text; save it in that encoding.") from None
+    return parse(read_text(path), str(path))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-FORMAT = 1
+FORMAT_VERSION = 1
 HEADER = "// ML_JSS, format"
 
 
@@ -54,7 +54,7 @@ _WORDS = {"true": "true", "false": "false", "fin": "fin", "no_task": "null", "no
 
 def program_text(program: Node) -> str:
     """Print a program so that parsing gives the same tree."""
-    return "\n".join([f"{HEADER} {FORMAT}", *_block(program, "")]) + "\n"
+    return "\n".join([f"{HEADER} {FORMAT_VERSION}", *_block(program, "")]) + "\n"
 
 
 def _block(block: Node, indent: str) -> Iterator[str]:

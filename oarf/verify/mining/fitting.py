@@ -8,9 +8,10 @@ from itertools import combinations
 
 import numpy as np
 
+from oarf.sim.kernel.layout import FAR
 from oarf.sim.rule import Branch, Condition, Input, Rule, Term
 from oarf.verify.mining.choices import Choices
-from oarf.verify.mining.observing import FAR
+from oarf.words import rounded
 
 MOST_TERMS = 14
 MOST_SHIFTS = 3
@@ -54,10 +55,6 @@ def fit_rule(choices: Choices, may_fork: bool = True) -> Rule:
     return plain.rule(best)
 
 
-def _two_digits(value: float) -> float:
-    return float(f"{value:.2g}")
-
-
 def _features(choices: Choices) -> Iterator[Feature]:
     for name, values in choices.values.items():
         if name == "StepDueDate":
@@ -65,7 +62,7 @@ def _features(choices: Choices) -> Iterator[Feature]:
         if name in ("StepDueDate", "DueDate") or choices.is_lowest(values).all():
             continue
         size = np.abs(values[(values != 0) & (np.abs(values) < FAR / 2)])
-        scale = _two_digits(np.median(size)) if len(size) else 1.0
+        scale = rounded(np.median(size), 2) if len(size) else 1.0
         yield (Term(1, Input(name)),)
         if values.min() < 0:
             transforms = ["PositivePart", "NegativePart", "LogOnePlus", "LogOnePlusNegative"]
@@ -99,9 +96,8 @@ def _splits(choices: Choices, used: list[Feature]) -> Iterator[Condition]:
         yield Condition((*_UNTIL_STEP_DUE, Term(-1, Input("Duration"))), below=0)
     names = dict.fromkeys(feature[0].input.about for feature in used if len(feature) == 1)
     for name in list(names)[:4]:
-        for cut in sorted(
-            {*map(_two_digits, np.quantile(choices.values[name], [0.25, 0.5, 0.75]))}
-        ):
+        quartiles = np.quantile(choices.values[name], [0.25, 0.5, 0.75])
+        for cut in sorted({rounded(value, 2) for value in quartiles}):
             yield Condition((Term(1, Input(name)),), below=cut)
 
 
@@ -121,7 +117,7 @@ def _shifted_split(model: _Model, fit: _Fit) -> Condition:
     units = size / np.array([*(choices.read(one).mean() or 1.0 for one in tilts), 1.0])
 
     def split_at(point: np.ndarray) -> Condition:
-        *factors, below = (float(f"{value:.3g}") for value in point)
+        *factors, below = (rounded(value, 3) for value in point)
         tilted = (Term(factor, one) for factor, one in zip(factors, tilts, strict=True) if factor)
         return Condition((*fixed, *tilted), below=below)
 
@@ -276,8 +272,7 @@ class _Model:
         weights = fit.weights / self.spread[fit.columns]
         weights /= abs(weights[np.argmax(np.abs(fit.weights))]) or 1.0
         parts = [
-            (*self.meanings[at], float(f"{w:.4g}"))
-            for at, w in zip(fit.columns, weights, strict=True)
+            (*self.meanings[at], rounded(w, 4)) for at, w in zip(fit.columns, weights, strict=True)
         ]
 
         def branch(side: bool | None) -> Branch:

@@ -5,16 +5,16 @@ The meanings are those of ``oarf.sim.properties``, and a test holds the two toge
 
 from __future__ import annotations
 
+from functools import cache, partial
+
 import numpy as np
 
+from oarf.sim.kernel.layout import FAR, TINY
 from oarf.sim.orders import NONE
 from oarf.verify.checks.changeovers import setup_time
 from oarf.verify.filling import stations
 from oarf.verify.mining.queues import Queues, ranges
 from oarf.verify.timeline import by_value
-
-FAR = 1e9  # stands for the time until a due date that does not exist
-TINY = 1e-9
 
 
 def observe(
@@ -24,8 +24,7 @@ def observe(
     t, orders = queues.t, queues.t.orders
     order = t.step_order[step]
     end_step = orders.first_step[order + 1]
-    ways = orders.first_alternative
-    mean_planned = np.add.reduceat(orders.planned, ways[:-1]) / np.diff(ways)
+    ways, mean_planned = orders.first_alternative, orders.step_work()
     planned_before, worked_before = (np.r_[0, np.cumsum(x)] for x in (mean_planned, t.worked))
     after = (planned_before[end_step] - planned_before[step + 1]).round(6)
     duration, release, total = queues.planned[step], orders.release[order], orders.work()[order]
@@ -78,9 +77,10 @@ def _setups(queues: Queues, step: np.ndarray, machine: np.ndarray, now: np.ndarr
         done = np.flatnonzero((queues.machine == at) & (t.orders.family != NONE))
         done = done[np.argsort(queues.start[done])]
         before = np.searchsorted(queues.start[done], now[rows])
+        needed = cache(partial(setup_time, one))
         families = [one.set_up_for, *(words[word] for word in t.orders.family[done])]
         result[rows] = [
-            setup_time(one, families[last], words[family])
+            needed(families[last], words[family])
             for last, family in zip(before, t.orders.family[step[rows]], strict=True)
         ]
     return result

@@ -1,0 +1,29 @@
+"""What a job costs in time and memory."""
+
+import os
+import subprocess
+import sys
+import time
+from typing import NamedTuple
+
+
+class Usage(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+
+def python(*arguments: object) -> Usage:
+    """Run Python in a fresh process. The figures include the processes that it starts."""
+    command, started = [sys.executable, *map(str, arguments)], time.perf_counter()
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, used = os.wait4(child.pid, 0)
+    if status:
+        raise SystemExit(f"{' '.join(command)} failed")
+    return Usage(
+        time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
+    )
+
+
+def command(*words: object) -> Usage:
+    return python("-m", "oarf", *words)

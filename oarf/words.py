@@ -1,0 +1,38 @@
+"""Counts, lists and names as messages, pages and tables write them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
+
+def counted(count: int, noun: str) -> str:
+    """``1 order``, ``1,200 orders``."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listed(names: Iterable[object], most: int = 5) -> str:
+    """``a, b and c``; of a longer list, the first ``most`` and how many more there are."""
+    shown = [*map(str, names)]
+    if len(shown) > most + 1:
+        shown[most:] = [f"{len(shown) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def rounded(value: float, digits: int) -> float:
+    """The value with so many significant digits."""
+    return float(f"{value:.{digits}g}")
+
+
+def spaced(name: str) -> str:
+    """``WorkRemaining`` becomes ``work remaining``."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+
+
+def spreadsheet_safe(cell: Any) -> Any:
+    """A cell of a CSV file. A spreadsheet would run a text that starts like a formula."""
+    is_formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{cell}" if is_formula else cell
