@@ -14,9 +14,10 @@ from oarf.sim.classes import DefinedClass
 from oarf.sim.errors import OarfError, StalledError
 from oarf.sim.objective import Measure
 from oarf.sim.orders import Orders
-from oarf.sim.packing.program import is_fixed, pack_program
+from oarf.sim.packing.program import pack_program
 from oarf.sim.schedule import Schedule
 from oarf.sim.simulation import Simulation
+from oarf.sim.visibility import is_fixed
 from oarf.sim.wording import number
 
 MOST_RUNS, MOST_CLASSES, MOST_VALUES, MOST_SHOWN = 40, 12, 8, 12

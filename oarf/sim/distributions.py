@@ -182,18 +182,28 @@ class Distribution:
         if self.kind == "choice":
             values = np.clip(self.parameters, self.low, self.high)
             return float(np.average(values, weights=self.shares))
-        if math.isfinite(self.low) or math.isfinite(self.high):
+        if self._is_bounded:
             return float(self.draw(np.random.default_rng(0), 400_000).mean())
         return float(FAMILIES[self.kind].mean(*self.parameters))
 
     def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
         """Draw ``count`` values. A longer draw from the same stream starts with the shorter."""
         if self.kind == "choice":
-            shares = np.array(self.shares)
-            values = rng.choice(self.parameters, count, p=shares / shares.sum())
+            values = np.take(self.parameters, self._edges.searchsorted(rng.random(count), "right"))
         else:
             values = FAMILIES[self.kind].draw(rng, count, *self.parameters)
-        return np.clip(np.asarray(values, float), self.low, self.high)
+        values = np.asarray(values, float)
+        return values.clip(self.low, self.high) if self._is_bounded else values
+
+    @cached_property
+    def _edges(self) -> np.ndarray:
+        shares = np.array(self.shares)
+        edges = np.cumsum(shares / shares.sum())
+        return edges / edges[-1]
+
+    @property
+    def _is_bounded(self) -> bool:
+        return math.isfinite(self.low) or math.isfinite(self.high)
 
 
 def constant(value: float) -> Distribution:

@@ -14,7 +14,7 @@ from oarf.sim.distributions import Distribution
 from oarf.sim.errors import OarfError
 from oarf.sim.events import OrderEvent, Rush
 from oarf.sim.orders import NONE, Orders
-from oarf.sim.shop import Alternative, Machine, Product, Shop
+from oarf.sim.shop import Alternative, Machine, Product, Shop, once_a_shop
 
 UNCOUNTED_SHARE = 0.1
 
@@ -41,14 +41,6 @@ class Figures:
     def steps(self) -> float:
         """The steps of the counted orders."""
         return self.orders * self.mean_work / self.mean_step
-
-
-def figures(shop: Shop) -> Figures:
-    # Kept on the frozen shop, like a cached property: a large table takes a moment to sum up.
-    kept = vars(shop)
-    if "figures" not in kept:
-        kept["figures"] = _figures(shop)
-    return kept["figures"]
 
 
 def check_load(shop: Shop) -> None:
@@ -133,7 +125,8 @@ def table_window(shop: Shop, orders: Orders) -> tuple[float, float]:
     return start, max(float(chains.max()), start + busiest, start + 1e-9)
 
 
-def _figures(shop: Shop) -> Figures:
+@once_a_shop
+def figures(shop: Shop) -> Figures:
     if shop.orders is not None:
         return _of_table(shop, shop.orders)
     rates = order_rates(shop)
@@ -252,24 +245,28 @@ def _decisions(shop: Shop, work: Work) -> tuple[Decision, ...]:
     return tuple(kind for kind in Decision if has[kind])
 
 
-def _draws(part: Any) -> bool:
+def is_drawn(part: Any) -> bool:
     """Whether a part of the shop, or anything in it, is drawn at random."""
     if isinstance(part, Distribution):
         return part.is_random
     if isinstance(part, tuple):
-        return any(map(_draws, part))
+        return any(map(is_drawn, part))
     if isinstance(part, OrderEvent) and not part.order:
         return True
     if isinstance(part, Product) and part.random_steps:
         return True
     nested = hasattr(part, "__dataclass_fields__")
-    return nested and any(_draws(getattr(part, name)) for name in part.__dataclass_fields__)
+    return nested and any(is_drawn(getattr(part, name)) for name in part.__dataclass_fields__)
 
 
 def _is_random(shop: Shop) -> bool:
-    if shop.market or shop.resample or _draws((shop.machines, shop.second_resources, shop.events)):
+    if (
+        shop.market
+        or shop.resample
+        or is_drawn((shop.machines, shop.second_resources, shop.events))
+    ):
         return True
     if shop.orders is not None:
         rushed = [shop.product[e.product] for e in shop.events if isinstance(e, Rush)]
-        return _draws(tuple(rushed))
-    return _draws((shop.sources, shop.products)) or any(len(s.products) > 1 for s in shop.sources)
+        return is_drawn(tuple(rushed))
+    return is_drawn((shop.sources, shop.products)) or any(len(s.products) > 1 for s in shop.sources)

@@ -100,10 +100,10 @@ def concatenate(parts: Sequence[Orders]) -> Orders:
     for name in ORDER_COLUMNS + STEP_COLUMNS + ALTERNATIVE_COLUMNS:
         pieces = [getattr(part, name) for part in parts]
         if name in _WORD_COLUMNS:
-            pieces = [recode[piece] for recode, piece in zip(recodes, pieces, strict=True)]
+            pieces = [recode.take(piece) for recode, piece in zip(recodes, pieces, strict=True)]
         columns[name] = np.concatenate(pieces)
     for name in ("first_step", "first_alternative"):
-        counts = [np.diff(getattr(part, name)) for part in parts]
+        counts = [first[1:] - first[:-1] for first in (getattr(part, name) for part in parts)]
         columns[name] = np.cumsum(np.concatenate([[0], *counts]))
     kinds = {name: values.dtype for part in parts for name, values in part.attributes.items()}
     attributes = {

@@ -2,35 +2,17 @@
 
 from __future__ import annotations
 
-import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from oarf.sim.distributions import Distribution, number_text
+from oarf.sim.distributions import number_text
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.orders import NONE, Orders, concatenate
 from oarf.sim.shop import Alternative, Product, Shop
-
-
-@dataclass(frozen=True)
-class Streams:
-    """Random streams by name, so that a change to one part of a shop leaves the rest alone."""
-
-    key: tuple[int, ...]
-
-    def of(self, *names: str) -> Streams:
-        return Streams((*self.key, zlib.crc32("\n".join(names).encode())))
-
-    def rng(self, name: str = "") -> np.random.Generator:
-        return np.random.default_rng(self.of(name).key)
-
-    def draw(self, name: str, recipe: Distribution, count: int) -> np.ndarray:
-        if not recipe.is_random:
-            return np.full(count, recipe.mean)
-        return recipe.draw(self.rng(name), count)
+from oarf.sim.streams import Streams
 
 
 def route_orders(
@@ -134,25 +116,28 @@ def _fixed_route(
     count = len(quantity)
     steps = sorted(product.steps, key=lambda step: step.position)
 
-    def repeated(names: list[str]) -> np.ndarray:
-        codes = [words.setdefault(name, len(words)) if name else NONE for name in names]
-        return np.tile(np.array(codes, np.int32), count)
+    def repeated(values: list[int]) -> np.ndarray:
+        return np.array([values], np.int32).repeat(count, axis=0).ravel()
 
-    drawn = [
-        _durations(alternative, quantity, streams.of(step.name, alternative.resource))
-        for step in steps
-        for alternative in step.alternatives
-    ]
-    widths = np.tile([len(step.alternatives) for step in steps], count)
+    def coded(names: list[str]) -> np.ndarray:
+        return repeated([words.setdefault(name, len(words)) if name else NONE for name in names])
+
+    choices = [(step, one) for step in steps for one in step.alternatives]
+    planned, actual = np.empty((2, count, len(choices)))
+    for at, (step, one) in enumerate(choices):
+        own = streams.of(step.name, one.resource)
+        planned[:, at], actual[:, at] = _durations(one, quantity, own)
+    first_alternative = np.zeros(count * len(steps) + 1, np.int32)
+    repeated([len(step.alternatives) for step in steps]).cumsum(out=first_alternative[1:])
     return {
         "first_step": np.arange(count + 1) * len(steps),
-        "step": repeated([number_text(step.position) for step in steps]),
-        "family": repeated([step.family or product.name for step in steps]),
-        "needs": repeated([step.needs for step in steps]),
-        "first_alternative": np.concatenate([[0], np.cumsum(widths)]).astype(np.int32),
-        "resource": repeated([one.resource for step in steps for one in step.alternatives]),
-        "planned": np.column_stack([planned for planned, _ in drawn]).ravel(),
-        "actual": np.column_stack([actual for _, actual in drawn]).ravel(),
+        "step": coded([number_text(step.position) for step in steps]),
+        "family": coded([step.family or product.name for step in steps]),
+        "needs": coded([step.needs for step in steps]),
+        "first_alternative": first_alternative,
+        "resource": coded([one.resource for _, one in choices]),
+        "planned": planned.ravel(),
+        "actual": actual.ravel(),
     }
 
 
@@ -162,38 +147,30 @@ def _random_route(
     assert product.random_steps and product.random_step
     among = product.random_among or [machine.name for machine in shop.machines]
     lengths = np.minimum(streams.draw("steps", product.random_steps, len(quantity)), len(among))
-    first_step = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+    lengths = lengths.astype(np.int64)
+    first_step = np.concatenate([[0], lengths.cumsum()])
     total, longest = int(first_step[-1]), int(lengths.max(initial=0))
-    chance = streams.rng("route").random(total)
-    picks, positions = np.empty(total, np.int32), np.empty(total, np.int32)
-    # Each step picks among the machines that its order has not visited, by skipping those it has.
-    # With the longest routes first, the orders that are still going on are a slice.
-    starts = first_step[np.argsort(-lengths, kind="stable")]
-    going_on = len(lengths) - np.cumsum(np.bincount(lengths.astype(int)))
-    visited: list[np.ndarray] = []  # each order's machines so far, in rising order
-    for position, count in enumerate(going_on[:longest]):
-        rows = starts[:count] + position
-        pick = (chance[rows] * (len(among) - position)).astype(np.int32)
-        for earlier in visited:
-            pick += pick >= earlier[:count]
-        picks[rows], positions[rows] = pick, position
-        for at, earlier in enumerate(visited):
-            visited[at], pick = np.minimum(earlier[:count], pick), np.maximum(earlier[:count], pick)
-        visited.append(pick)
-    del chance
+    small = np.min_scalar_type(len(among))
+    positions = (np.arange(total) - first_step[:-1].repeat(lengths)).astype(small)
+    # Each step picks a rank among the machines that its order has not visited. Going back over
+    # the order's earlier picks turns that into a rank among all of them.
+    ranks = (streams.rng("route").random(total) * (len(among) - positions)).astype(small)
+    picks = ranks.copy()
+    for back in range(1, longest):
+        picks[back:] += (picks[back:] >= ranks[:-back]) & (positions[back:] >= back)
 
     def codes(names: Sequence[str]) -> np.ndarray:
         return np.array([words.setdefault(name, len(words)) for name in names], np.int32)
 
-    pieces = np.repeat(quantity, np.diff(first_step))
+    pieces = quantity.repeat(lengths)
     planned, actual = _durations(product.random_step, pieces, streams)
     return {
         "first_step": first_step,
-        "step": codes([str(position + 1) for position in range(longest)])[positions],
+        "step": codes([str(position + 1) for position in range(longest)]).take(positions),
         "family": np.broadcast_to(np.int32(0), total),
         "needs": np.broadcast_to(np.int32(NONE), total),
         "first_alternative": np.arange(total + 1, dtype=np.int32),
-        "resource": codes(among)[picks],
+        "resource": codes(among).take(picks),
         "planned": planned,
         "actual": actual,
     }

@@ -6,9 +6,11 @@ Parts refer to each other by name, and ``""`` means none.
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, wraps
+from typing import TypeVar
 
 from oarf.sim.calendars import Calendar
 from oarf.sim.distributions import Distribution, constant
@@ -16,6 +18,8 @@ from oarf.sim.events import Event
 from oarf.sim.orders import Orders
 
 SECONDS_IN = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
+
+Kept = TypeVar("Kept")
 
 
 @dataclass(frozen=True)
@@ -252,3 +256,15 @@ class Shop:
     @cached_property
     def product(self) -> dict[str, Product]:
         return {product.name: product for product in self.products}
+
+
+def once_a_shop(function: Callable[[Shop], Kept]) -> Callable[[Shop], Kept]:
+    """Keep a function's result on the frozen shop, like a cached property."""
+    name = f"{function.__module__}.{function.__name__}"
+
+    @wraps(function)
+    def kept(shop: Shop) -> Kept:
+        known = vars(shop)
+        return known[name] if name in known else known.setdefault(name, function(shop))
+
+    return kept

@@ -21,9 +21,10 @@ from oarf.sim.packing.program import Ask, Program, pack_program
 from oarf.sim.packing.world import pack_world
 from oarf.sim.rule import Policy
 from oarf.sim.schedule import Schedule
+from oarf.sim.script import Scripted, order_row
 from oarf.sim.stalls import deadlock, stall
 from oarf.sim.validation import check_orders
-from oarf.sim.world import Scripted, World, order_row
+from oarf.sim.world import World
 
 
 class Status(IntEnum):

@@ -13,9 +13,10 @@ from oarf.agents.race import runs_a_look
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.objective import Objective
-from oarf.sim.packing.program import Ask, is_readable
+from oarf.sim.packing.program import Ask
 from oarf.sim.rule import Input, Policy
 from oarf.sim.simulation import Simulation, Status
+from oarf.sim.visibility import is_readable
 
 # A linear score has no use for what all the candidates share, but a network can switch on it.
 _SHARED = {

@@ -11,7 +11,7 @@ from oarf.sim.hosts.naming import known
 from oarf.sim.kernel.costs import count_loads
 from oarf.sim.kernel.expressions import probe
 from oarf.sim.properties import PROPERTIES
-from oarf.sim.world import order_row
+from oarf.sim.script import order_row
 
 # The others belong to a choice, such as the setup that an order would need on some machine.
 _STANDING = {

@@ -8,11 +8,11 @@ from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.figures import figures
 from oarf.sim.objective import Objective
-from oarf.sim.packing.program import is_readable
 from oarf.sim.packing.world import spelling
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import Input
 from oarf.sim.shop import Shop
+from oarf.sim.visibility import is_readable
 
 HIGHEST_PRIORITIES = 3
 _USUAL = {

@@ -14,9 +14,9 @@ from oarf.sim.figures import figures
 from oarf.sim.hosts.mappings import Values, evaluate, given, number
 from oarf.sim.hosts.naming import kind_of, known
 from oarf.sim.objective import MEASURABLE, Measure, Objective
-from oarf.sim.packing.program import is_fixed
 from oarf.sim.shop import Shop
 from oarf.sim.simulation import Simulation
+from oarf.sim.visibility import is_fixed
 from oarf.sim.world import World
 
 

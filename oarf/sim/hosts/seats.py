@@ -20,10 +20,11 @@ from oarf.sim.hosts.naming import kind_of
 from oarf.sim.hosts.stepping import SEAT, step_function
 from oarf.sim.kernel import layout as k
 from oarf.sim.objective import Objective
-from oarf.sim.packing.program import Ask, is_readable
+from oarf.sim.packing.program import Ask
 from oarf.sim.rule import Input, Policy
 from oarf.sim.shop import Shop
 from oarf.sim.simulation import Candidate, Simulation
+from oarf.sim.visibility import is_readable
 from oarf.sim.world import World, draw
 
 _ONE, _ZERO = -1, -2

@@ -15,6 +15,7 @@ from oarf.sim.kernel import Record, State, kernel
 from oarf.sim.kernel import layout as k
 from oarf.sim.kernel.loop import advance
 from oarf.sim.kernel.state import tables_at
+from oarf.sim.kernel.timers import goes_before
 
 SEAT = k.record(
     floats="reward cost earlier time elapsed",
@@ -42,32 +43,38 @@ def _answer(s: State, seat: Record) -> bool:
 
 
 @kernel
-def _goes_before(c: Record, other: Record) -> bool:
-    return c.score < other.score or (c.score == other.score and c.joined < other.joined)
+def _suggest(s: State, seat: Record) -> int:
+    """The slot that the policy would choose."""
+    best, c = 0, s.candidates[_candidate(seat, 0)]
+    least, first = c.score, c.joined
+    for slot in range(1, seat.shown):
+        c = s.candidates[_candidate(seat, slot)]
+        if goes_before(c.score, c.joined, least, first):
+            best, least, first = slot, c.score, c.joined
+    return best
 
 
 @kernel
-def _show(s: State, seat: Record, at: int, seen: Any, masks: Any, sources: Any) -> None:
-    before, kind = seat.shown, s.run.decision
+def _show(s: State, seat: Record, seen: Any, mask: Any, sources: Any) -> None:
+    before, filled, columns = seat.shown, 0, s.program.columns
     seat.shown, seat.suggested = 1, 0
     if seat.status == k.DECISION:
-        seat.decision = kind
-        seat.shown = min(seen.shape[1], s.run.count - seat.first + (seat.winner >= 0))
-    filled = seat.shown if seat.status == k.DECISION else 0
+        seat.decision = s.run.decision
+        seat.shown = filled = min(len(seen), s.run.count - seat.first + (seat.winner >= 0))
+        seat.suggested = _suggest(s, seat)
+    source_of = sources[seat.decision]
     for slot in range(filled):
-        row = _candidate(seat, slot)
-        if _goes_before(s.candidates[row], s.candidates[_candidate(seat, seat.suggested)]):
-            seat.suggested = slot
-        target, source_of = seen[at, slot], sources[kind]
+        target, start = seen[slot], _candidate(seat, slot) * columns
         for column in range(len(target)):
             source = source_of[column]
             # Below 0 stand the constants: −1 for 1 and −2 for 0.
-            value = s.features[row * s.program.columns + source] if source >= 0 else source + 2.0
+            value = s.features[start + source] if source >= 0 else source + 2.0
             target[column] = min(max(value, -LARGEST), LARGEST)
     for slot in range(filled, max(before, 1)):
-        seen[at, slot].fill(0)
-    for slot in range(max(before, seat.shown)):
-        masks[at, slot] = slot < seat.shown
+        seen[slot].fill(0)
+    shown = seat.shown
+    for slot in range(len(mask)):
+        mask[slot] = slot < shown
 
 
 @kernel
@@ -95,7 +102,7 @@ def _step(
             seat.winner, seat.first = -1, 0
         if seat.status != k.FULL:
             _charge(s, seat, at, values, weights)
-            _show(s, seat, at, seen, masks, sources)
+            _show(s, seat, seen[at], masks[at], sources)
         stopped += seat.status != k.DECISION
     return stopped
 

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 # _nrt=False turns off reference counting, which the kernel has no use for.
 OPTIONS = {"nopython": True, "nogil": True, "_nrt": False, "error_model": "numpy"}
+_OWNERS: list[Any] = []  # the machine code lives as long as its dispatcher
 
 
 @cache
@@ -52,7 +53,11 @@ def _fingerprint(function: Callable[..., Any]) -> str:
 
 
 def compiled(function: Callable[..., Any], signature: Any) -> Any:
-    """Compile a function that calls the kernel, or load it from the cache. It frees the GIL."""
+    """Compile a function that calls the kernel, or load it from the cache.
+
+    The result frees the GIL. It does not check the types of its arguments, which would cost as
+    much as a short call.
+    """
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function
     folder = _folder() / f"{function.__name__}-{_fingerprint(function)}"
@@ -82,9 +87,9 @@ def compiled(function: Callable[..., Any], signature: Any) -> Any:
     dispatcher: Any = CPUDispatcher(function, {}, dict(OPTIONS), pipeline_class=WholeCompiler)
     dispatcher._cache = Cache(function)
     with FileLock(folder.with_suffix(".lock")):
-        dispatcher.compile(signature)
-    dispatcher.disable_compile()
-    return dispatcher
+        entry = dispatcher.compile(signature)
+    _OWNERS.append(dispatcher)
+    return entry
 
 
 def _drive(address: int, until: float) -> int:

@@ -19,7 +19,7 @@ BY_ORDER_WEIGHT, BY_QUANTITY = -2, -3
 
 @kernel
 def is_open(o: Record) -> bool:
-    return o.status != k.FREE and o.status != k.STOCKED and not o.cancelled
+    return (o.status != k.FREE) & (o.status != k.STOCKED) & (not o.cancelled)
 
 
 @kernel
@@ -128,8 +128,9 @@ def _settle_open_orders(s: State, at: int) -> None:
     # These charge nothing for an order that is not yet due, and most orders are not.
     only_late = term.measure in (k.TARDINESS, k.LATE_SHARE)
     for order in range(s.run.slots_used):
-        early = s.run.now < s.orders[order].due and s.charged[order * s.program.terms + at] == 0
-        if not (only_late and early) and is_open(s.orders[order]):
+        o = s.orders[order]
+        early = (s.run.now < o.due) & (s.charged[order * s.program.terms + at] == 0)
+        if is_open(o) & (not (only_late & early)):  # one jump to foresee, not several
             _settle_term(s, order, at, False)
 
 

@@ -20,7 +20,7 @@ TABLES = {
         floats="horizon mean_step decide_every arrival_memory",
         ints="machines all_machines stations vehicles products areas named_families width"
         " first_order_timer first_entry storage ticks",
-        flags="buffered moves gated has_seconds preempts to_stock sells_in_part",
+        flags="buffered moves gated has_seconds to_stock sells_in_part",
     ),
     "world": record(  # what this run drew
         floats="window_start window_end stay_end patience last_scripted",

@@ -9,6 +9,7 @@ from oarf.sim.kernel.expressions import evaluate
 from oarf.sim.kernel.layout import LANES, NOISE
 from oarf.sim.kernel.reading import CLASS, read
 from oarf.sim.kernel.stations import is_in
+from oarf.sim.kernel.timers import goes_before
 from oarf.sim.textbook import draw_uniform
 
 _ROOT_HALF = 0x3FE6A09E667F3BCD  # the bits of √½
@@ -98,7 +99,7 @@ def choose(s: State) -> int:
     best, least, first = 0, s.values[0], s.candidates[0].joined
     for row in range(1, count):
         value, joined = s.values[row], s.candidates[row].joined
-        if (value < least) | ((value == least) & (joined < first)):
+        if goes_before(value, joined, least, first):
             best, least, first = row, value, joined
     return best
 

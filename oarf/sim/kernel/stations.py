@@ -144,7 +144,8 @@ def has_room(s: State, o: Record, station: int) -> bool:
     for at in range(here.first_related, here.end_related):
         index = s.related[at].station
         other = s.stations[index]
-        binds = other.capacity >= 0 and (index == station or station < s.floor.machines)
+        binds = 0 <= other.capacity <= other.held
+        binds = binds and (index == station or station < s.floor.machines)
         if binds and other.held - is_in(s, o.home, index) >= other.capacity:
             return False
     return True

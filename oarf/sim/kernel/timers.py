@@ -20,8 +20,8 @@ def _place(s: State, at: int, time: float, ticket: int, timer: int) -> None:
 
 
 @kernel
-def _earlier(time: float, ticket: int, other_time: float, other_ticket: int) -> bool:
-    # Timers for one instant ring in the order in which they were set.
+def goes_before(time: float, ticket: int, other_time: float, other_ticket: int) -> bool:
+    """The lower time or score goes first, and of two equal ones, the one that came first."""
     return (time < other_time) | ((time == other_time) & (ticket < other_ticket))
 
 
@@ -29,7 +29,7 @@ def _earlier(time: float, ticket: int, other_time: float, other_ticket: int) -> 
 def _rise(s: State, at: int, time: float, ticket: int, timer: int) -> None:
     while at > 0:
         parent = s.heap[(at - 1) >> 1]
-        if not _earlier(time, ticket, parent.time, parent.ticket):
+        if not goes_before(time, ticket, parent.time, parent.ticket):
             break
         _place(s, at, parent.time, parent.ticket, parent.timer)
         at = (at - 1) >> 1
@@ -39,7 +39,7 @@ def _rise(s: State, at: int, time: float, ticket: int, timer: int) -> None:
 @kernel
 def _earlier_child(s: State, at: int) -> int:
     left, right = s.heap[2 * at + 1], s.heap[min(2 * at + 2, s.run.timers - 1)]
-    return 2 * at + 1 + _earlier(right.time, right.ticket, left.time, left.ticket)
+    return 2 * at + 1 + goes_before(right.time, right.ticket, left.time, left.ticket)
 
 
 @kernel

@@ -16,7 +16,7 @@ from oarf.sim.figures import availability, figures, is_buffered, is_gated, produ
 from oarf.sim.kernel import layout as k
 from oarf.sim.kernel.state import blank, of_rows
 from oarf.sim.properties import ARRIVALS_REMEMBERED
-from oarf.sim.shop import Group, Machine, Setup, Shop, Sink, Source, Vehicle
+from oarf.sim.shop import Group, Machine, Setup, Shop, Sink, Source, Vehicle, once_a_shop
 
 MOST_SETUP_CELLS = 50_000_000
 
@@ -32,14 +32,8 @@ class Floor:
     families: dict[str, int]
 
 
+@once_a_shop
 def pack_floor(shop: Shop) -> Floor:
-    kept = vars(shop)
-    if "floor" not in kept:
-        kept["floor"] = _pack(shop)
-    return kept["floor"]
-
-
-def _pack(shop: Shop) -> Floor:
     floor = shop.machines + shop.second_resources
     stations = {name: at for at, name in enumerate(shop.members)}
     named = (name for m in floor for s in m.setups for name in (s.after, s.before, m.set_up_for))

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from oarf.sim.classes import DefinedClass, Expression, leaves
+from oarf.sim.classes import DefinedClass, Expression
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.kernel import costs, expressions, reading
@@ -24,6 +24,7 @@ from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import LOG_FLOOR, Condition, Input, Membership, Policy, Rule, Term
 from oarf.sim.shop import Shop
 from oarf.sim.textbook import DEFAULTS, TEXTBOOK, parameters_of
+from oarf.sim.visibility import check_subject, is_fixed, unreadable
 
 MOST_CLASSES = 62
 # Each transform as max(sign × x, least) + shift, and whether its logarithm is then taken.
@@ -70,17 +71,6 @@ class Program:
     def structure(self) -> tuple[Any, ...]:
         fixed = (table.tobytes() for name, table in self.tables.items() if name != "numbers")
         return (self.attributes, *fixed)
-
-
-def is_fixed(defined: DefinedClass) -> bool:
-    """Whether a class of orders is settled at release, so that no rule can influence it."""
-
-    def fixed(leaf: Expression) -> bool:
-        if isinstance(leaf, tuple):
-            return leaf[0] == "is" and leaf[1] != "machine"
-        return leaf not in PROPERTIES or PROPERTIES[str(leaf)].fixed
-
-    return defined.of == "order" and all(map(fixed, leaves(defined.test)))
 
 
 def pack_program(
@@ -180,7 +170,7 @@ class _Packer:
             )
         for defined, subject in ((applies_to, "order"), (measure.during, "shop")):
             if defined:
-                _check_subject(defined, subject)
+                check_subject(defined, subject)
         weights = {"": -1, "OrderWeight": costs.BY_ORDER_WEIGHT, "OrderQuantity": costs.BY_QUANTITY}
         if measure.weighted_by in PROPERTIES.keys() - weights.keys():
             raise OarfError(
@@ -283,7 +273,7 @@ class _Packer:
         rows = self.rows["inputs"]
         first = len(rows)
         for before, one in pairwise([None, *inputs]):
-            for leaf in _unreadable(one, kind):
+            for leaf in unreadable(one, kind):
                 raise OarfError(
                     f"A rule for {kind.question} cannot read {leaf}; remove that term or class."
                 )
@@ -349,39 +339,3 @@ class _Packer:
                 "weight": pattern.weight,
             }
         )
-
-
-def _subject(leaf: Expression) -> str:
-    if isinstance(leaf, tuple):
-        subjects = {"machine": "machine", "product": "product"}
-        return "shop" if leaf[0] == "at" else subjects.get(leaf[1], "order")
-    return PROPERTIES[str(leaf)].of if leaf in PROPERTIES else "order"
-
-
-def _unreadable(one: Input | DefinedClass, kind: Decision) -> list[Expression]:
-    def readable(leaf: Expression) -> bool:
-        if isinstance(leaf, str) and leaf in PROPERTIES:
-            return kind in PROPERTIES[leaf].decisions
-        return kind != Decision.PRODUCTION or _subject(leaf) in ("shop", "product")
-
-    reads = leaves(one.test if isinstance(one, DefinedClass) else one.about)
-    return [leaf for leaf in reads if not readable(leaf)]
-
-
-def is_readable(one: Input | DefinedClass, kind: Decision) -> bool:
-    """Whether the candidates of a kind of decision have all that an input or class reads."""
-    return not _unreadable(one, kind)
-
-
-def _check_subject(defined: DefinedClass, subject: str) -> None:
-    """An order has no one machine to read properties from, and a situation has no order."""
-    for leaf in leaves(defined.test):
-        if subject == "shop":
-            known = _subject(leaf) == "shop"
-        else:
-            known = leaf not in PROPERTIES or Decision.RELEASE in PROPERTIES[str(leaf)].decisions
-        if not known:
-            raise OarfError(
-                f"{defined.name} is used as a class of {subject}s, but reads {leaf}, which "
-                f"such a class cannot know; remove that from its definition."
-            )

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from oarf.sim.arrivals import fixed_book
 from oarf.sim.calendars import merged
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.kernel import layout as k
@@ -14,8 +15,9 @@ from oarf.sim.kernel.state import blank, locate
 from oarf.sim.orders import Orders
 from oarf.sim.packing.floor import pack_floor
 from oarf.sim.properties import PROPERTIES
-from oarf.sim.shop import Shop
-from oarf.sim.world import Scripted, World
+from oarf.sim.script import Scripted
+from oarf.sim.shop import Shop, once_a_shop
+from oarf.sim.world import World
 
 # A numeric attribute, or the test that an attribute has a given text.
 Attribute = str | tuple[str, str]
@@ -74,7 +76,7 @@ def _pack(world: World) -> dict[str, np.ndarray]:
     open_time = {calendar: calendar.open_between(start, end) for calendar in calendars}
     failures = np.concatenate(world.failures)
     longest_pause = max([failures[1::2].max(initial=0), *(c.period for c in calendars)])
-    return _orders(shop, world.orders, world.counted) | {
+    return _tables_of_orders(world) | {
         "world": blank(
             "world",
             window_start=start,
@@ -99,6 +101,7 @@ def _pack(world: World) -> dict[str, np.ndarray]:
     }
 
 
+@once_a_shop
 def _standing_script(shop: Shop) -> list[Scripted]:
     """What happens in every run: closures, and the stock at the start."""
     script: list[Scripted] = [
@@ -113,12 +116,26 @@ def _standing_script(shop: Shop) -> list[Scripted]:
     return script
 
 
+def _tables_of_orders(world: World) -> dict[str, np.ndarray]:
+    book = fixed_book(world.shop)
+    if book and book.orders is world.orders and book.counted is world.counted:
+        return _fixed_orders(world.shop)
+    return _orders(world.shop, world.orders, world.counted)
+
+
+@once_a_shop
+def _fixed_orders(shop: Shop) -> dict[str, np.ndarray]:
+    book = fixed_book(shop)
+    assert book
+    return _orders(shop, book.orders, book.counted)
+
+
 def _orders(shop: Shop, orders: Orders, counted: np.ndarray) -> dict[str, np.ndarray]:
     floor = pack_floor(shop)
 
     def coded(column: np.ndarray, numbers: dict[str, int], otherwise: int = -1) -> np.ndarray:
         codes = [numbers.get(word, otherwise) for word in orders.words]
-        return np.array([*codes, otherwise], np.int32)[column]
+        return np.array([*codes, otherwise], np.int32).take(column)
 
     # A family that no setup names still differs from every other.
     families = {word: len(floor.families) + 1 + at for at, word in enumerate(orders.words)}
@@ -130,15 +147,14 @@ def _orders(shop: Shop, orders: Orders, counted: np.ndarray) -> dict[str, np.nda
     real["end_alternative"] = orders.first_alternative[1:]
     real["needs"] = coded(orders.needs, floor.stations)
     real["family"] = coded(orders.family, families | floor.families)
-    real["planned"] = orders.step_work()
+    real["planned"] = planned = orders.step_work()
     # Add up from each order's end, so that no order's sums depend on the orders around it.
-    work, step = np.zeros(len(orders)), first[1:] - 1
-    going = np.arange(len(orders))
-    while len(going):
-        real["after"][step] = work[going]
-        work[going] += real["planned"][step]
-        more = step > first[going]
-        going, step = going[more], step[more] - 1
+    after = real["after"]
+    step, start = first[1:] - 1, first[:-1]
+    while len(step := step[more := step > start]):
+        after[step - 1] = after[step] + planned[step]
+        step, start = step - 1, start[more]
+    work = after[first[:-1]] + planned[first[:-1]]
     plans = blank(
         "plans",
         len(orders),

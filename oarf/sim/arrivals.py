@@ -1,0 +1,207 @@
+"""Draws the orders of a run: from sources or a table, in rushes, and to make for stock."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from oarf.sim import events as kinds
+from oarf.sim.errors import OarfError
+from oarf.sim.figures import UNCOUNTED_SHARE, is_drawn, table_window
+from oarf.sim.kernel.layout import TINY
+from oarf.sim.orders import Orders, concatenate
+from oarf.sim.routing import draw_orders
+from oarf.sim.script import Surging
+from oarf.sim.shop import Shop, Source, once_a_shop
+from oarf.sim.streams import Streams
+from oarf.sim.validation import MOST_ORDERS
+
+
+class Book(NamedTuple):
+    """A run's orders. ``World`` explains the parts."""
+
+    orders: Orders
+    arrivals: int
+    counted: np.ndarray
+    window: tuple[float, float]
+
+
+def draw_book(
+    shop: Shop, streams: Streams, times: dict[str, np.ndarray], surges: list[Surging]
+) -> Book:
+    orders = _orders(shop, streams, times, surges)
+    arrivals = len(orders) if orders is not None else 0
+    if shop.market:
+        offers = _offers(shop, streams)
+        orders = offers if orders is None else concatenate([orders, offers])
+        orders = replace(orders, name=np.arange(1, len(orders) + 1))
+    assert orders is not None
+    return Book(orders, arrivals, *_counted(shop, orders))
+
+
+@once_a_shop
+def fixed_book(shop: Shop) -> Book | None:
+    """The orders of every run, if no seed changes them."""
+    offered = tuple(shop.product[one.product] for one in shop.market.demands) if shop.market else ()
+    generated = shop.orders is None and any(source.products for source in shop.sources)
+    disturbed = any(isinstance(event, kinds.Rush | kinds.Surge) for event in shop.events)
+    if generated or disturbed or shop.resample or is_drawn(offered):
+        return None
+    return draw_book(shop, Streams((0,)), {}, [])
+
+
+def _hurried(times: np.ndarray, surges: list[Surging], source: str) -> np.ndarray:
+    """Move arrival times so that they come faster during the surges."""
+    mine = [surge for surge in surges if surge[3] in ("", source)]
+    if not mine:
+        return times
+    edges = np.unique([0.0, *(edge for surge in mine for edge in surge[:2])])
+    pace = np.ones(len(edges))
+    for start, end, factor, _ in mine:
+        pace[np.searchsorted(edges, start) : np.searchsorted(edges, end)] *= factor
+    passed = np.concatenate([[0], np.cumsum(pace[:-1] * np.diff(edges))])
+    piece = np.maximum(np.searchsorted(passed, times, "right") - 1, 0)
+    return edges[piece] + (times - passed[piece]) / pace[piece]
+
+
+def _releases(shop: Shop, source: Source, streams: Streams, surges: list[Surging]) -> np.ndarray:
+    assert source.time_between_orders
+
+    def releases(times: np.ndarray) -> np.ndarray:
+        sizes = streams.draw("at once", source.orders_at_once, len(times)).round().astype(int)
+        if sizes.sum() > 8 * MOST_ORDERS:
+            raise OarfError(f"Source {source.name!r} sends too many orders at once; send fewer.")
+        return np.repeat(_hurried(times, surges, source.name), sizes)
+
+    def enough(times: np.ndarray) -> bool:
+        if shop.horizon:
+            return bool(_hurried(times[-1:], surges, source.name)[0] >= shop.horizon)
+        return len(releases(times)) >= shop.orders_per_run
+
+    gap = source.time_between_orders
+    expected = shop.orders_per_run / max(source.orders_at_once.mean, 1)
+    if shop.horizon:
+        expected = shop.horizon / max(gap.mean, TINY)
+    times = releases(streams.renewals(gap, enough, expected))
+    return times[times < shop.horizon] if shop.horizon else times[: shop.orders_per_run]
+
+
+def _orders(
+    shop: Shop, streams: Streams, times: dict[str, np.ndarray], surges: list[Surging]
+) -> Orders | None:
+    """The orders that come by themselves, in order of release."""
+    parts = (
+        _generated(shop, streams, surges)
+        if shop.orders is None
+        else [_table(shop, streams, surges)]
+    )
+    last = shop.horizon or max(part.release.max(initial=0) for part in parts)
+    for event in shop.events:
+        if isinstance(event, kinds.Rush):
+            parts.append(_rush(shop, event, streams, times, last))
+    if not parts:
+        return None
+    orders = concatenate(parts)
+    if (np.diff(orders.release) < 0).any():
+        orders = orders.take(np.argsort(orders.release, kind="stable"))
+    if shop.orders is None:
+        return replace(orders, name=np.arange(1, len(orders) + 1))
+    return orders
+
+
+def _table(shop: Shop, streams: Streams, surges: list[Surging]) -> Orders:
+    orders = shop.orders
+    assert orders is not None
+    if shop.resample:
+        orders = _resampled(orders, streams.rng("resample"))
+    release = orders.release.copy() if surges else orders.release
+    for word in np.unique(orders.source) if surges else ():
+        mine = (orders.source == word) & (release > 0)
+        source = orders.word(word) or next((source.name for source in shop.sources), "")
+        release[mine] = _hurried(release[mine], surges, source)
+    return replace(orders, release=release, due=orders.due + (release - orders.release))
+
+
+def _resampled(orders: Orders, rng: np.random.Generator) -> Orders:
+    """Keep the release times, and fill them with blocks of consecutive orders drawn at random."""
+    rows = np.argsort(orders.release, kind="stable")
+    count = len(rows)
+    block = max(round(count ** (1 / 3)), 1)
+    starts = rng.integers(0, count, -(-count // block))
+    drawn = orders.take(rows[(starts[:, None] + np.arange(block)).ravel()[:count] % count])
+    release = orders.release[rows]
+    return replace(
+        drawn,
+        name=orders.name[rows],
+        release=release,
+        due=drawn.due + (release - drawn.release),
+        running_on=np.full(count, -1, np.int32),
+    )
+
+
+def _generated(shop: Shop, streams: Streams, surges: list[Surging]) -> list[Orders]:
+    sources = [source for source in shop.sources if source.products]
+    releases = [_releases(shop, s, streams.of("source", s.name), surges) for s in sources]
+    if sources and not shop.horizon:
+        first = np.argsort(np.concatenate(releases), kind="stable")[: shop.orders_per_run]
+        owners = np.repeat(np.arange(len(sources)), [len(times) for times in releases])
+        counts = np.bincount(owners[first], minlength=len(sources))
+        releases = [times[:count] for times, count in zip(releases, counts, strict=True)]
+    parts = []
+    for source, times in zip(sources, releases, strict=True):
+        own = streams.of("source", source.name)
+        shares = np.array(source.shares or [1.0] * len(source.products))
+        which = np.zeros(len(times), int)
+        if len(shares) > 1:
+            which = own.rng("product").choice(len(shares), len(times), p=shares / shares.sum())
+        for number, name in enumerate(source.products):
+            mine = times[which == number]
+            parts.append(
+                draw_orders(shop, shop.product[name], mine, own.of(name), None, source.name)
+            )
+    return parts
+
+
+def _rush(
+    shop: Shop, event: kinds.Rush, streams: Streams, times: dict[str, np.ndarray], last: float
+) -> Orders:
+    own = streams.of("event", event.name)
+    starts = times[event.name]
+    counts = own.draw("count", event.count, len(starts)).round().astype(int)
+    lasts = own.draw("lasts", event.lasts, len(starts))
+    within = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+    release = np.repeat(starts, counts) + within * np.repeat(lasts / np.maximum(counts, 1), counts)
+    # Only a one-off rush on an order table outlasts the other orders.
+    if event.every or shop.horizon or shop.orders is None:
+        release = release[release <= last]
+    product = shop.product[event.product]
+    if event.due_factor:
+        product = replace(product, due_factor=event.due_factor, due_after=None)
+    product = replace(product, weight=event.weight or product.weight)
+    source = next((s.name for s in shop.sources if event.product in s.products), "")
+    orders = draw_orders(shop, product, release, own, None, source)
+    return replace(orders, name=np.array([f"{event.name}-{n}" for n in orders.name], object))
+
+
+def _offers(shop: Shop, streams: Streams) -> Orders:
+    assert shop.market and shop.horizon
+    ticks = np.arange(shop.market.decisions(shop.horizon))
+    release = ticks * shop.market.decide_every
+    products = [shop.product[demand.product] for demand in shop.market.demands]
+    return concatenate(
+        [draw_orders(shop, p, release, streams.of("make", p.name)) for p in products]
+    )
+
+
+def _counted(shop: Shop, orders: Orders) -> tuple[np.ndarray, tuple[float, float]]:
+    if shop.horizon:
+        return orders.release < shop.horizon, (0.0, shop.horizon)
+    counted = np.ones(len(orders), bool)
+    if shop.orders is not None:
+        return counted, table_window(shop, orders)
+    skipped = int(len(orders) * UNCOUNTED_SHARE)
+    counted[:skipped] = counted[len(orders) - skipped :] = False
+    start, end = orders.release[counted][[0, -1]]
+    return counted, (start, end) if end > start else table_window(shop, orders)
