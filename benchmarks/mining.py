@@ -6,8 +6,8 @@ import sys
 import tempfile
 import time
 
+from oarf import load
 from oarf.api.starting import init
-from oarf.api.verifying import Verifying
 from oarf.sim.simulation import Simulation
 from oarf.sim.world import draw
 
@@ -27,7 +27,7 @@ def main(examples: list[str]) -> None:
         for hidden in HIDDEN[example].split():
             with tempfile.TemporaryDirectory() as folder:
                 init(folder, example)
-                project = Verifying(f"{folder}/shop.ttl")
+                project = load(f"{folder}/shop.ttl")
                 policy = project.policy(hidden).over(project.current)
                 runs = [
                     Simulation(draw(project.shop, 0, run), project.objective, policy, log=True)

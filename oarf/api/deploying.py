@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from oarf.api.base import Base
 from oarf.api.outputs import output_path
 from oarf.files import write_text
-from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.errors import OarfError
 
 if TYPE_CHECKING:
     from oarf.plant.export.plan import Plan
@@ -114,13 +114,10 @@ class Deploying(Base):
 
     def _plan(self, rule: str | None, decision: str) -> Plan:
         from oarf.plant.export.plan import plan_for
-        from oarf.sim.decisions import Decision
+        from oarf.sim.hosts.naming import kind_of
 
-        kinds = {kind.term.lower(): kind for kind in Decision}
-        if decision.lower() not in kinds:
-            raise OarfError(f"There is no decision {decision!r}.{did_you_mean(decision, kinds)}")
         policy = self.policy(rule or self._recommended()).over(self.current)
-        plan = plan_for(self.shop, policy, kinds[decision.lower()])
+        plan = plan_for(self.shop, policy, kind_of(decision))
         for note in plan.notes():
             log.warning("%s", note)
         return plan

@@ -1,9 +1,8 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 
-from oarf.cli import main
+from tests.invoking import invoke
 
 
 @pytest.fixture
@@ -12,7 +11,7 @@ def oarf(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def run(*words, status=0):
-        result = CliRunner().invoke(main, [str(word) for word in words], catch_exceptions=False)
+        result = invoke(*words)
         assert result.exit_code == status, result.output
         return json.loads(result.stdout) if "--json" in words else result.output
 

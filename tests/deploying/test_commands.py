@@ -8,13 +8,12 @@ import sys
 
 import openpyxl
 import pytest
-from click.testing import CliRunner
 
 import oarf
-from oarf.cli import main
 from oarf.sim.errors import OarfError
 from oarf.sim.rule import Branch, Input, Policy, Rule, Term
 from tests.deploying.recording import recalculated
+from tests.invoking import invoke
 from tests.report.pages import HEAD, evidence
 
 SHOP = """
@@ -78,14 +77,14 @@ def in_sqlite(query, text):
 
 def test_rank_reads_an_erp_export(plant):
     arguments = ["rank", str(plant.path), "--now", str(plant.path.with_name("erp.csv"))]
-    result = json.loads(CliRunner().invoke(main, [*arguments, "--rule", "LS", "--json"]).stdout)
+    result = json.loads(invoke(*arguments, "--rule", "LS", "--json").stdout)
     places = [place for one in result["lists"].values() for place in one]
     assert [(p["machine"], p["order"], p["score"]) for p in places] == BY_SLACK
     assert result["now"] == "2027-01-04 08:00:00"
     assert result["in_process"] == {"lathe1": ["a'; --"]}
     assert places[2]["reason"] == "Before 007: slack 15 against 90."
     assert places[4]["reason"] == "After 007: slack 180 against 90."
-    assert "=1+1" in CliRunner().invoke(main, arguments).stdout
+    assert "=1+1" in invoke(*arguments).stdout
 
 
 def test_the_time_now_can_be_given(plant, table):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from oarf.ontologies.reading import read, read_text
+from oarf import load
+from oarf.ontologies.reading import read_text
 from oarf.reasoning.floor import read_shop
 from oarf.reasoning.inference import infer
 from oarf.reasoning.validation import validate
@@ -38,10 +39,7 @@ def shop_of(text, base=FLOOR):
 
 
 def shop_in(path, orders=None):
-    ontology = read(path)
-    infer(ontology)
-    validate(ontology)
-    return read_shop(ontology, orders)
+    return load(path, orders).shop
 
 
 def machine(shop, name):

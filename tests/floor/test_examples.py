@@ -3,35 +3,30 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 
-from oarf.api.base import Base
+from oarf import load
 from oarf.api.starting import init
-from oarf.cli import main
 from oarf.ontologies import vocabulary
 from oarf.ontologies.examples import EXAMPLES
 from oarf.sim.decisions import Decision
 from oarf.sim.figures import figures
 from tests.floor.shops import FLOOR, PREFIXES, SOURCE, shop_in
+from tests.invoking import invoke
 
 BELIEF = ":b a oarf:NegativeBelief ; oarf:about oarf:FlowTime ; oarf:importance oarf:High ."
 
 
-def oarf(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-
-
 def check(folder, text, *options):
     (folder / "shop.ttl").write_text(PREFIXES + text + FLOOR + BELIEF)
-    return oarf("check", folder / "shop.ttl", *options)
+    return invoke("check", folder / "shop.ttl", *options)
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_an_example_starts_a_folder_that_checks_with_no_note(name, tmp_path):
     folder = tmp_path / "my shöp"
-    written = json.loads(oarf("init", folder, "--example", name, "--json").stdout)["files"]
+    written = json.loads(invoke("init", folder, "--example", name, "--json").stdout)["files"]
 
-    checked = oarf("check", folder / "shop.ttl")
+    checked = invoke("check", folder / "shop.ttl")
 
     assert (checked.exit_code, checked.stderr) == (0, "")
     assert "no mistakes found" in checked.stdout
@@ -39,14 +34,14 @@ def test_an_example_starts_a_folder_that_checks_with_no_note(name, tmp_path):
 
 
 def test_the_made_up_log_comes_alone(tmp_path):
-    result = oarf("init", tmp_path, "--example", "plant-log")
+    result = invoke("init", tmp_path, "--example", "plant-log")
 
     assert [path.name for path in tmp_path.iterdir()] == ["log.csv"]
     assert "Next: oarf import" in result.stdout
 
 
 def test_the_catalog_leads_to_the_vocabulary_and_the_shop(tmp_path):
-    oarf("init", tmp_path)
+    invoke("init", tmp_path)
 
     catalog = ElementTree.parse(tmp_path / "catalog-v001.xml").getroot()
 
@@ -59,7 +54,7 @@ def test_the_catalog_leads_to_the_vocabulary_and_the_shop(tmp_path):
 def test_init_writes_nothing_where_it_would_overwrite(mine, tmp_path):
     (tmp_path / mine).write_text("mine")
 
-    result = oarf("init", tmp_path, "--example", "car-shop")
+    result = invoke("init", tmp_path, "--example", "car-shop")
 
     assert (result.exit_code, "exists already" in result.stderr) == (1, True)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(mine, "mine")]
@@ -68,7 +63,7 @@ def test_init_writes_nothing_where_it_would_overwrite(mine, tmp_path):
 def test_init_keeps_a_catalog_and_says_what_it_lacks(tmp_path):
     (tmp_path / "catalog-v001.xml").write_text("<catalog/>")
 
-    result = oarf("init", tmp_path)
+    result = invoke("init", tmp_path)
 
     assert (tmp_path / "catalog-v001.xml").read_text() == "<catalog/>"
     assert '<uri name="https://w3id.org/oarf"' in result.stderr
@@ -116,7 +111,7 @@ def test_the_first_examples_load_as_they_were_given(name, shared):
 
 def test_the_work_areas_run_at_81_percent_with_the_papers_three_rewards(tmp_path):
     # 0.2 orders a minute of 60 × (1 − e^−2.5) each, on 8 × 10/11 + 5 × 5/6 + 3 × 5/7 machines.
-    project = Base(init(tmp_path, "work-areas")[0])
+    project = load(init(tmp_path, "work-areas")[0])
     trained = {
         (kind, cost.measure.about, cost.weight > 0) for kind, cost in project.objective.training
     }

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from docs.reference import generate_vocabulary
-from oarf.api.base import Base
+from oarf import load
 from oarf.ontologies import vocabulary
 from oarf.ontologies.examples import EXAMPLES
 from oarf.sim.distributions import FAMILIES, parse_distribution
@@ -22,7 +22,7 @@ def test_a_snippet_makes_a_shop_that_finishes_orders(snippet, tmp_path):
     text = snippet if snippet.startswith("@prefix") else SNIPPETS[0] + snippet
     (tmp_path / "shop.ttl").write_text(text, "utf-8")
     (tmp_path / "orders.csv").write_text(TABLE)
-    project = Base(tmp_path / "shop.ttl")
+    project = load(tmp_path / "shop.ttl")
 
     project.check()
     simulation = Simulation(draw(project.shop), project.objective, project.current, log=True)

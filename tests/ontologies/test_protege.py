@@ -5,10 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from oarf.api.base import Base
+from oarf import load
 from oarf.api.importing import import_files
 from oarf.api.starting import init
-from oarf.api.verifying import Verifying
 from oarf.ontologies.examples import EXAMPLES
 from oarf.ontologies.meaning import fingerprint
 from oarf.ontologies.reading import read
@@ -58,9 +57,9 @@ def shops(tmp_path_factory):
         import_files(folder / name, folder / f"from-{name}")
         paths[name] = folder / f"from-{name}/shop.ttl"
     for path in paths.values():
-        Base(path).derive()
+        load(path).derive()
     paths["learned"] = shutil.copytree(LEARNED, folder / "learned") / "shop.ttl"
-    project = Verifying(paths["jobs.txt"])
+    project = load(paths["jobs.txt"])
     run = Simulation(draw(project.shop), project.objective, project.policy("SPT"), log=True).run()
     project.mine([run.schedule()], least_support=1)
     return paths
@@ -78,7 +77,7 @@ def saved(owl_api, shops, tmp_path_factory):
 @pytest.mark.parametrize("syntax", SYNTAXES)
 @pytest.mark.parametrize("name", SAVED)
 def test_a_shop_gives_the_same_rewards_in_every_syntax(shops, saved, name, syntax):
-    original, copy = Base(shops[name]), Base(saved(name, syntax))
+    original, copy = load(shops[name]), load(saved(name, syntax))
 
     assert copy.derive().rewards == original.derive().rewards
     assert copy.objective == original.objective
@@ -86,7 +85,7 @@ def test_a_shop_gives_the_same_rewards_in_every_syntax(shops, saved, name, synta
 
 
 def test_the_rule_in_that_shop_does_change_its_rewards(shops):
-    plain, raised = (dict(Base(shops[n]).objective.priorities) for n in ("gear-shop", "with-rule"))
+    plain, raised = (dict(load(shops[n]).objective.priorities) for n in ("gear-shop", "with-rule"))
 
     assert raised["WorkInProgress"] - plain["WorkInProgress"] == 16 - 2
 

@@ -2,11 +2,10 @@ import csv
 import json
 
 import pytest
-from click.testing import CliRunner
 
 from oarf.api.starting import init
-from oarf.cli import main
 from oarf.ontologies.querying import stored_queries
+from tests.invoking import invoke
 
 NOTES = "SELECT ?x ?note ?n { ?x :note ?note OPTIONAL { ?x oarf:takes ?n } }"
 
@@ -16,7 +15,7 @@ def ask(tmp_path_factory):
     shop = init(tmp_path_factory.mktemp("gears"), "gear-shop")[0]
     with shop.open("a", encoding="utf-8") as file:
         file.write(':finishTurn :note "=1+1" . :hobber :note "[red]Größe, \\"2\\"\\u001b[2J" .')
-    return lambda *arguments: CliRunner().invoke(main, ["query", str(shop), *arguments])
+    return lambda *arguments: invoke("query", str(shop), *arguments)
 
 
 def test_a_table_shows_short_names_and_obeys_nothing_in_a_text(ask):

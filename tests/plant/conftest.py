@@ -2,10 +2,7 @@ import textwrap
 
 import pytest
 
-from oarf.ontologies.reading import read
-from oarf.reasoning.floor import read_shop
-from oarf.reasoning.inference import infer
-from oarf.reasoning.validation import validate
+from oarf import load
 
 
 @pytest.fixture
@@ -24,10 +21,4 @@ def file(tmp_path):
 def shop_in():
     """The shop that an import wrote, read back and validated."""
 
-    def load(imported):
-        ontology = read(imported.shop)
-        infer(ontology)
-        validate(ontology)
-        return read_shop(ontology)
-
-    return load
+    return lambda imported: load(imported.shop).shop

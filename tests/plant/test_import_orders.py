@@ -2,12 +2,11 @@ import json
 from datetime import datetime
 
 import pytest
-from click.testing import CliRunner
 
 from oarf.api.importing import import_files
-from oarf.cli import main
 from oarf.plant.order_frames import frame_of
 from oarf.sim.errors import OarfError
+from tests.invoking import invoke
 
 STEPS = """
     Job;Released;Deadline;Op No;Work Centre;Setup time (min);Cycle time (s);Qty;Part
@@ -103,7 +102,7 @@ def test_a_column_that_is_given_no_role_stays_an_attribute(file, tmp_path, shop_
     path = file("Ticket,Anlage,duration,Weight\n1,saw,2,17.5\n")
     columns = ["--column", "order=Ticket", "--column", "resource=Anlage", "--column", "weight="]
     command = ["import", str(path), "--into", str(tmp_path / "plant"), "--json", *columns]
-    printed = json.loads(CliRunner().invoke(main, command).stdout)
+    printed = json.loads(invoke(*command).stdout)
     assert printed["columns"]["table.csv"] == {
         "order": "Ticket",
         "resource": "Anlage",

@@ -6,23 +6,21 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from click.testing import CliRunner
 
-import oarf
+from oarf import load
 from oarf.api.importing import import_files
-from oarf.api.replaying import Replaying
 from oarf.api.starting import init
-from oarf.cli import main
 from oarf.plant.made_up import PLACES, write_log
 from oarf.sim.errors import OarfError
 from oarf.sim.world import split_history
+from tests.invoking import invoke
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1" / "imported"
 
 
 def imported_log(folder, **settings):
     write_log(folder / "log.csv", **settings)
-    return Replaying(import_files(folder / "log.csv", folder / "plant").shop)
+    return load(import_files(folder / "log.csv", folder / "plant").shop)
 
 
 @pytest.fixture(scope="module")
@@ -68,7 +66,7 @@ def steady_log(file, name, later_wait):
 
 def test_later_orders_are_not_fitted_and_a_change_in_them_fails_the_model(file, tmp_path):
     steady, slower = (
-        Replaying(import_files(steady_log(file, f"{wait}.csv", wait), tmp_path / str(wait)).shop)
+        load(import_files(steady_log(file, f"{wait}.csv", wait), tmp_path / str(wait)).shop)
         for wait in (20, 45)
     )
     assert (
@@ -94,7 +92,7 @@ def test_a_plant_that_takes_the_newest_order_first_is_recognised(file, tmp_path)
     for at in range(0, 3000, 200):
         for number, (start, end) in enumerate([(0, 40), (90, 100), (70, 90), (40, 70)]):
             rows.append(f"{at}-{number},{at + 10 * number},Saw,{at + start},{at + end}")
-    plant = Replaying(import_files(file("\n".join(rows)), tmp_path / "plant").shop)
+    plant = load(import_files(file("\n".join(rows)), tmp_path / "plant").shop)
     assert plant.replay().rule == "LIFO"
     assert plant.replay().later.mean_flow_time.error == 0
 
@@ -102,7 +100,7 @@ def test_a_plant_that_takes_the_newest_order_first_is_recognised(file, tmp_path)
 def test_an_edit_of_the_shop_shows_in_the_verdict(plant, tmp_path):
     folder = shutil.copytree(plant.path.parent, tmp_path / "plant")
     (folder / "shop.ttl").write_text(plant.path.read_text().replace("places 3", "places 1"))
-    assert Replaying(folder / "shop.ttl").replay().outcome == "fails"
+    assert load(folder / "shop.ttl").replay().outcome == "fails"
 
 
 def test_delays_are_fitted_again_after_an_edit(file, tmp_path):
@@ -115,16 +113,16 @@ def test_delays_are_fitted_again_after_an_edit(file, tmp_path):
         text.write(
             ":walk a oarf:Travel ; oarf:origin :yard ; oarf:destination :hall ; oarf:takes 5 ."
         )
-    assert Replaying(shop).replay().later.mean_flow_time.model == pytest.approx(45)
+    assert load(shop).replay().later.mean_flow_time.model == pytest.approx(45)
     refitted = shop.with_name("refitted.csv")
-    assert Replaying(shop).replay(refit=refitted).later.mean_flow_time.model == pytest.approx(40)
-    assert Replaying(shop, orders=refitted).shop.orders.actual.tolist() == [10, 15, 10] * 100
+    assert load(shop).replay(refit=refitted).later.mean_flow_time.model == pytest.approx(40)
+    assert load(shop, orders=refitted).shop.orders.actual.tolist() == [10, 15, 10] * 100
     with pytest.raises(OarfError, match="never overwritten"):
-        Replaying(shop).replay(refit=shop.with_name("orders.csv"))
+        load(shop).replay(refit=shop.with_name("orders.csv"))
 
 
 def test_a_shop_with_no_history_has_no_verdict(tmp_path):
-    plain = Replaying(init(tmp_path)[0])
+    plain = load(init(tmp_path)[0])
     assert plain.replay_verdict() is None
     with pytest.raises(OarfError, match="no history"):
         plain.replay()
@@ -132,14 +130,14 @@ def test_a_shop_with_no_history_has_no_verdict(tmp_path):
 
 def test_a_folder_of_the_first_format_opens_and_a_short_log_decides_nothing():
     shop = str(FIXTURE / "shop.ttl")
-    printed = json.loads(CliRunner().invoke(main, ["replay", shop, "--json"]).stdout)
+    printed = json.loads(invoke("replay", shop, "--json").stdout)
     # The later order runs from 09:00 to 10:45.
     assert printed["later"]["mean_flow_time_with_cut_off"] == {
         "real": 105,
         "model": 105,
         "error": 0,
     }
-    assert "Verdict: The model is untested" in CliRunner().invoke(main, ["replay", shop]).stdout
+    assert "Verdict: The model is untested" in invoke("replay", shop).stdout
 
 
 def test_the_same_log_gives_the_same_bytes_in_any_row_order(plant, tmp_path):
@@ -151,7 +149,7 @@ def test_the_same_log_gives_the_same_bytes_in_any_row_order(plant, tmp_path):
 
 def test_a_real_log(shared, tmp_path):
     log = shared / "data" / "logs" / "Production_Data.csv"
-    result = Replaying(import_files(log, tmp_path / "plant").shop).replay()
+    result = load(import_files(log, tmp_path / "plant").shop).replay()
     stamps = {}
     with log.open() as rows:
         for row in csv.DictReader(rows):
@@ -171,5 +169,5 @@ def test_no_output_replaces_the_history(tmp_path):
     history = shutil.copytree(FIXTURE, tmp_path / "plant") / "history.csv"
     before = history.read_bytes()
     with pytest.raises(OarfError, match="would overwrite"):
-        oarf.load(history.with_name("shop.ttl")).simulate(schedule=history)
+        load(history.with_name("shop.ttl")).simulate(schedule=history)
     assert history.read_bytes() == before

@@ -3,14 +3,12 @@ import re
 from dataclasses import replace
 
 import pytest
-from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
 import oarf
 from oarf.agents.evidence import Estimate, LimitCheck
 from oarf.api.starting import init
-from oarf.cli import main
 from oarf.report import charts, diagram, words
 from oarf.report.losers import who_loses
 from oarf.report.stress import stress
@@ -21,6 +19,7 @@ from oarf.sim.orders import Order, orders_of
 from oarf.sim.rule import Branch, Condition, Input, Rule, Term
 from oarf.sim.shop import Machine, Shop
 from oarf.sim.textbook import textbook
+from tests.invoking import invoke
 from tests.report.pages import SHORTEST, WORKS, deep_tree, evidence, project, text_of
 
 BROKEN = LimitCheck("noneForgotten", "", Estimate(6000, 5900, 6100), 0.1, "fails")
@@ -72,7 +71,7 @@ def test_sections_come_in_order_and_the_bytes_repeat(works):
 
 def test_with_no_rule_a_textbook_rule_is_set_against_todays(tmp_path):
     path = project(tmp_path).path
-    result = CliRunner().invoke(main, ["report", str(path), "--runs", "8", "--json"])
+    result = invoke("report", str(path), "--runs", "8", "--json")
     report = json.loads(result.stdout)
     assert (report["verdict"], report["headline"]) == ("unlearned", "A textbook rule beats today's")
     assert "Waiting grows for a'; --" in text_of(tmp_path / "shop.report.html")

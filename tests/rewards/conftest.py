@@ -1,6 +1,6 @@
 import pytest
 
-from oarf.api.adapting import Adapting
+from oarf import load
 from tests.rewards.shops import FLOOR
 
 
@@ -10,6 +10,6 @@ def shop(tmp_path):
 
     def save(*statements):
         (tmp_path / "shop.ttl").write_text(FLOOR + "".join(statements), encoding="utf-8")
-        return Adapting(tmp_path / "shop.ttl")
+        return load(tmp_path / "shop.ttl")
 
     return save

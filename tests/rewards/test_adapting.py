@@ -1,14 +1,13 @@
 import json
 
 import pytest
-from click.testing import CliRunner
 
-from oarf.cli import main
 from oarf.ontologies.querying import query
 from oarf.ontologies.reading import read
 from oarf.sim.errors import OarfError
 from oarf.sim.simulation import Simulation
 from oarf.sim.world import draw
+from tests.invoking import invoke
 from tests.rewards.shops import DOWN, FLOOR, LATE, RUSH, belief, defined, facet, limit, swrl
 
 STOCK = DOWN + belief("WorkInProgress", "oarf:during :Down", "stock")
@@ -28,7 +27,7 @@ def observed(folder, *rows):
 
 
 def derive(project, *options):
-    result = CliRunner().invoke(main, ["derive", str(project.path), *map(str, options)])
+    result = invoke("derive", str(project.path), *map(str, options))
     assert result.exit_code == 0, result.output
     return result.stdout
 

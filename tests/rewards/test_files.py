@@ -8,8 +8,8 @@ from pathlib import Path
 import pyoxigraph
 import pytest
 
+from oarf import load
 from oarf.agents.evidence import Comparison, Estimate, Evidence, LimitCheck, Simpler
-from oarf.api.base import Base
 from oarf.sim.errors import OarfError
 from oarf.sim.rule import Branch, Input, Policy, Rule, Term
 from oarf.sim.simulation import Simulation
@@ -77,7 +77,7 @@ def test_an_edited_weight_changes_the_objective_and_survives_deriving(shop, rewa
     edit(rewards, "oarf:weight 2.0", "oarf:weight 6")
     assert before > 0
     assert run(project).cost() == pytest.approx(3 * before)
-    derived = Base(project.path).derive()
+    derived = load(project.path).derive()
     assert (derived.edited, derived.stale, derived.formula) == (True, False, "−6 × mean Tardiness")
 
 
@@ -102,7 +102,7 @@ def test_evidence_and_simpler_versions_are_read_back_and_go_with_their_rule(shop
     project = shop(LATE)
     assert project.evidence() is None
     project.store_rule(by_duration(2.0), EVIDENCE)
-    assert Base(project.path).evidence() == EVIDENCE
+    assert load(project.path).evidence() == EVIDENCE
     assert project.policy("learned-1") == by_duration(1.0, "learned-1")
     project.store_rule(by_duration(3.0))
     assert project.rule_names == ["learned"]
@@ -113,7 +113,7 @@ def test_the_same_inputs_give_the_same_bytes_and_no_litter(shop, rewards, rules,
     project.store_rule(by_duration(2.0), EVIDENCE)
     first = rewards.read_bytes(), rules.read_bytes()
     rewards.unlink()
-    Base(project.path).store_rule(by_duration(2.0), EVIDENCE)
+    load(project.path).store_rule(by_duration(2.0), EVIDENCE)
     assert (rewards.read_bytes(), rules.read_bytes()) == first
     assert len([*tmp_path.iterdir()]) == 3
 
@@ -123,7 +123,7 @@ def test_saving_again_in_another_syntax_and_order_is_no_change(shop, rewards, ru
     project.store_rule(by_duration(2.0), EVIDENCE)
     for path in (project.path, rewards, rules):
         save_again(path)
-    saved, project = rewards.read_bytes(), Base(project.path)
+    saved, project = rewards.read_bytes(), load(project.path)
     assert not project.derive().edited
     assert rewards.read_bytes() == saved
     assert not project.is_stale()
@@ -235,13 +235,13 @@ def test_a_folder_that_cannot_be_written_still_gives_an_objective(
 def test_runs_that_store_at_once_lose_nothing(shop):
     path, names = shop(LATE).path, [f"rule{n}" for n in range(4)]
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda name: Base(path).store_rule(by_duration(1.0, name)), names))
-    assert Base(path).rule_names == names
+        list(pool.map(lambda name: load(path).store_rule(by_duration(1.0, name)), names))
+    assert load(path).rule_names == names
 
 
 def test_other_orders_are_judged_by_the_shops_own_scales(shop, tmp_path):
     (tmp_path / "few.csv").write_text("order,release,due,product\nA,0,5,gear\n")
-    project = Base(shop(LATE).path, orders=tmp_path / "few.csv")
+    project = load(shop(LATE).path, orders=tmp_path / "few.csv")
     assert len(project.shop.orders) == 1
     assert project.objective.costs[0].weight == pytest.approx(8 / 60)
 
@@ -272,7 +272,7 @@ def test_the_stored_queries_answer(shop):
 
 
 def test_files_of_format_1_open(tmp_path):
-    project = Base(shutil.copytree(FIXTURES, tmp_path / "old") / "shop.ttl")
+    project = load(shutil.copytree(FIXTURES, tmp_path / "old") / "shop.ttl")
     assert project.derive().edited
     assert project.objective.costs[0].weight == 0.5
     assert project.policy("learned") == by_duration(11.23456789)

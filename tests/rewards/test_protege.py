@@ -3,7 +3,7 @@
 import shutil
 from dataclasses import replace
 
-from oarf.api.adapting import Adapting
+from oarf import load
 from oarf.sim.rule import Branch, Input, Membership, Policy, Rule, Term
 from oarf.sim.simulation import Simulation
 from oarf.sim.world import draw
@@ -48,7 +48,7 @@ def test_every_syntax_gives_the_same_rewards_and_rules(shop, tmp_path, owl_api):
         (folder := tmp_path / syntax).mkdir()
         for name in names:
             shutil.copy(tmp_path / "saved" / name / syntax / "shop.owl", folder / name)
-        saved, again = (folder / names[1]).read_bytes(), Adapting(folder / "shop.ttl")
+        saved, again = (folder / names[1]).read_bytes(), load(folder / "shop.ttl")
         assert not again.derive().edited, syntax
         assert (folder / names[1]).read_bytes() == saved, syntax
         assert again.objective == project.objective, syntax

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from oarf.api.base import Base
+from oarf import load
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
@@ -47,7 +47,7 @@ def test_a_stored_policy_reads_back_exactly(guarded, last, with_others):
     policy = Policy("learned", (Rule(branches=(*guarded, last)), *others * with_others))
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "shop.ttl")).write_text(FLOOR + LATE + RUSH, encoding="utf-8")
-        (project := Base(path)).store_rule(policy)
+        (project := load(path)).store_rule(policy)
         assert project.policy("learned") == policy
 
 

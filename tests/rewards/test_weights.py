@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from oarf.api.adapting import Adapting
+from oarf import load
 from oarf.ontologies.examples import EXAMPLES
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
@@ -14,7 +14,7 @@ TOTAL, MAXIMUM = "oarf:statistic oarf:Total", "oarf:statistic oarf:Maximum"
 def example(name, folder, more=""):
     shutil.copytree(EXAMPLES[name].parent, folder, dirs_exist_ok=True)
     (folder / "shop.ttl").write_text(EXAMPLES[name].read_text("utf-8") + more, encoding="utf-8")
-    return Adapting(folder / "shop.ttl")
+    return load(folder / "shop.ttl")
 
 
 def weights(project):

@@ -3,13 +3,12 @@ import shutil
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
-from oarf.api.verifying import Verifying
-from oarf.cli import main
+from oarf import load
 from oarf.plant.schedule_table import write_schedule
 from oarf.sim.errors import OarfError
 from oarf.sim.objective import Pattern
+from tests.invoking import invoke
 from tests.verify.floors import simulated
 
 SHOP = """
@@ -63,13 +62,9 @@ def folder(tmp_path, monkeypatch):
         Path(name).write_text(text)
 
 
-def oarf(*arguments):
-    return CliRunner().invoke(main, arguments, catch_exceptions=False)
-
-
 def verify(text, *more, name="plan.csv"):
     Path(name).write_text(text)
-    return oarf("verify", "shop.ttl", name, *more)
+    return invoke("verify", "shop.ttl", name, *more)
 
 
 def edit(path, old, new):
@@ -141,7 +136,7 @@ def test_a_limit_binds_a_fixed_table(bound, code):
 def test_a_program_is_written_read_back_and_proved(need):
     need("coqc")
     assert verify(PLAN, "--program", "plan.mljss").exit_code == 0
-    result = oarf("verify", "shop.ttl", "plan.mljss", "--coq")
+    result = invoke("verify", "shop.ttl", "plan.mljss", "--coq")
     assert "Coq accepts plan.certificate.v (times × 10)" in result.stdout
     result = verify(PLAN.replace("mill2", "mill1"), "--coq")
     assert (result.exit_code, "Coq rejects" in result.stdout) == (1, True)
@@ -169,11 +164,11 @@ def test_a_program_written_by_hand(old, new, message):
 
 
 def test_a_planner_may_move_a_step_of_a_simulated_schedule():
-    shop = Verifying("shop.ttl").shop
+    shop = load("shop.ttl").shop
     write_schedule("plan.csv", shop, simulated(shop).schedule())
     edit("plan.csv", "6,7.5", "10,11.5")
-    assert Verifying("shop.ttl").verify("plan.csv").makespan == 11.5
-    assert oarf("verify", "shop.ttl", "plan.csv").exit_code == 0
+    assert load("shop.ttl").verify("plan.csv").makespan == 11.5
+    assert invoke("verify", "shop.ttl", "plan.csv").exit_code == 0
 
 
 @pytest.fixture
@@ -184,7 +179,7 @@ def drawn():
     :byMargin a oarf:Term ; oarf:about :margin ; oarf:coefficient -1 .
     """
     Path("shop.ttl").write_text(SHOP + DRAWN + rule + LIMIT.format(30))
-    project = Verifying("shop.ttl")
+    project = load("shop.ttl")
     for name, policy, seed in (("past", "greedy", 1), ("new", "greedy", 2), ("spt", "SPT", 3)):
         run = simulated(project.shop, project.policy(policy), seed)
         write_schedule(f"{name}.csv", project.shop, run.schedule())
@@ -192,14 +187,14 @@ def drawn():
 
 
 def test_drawn_orders_are_found_beside_the_schedule_and_one_run_cannot_fail_a_limit(drawn):
-    result = oarf("verify", "shop.ttl", "past.csv")
+    result = invoke("verify", "shop.ttl", "past.csv")
     assert result.exit_code == 0
     assert "not kept in this run" in result.stdout
     assert "give the schedule's orders with --orders" in verify(PLAN).stderr
 
 
 def test_patterns_are_mined_queried_rewarded_and_run(drawn):
-    result = oarf("mine", "shop.ttl", "past.csv")
+    result = invoke("mine", "shop.ttl", "past.csv")
     assert "at lathe, the highest margin goes first" in result.stdout
     written = Path("shop.patterns.ttl").read_bytes()
     drawn.mine(["past.csv"])
@@ -251,7 +246,7 @@ def test_a_wrong_edit_is_refused_by_name(drawn, old, new, message):
 
 def test_a_patterns_file_of_format_1_still_opens():
     shutil.copy(Path(__file__).parents[1] / "fixtures/format-1/shop.patterns.ttl", ".")
-    patterns = {one.statement: one.confidence for one in Verifying("shop.ttl").patterns}
+    patterns = {one.statement: one.confidence for one in load("shop.ttl").patterns}
     assert patterns["at lathe, order 007 goes before order 7"] == 1
     assert patterns["at lathe, the lowest duration goes first"] == 1
-    assert Verifying("shop.ttl").policy("mined").size == 1
+    assert load("shop.ttl").policy("mined").size == 1
