@@ -28,7 +28,8 @@ API = """\
 
 
 def commands():
-    root = click.Context(main, info_name="oarf", terminal_width=100, max_content_width=100)
+    widths = {"terminal_width": 100, "max_content_width": 100}
+    root = click.Context(main, info_name="oarf", **widths, **main.context_settings)
     parts = ["# Commands", NOTICE, COMMANDS]
     for name in main.list_commands(root):
         command = main.get_command(root, name)
