@@ -43,9 +43,7 @@ def suited_to(shop: Shop, objective: Objective) -> list[Policy]:
         elif measure.about in ("FlowTime", "WaitingTime", "WorkInProgress", "Lateness"):
             names += [] if measure.is_maximum else ["flow-time"]
     usable = [name for name in names if figures(shop).has_due_dates or name == "flow-time"]
-    found = [
-        shipped(name, shop) for name in dict.fromkeys(usable) if (FOLDER / f"{name}.json").exists()
-    ]
+    found = [shipped(name, shop) for name in dict.fromkeys(usable)]
     if any(cost.measure.about == "Makespan" for cost in objective.costs):
         found.append(for_makespan(shop))
     return found

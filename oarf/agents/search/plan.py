@@ -80,6 +80,8 @@ class _Search:
     def best_of(self, policies: Sequence[Policy], looks: int) -> Policy:
         """Race policies on runs of their own; the first wins a tie."""
         policies = [*dict.fromkeys(policies)]
+        if self.task.stop.is_set():
+            return policies[0]
         rounds = [(max(looks // 3, 1), 3), (looks - looks // 3, 1)]
         best, spent = race(self.bench, policies, rounds, "race", self.looks_raced)
         self.looks_raced += looks
@@ -183,7 +185,7 @@ class _Search:
         curve = self.curve([*self.snapshots, (explored, latest)])
         rest = explored * (1 - EXPLORING) / EXPLORING
         ladder = self.simplify(latest, rest)
-        chosen = self.select([*dict.fromkeys([*ladder, self.plainest()])], rest)
+        chosen = self.select(ladder, rest)
         return Learned(
             chosen,
             budget,
@@ -213,12 +215,19 @@ class _Search:
             finalists.insert(0, self.presentable(self.champion))
         ladder = [self.best_of(finalists, looks)]
         for number, size in enumerate(SMALLER_SIZES):
-            self.task.progress(EXPLORING + (1 - EXPLORING) * number / 4, "Simplifying")
             if size < self.largest(ladder[-1]) and not self.task.stop.is_set():
+                self.task.progress(EXPLORING + (1 - EXPLORING) * number / 4, "Simplifying")
                 smaller = self.cut(ladder[-1], size, looks=min(looks, 12))
                 tuned = _finish(self.tune_for(smaller, runs / 6, LATER_STEP))
                 ladder.append(self.presentable(tuned))
         return ladder
+
+    def with_fewer_trees(self, policy: Policy) -> Iterator[Policy]:
+        """The policy with the textbook rule in place of one tree, and of all trees but one."""
+        trees, rival = self.drafts.trees(policy), self.task.rival
+        for tree in trees if len(trees) > 1 else ():
+            yield shapes.with_rule(policy, rival.rule(tree.decides) or tree)
+            yield shapes.with_rule(rival, tree)
 
     def plainest(self) -> Policy:
         """Where a textbook rule of one term cannot be beaten, this is that rule."""
@@ -235,6 +244,7 @@ class _Search:
         if self.task.stop.is_set():
             return ladder[0]
         self.task.progress(0.97, "Selecting")
+        ladder = [*dict.fromkeys([*ladder, *self.with_fewer_trees(ladder[0]), self.plainest()])]
         bench, policies = self.bench, [*ladder, self.task.rival]
         looks = max(self._looks(runs / 5, len(policies)), 20)
         scores = bench.evaluate(policies, runs_of(bench, 0, looks), "select")
