@@ -4,6 +4,7 @@ Every figure is for one CPU-second, the best of three tries, with the example's 
 rule is SPT over the example's current rules. The compiled loop counts steps started, in worlds
 drawn beforehand. The other hosts draw their own: SimPy counts steps started too, and Gymnasium
 counts calls of ``step`` for each environment, with the default inputs and the suggested actions.
+The last column shares its environments among threads, so it is for one second by the clock.
 """
 
 from __future__ import annotations
@@ -25,13 +26,12 @@ from oarf.api.hosting import Hosting
 from oarf.ontologies.examples import EXAMPLES
 from oarf.sim.world import draw
 
-ENVIRONMENTS = 64
 SECONDS = 0.3
 
 
-def rate(work: Callable[[], int], seconds: float = SECONDS) -> float:
-    count, started = 0, time.process_time()
-    while (spent := time.process_time() - started) < seconds:
+def rate(work: Callable[[], int], clock: Callable[[], float] = time.process_time) -> float:
+    count, started = 0, clock()
+    while (spent := clock() - started) < SECONDS:
         count += work()
     return count / spent
 
@@ -66,18 +66,20 @@ def alone(project: Hosting) -> float:
     return rate(episode)
 
 
-def vectorised(project: Hosting, **options: Any) -> float:
-    env = project.vector_environment(ENVIRONMENTS, policy="SPT", **options)
+def vectorised(
+    project: Hosting, size: int = 64, clock: Callable[[], float] = time.process_time, **options: Any
+) -> float:
+    env = project.vector_environment(size, policy="SPT", **options)
 
     def episodes() -> int:
         """From a reset until the first episode ends, so that drawing the worlds is counted."""
         count, ended, info = 0, np.zeros(1), env.reset()[1]
         while not ended.any():
             _, _, ended, _, info = env.step(info["suggested"])
-            count += ENVIRONMENTS
+            count += size
         return count
 
-    return rate(episodes)
+    return rate(episodes, clock)
 
 
 def lean(project: Hosting) -> float:
@@ -92,6 +94,7 @@ HOSTS = {
     "Gymnasium": alone,
     "vectorised": vectorised,
     "lean": lean,
+    "threads": lambda project: vectorised(project, 256, time.perf_counter),
 }
 
 

@@ -232,8 +232,9 @@ def _simulate(
     most_in_shop: int,
 ) -> tuple[np.ndarray, float]:
     engine, columns, seconds = None, [], 0.0
-    for run in runs:
-        world, rows = worlds.get(purpose, run), []
+    # Drawing between the runs would push the kernel out of the processor's caches.
+    for world in [worlds.get(purpose, run) for run in runs]:
+        rows = []
         if engine is None or engine.shop is not world.shop:
             engine = Engine(world.shop, batches[0][0])
         for program, numbers in batches:

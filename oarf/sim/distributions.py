@@ -165,7 +165,7 @@ class Distribution:
             return parts[0]
         return f"{self.kind}({', '.join(parts)})"
 
-    @property
+    @cached_property
     def is_random(self) -> bool:
         return self.kind != "constant" and not (self.kind == "choice" and len(self.shares) == 1)
 
@@ -201,7 +201,7 @@ class Distribution:
         edges = np.cumsum(shares / shares.sum())
         return edges / edges[-1]
 
-    @property
+    @cached_property
     def _is_bounded(self) -> bool:
         return math.isfinite(self.low) or math.isfinite(self.high)
 

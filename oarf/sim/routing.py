@@ -69,11 +69,12 @@ def draw_orders(
     route = _random_route if product.random_steps else _fixed_route
     columns = route(shop, product, quantity, streams, words)
     source_word = words.setdefault(source, len(words)) if source else NONE
+    due = release + (0.0 if product.due_factor or product.due_after else np.inf)
     orders = Orders(
         words=tuple(words),
         name=np.arange(1, count + 1),
         release=release,
-        due=release,
+        due=due,
         weight=column("weight", streams.draw("weight", product.weight, count)),
         quantity=quantity,
         product=np.zeros(count, np.int32),
@@ -87,12 +88,12 @@ def draw_orders(
         },
         **columns,
     )
-    due = release + (0.0 if product.due_factor or product.due_after else np.inf)
     if product.due_factor:
-        due = due + streams.draw("due factor", product.due_factor, count) * orders.work()
+        due += streams.draw("due factor", product.due_factor, count) * orders.work()
     if product.due_after:
-        due = due + streams.draw("due after", product.due_after, count)
-    return replace(orders, due=column("due", due))
+        due += streams.draw("due after", product.due_after, count)
+    due[:] = column("due", due)
+    return orders
 
 
 def _durations(

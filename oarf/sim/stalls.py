@@ -11,52 +11,62 @@ from oarf.sim.engine import Engine
 from oarf.sim.errors import StalledError
 from oarf.sim.kernel import layout as k
 from oarf.sim.packing.floor import pack_floor
-from oarf.sim.shop import Machine
+from oarf.sim.shop import Machine, Shop, once_a_shop
 
 
 def _wanted(engine: Engine, slot: Any) -> list[Machine]:
     orders = engine.world.orders
-    first, end = orders.first_alternative[slot["step"] : slot["step"] + 2]
-    names = [orders.word(word) for word in orders.resource[first:end]]
+    first, end = orders.first_alternative[slot["step"] : slot["step"] + 2].tolist()
+    names = [orders.word(word) for word in orders.resource[first:end].tolist()]
     return [machine for name in names for machine in engine.shop.members.get(name, ())]
 
 
 def _stuck(engine: Engine) -> list[Any]:
-    """The largest set of orders that each wait for a place or for room that the others hold."""
-    s, shop = engine.tables, engine.shop
-    number = pack_floor(shop).stations
+    """The largest set of orders that each wait for a place or for room that the others hold.
 
-    def around(station: int) -> list[int]:
-        """The stations against whose buffers an order in this one counts."""
-        if not 0 <= station < len(shop.machines):
-            return [station]
-        here = s.stations[station]
-        return s.related["station"][here["first_related"] : here["end_related"]].tolist()
+    It is empty unless one of them blocks a machine. Every episode with a horizon ends with this
+    check, so it reads plain lists, which are many times quicker than records.
+    """
+    s, shop = engine.tables, engine.shop
+    number, around = pack_floor(shop).stations, _around(shop)
+    places, lost = s.machines["places"].tolist(), s.machines["lost"].tolist()
+    capacity = s.stations["capacity"].tolist()
 
     def is_barred(slot: Any, machine: int) -> bool:
         if slot["status"] == k.QUEUED:
-            return bool(blocked[machine] >= s.machines[machine]["places"])
-        own = around(slot["home"])
-        return any(
-            0 <= s.stations[at]["capacity"] <= held[at] - (at in own) for at in around(machine)
-        )
+            return blocked[machine] >= places[machine]
+        own = around[slot["home"]]
+        return any(0 <= capacity[at] <= held[at] - (at in own) for at in around[machine])
 
     def is_stuck(slot: Any) -> bool:
-        machines = [number[machine.name] for machine in _wanted(engine, slot)]
-        if slot["status"] == k.QUEUED and slot["target"] >= 0:
-            machines = [slot["target"]]
-        left = [machine for machine in machines if not s.machines[machine]["lost"]]
+        machines = [slot["target"]]
+        if slot["status"] != k.QUEUED or slot["target"] < 0:
+            machines = [number[machine.name] for machine in _wanted(engine, slot)]
+        left = [machine for machine in machines if not lost[machine]]
         return bool(left) and all(is_barred(slot, machine) for machine in left)
 
     slots = s.orders[: s.run["slots_used"]]
-    stuck = list(slots[np.isin(slots["status"], (k.LEAVING, k.QUEUED)) & (slots["home"] >= 0)])
-    while True:
-        held = Counter(at for slot in stuck for at in around(slot["home"]))
-        blocked = Counter(slot["machine"] for slot in stuck if slot["occupies"])
+    waits = (slots["status"] == k.LEAVING) | (slots["status"] == k.QUEUED)
+    rows = slots[waits & (slots["home"] >= 0)].tolist()
+    stuck = [dict(zip(slots.dtype.names, row, strict=True)) for row in rows]
+    while blocked := Counter(slot["machine"] for slot in stuck if slot["occupies"]):
+        held = Counter(at for slot in stuck for at in around[slot["home"]])
         still = list(filter(is_stuck, stuck))
         if len(still) == len(stuck):
             return stuck
         stuck = still
+    return []
+
+
+@once_a_shop
+def _around(shop: Shop) -> list[list[int]]:
+    """For each station, the stations against whose buffers an order in it counts."""
+    tables = pack_floor(shop).tables
+    related = tables["related"]["station"].tolist()
+    return [
+        related[here["first_related"] : here["end_related"]] if at < len(shop.machines) else [at]
+        for at, here in enumerate(tables["stations"])
+    ]
 
 
 def deadlock(engine: Engine) -> StalledError | None:

@@ -114,10 +114,10 @@ class Seats:
         """Begin the next episode in a seat. What precedes its first decision is still owed."""
         self.simulations[at].restart(self._worlds(self.seed, self.next_run))
         self.next_run += 1
-        seat = self.seats[at]
-        seat.status, seat.earlier = k.FRESH, 0.0
+        seats = self.seats
+        seats["status"][at], seats["earlier"][at] = k.FRESH, 0.0
         self.step(at, at + 1)
-        seat.reward = seat.cost = seat.elapsed = 0.0
+        seats["reward"][at] = seats["cost"][at] = seats["elapsed"][at] = 0.0
 
     def step(self, first: int, end: int) -> bool:
         """Take the actions of some seats. Return whether any of them may have ended."""
@@ -129,9 +129,10 @@ class Seats:
             stopped = self._step(first, end, *self._arrays)
         if not stopped:
             return False
-        for at in first + np.flatnonzero(self.seats["status"][first:end] != k.DECISION):
-            seat, simulation = self.seats[at], self.simulations[at]
-            while seat.status == k.FULL:
+        status = self.seats["status"]
+        for at in first + np.flatnonzero(status[first:end] != k.DECISION):
+            simulation = self.simulations[at]
+            while status[at] == k.FULL:
                 simulation.engine.make_room()
                 self._step(at, at + 1, *self._arrays)
             simulation.require_not_stuck()

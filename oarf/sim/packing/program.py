@@ -6,7 +6,6 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -272,7 +271,7 @@ class _Packer:
                 self.add_class(one)
         rows = self.rows["inputs"]
         first = len(rows)
-        for before, one in pairwise([None, *inputs]):
+        for before, one in zip([None, *inputs], inputs, strict=False):
             for leaf in unreadable(one, kind):
                 raise OarfError(
                     f"A rule for {kind.question} cannot read {leaf}; remove that term or class."
