@@ -46,6 +46,12 @@ class Names:
             name: column.dtype.kind in "fiub" for name, column in columns.items()
         }
 
+    def texts_of(self, attribute: str) -> set[str]:
+        """The values that a text attribute has among the shop's products and orders."""
+        stated = (dict(product.attributes).get(attribute, "") for product in self.shop.products)
+        columns = self.shop.orders.attributes if self.shop.orders is not None else {}
+        return {*map(str, stated), *map(str, set(columns.get(attribute, ())))}
+
     def attribute(self, term: Term) -> str | None:
         """The order attribute that a term of the user's stands for, by its name or its label."""
         if term in OARF or not isinstance(term, NamedNode):

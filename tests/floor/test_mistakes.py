@@ -32,6 +32,8 @@ MISTAKES = {
     "oarf:zq9 a oarf:Machine .": "needs your own prefix",
     ":shop oarf:timeUnit oarf:Minutes .": "Did you mean oarf:Minute?",
     f"{TURN}; oarf:takes 1 ; oarf:runsOn :lathe3 {IN_PIN}": "no oarf:Machine or oarf:Group has that name. Did you mean :lathe?",
+    ":ann a oarf:Operator .": "Did you mean oarf:SecondResource?",
+    ":b a oarf:NegativeBelief ; oarf:about oarf:Tardiness ; oarf:importance oarf:Medium .": "Did you mean oarf:Middle?",
     # Placement
     ":saw oarf:dueFactor 3 .": "belongs on an oarf:Product or oarf:Rush",
     ":sew oarf:places 3 .": "Give it a type. Did you mean :saw?",
@@ -101,6 +103,14 @@ def test_a_mistake_gets_one_message_with_a_place(text):
     assert MISTAKES[text] in message
     assert message.split(" ")[0].removeprefix("shop.ttl:").rstrip(":").isdigit()
     assert "\n" not in message
+
+
+def test_every_unreadable_distribution_is_listed_at_once():
+    message = refusal(""":pin oarf:dueAfter "3 days" .
+:saw oarf:timeBetweenFailures "exp(100)" ; oarf:timeToRepair "triangular(1, 9, 3)" .""")
+
+    assert message.startswith("The model has 3 problems:")
+    assert "shop.ttl:2: :pin has a bad oarf:dueAfter. '3 days' is not a number" in message
 
 
 def test_all_problems_come_at_once_in_the_order_of_the_file():

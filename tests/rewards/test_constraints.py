@@ -142,6 +142,7 @@ def test_a_restriction_that_gives_no_constraint_is_named(shop, caplog):
             ":cap.*:turning",
         ),
         (limit("Utilisation", "oarf:atLeast 70"), "70% as 0.7"),
+        (limit("LateShare", "oarf:atMost 30"), "can never fail.*70% as 0.7"),
         (limit("Tardiness", "oarf:atMost -1"), "never below 0"),
         (limit("Tardiness", MAXIMUM), "needs oarf:atMost or oarf:atLeast"),
         (limit("Tardiness", 'oarf:atMost "ten"'), "number"),

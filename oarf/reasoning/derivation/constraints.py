@@ -27,6 +27,7 @@ from oarf.sim.wording import expression_text, number
 Sense = Literal["at most", "at least"]
 SENSES: dict[NamedNode, Sense] = {OARF.atMost: "at most", OARF.atLeast: "at least"}
 _MAY_BE_NEGATIVE = ("Lateness", "DueDate", "Profit", "PatternMatches")
+_AS_A_SHARE = "a share is at most 1; write 70% as 0.7"
 
 
 def constraints(classes: Classes) -> list[Deduced]:
@@ -77,6 +78,9 @@ def _of_limit(classes: Classes, node: Term) -> list[Deduced]:
             with blaming(ontology, node):
                 limited = narrowed(classes.shop, measure, test)
             constraint = Constraint(limited, sense, float(bound), confidence or 0.9, name)
+            if sense == "at most" and _is_share(limited) and bound > 1:
+                message = f"{name} ({constraint}) can never fail: {_AS_A_SHARE}."
+                raise ontology.error(node, message, predicate)
             reasons = [f"{name} is a limit: {constraint}."]
             reasons += [f"A SWRL rule sets it while {expression_text(test)}."] * (test != TRUE)
             facts = facts_about(ontology, node, OARF.Limit)
@@ -213,8 +217,12 @@ def _impossible(constraint: Constraint) -> str:
         return ""
     if constraint.sense == "at most":
         return f"{measure.about} is never below 0" if bound < 0 else ""
-    is_share = MEASURABLE[measure.about].unit == "share" and measure.statistic != "Total"
-    return "a share is at most 1; write 70% as 0.7" if is_share and bound > 1 else ""
+    return _AS_A_SHARE if _is_share(measure) and bound > 1 else ""
+
+
+def _is_share(measure: Measure) -> bool:
+    is_plain = measure.statistic != "Total" and not measure.weighted_by
+    return is_plain and MEASURABLE[measure.about].unit == "share"
 
 
 def _is_under(inner: Measure, outer: Measure) -> bool:

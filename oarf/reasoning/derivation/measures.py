@@ -108,10 +108,24 @@ def class_at(
     if graph.held(term, OARF.holdsWhen):
         return made_class(classes.names, graph, term)
     if found := classes.defined(term, *kinds):
+        _note_unknown_texts(classes, term, found)
         return found
     cause = _why_empty(classes, term, kinds)
     message = f"{graph.show(node)} has {graph.show(predicate)} {graph.show(term)}, but {cause}"
     raise graph.error(node, message, predicate)
+
+
+def _note_unknown_texts(classes: Classes, term: Term, cls: DefinedClass) -> None:
+    """A class that asks for "Gold" where orders say "gold" would be empty without a word."""
+    names, ontology = classes.names, classes.ontology
+    for leaf in leaves(cls.test):
+        match leaf:
+            case ("is", attribute, text) if attribute in names.attributes:
+                if text and text not in (known := names.texts_of(attribute)):
+                    ontology.note(
+                        f"{ontology.place(term)}: {cls.name} asks for the {attribute} {text!r}, "
+                        f"which no order has.{did_you_mean(text, known)}"
+                    )
 
 
 def _why_empty(classes: Classes, term: Term, kinds: tuple[Kind, ...]) -> str:

@@ -7,6 +7,7 @@ from itertools import chain, islice
 
 from oarf.ontologies.ontology import Ontology
 from oarf.reasoning.validation.placement import misplaced
+from oarf.reasoning.validation.recipes import unreadable
 from oarf.reasoning.validation.shapes import misshapen
 from oarf.reasoning.validation.spelling import misspelt
 from oarf.sim.errors import OarfError
@@ -16,7 +17,9 @@ MOST_SHOWN = 25
 
 def validate(ontology: Ontology) -> None:
     """Raise one error that lists the problems of an ontology. Infer first."""
-    found = chain(misspelt(ontology), misplaced(ontology), misshapen(ontology))
+    found = chain(
+        misspelt(ontology), misplaced(ontology), misshapen(ontology), unreadable(ontology)
+    )
     listed = list(islice(found, MOST_SHOWN + 1))
     problems = sorted(dict.fromkeys(listed[:MOST_SHOWN]), key=_line)
     if len(problems) == 1:

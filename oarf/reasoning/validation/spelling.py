@@ -15,6 +15,40 @@ from oarf.reasoning.validation.glossary import SCHEMA, glossary, is_unknown, nea
 
 _LIKE_OURS = re.compile(r"https?://(www\.)?w3id\.org/oarf\b", re.IGNORECASE)
 
+# A term, and the words of the trade for it, to which its spelling is no guide.
+_OTHER_WORDS = {
+    "Machine": "Resource Station Workstation WorkCenter WorkCentre Equipment",
+    "Group": "MachineGroup Pool Cell",
+    "SecondResource": "Operator Worker Employee Tool Fixture",
+    "Step": "Operation Task Activity",
+    "Product": "Part Item Article",
+    "Setup": "Changeover",
+    "Closure": "Maintenance Shutdown",
+    "Shop": "Plant Factory",
+    "MondayToFriday": "Weekdays Workdays",
+    "Middle": "Medium Normal Moderate",
+    "Highest": "VeryHigh Critical",
+    "Lowest": "VeryLow",
+    "Mean": "Average",
+    "Total": "Sum",
+    "Maximum": "Max",
+    "WorkInProgress": "WIP",
+    "FlowTime": "CycleTime ThroughputTime",
+    "until": "to end ends",
+    "takes": "processingTime runTime cycleTime",
+    "runsOn": "onMachine",
+    "hasStep": "hasOperation",
+    "needs": "requires operator",
+    "position": "sequence",
+    "places": "capacity",
+    "timeBetweenFailures": "mtbf",
+    "timeToRepair": "mttr",
+    "timeBetweenOrders": "interarrivalTime",
+    "atMost": "max maximum",
+    "atLeast": "min minimum",
+}
+_TERM_FOR = {word: name for name, words in _OTHER_WORDS.items() for word in words.split()}
+
 
 def misspelt(ontology: Ontology) -> Iterator[str]:
     first_use: dict[NamedNode, Triple] = {}
@@ -45,6 +79,8 @@ def misspelt(ontology: Ontology) -> Iterator[str]:
 
 
 def _meant(ontology: Ontology, term: NamedNode) -> str:
+    if name := _TERM_FOR.get(local_name(term)):
+        return f" Did you mean {ontology.show(OARF[name])}?"
     ours = list(terms().values())
     # oarf:due is nearer in meaning to oarf:dueDate than to oarf:Tuesday.
     alike = [other for other in ours if _is_capital(other) == _is_capital(term)]
