@@ -1,3 +1,13 @@
-from oarf.cli import main
+"""Starts the ``oarf`` command."""
 
-main(prog_name="oarf")
+from oarf.interrupts import ending_at_once
+
+
+def run() -> None:
+    with ending_at_once():
+        from oarf.cli import main
+    main(prog_name="oarf")
+
+
+if __name__ == "__main__":
+    run()

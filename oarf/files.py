@@ -1,12 +1,14 @@
-"""Reads text files, and writes files whole or not at all."""
+"""Reads text files, and writes files whole or not at all, one run at a time."""
 
 from __future__ import annotations
 
 import os
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from pathlib import Path
 
 from oarf.sim.errors import OarfError
@@ -26,8 +28,8 @@ def replacing(path: Path) -> Iterator[Path]:
             shutil.copymode(path, draft)
         draft.replace(path)
     except OSError as error:
-        error.filename = str(path)
-        raise
+        # Polars gives a message alone, with no number.
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
 
@@ -43,3 +45,22 @@ def read_text(path: Path) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise OarfError(f"{path}:{line}: this is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def require_writable(path: Path) -> None:
+    """Raise now the OSError that writing ``path`` would raise after a long job."""
+    try:
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        error.filename = str(path)
+        raise
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other runs out between reading and writing. The lock is not in the user's folder."""
+    from filelock import FileLock
+
+    name = sha256(bytes(path.resolve())).hexdigest()[:24]
+    with FileLock(Path(tempfile.gettempdir(), f"oarf-{name}.lock"), mode=0o666):
+        yield

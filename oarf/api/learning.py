@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from oarf.api.reporting import Reporting
 from oarf.api.verifying import Verifying
+from oarf.files import require_writable
 from oarf.sim.errors import OarfError, did_you_mean
 
 if TYPE_CHECKING:
@@ -82,6 +83,7 @@ class Learning(Reporting, Verifying):
             options,
         )
         objective, current, starts = self.objective, self.current, self._starts(start)
+        require_writable(self._beside("rules"))
         replayed = self.replay_verdict()
         with workers_at(cluster) as workers:
             policy, evidence = learn(
@@ -96,8 +98,11 @@ class Learning(Reporting, Verifying):
         evidence = replace(evidence, notes=(*filter(None, [replayed]), *evidence.notes))
         files = [self.store_rule(policy, evidence)]
         if report and evidence.verdict != "untested":
-            progress(1.0, "Writing the report")
-            files.append(self.report(quick=True).path)
+            try:
+                progress(1.0, "Writing the report")
+                files.append(self.report(quick=True).path)
+            except KeyboardInterrupt:
+                log.warning("Stopped before the report was written; oarf report writes it.")
         return Lesson(policy_text(policy), evidence, tuple(files), policy)
 
     def _starts(self, start: str | None) -> list[Policy]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oarf.api.adapting import Adapting
-from oarf.files import write_text
+from oarf.files import locked, write_text
 from oarf.sim.errors import OarfError
 
 if TYPE_CHECKING:
@@ -83,8 +83,9 @@ def sweep(
                 raise KeyboardInterrupt
             row = cell | _figures(policy, evidence) | {"key": key, "format_version": FORMAT_VERSION}
             rows[key] = {name: _cell(value) for name, value in row.items()}
-            rows = _read(table) | rows
-            _write(table, rows)
+            with locked(table):
+                rows = _read(table) | rows
+                _write(table, rows)
     return [rows[key] for key in wanted]
 
 
@@ -117,9 +118,14 @@ def _read(table: Path) -> dict[str, dict[str, str]]:
     if not table.exists():
         return {}
     reader = csv.DictReader(io.StringIO(table.read_text(encoding="utf-8-sig", errors="replace")))
+    rows = list(reader)
+    if newer := {row.get("format_version") or FORMAT_VERSION for row in rows} - {FORMAT_VERSION}:
+        raise OarfError(
+            f"{table} has format {max(newer)}, from a newer oarf. Upgrade oarf to add to it."
+        )
     if tuple(reader.fieldnames or ()) != COLUMNS:
         raise OarfError(f"{table} is not a table of a sweep, and would be lost; name another file.")
-    return {row["key"]: row for row in reader}
+    return {row["key"]: row for row in rows}
 
 
 def _write(table: Path, rows: dict[str, dict[str, str]]) -> None:

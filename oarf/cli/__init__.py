@@ -12,6 +12,8 @@ from typing import Any
 import click
 
 import oarf
+from oarf.interrupts import INTERRUPTED
+from oarf.sim.errors import did_you_mean
 
 
 class Commands(click.Group):
@@ -27,6 +29,12 @@ class Commands(click.Group):
         module = "import_" if cmd_name == "import" else cmd_name
         return import_module(f"{__name__}.{module}").command
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        known = self.list_commands(ctx)
+        if args[0] not in known and not ctx.resilient_parsing:
+            ctx.fail(f"There is no command {args[0]!r}.{did_you_mean(args[0], known)}")
+        return super().resolve_command(ctx, args)
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
             return super().parse_args(ctx, args)
@@ -40,6 +48,9 @@ class Commands(click.Group):
         except click.UsageError as error:
             error.exit_code = 1  # type: ignore[misc]
             raise
+        except KeyboardInterrupt:
+            click.echo("\nStopped.", err=True)
+            raise SystemExit(INTERRUPTED) from None
         except BrokenPipeError:
             raise
         except OSError as error:

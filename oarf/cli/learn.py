@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,12 +14,11 @@ import click
 import oarf
 from oarf.cli._figures import cluster_option, figure, limit_line, seed_option, with_interval
 from oarf.cli._output import json_option, plain, print_json, print_table, shop_argument
+from oarf.interrupts import INTERRUPTED, ending_at_once
 
 if TYPE_CHECKING:
     from oarf.agents.evidence import Evidence
     from oarf.api.learning import Lesson
-
-INTERRUPTED = 130
 
 
 def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str]:
@@ -73,8 +73,13 @@ def command(shop: Path, as_json: bool, **options: Any) -> None:
         raise click.UsageError("Give one budget: --seconds or --runs.")
     unset = (None, False, ())
     given = {k: v for k, v in options.items() if k == "report" or all(v is not u for u in unset)}
+    project = oarf.load(shop)
+    with ending_at_once():
+        # A mistake in the shop comes first, as the simulator may have to be compiled.
+        _ = project.shop
+        import_module("oarf.sim.kernel.compiled")
     with _progress_bar() as progress:
-        lesson = oarf.load(shop).learn(progress=progress, **given)
+        lesson = project.learn(progress=progress, **given)
     evidence = lesson.evidence
     if as_json:
         size = {

@@ -25,9 +25,11 @@ from oarf.ontologies.limits import (
     check_unnamed_nodes,
 )
 from oarf.ontologies.owl_syntaxes import Parsed
-from oarf.ontologies.terms import PREFIXES, Term, Triple
+from oarf.ontologies.terms import OARF, PREFIXES, Term, Triple, as_number
 from oarf.ontologies.xml_text import read_xml
 from oarf.sim.errors import OarfError
+
+FORMAT_VERSION = 1  # of every ontology that oarf writes
 
 # How a file starts, after any comments. Whatever else is Turtle.
 _OPENING = re.compile(
@@ -45,7 +47,19 @@ def parse_file(path: Path) -> Document:
     if (size := path.stat().st_size) > MOST_BYTES:
         limit = f"an ontology may have {MOST_BYTES // 10**6} MB. Keep orders and logs in tables."
         raise OarfError(f"{path} has {size / 1e6:.0f} MB, and {limit}")
-    return parse_text(read_text(path), str(path), path)
+    document = parse_text(read_text(path), str(path), path)
+    _refuse_newer_format(document)
+    return document
+
+
+def _refuse_newer_format(document: Document) -> None:
+    key = OARF.formatVersion
+    for subject, predicate, value in document.triples:
+        if predicate == key and (as_number(value) or 0) > FORMAT_VERSION:
+            raise OarfError(
+                f"{document.place(subject, key)}: the file has format {as_number(value):g}, from a "
+                "newer oarf. Upgrade oarf to read it."
+            )
 
 
 @in_bulk()

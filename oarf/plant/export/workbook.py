@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -39,9 +40,12 @@ _USAGE = [
 def new_workbook(path: Path) -> Iterator[xlsxwriter.Workbook]:
     """A workbook in which text stays text, and whose bytes depend only on what it holds."""
     options = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
-    with replacing(path) as draft, xlsxwriter.Workbook(draft, options) as book:
+    # Given a file, XlsxWriter would turn a full disk into an error of its own.
+    with xlsxwriter.Workbook(packed := io.BytesIO(), options) as book:
         book.set_properties({"created": _WRITTEN})
         yield book
+    with replacing(path) as draft:
+        draft.write_bytes(packed.getvalue())
 
 
 def is_as_written(path: Path) -> bool:

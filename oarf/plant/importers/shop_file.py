@@ -10,6 +10,7 @@ from typing import Any
 
 from pyoxigraph import NamedNode
 
+from oarf.ontologies.syntaxes import FORMAT_VERSION
 from oarf.ontologies.terms import OARF, RDF, RDFS, VOCABULARY, Namespace
 from oarf.ontologies.writing import Turtle
 from oarf.plant.importers.draft import HISTORY, ORDERS, Belief, Draft, Notes
@@ -18,9 +19,6 @@ from oarf.sim.calendars import Calendar, Span
 from oarf.sim.distributions import Distribution, constant
 from oarf.sim.shop import Alternative, Machine, Market, Product, Step
 from oarf.words import WEEKDAYS
-
-FORMAT_VERSION = 1
-
 
 Mappings = Mapping[str, Mapping[str, str]]  # for each table, the header of each role
 

@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 import math
-import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from hashlib import sha256
-from pathlib import Path
+from collections.abc import Iterable
 
 from pyoxigraph import BlankNode, NamedNode
 
 from oarf.files import write_text
 from oarf.ontologies.graph import Graph
 from oarf.ontologies.ontology import Ontology
-from oarf.ontologies.syntaxes import parse_file
+from oarf.ontologies.syntaxes import FORMAT_VERSION, parse_file
 from oarf.ontologies.terms import (
     OARF,
     OWL,
@@ -33,7 +29,6 @@ from oarf.reasoning.stored.beside import companion_iri, companion_path
 from oarf.reasoning.validation.glossary import is_unknown, nearest, terms
 from oarf.sim.classes import DefinedClass
 
-FORMAT_VERSION = 1
 _DECLARATIONS = (
     OWL.NamedIndividual,
     OWL.Class,
@@ -58,12 +53,6 @@ class Companion:
         if not self.path.exists():
             return None
         graph = Ontology([parse_file(self.path)])
-        version = graph.number(graph.iri, OARF.formatVersion) or FORMAT_VERSION
-        if version > FORMAT_VERSION:
-            message = (
-                f"the file has format {version:g}, from a newer oarf. Upgrade oarf to read it."
-            )
-            raise graph.error(graph.iri, message, OARF.formatVersion)
         for triple in graph:
             for term in triple:
                 if isinstance(term, NamedNode) and term in OARF and is_unknown(term):
@@ -108,15 +97,6 @@ class Companion:
             if subject != old
             or not (predicate in OARF or predicate == RDF.type or value in (*imported, former))
         ]
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Keep other runs out between reading and writing. The lock is not in the user's folder."""
-        from filelock import FileLock
-
-        name = sha256(bytes(self.path.resolve())).hexdigest()[:24]
-        with FileLock(Path(tempfile.gettempdir(), f"oarf-{name}.lock"), mode=0o666):
-            yield
 
     def _is_repeated(self, triple: Triple) -> bool:
         """Whether a triple only declares an imported term again, as editors do when they save."""

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pyoxigraph import BlankNode, NamedNode
 
+from oarf.files import locked
 from oarf.ontologies.graph import Graph
 from oarf.ontologies.meaning import fingerprint
 from oarf.ontologies.ontology import Ontology
@@ -156,7 +157,7 @@ def store_patterns(classes: Classes, mined: Sequence[Mined]) -> Path:
     file = Companion(classes.ontology, "patterns")
     names = distinct(_name(one.pattern) for one in mined)
     fresh = {file.namespace[name]: one for name, one in zip(names, mined, strict=True)}
-    with file.locked():
+    with locked(file.path):
         settings, kept = _earlier(file, set(fresh))
         for node in sorted(fresh.keys() & {subject for subject, _, _ in kept}, key=str):
             del fresh[node]

@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import count
 
+from oarf.files import locked
 from oarf.ontologies.documents import Document
 from oarf.ontologies.graph import Graph
 from oarf.ontologies.meaning import fingerprint
@@ -58,7 +59,7 @@ class RewardsFile:
         """The derivation, with the objective that agents are to use."""
         graph = self.file.read()
         if write and self._needs_writing(graph):
-            with self.file.locked():
+            with locked(self.file.path):
                 # Another run may have got here first.
                 if self._needs_writing(graph := self.file.read()):
                     self._write(graph)
@@ -77,7 +78,7 @@ class RewardsFile:
     def start_afresh(self) -> Derivation:
         """Derive the file again. One that was edited stays under another name."""
         path = self.file.path
-        with self.file.locked():
+        with locked(self.file.path):
             try:
                 graph = self.file.read()
                 has_edits = graph is not None and is_edited(graph)

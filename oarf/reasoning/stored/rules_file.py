@@ -12,6 +12,7 @@ import numpy as np
 from pyoxigraph import Literal, NamedNode
 
 from oarf.agents.evidence import Evidence
+from oarf.files import locked
 from oarf.ontologies.graph import Graph
 from oarf.ontologies.terms import OARF, RDFS, Term, Triple, local_name
 from oarf.ontologies.writing import Turtle
@@ -58,7 +59,7 @@ def store(classes: Classes, policy: Policy, evidence: Evidence | None, learned_f
     draft = _turtle(classes, file, policy, evidence, learned_for).triples()
     root = file.namespace[policy.name]
     digest = family_digest(Graph(draft), family_of(Graph(draft), root))
-    with file.locked():
+    with locked(file.path):
         old = file.read()
         taken = {subject for subject, _, _ in draft if subject in file.namespace}
         kept = _make_room(file, Graph(file.without_header(old)), policy.name, taken) if old else []
