@@ -1,15 +1,79 @@
 """Runs the manual: each page's shell and Python blocks, in order, from an empty folder."""
 
 import re
+import runpy
+import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 from docs.reference import generate_interface
+from oarf.api.learning import Learning
+from oarf.cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-OWN = ("README.md", "learning.md", "solving.md", "clusters.md")
+BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+# A here-document, or a line with the lines that continue it.
+COMMAND = re.compile(r"^[^\n]*<<'(\w+)'\n.*?^\1$|^[^#\n](?:\\\n|[^\n])*", re.MULTILINE | re.DOTALL)
+# The code of these pages runs in tests/sim/test_simpy.py.
+RUN_ELSEWHERE = ("simpy.md", "gymnasium.md")
+RUNNABLE = [
+    page
+    for page in PAGES
+    if BLOCK.search(page.read_text("utf-8")) and page.name not in RUN_ELSEWHERE
+]
+SMALL = {
+    "agents.race.MOST_RUNS_A_LOOK": 1,
+    "agents.rivals.ROUNDS": ((1, 3), (2, 1)),
+    "report.study.MOST_RUNS": 5,
+    "plant.history.reruns.MOST_RUNS": 5,
+}
+
+
+@pytest.fixture
+def small_budgets(monkeypatch):
+    """Each command keeps the options of its page, and does far fewer runs."""
+    for name, value in SMALL.items():
+        monkeypatch.setattr(f"oarf.{name}", value)
+    learn = Learning.learn
+    small = {"runs": 60, "test_runs": 8}
+    monkeypatch.setattr(Learning, "learn", lambda self, **given: learn(self, **given | small))
+
+
+def run_command(line, monkeypatch):
+    program, *words = shlex.split(line.split("\n")[0].rstrip("\\"))
+    if program == "oarf":
+        words = shlex.split(line.replace("\\\n", ""), comments=True)[1:]
+        result = CliRunner().invoke(main, words, catch_exceptions=False)
+        assert result.exit_code == 0, f"{line}\n{result.output}"
+        assert result.stdout, line
+        if words[0] == "init":
+            shorten_runs(Path(words[1], "shop.ttl"))
+    elif program == "python":
+        monkeypatch.setattr("sys.argv", words)
+        runpy.run_path(words[0], run_name="__main__")
+    else:
+        subprocess.run(["sh", "-ec", line], check=True)
+
+
+def shorten_runs(shop):
+    if shop.exists():
+        shop.write_text(re.sub(r"ordersPerRun \d+", "ordersPerRun 150", shop.read_text("utf-8")))
+
+
+@pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)
+def test_the_commands_of_a_page_run(page, tmp_path, monkeypatch, small_budgets):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for language, block in BLOCK.findall(page.read_text("utf-8")):
+        if language == "python":
+            exec(block, names)
+        else:
+            for command in COMMAND.finditer(block):
+                run_command(command[0], monkeypatch)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
