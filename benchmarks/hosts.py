@@ -1,6 +1,6 @@
 """The speed of each host on each example: ``python -m benchmarks.hosts [EXAMPLE...]``.
 
-Every figure is for one CPU-second, the best of three tries, with the example's own reward. The
+Every figure is for one CPU-second, the best of two tries, with the example's own reward. The
 rule is SPT over the example's current rules. The compiled loop counts steps started, in worlds
 drawn beforehand. The other hosts draw their own: SimPy counts steps started too, and Gymnasium
 counts calls of ``step`` for each environment, with the default inputs and the suggested actions.
@@ -104,7 +104,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             shutil.copytree(EXAMPLES[name].parent, folder, dirs_exist_ok=True)
             project = Hosting(Path(folder) / "shop.ttl")
-            rates = [max(host(project) for _ in range(3)) for host in HOSTS.values()]
+            rates = [max(host(project) for _ in range(2)) for host in HOSTS.values()]
         print(f"{name:16}", *(f"{one:12,.0f}" for one in rates), flush=True)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-import time
 from collections import OrderedDict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -241,8 +240,7 @@ def _simulate(
             if program is not engine.program:
                 engine.set_program(program)
             engine.start(world)
-            started = time.thread_time()
             rows.append(engine.run_batch(numbers, most_in_shop))
-            seconds += time.thread_time() - started
+            seconds += engine.batch_seconds
         columns.append(np.concatenate(rows))
     return np.stack(columns, axis=1), seconds

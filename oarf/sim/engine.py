@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from functools import cache
 from typing import Any
 
@@ -33,6 +34,7 @@ class Engine:
     def __init__(self, shop: Shop, program: Program, *, log: bool = False) -> None:
         self.shop, self.logs = shop, log
         self.tables = Tables()
+        self.batch_seconds = 0.0  # the CPU time that the last batch spent in the kernel
         _drive()  # compile now, not in the first run
         self._slots, self._candidates, self._rows = 128, 128 + len(shop.products), 1024
         floor = pack_floor(shop).tables
@@ -83,7 +85,9 @@ class Engine:
         s.batch[: numbers.size] = numbers.ravel()
         s.program["batch"], s.program["most_in_shop"] = len(numbers), most_in_shop
         s.run["batch_at"], s.run["status"] = 0, k.FRESH
+        started = time.thread_time()
         self.advance()
+        self.batch_seconds = time.thread_time() - started
         s.program["batch"], s.program["most_in_shop"] = 0, NEVER
         return s.results[:cells].reshape(len(numbers), -1).copy()
 

@@ -210,7 +210,7 @@ def _load(shop: Shop, work: Work, length: float) -> dict[str, float]:
     kind, machine, cost = choices[:, 0].astype(int), choices[:, 1].astype(int), choices[:, 2]
     # Multiplicative weights: shift each kind of step away from its busier machines.
     share, rounds = 1 / np.maximum(cost, 1e-12), 1 if len(kind) == len(set(kind)) else 400
-    load = np.zeros(len(floor))
+    load: np.ndarray = np.zeros(len(floor))
     for turn in range(rounds):
         share /= np.bincount(kind, share)[kind]
         load = np.bincount(machine, share * cost, len(floor))
