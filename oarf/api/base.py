@@ -42,6 +42,11 @@ class Base:
         self.orders = None if orders is None else Path(orders)
         self._in_memory = False
         self._read: dict[str, tuple[object, Any]] = {}
+        if self.path.suffix.lower() in (".csv", ".xlsx"):
+            raise OarfError(
+                f"{self.path} is a table, and a shop is an ontology. Make one from it with: "
+                f"oarf import {self.path} --into DIR"
+            )
         stem, _, kind = self.path.stem.rpartition(".")
         if stem and kind in COMPANIONS:
             raise OarfError(

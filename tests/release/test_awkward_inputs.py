@@ -70,6 +70,11 @@ def test_a_seed_repeats_another_differs_and_both_are_shown(oarf, shop):
     assert "seed 4" in oarf("simulate", shop, "--runs", 1, "--seed", 4)
 
 
+def test_a_table_in_place_of_the_shop_is_sent_to_the_importer(oarf):
+    Path("orders.csv").write_text("order,resource,duration\na,saw,1\n")
+    assert "oarf import orders.csv" in oarf("simulate", "orders.csv", status=1)
+
+
 def test_a_misspelt_command_is_pointed_out(oarf):
     assert "Did you mean learn?" in oarf("lern", status=1)
 
