@@ -15,13 +15,16 @@ from oarf.agents.evidence import Evidence
 from oarf.agents.inputs import input_names
 from oarf.agents.outcomes import affordable_runs
 from oarf.agents.rivals import best_textbook, tuned
+from oarf.agents.search import search
+from oarf.agents.search.drafts import is_allowed
+from oarf.agents.search.shapes import without
 from oarf.agents.settling import settling_note
 from oarf.agents.task import Method, Progress, Settings, Task
 from oarf.agents.workers import Workers
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.figures import figures
 from oarf.sim.objective import Objective
-from oarf.sim.rule import Policy
+from oarf.sim.rule import Membership, Policy
 from oarf.sim.shop import Shop
 from oarf.sim.world import split_history
 
@@ -67,7 +70,7 @@ def learn(
         replace(settings, seconds=max(left, settings.seconds / 2, 0.1)),
         settings.decisions or kinds,
         base,
-        tuple(one.over(base) for one in starts if _reads_only(one, settings.inputs)),
+        tuple(_restricted(one, settings.inputs).over(base) for one in starts),
         lambda share, text: progress((1 - TESTING) * share, text),
     )
     with _stopping_on_interrupt(task.stop):
@@ -104,8 +107,6 @@ def find_method(name: str) -> Method:
             f"Use one of: {', '.join(METHODS)}."
         )
     if name == "search":
-        from oarf.agents.search import search
-
         return search
     from oarf.agents import neural
 
@@ -132,8 +133,25 @@ def _history_note(training: Shop, unseen: Shop) -> str | None:
     )
 
 
-def _reads_only(policy: Policy, allowed: Sequence[str]) -> bool:
-    return not allowed or all(one.about in allowed for rule in policy.rules for one in rule.inputs)
+def _restricted(policy: Policy, allowed: Sequence[str]) -> Policy:
+    """A rule to start from, less the terms and branches that read what is not allowed."""
+    rules = []
+    for rule in policy.rules:
+        if allowed and rule.branches:
+            unread = {one.about for one in rule.inputs} - {*allowed}
+            branches = tuple(
+                branch
+                for branch in rule.branches
+                if all(
+                    is_allowed(one.of, allowed)
+                    if isinstance(one, Membership)
+                    else not unread & {term.input.about for term in one.terms}
+                    for one in branch.conditions
+                )
+            )
+            rule = without(replace(rule, branches=branches), unread)
+        rules.append(rule)
+    return Policy(policy.name, tuple(rules))
 
 
 @contextmanager

@@ -18,8 +18,8 @@ from oarf.sim.rule import Policy
 from oarf.sim.simulation import Simulation
 from oarf.sim.textbook import TEXTBOOK, name_of
 
-NOISES = (0.03, 0.6)  # the range that a pass draws its noise from, where 1 flips close calls
-JITTER = 0.12  # how much a pass changes each coefficient
+NOISES = (0.02, 0.3)  # the range that a pass draws its noise from, where 1 flips close calls
+JITTER = 0.1  # how much a pass changes each coefficient
 BATCH = 4096
 
 

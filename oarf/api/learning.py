@@ -84,6 +84,8 @@ class Learning(Reporting, Verifying):
         )
         objective, current, starts = self.objective, self.current, self._starts(start)
         require_writable(self._beside("rules"))
+        if start is not None and starts and method != "search":
+            raise OarfError("Only the search starts from a rule; leave out --start or --method.")
         replayed = self.replay_verdict()
         with workers_at(cluster) as workers:
             policy, evidence = learn(

@@ -165,7 +165,7 @@ class Simulating(Adapting):
             )
         bench = Bench(self._as_given(None), self.objective, seed)
         if bench.is_random:
-            log.warning("The schedule is for the failures and events of seed %d alone.", seed)
+            log.warning("The shop is random, and the schedule is for what seed %d draws.", seed)
         own = [self._runnable(bench, "learned")] if "learned" in self.rule_names else []
         started = time.perf_counter()
         run, passes = solving.solve(bench, solving.portfolio(bench, own), _count(samples, 1))

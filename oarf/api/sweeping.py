@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from oarf.api.adapting import Adapting
 from oarf.files import locked, write_text
 from oarf.sim.errors import OarfError
+from oarf.words import spreadsheet_safe
 
 if TYPE_CHECKING:
     from oarf.agents.evidence import Evidence
@@ -82,7 +83,10 @@ def sweep(
             if evidence.verdict == "untested":
                 raise KeyboardInterrupt
             row = cell | _figures(policy, evidence) | {"key": key, "format_version": FORMAT_VERSION}
-            rows[key] = {name: _cell(value) for name, value in row.items()}
+            rows[key] = {
+                name: "" if value is None else str(spreadsheet_safe(value))
+                for name, value in row.items()
+            }
             with locked(table):
                 rows = _read(table) | rows
                 _write(table, rows)
@@ -106,12 +110,6 @@ def _figures(policy: Policy, evidence: Evidence) -> dict[str, Any]:
         "runs": evidence.search_runs,
         "rule": " ".join(policy_text(policy).split()),
     }
-
-
-def _cell(value: Any) -> str:
-    # A spreadsheet would take such text for a formula.
-    risky = isinstance(value, str) and value.startswith(("=", "+", "-", "@"))
-    return "" if value is None else f"'{value}" if risky else str(value)
 
 
 def _read(table: Path) -> dict[str, dict[str, str]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -49,3 +49,10 @@ def limit_line(check: LimitCheck) -> str:
         f"Limit {check.name} ({check.statement}) {verdict}: {with_interval(check.value)}, "
         f"met in {check.share_of_runs:.0%} of runs.{cost}"
     )
+
+
+def with_one_budget(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that were given, so that the library's defaults hold for the others."""
+    if options["seconds"] is not None and options["runs"] is not None:
+        raise click.UsageError("Give one budget: --seconds or --runs.")
+    return {name: value for name, value in options.items() if value is not None}

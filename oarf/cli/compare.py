@@ -10,6 +10,7 @@ import click
 import oarf
 from oarf.cli._figures import cluster_option, orders_option, seed_option, with_interval
 from oarf.cli._output import json_option, print_json, print_table, shop_argument
+from oarf.words import counted
 
 if TYPE_CHECKING:
     from oarf.agents.outcomes import Standing
@@ -44,7 +45,7 @@ def command(shop: Path, as_json: bool, **options: Any) -> None:
     intervals = (
         "; brackets hold 95% intervals" if ranking.rules[0].objective.low is not None else ""
     )
-    runs = f"{ranking.runs:,} run{'s' * (ranking.runs > 1)}"
+    runs = counted(ranking.runs, "run")
     click.echo(f"\n{runs}, seed {ranking.seed}. A lower objective is better{intervals}.")
 
 

@@ -5,16 +5,21 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-import oarf
-from oarf.cli._figures import cluster_option, figure, limit_line, seed_option, with_interval
+from oarf.cli._figures import (
+    cluster_option,
+    figure,
+    limit_line,
+    seed_option,
+    with_interval,
+    with_one_budget,
+)
 from oarf.cli._output import json_option, plain, print_json, print_table, shop_argument
-from oarf.interrupts import INTERRUPTED, ending_at_once
+from oarf.interrupts import INTERRUPTED
 
 if TYPE_CHECKING:
     from oarf.agents.evidence import Evidence
@@ -64,22 +69,14 @@ def _list_option(flag: str, text: str) -> Callable[..., Any]:
 @click.option("--refine", is_flag=True, help="Neural: tune the tree in the simulator.")
 @click.option("--resume", is_flag=True, help="Neural: go on from the last checkpoint.")
 @json_option
-def command(shop: Path, as_json: bool, **options: Any) -> None:
+def command(shop: Path, report: bool, as_json: bool, **options: Any) -> None:
     """Learn a rule, test it on unseen runs, and write it as the rule learned.
 
     Ctrl-C keeps the best rule so far, marked as untested.
     """
-    if options["seconds"] is not None and options["runs"] is not None:
-        raise click.UsageError("Give one budget: --seconds or --runs.")
-    unset = (None, False, ())
-    given = {k: v for k, v in options.items() if k == "report" or all(v is not u for u in unset)}
-    project = oarf.load(shop)
-    with ending_at_once():
-        # A mistake in the shop comes first, as the simulator may have to be compiled.
-        _ = project.shop
-        import_module("oarf.sim.kernel.compiled")
+    given = {k: v for k, v in with_one_budget(options).items() if v is not False and v != ()}
     with _progress_bar() as progress:
-        lesson = project.learn(progress=progress, **given)
+        lesson = project.learn(report=report, progress=progress, **given)
     evidence = lesson.evidence
     if as_json:
         size = {

@@ -10,6 +10,7 @@ import click
 import oarf
 from oarf.cli._figures import figure, limit_line, orders_option, schedule_option, seed_option
 from oarf.cli._output import NEW_FILE, json_option, plain, print_json, print_table, shop_argument
+from oarf.words import counted
 
 
 @click.command("simulate")
@@ -30,8 +31,7 @@ def command(shop: Path, schedule: Path | None, as_json: bool, **options: Any) ->
     interval = ""
     if outcome.interval:
         interval = f" (95% interval {' to '.join(map(figure, outcome.interval))})"
-    runs = f"{outcome.runs:,} run{'s' * (outcome.runs > 1)}"
-    click.echo(f"{outcome.rule}, {runs}, seed {outcome.seed}")
+    click.echo(f"{outcome.rule}, {counted(outcome.runs, 'run')}, seed {outcome.seed}")
     click.echo(f"Objective: {figure(outcome.objective)}{interval}; lower is better.")
     for check in outcome.limits:
         click.echo(limit_line(check))

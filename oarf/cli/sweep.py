@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 import oarf
-from oarf.cli._figures import cluster_option
+from oarf.cli._figures import cluster_option, with_one_budget
 from oarf.cli._output import FILE, NEW_FILE, json_option, print_json, print_table
 
 
@@ -35,14 +35,14 @@ def _beliefs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> d
 )
 @click.option("--method", "methods", multiple=True, default=["search"], help="Repeat for each.")
 @click.option("--seeds", type=click.IntRange(1), default=1, help="Use the seeds 0 to N − 1.")
-@click.option("--seconds", default=60.0, show_default=True, help="The budget of each row.")
+@click.option("--seconds", type=float, help="The budget of each row. [default: 60]")
 @click.option("--runs", type=int, help="A budget in simulated runs instead.")
 @click.option("--test-runs", type=int, help="The unseen runs of each test. [default: up to 300]")
 @cluster_option
 @json_option
 def command(shops: tuple[Path, ...], seeds: int, as_json: bool, **options: Any) -> None:
     """Learn for each shop, importance, method and seed, into one table. Run it again to resume."""
-    rows = oarf.sweep(shops, seeds=range(seeds), **options)
+    rows = oarf.sweep(shops, seeds=range(seeds), **with_one_budget(options))
     if as_json:
         print_json(rows)
         return

@@ -12,7 +12,7 @@ from oarf.sim.errors import OarfError
 from oarf.sim.figures import UNCOUNTED_SHARE, is_drawn, table_window
 from oarf.sim.kernel.layout import TINY
 from oarf.sim.orders import Orders, concatenate
-from oarf.sim.routing import draw_orders
+from oarf.sim.routing import draw_orders, redrawn
 from oarf.sim.script import Surging
 from oarf.sim.shop import Shop, Source, once_a_shop
 from oarf.sim.streams import Streams
@@ -45,7 +45,9 @@ def draw_book(
 def fixed_book(shop: Shop) -> Book | None:
     """The orders of every run, if no seed changes them."""
     offered = tuple(shop.product[one.product] for one in shop.market.demands) if shop.market else ()
-    generated = shop.orders is None and any(source.products for source in shop.sources)
+    generated = any(source.products for source in shop.sources)
+    if shop.orders is not None:
+        generated = shop.orders.stated is not None
     disturbed = any(isinstance(event, kinds.Rush | kinds.Surge) for event in shop.events)
     if generated or disturbed or shop.resample or is_drawn(offered):
         return None
@@ -114,6 +116,8 @@ def _orders(
 def _table(shop: Shop, streams: Streams, surges: list[Surging]) -> Orders:
     orders = shop.orders
     assert orders is not None
+    if orders.stated is not None:
+        orders = redrawn(shop, orders, streams.of("table"))
     if shop.resample:
         orders = _resampled(orders, streams.rng("resample"))
     release = orders.release.copy() if surges else orders.release

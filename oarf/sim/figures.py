@@ -268,5 +268,5 @@ def _is_random(shop: Shop) -> bool:
         return True
     if shop.orders is not None:
         rushed = [shop.product[e.product] for e in shop.events if isinstance(e, Rush)]
-        return is_drawn(tuple(rushed))
+        return shop.orders.stated is not None or is_drawn(tuple(rushed))
     return is_drawn((shop.sources, shop.products)) or any(len(s.products) > 1 for s in shop.sources)

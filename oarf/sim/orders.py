@@ -51,6 +51,9 @@ class Orders:
     actual: np.ndarray  # the duration that it takes
     # The user's own columns, one entry an order: floats, or text.
     attributes: Mapping[str, np.ndarray] = field(default_factory=dict)
+    # If the orders follow random recipes, which each run draws again: the columns that were
+    # stated, with NaN for what is drawn.
+    stated: Mapping[str, np.ndarray] | None = None
 
     def __len__(self) -> int:
         return len(self.release)
@@ -68,6 +71,7 @@ class Orders:
             first_step=first_step,
             first_alternative=first_alternative,
             attributes={name: column[chosen] for name, column in self.attributes.items()},
+            stated=self.stated and {name: column[chosen] for name, column in self.stated.items()},
             **{name: getattr(self, name)[at] for names, at in rows.items() for name in names},
         )
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from oarf.sim.distributions import number_text
 from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.figures import is_drawn
 from oarf.sim.orders import NONE, Orders, concatenate
 from oarf.sim.shop import Alternative, Product, Shop
 from oarf.sim.streams import Streams
@@ -25,7 +26,7 @@ def route_orders(
     weight: np.ndarray | None = None,
     quantity: np.ndarray | None = None,
     attributes: Mapping[str, np.ndarray] | None = None,
-    seed: int = 0,
+    streams: Streams | None = None,
 ) -> Orders:
     """Route a table with one row an order.
 
@@ -34,7 +35,9 @@ def route_orders(
     """
     names, which = np.unique(np.asarray(product, str), return_inverse=True)
     rows = np.argsort(which, kind="stable")
-    parts = []
+    given = {"due": due, "weight": weight, "quantity": quantity}
+    stated = {key: column for key, column in given.items() if column is not None}
+    streams, parts, is_random = streams or Streams((0,)), [], False
     for one, at in zip(names.tolist(), np.split(rows, np.cumsum(np.bincount(which))), strict=False):
         found = shop.product.get(one)
         if not found or not (found.steps or found.random_steps):
@@ -42,11 +45,29 @@ def route_orders(
                 f"Order {str(name[at[0]])!r} asks for product {one!r}, which has no route in the "
                 f"shop.{'' if found else did_you_mean(one, shop.product)}"
             )
-        given = {"due": due, "weight": weight, "quantity": quantity}
-        columns = {key: column[at] for key, column in given.items() if column is not None}
-        parts.append(draw_orders(shop, found, release[at], Streams((seed,)).of(one), columns))
+        columns = {key: column[at] for key, column in stated.items()}
+        recipes = {"due": (found.due_factor, found.due_after), "weight": found.weight}
+        drawn = [
+            recipe
+            for key, recipe in (recipes | {"quantity": found.quantity}).items()
+            if key not in columns or np.isnan(columns[key]).any()
+        ]
+        is_random = is_random or bool(found.random_steps) or is_drawn((found.steps, *drawn))
+        parts.append(draw_orders(shop, found, release[at], streams.of(one), columns))
     orders = concatenate(parts).take(np.argsort(rows))
-    return replace(orders, name=name, attributes={**orders.attributes, **(attributes or {})})
+    attributes = {**orders.attributes, **(attributes or {})}
+    return replace(orders, name=name, attributes=attributes, stated=stated if is_random else None)
+
+
+def redrawn(shop: Shop, orders: Orders, streams: Streams) -> Orders:
+    """The same orders, with all that they take from their products' recipes drawn again."""
+    products = np.array(orders.words)[orders.product]
+    stated: dict[str, Any] = {**(orders.stated or {}), "attributes": orders.attributes}
+    new = route_orders(shop, orders.name, products, orders.release, streams=streams, **stated)
+    words = tuple(dict.fromkeys(new.words + orders.words))
+    codes = np.array([*map(words.index, orders.words), NONE], np.int32)
+    source, running_on = codes[orders.source], codes[orders.running_on]
+    return replace(new, words=words, stated=None, source=source, running_on=running_on)
 
 
 def draw_orders(

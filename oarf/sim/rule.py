@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
@@ -156,7 +156,11 @@ class Policy:
         """This policy, with ``other``'s rules for the kinds of decision that it leaves open."""
         decided = {rule.decides for rule in self.rules if not rule.machines}
         chosen = {machine for rule in self.rules for machine in rule.machines}
-        kept = [r for r in other.rules if r.decides not in decided and not chosen & {*r.machines}]
+        kept = [
+            replace(rule, machines=tuple(name for name in rule.machines if name not in chosen))
+            for rule in other.rules
+            if rule.decides not in decided and not (rule.machines and {*rule.machines} <= chosen)
+        ]
         return Policy(self.name, (*self.rules, *kept))
 
     @property

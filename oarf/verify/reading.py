@@ -71,10 +71,18 @@ class Surroundings:
         elif redraws or (given is None and not self._ran(shop.orders)):
             log.warning("The run had other orders than the table, so %s is used.", side)
             table = side
-        if isinstance(table, Orders):
-            return table, False
-        self.files.append(table)
-        return read_orders(table, _without_market(shop), attributes=named), table is side
+        orders = table
+        if not isinstance(orders, Orders):
+            self.files.append(orders)
+            orders = read_orders(orders, _without_market(shop), attributes=named)
+        if orders.stated is None or table is side:
+            return orders, table is side
+        if not side.exists():
+            raise OarfError(
+                f"The orders follow random recipes, and there is no {side.name} to say what "
+                f"{self.path} drew; give a table with a row for each step with --orders."
+            )
+        return self._orders(side, named)
 
     def _ran(self, table: Orders | None) -> bool:
         """Whether the recorded run had only orders of this table."""

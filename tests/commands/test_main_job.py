@@ -119,3 +119,15 @@ def test_a_sweep_resumes_where_it_stopped(oarf, shop):
     # High is four times Low, and a factor changes no choice.
     assert float(rows[1]["objective"]) == pytest.approx(4 * float(rows[0]["objective"]), rel=0.01)
     assert "not a table of a sweep" in oarf("sweep", shop, "--table", shop, status=1)
+
+
+def test_orders_that_follow_random_recipes_are_drawn_again_for_each_run(oarf, shop):
+    Path("orders.csv").write_text("order,release,due,product\na,0,900,job\nb,5,900,job\n")
+    words = ("simulate", shop, "--orders", "orders.csv", "--json")
+    spans = [
+        oarf(*words, "--seed", seed, "--schedule", "out.csv")["makespan"] for seed in (1, 1, 2)
+    ]
+    assert spans[0] == spans[1] != spans[2]
+    oarf("verify", shop, "out.csv", "--orders", "orders.csv")
+    # An order has six steps of 50 on average.
+    assert oarf(*words, "--runs", 300)["mean_flow_time"] == pytest.approx(310, rel=0.1)

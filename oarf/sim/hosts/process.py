@@ -22,6 +22,7 @@ from oarf.sim.routing import route_orders
 from oarf.sim.rule import Policy
 from oarf.sim.schedule import Schedule
 from oarf.sim.simulation import Simulation, Status
+from oarf.sim.streams import Streams
 from oarf.sim.world import World
 
 HAPPENINGS = {
@@ -139,7 +140,7 @@ class ShopProcess(Adaptive):
             np.array([str(name)], object),
             [product],
             np.array([self._now().now]),
-            seed=world.seed + len(world.orders),
+            streams=Streams((world.seed, len(world.orders))),
             **columns,
         )
         for source in [one.name for one in self.shop.sources if product in one.products][:1]:
