@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import oarf
 from oarf.cli._figures import (
     cluster_option,
     figure,
@@ -75,6 +76,7 @@ def command(shop: Path, report: bool, as_json: bool, **options: Any) -> None:
     Ctrl-C keeps the best rule so far, marked as untested.
     """
     given = {k: v for k, v in with_one_budget(options).items() if v is not False and v != ()}
+    project = oarf.load(shop)
     with _progress_bar() as progress:
         lesson = project.learn(report=report, progress=progress, **given)
     evidence = lesson.evidence
