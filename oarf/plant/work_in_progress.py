@@ -102,7 +102,11 @@ def read_work(path: Path | str, plan: Plan, options: TableOptions | None = None)
     if len(table) > MOST_LINES:
         raise OarfError(f"{table.place} has over {MOST_LINES:,} rows; leave out finished orders.")
     by_product = table.has("product") and not table.has("resource")
-    _require_columns(table, plan, cells, by_product)
+    fixed = _fixed_attributes(plan.shop) if by_product else {}
+    inherited = {role: fixed[role] for role in cells if role in fixed and not table.has(role)}
+    _require_columns(
+        table, plan, {r: c for r, c in cells.items() if r not in inherited}, by_product
+    )
     times, clock = read_times(table, _TIMES, Clock.of(plan.shop), _TIMES, lambda _: plan.start)
     columns: dict[str, Any] = {role: pl.Series(at, nan_to_null=True) for role, at in times.items()}
     columns |= {
@@ -117,8 +121,27 @@ def read_work(path: Path | str, plan: Plan, options: TableOptions | None = None)
             (new, at) for at, one in enumerate(lines) for new in _routed(table, at, one, plan.shop)
         ]
         lines, rows = [line for line, _ in routed], [rows[at] for _, at in routed]
+        for line in lines:
+            line |= {role: values[line["product"]] for role, values in inherited.items()}
     dated = clock.start is not None
     return WorkInProgress(table, [{"duration": None} | line for line in lines], rows, dated, plan)
+
+
+def _fixed_attributes(shop: Shop) -> dict[str, dict[str, str | float]]:
+    """The attributes that an order's product settles, each with its value for every product."""
+    found: dict[str, dict[str, str | float]] = {}
+    drawn = set()
+    for product in shop.products:
+        for name, value in product.attributes:
+            is_text = isinstance(value, str)
+            values = found.setdefault(name, dict.fromkeys(shop.product, "" if is_text else 0.0))
+            if isinstance(value, str):
+                values[product.name] = value
+            elif value.is_random:
+                drawn.add(name)
+            else:
+                values[product.name] = value.mean
+    return {name: values for name, values in found.items() if name not in drawn}
 
 
 def _require_columns(table: Table, plan: Plan, cells: dict[str, Cell], by_product: bool) -> None:

@@ -1,6 +1,7 @@
 """Shops as people write them, from the file to the verified schedule."""
 
 import csv
+import re
 import shutil
 from pathlib import Path
 
@@ -48,6 +49,21 @@ def test_a_class_that_asks_for_a_text_which_no_order_has_is_pointed_out(oarf, ed
 
     edit(Path("shop.ttl"), '"Gold"', '"gold"')
     assert "no order has" not in oarf("check", "shop.ttl")
+
+
+def test_ranking_takes_an_attribute_from_the_product_unless_it_is_drawn(oarf, edit):
+    shop = Path(shutil.copy(FIXTURES / "schedule" / "shop.ttl", "."))
+    rule = """:margin a <http://www.w3.org/2002/07/owl#DatatypeProperty> . :stud :margin 7 .
+        :richFirst a oarf:Rule ; oarf:decides oarf:Sequencing ; oarf:hasBranch :all .
+        :all a oarf:Branch ; oarf:position 1 ; oarf:hasTerm :rich .
+        :rich a oarf:Term ; oarf:about :margin ; oarf:coefficient -1 ."""
+    shop.write_text(shop.read_text() + rule)
+    Path("now.csv").write_text("order,product\nfirst,pin\nsecond,stud\n")
+    words = ("rank", shop, "--now", "now.csv", "--rule", "richFirst")
+
+    assert re.search(r"saw +1 +second +10 +−7", oarf(*words))
+    edit(shop, ":margin 7", ':margin "uniform(5, 9)"')
+    assert "has no column 'margin'" in oarf(*words, status=1)
 
 
 def test_a_saved_network_runs_where_one_order_alone_is_eligible(oarf):
