@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +21,7 @@ from oarf.cli._figures import (
     with_one_budget,
 )
 from oarf.cli._output import json_option, plain, print_json, print_table, shop_argument
-from oarf.interrupts import INTERRUPTED
+from oarf.interrupts import INTERRUPTED, ending_at_once
 
 if TYPE_CHECKING:
     from oarf.agents.evidence import Evidence
@@ -77,6 +78,10 @@ def command(shop: Path, report: bool, as_json: bool, **options: Any) -> None:
     """
     given = {k: v for k, v in with_one_budget(options).items() if v is not False and v != ()}
     project = oarf.load(shop)
+    with ending_at_once():
+        # A mistake in the shop comes first, as the simulator may have to be compiled.
+        _ = project.shop
+        import_module("oarf.sim.kernel.compiled")
     with _progress_bar() as progress:
         lesson = project.learn(report=report, progress=progress, **given)
     evidence = lesson.evidence

@@ -55,6 +55,7 @@ def orders_from(frame: pl.DataFrame, attributes: Mapping[str, np.ndarray] | None
         first_step=np.append(np.flatnonzero(new_order[new_step]), len(steps)),
         first_alternative=np.append(np.flatnonzero(new_step), len(frame)),
         attributes=attributes or {},
+        stated=None,
         **columns,
         **{name: column.cast(float).to_numpy(writable=True) for name, column in numbers.items()},
     )

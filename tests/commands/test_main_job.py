@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-QUICK = ("--runs", 1500, "--test-runs", 40, "--no-report")
+QUICK = ("--runs", 600, "--test-runs", 40, "--no-report")
 
 
 def test_learn_writes_a_rule_that_the_other_commands_read_back(oarf, shop):

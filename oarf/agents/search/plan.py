@@ -223,11 +223,11 @@ class _Search:
         return ladder
 
     def with_fewer_trees(self, policy: Policy) -> Iterator[Policy]:
-        """The policy with the textbook rule in place of one tree, and of all trees but one."""
-        trees, rival = self.drafts.trees(policy), self.task.rival
-        for tree in trees if len(trees) > 1 else ():
+        """The policy with the textbook rule in place of one lesser tree, and of all of them."""
+        trees, rival = sorted(self.drafts.trees(policy), key=lambda r: -r.size), self.task.rival
+        for tree in trees[1:]:
             yield shapes.with_rule(policy, rival.rule(tree.decides) or tree)
-            yield shapes.with_rule(rival, tree)
+            yield shapes.with_rule(rival, trees[0])
 
     def plainest(self) -> Policy:
         """Where a textbook rule of one term cannot be beaten, this is that rule."""
