@@ -70,7 +70,9 @@ def solve_exactly(
     try:
         from ortools.sat.python import cp_model
     except ImportError:
-        raise OarfError("The exact solver needs OR-Tools: pip install 'oarf[exact]'.") from None
+        raise OarfError(
+            "The exact solver needs OR-Tools; in the checkout, pip install '.[exact]'."
+        ) from None
 
     model = _Model(cp_model.CpModel(), shop)
     model.aim_at(objective)

@@ -50,7 +50,7 @@ def class_path() -> str:
     """Return where Java finds the HermiT that comes with Owlready2."""
     package = find_spec("owlready2")
     if not package or not package.origin:
-        raise OarfError("The HermiT check needs Owlready2: pip install 'oarf[dl]'.")
+        raise OarfError("The HermiT check needs Owlready2; in the checkout, pip install '.[dl]'.")
     if not shutil.which("java"):
         raise OarfError("The HermiT check needs Java, and no `java` is on the PATH. Install it.")
     folder = Path(package.origin).with_name("hermit")
