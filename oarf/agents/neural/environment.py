@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oarf.agents.bench import STEPS_KEPT, Bench
+from oarf.agents.bench import Bench
 from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.candidates import Candidates, joined
 from oarf.agents.neural.rewards import Reward
@@ -22,7 +22,7 @@ from oarf.sim.rule import Input
 from oarf.sim.world import World, draw
 
 RUNS = 64
-MOST_WORLDS = 512
+MOST_WORLDS, MOST_STEPS = 512, 1_000_000  # of the worlds to train in, all together
 WARM_UP = 160  # steps of every run, from which the scales are taken
 EXPLORED_IN_WARM_UP = 0.3
 MOST_EMPTY_RUNS = 50
@@ -237,7 +237,7 @@ def _priority_shares(objective: Objective, ask: Ask) -> np.ndarray:
 
 def _training_worlds(bench: Bench, seed: int) -> Iterator[World]:
     """Drawing a world costs more than running it, so a learner meets each many times."""
-    count = int(np.clip(STEPS_KEPT / bench.steps_a_run, RUNS, MOST_WORLDS))
+    count = int(np.clip(MOST_STEPS / bench.steps_a_run, RUNS, MOST_WORLDS))
     for run in range(count if bench.is_random else 1):
         yield _all_counted(draw(bench.shop, bench.seed, run, f"train {seed}"))
 

@@ -1,0 +1,1 @@
+"""The papers' experiments. Run one with ``python -m experiments.NAME``."""

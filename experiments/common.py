@@ -1,0 +1,160 @@
+"""What the experiments share: example shops, learners, kept results, tables and plots."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+from matplotlib.figure import Figure
+
+import oarf
+from oarf.agents.bench import Bench
+from oarf.agents.neural.method import Course
+from oarf.agents.search import search
+from oarf.agents.statistics import estimate
+from oarf.agents.task import Settings, Task
+from oarf.agents.workers import threads
+from oarf.files import replacing, write_text
+from oarf.ontologies.examples import EXAMPLES
+from oarf.sim.decisions import Decision
+from oarf.sim.figures import figures
+from oarf.sim.objective import Objective
+from oarf.sim.rule import Policy
+
+FORMAT_VERSION = 1
+PAPER, OURS, RIVAL = "#D55E00", "#0072B2", "#8A8A8A"
+
+TOKEN_SIZES = {
+    "race.MOST_RUNS_A_LOOK": 1,
+    "rivals.ROUNDS": ((1, 1),),
+    "neural.agent.DECISIONS_WATCHED": 500,
+    "neural.environment.MOST_WORLDS": 64,
+    "neural.environment.WARM_UP": 30,
+    "neural.training.RUNS_A_LOOK": (2, 2),
+}
+
+Results = dict[str, Any]
+Kinds = tuple[Decision, ...]
+
+
+class Lab:
+    """Keeps each part of an experiment in a file as it is done, so that none is run twice."""
+
+    def __init__(self, path: Path, quick: bool) -> None:
+        self.path, self.quick = path, quick
+        kept = json.loads(path.read_text("utf-8")) if path.exists() else {}
+        self.results: Results = kept.get("results", {})
+        self.seconds: dict[str, float] = kept.get("cpuSeconds", {})
+        self._scratch = tempfile.TemporaryDirectory(prefix="oarf-")
+
+    def size(self, full: Any, quick: Any) -> Any:
+        return quick if self.quick else full
+
+    def once(self, name: str, measure: Callable[..., Any], *arguments: Any) -> Any:
+        if name not in self.results:
+            started = time.process_time()
+            found = json.dumps(measure(*arguments), default=lambda array: array.tolist())
+            self.results[name] = json.loads(found, parse_float=lambda x: float(f"{float(x):.6g}"))
+            self.seconds[name] = round(time.process_time() - started, 1)
+            whole = {"formatVersion": FORMAT_VERSION, "cpuSeconds": self.seconds}
+            write_text(self.path, json.dumps(whole | {"results": self.results}) + "\n")
+            print(f"{name}: {self.seconds[name]} CPU-seconds", file=sys.stderr, flush=True)
+        return self.results[name]
+
+    def example(self, name: str, edit: Callable[[str], str] = str, orders: str = "") -> Any:
+        """A copy of an example shop, with its text edited, and with a table of ``orders``."""
+        folder = Path(tempfile.mkdtemp(dir=self._scratch.name))
+        write_text(folder / "shop.ttl", edit(EXAMPLES[name].read_text("utf-8")))
+        if orders:
+            write_text(folder / "orders.csv", orders)
+        return oarf.load(folder / "shop.ttl")
+
+
+@dataclass(frozen=True)
+class Experiment:
+    name: str
+    run: Callable[[Lab], None]
+    tables: Callable[[Results], list[str]]
+    plot: Callable[[Results, Figure], None]
+
+    def main(self, arguments: Sequence[str] | None = None) -> Results:
+        parser = argparse.ArgumentParser(f"python -m experiments.{self.name}")
+        parser.add_argument("--quick", action="store_true", help="a token run of a few seconds")
+        parser.add_argument(
+            "--out", type=Path, default=Path("results"), help="a folder; what it holds is not rerun"
+        )
+        options = parser.parse_args(arguments)
+        path = options.out / f"{self.name}{'-quick' * options.quick}.json"
+        lab = Lab(path, options.quick)
+        with token_sizes() if options.quick else nullcontext():
+            self.run(lab)
+        print("\n\n".join(self.tables(lab.results)))
+        figure = Figure((9, 4.2), layout="constrained")
+        self.plot(lab.results, figure)
+        for axes in figure.axes:
+            axes.spines[["top", "right"]].set_visible(False)
+        with replacing(path.with_suffix(".png")) as draft:
+            figure.savefig(draft, dpi=100)
+        return lab.results
+
+
+def token_sizes() -> ExitStack:
+    """Shrink the samples that no budget governs, so that quick mode takes seconds."""
+    stack = ExitStack()
+    for name, size in TOKEN_SIZES.items():
+        stack.enter_context(patch(f"oarf.agents.{name}", size))
+    return stack
+
+
+def replaced(text: str, old: str, new: str) -> str:
+    if old not in text:
+        raise ValueError(f"The example no longer says {old!r}.")
+    return text.replace(old, new)
+
+
+def bench_of(project: Any, objective: Objective | None = None, seed: int = 0, **more: Any) -> Bench:
+    return Bench(project.shop, objective or project.objective, seed, workers=threads(1), **more)
+
+
+def task_of(bench: Bench, rival: Policy, **settings: Any) -> Task:
+    given = Settings(seed=bench.seed, **settings)
+    return Task(bench, given, given.decisions or figures(bench.shop).decisions, rival)
+
+
+def trained(bench: Bench, rival: Policy, method: str, only: Kinds = (), **options: Any) -> Course:
+    course = Course(task_of(bench, rival, method=method, decisions=only, options=options))
+    course.train()
+    return course
+
+
+def searched(bench: Bench, rival: Policy, runs: int, only: Kinds = ()) -> Policy:
+    return search(task_of(bench, rival, runs=runs, decisions=only)).policy
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def interval(samples: Any) -> tuple[float, float]:
+    """The mean, and half the width of its 95% confidence interval."""
+    found = estimate(np.asarray(samples, float))
+    return found.mean, 0.0 if found.high is None else found.high - found.mean
+
+
+def plus_minus(pair: Sequence[float], digits: int = 1, sign: str = "") -> str:
+    return f"{pair[0]:{sign}.{digits}f} ± {pair[1]:.{digits}f}".replace("-", "−")
+
+
+def percent(share: float, digits: int = 0) -> str:
+    return f"{share:+.{digits}%}".replace("-", "−")
