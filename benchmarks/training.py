@@ -44,10 +44,13 @@ def main() -> None:
         training = Training(bench, agent, Plan(Decision.SEQUENCING, method, ask, "shaped"))
         # A step is all that a learner asks for: the simulation, the inputs, the reward and shaping.
         training.environment.step = step = Stopwatch(training.environment.step)  # type: ignore[method-assign]
+        runs = training.environment.runs
+        runs.step = simulating = Stopwatch(runs.step)  # type: ignore[method-assign]
         training.run(STEPS, looks=1)
         print(
             f"{method:12} {training.steps / training.seconds:7,.0f} steps a CPU-second, "
-            f"{step.seconds / training.seconds:5.1%} of it in the environment"
+            f"{step.seconds / training.seconds:5.1%} of it in the environment, "
+            f"{simulating.seconds / training.seconds:5.1%} in the simulator alone"
         )
 
 
