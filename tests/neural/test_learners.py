@@ -32,7 +32,9 @@ def test_a_learner_finds_shortest_first_on_one_machine(method):
 
 @pytest.mark.parametrize("method", LEARNERS)
 def test_a_learner_clearly_beats_fifo_on_the_job_shop(method, job_shop):
-    agent = trained(job_shop, method, steps=30_000).agent
+    # All the default inputs would need several times as many steps.
+    inputs = ("Duration", "OrderWeight", "Slack")
+    agent = trained(job_shop, method, inputs=inputs, steps=30_000).agent
 
     learned = agent.evaluate(job_shop, 40, "test").objective[0]
     fifo = job_shop.evaluate([FIFO], 40, "test").objective[0]
