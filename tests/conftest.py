@@ -29,3 +29,9 @@ def need():
         return found
 
     return find
+
+
+@pytest.fixture
+def short_races(monkeypatch):
+    """For tests that learn but do not judge how well: a look is one run, however short."""
+    monkeypatch.setattr("oarf.agents.race.MOST_RUNS_A_LOOK", 1)

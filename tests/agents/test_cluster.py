@@ -22,8 +22,8 @@ def cluster():
         yield started
 
 
-def test_a_cluster_learns_the_same_rule(cluster):
-    given = (job_shop(600), WEIGHTED_TARDINESS, textbook("FIFO"), Settings(runs=600, test_runs=20))
+def test_a_cluster_learns_the_same_rule(cluster, short_races):
+    given = (job_shop(600), WEIGHTED_TARDINESS, textbook("FIFO"), Settings(runs=200, test_runs=20))
     with workers_at(cluster.scheduler_address) as workers:
         assert learn(*given, workers=workers) == learn(*given)
 

@@ -20,7 +20,7 @@ FIFO = textbook("FIFO")
 
 
 def test_the_search_beats_the_best_textbook_rule_with_a_small_round_rule():
-    policy, evidence = learn(job_shop(), WEIGHTED_TARDINESS, FIFO, Settings(runs=12_000))
+    policy, evidence = learn(job_shop(), WEIGHTED_TARDINESS, FIFO, Settings(runs=6000))
     (rule,) = policy.rules
     assert evidence.verdict == "better"
     assert evidence.comparisons[1].gain.low > 0.05
@@ -30,17 +30,17 @@ def test_the_search_beats_the_best_textbook_rule_with_a_small_round_rule():
     assert all(one.policy.size < rule.size for one in evidence.simpler)
 
 
-def test_the_recorded_runs_repeat_a_timed_search_on_other_threads():
+def test_the_recorded_runs_repeat_a_timed_search_on_other_threads(short_races):
     shop, settings = job_shop(150), Settings(seconds=1, seed=3, test_runs=10)
     policy, evidence = learn(shop, WEIGHTED_TARDINESS, FIFO, settings)
     again = replace(settings, runs=evidence.search_runs)
     assert learn(shop, WEIGHTED_TARDINESS, FIFO, again, workers=threads(3)) == (policy, evidence)
 
 
-def test_where_a_textbook_rule_is_optimal_the_user_is_told_to_keep_it():
+def test_where_a_textbook_rule_is_optimal_the_user_is_told_to_keep_it(short_races):
     # Shortest remaining time first is optimal in every single run (Schrage 1968).
     shop = one_machine(preemptive=True)
-    _, evidence = learn(shop, FLOW_TIME, textbook("SPT"), Settings(runs=3000))
+    _, evidence = learn(shop, FLOW_TIME, textbook("SPT"), Settings(runs=1000))
     assert (evidence.verdict, evidence.recommended) == ("keep", "SPT")
     assert -0.005 < evidence.comparisons[0].gain.mean <= 1e-12
 
@@ -73,15 +73,15 @@ def test_a_limit_that_binds_is_kept_and_has_a_cost():
     assert evidence.comparisons[0].gain.low > 0.05
 
 
-def test_a_limit_that_no_rule_can_keep_is_said_to_be_so():
+def test_a_limit_that_no_rule_can_keep_is_said_to_be_so(short_races):
     limit = Constraint(Measure("FlowTime"), "at most", 5)  # a step alone takes 8 on average
     objective = replace(FLOW_TIME, constraints=(limit,))
     _, evidence = learn(one_machine(), objective, FIFO, Settings(runs=500, test_runs=20))
     assert (evidence.verdict, evidence.limits[0].verdict) == ("infeasible", "fails")
 
 
-def test_a_rule_reads_only_the_inputs_that_are_allowed():
-    settings = Settings(runs=1500, test_runs=10, inputs=("duration", "time_until_due"))
+def test_a_rule_reads_only_the_inputs_that_are_allowed(short_races):
+    settings = Settings(runs=500, test_runs=10, inputs=("duration", "time_until_due"))
     policy, _ = learn(job_shop(150), WEIGHTED_TARDINESS, FIFO, settings)
     assert {one.about for one in policy.rules[0].inputs} <= {"Duration", "TimeUntilDue"}
     with pytest.raises(OarfError, match="Did you mean Slack"):

@@ -61,8 +61,7 @@ def test_a_schedule_of_format_1_is_verified_with_what_its_run_drew(stored, oarf)
     assert all(f"plan.{kind}.csv" in printed for kind in ("outcomes", "setups", "downtime"))
 
 
-def test_a_sweep_of_format_1_keeps_its_rows(stored, oarf, monkeypatch):
-    monkeypatch.setattr("oarf.agents.race.MOST_RUNS_A_LOOK", 1)
+def test_a_sweep_of_format_1_keeps_its_rows(stored, oarf, short_races):
     stored("schedule", "sweep.csv")
     before = Path("sweep.csv").read_text("utf-8")
     oarf(*SWEEP[:-1], 2)
