@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -13,6 +14,10 @@ from oarf.sim.rule import Policy
 STEPS_A_LOOK = 12_000
 MOST_RUNS_A_LOOK = 24
 POOL = 500
+
+# Limits come first, with room to spare (safe) or without (exact); or a breach is only a handicap,
+# for rules that tuning may still bring inside (lenient).
+Strictness = Literal["safe", "exact", "lenient"]
 
 
 def runs_a_look(bench: Bench) -> int:
@@ -37,16 +42,17 @@ def allowed_breaks(limit: Constraint) -> float:
     return 0.4 * (1 - limit.confidence)
 
 
-def violation(bench: Bench, excess: np.ndarray) -> np.ndarray:
-    """How far each policy is from keeping the limits with room to spare; 0 if it does."""
+def violation(bench: Bench, excess: np.ndarray, room: bool = True) -> np.ndarray:
+    """How far each policy is from keeping the limits, by default with room to spare."""
     total = np.zeros(len(excess))
     for at, limit in enumerate(bench.objective.constraints):
         over = np.minimum(excess[..., at], 1e300) / (abs(limit.bound) or 1.0)
         if limit.measure.is_maximum:
-            total += np.maximum(np.quantile(over, 1 - allowed_breaks(limit), axis=1), 0)
+            share = 1 - 1.4 * allowed_breaks(limit) if room else limit.confidence
+            total += np.maximum(np.quantile(over, share, axis=1), 0)
         else:
             over = np.minimum(over, 1e100)
-            total += np.maximum(over.mean(axis=1) + margin(over.std(axis=1), bench), 0)
+            total += np.maximum(over.mean(axis=1) + room * margin(over.std(axis=1), bench), 0)
     return np.where(total > 1e-9, total, 0.0)
 
 
@@ -55,12 +61,14 @@ def margin(deviation: np.ndarray, bench: Bench) -> np.ndarray:
     return 0.3 * deviation * bench.is_random
 
 
-def ranking(bench: Bench, scores: Sequence[Scores]) -> np.ndarray:
+def ranking(bench: Bench, scores: Sequence[Scores], limits: Strictness = "safe") -> np.ndarray:
     """The rows of the scores, best first; the parts hold the same policies on different runs."""
     objective = np.concatenate([part.objective for part in scores], axis=1)
     excess = np.concatenate([part.excess for part in scores], axis=1)
-    finished = np.where(np.isfinite(objective), objective, 0).mean(axis=1)
-    return np.lexsort((finished, violation(bench, excess), np.isinf(objective).sum(axis=1)))
+    means = np.where(np.isfinite(objective), objective, 0).mean(axis=1)
+    broken = np.minimum(violation(bench, excess, room=limits != "exact"), 1e100)
+    keys = (means + 2 * broken * np.abs(means),) if limits == "lenient" else (means, broken)
+    return np.lexsort((*keys, np.isinf(objective).sum(axis=1)))
 
 
 def race(
@@ -69,6 +77,7 @@ def race(
     rounds: Sequence[tuple[int, int]],
     purpose: str,
     first: int = 0,
+    limits: Strictness = "safe",
 ) -> tuple[list[int], int]:
     """Return the survivors, best first, and the runs spent.
 
@@ -83,6 +92,6 @@ def race(
         runs = runs_of(bench, first, looks)
         scores.append(bench.evaluate([policies[at] for at in alive.tolist()], runs, purpose))
         first, spent = first + looks, spent + len(runs) * len(alive)
-        best = ranking(bench, scores)[:keep]
+        best = ranking(bench, scores, limits)[:keep]
         alive, scores = alive[best], [part.of(best) for part in scores]
     return alive.tolist(), spent

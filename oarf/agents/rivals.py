@@ -46,7 +46,9 @@ def tuned(bench: Bench, policy: Policy) -> Policy:
                 )
                 for setting in TEXTBOOK[rule.textbook].settings()
             ]
-            best, _ = race(bench, [Policy("", rules) for rules in options], ONE_RULE, "tune")
+            best, _ = race(
+                bench, [Policy("", rules) for rules in options], ONE_RULE, "tune", limits="exact"
+            )
             chosen = options[best[0]]
             policy = Policy(policy.name.replace(rule.textbook, name_of(chosen[at]), 1), chosen)
     return policy
@@ -64,7 +66,7 @@ def best_textbook(bench: Bench) -> Policy:
         for rule in textbook_rules(bench.shop, kind):
             options += [one for one in TEXTBOOK[rule.textbook].settings() if one != chosen[kind]]
         policies = [combination([*(chosen | {kind: option}).values()]) for option in options]
-        best = race(bench, policies, ROUNDS, "tune")[0][0]
+        best = race(bench, policies, ROUNDS, "tune", limits="exact")[0][0]
         settled = [*settled, kind] if best == 0 else [kind]
         chosen[kind] = options[best]
     return combination([*chosen.values()])

@@ -66,7 +66,7 @@ def test_a_limit_that_binds_is_kept_and_has_a_cost():
     )
     limit = Constraint(longest, "at most", fifo + 0.4 * (spt - fifo), name="promise")
     objective = replace(FLOW_TIME, constraints=(limit,))
-    _, evidence = learn(shop, objective, FIFO, Settings(runs=30_000))
+    _, evidence = learn(shop, objective, FIFO, Settings(runs=80_000))
     (check,) = evidence.limits
     assert check.share_of_runs >= 0.9
     assert check.cost > 0

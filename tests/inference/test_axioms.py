@@ -201,5 +201,5 @@ def test_hermit_says_what_it_needs(monkeypatch):
         hermit.check_with_hermit(ontology)
 
     monkeypatch.setattr(hermit, "find_spec", lambda name: None)
-    with pytest.raises(OarfError, match=r"oarf\[dl\]"):
+    with pytest.raises(OarfError, match=r"\.\[dl\]"):
         hermit.check_with_hermit(ontology)

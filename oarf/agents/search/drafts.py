@@ -8,7 +8,7 @@ from functools import reduce
 
 import numpy as np
 
-from oarf.agents.inputs import ABOVE, PLAIN, default_inputs, scaled_input, spare_inputs
+from oarf.agents.inputs import ABOVE, LOG, PLAIN, default_inputs, scaled_input, spare_inputs
 from oarf.agents.search import shapes
 from oarf.agents.search.sample import Column, Sample
 from oarf.agents.search.shapes import WAITING, without
@@ -95,7 +95,22 @@ class Drafts:
                 ]
                 read = {source.about for rule in rules for source in rule.inputs}
                 if rules and (not allowed or read <= {*allowed}):
-                    yield reduce(shapes.with_rule, rules, self.task.rival)
+                    policy = reduce(shapes.with_rule, rules, self.task.rival)
+                    yield from dict.fromkeys([policy, self._favouring_classes(policy)])
+
+    def _favouring_classes(self, policy: Policy) -> Policy:
+        """The policy, taking the orders of the objective's classes before all others."""
+        rule = policy.rule(Decision.SEQUENCING)
+        if rule is None or not rule.branches:
+            return policy
+        shortest = Term(0.1, scaled_input(self.task.bench.shop, "Duration", LOG))
+        favoured = [
+            Branch((shortest,), -2.0, (Membership(one),))
+            for one in self.classes
+            if one.of == "order"
+        ]
+        branches = (*favoured[: MOST_BRANCHES - len(rule.branches)], *rule.branches)
+        return shapes.with_rule(policy, replace(rule, branches=branches))
 
     def first(self, samples: Samples, promising: Policy) -> list[Policy]:
         """Copies of the best textbook rules, split where the objective suggests.
@@ -108,13 +123,22 @@ class Drafts:
         main = Decision.PRODUCTION if Decision.PRODUCTION in copies else min(copies)
         rule, sample = copies[main], samples[main]
         by_class = reduce(split, map(Membership, self._classes(main)[::-1]), rule)
+        by_class = shapes.with_weights(by_class, sample.imitation(sample.design(by_class)))
         forms = dict.fromkeys(self._by_urgency(form, sample) for form in (by_class, rule))
         alone = [shapes.with_rule(self.task.rival, form) for form in forms]
         if promising != self.task.rival:
-            alone[-1] = promising
+            alone = [self._mindful_of_limits(promising), *alone[:-1]]
         has_tree = {tree.decides for tree in self.trees(alone[0])}
         others = [copy for kind, copy in copies.items() if kind not in has_tree]
         return list(dict.fromkeys([reduce(shapes.with_rule, others, alone[0]), *alone]))
+
+    def _mindful_of_limits(self, policy: Policy) -> Policy:
+        """To keep a maximum, a rule has to see how long each order has been in the shop."""
+        if any(limit.measure.is_maximum for limit in self.task.bench.objective.constraints):
+            for rule in self.trees(policy):
+                ages = [one for one in self.core[rule.decides] if one.about == "FlowTime"]
+                policy = shapes.with_rule(policy, with_inputs(rule, ages))
+        return policy
 
     def _by_urgency(self, rule: Rule, sample: Sample) -> Rule:
         """Set apart the orders that are due sooner than the queues ahead of them will clear."""

@@ -15,7 +15,7 @@ from dataclasses import replace
 import numpy as np
 
 from oarf.agents.bench import Bench
-from oarf.agents.race import race, runs_a_look, runs_of, violation
+from oarf.agents.race import Strictness, race, runs_a_look, runs_of, violation
 from oarf.agents.search import shapes
 from oarf.agents.search.drafts import Drafts, Samples
 from oarf.agents.search.pruning import pruned, rounded, without_branch
@@ -45,7 +45,7 @@ def refine(bench: Bench, policy: Policy, runs: int, seed: int = 0) -> Policy:
     machines = next((rule.machines for rule in policy.rules if rule.branches and rule.machines), ())
     refining = _Search(Task(bench, Settings(seed=seed, machines=machines), kinds, policy))
     tuned = _finish(refining.tune_for(policy, runs, LATER_STEP))
-    return refining.best_of([policy, refining.presentable(tuned)], 32)
+    return refining.best_of([policy, refining.presentable(tuned)], 32, "safe")
 
 
 def _finish(work: Work) -> Policy:
@@ -77,13 +77,15 @@ class _Search:
             self._sampled[policy] = take_samples(self.bench, policy, columns, machines)
         return self._sampled[policy]
 
-    def best_of(self, policies: Sequence[Policy], looks: int) -> Policy:
+    def best_of(
+        self, policies: Sequence[Policy], looks: int, limits: Strictness = "lenient"
+    ) -> Policy:
         """Race policies on runs of their own; the first wins a tie."""
         policies = [*dict.fromkeys(policies)]
         if self.task.stop.is_set():
             return policies[0]
         rounds = [(max(looks // 3, 1), 3), (looks - looks // 3, 1)]
-        best, spent = race(self.bench, policies, rounds, "race", self.looks_raced)
+        best, spent = race(self.bench, policies, rounds, "race", self.looks_raced, limits)
         self.looks_raced += looks
         self.runs += spent
         return policies[best[0]]
@@ -160,11 +162,11 @@ class _Search:
                 arms = [self.drafts.variation(self.champion, samples, self.rng) for _ in range(2)]
                 step = LATER_STEP
             challenger = yield from self.develop(arms, length, step)
-            self.champion = self.best_of([self.champion, challenger], 64)
+            self.champion = self.best_of([self.champion, challenger], 64, "safe")
 
     def run(self) -> Learned:
         task, started = self.task, time.monotonic()
-        promising = self.best_of([task.rival, *self.drafts.shipped()], 24)
+        promising = self.promising()
         first = self.drafts.first(self.samples(task.rival), promising)
         if not first:
             note = "No decision has candidates that differ in what a rule may read."
@@ -190,7 +192,7 @@ class _Search:
             chosen,
             budget,
             simpler=tuple(one for one in ladder if one.size < chosen.size),
-            unconstrained=self.unconstrained(chosen, rest / 3),
+            unconstrained=self.unconstrained([chosen, ladder[0], promising], rest / 3),
             curve=curve,
         )
 
@@ -203,6 +205,20 @@ class _Search:
         pairs = zip(spent, levels.tolist(), strict=True)
         return tuple((runs, float(f"{level:.4g}")) for runs, level in pairs if level < math.inf)
 
+    def promising(self) -> Policy:
+        """The best of the rival and the shipped rules. Limits are left for the tuning to meet."""
+        policies = [*dict.fromkeys([self.task.rival, *self.drafts.shipped()])]
+        best, spent = race(self.free_bench(), policies, [(6, 3), (18, 1)], "race")
+        self.runs += spent
+        return policies[best[0]]
+
+    def free_bench(self) -> Bench:
+        """The same runs, with the limits left aside."""
+        bench, objective = self.bench, replace(self.bench.objective, constraints=())
+        free = Bench(bench.shop, objective, bench.seed, workers=bench.workers)
+        free.worlds = bench.worlds
+        return free
+
     def simplify(self, latest: Policy, runs: float) -> list[Policy]:
         """Return the best policy and ever smaller versions of it, all rounded."""
         looks = self._looks(runs / 20, 2)
@@ -213,7 +229,7 @@ class _Search:
         finalists = [*stored, self.presentable(latest)]
         if self.champion:
             finalists.insert(0, self.presentable(self.champion))
-        ladder = [self.best_of(finalists, looks)]
+        ladder = [self.best_of(finalists, looks, "safe")]
         for number, size in enumerate(SMALLER_SIZES):
             if size < self.largest(ladder[-1]) and not self.task.stop.is_set():
                 self.task.progress(EXPLORING + (1 - EXPLORING) * number / 4, "Simplifying")
@@ -258,18 +274,10 @@ class _Search:
                 return ladder[at]
         return self.task.rival
 
-    def unconstrained(self, policy: Policy, runs: float) -> Policy | None:
+    def unconstrained(self, starts: Sequence[Policy], runs: float) -> Policy | None:
         """What tuning reaches with the limits left aside, which shows what they cost."""
-        bench = self.bench
-        if (
-            not bench.objective.constraints
-            or not self.drafts.trees(policy)
-            or self.task.stop.is_set()
-        ):
+        if not self.bench.objective.constraints or self.task.stop.is_set():
             return None
-        if (self.pressures < 0.05).all():
-            return policy
-        free = Bench(
-            bench.shop, replace(bench.objective, constraints=()), bench.seed, workers=bench.workers
-        )
-        return refine(free, policy, int(runs), self.task.settings.seed)
+        free = self.free_bench()
+        best = starts[race(free, starts, [(12, 1)], "race")[0][0]]
+        return refine(free, best, int(runs), self.task.settings.seed) if best.size else best

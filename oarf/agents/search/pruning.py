@@ -17,8 +17,8 @@ def pruned(rule: Rule, sample: Sample, size: int, luck: np.random.Generator | No
         return rule
     weights = shapes.weights(rule)
     is_term = shapes.is_term(rule)
-    # Conditions are worth keeping only if each branch still gets a term or two.
-    if rule.size - is_term.sum() + 1.5 * len(rule.branches) > size and len(rule.branches) > 1:
+    # Conditions are worth keeping only if each branch still gets a term.
+    if rule.size - is_term.sum() + len(rule.branches) > size and len(rule.branches) > 1:
         return pruned(without_branch(rule, sample), sample, size, luck)
     design = sample.design(rule)
     scores = design @ weights
@@ -38,10 +38,13 @@ def pruned(rule: Rule, sample: Sample, size: int, luck: np.random.Generator | No
 
 
 def without_branch(rule: Rule, sample: Sample) -> Rule:
-    """Drop the first branch, and fit the others to the choices that the whole rule makes."""
+    """Drop a branch, a class's last of all, and fit the others to the choices that the whole rule makes."""
     terms = tuple(Term(0.0, one) for one in rule.inputs if sample.varies(one))
     terms = terms or tuple(Term(0.0, one) for one in rule.inputs)
-    merged = replace(rule, branches=tuple(replace(b, terms=terms) for b in rule.branches[1:]))
+    sums = (b for b in rule.branches if any(isinstance(c, Condition) for c in b.conditions))
+    dropped = next(sums, rule.branches[-2])
+    kept = [branch for branch in rule.branches if branch is not dropped]
+    merged = replace(rule, branches=tuple(replace(b, terms=terms) for b in kept))
     return shapes.with_weights(merged, sample.imitation(sample.design(merged)))
 
 

@@ -14,9 +14,11 @@ from oarf.agents.race import allowed_breaks, margin, runs_a_look, violation
 from oarf.agents.search import shapes
 from oarf.agents.search.sample import Sample
 from oarf.sim.decisions import Decision
+from oarf.sim.objective import Constraint
 from oarf.sim.rule import Condition, Policy, Rule
 
 CANDIDATES = 24
+LEAST_PRESSURE = 0.02
 RIDGE = 0.2  # keeps steps short along inputs that nearly repeat each other
 FLOOR = 0.1  # of an input's overall variance, as the least that it counts for
 
@@ -108,17 +110,16 @@ class Tuner:
         fitness = _standardised(scores.objective.mean(axis=1), finished)
         for at, limit in enumerate(self.bench.objective.constraints):
             excess = scores.excess[..., at]
-            fitness = fitness + self.pressures[at] * _standardised(excess.mean(axis=1), finished)
+            fitness = fitness + self.pressures[at] * _strain(limit, excess, finished)
             if not finished[-1]:
                 continue
             if limit.measure.is_maximum and self.bench.is_random:
-                push = 0.6 * (np.mean(excess[-1] > 0) - allowed_breaks(limit))
-                push -= 0.2 * (excess[finished].max() < 0)
+                push = 0.6 * self.looks**0.5 * (np.mean(excess[-1] > 0) - allowed_breaks(limit))
             else:
                 spread = np.concatenate(self._excesses)[:, at].std()
                 over = excess[-1].mean() + margin(spread, self.bench)
-                push = 0.15 * np.clip(over / (spread + 1e-12), -1, 1)
-            self.pressures[at] = np.clip(self.pressures[at] * np.exp(push), 0.02, 30)
+                push = 0.15 * np.clip(over / (spread + 1e-12), -6, 1)
+            self.pressures[at] = np.clip(self.pressures[at] * np.exp(push), LEAST_PRESSURE, 30)
         worst = fitness[finished].max() + 1
         return np.where(finished, fitness, worst + 1 / (1 + scores.steps.sum(axis=1)))
 
@@ -138,6 +139,14 @@ class Tuner:
                 rows += _condition_steps(sample, condition, at, len(self.program.numbers))
         # CMA-ES needs two dimensions.
         return np.array(rows + [np.zeros(len(self.program.numbers))] * (2 - len(rows)))
+
+
+def _strain(limit: Constraint, excess: np.ndarray, finished: np.ndarray) -> np.ndarray:
+    """A mean counts in every run, but a maximum only in runs where it comes near its limit."""
+    if not limit.measure.is_maximum:
+        return _standardised(excess.mean(axis=1), finished)
+    near = np.where(finished[:, None], excess, 0.0) / (abs(limit.bound) or 1.0) + 0.1
+    return 4 * np.log1p(np.maximum(near, 0)).mean(axis=1)
 
 
 def _standardised(values: np.ndarray, valid: np.ndarray) -> np.ndarray:
