@@ -39,8 +39,12 @@ def small_budgets(monkeypatch):
     for name, value in SMALL.items():
         monkeypatch.setattr(f"oarf.{name}", value)
     learn = Learning.learn
-    small = {"runs": 60, "test_runs": 8}
-    monkeypatch.setattr(Learning, "learn", lambda self, **given: learn(self, **given | small))
+
+    def briefly(self, **given):
+        budget = {"steps": 1000} if given.get("method", "search") != "search" else {"runs": 60}
+        return learn(self, **given | budget | {"test_runs": 8})
+
+    monkeypatch.setattr(Learning, "learn", briefly)
 
 
 def run_command(line, monkeypatch):

@@ -14,7 +14,7 @@ QUICK = ("--runs", 600, "--test-runs", 40, "--no-report")
 
 def test_learn_writes_a_rule_that_the_other_commands_read_back(oarf, shop):
     before = shop.read_bytes()
-    learned = oarf("learn", shop, "--runs", 1500, "--json")
+    learned = oarf("learn", shop, "--runs", 3000, "--json")
     assert learned["verdict"] == "better"
     assert [Path(file).name for file in learned["files"]] == ["shop.rules.ttl", "shop.report.html"]
     ranking = oarf("compare", shop, "--rule", "FIFO", "--rule", "learned", "--runs", 20, "--json")

@@ -265,14 +265,17 @@ class _Search:
         looks = max(self._looks(runs / 5, len(policies)), 20)
         scores = bench.evaluate(policies, runs_of(bench, 0, looks), "select")
         means, broken = scores.objective.mean(axis=1), violation(bench, scores.excess)
-        best = int(np.lexsort((means, broken))[0])
+        best = int(np.lexsort((means[:-1], broken[:-1]))[0])
+        behind = saving(scores.objective[-1], scores.objective[best], bench.is_random)
+        if (broken[-1], -(behind.mean if behind.low is None else behind.low)) < (broken[best], 0):
+            return self.task.rival
         for at in sorted(range(len(ladder)), key=lambda at: ladder[at].size):
             loss = saving(scores.objective[best], scores.objective[at], bench.is_random)
             noise = (loss.high - loss.mean) / 2 if loss.high is not None else 0.0
             slight = loss.mean <= min(noise, TOLERATED_LOSS * abs(means[-1] - means[best])) + 1e-12
-            if at == best or (broken[at] <= broken[best] and np.isfinite(means[at]) and slight):
+            if broken[at] <= broken[best] and np.isfinite(means[at]) and slight:
                 return ladder[at]
-        return self.task.rival
+        return ladder[best]
 
     def unconstrained(self, starts: Sequence[Policy], runs: float) -> Policy | None:
         """What tuning reaches with the limits left aside, which shows what they cost."""

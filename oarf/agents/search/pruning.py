@@ -38,7 +38,7 @@ def pruned(rule: Rule, sample: Sample, size: int, luck: np.random.Generator | No
 
 
 def without_branch(rule: Rule, sample: Sample) -> Rule:
-    """Drop a branch, a class's last of all, and fit the others to the choices that the whole rule makes."""
+    """Drop a branch, if possible not a class's, and fit the others to the rule's choices."""
     terms = tuple(Term(0.0, one) for one in rule.inputs if sample.varies(one))
     terms = terms or tuple(Term(0.0, one) for one in rule.inputs)
     sums = (b for b in rule.branches if any(isinstance(c, Condition) for c in b.conditions))
