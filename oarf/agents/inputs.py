@@ -163,7 +163,8 @@ def spare_inputs(shop: Shop, kind: Decision, allowed: Collection[str] = ()) -> t
 
 def _is_by_candidate(name: str, attributes: Collection[str]) -> bool:
     """Whether a rule can read a property that is no mere echo of a measure or of the clock."""
-    echoes = _ABOUT_DUE_DATES | {"WaitingTime", "WorkingTime", "Utilisation", "ReleaseDate"}
+    echoes = _ABOUT_DUE_DATES | {"WaitingTime", "WorkingTime", "Utilisation"}
+    echoes |= {"ReleaseDate", "StepDueDate"}
     if name not in PROPERTIES:
         return name in attributes
     return PROPERTIES[name].of != "shop" and name not in echoes

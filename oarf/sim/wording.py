@@ -82,11 +82,11 @@ def rule_lines(rule: Rule) -> list[str]:
     lines = [rule_heading(rule)]
     for at, branch in enumerate(rule.branches):
         sentence = branch_sentence(branch, at == 0)
-        if len(sentence) <= 96:
+        if len(sentence) <= 96 or not branch.terms:
             lines.append(f"  {sentence}")
             continue
         parts = [(term.coefficient, f" × {input_text(term.input)}") for term in branch.terms]
-        parts += [(branch.constant, "")] if branch.constant or not parts else []
+        parts += [(branch.constant, "")] if branch.constant else []
         lines.append(f"  {branch_opening(branch, at == 0)}")
         lines += [f"    {'−' if c < 0 else '+'} {number(abs(c))}{text}" for c, text in parts]
     if rule.waits_up_to:
