@@ -64,6 +64,7 @@ class _Search:
         self.runs = self.generations = self.looks_raced = 0
         self.champion: Policy | None = None
         self.tuner: Tuner | None = None
+        self.proven: list[Policy] = []  # good already, so they take short steps and stay finalists
         self.snapshots = [(0, task.rival)]
         self.pressures = np.full(len(self.bench.objective.constraints), 0.3)
         self._sampled: dict[Policy, Samples] = {}
@@ -140,9 +141,14 @@ class _Search:
 
     def develop(self, arms: list[Policy], length: int, step: float) -> Work:
         """Tune each arm and keep the best; let it wait if that pays; prune it by stages."""
-        for at, arm in enumerate(arms):
-            arms[at] = yield from self.tune(arm, length, step)
-        policy = self.best_of(arms, 18)
+        tuned = []
+        for arm in arms:
+            tuned.append(
+                (yield from self.tune(arm, length, LATER_STEP if arm in self.proven else step))
+            )
+        policy = self.best_of(tuned, 18)
+        if arms[tuned.index(policy)] in self.proven:
+            step = LATER_STEP
         policy = self.best_of([policy, *self.drafts.waiting(policy, self.samples(policy))], 24)
         policy = yield from self.tune(policy, 2 * length, step)
         while (excess := self.largest(policy) - self.most_terms) > 0:
@@ -168,6 +174,7 @@ class _Search:
         task, started = self.task, time.monotonic()
         promising = self.promising()
         first = self.drafts.first(self.samples(task.rival), promising)
+        self.proven = [one for one in (promising, *task.starts) if one.size]
         if not first:
             note = "No decision has candidates that differ in what a rule may read."
             return Learned(task.rival, 0, notes=(note,))
@@ -221,12 +228,12 @@ class _Search:
 
     def simplify(self, latest: Policy, runs: float) -> list[Policy]:
         """Return the best policy and ever smaller versions of it, all rounded."""
-        looks = self._looks(runs / 20, 2)
+        looks = self._looks(runs / 12, 2)
         if self.largest(latest) > self.most_terms:
             latest = self.cut(latest, self.most_terms, looks=min(looks, 12))
             latest = _finish(self.tune_for(latest, runs / 5, LATER_STEP))
-        stored = [one for one in self.task.starts if self.largest(one) <= self.most_terms]
-        finalists = [*stored, self.presentable(latest)]
+        proven = [one for one in self.proven if self.largest(one) <= self.most_terms]
+        finalists = [*proven, self.presentable(latest)]
         if self.champion:
             finalists.insert(0, self.presentable(self.champion))
         ladder = [self.best_of(finalists, looks, "safe")]

@@ -22,7 +22,7 @@ from oarf.sim.simulation import Simulation, Status
 
 Column = Input | DefinedClass
 
-MOST_ASKED = 3000
+MOST_ASKED = 5000
 MOST_KEPT = 1500
 MOST_CANDIDATES = 24
 GAP = 0.7

@@ -131,7 +131,7 @@ class Tuner:
             of_weights, of_conditions = shapes.places(rule, self.program)
             design, constants = sample.design(rule), ~shapes.is_term(rule)
             information = sample.sensitivity(design, design @ shapes.weights(rule))
-            for direction in _even_steps(information, design):
+            for direction in _even_steps(information, _variances(rule, sample)):
                 direction[constants] -= direction[constants][-1]
                 rows.append(np.zeros(len(self.program.numbers)))
                 rows[-1][of_weights] = direction
@@ -155,12 +155,18 @@ def _standardised(values: np.ndarray, valid: np.ndarray) -> np.ndarray:
     return (values - middle) / ((high - low) or np.ptp(values[valid]) or 1.0)
 
 
-def _even_steps(information: np.ndarray, design: np.ndarray) -> np.ndarray:
+def _variances(rule: Rule, sample: Sample) -> np.ndarray:
+    """How much what each weight multiplies varies over all candidates, however rare its branch."""
+    columns = ([0.5, *(sample.columns[t.input].var() for t in b.terms)] for b in rule.branches)
+    return np.concatenate([*columns])
+
+
+def _even_steps(information: np.ndarray, variances: np.ndarray) -> np.ndarray:
     """Directions in which equal steps change the choices about equally, and independently."""
     own = np.diag(information)
-    live = own > 1e-10 * (1 + (design**2).mean(axis=0))
+    live = own > 1e-10 * (1 + variances)
     # What seldom decides between close candidates must not get a huge step for that.
-    scale = np.sqrt(np.maximum(own[live], FLOOR * design.var(axis=0)[live]))
+    scale = np.sqrt(np.maximum(own[live], FLOOR * variances[live]))
     values, vectors = np.linalg.eigh(information[np.ix_(live, live)] / np.outer(scale, scale))
     useful = values > 1e-7
     steps = np.zeros((useful.sum(), len(own)))
