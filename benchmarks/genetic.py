@@ -13,40 +13,34 @@ import numpy as np
 from deap import algorithms, base, creator, gp, tools
 
 from benchmarks.shops import VARIANTS, job_shop
+from benchmarks.trees import OPERATORS, Trees
 from oarf.agents.bench import Bench
-from oarf.agents.inputs import default_inputs
+from oarf.agents.inputs import PLAIN, default_inputs, scaled_input
 from oarf.agents.rivals import best_textbook
 from oarf.agents.statistics import gain
-from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
-from oarf.sim.rule import Branch, Policy, Rule, Term
 
 POPULATION, ELITE, DEPTH = 500, 10, 8
-USUAL = ("TimeUntilDue", "TimeInQueue", "FlowTime", "WorkQueued", "QueueLength")
-OPERATORS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "min": "min", "max": "max"}
+USUAL = ("TimeUntilDue", "TimeInQueue")
+CONSTANT = ("SetupTimeNeeded", "ExtraDuration", "EligibleMachines")  # in these shops
 
 creator.create("Cost", base.Fitness, weights=(-1.0,))
 creator.create("Tree", gp.PrimitiveTree, fitness=creator.Cost)
 
 
-def as_policy(tree):
-    """The kernel evaluates a class's test as a number, so a tree can stand in for one."""
-    nodes = iter(tree)
-
-    def expression():
-        node = next(nodes)
-        return (OPERATORS[node.name], expression(), expression()) if node.arity else node.value
-
-    score = Term(1.0, DefinedClass("tree", "order", expression()))
-    return Policy("genetic", (Rule(branches=(Branch((score,)),)),))
+def inputs_of(bench):
+    """What our search starts from, and two usual terminals. Untransformed, they did worse."""
+    ours = default_inputs(bench.shop, bench.objective, Decision.SEQUENCING)
+    usual = [scaled_input(bench.shop, name, PLAIN) for name in USUAL]
+    return [one for one in dict.fromkeys([*ours, *usual]) if one.about not in CONSTANT]
 
 
-def toolbox_for(names):
+def toolbox_for(inputs):
     primitives = gp.PrimitiveSet("score", 0)
     for name in OPERATORS:
-        primitives.addPrimitive(operator.add, 2, name=name)
-    for name in names:
-        primitives.addTerminal(name, name=name)
+        primitives.addPrimitive(operator.add, 2, name=name)  # Trees gives them their meaning
+    for column in range(len(inputs)):
+        primitives.addTerminal(column)
     box = base.Toolbox()
     box.register("new", lambda: creator.Tree(gp.genHalfAndHalf(primitives, 2, 6)))
     box.register("mate", gp.cxOnePointLeafBiased, termpb=0.1)
@@ -58,28 +52,27 @@ def toolbox_for(names):
     return box
 
 
-def evolve(bench, rival, seconds):
-    names = [one.about for one in default_inputs(bench.shop, bench.objective, Decision.SEQUENCING)]
-    box = toolbox_for(dict.fromkeys([*names, *USUAL]))
-    most_in_shop = int(2 * bench.evaluate([rival], 6, "tune").peak.max() + 20)
+def nodes(tree):
+    return tuple(node.name if node.arity else node.value for node in tree)
+
+
+def evolve(trees, box, most_in_shop, seconds):
     population, winners = [box.new() for _ in range(POPULATION)], []
-    deadline = time.monotonic() + 0.97 * seconds
-    while time.monotonic() < deadline:
-        unique = {str(tree): tree for tree in population}
-        run = range(len(winners) // ELITE, len(winners) // ELITE + 1)
-        scores = bench.evaluate(
-            [as_policy(tree) for tree in unique.values()], run, "train", most_in_shop
-        )
-        costs = dict(zip(unique, np.minimum(scores.objective[:, 0], 1e12), strict=True))
+    # Counted in CPU time, so that DEAP's breeding on one thread costs the rival no simulation.
+    deadline = time.process_time() + seconds * trees.bench.workers.count
+    while time.process_time() < deadline:
+        unique = list(dict.fromkeys(map(nodes, population)))
+        found = trees.objective(unique, [len(winners) // ELITE], "train", most_in_shop)
+        costs = dict(zip(unique, np.minimum(found[:, 0], 1e12), strict=True))
         for tree in population:
-            tree.fitness.values = (costs[str(tree)],)
+            tree.fitness.values = (costs[nodes(tree)],)
         winners += tools.selBest(population, ELITE)
         parents = tools.selTournament(population, POPULATION, 7)
         population = winners[-ELITE:] + algorithms.varOr(
             parents, box, POPULATION - ELITE, 0.8, 0.15
         )
-    finalists = winners[-3 * ELITE :]
-    means = bench.evaluate([as_policy(tree) for tree in finalists], 30, "select").objective.mean(1)
+    finalists = list(dict.fromkeys(map(nodes, winners[-5 * ELITE :])))
+    means = trees.objective(finalists, range(30), "select").mean(axis=1)
     return finalists[int(means.argmin())], len(winners) // ELITE
 
 
@@ -87,9 +80,14 @@ def main(seconds=600, *rows):
     for variant in [VARIANTS[int(row) - 1] for row in rows] or VARIANTS:
         random.seed(1)
         bench = Bench(*job_shop(*variant), seed=1)
-        rival = best_textbook(bench)
-        tree, generations = evolve(bench, rival, float(seconds))
-        found = gain(*bench.evaluate([as_policy(tree), rival], 300, "test").objective)
+        rival, inputs = best_textbook(bench), inputs_of(bench)
+        trees = Trees(bench, inputs)
+        most_in_shop = int(2 * bench.evaluate([rival], 6, "tune").peak.max() + 20)
+        tree, generations = evolve(trees, toolbox_for(inputs), most_in_shop, float(seconds))
+        found = gain(
+            trees.objective([tree], range(300), "test")[0],
+            bench.evaluate([rival], 300, "test").objective[0],
+        )
         print(
             f"{variant}: {found.mean:.1%} over {rival.name}, {len(tree)} nodes, "
             f"{generations} generations",

@@ -1,0 +1,85 @@
+"""Runs expression trees as sequencing rules on the kernel, for genetic programming."""
+
+import threading
+
+import numpy as np
+
+from oarf.sim.decisions import Decision
+from oarf.sim.engine import NEVER, Engine
+from oarf.sim.kernel import layout as k
+from oarf.sim.kernel.compiled import compiled
+from oarf.sim.kernel.loop import advance
+from oarf.sim.kernel.state import tables_at
+from oarf.sim.packing.program import Ask, pack_program
+from oarf.sim.textbook import textbook
+
+OPERATORS = ("add", "sub", "mul", "div", "min", "max")
+ADD, SUB, MUL, DIV, MIN, MAX = range(-1, -7, -1)  # from 0 on, a node is an input's column
+DEEPEST = 32
+
+
+def _run_tree(address, nodes, stack):
+    s = tables_at(address)
+    while True:
+        status = advance(s, np.inf)
+        if status != k.DECISION:
+            return status
+        count, columns, top = s.run.count, s.program.columns, -1
+        for at in range(len(nodes)):
+            node = nodes[at]
+            top += 1 if node >= 0 else -1
+            for row in range(count):
+                if node >= 0:
+                    stack[top, row] = s.features[row * columns + node]
+                    continue
+                a, b = stack[top + 1, row], stack[top, row]
+                if node == ADD:
+                    stack[top, row] = a + b
+                elif node == SUB:
+                    stack[top, row] = a - b
+                elif node == MUL:
+                    stack[top, row] = a * b
+                elif node == DIV:
+                    stack[top, row] = a / b if b != 0 else 1.0
+                else:
+                    stack[top, row] = min(a, b) if node == MIN else max(a, b)
+        s.run.choice = 0
+        for row in range(1, count):
+            if stack[0, row] < stack[0, s.run.choice]:
+                s.run.choice = row
+
+
+run_tree = compiled(_run_tree, "int64(int64, int64[::1], float64[:, ::1])")
+
+
+class Trees:
+    """A tree is a list of nodes in prefix order: an operator's name, or an input's position."""
+
+    def __init__(self, bench, inputs):
+        asks = {Decision.SEQUENCING: Ask(tuple(inputs))}
+        self.program = pack_program(bench.shop, bench.measures, textbook("FIFO"), asks)
+        self.bench, self.own = bench, threading.local()
+
+    def objective(self, trees, runs, purpose, most_in_shop=NEVER):
+        """A row for each tree and a column for each run; infinite where the shop fills up."""
+        codes = [
+            np.array([-1 - OPERATORS.index(n) if n in OPERATORS else n for n in reversed(tree)])
+            for tree in trees
+        ]
+        jobs = [
+            (code, world, most_in_shop)
+            for world in (self.bench.worlds.get(purpose, run) for run in runs)
+            for code in codes
+        ]
+        found = self.bench.workers.executor.map(self._run, *zip(*jobs, strict=True))
+        return np.fromiter(found, float).reshape(len(runs), -1).T
+
+    def _run(self, code, world, most_in_shop):
+        if not hasattr(self.own, "engine"):
+            self.own.engine = Engine(world.shop, self.program)
+        engine, s = self.own.engine, self.own.engine.tables
+        engine.start(world)
+        s.program["most_in_shop"] = most_in_shop
+        while (status := run_tree(s.address, code, np.empty((DEEPEST, len(s.values))))) == k.FULL:
+            engine.make_room()
+        return s.terms["value"] @ self.bench.weights if status == k.DONE else np.inf
