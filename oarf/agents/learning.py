@@ -13,7 +13,6 @@ from oarf.agents import testing
 from oarf.agents.bench import Bench
 from oarf.agents.evidence import Evidence
 from oarf.agents.inputs import input_names
-from oarf.agents.outcomes import affordable_runs
 from oarf.agents.rivals import best_textbook, tuned
 from oarf.agents.search import search
 from oarf.agents.search.drafts import is_allowed
@@ -29,8 +28,8 @@ from oarf.sim.shop import Shop
 from oarf.sim.world import split_history
 
 METHODS = ("search", "fitted-q", "dqn", "double-dqn", "dueling-dqn", "ppo", "trpo")
-TESTING = 0.08  # of the time
-TEST_RUNS, FEWEST_TEST_RUNS, STEPS_TESTED = 300, 20, 6e6
+TESTING = 0.08  # of the progress shown
+LEAST_SEARCHING = 0.35  # of the time, however long the rivals and the test take
 TRAINING_ORDERS = 2500  # or this many for each ten machines; longer runs teach no more
 
 
@@ -64,10 +63,13 @@ def learn(
         base = Policy("", tuple(r for r in current.rules if r.decides not in learned_kinds)).over(
             rival
         )
-    left = (1 - TESTING) * settings.seconds - (time.monotonic() - started)
+    runs = settings.test_runs or testing.default_runs(unseen)
+    a_run = pilot.seconds * figures(unseen).steps / figures(training).steps
+    left = settings.seconds - (time.monotonic() - started)
+    left -= testing.EFFORT * runs * a_run / bench.workers.count
     task = Task(
         bench,
-        replace(settings, seconds=max(left, settings.seconds / 2, 0.1)),
+        replace(settings, seconds=max(left, LEAST_SEARCHING * settings.seconds, 0.1)),
         settings.decisions or kinds,
         base,
         tuple(_restricted(one, settings.inputs).over(base) for one in starts),
@@ -92,8 +94,7 @@ def learn(
     try:
         progress(1 - TESTING, "Testing on unseen runs")
         judge = Bench(unseen, objective, settings.seed, workers=workers)
-        runs = affordable_runs(unseen, STEPS_TESTED, TEST_RUNS, FEWEST_TEST_RUNS)
-        tested = testing.test(judge, learned, current, rival, settings.test_runs or runs, evidence)
+        tested = testing.test(judge, learned, current, rival, runs, evidence)
         notes = (settling_note(judge, learned.policy), _history_note(training, unseen))
         return learned.policy, replace(tested, notes=(*tested.notes, *filter(None, notes)))
     except KeyboardInterrupt:

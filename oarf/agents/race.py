@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Literal
 
@@ -13,6 +14,7 @@ from oarf.sim.rule import Policy
 
 STEPS_A_LOOK = 12_000
 MOST_RUNS_A_LOOK = 24
+LONG_RUN = 20_000  # steps; a longer run counts as several looks
 POOL = 500
 
 # Limits come first, with room to spare (safe) or without (exact); or a breach is only a handicap,
@@ -32,6 +34,8 @@ def runs_of(bench: Bench, first_look: int, looks: int) -> Sequence[int]:
     if not bench.is_random:
         return range(1)
     size = runs_a_look(bench)
+    if bench.steps_a_run > LONG_RUN:
+        return range(first_look, first_look + math.ceil(looks * LONG_RUN / bench.steps_a_run))
     if bench.steps_a_run > KEPT_UP_TO / 3:
         return range(first_look * size, (first_look + looks) * size)
     return [(first_look * size + at) % POOL for at in range(min(looks * size, POOL))]

@@ -13,8 +13,9 @@ from oarf.sim.rule import Policy, Rule
 from oarf.sim.shop import Shop
 from oarf.sim.textbook import DEFAULTS, TEXTBOOK, name_of
 
-# Looks, and how many go on: among all textbook rules, and among the settings of one.
+# Looks, and how many go on: among all textbook rules, in a hurry, and among the settings of one.
 ROUNDS = ((1, 40), (3, 16), (12, 5), (48, 1))
+HURRIED = ((1, 12), (6, 1))
 ONE_RULE = ((2, 12), (6, 4), (16, 1))
 
 
@@ -54,19 +55,20 @@ def tuned(bench: Bench, policy: Policy) -> Policy:
     return policy
 
 
-def best_textbook(bench: Bench) -> Policy:
+def best_textbook(bench: Bench, hurried: bool = False) -> Policy:
     """Choose the best rule for each kind of decision in turn, until a round changes nothing."""
     kinds = sorted(figures(bench.shop).decisions, key=lambda kind: kind != Decision.PRODUCTION)
     chosen = {kind: TEXTBOOK[DEFAULTS[kind]].settings()[0] for kind in kinds}
     settled: list[Decision] = []
-    for kind in kinds * 2:
+    rounds, turns = (HURRIED, kinds) if hurried else (ROUNDS, kinds * 2)
+    for kind in turns:
         if len(settled) == len(kinds):
             break
         options = [chosen[kind]]
         for rule in textbook_rules(bench.shop, kind):
             options += [one for one in TEXTBOOK[rule.textbook].settings() if one != chosen[kind]]
         policies = [combination([*(chosen | {kind: option}).values()]) for option in options]
-        best = race(bench, policies, ROUNDS, "tune", limits="exact")[0][0]
+        best = race(bench, policies, rounds, "tune", limits="exact")[0][0]
         settled = [*settled, kind] if best == 0 else [kind]
         chosen[kind] = options[best]
     return combination([*chosen.values()])

@@ -10,12 +10,19 @@ import numpy as np
 from oarf.agents import statistics
 from oarf.agents.bench import Bench, Scores
 from oarf.agents.evidence import Comparison, Estimate, Evidence, LimitCheck, Simpler, Verdict
-from oarf.agents.outcomes import limit_checks
+from oarf.agents.outcomes import affordable_runs, limit_checks
 from oarf.agents.task import Learned
 from oarf.sim.rule import Policy
+from oarf.sim.shop import Shop
 
-RUNS_FOR_SIMPLER = 100
+USUAL_RUNS, FEWEST_RUNS, MOST_STEPS = 300, 20, 6e6
+# The whole test takes about as long as this many runs of a textbook rule for each of its own.
+EFFORT = 8
 LEARNED, CURRENT, TEXTBOOK = range(3)
+
+
+def default_runs(shop: Shop) -> int:
+    return affordable_runs(shop, MOST_STEPS, USUAL_RUNS, FEWEST_RUNS)
 
 
 def test(
@@ -53,7 +60,7 @@ def test(
     if min(doubt) >= 2:
         verdict = "infeasible"
 
-    few = min(runs, RUNS_FOR_SIMPLER)
+    few = max(runs // 3, min(runs, FEWEST_RUNS))
     limits = checks[LEARNED]
     simpler: tuple[Simpler, ...] = ()
     if learned.unconstrained:

@@ -11,11 +11,10 @@ import numpy as np
 from oarf.agents import statistics
 from oarf.agents.bench import Bench, Scores
 from oarf.agents.evidence import Estimate, LimitCheck
-from oarf.agents.learning import halves as halves
-from oarf.agents.race import race
-from oarf.agents.rivals import combination, textbook_rules, tuned
-from oarf.agents.testing import estimator as estimator
-from oarf.agents.testing import limit_checks
+from oarf.agents.learning import halves
+from oarf.agents.outcomes import limit_checks
+from oarf.agents.rivals import best_textbook, combination, tuned
+from oarf.agents.testing import estimator
 from oarf.sim.decisions import Decision
 from oarf.sim.figures import figures
 from oarf.sim.objective import Measure, Objective
@@ -27,7 +26,6 @@ PURPOSE = "report"  # learning draws for other purposes, so it has seen none of 
 STEPS_A_RULE, QUICK_STEPS_A_RULE = 1_500_000, 300_000
 FEWEST_RUNS, MOST_RUNS = 5, 200
 RULE, TODAY, RIVAL = range(3)
-_SHORT_RACE, _SETTINGS_TRIED = ((1, 6), (6, 1)), 6
 _WELL_KNOWN = ("FIFO", "SPT", "WSPT", "PT+WINQ", "MWKR")
 _WELL_KNOWN_WITH_DUE_DATES = ("FIFO", "SPT", "WSPT", "EDD", "CR", "MOD", "ATC")
 
@@ -138,26 +136,12 @@ def study_of(
     """With no ``rival``, a short trial finds one; with no ``rule``, that is examined."""
     earlier, unseen = halves(shop)
     tuning = Bench(earlier, objective, seed)
-    today, rival = tuned(tuning, today), rival or _promising(tuning, today)
+    today, rival = tuned(tuning, today), rival or best_textbook(tuning, hurried=True)
     bench = Bench(unseen, objective, seed, measures=everyday_measures(shop))
     affordable = (QUICK_STEPS_A_RULE if quick else STEPS_A_RULE) / (bench.steps_a_run + 3000)
     runs = runs or int(np.clip(affordable, FEWEST_RUNS, MOST_RUNS))
     rule = tuned(tuning, rule.over(today)) if rule else rival
     return Study(bench, runs if bench.is_random else 1, rule, today, rival)
-
-
-def _promising(bench: Bench, today: Policy) -> Policy:
-    """A short search of the textbook rules; learning's own takes too long for a page."""
-    kinds = sorted(figures(bench.shop).decisions, key=lambda kind: kind != Decision.PRODUCTION)
-    chosen = {kind: TEXTBOOK[DEFAULTS[kind]].settings()[0] for kind in kinds}
-    chosen |= {r.decides: r for r in today.rules if r.textbook and not r.machines}
-    tried = _SETTINGS_TRIED if bench.is_random else None
-    for kind in kinds:
-        grids = (TEXTBOOK[rule.textbook].settings() for rule in textbook_rules(bench.shop, kind))
-        options = [chosen[kind], *(one for grid in grids for one in grid[:tried])]
-        policies = [combination([*(chosen | {kind: one}).values()]) for one in options]
-        chosen[kind] = options[race(bench, policies, _SHORT_RACE, "tune")[0][0]]
-    return combination([*chosen.values()])
 
 
 def same_rules(one: Policy, other: Policy) -> bool:

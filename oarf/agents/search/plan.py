@@ -15,7 +15,7 @@ from dataclasses import replace
 import numpy as np
 
 from oarf.agents.bench import Bench
-from oarf.agents.race import Strictness, race, runs_a_look, runs_of, violation
+from oarf.agents.race import Strictness, race, runs_of, violation
 from oarf.agents.search import shapes
 from oarf.agents.search.drafts import Drafts, Samples
 from oarf.agents.search.pruning import pruned, rounded, without_branch
@@ -25,7 +25,7 @@ from oarf.agents.statistics import saving
 from oarf.agents.task import Learned, Settings, Task
 from oarf.sim.rule import Policy
 
-EXPLORING = 0.8  # of the budget
+EXPLORING = 0.85  # of the budget
 CURVE_POINTS = 10
 SMALLER_SIZES = (12, 8, 4)
 FIRST_STEP, LATER_STEP = 0.7, 0.4
@@ -68,13 +68,14 @@ class _Search:
         self.snapshots = [(0, task.rival)]
         self.pressures = np.full(len(self.bench.objective.constraints), 0.3)
         self._sampled: dict[Policy, Samples] = {}
-        pilot = self.bench.evaluate([task.rival], 6 * runs_a_look(self.bench), "tune")
+        pilot = self.bench.evaluate([task.rival], runs_of(self.bench, 0, 6), "tune")
         self.most_in_shop = int(2 * pilot.peak.max() + 20)
 
     def samples(self, policy: Policy) -> Samples:
         if policy not in self._sampled:
             columns, machines = self.drafts.columns(policy), self.task.settings.machines
-            self._sampled = dict([*self._sampled.items()][-3:])
+            recent = [self.task.rival, *[*self._sampled][-3:]]
+            self._sampled = {one: kept for one, kept in self._sampled.items() if one in recent}
             self._sampled[policy] = take_samples(self.bench, policy, columns, machines)
         return self._sampled[policy]
 
@@ -111,10 +112,10 @@ class _Search:
     def largest(self, policy: Policy) -> int:
         return max((rule.size for rule in self.drafts.trees(policy)), default=0)
 
-    def cut(self, policy: Policy, size: int, tries: int = 4, looks: int = 12) -> Policy:
-        """Prune each tree to ``size``. A sample can misjudge a term, so several cuts are raced."""
+    def cuts(self, policy: Policy, size: int, tries: int = 3) -> list[Policy]:
+        """Ways to prune each tree to ``size``. A sample can misjudge a term, so they are raced."""
         if self.largest(policy) <= size:
-            return policy
+            return [policy]
         samples, options = self.samples(policy), []
         for attempt in range(tries + 1):
             option = policy
@@ -128,7 +129,7 @@ class _Search:
                 luck = self.rng if 0 < attempt < tries else None
                 option = shapes.with_rule(option, pruned(rule, sample, size, luck))
             options.append(option)
-        return self.best_of(options, looks)
+        return options
 
     def presentable(self, policy: Policy) -> Policy:
         """Round a policy. One that is fitted to fixed orders was searched in round numbers."""
@@ -152,7 +153,8 @@ class _Search:
         policy = self.best_of([policy, *self.drafts.waiting(policy, self.samples(policy))], 24)
         policy = yield from self.tune(policy, 2 * length, step)
         while (excess := self.largest(policy) - self.most_terms) > 0:
-            policy = self.cut(policy, self.most_terms + (excess // 2 if excess > 5 else 0))
+            size = self.most_terms + (excess // 2 if excess > 5 else 0)
+            policy = self.best_of(self.cuts(policy, size), 12)
             policy = yield from self.tune(policy, length, LATER_STEP)
         return (yield from self.tune(policy, 3 * length, LATER_STEP))
 
@@ -189,7 +191,7 @@ class _Search:
         explored, latest = self.runs, self.tuner.policy()
         budget = budget or math.ceil(explored / EXPLORING)
         if task.stop.is_set():
-            best = self.champion or self.cut(latest, self.most_terms, tries=0)
+            best = self.champion or self.cuts(latest, self.most_terms, tries=0)[0]
             return Learned(self.presentable(best), budget)
         curve = self.curve([*self.snapshots, (explored, latest)])
         rest = explored * (1 - EXPLORING) / EXPLORING
@@ -230,7 +232,7 @@ class _Search:
         """Return the best policy and ever smaller versions of it, all rounded."""
         looks = self._looks(runs / 12, 2)
         if self.largest(latest) > self.most_terms:
-            latest = self.cut(latest, self.most_terms, looks=min(looks, 12))
+            latest = self.best_of(self.cuts(latest, self.most_terms), min(looks, 12))
             latest = _finish(self.tune_for(latest, runs / 5, LATER_STEP))
         proven = [one for one in self.proven if self.largest(one) <= self.most_terms]
         finalists = [*proven, self.presentable(latest)]
@@ -240,7 +242,8 @@ class _Search:
         for number, size in enumerate(SMALLER_SIZES):
             if size < self.largest(ladder[-1]) and not self.task.stop.is_set():
                 self.task.progress(EXPLORING + (1 - EXPLORING) * number / 4, "Simplifying")
-                smaller = self.cut(ladder[-1], size, looks=min(looks, 12))
+                cuts = [*self.cuts(ladder[-1], size), self.imitation(size)]
+                smaller = self.best_of(cuts, min(looks, 12))
                 tuned = _finish(self.tune_for(smaller, runs / 6, LATER_STEP))
                 ladder.append(self.presentable(tuned))
         return ladder
@@ -252,22 +255,24 @@ class _Search:
             yield shapes.with_rule(policy, rival.rule(tree.decides) or tree)
             yield shapes.with_rule(rival, trees[0])
 
-    def plainest(self) -> Policy:
-        """Where a textbook rule of one term cannot be beaten, this is that rule."""
-        plainest, samples = self.task.rival, self.samples(self.task.rival)
+    def imitation(self, size: int) -> Policy:
+        """The best textbook rules as scores of so many terms."""
+        policy, samples = self.task.rival, self.samples(self.task.rival)
         for kind, rule in self.drafts.copies(samples).items():
-            plainest = shapes.with_rule(plainest, pruned(rule, samples[kind], 1))
-        return self.presentable(plainest)
+            policy = shapes.with_rule(policy, pruned(rule, samples[kind], size))
+        return policy
 
     def _looks(self, runs: float, policies: int) -> int:
-        return int(np.clip(runs / policies / runs_a_look(self.bench), 3, 200))
+        a_look = len(runs_of(self.bench, 0, 10)) / 10 if self.bench.is_random else 1
+        return int(np.clip(runs / policies / a_look, 3, 200))
 
     def select(self, ladder: list[Policy], runs: float) -> Policy:
         """Take the smallest rule within noise of the best; the rival only if it clearly wins."""
         if self.task.stop.is_set():
             return ladder[0]
         self.task.progress(0.97, "Selecting")
-        ladder = [*dict.fromkeys([*ladder, *self.with_fewer_trees(ladder[0]), self.plainest()])]
+        plainest = self.presentable(self.imitation(1))  # where nothing beats SPT, this is SPT
+        ladder = [*dict.fromkeys([*ladder, *self.with_fewer_trees(ladder[0]), plainest])]
         bench, policies = self.bench, [*ladder, self.task.rival]
         looks = max(self._looks(runs / 5, len(policies)), 20)
         scores = bench.evaluate(policies, runs_of(bench, 0, looks), "select")

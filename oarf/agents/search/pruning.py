@@ -10,6 +10,8 @@ from oarf.agents.search import shapes
 from oarf.agents.search.sample import Sample
 from oarf.sim.rule import Branch, Condition, Rule, Term
 
+TRIED = 6  # of the terms that seem least needed
+
 
 def pruned(rule: Rule, sample: Sample, size: int, luck: np.random.Generator | None = None) -> Rule:
     """Cut a rule down to ``size`` terms. With ``luck``, close calls go either way."""
@@ -20,21 +22,32 @@ def pruned(rule: Rule, sample: Sample, size: int, luck: np.random.Generator | No
     # Conditions are worth keeping only if each branch still gets a term.
     if rule.size - is_term.sum() + len(rule.branches) > size and len(rule.branches) > 1:
         return pruned(without_branch(rule, sample), sample, size, luck)
-    design = sample.design(rule)
-    scores = design @ weights
-    information = sample.sensitivity(design, scores * sample.sharpness(scores))
-    information += np.diag(0.01 * np.diag(information) + 1e-12)
-    bias = np.exp(luck.normal(0, 1, len(weights))) if luck else np.ones(len(weights))
+    design, sample = sample.design(rule), sample.balanced(rule)
+    sharpness = sample.sharpness(design @ weights)
+    weights *= sharpness
+    wanted = sample.chances(design @ weights)
+    bias = np.exp(luck.normal(0, 0.7, len(weights))) if luck else np.ones(len(weights))
     keep = np.ones(len(weights), bool)
     for _ in range(rule.size - size):
-        # The optimal brain surgeon: the loss from zeroing one weight when the others may adjust.
         rows = np.flatnonzero(keep)
-        inverse = np.linalg.inv(information[np.ix_(rows, rows)])
-        loss = np.where(is_term[rows], bias[rows] * weights[rows] ** 2 / np.diag(inverse), np.inf)
-        at = int(loss.argmin())
-        weights[rows] -= weights[rows[at]] / inverse[at, at] * inverse[at]
-        keep[rows[at]] = False
-    return shapes.without(shapes.with_weights(rule, weights, keep), set())
+        options, estimates = _each_zeroed(sample, design[:, rows], weights[rows])
+        likely = [at for at in np.argsort(bias[rows] * estimates) if is_term[rows[at]]][:TRIED]
+        # The estimate misses a term that is so strong that none of its choices is close.
+        losses = [sample.divergence(wanted, design[:, rows] @ options[at]) for at in likely]
+        at = likely[np.argmin(bias[rows[likely]] * losses)]
+        weights[rows], keep[rows[at]] = options[at], False
+        weights[keep] = sample.refitted(design[:, keep], weights[keep], wanted)
+    return shapes.without(shapes.with_weights(rule, weights / sharpness, keep), set())
+
+
+def _each_zeroed(
+    sample: Sample, design: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The optimal brain surgeon: for each weight, the others making up for it, and the loss."""
+    information = sample.sensitivity(design, design @ weights)
+    inverse = np.linalg.inv(information + np.diag(0.01 * np.diag(information) + 1e-12))
+    pull = weights / np.diag(inverse)
+    return weights - pull[:, None] * inverse, pull * weights
 
 
 def without_branch(rule: Rule, sample: Sample) -> Rule:

@@ -8,7 +8,7 @@ simulating.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,6 +35,7 @@ class Sample:
     columns: dict[Column, np.ndarray]
     first: np.ndarray
     decision: np.ndarray
+    stress: np.ndarray | float = 1.0  # how much each row's decision counts
 
     def centred(self, values: np.ndarray, chance: np.ndarray) -> np.ndarray:
         means = np.add.reduceat(values * chance[:, None], self.first)
@@ -64,6 +65,16 @@ class Sample:
                 met &= (condition.at_least <= total) & (total < condition.below)
         return met
 
+    def balanced(self, rule: Rule) -> Sample:
+        """The sample with every branch counting alike. A rare one is there because it matters."""
+        branch = np.argmax([self.meets(one) for one in rule.branches], axis=0)
+        first = np.minimum.reduceat(branch, self.first)
+        # A branch's terms are put to the test only where it has several of the candidates.
+        contested = np.add.reduceat(branch == first[self.decision], self.first) > 1
+        kind = np.where(contested, first, len(rule.branches))
+        stress = 1 / (np.bincount(kind)[kind] + 10.0)
+        return replace(self, stress=(stress / stress.mean())[self.decision])
+
     def design(self, rule: Rule) -> np.ndarray:
         """The matrix that turns a rule's weights (see ``shapes.weights``) into scores."""
         left, columns = np.ones(len(self.decision), bool), []
@@ -83,7 +94,21 @@ class Sample:
         """Fisher's information: how much each pair of weights moves the choices."""
         chance = self.chances(scores)
         centred = self.centred(design, chance)
-        return (centred.T * chance) @ centred / len(self.first)
+        return (centred.T * (chance * self.stress)) @ centred / len(self.first)
+
+    def divergence(self, wanted: np.ndarray, scores: np.ndarray) -> float:
+        """How far the chances under these scores are from those that are ``wanted``."""
+        ratios = (wanted + 1e-300) / (self.chances(scores) + 1e-300)
+        return float((wanted * self.stress) @ np.log(ratios)) / len(self.first)
+
+    def refitted(self, design: np.ndarray, weights: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        """Weights near these that come closer to the ``wanted`` chances, by one Newton step."""
+        scores = design @ weights
+        slope = design.T @ (self.stress * (wanted - self.chances(scores))) / len(self.first)
+        information = self.sensitivity(design, scores)
+        step = np.linalg.solve(information + np.diag(0.01 * np.diag(information) + 1e-6), slope)
+        tries = [weights - share * step for share in (0, 0.2, 1)]
+        return min(tries, key=lambda one: self.divergence(wanted, design @ one))
 
     def imitation(self, design: np.ndarray, shrink: float = 0.02) -> np.ndarray:
         """The weights under which the choices that were made are likeliest, by Newton's method."""
