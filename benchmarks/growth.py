@@ -3,16 +3,14 @@
 Name cases to run those alone.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from benchmarks import timing
 from oarf.ontologies.examples import EXAMPLES
 
 MACHINES = 1000
@@ -69,14 +67,6 @@ def table(orders, folder):
 CASES = {case.__name__: case for case in (generated, disturbed, table)}
 
 
-def measured(*words):
-    started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "oarf", *words], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-
 def main():
     for name in sys.argv[1:] or CASES:
         times = []
@@ -84,7 +74,7 @@ def main():
             with tempfile.TemporaryDirectory() as folder:
                 shop = Path(folder, "shop.ttl")
                 shop.write_text(CASES[name](orders, Path(folder)))
-                wall, cpu, memory = measured("simulate", shop, "--rule", "SPT", "--runs", "1")
+                wall, cpu, memory = timing.command("simulate", shop, "--rule", "SPT", "--runs", "1")
             times.append(cpu)
             print(f"{name}, {orders:,} orders: {wall:.1f} s, {cpu:.1f} CPU s, {memory:.0f} MB")
         print(f"{name}: ten times the orders take {times[1] / times[0]:.1f} times the CPU time")

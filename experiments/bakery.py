@@ -21,8 +21,8 @@ from experiments.common import (
     table,
     trained,
 )
-from oarf.agents.extraction import PURITIES, ROUNDS, Extraction, smallest_good
 from oarf.agents.neural.agent import Agent
+from oarf.agents.neural.extraction import PURITIES, ROUNDS, Extraction, smallest_good
 from oarf.agents.rivals import tuned
 from oarf.agents.search import refine
 from oarf.sim.decisions import Decision

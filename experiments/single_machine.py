@@ -31,7 +31,7 @@ from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.candidates import Candidates
 from oarf.agents.neural.environment import Environment
 from oarf.agents.neural.q_learning import QLearner
-from oarf.agents.neural.rewards import Reward
+from oarf.agents.neural.rewards import TrainingReward
 from oarf.agents.neural.scorer import Scorer
 from oarf.agents.neural.training import seeded
 from oarf.sim.decisions import Decision
@@ -127,7 +127,7 @@ class PaperEnvironment(Environment):
 
     def __init__(self, bench: Bench, agent: Agent, case: str) -> None:
         self.case = case
-        reward = Reward("accruing", (Cost(REWARDS[CASES[case][2]]),))
+        reward = TrainingReward("accruing", (Cost(REWARDS[CASES[case][2]]),))
         super().__init__(bench, agent, Decision.SEQUENCING, ASK, reward, by_time=False)
         self.use_scales(self.scales | {"deviation": self.scales["deviation"] * np.inf})
 

@@ -6,11 +6,13 @@ from collections.abc import Collection
 
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
-from oarf.sim.figures import figures
+from oarf.sim.figures import figures, numeric_attributes
+from oarf.sim.naming import spelling
 from oarf.sim.objective import Objective
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import Input
 from oarf.sim.shop import Shop
+from oarf.words import rounded
 
 LOG, ABOVE, BELOW, PLAIN = "Log", "LogOnePlus", "LogOnePlusNegative", "Identity"
 
@@ -173,22 +175,11 @@ def _is_by_candidate(name: str, attributes: Collection[str]) -> bool:
 def scaled_input(shop: Shop, name: str, transform: str) -> Input:
     """Times are taken in units of a mean step."""
     is_time = name in PROPERTIES and PROPERTIES[name].unit == "time"
-    return Input(name, transform, float(f"{figures(shop).mean_step:.2g}") if is_time else 1.0)
-
-
-def numeric_attributes(shop: Shop) -> list[str]:
-    if shop.orders is not None:
-        return [name for name, column in shop.orders.attributes.items() if column.dtype.kind == "f"]
-    stated = (pair for product in shop.products for pair in product.attributes)
-    return list(dict.fromkeys(name for name, value in stated if not isinstance(value, str)))
+    return Input(name, transform, rounded(figures(shop).mean_step, 2) if is_time else 1.0)
 
 
 def input_names(shop: Shop, names: Collection[str]) -> tuple[str, ...]:
     """Match what a user typed, such as ``work_remaining``, to properties and attributes."""
-
-    def spelling(name: str) -> str:
-        return "".join(filter(str.isalnum, name.lower()))
-
     known = {spelling(name): name for name in (*numeric_attributes(shop), *PROPERTIES)}
     for name in names:
         if spelling(name) not in known:

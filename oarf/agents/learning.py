@@ -18,10 +18,12 @@ from oarf.agents.search import search
 from oarf.agents.search.drafts import is_allowed
 from oarf.agents.search.shapes import without
 from oarf.agents.settling import settling_note
+from oarf.agents.shipped import weight_of
 from oarf.agents.task import Method, Progress, Settings, Task
 from oarf.agents.workers import Workers
-from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.errors import OarfError
 from oarf.sim.figures import figures
+from oarf.sim.naming import known
 from oarf.sim.objective import Objective
 from oarf.sim.rule import Membership, Policy
 from oarf.sim.shop import Shop
@@ -95,19 +97,18 @@ def learn(
         progress(1 - TESTING, "Testing on unseen runs")
         judge = Bench(unseen, objective, settings.seed, workers=workers)
         tested = testing.test(judge, learned, current, rival, runs, evidence)
-        notes = (settling_note(judge, learned.policy), _history_note(training, unseen))
+        notes = (
+            settling_note(judge, learned.policy),
+            _history_note(training, unseen),
+            _weight_note(objective),
+        )
         return learned.policy, replace(tested, notes=(*tested.notes, *filter(None, notes)))
     except KeyboardInterrupt:
         return learned.policy, evidence
 
 
 def find_method(name: str) -> Method:
-    if name not in METHODS:
-        raise OarfError(
-            f"There is no method {name!r}.{did_you_mean(name, METHODS)} "
-            f"Use one of: {', '.join(METHODS)}."
-        )
-    if name == "search":
+    if known(name, "method", METHODS) == "search":
         return search
     from oarf.agents import neural
 
@@ -131,6 +132,15 @@ def _history_note(training: Shop, unseen: Shop) -> str | None:
         f"The rule was learned on the earlier {len(training.orders):,} orders of the history and "
         f"tested on the later {len(unseen.orders):,}, both resampled. The intervals show how much "
         "the gain varies from one such period to another."
+    )
+
+
+def _weight_note(objective: Objective) -> str | None:
+    if (weight := weight_of(objective)) in ("", "OrderWeight"):
+        return None
+    return (
+        f"The textbook rules weigh orders by OrderWeight and cannot read {weight}, which explains "
+        "part of the gain. To give them the same chance, make it the orders' weight."
     )
 
 

@@ -54,7 +54,7 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Ranking:
+class Standings:
     """Rules on the same runs, best first; those that break a limit come after those that do not."""
 
     seed: int
@@ -150,7 +150,7 @@ def _over_the_makespan(
     return whole | ({"total_setup_time": scores.set_up[0]} if "total_setup_time" in raw else {})
 
 
-def ranking(bench: Bench, names: Sequence[str], scores: Scores, current: str) -> Ranking:
+def standings(bench: Bench, names: Sequence[str], scores: Scores, current: str) -> Standings:
     objective, is_random = scores.objective, bench.is_random
     checks = [limit_checks(bench, scores, row) for row in range(len(names))]
     order = sorted(
@@ -162,7 +162,7 @@ def ranking(bench: Bench, names: Sequence[str], scores: Scores, current: str) ->
         ),
     )
     today = objective[names.index(current)] if current in names else None
-    return Ranking(
+    return Standings(
         bench.seed,
         objective.shape[1],
         current,

@@ -6,30 +6,43 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
 
+from oarf.agents.records import as_record, from_record
+from oarf.files import write_text
 from oarf.sim.decisions import Decision
 from oarf.sim.figures import figures
 from oarf.sim.objective import Objective
+from oarf.sim.packing.world import order_attribute
 from oarf.sim.properties import PROPERTIES
-from oarf.sim.rule import Branch, Condition, Input, Policy, Rule, Term
+from oarf.sim.rule import Branch, Condition, Input, Policy, Term
 from oarf.sim.shop import Shop
+from oarf.sim.world import draw
+from oarf.words import rounded
 
 FOLDER = Path(__file__).with_name("rules")
+FORMAT_VERSION = 1
 
 
-def shipped(name: str, shop: Shop) -> Policy:
-    typical = figures(shop)
-    step, weight = (float(f"{x:.2g}") or 1.0 for x in (typical.mean_step, typical.mean_weight))
-    return rescaled(read(name), step, weight)
+def shipped(name: str, shop: Shop, weighted_by: str = "OrderWeight") -> Policy:
+    """A rule for this shop's times, which reads ``weighted_by`` as the orders' weight."""
+    typical, weight = figures(shop), figures(shop).mean_weight
+    if weighted_by != "OrderWeight":
+        weight = float(order_attribute(draw(shop).orders, weighted_by).mean())
+    step, weight = (rounded(abs(x), 2) or 1.0 for x in (typical.mean_step, weight))
+    return rescaled(read(name), step, weight, weighted_by)
 
 
 def for_makespan(shop: Shop) -> Policy:
     flexible = Decision.ROUTING in figures(shop).decisions
     return shipped("flexible-makespan" if flexible else "makespan", shop)
+
+
+def weight_of(objective: Objective) -> str:
+    """What the first weighted measure counts each order by."""
+    return next((one.weighted_by for one in objective.measures if one.weighted_by), "")
 
 
 def suited_to(shop: Shop, objective: Objective) -> list[Policy]:
@@ -43,21 +56,25 @@ def suited_to(shop: Shop, objective: Objective) -> list[Policy]:
         elif measure.about in ("FlowTime", "WaitingTime", "WorkInProgress", "Lateness"):
             names += [] if measure.is_maximum else ["flow-time"]
     usable = [name for name in names if figures(shop).has_due_dates or name == "flow-time"]
-    found = [shipped(name, shop) for name in dict.fromkeys(usable)]
+    found = [
+        shipped(name, shop, weight_of(objective) or "OrderWeight") for name in dict.fromkeys(usable)
+    ]
     if any(cost.measure.about == "Makespan" for cost in objective.costs):
         found.append(for_makespan(shop))
     return found
 
 
-def rescaled(policy: Policy, time: float, weight: float) -> Policy:
+def rescaled(
+    policy: Policy, time: float, weight: float, weighted_by: str = "OrderWeight"
+) -> Policy:
     """The same policy for a shop whose times and weights are so many times as large."""
 
     def longer(value: float, factor: float = time) -> float:
-        return float(f"{value * factor:.6g}")
+        return rounded(value * factor, 6)
 
     def scaled(one: Input) -> Input:
         if one.about == "OrderWeight":
-            return replace(one, scale=longer(one.scale, weight))
+            return replace(one, about=weighted_by, scale=longer(one.scale, weight))
         return (
             replace(one, scale=longer(one.scale)) if PROPERTIES[one.about].unit == "time" else one
         )
@@ -81,28 +98,11 @@ def rescaled(policy: Policy, time: float, weight: float) -> Policy:
 
 
 def write(name: str, policy: Policy) -> None:
-    FOLDER.mkdir(exist_ok=True)
-    text = json.dumps([asdict(rule) for rule in policy.rules], indent=1)
-    (FOLDER / f"{name}.json").write_text(text + "\n", encoding="utf-8")
+    record = {"formatVersion": FORMAT_VERSION, "rules": as_record(policy.rules)}
+    write_text(FOLDER / f"{name}.json", json.dumps(record, indent=1) + "\n")
 
 
 @cache
 def read(name: str) -> Policy:
-    def terms(rows: list[dict[str, Any]]) -> tuple[Term, ...]:
-        return tuple(Term(row["coefficient"], Input(**row["input"])) for row in rows)
-
-    def branch(row: dict[str, Any]) -> Branch:
-        sums = (Condition(**one | {"terms": terms(one["terms"])}) for one in row["conditions"])
-        return Branch(terms(row["terms"]), row["constant"], tuple(sums))
-
-    rules = (
-        Rule(
-            Decision(row["decides"]),
-            tuple(map(branch, row["branches"])),
-            row["textbook"],
-            tuple(row["parameters"]),
-            row["waits_up_to"],
-        )
-        for row in json.loads((FOLDER / f"{name}.json").read_text(encoding="utf-8"))
-    )
-    return Policy(f"the shipped {name} rule", tuple(rules))
+    record = json.loads((FOLDER / f"{name}.json").read_text(encoding="utf-8"))
+    return Policy(f"the shipped {name} rule", from_record(record["rules"]))

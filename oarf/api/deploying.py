@@ -114,7 +114,7 @@ class Deploying(Base):
 
     def _plan(self, rule: str | None, decision: str) -> Plan:
         from oarf.plant.export.plan import plan_for
-        from oarf.sim.hosts.naming import kind_of
+        from oarf.sim.naming import kind_of
 
         policy = self.policy(rule or self._recommended()).over(self.current)
         plan = plan_for(self.shop, policy, kind_of(decision))

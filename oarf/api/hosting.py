@@ -42,7 +42,7 @@ class Hosting(Adapting):
     ) -> Dispatcher:
         """A rule for a model of your own to call. With ``machine``, the one that decides there."""
         from oarf.sim.hosts.dispatcher import Dispatcher, rule_for
-        from oarf.sim.hosts.naming import kind_of
+        from oarf.sim.naming import kind_of
 
         policy = self.policy(rule).over(self.current)
         return Dispatcher(rule_for(self.shop, policy, kind_of(decides), machine), seed)

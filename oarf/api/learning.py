@@ -11,12 +11,11 @@ from typing import TYPE_CHECKING, Any
 from oarf.api.reporting import Reporting
 from oarf.api.verifying import Verifying
 from oarf.files import require_writable
-from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.errors import OarfError
 
 if TYPE_CHECKING:
     from oarf.agents.evidence import Evidence
     from oarf.agents.task import Progress
-    from oarf.sim.decisions import Decision
     from oarf.sim.rule import Policy
 
 log = logging.getLogger(__name__)
@@ -60,6 +59,7 @@ class Learning(Reporting, Verifying):
         from oarf.agents.learning import learn
         from oarf.agents.task import Settings
         from oarf.agents.workers import workers_at
+        from oarf.sim.naming import kind_of
         from oarf.sim.wording import policy_text
 
         if method == "search" and options:
@@ -78,7 +78,7 @@ class Learning(Reporting, Verifying):
             test_runs,
             most_terms,
             tuple(inputs),
-            tuple(map(_decision, decisions)),
+            tuple(map(kind_of, decisions)),
             tuple(machines),
             options,
         )
@@ -122,15 +122,3 @@ class Learning(Reporting, Verifying):
                     starts.append(stored)
         mined = self.mined_policy
         return [*dict.fromkeys([*starts, *filter(None, [mined])])]
-
-
-def _decision(name: str) -> Decision:
-    from oarf.sim.decisions import Decision
-
-    known = [kind.term for kind in Decision]
-    if name.title() not in known:
-        raise OarfError(
-            f"There is no kind of decision {name!r}.{did_you_mean(name, known)} "
-            f"Use one of: {', '.join(known)}."
-        )
-    return Decision[name.upper()]

@@ -14,7 +14,7 @@ from oarf.sim.errors import OarfError
 
 if TYPE_CHECKING:
     from oarf.agents.bench import Bench, Scores
-    from oarf.agents.outcomes import Outcome, Ranking
+    from oarf.agents.outcomes import Outcome, Standings
     from oarf.sim.rule import Policy
     from oarf.sim.schedule import Schedule
     from oarf.sim.shop import Shop
@@ -101,13 +101,13 @@ class Simulating(Adapting):
         runs: int | None = None,
         seed: int = 0,
         cluster: str | None = None,
-    ) -> Ranking:
+    ) -> Standings:
         """Rank rules on the same runs, 100 by default.
 
         With no ``rules``: the current one, the shop's own, and every textbook rule.
         """
         from oarf.agents.bench import Bench
-        from oarf.agents.outcomes import affordable_runs, ranking
+        from oarf.agents.outcomes import affordable_runs, standings
         from oarf.agents.workers import workers_at
 
         if orders is not None:
@@ -132,7 +132,7 @@ class Simulating(Adapting):
                 own = saved_agent(self.path, shop).evaluate(bench, runs, "simulate")
                 names, scores = [*names, NETWORK], scores.above(own) if scores else own
         assert scores
-        return ranking(bench, names, scores, current.name)
+        return standings(bench, names, scores, current.name)
 
     def solve(
         self,

@@ -8,7 +8,7 @@ from pathlib import Path
 from oarf.api.outputs import refuse_existing
 from oarf.files import write_text
 from oarf.ontologies.examples import EXAMPLES
-from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.naming import known
 
 log = logging.getLogger(__name__)
 
@@ -27,12 +27,7 @@ _CATALOG_TEXT = """\
 def init(folder: Path | str, example: str = DEFAULT_EXAMPLE) -> list[Path]:
     """Write an example into ``folder``, and return the new files, the one to open first."""
     folder = Path(folder)
-    if example not in EXAMPLE_NAMES:
-        raise OarfError(
-            f"There is no example {example!r}.{did_you_mean(example, EXAMPLE_NAMES)} "
-            f"Use one of: {', '.join(EXAMPLE_NAMES)}."
-        )
-    if example == LOG_EXAMPLE:
+    if known(example, "example", EXAMPLE_NAMES) == LOG_EXAMPLE:
         from oarf.plant.made_up import write_log
 
         refuse_existing(folder / "log.csv")

@@ -15,10 +15,11 @@ _DEFAULTS = {
     "due": pl.lit(np.inf),
     "weight": pl.lit(1.0),
     "quantity": pl.lit(1.0),
-    "product": pl.lit(None, pl.String),
-    "source": pl.lit(None, pl.String),
-    "running_on": pl.lit(None, pl.String),
-    "needs": pl.lit(None, pl.String),
+    "product": pl.lit(None),
+    "source": pl.lit(None),
+    "running_on": pl.lit(None),
+    "family": pl.col("product"),
+    "needs": pl.lit(None),
     "planned": pl.col("duration"),
 }
 
@@ -34,13 +35,11 @@ def orders_from(frame: pl.DataFrame, attributes: Mapping[str, np.ndarray] | None
     ``order``, ``step``, ``resource`` and ``duration`` are needed. An order's first row speaks for
     it, and ``attributes`` have one entry an order.
     """
-    for name, default in [*_DEFAULTS.items(), ("family", pl.col("product"))]:
-        filled = pl.col(name).fill_null(default) if name in frame.columns else default
-        frame = frame.with_columns(filled.alias(name))
     new_order = starts(frame["order"])
     new_step = new_order | starts(frame["step"])
-    orders = frame.select(*ORDER_COLUMNS[1:], "order").filter(new_order)
-    steps = frame.select(STEP_COLUMNS).filter(new_step)
+
+    orders = _filled(frame.filter(new_order), *ORDER_COLUMNS[1:], "order")
+    steps = _filled(frame if new_step.all() else frame.filter(new_step), *STEP_COLUMNS)
     named = [
         *(orders[name] for name in ("product", "source", "running_on")),
         *(steps[name] for name in STEP_COLUMNS),
@@ -48,27 +47,43 @@ def orders_from(frame: pl.DataFrame, attributes: Mapping[str, np.ndarray] | None
     ]
     words, columns = encoded(named)
     numbers = {name: orders[name] for name in ("release", "due", "weight", "quantity")}
-    numbers |= {"planned": frame["planned"], "actual": frame["duration"]}
+    numbers |= {"planned": _filled(frame, "planned")["planned"], "actual": frame["duration"]}
     return Orders(
         words=words,
         name=orders["order"].to_numpy(),
-        first_step=np.append(np.flatnonzero(new_order[new_step]), len(steps)),
-        first_alternative=np.append(np.flatnonzero(new_step), len(frame)),
+        first_step=np.flatnonzero(np.append(new_order[new_step], True)),
+        first_alternative=np.flatnonzero(np.append(new_step, True)).astype(np.int32),
         attributes=attributes or {},
         stated=None,
         **columns,
-        **{name: column.cast(float).to_numpy(writable=True) for name, column in numbers.items()},
+        **{name: column.cast(float).to_numpy() for name, column in numbers.items()},
     )
+
+
+def _filled(frame: pl.DataFrame, *names: str) -> pl.DataFrame:
+    """The named columns, with the defaults for what is left out."""
+
+    def column(name: str) -> pl.Expr:
+        if name not in _DEFAULTS:
+            return pl.col(name)
+        default = column("product") if name == "family" else _DEFAULTS[name]
+        return pl.col(name).fill_null(default) if name in frame.columns else default
+
+    return frame.with_columns(column(name).alias(name) for name in names).select(names)
 
 
 def encoded(
     columns: Sequence[pl.Series], known: Sequence[str] = ()
 ) -> tuple[tuple[str, ...], dict[str, Any]]:
     """Return the ``known`` words and those of the columns, and each column as indices of them."""
-    words = [pl.Series(known, dtype=pl.String), *(c.unique(maintain_order=True) for c in columns)]
+    used = [column for column in columns if column.count()]
+    words = [pl.Series(known, dtype=pl.String), *(c.unique(maintain_order=True) for c in used)]
     kind = pl.Enum(pl.concat(words).drop_nulls().unique(maintain_order=True))
-    codes = (column.cast(kind).to_physical().cast(pl.Int32).fill_null(NONE) for column in columns)
-    return tuple(kind.categories), {column.name: column.to_numpy(writable=True) for column in codes}
+    codes = {column.name: np.broadcast_to(np.int32(NONE), len(column)) for column in columns}
+    for column in used:
+        numbers = column.cast(kind).to_physical().cast(pl.Int32).fill_null(NONE)
+        codes[column.name] = numbers.to_numpy()
+    return tuple(kind.categories), codes
 
 
 def texts(values: np.ndarray | tuple[str, ...] | list[str], at: np.ndarray) -> pl.Series:
@@ -99,7 +114,6 @@ def frame_of(orders: Orders) -> pl.DataFrame:
         }
     )
     usual = {name: _DEFAULTS[name] for name in _DEFAULTS.keys() - {"release", "due", "weight"}}
-    usual["family"] = pl.col("product")
     same = frame.select(pl.col(name).eq_missing(value).all() for name, value in usual.items())
     frame = frame.drop(name for name in usual if same[name].item())
     return frame.with_columns(

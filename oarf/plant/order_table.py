@@ -13,10 +13,11 @@ import polars as pl
 
 from oarf.files import replacing
 from oarf.plant.order_frames import encoded, frame_of, orders_from, starts
-from oarf.plant.tables import Clock, Table, TableOptions, read_table
+from oarf.plant.tables import Table, TableOptions, read_table
 from oarf.plant.tables.moments import monday_before, read_times
 from oarf.plant.tables.roles import key_of, words_of
 from oarf.plant.tables.spellings import SERIALS
+from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.orders import Orders
 from oarf.sim.routing import route_orders
@@ -52,6 +53,7 @@ def read_orders(
     else:
         require_order_values(table, frame, "weight", "quantity")
         frame = frame.with_columns(*step_rows(table, shop), *step_durations(table, shop.time_unit))
+        table = table.forgetting(*TIMES, "duration", "planned", "actual")
         frame = in_route_order(table, frame)
         make = partial(orders_from, frame)
     own = attributes_of(table, frame, declared)
@@ -90,10 +92,19 @@ def order_rows(table: Table, times: Mapping[str, np.ndarray]) -> pl.DataFrame:
     for role in filter(table.has, ("product", "source", "running_on")):
         columns[role] = table.text(role, blank=True)
     frame = pl.DataFrame(columns).with_row_index("row")
-    frame = frame.with_columns(first_row=pl.col("row").first().over("order"))
-    frame = frame.with_columns(_agreed(table, frame, role, "order") for role in list(columns)[1:])
+    frame = frame.with_columns(first_row=_first_rows(frame["order"]))
+    for role in list(columns)[1:]:
+        frame = frame.with_columns(_agreed(table, frame, role, "order"))
     require_order_values(table, frame, "release")
     return frame
+
+
+def _first_rows(order: pl.Series) -> pl.Series:
+    """An order's rows mostly stand together, so only the head of each stretch is looked up."""
+    is_head = starts(order)
+    heads = pl.DataFrame({"order": order.filter(is_head), "row": pl.Series(is_head).arg_true()})
+    first = heads.select(pl.col("row").first().over("order")).to_series()
+    return first.gather(is_head.cumsum(dtype=np.uint32) - 1)
 
 
 def require_order_values(table: Table, frame: pl.DataFrame, *roles: str) -> None:
@@ -114,6 +125,8 @@ def refuse_repeats(table: Table) -> None:
 
 def _agreed(table: Table, frame: pl.DataFrame, role: str, owner: str) -> pl.Series:
     """Spread what one row says to the other rows of its order or step."""
+    if frame[role].gather(frame["first_row"]).equals(frame[role]):
+        return frame[role]
     among = ["first_row"] if owner == "order" else ["first_row", "step"]
     said = frame.select(pl.col(role).first(ignore_nulls=True).over(among)).to_series()
     table.refuse(
@@ -145,7 +158,8 @@ def step_rows(table: Table, shop: Shop | None = None) -> list[pl.Series]:
 
 def step_names(cells: pl.Series) -> pl.Series:
     """A spreadsheet writes the step 10 as 10.0."""
-    return cells.str.replace(r"^(\d+)[.,]0+$", "${1}")
+    names = cells.str.replace(r"^(\d+)[.,]0+$", "${1}")
+    return cells if names.equals(cells) else names
 
 
 def step_durations(table: Table, unit: str) -> list[pl.Series]:
@@ -166,7 +180,7 @@ def step_durations(table: Table, unit: str) -> list[pl.Series]:
 def in_route_order(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
     """Sort each order's steps: by number if they all are numbers, or else as the rows stand."""
     if "step" not in frame.columns:
-        frame = frame.with_columns(step=pl.col("row").cum_count().over("first_row").cast(pl.String))
+        return _with_steps_counted(frame)
     position = frame["step"].cast(pl.Float64, strict=False)
     if position.has_nulls():
         frame = _with_visits_apart(frame)
@@ -176,8 +190,9 @@ def in_route_order(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
             frame = frame.with_columns(_agreed(table, frame, role, "step"))
     if not frame["first_row"].is_sorted() or _goes_back(position, frame["first_row"]):
         frame = frame.sort("first_row", position, "step", "row")
-    step = np.cumsum(starts(frame["first_row"]) | starts(frame["step"]))
-    several = frame.select("row", "resource", at=step).filter(np.bincount(step)[step] > 1)
+    is_new = starts(frame["first_row"]) | starts(frame["step"])
+    several = frame.select("row", "resource", at=is_new.cumsum(dtype=np.uint32))
+    several = several.filter(~(is_new & np.append(is_new[1:], True)))
     for row in several.filter(~pl.struct("at", "resource").is_first_distinct())["row"][:1]:
         table.fail(
             row,
@@ -186,6 +201,16 @@ def in_route_order(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
             "visit its own step number.",
         )
     return frame
+
+
+def _with_steps_counted(frame: pl.DataFrame) -> pl.DataFrame:
+    """Each row is a step of its own, counted from 1."""
+    if not frame["first_row"].is_sorted():
+        frame = frame.sort("first_row", "row")
+    rows = np.arange(len(frame), dtype=np.uint32)
+    rows -= np.maximum.accumulate(rows * starts(frame["first_row"]))
+    names = pl.int_range(1, int(rows.max()) + 2, eager=True).cast(pl.String)
+    return frame.with_columns(step=names.gather(rows))
 
 
 def _with_visits_apart(frame: pl.DataFrame) -> pl.DataFrame:
@@ -253,6 +278,7 @@ def _resolved(
         elif kind:
             nearest = did_you_mean(cell, filter(None, [*labels, *labels.values()]))
             table.refuse(cells == cell, role, f"the shop has no {kind} called {{}}.{nearest}")
+    names = {cell: name for cell, name in names.items() if name != cell}
     return cells.replace(names) if names else cells
 
 

@@ -15,9 +15,10 @@ from oarf.plant.export.formulas import COLUMNS, DOWN, STATUSES
 from oarf.plant.export.plan import Cell, Plan
 from oarf.plant.export.runtime import read_cell
 from oarf.plant.order_table import NO_MACHINE, OF_ORDER, names_in_shop, resource_names, step_names
-from oarf.plant.tables import Clock, Table, TableOptions, read_table
+from oarf.plant.tables import Table, TableOptions, read_table
 from oarf.plant.tables.moments import read_times
 from oarf.plant.tables.spellings import SERIALS
+from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.shop import SECONDS_IN, Alternative, Shop
 

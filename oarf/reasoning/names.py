@@ -11,6 +11,7 @@ from oarf.ontologies.terms import OARF, OWL, Term, local_name
 from oarf.ontologies.vocabulary import data_property
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import did_you_mean
+from oarf.sim.naming import spelling
 from oarf.sim.objective import MEASURABLE
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.shop import Shop
@@ -58,8 +59,8 @@ class Names:
             return None
         if (name := local_name(term)) in self.attributes:
             return name
-        loosely = {_plain(attribute): attribute for attribute in self.attributes}
-        spellings = map(_plain, (name, *self.ontology.labels(term)))
+        loosely = {spelling(attribute): attribute for attribute in self.attributes}
+        spellings = map(spelling, (name, *self.ontology.labels(term)))
         return next((loosely[spelt] for spelt in spellings if spelt in loosely), None)
 
     def property(self, term: Term) -> str | None:
@@ -150,7 +151,3 @@ def refuse_others(graph: Ontology, node: Term, kind: str, allowed: str) -> None:
             message = f"{graph.show(node)} is {kind}, which takes no {graph.show(predicate)}."
             hint = did_you_mean(local_name(predicate), names) or " Remove it."
             raise graph.error(node, message + hint, predicate)
-
-
-def _plain(name: str) -> str:
-    return "".join(filter(str.isalnum, name.casefold()))

@@ -28,7 +28,7 @@ Sample = tuple[float, float, float, float]  # its share of the orders, mean, lon
 
 
 @dataclass(frozen=True)
-class Group:
+class Cohort:
     """Each pair is today's figure and the rule's, NaN where it has no meaning.
 
     ``mean`` is the mean wait or, in a shop that sells from stock, the share of demand not met.
@@ -61,12 +61,12 @@ class Group:
 class Losers:
     """``groups`` start with all orders. ``left_out`` products fare better than those shown."""
 
-    groups: tuple[Group, ...]
+    groups: tuple[Cohort, ...]
     runs: int
     left_out: int
 
     @property
-    def losing(self) -> list[Group]:
+    def losing(self) -> list[Cohort]:
         return sorted((g for g in self.groups[1:] if g.fate == "loses"), key=lambda g: -g.change)
 
 
@@ -99,13 +99,13 @@ def who_loses(study: Study, classes: Iterable[DefinedClass]) -> Losers | None:
     return Losers(shown, len(worlds), len(groups) - len(shown))
 
 
-def _group(study: Study, key: Key, rows: np.ndarray, runs: int) -> Group:
+def _group(study: Study, key: Key, rows: np.ndarray, runs: int) -> Cohort:
     """``rows`` has an entry for each run, rule and figure."""
     shares, means, longest, tardiness = map(tuple, rows.mean(axis=0).T.tolist())
     saving = study.saving(rows[:, 1, 1], rows[:, 0, 1])
     if len(rows) < 2 and study.bench.is_random:
         saving = Estimate(saving.mean, -np.inf, np.inf)
-    return Group(*key, shares[0] * len(rows) / runs, means, longest, tardiness, saving)
+    return Cohort(*key, shares[0] * len(rows) / runs, means, longest, tardiness, saving)
 
 
 def _measures(of: DefinedClass) -> list[Measure]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from oarf.agents.bench import Bench, Scores, Worlds
 from oarf.agents.evidence import Estimate
-from oarf.agents.testing import limit_checks
+from oarf.agents.outcomes import limit_checks
 from oarf.report.study import PURPOSE, RIVAL, RULE, TODAY, Study
 from oarf.sim.distributions import FAMILIES, constant
 from oarf.sim.events import Surge

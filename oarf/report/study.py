@@ -31,7 +31,7 @@ _WELL_KNOWN_WITH_DUE_DATES = ("FIFO", "SPT", "WSPT", "EDD", "CR", "MOD", "ATC")
 
 
 @dataclass(frozen=True)
-class Standing:
+class Entry:
     """One rule on the study's runs. ``gain`` is over today's; ``values`` follow the measures."""
 
     name: str
@@ -96,7 +96,7 @@ class Study:
             return np.nan
         return float(self.scores.values[row, :, self.bench.measures.index(measure)].mean())
 
-    def standings(self, also: Sequence[Policy] = ()) -> list[Standing]:
+    def standings(self, also: Sequence[Policy] = ()) -> list[Entry]:
         """The three rules, those of ``also`` and the well-known ones, best first."""
         others = [*also, *_well_known(self.shop, self.today)]
         more = self.bench.evaluate(others, self.runs, PURPOSE)
@@ -106,9 +106,9 @@ class Study:
             (self.rule, "", self.scores, RULE),
             *((policy, "", more, row) for row, policy in enumerate(others)),
         ]
-        found: dict[frozenset[Rule], Standing] = {}
+        found: dict[frozenset[Rule], Entry] = {}
         for policy, role, scores, row in entries:
-            standing = Standing(
+            standing = Entry(
                 policy.name,
                 role,
                 statistics.estimate(scores.objective[row], self.bench.is_random),

@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.errors import OarfError
+from oarf.sim.naming import known
 
 
 @dataclass(frozen=True)
@@ -143,13 +144,7 @@ class Distribution:
                     "make each 0 or more and the sum 100%."
                 )
             return
-        if self.kind not in FAMILIES:
-            known = [*FAMILIES, "choice"]
-            raise OarfError(
-                f"There is no distribution {self.kind!r}.{did_you_mean(self.kind, known)} "
-                f"Use one of: {', '.join(known)}."
-            )
-        family = FAMILIES[self.kind]
+        family = FAMILIES[known(self.kind, "distribution", [*FAMILIES, "choice"])]
         if len(self.parameters) != len(family.parameters.split(",")):
             raise OarfError(f"{self} does not have the form {self.kind}({family.parameters}).")
         if not family.valid(*self.parameters):

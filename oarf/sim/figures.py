@@ -105,15 +105,22 @@ def availability(machine: Machine) -> float:
     return 1.0
 
 
+def _bound_work(orders: Orders, shortest: np.ndarray) -> np.ndarray:
+    """For each word, the work of the steps that have no other machine, or that hold it."""
+    is_only = np.diff(orders.first_alternative) == 1
+    only = np.where(is_only, orders.resource[orders.first_alternative[:-1]], np.int32(NONE))
+    sums = np.zeros(len(orders.words) + 1)  # the last takes NONE
+    for words in (only, orders.needs):
+        np.add.at(sums, words, shortest)
+    return sums[:-1]
+
+
 def table_window(shop: Shop, orders: Orders) -> tuple[float, float]:
     """From the first release to a time before which no rule can finish all the orders."""
     start = max(float(orders.release.min()), 0.0)
     shortest = np.minimum.reduceat(orders.planned, orders.first_alternative[:-1])
     chains = np.maximum(orders.release, 0) + np.add.reduceat(shortest, orders.first_step[:-1])
-    only = np.flatnonzero(np.diff(orders.first_alternative) == 1)
-    words = orders.resource[orders.first_alternative[only]] + 1
-    sums = np.bincount(words, shortest[only], len(orders.words) + 1)[1:]
-    sums = sums + np.bincount(orders.needs + 1, shortest, len(orders.words) + 1)[1:]
+    sums = _bound_work(orders, shortest)
     busiest = max(
         (
             work / sum(machine.places for machine in shop.members[word])
@@ -165,11 +172,9 @@ def _of_table(shop: Shop, orders: Orders) -> Figures:
     counts = np.diff(orders.first_alternative)
     work: Work = {}
     shortest = np.minimum.reduceat(orders.planned, orders.first_alternative[:-1])
-    single = np.where(counts == 1, orders.resource[orders.first_alternative[:-1]], NONE)
-    for words in (single, orders.needs):
-        sums = np.bincount(words + 1, shortest, len(orders.words) + 1)[1:]
-        for word in np.flatnonzero(np.bincount(words + 1)[1:]):
-            work[orders.words[word],] = sums[word : word + 1]
+    sums = _bound_work(orders, shortest)
+    for word in np.flatnonzero(sums):
+        work[orders.words[word],] = sums[word : word + 1]
     for count in np.unique(counts[counts > 1]):
         rows = orders.first_alternative[:-1][counts == count, None] + np.arange(count)
         sets, which = np.unique(orders.resource[rows], axis=0, return_inverse=True)
@@ -270,3 +275,10 @@ def _is_random(shop: Shop) -> bool:
         rushed = [shop.product[e.product] for e in shop.events if isinstance(e, Rush)]
         return shop.orders.stated is not None or is_drawn(tuple(rushed))
     return is_drawn((shop.sources, shop.products)) or any(len(s.products) > 1 for s in shop.sources)
+
+
+def numeric_attributes(shop: Shop) -> list[str]:
+    if shop.orders is not None:
+        return [name for name, column in shop.orders.attributes.items() if column.dtype.kind == "f"]
+    stated = (pair for product in shop.products for pair in product.attributes)
+    return list(dict.fromkeys(name for name, value in stated if not isinstance(value, str)))

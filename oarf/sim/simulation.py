@@ -12,9 +12,10 @@ import numpy as np
 
 from oarf.sim.decisions import Decision
 from oarf.sim.engine import Engine
-from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.errors import OarfError
 from oarf.sim.kernel import layout as k
 from oarf.sim.logbook import read_log
+from oarf.sim.naming import known
 from oarf.sim.objective import Cost, Measure, Objective
 from oarf.sim.orders import NONE, Orders, concatenate
 from oarf.sim.packing.program import Ask, Program, pack_program
@@ -234,9 +235,7 @@ class Simulation:
     def break_down(self, machine: str, lasts: float | None = None) -> None:
         """Stop a machine or second resource now, for a time or for good."""
         names = [one.name for one in self.shop.machines + self.shop.second_resources]
-        if machine not in names:
-            raise OarfError(f"There is no machine {machine!r}.{did_you_mean(machine, names)}")
-        at = names.index(machine)
+        at = names.index(known(machine, "machine", names))
         if lasts is None:
             self._script((self.now, k.LOSE, at, 0.0))
         elif 0 <= lasts < math.inf:

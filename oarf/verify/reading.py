@@ -13,7 +13,8 @@ import polars as pl
 from oarf.plant.order_frames import texts
 from oarf.plant.order_table import read_orders, resource_names, step_names
 from oarf.plant.schedule_table import beside
-from oarf.plant.tables import Clock, Table, TableOptions, read_sheets, read_table
+from oarf.plant.tables import Table, TableOptions, read_sheets, read_table
+from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.events import Rush, Surge
 from oarf.sim.figures import figures

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from oarf.ontologies.terms import OARF, Namespace, as_number
-from oarf.reasoning.inference import engine
+from oarf.reasoning.inference import chaining
 from oarf.reasoning.inference.explanation import explain
 from oarf.sim.errors import OarfError
 
@@ -139,7 +139,7 @@ def test_a_rule_that_never_settles_is_stopped_and_named(inferred, call):
 
 @pytest.mark.parametrize("limit", ["MOST_MATCHES", "MOST_INFERRED"])
 def test_a_rule_that_pairs_everything_is_stopped(inferred, monkeypatch, limit):
-    monkeypatch.setattr(engine, limit, 5_000)
+    monkeypatch.setattr(chaining, limit, 5_000)
     things = " ".join(f":a{n} a :A ." for n in range(100))
 
     with pytest.raises(OarfError, match="over 5,000"):

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oarf.agents.extraction import Extraction, smallest_good
-from oarf.agents.extraction_trees import Lessons, as_rule, grow
 from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.candidates import Candidates
+from oarf.agents.neural.extraction import Extraction, smallest_good
+from oarf.agents.neural.trees import Lessons, as_rule, grow
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.packing.program import Ask

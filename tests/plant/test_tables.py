@@ -7,8 +7,9 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oarf.plant.tables import Clock, TableOptions, read_table
+from oarf.plant.tables import TableOptions, read_table
 from oarf.plant.tables.roles import USUAL_NAMES
+from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError
 
 NEW_YEAR = Clock("hour", datetime(2016, 1, 1))

@@ -51,7 +51,7 @@ def test_a_query_past_its_time(shop, finish):
         ("Triples", "ontologies.limits.MOST_TRIPLES"),
         ("Nesting of", "ontologies.limits.MOST_NESTING"),
         ("Parts of", "ontologies.limits.MOST_NESTED_PARTS"),
-        ("Inferred", "reasoning.inference.engine.MOST_INFERRED"),
+        ("Inferred", "reasoning.inference.chaining.MOST_INFERRED"),
         ("Rows of an answer", "ontologies.querying.MOST_ROWS"),
         ("Orders", "sim.validation.MOST_ORDERS"),
         ("Machines", "sim.validation.MOST_MACHINES"),

@@ -117,5 +117,5 @@ def _result(simulation: Simulation) -> np.ndarray:
     """A finished run's row, as the kernel writes it for a bench."""
     tables = simulation.engine.tables
     tables.put(results=np.empty(len(simulation.values) + k.RESULTS))
-    loop._record(tables)
+    loop.record_result(tables)
     return tables.results

@@ -11,7 +11,7 @@ import numpy as np
 from oarf.agents.bench import Bench
 from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.candidates import Candidates, joined
-from oarf.agents.neural.rewards import Reward
+from oarf.agents.neural.rewards import TrainingReward
 from oarf.agents.neural.runs import HOLD, OWN, Runs
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
@@ -44,7 +44,7 @@ class Observation:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Transition:
     """What followed a choice in each run. ``costs`` has a column a part of the reward.
 
     ``discount`` is 0 where the run ended. ``trace`` is the λ of λ-returns for the time that passed.
@@ -69,7 +69,7 @@ class Environment:
         agent: Agent,
         kind: Decision,
         ask: Ask,
-        reward: Reward,
+        reward: TrainingReward,
         *,
         seed: int = 0,
         by_time: bool = True,
@@ -96,7 +96,7 @@ class Environment:
     def __len__(self) -> int:
         return RUNS
 
-    def step(self, choices: np.ndarray) -> Outcome:
+    def step(self, choices: np.ndarray) -> Transition:
         costs, elapsed, ended, stalled = self._advance(choices)
         elapsed = elapsed if self.by_time else np.full(RUNS, self.mean_gap)
         discount = np.exp(-elapsed / self.lookahead) * ~ended
@@ -104,7 +104,7 @@ class Environment:
         self._look()
         costs = (costs + discount[:, None] * self._potential - before) / self.scales["return"]
         costs[stalled, 0] += STALL_COST
-        return Outcome(costs, discount, np.exp(-elapsed / self.memory))
+        return Transition(costs, discount, np.exp(-elapsed / self.memory))
 
     def rewards(self, costs: np.ndarray) -> np.ndarray:
         """Weigh the parts of the reward at today's prices of the limits."""
@@ -217,7 +217,7 @@ class Environment:
             self._advance(moving)
 
 
-def _time_scales(bench: Bench, reward: Reward) -> tuple[float, float]:
+def _time_scales(bench: Bench, reward: TrainingReward) -> tuple[float, float]:
     """How far ahead costs count, and over how long observed costs are trusted above estimates."""
     typical = figures(bench.shop)
     # What is made to stock pays only when it is sold, some lead times later.

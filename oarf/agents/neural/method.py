@@ -6,10 +6,10 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from oarf.agents.extraction import PURITIES, ROUNDS, Extraction, smallest_good
 from oarf.agents.neural import saving
 from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.environment import NoChoiceError
+from oarf.agents.neural.extraction import PURITIES, ROUNDS, Extraction, smallest_good
 from oarf.agents.neural.inputs import count_choices, network_inputs
 from oarf.agents.neural.network import device_named
 from oarf.agents.neural.options import Options

@@ -7,12 +7,12 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from oarf.agents.extraction import LEAVES
 from oarf.agents.neural import LEARNERS
+from oarf.agents.neural.extraction import LEAVES
 from oarf.agents.neural.rewards import FORMS
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
-from oarf.sim.hosts.naming import kind_of
+from oarf.sim.naming import kind_of, known
 from oarf.sim.rule import Rule
 from oarf.sim.textbook import textbook
 
@@ -45,11 +45,8 @@ class Options:
             raise OarfError(f"A tree cannot have {self.leaves} leaves; give 2 to {MOST_LEAVES}.")
         if self.purity is not None and not 0.5 < self.purity <= 1:
             raise OarfError(f"The purity is {self.purity}; make it above 0.5 and at most 1.")
-        if self.reward is not None and self.reward not in FORMS:
-            raise OarfError(
-                f"A reward has no form {self.reward!r}.{did_you_mean(self.reward, FORMS)} "
-                f"Use one of: {', '.join(FORMS)}."
-            )
+        if self.reward is not None:
+            known(self.reward, "form of reward", FORMS)
         if self.resume and self.trial:
             raise OarfError("A resumed learner keeps its reward and inputs; leave out the trial.")
         if self.resume and not (self.network and Path(self.network).exists()):
@@ -59,9 +56,9 @@ class Options:
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Options:
-        known = [one.name for one in fields(cls)]
-        for name in given.keys() - known:
-            raise OarfError(f"Neural methods have no option {name!r}.{did_you_mean(name, known)}")
+        names = [one.name for one in fields(cls)]
+        for name in given.keys() - names:
+            raise OarfError(f"Neural methods have no option {name!r}.{did_you_mean(name, names)}")
         return cls(**{name: value for name, value in given.items() if value is not None})
 
     def assigned(self) -> tuple[dict[Decision, str], dict[Decision, Rule]]:

@@ -29,7 +29,7 @@ MOST_PRICE = 200.0
 
 
 @dataclass(frozen=True)
-class Reward:
+class TrainingReward:
     """``costs`` are the objective's. Each of ``limits`` is charged too, at a learned price."""
 
     form: str
@@ -59,13 +59,13 @@ def forms_of(objective: Objective, kind: Decision) -> tuple[str, ...]:
     return (*plain, "surrogate") if maxima else plain
 
 
-def reward_for(bench: Bench, kind: Decision, form: str, rival: Policy) -> Reward:
+def reward_for(bench: Bench, kind: Decision, form: str, rival: Policy) -> TrainingReward:
     """Build a form of the derived reward. Surrogates and limits take their scale from ``rival``."""
     costs = bench.objective.reward(kind)
     if form == "surrogate":
         costs = tuple(part for cost in costs for part in _accruing(bench, cost, rival))
     limits = tuple(_charge(bench, limit, costs, rival) for limit in bench.objective.constraints)
-    return Reward(form, costs, limits)
+    return TrainingReward(form, costs, limits)
 
 
 def repriced(prices: np.ndarray, bench: Bench, excess: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,11 @@ import numpy as np
 
 from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.scorer import Scorer, shapes
+from oarf.agents.records import as_record, from_record
 from oarf.files import replacing
-from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
 from oarf.sim.packing.program import Ask
-from oarf.sim.rule import Branch, Condition, Input, Membership, Policy, Rule, Term
 
 FORMAT_VERSION = 1
 MOST_BYTES = 64 * 2**20  # unpacked; a real file has under 1 MB
@@ -45,10 +44,6 @@ class Checkpoint:
     arrays: dict[str, np.ndarray] = field(default_factory=dict, compare=False)
 
 
-_PARTS = (Plan, Ask, DefinedClass, Input, Term, Condition, Membership, Branch, Rule, Policy)
-_BY_NAME = {part.__name__: part for part in _PARTS}
-
-
 def save(path: Path, agent: Agent, checkpoints: Mapping[Decision, Checkpoint]) -> None:
     """Write each kind's best network, and its learner as it stands."""
     arrays: dict[str, Any] = {}
@@ -58,8 +53,8 @@ def save(path: Path, agent: Agent, checkpoints: Mapping[Decision, Checkpoint]) -
             arrays |= {f"{kind.term}/{part}/{name}": array for name, array in named.items()}
     header = {
         "formatVersion": FORMAT_VERSION,
-        "policy": _written(agent.policy),
-        "learners": [_written((one.plan, one.steps, one.curve)) for one in checkpoints.values()],
+        "policy": as_record(agent.policy),
+        "learners": [as_record((one.plan, one.steps, one.curve)) for one in checkpoints.values()],
     }
     text = np.frombuffer(json.dumps(header).encode(), np.uint8)
     with replacing(path) as draft, draft.open("wb") as file:
@@ -94,7 +89,7 @@ def under(folder: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray
 
 def _unpack(header: Any, arrays: dict[str, np.ndarray]) -> tuple[Agent, dict[Decision, Checkpoint]]:
     scorers, checkpoints = {}, {}
-    for plan, steps, curve in map(_read, header["learners"]):
+    for plan, steps, curve in from_record(header["learners"], Plan, Ask):
         weights = under(f"{plan.kind.term}/network", arrays)
         found = {name: one.shape for name, one in weights.items() if np.isfinite(one).all()}
         if found != shapes(len(plan.ask.inputs), "others" in weights):
@@ -102,22 +97,4 @@ def _unpack(header: Any, arrays: dict[str, np.ndarray]) -> tuple[Agent, dict[Dec
         scorers[plan.kind] = Scorer(plan.ask, weights)
         learner = under(f"{plan.kind.term}/learner", arrays)
         checkpoints[plan.kind] = Checkpoint(plan, steps, curve, learner)
-    return Agent(_read(header["policy"]), scorers), checkpoints
-
-
-def _written(value: Any) -> Any:
-    if isinstance(value, Decision):
-        return {"Decision": value.term}
-    if isinstance(value, _PARTS):
-        own = {one.name: _written(getattr(value, one.name)) for one in fields(value)}
-        return {type(value).__name__: own}
-    return [*map(_written, value)] if isinstance(value, tuple) else value
-
-
-def _read(value: Any) -> Any:
-    if not isinstance(value, dict):
-        return tuple(map(_read, value)) if isinstance(value, list) else value
-    ((name, own),) = value.items()
-    if name == "Decision":
-        return Decision[str(own).upper()]
-    return _BY_NAME[name](**{key: _read(part) for key, part in dict(own).items()})
+    return Agent(from_record(header["policy"]), scorers), checkpoints

@@ -12,15 +12,18 @@ from oarf.agents.inputs import ABOVE, LOG, PLAIN, default_inputs, scaled_input, 
 from oarf.agents.search import shapes
 from oarf.agents.search.sample import Column, Sample
 from oarf.agents.search.shapes import WAITING, without
-from oarf.agents.shipped import suited_to
+from oarf.agents.shipped import suited_to, weight_of
 from oarf.agents.task import Task
 from oarf.sim.classes import DefinedClass, leaves
 from oarf.sim.decisions import Decision
 from oarf.sim.figures import figures
+from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import Branch, Condition, Input, Membership, Policy, Rule, Term
+from oarf.words import rounded
 
 MOST_BRANCHES = 4
 MOST_INPUTS = 18
+WASTE = {"SetupTimeNeeded", "ExtraDuration"}
 Samples = Mapping[Decision, Sample]
 
 
@@ -31,11 +34,13 @@ class Drafts:
         self.task, shop, objective = task, task.bench.shop, task.bench.objective
         allowed = task.settings.inputs
         self.core = {k: default_inputs(shop, objective, k, allowed) for k in task.decisions}
+        unranked = replace(objective, priorities=())
+        self.usual = {k: default_inputs(shop, unranked, k, allowed) for k in task.decisions}
         self.spare = {k: spare_inputs(shop, k, allowed) for k in task.decisions}
         gates = (one for m in task.bench.measures for one in (m.applies_to, m.during) if one)
         self.classes = [one for one in dict.fromkeys(gates) if is_allowed(one, allowed)]
-        self.step = float(f"{figures(shop).mean_step:.2g}")
-        self.wait = Input("TimeUntilArrival", ABOVE, float(f"{self.step / 5:.2g}"))
+        self.step = rounded(figures(shop).mean_step, 2)
+        self.wait = Input("TimeUntilArrival", ABOVE, rounded(self.step / 5, 2))
         self.may_wait = not allowed or self.wait.about in allowed
         self.urgency = [
             Term(coefficient, scaled_input(shop, name, PLAIN))
@@ -49,8 +54,9 @@ class Drafts:
             columns[kind] = [*self.core[kind], *self.spare[kind], *self._classes(kind)]
             if kind == Decision.SEQUENCING:
                 columns[kind] += [self.wait, *(term.input for term in self.urgency)]
-        for rule in self.trees(policy):
-            columns[rule.decides] += [*rule.inputs, *rule.classes]
+        for one in (policy, *(self.shipped() if policy == self.task.rival else ())):
+            for rule in self.trees(one):
+                columns[rule.decides] += [*rule.inputs, *rule.classes]
         return columns
 
     def trees(self, policy: Policy) -> list[Rule]:
@@ -69,12 +75,19 @@ class Drafts:
     def _classes(self, kind: Decision) -> list[DefinedClass]:
         return [one for one in self.classes if kind != Decision.PRODUCTION or one.of == "shop"]
 
+    def _likeliest(self, kind: Decision, sample: Sample) -> list[Input]:
+        """The usual inputs and the user's attributes; then the highest priorities, if they fit."""
+        varying = [one for one in self.core[kind] if sample.varies(one)]
+        sure = [one for one in varying if one in self.usual[kind] or one.about not in PROPERTIES]
+        return [*dict.fromkeys(sure + varying)][: max(MOST_INPUTS, len(sure))]
+
     def copies(self, samples: Samples) -> dict[Decision, Rule]:
         """For each kind of decision, one linear score that chooses as the sampled policy did."""
         rules = {}
         for kind, sample in samples.items():
-            inputs = [one for one in self.core[kind] if sample.varies(one)][:MOST_INPUTS]
-            inputs = inputs or [one for one in self.spare[kind] if sample.varies(one)]
+            inputs = self._likeliest(kind, sample) or [
+                one for one in self.spare[kind] if sample.varies(one)
+            ]
             if inputs:
                 branch = Branch(tuple(Term(0.0, one) for one in inputs))
                 rule = Rule(kind, (branch,), machines=self._machines(kind))
@@ -84,10 +97,10 @@ class Drafts:
     def shipped(self) -> Iterator[Policy]:
         """The shipped rules that suit the objective, as they are and without their waiting."""
         bench, allowed = self.task.bench, self.task.settings.inputs
-        weighted = any(measure.weighted_by == "OrderWeight" for measure in bench.measures)
+        weight = weight_of(bench.objective)
         for one in suited_to(bench.shop, bench.objective):
             for unread in (set(), WAITING):
-                unread = unread | (set() if weighted else {"OrderWeight"})
+                unread = unread | (set() if weight else {"OrderWeight"})
                 rules = [
                     replace(without(rule, unread), machines=self._machines(rule.decides))
                     for rule in one.rules
@@ -97,6 +110,17 @@ class Drafts:
                 if rules and (not allowed or read <= {*allowed}):
                     policy = reduce(shapes.with_rule, rules, self.task.rival)
                     yield from dict.fromkeys([policy, self._favouring_classes(policy)])
+
+    def adapted(self, policy: Policy, samples: Samples) -> Iterator[Policy]:
+        """A shipped rule that also avoids, more or less keenly, what its training shops lacked."""
+        for rule in self.trees(policy):
+            if rule.decides != Decision.SEQUENCING or rule.decides not in samples:
+                continue
+            sample, read = samples[rule.decides], {one.about for one in rule.inputs}
+            unknown = [one for one in self.core[rule.decides] if one.about in WASTE - read]
+            unknown = [one for one in unknown if sample.varies(one)]
+            for keenness in (2, 5, 12) if unknown else ():
+                yield shapes.with_rule(policy, with_terms(rule, sample, unknown, keenness))
 
     def _favouring_classes(self, policy: Policy) -> Policy:
         """The policy, taking the orders of the objective's classes before all others."""
@@ -156,8 +180,8 @@ class Drafts:
                 sample = samples[rule.decides]
                 for defined in self._classes(rule.decides):
                     rule = rule if defined in rule.classes else split(rule, Membership(defined))
-                varying = [one for one in self.core[rule.decides] if sample.varies(one)]
-                policy = shapes.with_rule(policy, with_inputs(rule, varying[:MOST_INPUTS]))
+                likeliest = self._likeliest(rule.decides, sample)
+                policy = shapes.with_rule(policy, with_inputs(rule, likeliest))
         return policy
 
     def waiting(self, policy: Policy, samples: Samples) -> Iterator[Policy]:
@@ -168,7 +192,6 @@ class Drafts:
             if rule.decides not in samples:
                 continue
             sample = samples[rule.decides]
-            unit = 1 / sample.sharpness(sample.design(rule) @ shapes.weights(rule))
             for longest, reluctance in (
                 (0.5, 2),
                 (0.5, 3.5),
@@ -177,10 +200,9 @@ class Drafts:
                 (1, 4),
                 (1, 1.5),
             ):
-                term = Term(reluctance * unit, self.wait)
-                branches = tuple(replace(b, terms=(*b.terms, term)) for b in rule.branches)
-                waits = float(f"{longest * self.step:.2g}")
-                yield shapes.with_rule(policy, replace(rule, branches=branches, waits_up_to=waits))
+                reluctant = with_terms(rule, sample, [self.wait], reluctance)
+                waits = rounded(longest * self.step, 2)
+                yield shapes.with_rule(policy, replace(reluctant, waits_up_to=waits))
 
     def variation(self, policy: Policy, samples: Samples, rng: np.random.Generator) -> Policy:
         """The policy with more inputs, another split, or a tree for one more kind of decision."""
@@ -218,6 +240,15 @@ def split(rule: Rule, condition: Condition | Membership) -> Rule:
         return rule
     *earlier, last = rule.branches
     return replace(rule, branches=(*earlier, replace(last, conditions=(condition,)), last))
+
+
+def with_terms(rule: Rule, sample: Sample, inputs: Sequence[Input], strength: float) -> Rule:
+    """Add the inputs to every branch. At a ``strength`` of 1, a unit of each flips a close call."""
+    unit = 1 / sample.sharpness(sample.design(rule) @ shapes.weights(rule))
+    terms = [Term(strength * unit, one) for one in inputs]
+    return replace(
+        rule, branches=tuple(replace(b, terms=(*b.terms, *terms)) for b in rule.branches)
+    )
 
 
 def with_inputs(rule: Rule, inputs: Sequence[Input]) -> Rule:

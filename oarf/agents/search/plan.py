@@ -26,6 +26,7 @@ from oarf.agents.task import Learned, Settings, Task
 from oarf.sim.rule import Policy
 
 EXPLORING = 0.85  # of the budget
+LOOKS_TO_FINISH = 300
 CURVE_POINTS = 10
 SMALLER_SIZES = (12, 8, 4)
 FIRST_STEP, LATER_STEP = 0.7, 0.4
@@ -180,9 +181,11 @@ class _Search:
         if not first:
             note = "No decision has candidates that differ in what a rule may read."
             return Learned(task.rival, 0, notes=(note,))
-        budget = task.settings.runs
+        budget, races = task.settings.runs, LOOKS_TO_FINISH * self._runs_a_look
         for _ in self.explore(first):
-            elapsed = (time.monotonic() - started) / (EXPLORING * task.settings.seconds)
+            # Finishing takes its share, and some races however short the search was.
+            stretch = 1 / EXPLORING + min(races / max(self.runs, 1), 1)
+            elapsed = (time.monotonic() - started) * stretch / task.settings.seconds
             done = elapsed if budget is None else self.runs / max(int(EXPLORING * budget), 1)
             task.progress(EXPLORING * min(done, 1), "Searching")
             if done >= 1 or task.stop.is_set():
@@ -216,8 +219,10 @@ class _Search:
 
     def promising(self) -> Policy:
         """The best of the rival and the shipped rules. Limits are left for the tuning to meet."""
-        policies = [*dict.fromkeys([self.task.rival, *self.drafts.shipped()])]
-        best, spent = race(self.free_bench(), policies, [(6, 3), (18, 1)], "race")
+        samples, shipped = self.samples(self.task.rival), [*dict.fromkeys(self.drafts.shipped())]
+        adapted = (one for policy in shipped for one in self.drafts.adapted(policy, samples))
+        policies = [*dict.fromkeys([self.task.rival, *shipped, *adapted])]
+        best, spent = race(self.free_bench(), policies, [(2, 7), (4, 3), (18, 1)], "race")
         self.runs += spent
         return policies[best[0]]
 
@@ -262,9 +267,12 @@ class _Search:
             policy = shapes.with_rule(policy, pruned(rule, samples[kind], size))
         return policy
 
+    @property
+    def _runs_a_look(self) -> float:
+        return len(runs_of(self.bench, 0, 10)) / 10
+
     def _looks(self, runs: float, policies: int) -> int:
-        a_look = len(runs_of(self.bench, 0, 10)) / 10 if self.bench.is_random else 1
-        return int(np.clip(runs / policies / a_look, 3, 200))
+        return int(np.clip(runs / policies / self._runs_a_look, 3, 200))
 
     def select(self, ladder: list[Policy], runs: float) -> Policy:
         """Take the smallest rule within noise of the best; the rival only if it clearly wins."""

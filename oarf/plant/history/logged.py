@@ -11,8 +11,9 @@ import polars as pl
 
 from oarf.plant.order_frames import frame_of, texts
 from oarf.plant.order_table import resource_names
-from oarf.plant.tables import Clock, read_table
+from oarf.plant.tables import read_table
 from oarf.sim.calendars import Calendar, merged
+from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError
 from oarf.sim.orders import NONE, Orders
 from oarf.sim.shop import Shop

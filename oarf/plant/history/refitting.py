@@ -12,8 +12,8 @@ from oarf.plant.history import delays
 from oarf.plant.history.logged import History, read_history
 from oarf.plant.order_frames import frame_of, orders_from
 from oarf.plant.order_table import TIMES, with_clear_times, write_frame
-from oarf.plant.tables import Clock
 from oarf.plant.tables.moments import as_dates
+from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError
 from oarf.sim.orders import Orders
 from oarf.sim.rule import Policy

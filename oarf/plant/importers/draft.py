@@ -32,7 +32,7 @@ class Notes:
 
 
 @dataclass(frozen=True)
-class Belief:
+class DraftBelief:
     name: str
     about: str
     importance: str = "Highest"
@@ -48,24 +48,24 @@ class Draft:
     kind: str
     summary: str
     shop: Shop
-    beliefs: tuple[Belief, ...]
+    beliefs: tuple[DraftBelief, ...]
     tables: dict[str, pl.DataFrame]
     current_rule: str | None = None
     stand_ins: dict[str, str] = field(default_factory=dict)  # what a part lacks, by its name
 
 
-def beliefs_for(orders: pl.DataFrame, notes: Notes) -> tuple[Belief, ...]:
+def beliefs_for(orders: pl.DataFrame, notes: Notes) -> tuple[DraftBelief, ...]:
     """What a plant with these orders is likely to want."""
     weighted = "weight" in orders.columns and orders["weight"].n_unique() > 1
     if "due" not in orders.columns or orders["due"].is_null().all():
         notes.assumed.append(
             "There are no due dates, and none were invented: the goal is a short mean flow time."
         )
-        return (Belief("longFlowTimesCost", "FlowTime", weighted=weighted),)
+        return (DraftBelief("longFlowTimesCost", "FlowTime", weighted=weighted),)
     if undated := orders.filter(pl.col("due").is_null())["order"].n_unique():
         notes.found.append(f"{counted(undated, 'order')} with no due date; none was invented.")
     notes.assumed.append("The goal is low mean tardiness, and far behind it a short flow time.")
     return (
-        Belief("lateOrdersCost", "Tardiness", weighted=weighted),
-        Belief("longFlowTimesCost", "FlowTime", "Lowest"),
+        DraftBelief("lateOrdersCost", "Tardiness", weighted=weighted),
+        DraftBelief("longFlowTimesCost", "FlowTime", "Lowest"),
     )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
 
-from oarf.plant.importers.draft import ORDERS, Belief, Draft, ImportOptions, Notes
+from oarf.plant.importers.draft import ORDERS, Draft, DraftBelief, ImportOptions, Notes
 from oarf.plant.order_frames import frame_of
 from oarf.plant.tables.cells import SEPARATORS, is_workbook, read_text
 from oarf.sim.errors import OarfError
@@ -58,7 +58,7 @@ def instance_draft(path: Path, options: ImportOptions, notes: Notes) -> Draft:
         summary=f"{counted(len(shop.orders), 'order')} with {len(shop.orders.step):,} steps on "
         f"{counted(len(shop.machines), 'machine')}",
         shop=shop,
-        beliefs=(Belief("longSchedulesCost", "Makespan", statistic=None),),
+        beliefs=(DraftBelief("longSchedulesCost", "Makespan", statistic=None),),
         tables={ORDERS: frame_of(shop.orders).drop("due", "weight")},
     )
 

@@ -22,8 +22,9 @@ from oarf.plant.order_table import (
     step_durations,
     step_rows,
 )
-from oarf.plant.tables import EPOCH, Clock, Table, spellings
+from oarf.plant.tables import Table, spellings
 from oarf.plant.tables.moments import MICROSECOND, as_dates, as_times, read_times
+from oarf.sim.clock import EPOCH, Clock
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.shop import Product, Shop
 from oarf.words import counted, listed

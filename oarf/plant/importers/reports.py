@@ -16,8 +16,9 @@ from oarf.plant.order_table import (
     order_rows,
     require_order_values,
 )
-from oarf.plant.tables import Clock, Table
+from oarf.plant.tables import Table
 from oarf.plant.tables.moments import as_dates, read_times
+from oarf.sim.clock import Clock
 from oarf.words import counted, listed
 
 _TIME_OF_DAY = r"(?i)^\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)?$"

@@ -9,10 +9,11 @@ import numpy as np
 import polars as pl
 
 from oarf.plant.importers import routings
-from oarf.plant.importers.draft import ORDERS, Belief, Draft, ImportOptions, Notes
+from oarf.plant.importers.draft import ORDERS, Draft, DraftBelief, ImportOptions, Notes
 from oarf.plant.importers.order_lists import Tables
-from oarf.plant.tables import Clock, Table
+from oarf.plant.tables import Table
 from oarf.plant.tables.moments import as_dates, read_times
+from oarf.sim.clock import Clock
 from oarf.sim.distributions import Distribution, constant
 from oarf.sim.errors import OarfError
 from oarf.sim.shop import SECONDS_IN, Alternative, Demand, Market, Product, Shop, Step
@@ -64,7 +65,7 @@ def sales_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes)
         summary=f"{counted(len(every_row), 'row')} of sales on {counted(days, 'day')}, as the "
         f"demand for {counted(len(products), 'product')}",
         shop=shop,
-        beliefs=(Belief("profitIsGood", "Profit", statistic="Total", is_positive=True),),
+        beliefs=(DraftBelief("profitIsGood", "Profit", statistic="Total", is_positive=True),),
         tables=written,
         stand_ins=stand_ins,
     )

@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from oarf.plant.importers.draft import Notes
-from oarf.plant.tables import Clock
 from oarf.sim.calendars import Calendar, Span
+from oarf.sim.clock import Clock
 from oarf.words import WEEKDAYS, listed
 
 SLOTS = 48  # half hours in a day

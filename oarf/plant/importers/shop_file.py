@@ -13,9 +13,9 @@ from pyoxigraph import NamedNode
 from oarf.ontologies.syntaxes import FORMAT_VERSION
 from oarf.ontologies.terms import OARF, RDF, RDFS, VOCABULARY, Namespace
 from oarf.ontologies.writing import Turtle
-from oarf.plant.importers.draft import HISTORY, ORDERS, Belief, Draft, Notes
-from oarf.plant.tables import Clock
+from oarf.plant.importers.draft import HISTORY, ORDERS, Draft, DraftBelief, Notes
 from oarf.sim.calendars import Calendar, Span
+from oarf.sim.clock import Clock
 from oarf.sim.distributions import Distribution, constant
 from oarf.sim.shop import Alternative, Machine, Market, Product, Step
 from oarf.words import WEEKDAYS
@@ -150,7 +150,7 @@ class _Writer:
         for product in self._section(shop.products, "Products." if shop.market else heading):
             self._product(product)
 
-    def _belief(self, belief: Belief) -> None:
+    def _belief(self, belief: DraftBelief) -> None:
         self._add(
             self._term(belief.name),
             "PositiveBelief" if belief.is_positive else "NegativeBelief",

@@ -1,6 +1,6 @@
 """The one reader of users' tables, from CSV files and workbooks."""
 
 from oarf.plant.tables.reading import read_sheets, read_table
-from oarf.plant.tables.table import EPOCH, Clock, Table, TableOptions
+from oarf.plant.tables.table import Table, TableOptions
 
-__all__ = ["EPOCH", "Clock", "Table", "TableOptions", "read_sheets", "read_table"]
+__all__ = ["Table", "TableOptions", "read_sheets", "read_table"]

@@ -63,18 +63,18 @@ def csv_grid(
     separator = max(tops, key=lambda mark: max(map(merit, tops[mark]), default=(0, 0)))
     width = max(map(len, tops[separator]), default=0)
     _check_width(path, width)
-    if not text.strip():
+    if not text or text.isspace():
         return pl.DataFrame(), separator
-    if '"' not in text and width == len(tops[separator][0]):
-        # Several times as fast, but polars takes neither inch marks nor rows that grow wider.
-        try:
-            grid = pl.read_csv(
-                text.encode(), has_header=False, separator=separator, infer_schema=False
-            )
-            return grid, separator
-        except pl.exceptions.PolarsError:
-            pass
-    return _quoted_grid(path, text, separator), separator
+    if '"' in text or width != len(tops[separator][0]):
+        return _quoted_grid(path, text, separator), separator
+    # Several times as fast, but polars takes neither inch marks nor rows that grow wider.
+    content = text.encode()
+    del text  # a large file is not held three times over
+    try:
+        grid = pl.read_csv(content, has_header=False, separator=separator, infer_schema=False)
+    except pl.exceptions.PolarsError:
+        grid = _quoted_grid(path, content.decode(), separator)
+    return grid, separator
 
 
 def _records(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:

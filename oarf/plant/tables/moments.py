@@ -12,7 +12,8 @@ import numpy as np
 import polars as pl
 
 from oarf.plant.tables import spellings
-from oarf.plant.tables.table import EPOCH, Clock, Table
+from oarf.plant.tables.table import Table
+from oarf.sim.clock import EPOCH, Clock
 from oarf.sim.shop import SECONDS_IN
 
 log = logging.getLogger(__name__)

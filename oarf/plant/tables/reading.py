@@ -90,7 +90,7 @@ def _under_header(
     filled &= ~grid.to_series().str.starts_with("```").fill_null(False)  # pasted with its fence
     if not filled.any():
         return None
-    grid, rows = grid.filter(filled), filled.arg_true().to_numpy() + 1
+    grid, rows = grid if filled.all() else grid.filter(filled), filled.arg_true().to_numpy() + 1
     top = grid.head(cells.TOP_ROWS).rows()
     widest = max(_merit(row, wanted)[1] for row in top)
     # A title may hold a known word, but is narrower than the table.
@@ -104,7 +104,8 @@ def _under_header(
 
 
 def _trimmed(column: pl.Series) -> pl.Series:
-    column = column.str.strip_chars(" \t\r\n\x00\x1a\u00a0\u200b\u3000\ufeff")
+    trimmed = column.str.strip_chars(" \t\r\n\x00\x1a\u00a0\u200b\u3000\ufeff")
+    column = column if trimmed.equals(column) else trimmed  # a clean column is not kept twice
     if (column.str.len_bytes() != column.str.len_chars()).any():
         column = column.str.normalize("NFC").str.replace_all("\u00a0", " ")
     return column.replace("", None) if (column == "").any() else column

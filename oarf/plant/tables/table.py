@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
 from functools import cached_property
 from typing import NoReturn
 
@@ -17,11 +16,11 @@ import polars as pl
 
 from oarf.plant.tables import spellings
 from oarf.plant.tables.roles import USUAL_NAMES, key_of, keys_of, usual_keys
+from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError, did_you_mean
-from oarf.sim.shop import SECONDS_IN, Shop
+from oarf.sim.shop import SECONDS_IN
 from oarf.words import counted
 
-EPOCH = datetime(1970, 1, 1)
 LARGEST = 1e15
 
 
@@ -34,25 +33,6 @@ class TableOptions:
     decimal: str | None = None  # point or comma
     sheet: str | None = None
     encoding: str = "utf-8-sig"
-
-
-@dataclass(frozen=True)
-class Clock:
-    """Turns dates into a shop's time: ``unit``s since ``start``."""
-
-    unit: str = "minute"
-    start: datetime | None = None
-
-    @classmethod
-    def of(cls, shop: Shop) -> Clock:
-        return cls(shop.time_unit, shop.start)
-
-    @property
-    def day(self) -> float:
-        return 86_400 / SECONDS_IN[self.unit]
-
-    def date(self, time: float) -> datetime:
-        return (self.start or EPOCH) + timedelta(seconds=round(time * SECONDS_IN[self.unit], 3))
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,6 +117,10 @@ class Table:
     def where(self, keep: pl.Series | np.ndarray) -> Table:
         keep = pl.Series(keep)
         return replace(self, frame=self.frame.filter(keep), rows=self.rows[keep.to_numpy()])
+
+    def forgetting(self, *roles: str) -> Table:
+        """The table without the cells of these roles, which take far more room than numbers."""
+        return replace(self, frame=self.frame.drop(self.roles[r] for r in roles if self.has(r)))
 
     def fail(self, index: int, role: str, cause: str) -> NoReturn:
         """Refuse the cell at ``index``. ``{}`` in the cause stands for its text."""

@@ -14,7 +14,7 @@ from oarf.reasoning.classes.algebra import FALSE, TRUE, any_of, subjects
 from oarf.reasoning.classes.compiler import Compiler
 from oarf.reasoning.classes.dependence import terms_of_atom
 from oarf.reasoning.classes.joins import solutions, value_in
-from oarf.reasoning.classes.values import Individual, TheOrder, Uncompilable, Value
+from oarf.reasoning.classes.values import Named, TheOrder, Uncompilable, Value
 from oarf.reasoning.inference import expressions as owl
 from oarf.reasoning.inference.swrl import Atom, Builtin, PropertyAtom, SwrlRule
 from oarf.reasoning.names import Names
@@ -61,7 +61,7 @@ class Classes:
             if of == "machine":
                 return self.compiler.some(self.compiler.machine_cases, cls)
             if of == "shop":
-                test = self.compiler.member(cls, Individual(self.names.shop_node))
+                test = self.compiler.member(cls, Named(self.names.shop_node))
                 if subjects(test) - {"shop"}:
                     raise Uncompilable("a situation cannot depend on a single order")
                 return test
@@ -102,7 +102,7 @@ class Classes:
         cls, found = self._expression(term), []
         with self.compiling(term):
             for node, name in self.names.machines.items():
-                test = self.compiler.member(cls, Individual(node))
+                test = self.compiler.member(cls, Named(node))
                 if not isinstance(test, float):
                     raise Uncompilable("a measure over machines needs a class that never changes")
                 found += [name] if test == TRUE else []
@@ -125,9 +125,7 @@ class Classes:
             assert isinstance(head, PropertyAtom)
             with self.compiling(rule.node, f"The condition for {self.ontology.show(subject)}"):
                 tests: dict[Value, Expression] = {}
-                for when, bound in solutions(
-                    self.compiler, rule, head.subject, Individual(subject)
-                ):
+                for when, bound in solutions(self.compiler, rule, head.subject, Named(subject)):
                     value = value_in(bound, head.value)
                     tests[value] = any_of([tests.get(value, FALSE), when])
             found += [Conclusion(value, test, rule) for value, test in tests.items()]
@@ -151,14 +149,14 @@ class Classes:
         assert not isinstance(head, Builtin)
         if term in OARF:
             with self.compiling(rule.node, "A condition"):
-                found = solutions(self.compiler, rule, OWL.Thing, Individual(OWL.Thing))
+                found = solutions(self.compiler, rule, OWL.Thing, Named(OWL.Thing))
         else:
             wishes = (*self.ontology.instances(OARF.Belief), *self.ontology.instances(OARF.Limit))
             found = []
             # A rule that nothing uses need not be one that can be compiled.
             with suppress(Uncompilable):
                 for wish in wishes:
-                    found += solutions(self.compiler, rule, head.subject, Individual(wish))
+                    found += solutions(self.compiler, rule, head.subject, Named(wish))
         # A rule may read an attribute of a product, and then inference has applied it.
         of_a_run = [when != TRUE or TheOrder() in bound.values() for when, bound in found]
         return bool(found) and all(of_a_run)

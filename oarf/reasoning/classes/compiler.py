@@ -20,7 +20,7 @@ from oarf.reasoning.classes.dependence import Dependence
 from oarf.reasoning.classes.joins import solutions, value_in
 from oarf.reasoning.classes.values import (
     Case,
-    Individual,
+    Named,
     Number,
     TextAttribute,
     TheOrder,
@@ -55,7 +55,7 @@ class Compiler:
         return self._cases("machine", self.names.machines)
 
     def _cases(self, attribute: str, parts: dict[Term, str]) -> list[Case]:
-        return [(("is", attribute, name), Individual(node, True)) for node, name in parts.items()]
+        return [(("is", attribute, name), Named(node, True)) for node, name in parts.items()]
 
     def member(self, cls: owl.Expression, value: Value) -> Expression:
         """The condition under which a value is in a class or a data range."""
@@ -134,7 +134,7 @@ class Compiler:
     def _is_stated_member(self, cls: NamedNode, value: Value) -> bool:
         if isinstance(value, TheOrder):
             return cls == OARF.Order or (OARF.Order, RDFS.subClassOf, cls) in self.ontology
-        return isinstance(value, Individual) and self.ontology.is_a(value.node, cls)
+        return isinstance(value, Named) and self.ontology.is_a(value.node, cls)
 
     def ways_in(self, cls: NamedNode, value: Value) -> Iterator[tuple[object, Expression]]:
         """Yield each definition or SWRL rule of a class, with when it takes the value in."""
@@ -147,11 +147,11 @@ class Compiler:
     def values(self, along: owl.Property, subject: Value) -> list[Case]:
         """Each value that a subject may have for a property."""
         if isinstance(along, owl.Inverse):
-            if not isinstance(subject, Individual):
+            if not isinstance(subject, Named):
                 raise Uncompilable(f"it follows {self.ontology.show(along.property)} backwards")
             holders = self.ontology.subjects(along.property, subject.node)
             return [(TRUE, value_of(holder)) for holder in holders]
-        if (along, subject) in self._open or not isinstance(subject, TheOrder | Individual):
+        if (along, subject) in self._open or not isinstance(subject, TheOrder | Named):
             return []
         with self._opening(along, subject):
             cases = [*self._own_values(along, subject), *self._derived_values(along, subject)]
@@ -168,14 +168,14 @@ class Compiler:
             + (f" ({hint.strip().replace('Did', 'did')}?)" if hint else "")
         )
 
-    def _own_values(self, along: NamedNode, subject: TheOrder | Individual) -> list[Case]:
+    def _own_values(self, along: NamedNode, subject: TheOrder | Named) -> list[Case]:
         names = self.names
         if along in OBSERVED:
             reading = self._reading(OBSERVED[along], subject)
             return [] if reading is None else [(TRUE, Number(reading))]
         if along == OARF.inShop:
-            return [(TRUE, Individual(names.shop_node))]
-        if isinstance(subject, Individual):
+            return [(TRUE, Named(names.shop_node))]
+        if isinstance(subject, Named):
             stated = self.ontology.values(subject.node, along)
             whole = along == OARF.hasMachine and subject.node == names.shop_node
             machines = [m for m in names.machines if whole and self.ontology.is_a(m, OARF.Machine)]
@@ -188,7 +188,7 @@ class Compiler:
             return self._cases("source", names.sources)
         return self._attribute(along, name) if (name := names.attribute(along)) else []
 
-    def _reading(self, name: str, subject: TheOrder | Individual) -> Expression | None:
+    def _reading(self, name: str, subject: TheOrder | Named) -> Expression | None:
         if name not in PROPERTIES:
             raise Uncompilable(f"{name} is known only when a run has ended")
         of = PROPERTIES[name].of
@@ -210,7 +210,7 @@ class Compiler:
         orders = self.names.shop.orders
         texts = set(orders.attributes.get(name, ())) if orders is not None else set()
         return [
-            (("is", name, text), Individual(node))
+            (("is", name, text), Named(node))
             for node in sorted(self.ontology.forward, key=str)
             if isinstance(node, NamedNode) and node not in OARF
             for text in {local_name(node), *self.ontology.labels(node)} & texts

@@ -9,7 +9,7 @@ from oarf.ontologies.terms import OWL
 from oarf.reasoning.classes.algebra import FALSE, TRUE, all_of, apply
 from oarf.reasoning.classes.dependence import terms_of_atom
 from oarf.reasoning.classes.values import (
-    Individual,
+    Named,
     Number,
     TheOrder,
     Uncompilable,
@@ -153,9 +153,9 @@ def _candidates(compiler: Compiler, atom: ClassAtom | PropertyAtom) -> list[Valu
     floor = {"shop": [names.shop_node], "machine": names.machines, "product": names.products}
     if isinstance(atom, PropertyAtom) and OBSERVED.get(atom.property) in PROPERTIES:
         of = PROPERTIES[OBSERVED[atom.property]].of
-        return [TheOrder()] if of == "order" else [Individual(node) for node in floor[of]]
+        return [TheOrder()] if of == "order" else [Named(node) for node in floor[of]]
     nodes = {node for term in terms for node in ontology.instances(term)}
     nodes |= {node for term in terms for node, _ in ontology.pairs(term)}
     nodes |= {node for part in floor.values() for node in part}
     order: list[Value] = [TheOrder()] if compiler.dependence.is_of_a_run(*terms) else []
-    return order + [Individual(node) for node in sorted(nodes, key=str)]
+    return order + [Named(node) for node in sorted(nodes, key=str)]

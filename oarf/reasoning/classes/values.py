@@ -22,7 +22,7 @@ class TheOrder:
 
 
 @dataclass(frozen=True)
-class Individual:
+class Named:
     """A named thing. A ``current`` machine or product is the one the kernel asks about."""
 
     node: Term
@@ -39,13 +39,13 @@ class TextAttribute:
     name: str
 
 
-Value = TheOrder | Individual | Number | TextAttribute | Literal
+Value = TheOrder | Named | Number | TextAttribute | Literal
 # A value, and the condition under which it is the one.
 Case = tuple[Expression, Value]
 
 
 def value_of(term: Term) -> Value:
-    return term if isinstance(term, Literal) else Individual(term)
+    return term if isinstance(term, Literal) else Named(term)
 
 
 def number_in(value: Value) -> Expression | None:
@@ -78,14 +78,14 @@ def _same(left: Value, right: Value) -> Expression:
             raise Uncompilable(f"it compares the text {one.name} with something other than a text")
         if isinstance(one, Number) and isinstance(other, Literal):
             raise Uncompilable(f"it compares a number with the text {other}; drop the quotes")
-    if isinstance(left, Individual) and isinstance(right, Individual):
+    if isinstance(left, Named) and isinstance(right, Named):
         return float(left.node == right.node)
     return float(left == right)
 
 
 def in_datatype(datatype: Datatype, value: Value) -> Expression:
     """Any number is in any numeric datatype, within the datatype's own range."""
-    if isinstance(value, TheOrder | Individual):
+    if isinstance(value, TheOrder | Named):
         return FALSE
     if unknown := [facet for facet, _ in datatype.facets if facet not in FACET_SIGNS]:
         raise Uncompilable(f"it uses the facet {unknown[0]}, and only <, ≤, > and ≥ can be tested")

@@ -11,7 +11,7 @@ from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OARF, RDF, Term, Triple, local_name
 from oarf.reasoning.classes import Classes
 from oarf.reasoning.classes.algebra import TRUE
-from oarf.reasoning.classes.values import Individual
+from oarf.reasoning.classes.values import Named
 from oarf.reasoning.derivation.measures import MEASURE_PARTS, class_at, read_measure
 from oarf.reasoning.derivation.strays import refuse_strays
 from oarf.reasoning.names import decision_of, our_value, our_values, refuse_others
@@ -186,7 +186,7 @@ def _importances(classes: Classes, node: Term) -> tuple[Degree | None, tuple[Deg
 
     found = [degree(term) for term in our_values(ontology, node, OARF.importance)]
     for one in classes.conclusions(node, OARF.importance):
-        term = one.value.node if isinstance(one.value, Individual) else one.value
+        term = one.value.node if isinstance(one.value, Named) else one.value
         found.append(replace(degree(term), test=one.test))
     found.sort(key=lambda one: (one.amount, repr(one)))
     always = next((one for one in reversed(found) if one.test == TRUE), None)

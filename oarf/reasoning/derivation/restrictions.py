@@ -21,7 +21,7 @@ from oarf.reasoning.classes.algebra import (
     properties_read,
 )
 from oarf.reasoning.classes.dependence import terms_of
-from oarf.reasoning.classes.values import Individual, Number, TheOrder, Value
+from oarf.reasoning.classes.values import Named, Number, TheOrder, Value
 from oarf.reasoning.derivation.measures import blaming, meaningful, narrowed
 from oarf.reasoning.derivation.results import Deduced, Grounds
 from oarf.reasoning.inference import expressions as owl
@@ -123,7 +123,7 @@ def _measure(about: str) -> Measure:
 def from_forbidden(classes: Classes) -> Iterator[Deduced]:
     """Each way into ``oarf:Forbidden`` is a bound on one property, for whoever meets the rest."""
     names = classes.names
-    members: list[Value] = [TheOrder(), *map(Individual, (names.shop_node, *names.machines))]
+    members: list[Value] = [TheOrder(), *map(Named, (names.shop_node, *names.machines))]
     for cls, member in product((OARF.Forbidden, OWL.Nothing), members):
         with classes.compiling(cls):
             ways = [*classes.compiler.ways_in(cls, member)]

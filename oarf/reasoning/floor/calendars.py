@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from oarf.ontologies.terms import as_number
-from oarf.reasoning.floor.clock import DAY, Clock, has_clock_time, seconds_of
+from oarf.reasoning.floor.dates import end_of, has_clock_time, seconds_of, time_of
 from oarf.reasoning.floor.individuals import Individual
 from oarf.sim.calendars import Calendar, Span, merged
+from oarf.sim.clock import DAY, Clock
 from oarf.words import WEEKDAYS
 
 WEEK = 7 * DAY
@@ -24,7 +26,7 @@ def read_calendar(calendar: Individual, clock: Clock) -> Calendar:
                 "give a date alone, or use an oarf:Closure.",
                 "holiday",
             )
-    holidays = calendar.all_parsed("holiday", lambda day: (clock.time_of(day), clock.end_of(day)))
+    holidays = calendar.all_parsed("holiday", lambda day: (time_of(clock, day), end_of(clock, day)))
     closed = _from_time_zero(holidays + _closures(calendar, clock))
     return Calendar(calendar.name or "calendar", period, tuple(shifts), closed)
 
@@ -43,7 +45,7 @@ def _closures(owner: Individual, clock: Clock) -> list[Span]:
     for closure in owner.links("hasClosure"):
         start, end = (
             closure.number(key) if _is_number(closure, key) else closure.parsed(key, parse)
-            for key, parse in (("from", clock.time_of), ("until", clock.end_of))
+            for key, parse in (("from", partial(time_of, clock)), ("until", partial(end_of, clock)))
         )
         if start is None or end is None or end <= start:
             raise closure.error("does not end after it starts; mend its oarf:until.", "until")

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from oarf.reasoning.floor.clock import Clock, is_date
+from oarf.reasoning.floor.dates import is_date, time_of
 from oarf.reasoning.floor.individuals import Individual, given
+from oarf.sim.clock import Clock
 from oarf.sim.distributions import Distribution, constant, parse_distribution
 from oarf.sim.errors import OarfError
 from oarf.sim.events import Cancellation, DueDateChange, Event, Outage, PriorityChange, Rush, Surge
@@ -46,6 +47,6 @@ def read_event(event: Individual, clock: Clock) -> Event:
 def _moment(text: str, clock: Clock) -> Distribution:
     if not is_date(text):
         return parse_distribution(text)
-    if clock.time_of(text) < 0:
+    if time_of(clock, text) < 0:
         raise OarfError(f"{text} is before the shop's oarf:start.")
-    return constant(clock.time_of(text))
+    return constant(time_of(clock, text))

@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import cache
 
 from oarf.reasoning.floor.calendars import read_calendar, with_closures
-from oarf.reasoning.floor.clock import Clock
 from oarf.reasoning.floor.individuals import Individual, given, individuals, refuse_twins
+from oarf.sim.clock import Clock
 from oarf.sim.shop import Group, Machine, Setup
 
 

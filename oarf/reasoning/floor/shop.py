@@ -9,7 +9,7 @@ from pathlib import Path
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OARF, OWL
 from oarf.reasoning.floor.attributes import declared_attributes, order_attributes
-from oarf.reasoning.floor.clock import Clock, parse_date
+from oarf.reasoning.floor.dates import parse_date
 from oarf.reasoning.floor.effects import check_effects
 from oarf.reasoning.floor.events import read_event
 from oarf.reasoning.floor.individuals import Individual, given, individuals, refuse_twins
@@ -17,6 +17,7 @@ from oarf.reasoning.floor.layout import read_sink, read_travel, read_vehicle
 from oarf.reasoning.floor.machines import read_group, read_machines
 from oarf.reasoning.floor.market import read_market
 from oarf.reasoning.floor.products import read_product, read_source
+from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError
 from oarf.sim.shop import Shop
 

@@ -9,8 +9,8 @@ from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OWL, RDF, is_reserved
 from oarf.reasoning.inference import remarks
 from oarf.reasoning.inference.axioms import axioms_of, equality, individuals_of
+from oarf.reasoning.inference.chaining import Chainer, Contradiction, Unsettled
 from oarf.reasoning.inference.clauses import Clause
-from oarf.reasoning.inference.engine import Contradiction, Engine, Unsettled
 from oarf.reasoning.inference.explanation import reason_for, reasons_for
 from oarf.reasoning.inference.hierarchy import hierarchy
 from oarf.sim.errors import OarfError
@@ -24,7 +24,7 @@ def infer(ontology: Ontology) -> None:
     if any(map(_ranges_over_everything, clauses)):
         for individual in individuals_of(ontology):
             ontology.insert((individual, RDF.type, OWL.Thing), None)
-    engine = Engine(ontology)
+    engine = Chainer(ontology)
     try:
         engine.run(clauses)
         if OWL.sameAs in ontology.backward:

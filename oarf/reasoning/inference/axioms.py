@@ -10,7 +10,7 @@ from pyoxigraph import BlankNode, NamedNode
 
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OWL, RDF, RDFS, SWRL, Term, Triple, is_reserved
-from oarf.reasoning.inference.clauses import Axiom, Condition, NotApplicable, Pattern
+from oarf.reasoning.inference.clauses import Axiom, Condition, NotApplicable, Template
 from oarf.reasoning.inference.expressions import (
     THING,
     Count,
@@ -54,7 +54,7 @@ _ALL_ARE: dict[NamedNode, Callable[[Property], Expression]] = {
     OWL.ReflexiveProperty: HasSelf,
     OWL.IrreflexiveProperty: lambda p: Not(HasSelf(p)),
 }
-_CLAUSE: dict[NamedNode, Callable[[Property], tuple[list[Pattern], Pattern | None]]] = {
+_CLAUSE: dict[NamedNode, Callable[[Property], tuple[list[Template], Template | None]]] = {
     OWL.SymmetricProperty: lambda p: ([link(X, p, Y)], link(Y, p, X)),
     OWL.AsymmetricProperty: lambda p: ([link(X, p, Y), link(Y, p, X)], None),
     OWL.TransitiveProperty: lambda p: ([link(X, p, Y), link(Y, p, Z)], link(X, p, Z)),
@@ -75,13 +75,13 @@ def axioms_of(ontology: Ontology) -> list[Axiom]:
 def equality(predicates: Sequence[NamedNode]) -> Axiom:
     """Return the meaning of ``owl:sameAs``: what holds of one name holds of the other."""
     axiom = Axiom((OWL.sameAs, RDF.type, RDF.Property), lambda: "")
-    same = Pattern(X, OWL.sameAs, Y)
-    axiom.add([same], Pattern(Y, OWL.sameAs, X))
-    axiom.add([same, Pattern(Y, OWL.sameAs, Z), distinct(X, Z)], Pattern(X, OWL.sameAs, Z))
+    same = Template(X, OWL.sameAs, Y)
+    axiom.add([same], Template(Y, OWL.sameAs, X))
+    axiom.add([same, Template(Y, OWL.sameAs, Z), distinct(X, Z)], Template(X, OWL.sameAs, Z))
     for predicate in predicates:
-        axiom.add([same, Pattern(X, predicate, Z)], Pattern(Y, predicate, Z))
+        axiom.add([same, Template(X, predicate, Z)], Template(Y, predicate, Z))
         if predicate != RDF.type:
-            axiom.add([same, Pattern(Z, predicate, X)], Pattern(Z, predicate, Y))
+            axiom.add([same, Template(Z, predicate, X)], Template(Z, predicate, Y))
     return axiom
 
 
@@ -140,7 +140,7 @@ class _Reader:
             links = [link(owner, key, value) for key, value in shared for owner in (X, Y)]
             try:
                 for body in all_of([premises(cls, X), premises(cls, Y)]) if keys else ():
-                    axiom.add([*links, *body, distinct(X, Y)], Pattern(X, OWL.sameAs, Y))
+                    axiom.add([*links, *body, distinct(X, Y)], Template(X, OWL.sameAs, Y))
             except NotApplicable as gap:
                 axiom.gap = str(gap)
 
@@ -162,8 +162,8 @@ class _Reader:
             self.equate(triple, self.cls(triple[0]), Or(tuple(map(self.cls, parts))))
         for triple, nodes in groups:
             if len(nodes) > _MOST_PAIRED and all(isinstance(node, NamedNode) for node in nodes):
-                types: list[Condition] = [Pattern(X, RDF.type, Y), among(Y, nodes)]
-                types += [Pattern(X, RDF.type, Z), among(Z, nodes), distinct(Y, Z)]
+                types: list[Condition] = [Template(X, RDF.type, Y), among(Y, nodes)]
+                types += [Template(X, RDF.type, Z), among(Z, nodes), distinct(Y, Z)]
                 self.axiom(triple, f"a list of {len(nodes)} disjoint classes").add(types, None)
                 continue
             for one, other in combinations(map(self.cls, nodes), 2):
@@ -259,13 +259,13 @@ class _Reader:
             members = self.members(triple[0])
             axiom = self.axiom(triple, "DifferentIndividuals", OneOf(tuple(members)))
             pair = [among(X, members), among(Y, members), distinct(X, Y)]
-            axiom.add([Pattern(X, OWL.sameAs, Y), *pair], None)
+            axiom.add([Template(X, OWL.sameAs, Y), *pair], None)
             if asked:
-                axiom.add(pair, Pattern(X, OWL.differentFrom, Y))
+                axiom.add(pair, Template(X, OWL.differentFrom, Y))
         self.axioms.append(always := Axiom((OWL.Nothing, RDF.type, OWL.Class), lambda: ""))
-        always.add([Pattern(X, RDF.type, OWL.Nothing)], None)
-        always.add([Pattern(X, OWL.differentFrom, X)], None)
-        always.add([Pattern(X, OWL.differentFrom, Y)], Pattern(Y, OWL.differentFrom, X))
+        always.add([Template(X, RDF.type, OWL.Nothing)], None)
+        always.add([Template(X, OWL.differentFrom, X)], None)
+        always.add([Template(X, OWL.differentFrom, Y)], Template(Y, OWL.differentFrom, X))
 
 
 def individuals_of(ontology: Ontology) -> list[Term]:

@@ -18,7 +18,7 @@ class NotApplicable(Exception):
 
 
 @dataclass(frozen=True)
-class Pattern:
+class Template:
     subject: Argument
     predicate: NamedNode
     value: Argument
@@ -41,7 +41,7 @@ class Check:
         return all(each in known for each in needed if isinstance(each, Variable))
 
 
-Condition = Pattern | Check
+Condition = Template | Check
 
 
 @dataclass(eq=False)
@@ -58,7 +58,7 @@ class Axiom:
     clauses: list[Clause] = field(default_factory=list)
     gap: str | None = None
 
-    def add(self, body: Iterable[Condition], head: Pattern | None) -> None:
+    def add(self, body: Iterable[Condition], head: Template | None) -> None:
         self.clauses.append(Clause(tuple(body), head, self))
 
 
@@ -67,16 +67,16 @@ class Clause:
     """A clause with no head says that its body must never hold."""
 
     body: tuple[Condition, ...]
-    head: Pattern | None
+    head: Template | None
     axiom: Axiom = field(repr=False)
 
     @property
-    def patterns(self) -> list[Pattern]:
-        return [condition for condition in self.body if isinstance(condition, Pattern)]
+    def patterns(self) -> list[Template]:
+        return [condition for condition in self.body if isinstance(condition, Template)]
 
 
 @dataclass(slots=True)
-class Derivation:
+class Origin:
     """The origin of an inferred triple: a clause, and the terms that satisfied its body."""
 
     clause: Clause
@@ -92,7 +92,7 @@ class Derivation:
 
 def bound_by(body: Iterable[Condition]) -> set[Argument]:
     """Return the arguments to which a body gives a value."""
-    known = {each for p in body if isinstance(p, Pattern) for each in p.arguments}
+    known = {each for p in body if isinstance(p, Template) for each in p.arguments}
     makers = [check for check in body if isinstance(check, Check) and check.makes]
     for _ in makers:
         known |= {check.arguments[0] for check in makers if check.is_ready(known)}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OWL, RDF, Triple
-from oarf.reasoning.inference.clauses import Axiom, Derivation
+from oarf.reasoning.inference.clauses import Axiom, Origin
 
 
 @dataclass(frozen=True)
@@ -26,19 +26,19 @@ def explain(ontology: Ontology, triple: Triple) -> list[Reason]:
     return reasons_for(ontology, triple) if triple in ontology else []
 
 
-def reasons_for(ontology: Ontology, start: Triple | Derivation) -> list[Reason]:
+def reasons_for(ontology: Ontology, start: Triple | Origin) -> list[Reason]:
     found: list[Triple | Axiom] = []
     seen: set[Triple] = set()
-    waiting: list[Triple | Derivation | Axiom] = [start]
+    waiting: list[Triple | Origin | Axiom] = [start]
     while waiting:
         step = waiting.pop()
-        if isinstance(step, Derivation):
+        if isinstance(step, Origin):
             waiting += [step.clause.axiom, *reversed(step.premises())]
         elif isinstance(step, Axiom):
             found.append(step)
         elif step not in seen and step[1:] != (RDF.type, OWL.Thing):
             seen.add(step)
-            if isinstance(origin := ontology.origin(step), Derivation):
+            if isinstance(origin := ontology.origin(step), Origin):
                 waiting.append(origin)
             else:
                 found.append(step)

@@ -16,7 +16,7 @@ from oarf.reasoning.inference.clauses import (
     Check,
     Condition,
     NotApplicable,
-    Pattern,
+    Template,
     bound_by,
 )
 from oarf.reasoning.inference.datatypes import is_data_range, membership
@@ -56,10 +56,10 @@ def fresh() -> Variable:
     return Variable(f"#{next(_numbers)}")
 
 
-def link(subject: Argument, along: Property, value: Argument) -> Pattern:
+def link(subject: Argument, along: Property, value: Argument) -> Template:
     if isinstance(along, Inverse):
-        return Pattern(value, along.property, subject)
-    return Pattern(subject, along, value)
+        return Template(value, along.property, subject)
+    return Template(subject, along, value)
 
 
 def among(subject: Argument, members: Sequence[Term]) -> Check:
@@ -87,7 +87,7 @@ def premises(whole: Expression, subject: Argument) -> list[Body]:
         return [(Check((subject,), membership(whole)),)]
     match whole:
         case Named(iri):
-            return [()] if iri == OWL.Thing else [(Pattern(subject, RDF.type, iri),)]
+            return [()] if iri == OWL.Thing else [(Template(subject, RDF.type, iri),)]
         case And(parts):
             return all_of(premises(part, subject) for part in parts)
         case Or(parts):
@@ -117,16 +117,16 @@ def all_of(choices: Iterable[list[Body]]) -> list[Body]:
 def conclude(axiom: Axiom, body: Body, whole: Expression, subject: Argument) -> str | None:
     """Add clauses for what follows when ``subject`` is a member. Return what stops the rest."""
 
-    def add(head: Pattern | None, *more: Condition) -> None:
+    def add(head: Template | None, *more: Condition) -> None:
         anything = isinstance(subject, Variable) and subject not in bound_by(body + more)
-        axiom.add([*body, *more, *[Pattern(subject, RDF.type, OWL.Thing)] * anything], head)
+        axiom.add([*body, *more, *[Template(subject, RDF.type, OWL.Thing)] * anything], head)
 
     if is_data_range(whole):
         add(None, Check((subject,), membership(Not(whole))))
         return None
     match whole:
         case Named(iri) if iri != OWL.Thing:
-            add(None if iri == OWL.Nothing else Pattern(subject, RDF.type, iri))
+            add(None if iri == OWL.Nothing else Template(subject, RDF.type, iri))
         case And(parts) | Or((_,) as parts):
             gaps = [conclude(axiom, body, part, subject) for part in parts]
             return next(filter(None, gaps), None)
@@ -135,7 +135,7 @@ def conclude(axiom: Axiom, body: Body, whole: Expression, subject: Argument) -> 
         case HasSelf(along):
             add(link(subject, along, subject))
         case OneOf((member,)):
-            add(Pattern(subject, OWL.sameAs, member), distinct(subject, member))
+            add(Template(subject, OWL.sameAs, member), distinct(subject, member))
         case Only(along, filler):
             other = fresh()
             return conclude(axiom, (*body, link(subject, along, other)), filler, other)
@@ -156,7 +156,7 @@ def conclude(axiom: Axiom, body: Body, whole: Expression, subject: Argument) -> 
 
 def _at_most(
     subject: Argument, along: Property, most: int | None, filler: Expression
-) -> list[tuple[Pattern | None, Body]]:
+) -> list[tuple[Template | None, Body]]:
     one, other = fresh(), fresh()
     values = [
         [(link(subject, along, value), *body) for body in premises(filler, value)]
@@ -165,7 +165,7 @@ def _at_most(
     if most == 0:
         return [(None, body) for body in values[0]]
     clash = Check((one, other), lambda a, b: isinstance(a, Literal) and unequal(a, b))
-    outcomes = [(None, clash), (Pattern(one, OWL.sameAs, other), distinct(one, other))]
+    outcomes = [(None, clash), (Template(one, OWL.sameAs, other), distinct(one, other))]
     pairs = all_of(values) if most == 1 else []
     return [(head, (*body, check)) for body in pairs for head, check in outcomes]
 
@@ -186,7 +186,7 @@ def apply_rule(axiom: Axiom, rule: SwrlRule) -> str | None:
             if isinstance(atom, ClassAtom):
                 gaps.append(conclude(axiom, body, atom.cls, atom.subject))
             elif isinstance(atom, PropertyAtom):
-                axiom.add(body, Pattern(atom.subject, atom.property, atom.value))
+                axiom.add(body, Template(atom.subject, atom.property, atom.value))
             else:
                 gaps.append(f"the built-in {atom.name} stands after the arrow")
     return next(filter(None, gaps), None)
@@ -196,7 +196,7 @@ def _with_individuals(rule: SwrlRule, body: Body) -> Body:
     """Let a variable that is only said to be an ``owl:Thing`` range over all individuals."""
     things = [a.subject for a in rule.body if isinstance(a, ClassAtom) and a.cls == THING]
     free = [thing for thing in things if thing not in bound_by(body)]
-    return (*body, *(Pattern(thing, RDF.type, OWL.Thing) for thing in free))
+    return (*body, *(Template(thing, RDF.type, OWL.Thing) for thing in free))
 
 
 def _arguments(atom: Atom) -> tuple[Argument, ...]:
@@ -210,7 +210,7 @@ def _conditions(atom: Atom) -> list[Body]:
         return premises(atom.cls, atom.subject)
     if not isinstance(atom, PropertyAtom):
         return [(check_for(atom),)]
-    stated: Body = (Pattern(atom.subject, atom.property, atom.value),)
+    stated: Body = (Template(atom.subject, atom.property, atom.value),)
     if atom.property != OWL.sameAs:
         return [stated]
     # Everything is the same as itself, though no triple says so.

@@ -14,7 +14,7 @@ from oarf.sim import textbook
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
 from oarf.sim.hosts.mappings import Values, evaluate, keys_of, number
-from oarf.sim.hosts.naming import known
+from oarf.sim.naming import known
 from oarf.sim.packing.program import RAMPS
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import Condition, Membership, Policy, Rule, Term

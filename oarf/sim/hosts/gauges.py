@@ -7,9 +7,9 @@ import numpy as np
 from oarf.sim.decisions import Decision
 from oarf.sim.engine import Engine
 from oarf.sim.errors import OarfError
-from oarf.sim.hosts.naming import known
 from oarf.sim.kernel.costs import count_loads
 from oarf.sim.kernel.expressions import probe
+from oarf.sim.naming import known
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.script import order_row
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
-from oarf.sim.figures import figures
+from oarf.sim.figures import figures, numeric_attributes
+from oarf.sim.naming import spelling
 from oarf.sim.objective import Objective
-from oarf.sim.packing.world import spelling
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import Input
 from oarf.sim.shop import Shop
@@ -36,7 +36,8 @@ def default_inputs(
     Times are in units of the mean step. All but shares and flags are logarithms, so that they
     stay within a few units however long the queues grow.
     """
-    own, ranked = _numeric_attributes(shop), [name for name, _ in objective.priorities]
+    own = {*map(spelling, numeric_attributes(shop))}
+    ranked = [name for name, _ in objective.priorities]
     names = [name for name in ranked if name in PROPERTIES][:HIGHEST_PRIORITIES]
     names += [name for name in ranked if name not in PROPERTIES and spelling(name) in own]
     names += filter(None, (measure.weighted_by for measure in objective.measures))
@@ -49,14 +50,6 @@ def default_inputs(
     return tuple(
         one for one in dict.fromkeys(inputs) if any(is_readable(one, kind) for kind in decides)
     )
-
-
-def _numeric_attributes(shop: Shop) -> set[str]:
-    if shop.orders is not None:
-        columns = shop.orders.attributes.items()
-        return {spelling(name) for name, column in columns if column.dtype.kind == "f"}
-    pairs = (pair for product in shop.products for pair in product.attributes)
-    return {spelling(name) for name, value in pairs if not isinstance(value, str)}
 
 
 def _particular(shop: Shop) -> list[str]:

@@ -12,7 +12,7 @@ from oarf.sim.classes import DefinedClass
 from oarf.sim.errors import OarfError
 from oarf.sim.figures import figures
 from oarf.sim.hosts.mappings import Values, evaluate, given, number
-from oarf.sim.hosts.naming import kind_of, known
+from oarf.sim.naming import kind_of, known
 from oarf.sim.objective import MEASURABLE, Measure, Objective
 from oarf.sim.shop import Shop
 from oarf.sim.simulation import Simulation

@@ -14,8 +14,8 @@ from simpy.events import NORMAL, EventPriority
 from oarf.sim.figures import check_load
 from oarf.sim.hosts.beliefs import Adaptive, Reasoner
 from oarf.sim.hosts.gauges import open_orders, read_property
-from oarf.sim.hosts.naming import known
 from oarf.sim.kernel import layout as k
+from oarf.sim.naming import known
 from oarf.sim.objective import Measure, Objective
 from oarf.sim.orders import Order, orders_of
 from oarf.sim.routing import route_orders

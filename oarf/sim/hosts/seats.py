@@ -16,9 +16,9 @@ from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
 from oarf.sim.figures import check_load, figures
 from oarf.sim.hosts.inputs import default_inputs
-from oarf.sim.hosts.naming import kind_of
 from oarf.sim.hosts.stepping import SEAT, step_function
 from oarf.sim.kernel import layout as k
+from oarf.sim.naming import kind_of
 from oarf.sim.objective import Objective
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import Input, Policy

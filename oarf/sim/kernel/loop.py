@@ -284,7 +284,7 @@ def advance(s: State, until: float) -> int:
 
 
 @kernel
-def _record(s: State) -> None:
+def record_result(s: State) -> None:
     run, terms = s.run, s.program.terms
     first = run.batch_at * (terms + k.RESULTS)
     for at in range(terms):
@@ -312,7 +312,7 @@ def drive(s: State, until: float) -> int:
         status = advance(s, until)
         if status == k.FULL or not program.batch:
             return status
-        _record(s)
+        record_result(s)
         run.batch_at += 1
         if run.batch_at == program.batch:
             return status

@@ -12,6 +12,7 @@ from oarf.sim.calendars import merged
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.kernel import layout as k
 from oarf.sim.kernel.state import blank, locate
+from oarf.sim.naming import spelling
 from oarf.sim.orders import Orders
 from oarf.sim.packing.floor import pack_floor
 from oarf.sim.properties import PROPERTIES
@@ -25,10 +26,10 @@ Attribute = str | tuple[str, str]
 
 def pack_world(world: World, attributes: tuple[Attribute, ...]) -> dict[str, tuple[Any, int, int]]:
     if attributes not in world.tables:
-        shared = next(iter(world.tables.values()), None) or _located(_pack(world))
+        shared = world.tables.get(None) or world.tables.setdefault(None, _located(_pack(world)))
         summary = np.array([shared["world"][0]])
         summary["attributes"] = len(attributes)
-        columns = [_attribute(world.orders, one) for one in attributes]
+        columns = [order_attribute(world.orders, one) for one in attributes]
         own = {"world": summary, "attributes": np.array(columns).T.ravel()}
         world.tables[attributes] = shared | _located(own)
     return world.tables[attributes]
@@ -38,8 +39,10 @@ def _located(tables: dict[str, np.ndarray]) -> dict[str, tuple[Any, int, int]]:
     return {name: locate(name, table) for name, table in tables.items()}
 
 
-def _attribute(orders: Orders, attribute: Attribute) -> np.ndarray:
+def order_attribute(orders: Orders, attribute: Attribute) -> np.ndarray:
     name, text = (attribute, None) if isinstance(attribute, str) else attribute
+    if attribute == "OrderQuantity":
+        return orders.quantity
     if text is not None and name in ("product", "source"):
         return getattr(orders, name) == (orders.words.index(text) if text in orders.words else -2)
     if text is not None and name == "order":
@@ -57,10 +60,6 @@ def _attribute(orders: Orders, attribute: Attribute) -> np.ndarray:
     if column.dtype.kind != "f" or not np.isfinite(column).all():
         raise OarfError(f"The attribute {name} is used as a number; give every order one.")
     return column
-
-
-def spelling(name: str) -> str:
-    return "".join(filter(str.isalnum, name.lower()))
 
 
 def _pack(world: World) -> dict[str, np.ndarray]:

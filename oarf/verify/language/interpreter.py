@@ -30,7 +30,7 @@ class StuckError(OarfError):
 
 
 @dataclass
-class Task:
+class TaskState:
     cars: Cars = ()
     steps_done: int = 0
     free_from: Decimal = ZERO
@@ -77,7 +77,7 @@ class Operation:
 class State:
     """The three stores and two heaps of the paper, with the clock and what has been executed."""
 
-    tasks: dict[str, Task] = field(default_factory=dict)
+    tasks: dict[str, TaskState] = field(default_factory=dict)
     cars: dict[str, int] = field(default_factory=dict)
     variables: dict[str, Decimal] = field(default_factory=dict)
     car_heap: dict[int, Car] = field(default_factory=dict)
@@ -172,7 +172,7 @@ class _Interpreter:
         return items[int(at)]
 
     def cars_of(self, name: str) -> tuple[int, ...]:
-        cars = self.state.tasks.setdefault(name, Task()).cars
+        cars = self.state.tasks.setdefault(name, TaskState()).cars
         if cars is None:
             raise StuckError(f"task {name} is already complete")
         return cars

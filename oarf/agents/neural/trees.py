@@ -17,6 +17,7 @@ from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import Branch, Condition, Input, Membership, Rule, Term
+from oarf.words import rounded
 
 Test = tuple[int, float]  # a column, and the threshold that the tree splits it at
 
@@ -124,7 +125,7 @@ def _conditions(
         if isinstance(one, DefinedClass):
             classes.append(Membership(one))
             continue
-        bound = float(f"{_UNDO[one.transform](threshold) * one.scale:.4g}")
+        bound = rounded(_UNDO[one.transform](threshold) * one.scale, 4)
         own = bounds.setdefault(one.about, [math.inf, -math.inf])
         if "Negative" in one.transform:
             own[1] = max(own[1], bound)

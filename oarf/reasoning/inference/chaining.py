@@ -16,7 +16,7 @@ from pyoxigraph import Literal, NamedNode
 
 from oarf.ontologies.graph import Graph
 from oarf.ontologies.terms import OWL, Term, Triple, by_value
-from oarf.reasoning.inference.clauses import Check, Clause, Condition, Derivation, Pattern
+from oarf.reasoning.inference.clauses import Check, Clause, Condition, Origin, Template
 from oarf.reasoning.inference.swrl import Argument, Variable
 
 MOST_INFERRED = 2_000_000
@@ -30,7 +30,7 @@ Rows = Iterable[Row]
 
 @dataclass
 class Contradiction(Exception):
-    derivation: Derivation
+    derivation: Origin
 
 
 @dataclass
@@ -41,10 +41,10 @@ class Unsettled(Exception):
     symptom: str
 
 
-class Engine:
+class Chainer:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self.triggers: dict[Any, list[tuple[Clause, Pattern]]] = defaultdict(list)
+        self.triggers: dict[Any, list[tuple[Clause, Template]]] = defaultdict(list)
         self.matches = 0
         self.inferred = 0
         self.recomputed: Counter[tuple[Term, NamedNode]] = Counter()
@@ -80,13 +80,13 @@ class Engine:
                 return 0
         return fewest
 
-    def _apply(self, clause: Clause, trigger: Pattern | None, news: Sequence[Triple]) -> None:
+    def _apply(self, clause: Clause, trigger: Template | None, news: Sequence[Triple]) -> None:
         """Conclude from each match in which ``trigger`` is one of the new triples."""
         columns, rows = self._matches(clause, trigger, news)
         head, found = clause.head, {}
         if head is None:
             for row in rows:
-                raise Contradiction(Derivation(clause, columns, row))
+                raise Contradiction(Origin(clause, columns, row))
             return
         subject, value, holders = columns[head.subject], columns[head.value], self.graph.holders
         try:
@@ -99,7 +99,7 @@ class Engine:
             raise Unsettled(clause, "computes a value that is too large to hold") from error
         for triple, row in found.items():
             if type(triple[0]) is not Literal:
-                self.inferred += self.graph.insert(triple, Derivation(clause, columns, row))
+                self.inferred += self.graph.insert(triple, Origin(clause, columns, row))
         if any(isinstance(c, Check) and c.makes and c.arguments[1:] for c in clause.body):
             computed = {triple[:2] for triple in found if type(triple[2]) is Literal}
             self.recomputed.update(computed)
@@ -107,7 +107,7 @@ class Engine:
                 raise Unsettled(clause, "keeps computing new values from its own results")
 
     def _matches(
-        self, clause: Clause, trigger: Pattern | None, news: Sequence[Triple]
+        self, clause: Clause, trigger: Template | None, news: Sequence[Triple]
     ) -> tuple[dict[Argument, int], Rows]:
         parts = [*clause.body, *([clause.head] if clause.head else [])]
         given = dict.fromkeys(a for p in parts for a in p.arguments if not isinstance(a, Variable))
@@ -120,7 +120,7 @@ class Engine:
         while waiting:
             condition = min(waiting, key=lambda each: self._cost(each, columns))
             waiting.remove(condition)
-            join = self._join if isinstance(condition, Pattern) else self._check
+            join = self._join if isinstance(condition, Template) else self._check
             rows = join(clause, condition, columns, rows)  # type: ignore[arg-type]
         return columns, rows
 
@@ -139,7 +139,7 @@ class Engine:
         return (2 if condition.predicate == OWL.sameAs else 5), 0
 
     def _join(
-        self, clause: Clause, step: Pattern, columns: dict[Argument, int], rows: Rows
+        self, clause: Clause, step: Template, columns: dict[Argument, int], rows: Rows
     ) -> Rows:
         predicate, held, holders = step.predicate, self.graph.held, self.graph.holders
         s, v = columns.get(step.subject, -1), columns.get(step.value, -1)
@@ -156,7 +156,7 @@ class Engine:
     def _paired(
         self,
         clause: Clause,
-        step: Pattern,
+        step: Template,
         columns: dict[Argument, int],
         rows: Rows,
         pairs: Callable[[], Sequence[Row]],
@@ -195,7 +195,7 @@ class Engine:
         return options
 
 
-def _key(pattern: Pattern) -> Any:
+def _key(pattern: Template) -> Any:
     """Return what a pattern waits for: any value of its predicate, or one value."""
     if isinstance(pattern.value, Variable):
         return pattern.predicate

@@ -1,150 +1,26 @@
-"""The best schedule for a fixed list of orders, by the CP-SAT solver of OR-Tools."""
+"""A fixed list of orders as a CP-SAT model, and its solution as a schedule."""
 
 from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from oarf.sim.errors import OarfError
+from oarf.agents.exact.scope import order_weights
 from oarf.sim.objective import Measure, Objective
-from oarf.sim.orders import NONE, Orders
+from oarf.sim.orders import NONE
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
-from oarf.verify.checks.limits import NotShownError, fixed_value, measured, time_allowed
-from oarf.verify.claim import Claim, bare_schedule, step_orders
-from oarf.verify.timeline import Timeline
+from oarf.verify.checks.limits import time_allowed
+from oarf.verify.claim import bare_schedule, step_orders
 
-MOST_STEPS = 20_000
 MOST_TICKS = 10**9
 FINEST_WEIGHT = 10**4
 MOST_STEPS_TO_RANK = 100
-# Measures that no order can improve by ending later, with the sign of a cost on them.
-DIRECTIONS = {
-    "Makespan": 1,
-    "FlowTime": 1,
-    "WaitingTime": 1,
-    "Tardiness": 1,
-    "Lateness": 1,
-    "LateShare": 1,
-    "DueDate": -1,
-}
-
-
-@dataclass(frozen=True)
-class Solution:
-    """No schedule has an objective below ``bound``. It is ``feasible`` if the time ran out first.
-
-    Times that have no common unit are rounded down for the solver, so an ``optimal`` schedule
-    may then lie above the bound by the rounding.
-    """
-
-    schedule: Schedule
-    objective: float
-    bound: float
-    status: Literal["optimal", "feasible"]
-    seconds: float
-
-
-def solve_exactly(
-    shop: Shop,
-    objective: Objective,
-    seconds: float = 60.0,
-    threads: int = 2,
-    seed: int = 0,
-    start_from: Schedule | None = None,
-) -> Solution:
-    """Minimise the objective within its constraints, knowing the actual durations in advance.
-
-    ``start_from`` is a schedule of the same orders for the solver to improve on.
-    """
-    if obstacles := list(cannot_model(shop, objective)):
-        raise OarfError(
-            f"The exact solver cannot model {'; '.join(obstacles)}. Solve with rules instead."
-        )
-    try:
-        from ortools.sat.python import cp_model
-    except ImportError:
-        raise OarfError(
-            "The exact solver needs OR-Tools; in the checkout, pip install '.[exact]'."
-        ) from None
-
-    model = _Model(cp_model.CpModel(), shop)
-    model.aim_at(objective)
-    if start_from is not None:
-        model.hint(start_from)
-    solver = cp_model.CpSolver()
-    solver.parameters.max_time_in_seconds = seconds
-    solver.parameters.num_workers = threads
-    solver.parameters.random_seed = seed
-    status = solver.solve(model.cp)
-    if status == cp_model.INFEASIBLE:
-        limits = "; ".join(map(str, objective.constraints))
-        raise OarfError(f"No schedule of these orders keeps the limits ({limits}); relax one.")
-    if status == cp_model.UNKNOWN:
-        raise OarfError(f"The exact solver found no schedule in {seconds:g} s; give it longer.")
-    if status == cp_model.MODEL_INVALID:
-        raise OarfError("The times and weights are too large for the exact solver; scale them.")
-    schedule = model.schedule(solver)
-    timeline = Timeline(shop, Claim(schedule))
-    value = sum(cost.weight * measured(timeline, cost.measure) for cost in objective.costs)
-    bound = min(solver.best_objective_bound, value)
-    is_optimal = status == cp_model.OPTIMAL and value - bound <= 1e-4 * abs(value) + 1e-9
-    return Solution(
-        schedule, value, bound, "optimal" if is_optimal else "feasible", solver.wall_time
-    )
-
-
-def cannot_model(shop: Shop, objective: Objective) -> Iterator[str]:
-    """Name each part of the shop or its objective that the exact solver has no model for."""
-    if shop.orders is None or shop.resample:
-        yield "orders that are drawn at random (it needs a fixed table of them)"
-        return
-    if len(shop.orders.step) > MOST_STEPS:
-        yield f"more than {MOST_STEPS:,} steps"
-    floor = shop.machines + shop.second_resources
-    parts = {
-        "the calendar of": [one.name for one in floor if one.calendar],
-        "the failures of": [one.name for one in floor if one.time_between_failures],
-        "the setups of": [one.name for one in floor if one.setups],
-        "preemption on": [one.name for one in floor if one.preemptive],
-        "the buffer of": [one.name for one in floor + shop.groups if one.buffer is not None],
-        "the cap on": [source.name for source in shop.sources if source.cap],
-        "the vehicle": [vehicle.name for vehicle in shop.vehicles],
-        "the event": [event.name for event in shop.events],
-    }
-    yield from (f"{what} {', '.join(names)}" for what, names in parts.items() if names)
-    if any(travel.takes for travel in shop.travel):
-        yield "travel times"
-    if shop.horizon is not None:
-        yield "a horizon"
-    for cost in objective.costs:
-        if not _is_regular(shop.orders, cost.measure, cost.weight):
-            yield f"the aim to {'lower' if cost.weight > 0 else 'raise'} {cost.measure}"
-    for limit in objective.constraints:
-        if not _is_regular(shop.orders, limit.measure, 1 if limit.sense == "at most" else -1):
-            yield f"the limit {limit}"
-
-
-def _weights(orders: Orders, measure: Measure) -> dict[int, float]:
-    """The orders that a measure covers, each with its weight."""
-    weight = fixed_value(orders, orders.weight, measure.weighted_by or 1.0)
-    test = measure.applies_to.test if measure.applies_to else 1.0
-    return {int(at): weight[at] for at in np.flatnonzero(fixed_value(orders, orders.weight, test))}
-
-
-def _is_regular(orders: Orders, measure: Measure, sign: float) -> bool:
-    if measure.during or DIRECTIONS.get(measure.about, 0) * sign <= 0:
-        return False
-    try:
-        return min(_weights(orders, measure).values(), default=0) >= 0
-    except NotShownError:
-        return False
 
 
 def _common_scale(values: np.ndarray, finest: int) -> int:
@@ -167,7 +43,7 @@ class _Option:
     taken: Any
 
 
-class _Model:
+class Model:
     def __init__(self, cp: Any, shop: Shop) -> None:
         assert shop.orders is not None
         self.cp, self.shop, self.orders = cp, shop, shop.orders
@@ -275,7 +151,7 @@ class _Model:
 
     def _measure(self, measure: Measure) -> tuple[Any, float]:
         """A whole-number expression to keep low, and what one unit of it adds to the measure."""
-        orders, weights = self.orders, _weights(self.orders, measure)
+        orders, weights = self.orders, order_weights(self.orders, measure)
         unit = 1 / (1 if measure.about == "LateShare" else self.scale)
         if not measure.is_maximum and measure.statistic == "Mean":
             unit /= max(len(weights), 1)

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from oarf.agents.bench import Bench
-from oarf.agents.extraction_trees import Lessons, as_rule, grow
 from oarf.agents.neural.agent import Agent, standing
 from oarf.agents.neural.candidates import joined
+from oarf.agents.neural.trees import Lessons, as_rule, grow
 from oarf.agents.race import runs_a_look
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError

@@ -1,0 +1,71 @@
+"""Which shops and measures the exact solver can model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from oarf.sim.objective import Measure, Objective
+from oarf.sim.orders import Orders
+from oarf.sim.shop import Shop
+from oarf.verify.checks.limits import NotShownError, fixed_value
+
+MOST_STEPS = 20_000
+# Measures that no order can improve by ending later, with the sign of a cost on them.
+DIRECTIONS = {
+    "Makespan": 1,
+    "FlowTime": 1,
+    "WaitingTime": 1,
+    "Tardiness": 1,
+    "Lateness": 1,
+    "LateShare": 1,
+    "DueDate": -1,
+}
+
+
+def cannot_model(shop: Shop, objective: Objective) -> Iterator[str]:
+    """Name each part of the shop or its objective that the exact solver has no model for."""
+    if shop.orders is None or shop.resample:
+        yield "orders that are drawn at random (it needs a fixed table of them)"
+        return
+    if len(shop.orders.step) > MOST_STEPS:
+        yield f"more than {MOST_STEPS:,} steps"
+    floor = shop.machines + shop.second_resources
+    parts = {
+        "the calendar of": [one.name for one in floor if one.calendar],
+        "the failures of": [one.name for one in floor if one.time_between_failures],
+        "the setups of": [one.name for one in floor if one.setups],
+        "preemption on": [one.name for one in floor if one.preemptive],
+        "the buffer of": [one.name for one in floor + shop.groups if one.buffer is not None],
+        "the cap on": [source.name for source in shop.sources if source.cap],
+        "the vehicle": [vehicle.name for vehicle in shop.vehicles],
+        "the event": [event.name for event in shop.events],
+    }
+    yield from (f"{what} {', '.join(names)}" for what, names in parts.items() if names)
+    if any(travel.takes for travel in shop.travel):
+        yield "travel times"
+    if shop.horizon is not None:
+        yield "a horizon"
+    for cost in objective.costs:
+        if not _is_regular(shop.orders, cost.measure, cost.weight):
+            yield f"the aim to {'lower' if cost.weight > 0 else 'raise'} {cost.measure}"
+    for limit in objective.constraints:
+        if not _is_regular(shop.orders, limit.measure, 1 if limit.sense == "at most" else -1):
+            yield f"the limit {limit}"
+
+
+def order_weights(orders: Orders, measure: Measure) -> dict[int, float]:
+    """The orders that a measure covers, each with its weight."""
+    weight = fixed_value(orders, orders.weight, measure.weighted_by or 1.0)
+    test = measure.applies_to.test if measure.applies_to else 1.0
+    return {int(at): weight[at] for at in np.flatnonzero(fixed_value(orders, orders.weight, test))}
+
+
+def _is_regular(orders: Orders, measure: Measure, sign: float) -> bool:
+    if measure.during or DIRECTIONS.get(measure.about, 0) * sign <= 0:
+        return False
+    try:
+        return min(order_weights(orders, measure).values(), default=0) >= 0
+    except NotShownError:
+        return False

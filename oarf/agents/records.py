@@ -1,0 +1,34 @@
+"""Policies as plain data for JSON: each part under the name of its class. Nothing in it is run."""
+
+from __future__ import annotations
+
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+from oarf.sim.classes import DefinedClass
+from oarf.sim.decisions import Decision
+from oarf.sim.rule import Branch, Condition, Input, Membership, Policy, Rule, Term
+
+_PARTS = (DefinedClass, Input, Term, Condition, Membership, Branch, Rule, Policy)
+
+
+def as_record(value: Any) -> Any:
+    if isinstance(value, Decision):
+        return {"Decision": value.term}
+    if is_dataclass(value):
+        own = {one.name: as_record(getattr(value, one.name)) for one in fields(value)}
+        return {type(value).__name__: own}
+    return [*map(as_record, value)] if isinstance(value, tuple) else value
+
+
+def from_record(record: Any, *also: type) -> Any:
+    """``also`` are the classes that it may hold besides the parts of a policy."""
+    if isinstance(record, list):
+        return tuple(from_record(one, *also) for one in record)
+    if not isinstance(record, dict):
+        return record
+    ((name, own),) = record.items()
+    if name == "Decision":
+        return Decision[str(own).upper()]
+    part = {one.__name__: one for one in (*_PARTS, *also)}[name]
+    return part(**{key: from_record(one, *also) for key, one in dict(own).items()})
