@@ -69,6 +69,13 @@ def _maximum(due, duration):
         (duration / 2, "WorkAtNextMachine", ABOVE),
         (duration / 2, "WorkAlongRoute", ABOVE),
         (0, "Slack", BELOW),
+        (0, "NextDuration", ABOVE),
+        (0, "LoadAtNextMachine", ABOVE),
+        (0, "HeaviestLoadAhead", ABOVE),
+        (0, "MostWorkAhead", ABOVE),
+        (0, "StepsRemaining"),
+        (0, "BottleneckFeeding"),
+        (0, "SlackAfterQueues", BELOW),
         (-5, "Feeding"),
     )
 
