@@ -1,6 +1,6 @@
 """Trains a shipped rule with the search's tuner, on a new generated shop for each run.
 
-python -m training.shipped NAME GENERATIONS [--go-on] [--seed N]
+python -m training.shipped NAME GENERATIONS [--go-on] [--care N] [--seed N]
 """
 
 import zlib
@@ -47,11 +47,12 @@ def samples_of(bench, policy):
     return take_samples(bench, policy, {rule.decides: rule.inputs for rule in policy.rules})
 
 
-def train(bench, policy, generations, fixed_orders):
+def train(bench, policy, generations, fixed_orders, care):
     """Tune in four stages, and prune between them."""
     rng, first = np.random.default_rng(bench.seed), 0
     # One fixed list of orders says far less about a rule than a long run does.
     step, runs = (1.2, 32) if fixed_orders else (0.6, 1)
+    runs *= care
     for spare, share in ((99, 1), (3, 1), (0, 1), (0, 0.7)):
         samples = samples_of(bench, policy)
         rules = tuple(pruned(r, samples[r.decides], MOST_TERMS + spare) for r in policy.rules)
@@ -67,8 +68,9 @@ def train(bench, policy, generations, fixed_orders):
 @click.argument("name", type=click.Choice([*GOALS]))
 @click.argument("generations", type=int)
 @click.option("--go-on", is_flag=True, help="Start from the shipped rule, not from its draft.")
+@click.option("--care", default=1, help="So many times the runs for each generation.")
 @click.option("--seed", default=0)
-def main(name, generations, go_on, seed):
+def main(name, generations, go_on, care, seed):
     generate, measure = GOALS[name]
     worlds = ManyShops(generate, seed)
     bench = Bench(worlds.shop, Objective((Cost(measure),)), seed)
@@ -79,7 +81,7 @@ def main(name, generations, go_on, seed):
     fixed_orders = worlds.shop.orders is not None
     runs = 400 if fixed_orders else 60
     before = bench.evaluate([start], runs, "watch").objective + 1
-    for policy in train(bench, start, generations, fixed_orders):
+    for policy in train(bench, start, generations, fixed_orders, care):
         after = bench.evaluate([policy], runs, "watch").objective + 1
         print(
             f"{policy.size} terms: {np.exp(np.log(after / before).mean()):.4f} of the start",

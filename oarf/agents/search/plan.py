@@ -14,7 +14,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from oarf.agents.bench import Bench
+from oarf.agents.bench import Bench, Scores
 from oarf.agents.race import Strictness, race, runs_of, violation
 from oarf.agents.search import shapes
 from oarf.agents.search.drafts import Drafts, Samples
@@ -289,13 +289,21 @@ class _Search:
         behind = saving(scores.objective[-1], scores.objective[best], bench.is_random)
         if (broken[-1], -(behind.mean if behind.low is None else behind.low)) < (broken[best], 0):
             return self.task.rival
-        for at in sorted(range(len(ladder)), key=lambda at: ladder[at].size):
-            loss = saving(scores.objective[best], scores.objective[at], bench.is_random)
-            noise = (loss.high - loss.mean) / 2 if loss.high is not None else 0.0
-            slight = loss.mean <= min(noise, TOLERATED_LOSS * abs(means[-1] - means[best])) + 1e-12
-            if broken[at] <= broken[best] and np.isfinite(means[at]) and slight:
-                return ladder[at]
-        return ladder[best]
+        tolerated = TOLERATED_LOSS * abs(means[-1] - means[best])
+        by_size = sorted(range(len(ladder)), key=lambda at: ladder[at].size)
+        chosen = next((at for at in by_size if self._is_as_good(scores, at, best, tolerated)), best)
+        if chosen and broken[0] <= broken[chosen] and bench.is_random:
+            # One of many may win by luck, so it has to match the most tuned rule on further runs.
+            again = bench.evaluate([ladder[0], ladder[chosen]], runs_of(bench, looks, 60), "select")
+            chosen *= self._is_as_good(again, 1, 0, tolerated)
+        return ladder[chosen]
+
+    def _is_as_good(self, scores: Scores, row: int, other: int, tolerated: float) -> bool:
+        loss = saving(scores.objective[other], scores.objective[row], self.bench.is_random)
+        noise = (loss.high - loss.mean) / 2 if loss.high is not None else 0.0
+        broken = violation(self.bench, scores.excess)
+        keeps_up = broken[row] <= broken[other] and np.isfinite(scores.objective[row]).all()
+        return bool(keeps_up and loss.mean <= min(noise, tolerated) + 1e-12)
 
     def unconstrained(self, starts: Sequence[Policy], runs: float) -> Policy | None:
         """What tuning reaches with the limits left aside, which shows what they cost."""
