@@ -16,7 +16,7 @@ class Usage(NamedTuple):
 def python(*arguments: object) -> Usage:
     """Run Python in a fresh process. The figures include the processes that it starts."""
     command, started = [sys.executable, *map(str, arguments)], time.perf_counter()
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.STDOUT)
     _, status, used = os.wait4(child.pid, 0)
     if status:
         raise SystemExit(f"{' '.join(command)} failed")

@@ -3,23 +3,38 @@
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
 
 INTERRUPTED = 130  # the exit status by which shells know it
 
 
-@contextmanager
-def ending_at_once() -> Iterator[None]:
+def ending_at_once() -> AbstractContextManager[None]:
     """Let Ctrl-C end the process, in a block that has nothing to keep.
 
     Python sees a signal only between its own steps, which a compiler may hold up for seconds.
     """
     is_usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    if not is_usual or threading.current_thread() is not threading.main_thread():
+    return _handled_by(signal.SIG_DFL) if is_usual else nullcontext()
+
+
+def setting(stop: threading.Event) -> AbstractContextManager[None]:
+    """Let Ctrl-C set ``stop``, in a block that looks at it often."""
+    return _handled_by(lambda number, frame: stop.set())
+
+
+def raising() -> AbstractContextManager[None]:
+    """Let Ctrl-C raise KeyboardInterrupt, whatever the blocks around this one have made of it."""
+    return _handled_by(signal.default_int_handler)
+
+
+@contextmanager
+def _handled_by(handler: Any) -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():
         yield
         return
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    before = signal.signal(signal.SIGINT, handler)
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGINT, before)

@@ -168,8 +168,9 @@ class Bench:
         runs = range(runs) if isinstance(runs, int) else runs
         count = sum(len(numbers) for _, numbers in batches)
         tasks = int(min(count * len(runs) * self.steps_a_run / STEPS_A_TASK + 1, 1e6))
-        # Split by run first, so that each world is drawn once.
-        run_parts = min(tasks, len(runs))
+        # Split by run first, so that each world is drawn once. Short runs stay together.
+        by_length = int(len(runs) * self.steps_a_run / STEPS_A_TASK)
+        run_parts = min(tasks, len(runs), max(4 * self.workers.count, by_length))
         row_parts = min(-(-min(tasks, 4 * self.workers.count) // run_parts), count)
         row_edges = np.linspace(0, count, row_parts + 1).astype(int)
         run_edges = np.linspace(0, len(runs), run_parts + 1).astype(int)
@@ -230,17 +231,18 @@ def _simulate(
     runs: Sequence[int],
     most_in_shop: int,
 ) -> tuple[np.ndarray, float]:
-    engine, columns, seconds = None, [], 0.0
     # Drawing between the runs would push the kernel out of the processor's caches.
-    for world in [worlds.get(purpose, run) for run in runs]:
-        rows = []
-        if engine is None or engine.shop is not world.shop:
-            engine = Engine(world.shop, batches[0][0])
-        for program, numbers in batches:
-            if program is not engine.program:
+    drawn = [worlds.get(purpose, run) for run in runs]
+    engine, rows, seconds = None, [], 0.0
+    for program, numbers in batches:  # outermost, since a new program costs more than a new world
+        columns = []
+        for world in drawn:
+            if engine is None or engine.shop is not world.shop:
+                engine = Engine(world.shop, program)
+            elif program is not engine.program:
                 engine.set_program(program)
             engine.start(world)
-            rows.append(engine.run_batch(numbers, most_in_shop))
+            columns.append(engine.run_batch(numbers, most_in_shop))
             seconds += engine.batch_seconds
-        columns.append(np.concatenate(rows))
-    return np.stack(columns, axis=1), seconds
+        rows.append(np.stack(columns, axis=1))
+    return np.concatenate(rows), seconds

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import signal
-import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 
+from oarf import interrupts
 from oarf.agents import testing
 from oarf.agents.bench import Bench
 from oarf.agents.evidence import Evidence
@@ -77,7 +75,7 @@ def learn(
         tuple(_restricted(one, settings.inputs).over(base) for one in starts),
         lambda share, text: progress((1 - TESTING) * share, text),
     )
-    with _stopping_on_interrupt(task.stop):
+    with interrupts.setting(task.stop):
         learned = method(task)
     learned = replace(learned, policy=replace(learned.policy, name="learned"))
     evidence = Evidence(
@@ -112,7 +110,7 @@ def find_method(name: str) -> Method:
         return search
     from oarf.agents import neural
 
-    return neural.METHODS[name]
+    return neural.load()
 
 
 def halves(shop: Shop) -> tuple[Shop, Shop]:
@@ -163,15 +161,3 @@ def _restricted(policy: Policy, allowed: Sequence[str]) -> Policy:
             rule = without(replace(rule, branches=branches), unread)
         rules.append(rule)
     return Policy(policy.name, tuple(rules))
-
-
-@contextmanager
-def _stopping_on_interrupt(stop: threading.Event) -> Iterator[None]:
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    usual = signal.signal(signal.SIGINT, lambda number, frame: stop.set())
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, usual)

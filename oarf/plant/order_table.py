@@ -16,7 +16,7 @@ from oarf.plant.order_frames import encoded, frame_of, orders_from, starts
 from oarf.plant.tables import Table, TableOptions, read_table
 from oarf.plant.tables.moments import monday_before, read_times
 from oarf.plant.tables.roles import key_of, words_of
-from oarf.plant.tables.spellings import SERIALS
+from oarf.plant.tables.spellings import FORMULA, SERIALS
 from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.orders import Orders
@@ -364,9 +364,16 @@ def with_clear_times(frame: pl.DataFrame, unit: str) -> pl.DataFrame:
 
 
 def write_frame(path: Path, frame: pl.DataFrame) -> None:
-    """Write CSV with numbers in full precision, and whole ones without a point."""
+    """Write CSV with numbers in full precision, and whole ones without a point.
+
+    A text that a spreadsheet would run as a formula gets an apostrophe in front.
+    """
     if "resource" in frame.columns:
         frame = frame.with_columns(pl.col("resource").fill_null(NO_MACHINE))
     plain = pl.col(pl.Float64).fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    # The reader takes this apostrophe off again.
+    inert = pl.col(pl.String).str.replace(f"^({FORMULA})", "'${1}")
     with replacing(path) as draft:
-        frame.lazy().with_columns(plain).sink_csv(draft, datetime_format="%Y-%m-%d %H:%M:%S%.f")
+        frame.lazy().with_columns(inert).with_columns(plain).sink_csv(
+            draft, datetime_format="%Y-%m-%d %H:%M:%S%.f"
+        )

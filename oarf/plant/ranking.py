@@ -23,7 +23,7 @@ from oarf.sim.errors import OarfError
 from oarf.sim.kernel.layout import FAR
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.wording import number
-from oarf.words import counted, spreadsheet_safe
+from oarf.words import counted
 
 log = logging.getLogger(__name__)
 
@@ -70,8 +70,7 @@ class Ranking:
         if path.suffix.lower() == ".xlsx":
             self._write_workbook(path)
         elif path.suffix.lower() == ".csv":
-            rows = [[*map(spreadsheet_safe, row)] for row in self.rows()]
-            write_frame(path, pl.DataFrame(rows, schema=COLUMNS, orient="row"))
+            write_frame(path, pl.DataFrame(self.rows(), schema=COLUMNS, orient="row"))
         else:
             raise OarfError(f"{path}: give the lists' file a name that ends in .xlsx or .csv.")
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from oarf.agents.bench import Bench
+from oarf.agents.race import runs_of
 from oarf.agents.rivals import best_textbook, tuned
 from oarf.agents.settling import settling_note
 from oarf.agents.workers import threads
@@ -63,3 +64,8 @@ def test_a_shop_that_has_not_settled_is_called_out():
     clogged = one_machine(setups=(Setup(3, "plank", "plank"),), orders=1000)
     assert "steady state" in settling_note(Bench(clogged, FLOW_TIME), textbook("FIFO"))
     assert settling_note(Bench(one_machine(orders=1000), FLOW_TIME), textbook("FIFO")) is None
+
+
+def test_a_long_run_counts_as_several_looks():
+    # 20,000 counted orders of 3.5 steps are 70,000 steps, or three and a half long runs' worth.
+    assert runs_of(Bench(job_shop(25_000), FLOW_TIME), 5, 14) == range(5, 9)

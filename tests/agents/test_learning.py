@@ -3,16 +3,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks import claims
 from oarf.agents import testing
 from oarf.agents.bench import Bench
 from oarf.agents.evidence import Evidence
 from oarf.agents.learning import learn
 from oarf.agents.task import Learned, Settings
 from oarf.agents.workers import threads
+from oarf.sim.distributions import parse_distribution as recipe
 from oarf.sim.errors import OarfError
-from oarf.sim.objective import Constraint, Measure
+from oarf.sim.objective import Constraint, Cost, Measure, Objective
 from oarf.sim.orders import Order, orders_of
-from oarf.sim.shop import Machine, Shop
+from oarf.sim.rule import Branch, Condition, Input, Policy, Rule, Term
+from oarf.sim.shop import Machine, Setup, Shop
 from oarf.sim.textbook import textbook
 from tests.agents.shops import FLOW_TIME, WEIGHTED_TARDINESS, job_shop, one_machine
 
@@ -56,6 +59,48 @@ def test_a_gain_is_claimed_no_more_often_than_the_confidence_allows():
     ]
     # 2.5% of 200 is 5, and 11 or more has a chance of 1%.
     assert verdicts.count("better") <= 10
+
+
+def test_whole_searches_claim_no_gain_where_none_is_possible(short_races, monkeypatch):
+    monkeypatch.setattr("oarf.agents.search.sample.MOST_ASKED", 200)
+    counts = claims.verdicts(range(20), runs=200, test_runs=30)
+    # At 2.5% a seed, three or more of 20 has a chance of 1%.
+    assert sum(count for (verdict, _), count in counts.items() if verdict == "better") <= 2
+    assert counts["keep", "FIFO"] >= 16
+
+
+def test_a_short_search_beats_the_textbook_rules_for_setups():
+    shop = job_shop(gap=50)
+    products = tuple(replace(shop.products[0], name=name) for name in "abcd")
+    shop = replace(
+        shop,
+        machines=tuple(replace(machine, setups=(Setup(15),)) for machine in shop.machines),
+        products=products,
+        sources=(replace(shop.sources[0], products=tuple("abcd")),),
+    )
+    policy, evidence = learn(shop, WEIGHTED_TARDINESS, FIFO, Settings(runs=600))
+    assert evidence.verdict == "better"
+    assert "SetupTimeNeeded" in {one.about for one in policy.rules[0].inputs}
+
+
+def test_a_weight_that_the_textbook_rules_cannot_read_is_used_and_pointed_out(short_races):
+    shop = job_shop(150)
+    product = replace(shop.products[0], attributes=(("margin", recipe("uniform(1, 90)")),))
+    objective = Objective((Cost(Measure("Tardiness", weighted_by="margin")),))
+    settings = Settings(runs=200, test_runs=40)
+    policy, evidence = learn(replace(shop, products=(product,)), objective, FIFO, settings)
+    assert {"margin", "OrderWeight"} & {one.about for one in policy.rules[0].inputs} == {"margin"}
+    assert any("cannot read margin" in note for note in evidence.notes)
+
+
+def test_a_start_with_many_branches_leads_to_a_rule_of_at_most_four(short_races):
+    # SPT as a staircase, which is what a network's tree looks like.
+    duration = (Term(1, Input("Duration")),)
+    stairs = [Branch((), at, (Condition(duration, below=2 * at),)) for at in range(1, 50)]
+    start = Policy("tree", (Rule(branches=(*stairs, Branch((), 50))),))
+    settings = Settings(runs=200, test_runs=10)
+    policy, _ = learn(job_shop(150), FLOW_TIME, FIFO, settings, starts=[start])
+    assert policy.size <= 20 and len(policy.rules[0].branches) <= 4
 
 
 def test_a_limit_that_binds_is_kept_and_has_a_cost():

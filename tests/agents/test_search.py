@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,11 +7,14 @@ from hypothesis import strategies as st
 
 from oarf.agents.bench import Bench
 from oarf.agents.search import refine, shapes
+from oarf.agents.search.drafts import MOST_INPUTS, Drafts
 from oarf.agents.search.pruning import pruned, rounded
 from oarf.agents.search.sample import take_samples
+from oarf.agents.task import Settings, Task
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.objective import Cost, Measure, Objective
+from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import Branch, Condition, Input, Membership, Policy, Rule, Term
 from oarf.sim.textbook import textbook
 from tests.agents.shops import FLOW_TIME, job_shop, one_machine
@@ -60,6 +65,21 @@ def test_imitating_wspt_finds_duration_over_weight(sample):
 
 def test_pruning_drops_the_term_that_matters_least(sample):
     assert pruned(linear(1, -1, 0.02), sample, 2).inputs == tuple(INPUTS[:2])
+
+
+def test_pruning_keeps_a_term_so_strong_that_none_of_its_choices_is_close(sample):
+    assert pruned(linear(1, -1000, 0.3), sample, 1).inputs == (INPUTS[1],)
+
+
+def test_linked_properties_do_not_crowd_out_the_usual_inputs(bench):
+    linked = [name for name, one in PROPERTIES.items() if one.of == "order" and one.unit == "time"]
+    linked = [name for name in linked if name not in ("Duration", "SetupTimeNeeded")]
+    ranked = Bench(bench.shop, replace(FLOW_TIME, priorities=tuple((name, 1) for name in linked)))
+    rival = textbook("SPT")
+    drafts = Drafts(Task(ranked, Settings(), (Decision.SEQUENCING,), rival))
+    (copy,) = drafts.copies(take_samples(ranked, rival, drafts.columns(rival))).values()
+    assert len(copy.inputs) == MOST_INPUTS
+    assert {"Duration", "Feeding"} <= {one.about for one in copy.inputs}
 
 
 def test_rounding_scales_the_largest_coefficient_to_one(sample):

@@ -32,7 +32,7 @@ def test_a_trial_is_recorded_and_its_winner_becomes_a_refined_rule(bench, monkey
     monkeypatch.setattr("oarf.agents.neural.method.LOOKS_TO_REFINE", 24)
     monkeypatch.setattr("oarf.agents.neural.method.ROUNDS", 1)
 
-    learned = neural.METHODS["dqn"](task_of(bench, steps=8000, trial=True, refine=True, leaves=8))
+    learned = neural.load()(task_of(bench, steps=8000, trial=True, refine=True, leaves=8))
 
     names, objectives = zip(*learned.trials, strict=True)
     facts, scores = dict(learned.facts), bench.evaluate([learned.policy, textbook("SPT")], 20)
@@ -74,7 +74,7 @@ def test_stopping_keeps_a_rule_and_says_how_to_go_on(bench):
     task = task_of(bench, steps=10**9)
     task.stop.set()
 
-    learned = neural.METHODS["dqn"](task)
+    learned = neural.load()(task)
 
     assert learned.policy.rules[0].branches
     assert "stopped after 2,048 of 1,000,000,000 steps" in learned.notes[0]
@@ -172,4 +172,4 @@ def test_without_torch_a_method_says_how_to_install_it(bench, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
 
     with pytest.raises(OarfError, match=r'pip install "\.\[neural\]"'):
-        neural.METHODS["ppo"](task_of(bench))
+        neural.load()(task_of(bench))

@@ -105,6 +105,8 @@ NAMES = [
     "Größe 2",
     'a,"b"',
     "=1+1",
+    "'=1+1",
+    "-7",
     "Total",
 ]
 TIMES = st.floats(0, 1e9)
@@ -131,6 +133,11 @@ def test_written_orders_read_back_the_same(tmp_path_factory, listed):
     path = tmp_path_factory.getbasetemp() / "orders.csv"
     write_orders(path, orders_of(listed))
     assert same(read_orders(path, SHOP), orders_of(listed))
+
+
+def test_a_name_like_a_formula_is_written_as_text_and_a_negative_time_as_a_number(tmp_path):
+    write_orders(tmp_path / "orders.csv", orders_of([Order("=1+1", [("mill", 5)], release=-3)]))
+    assert (tmp_path / "orders.csv").read_text().splitlines()[1] == "'=1+1,-3,,1,1,mill,5"
 
 
 def schedule(downtime=()):

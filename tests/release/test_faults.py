@@ -72,6 +72,15 @@ def test_two_runs_in_one_folder_leave_what_one_would(oarf, start, tmp_path):
     assert contents(tmp_path) == together
 
 
+def test_two_sweeps_into_one_table_keep_each_others_rows(shop, start, tmp_path):
+    words = ("sweep", shop, *QUICK, "--seeds", 1, "--belief")
+    rivals = [start(*words, f"lateOrdersCost={one}", before=SHORT_RACES) for one in ("Low", "High")]
+    for rival in rivals:
+        printed = rival.communicate(timeout=300)
+        assert rival.returncode == 0, printed
+    assert len((tmp_path / "sweep.csv").read_text().splitlines()) == 3
+
+
 @pytest.fixture
 def read_only(need):
     """Makes a folder read-only, and returns the program through which that binds root too."""
@@ -127,6 +136,14 @@ def test_ctrl_c_before_the_search_writes_no_rule(shop, start, edit):
     assert "Stopped" in interrupt(process, "Tuning")
     assert process.returncode == 130
     assert not shop.with_suffix(".rules.ttl").exists()
+
+
+def test_ctrl_c_in_training_keeps_a_tree_of_the_network(shop, start):
+    pytest.importorskip("torch")
+    process = start("learn", shop, "--method", "dqn", "--steps", 10**9, before=SHORT_RACES)
+    assert "untested" in interrupt(process, "Training")
+    assert process.returncode == 130
+    assert len(library.load(shop).policy("learned").rules[0].branches) > 1
 
 
 def test_ctrl_c_in_the_test_keeps_the_rule_untested(shop, start):

@@ -1,4 +1,4 @@
-"""Neural learners. Importing this package does not import torch; running a method does."""
+"""Neural learners. Importing this package does not import torch; ``load`` does."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from oarf.sim.errors import OarfError
 
 if TYPE_CHECKING:
-    from oarf.agents.task import Learned, Method, Task
+    from oarf.agents.task import Method
 
 Q_LEARNERS = ("fitted-q", "dqn", "double-dqn", "dueling-dqn")
 LEARNERS = (*Q_LEARNERS, "ppo", "trpo")
@@ -23,11 +23,9 @@ def require_extra() -> None:
             )
 
 
-def _learn(task: Task) -> Learned:
+def load() -> Method:
+    """The function that all the learners go through."""
     require_extra()
     from oarf.agents.neural.method import learn
 
-    return learn(task)
-
-
-METHODS: dict[str, Method] = dict.fromkeys(LEARNERS, _learn)
+    return learn

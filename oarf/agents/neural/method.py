@@ -6,6 +6,9 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from oarf import interrupts
 from oarf.agents.neural import saving
 from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.environment import NoChoiceError
@@ -16,6 +19,7 @@ from oarf.agents.neural.options import Options
 from oarf.agents.neural.rewards import FORMS, forms_of
 from oarf.agents.neural.saving import Checkpoint, Plan
 from oarf.agents.neural.training import Training, validation_runs
+from oarf.agents.neural.trees import Lessons, as_rule, grow
 from oarf.agents.neural.trials import count_trials, try_out
 from oarf.agents.race import runs_a_look
 from oarf.agents.search import refine
@@ -29,12 +33,22 @@ STEPS_A_SECOND = 8000  # of the time allowed, which must also cover validation a
 TRAINING = 0.8  # the share of the time after which training stops, done or not
 RARE = 0.02  # a kind with a smaller share of all choices is learned only on request
 LOOKS_TO_REFINE = 1000
+ROWS_IN_A_HURRY = 8000
 
 
 def learn(task: Task) -> Learned:
     course = Course(task)
-    course.train()
-    return course.extract()
+    try:
+        # Libraries train and imitate in stretches too long to look at task.stop between.
+        with interrupts.raising():
+            course.train()
+            if not task.stop.is_set():
+                return course.extract()
+    except KeyboardInterrupt:
+        if not course.trainings:
+            raise
+        task.stop.set()
+    return course.salvage()
 
 
 class Course:
@@ -51,6 +65,7 @@ class Course:
         self.methods, policy = self._cast()
         self.agent = Agent(policy)
         self.checkpoints: dict[Decision, Checkpoint] = {}
+        self.trainings: dict[Decision, Training] = {}  # the latest of each kind
         self.notes: list[str] = []
         self.trials: list[tuple[str, float]] = []
         self.seconds = 0.0  # CPU time spent on training itself
@@ -84,20 +99,18 @@ class Course:
 
     def extract(self) -> Learned:
         """Replace each network with a tree, and say how close the trees come."""
-        options, hurried, agent = self.options, self.task.stop.is_set(), self.agent
+        options, agent = self.options, self.agent
         facts = {"training steps": float(sum(one.steps for one in self.checkpoints.values()))}
         for kind in self.agent.scorers:
             self.task.progress(TRAINING, f"Extracting a tree for {kind.term}")
             extraction = Extraction(self.bench, agent, kind)
             purities = (options.purity,) if options.purity else PURITIES
-            tree = smallest_good(
-                extraction.trees(options.leaves, purities, 1 if hurried else ROUNDS)
-            )
+            tree = smallest_good(extraction.trees(options.leaves, purities, ROUNDS))
             facts[f"{kind.term} leaves"], facts[f"{kind.term} purity"] = tree.leaves, tree.purity
             facts[f"{kind.term} agreement with the network"] = extraction.agreement(tree.rule)
             agent = agent.following(tree.rule)
         scored = {"network": self.agent, "tree": agent}
-        if options.refine and not hurried:
+        if options.refine:
             self.task.progress((1 + TRAINING) / 2, "Refining the tree")
             runs = LOOKS_TO_REFINE * runs_a_look(self.bench)
             agent = scored["refined tree"] = Agent(
@@ -116,6 +129,17 @@ class Course:
             trials=tuple(self.trials),
             notes=tuple(self.notes),
         )
+
+    def salvage(self) -> Learned:
+        """In a hurry: a tree for each network as it stands, from the decisions of the warm-up."""
+        agent = Agent(self.agent.policy)
+        for kind, training in self.trainings.items():
+            scorer, seen = training.best_scorer, training.environment.seen
+            seen = seen.take(np.arange(0, len(seen), 1 + len(seen.rows) // ROWS_IN_A_HURRY))
+            lessons = Lessons(seen, scorer.scores(seen))
+            tree = grow(lessons, self.options.leaves, self.bench.seed)
+            agent = agent.following(as_rule(tree, lessons, kind, scorer.ask))
+        return Learned(agent.policy, self.runs, curve=self._curve(), notes=tuple(self.notes))
 
     def _cast(self) -> tuple[dict[Decision, str], Policy]:
         """The learner of each kind that is learned, and the policy that takes the rest."""
@@ -212,7 +236,7 @@ class Course:
         training = Training(
             self.bench, self.agent, plan, self.bench.seed, self.options.device, earlier
         )
-        first = training.steps
+        self.trainings[plan.kind], first = training, training.steps
 
         def watch(share: float) -> bool:
             done = min((self._done + share * steps) / self.steps, 1.0)

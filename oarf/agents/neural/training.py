@@ -15,6 +15,7 @@ from oarf.agents.neural import Q_LEARNERS
 from oarf.agents.neural.agent import Agent, standing
 from oarf.agents.neural.environment import Environment
 from oarf.agents.neural.network import Network, device_named
+from oarf.agents.neural.policy_gradient import GradientLearner
 from oarf.agents.neural.q_learning import QLearner
 from oarf.agents.neural.rewards import repriced, reward_for
 from oarf.agents.neural.saving import Checkpoint, Plan, under
@@ -83,8 +84,6 @@ class Training:
             if is_ours:
                 self.learner = QLearner(plan.method, self.environment, device_named(device))
             else:
-                from oarf.agents.neural.policy_gradient import GradientLearner
-
                 self.learner = GradientLearner(plan.method, self.environment, device_named(device))
         if earlier:
             self._restore(earlier.arrays)
@@ -113,6 +112,12 @@ class Training:
                 self._look()
                 save(self)
         return self.agent
+
+    @property
+    def best_scorer(self) -> Scorer:
+        """The network that has done best or, before the first look, the one that is learning."""
+        found = self.agent.scorers.get(self.plan.kind)
+        return found or Scorer(self.plan.ask, self.learner.network.arrays())
 
     def checkpoint(self) -> Checkpoint:
         """The replay memory is left out: it fills again within a few seconds."""

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.tree import DecisionTreeClassifier
 
 from oarf.agents.neural.candidates import Candidates
 from oarf.sim.classes import DefinedClass
@@ -53,8 +54,6 @@ class Lessons:
 
 def grow(lessons: Lessons, leaves: int, seed: int = 0) -> Any:
     """Split whichever leaf gains most in weighted entropy, up to a number of leaves."""
-    from sklearn.tree import DecisionTreeClassifier
-
     candidates = lessons.candidates
     labels = np.zeros(len(candidates.rows), bool)
     labels[lessons.chosen] = True

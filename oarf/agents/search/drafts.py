@@ -174,10 +174,15 @@ class Drafts:
         return split(rule, Condition(terms, bound)) if terms else rule
 
     def widened(self, policy: Policy, samples: Samples) -> Policy:
-        """A stored policy, with room for the inputs and classes that the objective now suggests."""
-        for rule in self.trees(policy):
-            if rule.decides in samples:
-                sample = samples[rule.decides]
+        """A stored policy, with room for the inputs and classes that the objective now suggests.
+
+        A tree with too many branches, such as a network's, makes way for one score like it.
+        """
+        for tree in self.trees(policy):
+            if sample := samples.get(tree.decides):
+                rule = tree
+                if len(tree.branches) > MOST_BRANCHES:
+                    rule = self.copies({tree.decides: sample}).get(tree.decides, tree)
                 for defined in self._classes(rule.decides):
                     rule = rule if defined in rule.classes else split(rule, Membership(defined))
                 likeliest = self._likeliest(rule.decides, sample)

@@ -61,9 +61,11 @@ def either(value: Any, otherwise: Any) -> Any:
 
 
 def _groups(rows: list[Row], by: tuple[str, ...]) -> Iterable[list[Row]]:
-    groups = defaultdict(list)
+    if not by:
+        return [rows] if rows else []
+    groups, key = defaultdict(list), attrgetter(*by)
     for row in rows:
-        groups[attrgetter(*by)(row) if by else 0].append(row)
+        groups[key(row)].append(row)
     return groups.values()
 
 
@@ -79,7 +81,7 @@ def gather(
     """Set a column to a function of the values in the row's group, or in its later stages."""
     for group in _groups(rows, by):
         filled = [row for row in group if getattr(row, value) is not None]
-        for same_stage in _groups(group, ("stage",) if ahead else ()):
+        for same_stage in _groups(group, ("stage",)) if ahead else [group]:
             read = filled
             if ahead:
                 first, last = (same_stage[0].stage + either(n, len(group)) for n in ahead)

@@ -13,6 +13,7 @@ import polars as pl
 
 from oarf.plant.tables import cells
 from oarf.plant.tables.roles import UNIT_NAMED, USUAL_NAMES, key_of, keys_of, split_unit, usual_keys
+from oarf.plant.tables.spellings import FORMULA
 from oarf.plant.tables.table import Table, TableOptions
 from oarf.sim.errors import OarfError
 from oarf.words import counted
@@ -108,6 +109,8 @@ def _trimmed(column: pl.Series) -> pl.Series:
     column = column if trimmed.equals(column) else trimmed  # a clean column is not kept twice
     if (column.str.len_bytes() != column.str.len_chars()).any():
         column = column.str.normalize("NFC").str.replace_all("\u00a0", " ")
+    if column.str.starts_with("'").any():
+        column = column.str.replace(f"^'({FORMULA})", "${1}")
     return column.replace("", None) if (column == "").any() else column
 
 

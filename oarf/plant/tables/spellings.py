@@ -15,6 +15,7 @@ from oarf.sim.shop import SECONDS_IN
 DAY = 86_400_000_000  # microseconds
 SERIAL_OF_1970 = 25_569
 SERIALS = (32_874, 54_789)  # Excel's numbers for 1990 and 2050
+FORMULA = r"'*[=+@-]"  # how a text starts that a spreadsheet would run, or that was made safe
 
 _EXPONENT = r"([eE][+-]?\d+)?"
 _WITH_MARK = {
