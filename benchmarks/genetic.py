@@ -8,6 +8,7 @@ import operator
 import random
 import sys
 import time
+from dataclasses import replace
 
 import numpy as np
 from deap import algorithms, base, creator, gp, tools
@@ -29,8 +30,8 @@ creator.create("Tree", gp.PrimitiveTree, fitness=creator.Cost)
 
 
 def inputs_of(bench):
-    """What our search starts from, and two usual terminals. Untransformed, they did worse."""
-    ours = default_inputs(bench.shop, bench.objective, Decision.SEQUENCING)
+    """Our search's usual inputs, and two that GP usually has. Untransformed, they did worse."""
+    ours = default_inputs(bench.shop, replace(bench.objective, priorities=()), Decision.SEQUENCING)
     usual = [scaled_input(bench.shop, name, PLAIN) for name in USUAL]
     return [one for one in dict.fromkeys([*ours, *usual]) if one.about not in CONSTANT]
 

@@ -2,13 +2,12 @@
 
 import csv
 import os
-from dataclasses import replace
+import tempfile
 from pathlib import Path
 
 from oarf.api.base import Base
 from oarf.ontologies.examples import EXAMPLES
 from oarf.plant.importers.instances import read_instance
-from oarf.sim.distributions import constant, parse_distribution
 from oarf.sim.objective import Cost, Measure, Objective
 
 INSTANCES = Path(
@@ -16,9 +15,9 @@ INSTANCES = Path(
 )
 MAKESPAN = Objective((Cost(Measure("Makespan")),))
 GOALS = {
-    "weighted tardiness": Measure("Tardiness", weighted_by="OrderWeight"),
-    "maximum tardiness": Measure("Tardiness", "Maximum"),
-    "flow time": Measure("FlowTime"),
+    "weighted tardiness": "oarf:Tardiness ; oarf:weightedBy oarf:OrderWeight",
+    "maximum tardiness": "oarf:Tardiness ; oarf:statistic oarf:Maximum",
+    "flow time": "oarf:FlowTime",
 }
 VARIANTS = (
     (0.85, 4, "weighted tardiness"),
@@ -30,13 +29,17 @@ VARIANTS = (
 
 
 def job_shop(load=0.85, due_factor=4, goal="weighted tardiness"):
-    """The example job shop and an objective. Each machine gets 30 of work from a mean order."""
-    shop = Base(EXAMPLES["job-shop"]).shop
-    source = replace(
-        shop.sources[0], time_between_orders=parse_distribution(f"exponential({30 / load:.3f})")
-    )
-    product = replace(shop.products[0], due_factor=constant(due_factor))
-    return replace(shop, sources=(source,), products=(product,)), Objective((Cost(GOALS[goal]),))
+    """The example as a user would edit it, and its derived objective.
+
+    Each machine gets 30 of work from a mean order.
+    """
+    floor = EXAMPLES["job-shop"].read_text().partition(":lateOrdersCost")[0]
+    floor = floor.replace("35.294", f"{30 / load:.3f}").replace("Factor 4", f"Factor {due_factor}")
+    belief = f":goal a oarf:NegativeBelief ; oarf:importance oarf:High ; oarf:about {GOALS[goal]} ."
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "shop.ttl").write_text(floor + belief)
+        project = Base(Path(folder, "shop.ttl"))
+        return project.shop, project.objective
 
 
 def instance(name):

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from typing import NamedTuple
 
@@ -16,10 +17,12 @@ class Usage(NamedTuple):
 def python(*arguments: object) -> Usage:
     """Run Python in a fresh process. The figures include the processes that it starts."""
     command, started = [sys.executable, *map(str, arguments)], time.perf_counter()
-    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.STDOUT)
-    _, status, used = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit(f"{' '.join(command)} failed")
+    with tempfile.TemporaryFile("w+") as notes:
+        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=notes)
+        _, status, used = os.wait4(child.pid, 0)
+        if status:
+            notes.seek(0)
+            raise SystemExit(f"{' '.join(command)} failed:\n{notes.read()}")
     return Usage(
         time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
     )

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from oarf.files import replacing
 from oarf.plant.order_frames import texts
 from oarf.plant.order_table import NO_MACHINE, write_frame, write_orders
 from oarf.sim.errors import OarfError
@@ -39,9 +41,12 @@ def write_schedule(
     }
     # An empty table is written only where an earlier run's would otherwise be taken for it.
     frames = {at: rows for at, rows in frames.items() if len(rows) or at == path or at.exists()}
-    write_orders(beside(path, "orders"), schedule.orders, shop.time_unit)
-    for target, frame in frames.items():
-        write_frame(target, frame)
+    # None takes its place until all are written, so a full disk cannot mix two runs.
+    with ExitStack() as drafts:
+        for target, frame in frames.items():
+            write_frame(drafts.enter_context(replacing(target)), frame)
+        draft = drafts.enter_context(replacing(beside(path, "orders")))
+        write_orders(draft, schedule.orders, shop.time_unit)
     return [*frames, beside(path, "orders")]
 
 
