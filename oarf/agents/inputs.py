@@ -8,7 +8,7 @@ from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.figures import figures, numeric_attributes
 from oarf.sim.naming import spelling
-from oarf.sim.objective import Objective
+from oarf.sim.objective import ABOUT_DUE_DATES, Objective
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import Input
 from oarf.sim.shop import Shop
@@ -106,7 +106,6 @@ _SPARE = (
 )
 _OF_MARKETS = (("TimeLeft", ABOVE), ("Clock", PLAIN))
 _FROM_DUE_DATES = {"Slack", "SlackAfterQueues", "CriticalRatio", "TimeUntilDue"}
-_ABOUT_DUE_DATES = {"Tardiness", "Lateness", "LateShare", "DueDate"}
 
 
 def default_inputs(
@@ -129,7 +128,7 @@ def default_inputs(
         weights = dict.fromkeys(measure.weighted_by for measure in measures if measure.weighted_by)
         pairs += [(name, LOG) for name in weights]
     unused = set()
-    if not (typical.has_due_dates and _ABOUT_DUE_DATES & {measure.about for measure in measures}):
+    if not (typical.has_due_dates and ABOUT_DUE_DATES & {measure.about for measure in measures}):
         unused |= _FROM_DUE_DATES
     if not any(measure.weighted_by == "OrderWeight" for measure in measures):
         unused.add("OrderWeight")
@@ -165,7 +164,7 @@ def spare_inputs(shop: Shop, kind: Decision, allowed: Collection[str] = ()) -> t
 
 def _is_by_candidate(name: str, attributes: Collection[str]) -> bool:
     """Whether a rule can read a property that is no mere echo of a measure or of the clock."""
-    echoes = _ABOUT_DUE_DATES | {"WaitingTime", "WorkingTime", "Utilisation"}
+    echoes = ABOUT_DUE_DATES | {"WaitingTime", "WorkingTime", "Utilisation"}
     echoes |= {"ReleaseDate", "StepDueDate"}
     if name not in PROPERTIES:
         return name in attributes

@@ -16,7 +16,6 @@ from oarf.agents.search import search
 from oarf.agents.search.drafts import is_allowed
 from oarf.agents.search.shapes import without
 from oarf.agents.settling import settling_note
-from oarf.agents.shipped import weight_of
 from oarf.agents.task import Method, Progress, Settings, Task
 from oarf.agents.workers import Workers
 from oarf.sim.errors import OarfError
@@ -98,7 +97,7 @@ def learn(
         notes = (
             settling_note(judge, learned.policy),
             _history_note(training, unseen),
-            _weight_note(objective),
+            _weight_note(objective, tested),
         )
         return learned.policy, replace(tested, notes=(*tested.notes, *filter(None, notes)))
     except KeyboardInterrupt:
@@ -133,9 +132,11 @@ def _history_note(training: Shop, unseen: Shop) -> str | None:
     )
 
 
-def _weight_note(objective: Objective) -> str | None:
-    if (weight := weight_of(objective)) in ("", "OrderWeight"):
+def _weight_note(objective: Objective, evidence: Evidence) -> str | None:
+    weights = {cost.measure.weighted_by for cost in objective.costs} - {"", "OrderWeight"}
+    if not weights or evidence.verdict not in ("better", "fitted"):
         return None
+    weight = min(weights)
     return (
         f"The textbook rules weigh orders by OrderWeight and cannot read {weight}, which explains "
         "part of the gain. To give them the same chance, make it the orders' weight."

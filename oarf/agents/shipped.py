@@ -30,7 +30,8 @@ def shipped(name: str, shop: Shop, weighted_by: str = "OrderWeight") -> Policy:
     """A rule for this shop's times, which reads ``weighted_by`` as the orders' weight."""
     typical, weight = figures(shop), figures(shop).mean_weight
     if weighted_by != "OrderWeight":
-        weight = float(order_attribute(draw(shop).orders, weighted_by).mean())
+        values = order_attribute(draw(shop).orders, weighted_by)
+        weight = float(values.sum()) / max(len(values), 1)
     step, weight = (rounded(abs(x), 2) or 1.0 for x in (typical.mean_step, weight))
     return rescaled(read(name), step, weight, weighted_by)
 
@@ -40,28 +41,22 @@ def for_makespan(shop: Shop) -> Policy:
     return shipped("flexible-makespan" if flexible else "makespan", shop)
 
 
-def weight_of(objective: Objective) -> str:
-    """What the first weighted measure counts each order by."""
-    return next((one.weighted_by for one in objective.measures if one.weighted_by), "")
-
-
 def suited_to(shop: Shop, objective: Objective) -> list[Policy]:
     """The shipped rules that were trained for something in this objective."""
-    names = []
+    found = []
     for measure in (cost.measure for cost in objective.costs):
+        names: tuple[str, ...] = ()
         if measure.about in ("Tardiness", "Lateness") and measure.is_maximum:
-            names.append("maximum-tardiness")
+            names = ("maximum-tardiness",)
         elif measure.about == "Tardiness":
-            names += ["tardiness", "busy-tardiness"]
+            names = ("tardiness", "busy-tardiness")
         elif measure.about in ("FlowTime", "WaitingTime", "WorkInProgress", "Lateness"):
-            names += [] if measure.is_maximum else ["flow-time"]
-    usable = [name for name in names if figures(shop).has_due_dates or name == "flow-time"]
-    found = [
-        shipped(name, shop, weight_of(objective) or "OrderWeight") for name in dict.fromkeys(usable)
-    ]
+            names = () if measure.is_maximum else ("flow-time",)
+        usable = [name for name in names if figures(shop).has_due_dates or name == "flow-time"]
+        found += [shipped(name, shop, measure.weighted_by or "OrderWeight") for name in usable]
     if any(cost.measure.about == "Makespan" for cost in objective.costs):
         found.append(for_makespan(shop))
-    return found
+    return [*dict.fromkeys(found)]
 
 
 def rescaled(

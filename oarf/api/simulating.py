@@ -207,6 +207,12 @@ class Simulating(Adapting):
 
     def _as_given(self, runs: int | None) -> Shop:
         """A history is resampled only when several runs are asked for."""
+        from oarf.sim.figures import figures
+        from oarf.sim.objective import ABOUT_DUE_DATES
+
+        is_about_dates = any(one.about in ABOUT_DUE_DATES for one in self.objective.measures)
+        if self.orders and is_about_dates and not figures(self.shop).has_due_dates:
+            log.warning("No order of %s has a due date; name that column due.", self.orders)
         several = runs is not None and runs > 1 and self.orders is None
         return (
             replace(self.shop, resample=False) if self.shop.resample and not several else self.shop

@@ -15,7 +15,7 @@ from oarf.files import replacing
 from oarf.plant.order_frames import encoded, frame_of, orders_from, starts
 from oarf.plant.tables import Table, TableOptions, read_table
 from oarf.plant.tables.moments import monday_before, read_times
-from oarf.plant.tables.roles import key_of, words_of
+from oarf.plant.tables.roles import key_of, usual_keys, words_of
 from oarf.plant.tables.spellings import FORMULA, SERIALS
 from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError, did_you_mean
@@ -23,6 +23,7 @@ from oarf.sim.orders import Orders
 from oarf.sim.routing import route_orders
 from oarf.sim.shop import Group, Machine, Shop
 from oarf.sim.validation import check_orders
+from oarf.words import listed
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,7 @@ NO_MACHINE_SPELLINGS = (NO_MACHINE, "none", "no machine", "-")
 TIMES = ("release", "due")
 OF_ORDER = (*TIMES, "weight", "product", "quantity", "source", "running_on")
 OF_STEP = ("step", "resource", "duration", "planned", "actual", "family", "needs")
+WORK = ("duration", "setup", "per_piece")
 
 
 def read_orders(
@@ -43,8 +45,10 @@ def read_orders(
 
     A column with no role becomes an attribute, named as in ``attributes`` if one matches.
     """
-    table = read_table(path, ["order"], [*OF_ORDER, *OF_STEP], options)
     declared = [*attributes, *(name for one in shop.products for name, _ in one.attributes)]
+    taken = {*map(key_of, declared)}
+    parts = [role for role in WORK[1:] if taken.isdisjoint(usual_keys(role))]
+    table = read_table(path, ["order"], [*OF_ORDER, *OF_STEP, *parts], options)
     frame = order_rows(table, _times(table, shop)).with_columns(names_in_shop(table, shop))
     if table.has("product") and not (table.has("resource") or table.has("step", "duration")):
         table = table.with_roles(["order"], OF_ORDER)
@@ -52,8 +56,12 @@ def read_orders(
         make = partial(_routed, frame, shop)
     else:
         require_order_values(table, frame, "weight", "quantity")
-        frame = frame.with_columns(*step_rows(table, shop), *step_durations(table, shop.time_unit))
-        table = table.forgetting(*TIMES, "duration", "planned", "actual")
+        frame = frame.with_columns(step_rows(table, shop))
+        frame = frame.with_columns(step_durations(table, frame, shop.time_unit))
+        if table.has("setup"):
+            log.warning("%s: %r counts as part of each step.", table.place, table.roles["setup"])
+        if not table.others:  # or else these cells may yet show which is the decimal mark
+            table = table.forgetting(*TIMES, "duration", "planned", "actual")
         frame = in_route_order(table, frame)
         make = partial(orders_from, frame)
     own = attributes_of(table, frame, declared)
@@ -150,10 +158,25 @@ def step_rows(table: Table, shop: Shop | None = None) -> list[pl.Series]:
     if table.has("step"):
         columns["step"] = step_names(table.text("step"))
     if table.has("family"):
-        columns["family"] = table.text("family", True)
+        columns["family"] = _families(table, shop) if shop else table.text("family", True)
     if table.has("needs"):
         columns["needs"] = resource_names(table, "needs", shop)
     return [column.alias(name) for name, column in columns.items()]
+
+
+def _families(table: Table, shop: Shop) -> pl.Series:
+    """A slip of case would cost a setup, so each family gets the shop's spelling, or its first."""
+    setups = (setup for machine in shop.machines for setup in machine.setups)
+    own = {name for setup in setups for name in (setup.after, setup.before)}
+    own |= {step.family or one.name for one in shop.products for step in one.steps}
+    cells, usual = table.text("family", True), {name.casefold(): name for name in sorted(own)}
+    others = (name for name in cells.drop_nulls().unique(maintain_order=True) if name not in own)
+    slips = {name: usual.setdefault(name.casefold(), name) for name in others}
+    slips = {name: meant for name, meant in slips.items() if name != meant}
+    if slips:
+        pairs = listed(f"{name!r} as {meant!r}" for name, meant in slips.items())
+        log.warning("%s: families are read whatever their case: %s.", table.place, pairs)
+    return cells.replace(slips) if slips else cells
 
 
 def step_names(cells: pl.Series) -> pl.Series:
@@ -162,8 +185,20 @@ def step_names(cells: pl.Series) -> pl.Series:
     return cells if names.equals(cells) else names
 
 
-def step_durations(table: Table, unit: str) -> list[pl.Series]:
+def step_durations(table: Table, frame: pl.DataFrame, unit: str) -> list[pl.Series]:
     """What a step takes, and what rules see. ``duration`` stands in for either."""
+    if table.has("setup") or table.has("per_piece"):
+        fixed, per_piece = work_of(table, unit)
+        table.require(*["quantity"] * table.has("per_piece"))
+        quantity = frame.get_column("quantity", default=pl.Series([1.0])).fill_null(1).to_numpy()
+        whole = pl.Series("duration", fixed + quantity * per_piece)
+        own = {"duration": "actual", "planned": "planned"}
+        return [
+            pl.Series(name, table.durations(role, unit, True), nan_to_null=True).fill_null(whole)
+            if table.has(role)
+            else whole.alias(name)
+            for name, role in own.items()
+        ]
     given = [role for role in ("duration", "planned", "actual") if table.has(role)]
     table.require(*(given or ["duration"]))
     read = {
@@ -175,6 +210,18 @@ def step_durations(table: Table, unit: str) -> list[pl.Series]:
         read.get(role, usual).fill_null(usual).alias(name)
         for name, role in (("duration", "actual"), ("planned", "planned"))
     ]
+
+
+def work_of(table: Table, unit: str) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's time whatever the quantity, with its setup, and its time for each piece."""
+    given = list(filter(table.has, WORK))
+    table.require(*(given or ["duration"]))
+    read = {role: table.durations(role, unit, blank=len(given) > 1) for role in given}
+    running = [role for role in given if role != "setup"] or given
+    empty = np.logical_and.reduce([np.isnan(read[role]) for role in running])
+    table.refuse(empty, running[0], "the cell is empty; fill it in.")
+    fixed, setup, per_piece = (np.nan_to_num(read.get(role, np.zeros(len(table)))) for role in WORK)
+    return fixed + setup, per_piece
 
 
 def in_route_order(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
@@ -315,6 +362,12 @@ def _attribute(table: Table, header: str, cells: pl.Series) -> np.ndarray:
             pairs = pl.DataFrame({"cell": all_cells, "number": numbers}).unique("cell")
             return cells.replace_strict(pairs["cell"], pairs["number"]).fill_null(0).to_numpy()
     distinct = cells.fill_null("").unique().sort()
+    if len(twins := distinct.filter(distinct.str.to_lowercase().is_duplicated())):
+        log.warning(
+            "%s: in column %r, texts that differ only in case count as different: %s. "
+            "If they mean the same, spell them alike.",
+            *(table.place, header, listed(map(repr, twins))),
+        )
     return distinct.to_numpy()[distinct.search_sorted(cells.fill_null("")).to_numpy()]
 
 

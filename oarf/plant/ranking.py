@@ -124,6 +124,13 @@ def _check(work: WorkInProgress, rows: list[Row], guessed: bool) -> None:
                 f"{work.plan.stations[int(row.pinned_to) - 1]}, which cannot do its first open "
                 "step. Correct the machine, or mark the finished steps."
             )
+    running: dict[int, Row] = {}
+    for row in (row for row in rows if row.in_process and row.holds and row.own_row):
+        if running.setdefault(row.order_no, row).home != row.home:
+            raise OarfError(
+                f"{place}, row {work.rows[row.line - 1]}: order {row.given_order!r} is running, "
+                "and its step has several machines. Name the one that has it in running_on."
+            )
     if guessed:
         log.info("The time now is taken as the latest in the table; give another with --at.")
     if later := {row.order_no for row in rows if row.is_step and row.release_date > row.now}:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import logging
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from oarf.plant.export.formulas import COLUMNS, DOWN, STATUSES
 from oarf.plant.export.plan import Cell, Plan
-from oarf.plant.export.runtime import read_cell
 from oarf.plant.order_table import NO_MACHINE, OF_ORDER, names_in_shop, resource_names, step_names
 from oarf.plant.tables import Table, TableOptions, read_table
 from oarf.plant.tables.moments import read_times
@@ -49,14 +51,10 @@ class WorkInProgress:
 
     def time(self, given: float | str | datetime | None) -> float | None:
         """The shop's time for a number or a date, which must be of the table's kind."""
-        try:
-            time = read_cell(given, "time", 1, self.plan.start, self.plan.seconds)
-        except ValueError:
-            raise OarfError(
-                f"The time {given!r} is neither a number nor a date such as 2024-01-31 14:30."
-            ) from None
-        is_date = read_cell(given, "position", 1, self.plan.start, 1) is None
-        if time is None or is_date == self.dated:
+        if given is None:
+            return None
+        time, is_date = self._read_time(str(given).strip())
+        if is_date == self.dated:
             return time
         if not self.plan.shop.start or (self.dated and SERIALS[0] <= time <= SERIALS[1]):
             kind = "dates" if self.dated else "numbers"
@@ -64,6 +62,23 @@ class WorkInProgress:
                 f"{self.table.place} gives times as {kind}; give the time now likewise."
             )
         return time
+
+    def _read_time(self, text: str) -> tuple[float, bool]:
+        """Read it as one more cell under the table's times, which settle what 3/1 means."""
+        table, shop = self.table, self.plan.shop
+        with suppress(ValueError):
+            if math.isfinite(float(text)):
+                return float(text), False
+        above = [table.text(role, blank=True) for role in _TIMES if table.has(role) and self.dated]
+        cells = pl.concat([*above, pl.Series([text])]).drop_nulls().to_frame("now")
+        probe = replace(table, frame=cells, rows=np.arange(len(cells)), roles={"now": "now"})
+        try:
+            times, _ = read_times(probe, ["now"], Clock(shop.time_unit, self.plan.start))
+        except OarfError:
+            raise OarfError(
+                f"The time {text!r} is neither a number nor a date such as 2024-01-31 14:30."
+            ) from None
+        return float(times["now"][-1]), True
 
     @property
     def has_serials(self) -> bool:
@@ -147,6 +162,11 @@ def _fixed_attributes(shop: Shop) -> dict[str, dict[str, str | float]]:
 
 def _require_columns(table: Table, plan: Plan, cells: dict[str, Cell], by_product: bool) -> None:
     if not by_product:
+        if table.has("product", "resource") and not (table.has("planned") or table.has("duration")):
+            raise OarfError(
+                f"{table.place} has a column {table.roles['resource']!r} and no durations. Add a "
+                "column duration or, if each row is a whole order, rename that one to running_on."
+            )
         table.require("resource", "planned" if table.has("planned") else "duration")
     for role, cell in cells.items():
         if cell.required and role not in ("resource", "duration") and not table.has(role):

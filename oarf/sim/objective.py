@@ -74,6 +74,7 @@ MEASURABLE = {
         ("Total",),
     ),
 }
+ABOUT_DUE_DATES = {"Tardiness", "Lateness", "LateShare", "DueDate"}
 
 
 @dataclass(frozen=True)

@@ -86,6 +86,11 @@ def test_rounding_scales_the_largest_coefficient_to_one(sample):
     assert rounded(linear(4.0, -3.1416, 0.5551), sample) == linear(1, -0.79, 0.14)
 
 
+def test_a_rule_is_round_if_its_coefficients_have_two_digits():
+    assert shapes.is_round(linear(13, -0.079, 0))
+    assert not shapes.is_round(linear(13.1117, -0.079, 0))
+
+
 def test_refining_finds_smiths_ratio():
     objective = Objective((Cost(Measure("FlowTime", weighted_by="OrderWeight")),))
     start = Policy("", (Rule(branches=(Branch((Term(1, INPUTS[0]), Term(0.3, INPUTS[1]))),)),))

@@ -231,3 +231,33 @@ def test_serial_dates_near_the_start_of_a_shop_are_never_taken_for_its_minutes(t
 def test_a_sheet_cannot_be_asked_of_a_csv_file(plant, table):
     with pytest.raises(OarfError, match="no workbook"):
         plant.rank(table(PLAIN), sheet="Today")
+
+
+@pytest.mark.parametrize("at", ["14.01.2027 8:00", "2027/01/14 08:00", "14 Jan 2027 8:00 AM"])
+def test_the_time_now_is_spelt_like_any_date_of_a_table(plant, table, at):
+    now = table(ERP.replace("2027-01-04", "2027-01-14"))
+    assert plant.rank(now, "LS", at=at) == plant.rank(now, "LS", at="2027-01-14 08:00")
+
+
+def test_the_tables_dates_say_whether_the_day_comes_first_in_the_time_now(plant, table):
+    now = table("order,release,resource,duration\nA,28/2/2027 6:00,mill,9\n")
+    assert plant.rank(now, "SPT", at="1/3/2027 7:00").now.isoformat() == "2027-03-01T07:00:00"
+
+
+def test_an_order_cannot_be_running_on_two_machines(plant, table):
+    rows = "X,10,lathe1,2,running\nX,10,lathe2,3,running\n"
+    with pytest.raises(OarfError, match=r"row 3: order 'X' is running.*running_on"):
+        plant.rank(table(f"order,step,resource,duration,status\n{rows}"), "SPT", at=1)
+
+
+def test_the_exported_script_reads_semicolons_and_names_a_bad_cell(plant, table, tmp_path):
+    script = plant.export("python", "SPT", out=tmp_path / "rule.py").path
+
+    def run(text):
+        words = [sys.executable, script, table(text), "5"]
+        return subprocess.run(words, capture_output=True, text=True, check=False)
+
+    assert [one["order"] for one in json.loads(run(PLAIN.replace(",", ";")).stdout)["mill"]] == [
+        *"BA"
+    ]
+    assert run(PLAIN.replace("9", "x")).stderr == "Row 1, column 'duration': 'x' is no duration.\n"

@@ -185,3 +185,55 @@ def test_times_that_look_like_serial_dates_are_refused_unless_oarf_wrote_them(fi
     orders = orders_of([Order("A", [("mill", 9)], release=45292, due=45293.5)])
     write_orders(path, orders)
     assert same(read_orders(path, SHOP), orders)
+
+
+def test_the_durations_show_the_decimal_mark_of_an_attribute(tmp_path):
+    path = tmp_path / "orders.csv"
+    path.write_text("order;resource;duration;margin\na;mill;2,5;1.200\nb;mill;3,25;950\n")
+    assert read_orders(path, SHOP).attributes["margin"].tolist() == [1200, 950]
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["Release date,Release time,Due date,Due time", "Released,Release time,Deadline,Deadline time"],
+)
+def test_a_date_and_its_time_of_day_may_stand_in_two_columns(file, header):
+    rows = "A,2027-03-01,9:00,01.03.2027,2:30 PM,mill,30\nB,2027-03-01,11:00,02.03.2027,,mill,30\n"
+    shop = replace(SHOP, start=datetime(2027, 3, 1, 6))
+    orders = read_orders(file(f"order,{header},resource,duration\n{rows}"), shop)
+    # From 6:00, 9:00 is 3 hours on, 14:30 is 8½, and midnight is 18.
+    assert (orders.release.tolist(), orders.due.tolist()) == ([180, 300], [510, 1080])
+    assert not orders.attributes
+
+
+def test_a_setup_and_a_time_per_piece_make_up_the_duration(file):
+    path = file("order,Qty,resource,Setup time (h),Run time (min/pc)\nA,10,mill,0.25,3\n")
+    assert read_orders(path, SHOP).actual.tolist() == [15 + 10 * 3]
+
+
+def test_a_declared_attribute_is_not_taken_for_a_part_of_the_duration(file):
+    orders = read_orders(file("order,resource,duration,setup\nA,mill,9,1\n"), SHOP, None, ["setup"])
+    assert (orders.actual.tolist(), orders.attributes["setup"].tolist()) == ([9], [1])
+
+
+def test_a_weight_in_kilograms_is_an_attribute(file):
+    orders = read_orders(file("order,Weight (kg),resource,duration\nA,120,mill,9\n"), SHOP)
+    assert (orders.weight.tolist(), orders.attributes["weightKg"].tolist()) == ([1], [120])
+
+
+def test_families_ignore_case_and_attributes_that_differ_in_it_are_pointed_out(file, caplog):
+    path = file("order,resource,duration,family,tier\nA,mill,9,GEAR,Rush\nB,mill,9,Gear,rush\n")
+    orders = read_orders(path, SHOP)
+    assert [*map(orders.word, orders.family)] == ["gear", "gear"]
+    assert "'Rush' and 'rush'" in caplog.text
+
+
+def test_a_schedules_files_are_replaced_together_or_not_at_all(tmp_path, monkeypatch):
+    def full_disk(*arguments):
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "plan.csv").write_text("the last run")
+    monkeypatch.setattr("oarf.plant.schedule_table.write_orders", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        write_schedule(tmp_path / "plan.csv", SHOP, schedule())
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["the last run"]

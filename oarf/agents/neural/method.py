@@ -65,7 +65,7 @@ class Course:
         self.methods, policy = self._cast()
         self.agent = Agent(policy)
         self.checkpoints: dict[Decision, Checkpoint] = {}
-        self.trainings: dict[Decision, Training] = {}  # the latest of each kind
+        self.trainings: list[Training] = []
         self.notes: list[str] = []
         self.trials: list[tuple[str, float]] = []
         self.seconds = 0.0  # CPU time spent on training itself
@@ -131,12 +131,19 @@ class Course:
         )
 
     def salvage(self) -> Learned:
-        """In a hurry: a tree for each network as it stands, from the decisions of the warm-up."""
+        """In a hurry: a tree for each kind's best network, from decisions that are at hand."""
+        taught = {
+            one.plan.kind: (one.best_scorer, one.environment.seen)
+            for one in sorted(self.trainings, key=lambda one: one.standing, reverse=True)
+        }
+        for kind in self.agent.scorers.keys() - taught.keys():  # resumed, and not yet in turn
+            scorer = self.agent.scorers[kind]
+            if met := self.agent.watch(self.bench, kind, scorer.ask, "sample"):
+                taught[kind] = scorer, met[0]
         agent = Agent(self.agent.policy)
-        for kind, training in self.trainings.items():
-            scorer, seen = training.best_scorer, training.environment.seen
-            seen = seen.take(np.arange(0, len(seen), 1 + len(seen.rows) // ROWS_IN_A_HURRY))
-            lessons = Lessons(seen, scorer.scores(seen))
+        for kind, (scorer, seen) in taught.items():
+            few = seen.take(np.arange(0, len(seen), 1 + len(seen.rows) // ROWS_IN_A_HURRY))
+            lessons = Lessons(few, scorer.scores(few))
             tree = grow(lessons, self.options.leaves, self.bench.seed)
             agent = agent.following(as_rule(tree, lessons, kind, scorer.ask))
         return Learned(agent.policy, self.runs, curve=self._curve(), notes=tuple(self.notes))
@@ -236,7 +243,8 @@ class Course:
         training = Training(
             self.bench, self.agent, plan, self.bench.seed, self.options.device, earlier
         )
-        self.trainings[plan.kind], first = training, training.steps
+        self.trainings.append(training)
+        first = training.steps
 
         def watch(share: float) -> bool:
             done = min((self._done + share * steps) / self.steps, 1.0)

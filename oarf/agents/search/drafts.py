@@ -12,7 +12,7 @@ from oarf.agents.inputs import ABOVE, LOG, PLAIN, default_inputs, scaled_input, 
 from oarf.agents.search import shapes
 from oarf.agents.search.sample import Column, Sample
 from oarf.agents.search.shapes import WAITING, without
-from oarf.agents.shipped import suited_to, weight_of
+from oarf.agents.shipped import suited_to
 from oarf.agents.task import Task
 from oarf.sim.classes import DefinedClass, leaves
 from oarf.sim.decisions import Decision
@@ -97,10 +97,10 @@ class Drafts:
     def shipped(self) -> Iterator[Policy]:
         """The shipped rules that suit the objective, as they are and without their waiting."""
         bench, allowed = self.task.bench, self.task.settings.inputs
-        weight = weight_of(bench.objective)
+        weighted = any(measure.weighted_by == "OrderWeight" for measure in bench.measures)
         for one in suited_to(bench.shop, bench.objective):
             for unread in (set(), WAITING):
-                unread = unread | (set() if weight else {"OrderWeight"})
+                unread = unread | (set() if weighted else {"OrderWeight"})
                 rules = [
                     replace(without(rule, unread), machines=self._machines(rule.decides))
                     for rule in one.rules
@@ -250,7 +250,7 @@ def split(rule: Rule, condition: Condition | Membership) -> Rule:
 def with_terms(rule: Rule, sample: Sample, inputs: Sequence[Input], strength: float) -> Rule:
     """Add the inputs to every branch. At a ``strength`` of 1, a unit of each flips a close call."""
     unit = 1 / sample.sharpness(sample.design(rule) @ shapes.weights(rule))
-    terms = [Term(strength * unit, one) for one in inputs]
+    terms = [Term(rounded(strength * unit, 2), one) for one in inputs]
     return replace(
         rule, branches=tuple(replace(b, terms=(*b.terms, *terms)) for b in rule.branches)
     )

@@ -133,12 +133,14 @@ class _Search:
         return options
 
     def presentable(self, policy: Policy) -> Policy:
-        """Round a policy. One that is fitted to fixed orders was searched in round numbers."""
-        if self.bench.is_random:
-            samples = self.samples(policy)
-            for rule in self.drafts.trees(policy):
-                if rule.decides in samples:
-                    policy = shapes.with_rule(policy, rounded(rule, samples[rule.decides]))
+        """Round a policy. One that was tuned to fixed orders is round already, and must stay."""
+        trees = self.drafts.trees(policy)
+        if not self.bench.is_random:
+            trees = [rule for rule in trees if not shapes.is_round(rule)]
+        samples = self.samples(policy) if trees else {}
+        for rule in trees:
+            if rule.decides in samples:
+                policy = shapes.with_rule(policy, rounded(rule, samples[rule.decides]))
         return policy
 
     def develop(self, arms: list[Policy], length: int, step: float) -> Work:
@@ -294,7 +296,7 @@ class _Search:
         chosen = next((at for at in by_size if self._is_as_good(scores, at, best, tolerated)), best)
         if chosen and broken[0] <= broken[chosen] and bench.is_random:
             # One of many may win by luck, so it has to match the most tuned rule on further runs.
-            again = bench.evaluate([ladder[0], ladder[chosen]], runs_of(bench, looks, 60), "select")
+            again = bench.evaluate([ladder[0], ladder[chosen]], runs_of(bench, 0, 60), "confirm")
             chosen *= self._is_as_good(again, 1, 0, tolerated)
         return ladder[chosen]
 

@@ -85,6 +85,11 @@ def two_digits(values: np.ndarray) -> np.ndarray:
     return np.where(plain == values, np.round(plain * down / up) * up / down, values)
 
 
+def is_round(rule: Rule) -> bool:
+    coefficients = weights(rule)[is_term(rule)]
+    return np.allclose(two_digits(coefficients), coefficients, rtol=1e-12, atol=0)
+
+
 def is_term(rule: Rule) -> np.ndarray:
     """Which of a rule's weights are coefficients, not constants."""
     return np.array([at > 0 for branch in rule.branches for at in range(1 + len(branch.terms))])

@@ -50,7 +50,12 @@ if __name__ == "__main__":
     import sys
 
     with open(sys.argv[1], newline="", encoding="utf-8-sig") as table:
-        print(json.dumps(rank(csv.DictReader(table), *sys.argv[2:]), indent=2))
+        lines = table.readlines()
+    rows = csv.DictReader(lines, delimiter=max(",;\\t|", key="".join(lines[:1]).count))
+    try:
+        print(json.dumps(rank(rows, *sys.argv[2:]), indent=2))
+    except ValueError as error:
+        sys.exit(str(error))
 '''
 
 

@@ -120,14 +120,8 @@ def with_attributes(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
 
 def _steps(table: Table, unit: str, notes: Notes) -> pl.DataFrame:
     frame = _orders(table, unit).with_columns(step_rows(table))
-    if table.has("setup") or table.has("per_piece"):
-        fixed, per_piece = routings.work_of(table, unit)
-        table.require(*["quantity"] * table.has("per_piece"))
-        quantity = frame.get_column("quantity", default=pl.Series([1.0])).to_numpy()
-        frame = frame.with_columns(duration=fixed + quantity * per_piece)
-    else:
-        duration, planned = step_durations(table, unit)
-        frame = frame.with_columns(duration, *[planned] * (duration != planned).any())
+    duration, planned = step_durations(table, frame, unit)
+    frame = frame.with_columns(duration, *[planned] * (duration != planned).any())
     routings.note_step_rules(table, notes)
     frame = in_route_order(table, frame)
     if choices := frame.select(pl.struct("order", "step").is_duplicated().sum()).item():

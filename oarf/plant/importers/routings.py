@@ -6,30 +6,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from oarf.plant.importers.draft import Notes
-from oarf.plant.order_table import in_route_order, order_rows, step_rows
+from oarf.plant.order_table import WORK, in_route_order, order_rows, step_rows, work_of
 from oarf.plant.tables import Table
 from oarf.sim.distributions import constant
 from oarf.sim.shop import Alternative, Machine, Product, Step
 from oarf.words import counted, listed
 
-WORK = ("duration", "setup", "per_piece")
 OF_PRODUCT = ("price", "cost", "quantity", "shelf_life")
-
-
-def work_of(table: Table, unit: str) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's time whatever the quantity, with its setup, and its time for each piece."""
-    given = list(filter(table.has, WORK))
-    table.require(*(given or ["duration"]))
-    read = {role: table.durations(role, unit, blank=len(given) > 1) for role in given}
-    running = [role for role in given if role != "setup"] or given
-    empty = np.logical_and.reduce([np.isnan(read[role]) for role in running])
-    table.refuse(empty, running[0], "the cell is empty; fill it in.")
-    fixed, setup, per_piece = (np.nan_to_num(read.get(role, np.zeros(len(table)))) for role in WORK)
-    return fixed + setup, per_piece
 
 
 def products_of(routings: Sequence[Table], unit: str, notes: Notes) -> dict[str, Product]:

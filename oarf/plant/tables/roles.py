@@ -82,6 +82,7 @@ _UNITS = {
     "day": "d day days tage",
 }
 UNIT_NAMED = {word: unit for unit in SECONDS_IN for word in _UNITS[unit].split()}
+_MASSES = {"g", "kg", "kgs", "t", "tons", "tonnes", "lb", "lbs"}
 _PIECE = "(?:pcs?|piece|part|unit|each|ea|stk|stuck)"
 # With these words around it, a start or an end is still one: op_start_ts, Ending Date-Time.
 _FILLERS = {"op", "operation", "job", "step", "task", "activity", "work", "event", "process"}
@@ -116,6 +117,8 @@ def keys_of(header: str) -> set[str]:
     name = split_unit(header)[0]
     if name == "per piece":
         return {key_of(name)}
+    if _MASSES.intersection(words_of(header)[-1:]) and key_of(header).startswith("weight"):
+        return {key_of(header)}  # what an order weighs is not how much it matters
     keys = {key_of(header), key_of(name), key_of(re.sub(r"\s*[(\[].*[)\]]$", "", header))}
     words = words_of(header)
     if stamp := _STAMP.fullmatch(" ".join(word for word in words if word not in _FILLERS)):

@@ -61,6 +61,12 @@ def _clock_seconds(hour: pl.Expr) -> pl.Expr:
     return hour * 3600 + _number("minute") * 60 + _number("second").fill_null(0)
 
 
+def are_clock_times(cells: pl.Series) -> bool:
+    """Whether a column holds times of day with no date, judged by its first cells."""
+    first = cells.drop_nulls().head(1000)
+    return len(first) > 0 and first.str.contains(rf"(?i)^{_CLOCK} ?([ap]m)?$").all()
+
+
 def spelt_seconds(cells: pl.Series) -> pl.Series:
     """Read durations that carry their own unit, such as ``1:30`` (h:mm) or ``90 min``."""
     pattern = rf"^(?:{_CLOCK}|(?<amount>\d+(?:[.,]\d{{1,2}})?) ?(?<unit>\pL+)\.?)$"

@@ -6,6 +6,7 @@ only when a caller asks for one. Rows are numbered as a spreadsheet shows them.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -22,6 +23,7 @@ from oarf.sim.shop import SECONDS_IN
 from oarf.words import counted
 
 LARGEST = 1e15
+MOMENTS = ("release", "due", "ready", "start", "end")
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,23 @@ class Table:
         """Find the column of each role: as the options say, or else by its usual names."""
         table = replace(self, roles=self._find_roles([*required, *optional]))
         table.require(*required)
+        for role in filter(table.has, MOMENTS):
+            table = table._made_whole(role)
         return table
+
+    def _made_whole(self, role: str) -> Table:
+        """Join a date to the time of day that a column beside it gives for the same moment."""
+        own = self.roles[role]
+        twins = {re.sub("date|time", word, key_of(own)) for word in ("date", "time")}
+        twins |= {*usual_keys(role), f"{key_of(own)}time"}
+        for other in (header for header in self.others if key_of(header) in twins):
+            clocks = [name for name in (own, other) if spellings.are_clock_times(self.frame[name])]
+            if len(clocks) == 1:
+                date, time = other if own in clocks else own, clocks[0]
+                table = replace(self, roles={**self.roles, role: time}).joined(date, role)
+                whole = table.frame[time].fill_null(self.frame[date])
+                return replace(table, frame=table.frame.with_columns(whole).drop(date))
+        return self
 
     def require(self, *roles: str) -> None:
         for role in roles:

@@ -19,12 +19,11 @@ from oarf.sim.classes import DefinedClass, Expression
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.figures import figures
-from oarf.sim.objective import Measure
+from oarf.sim.objective import ABOUT_DUE_DATES, Measure
 
 DEGREES = {"Lowest": 1.0, "Low": 2.0, "Middle": 4.0, "High": 8.0, "Highest": 16.0}
 SIGNS = {OARF.PositiveBelief: 1, OARF.NegativeBelief: -1, OARF.NeutralBelief: 0}
 SIGN_WORDS = {1: "positive", -1: "negative", 0: "neutral"}
-_NEEDING_DUE_DATES = ("Tardiness", "Lateness", "LateShare", "DueDate")
 
 
 @dataclass(frozen=True)
@@ -153,7 +152,7 @@ def _measure(classes: Classes, node: Term, sign: int, about: Term) -> Measure | 
         )
         return None
     measure = read_measure(classes, ontology, node)
-    if measure.about in _NEEDING_DUE_DATES and not figures(classes.shop).has_due_dates:
+    if measure.about in ABOUT_DUE_DATES and not figures(classes.shop).has_due_dates:
         ontology.note(
             f"{said}, but no order has a due date, so it tells no rule from another. Give the "
             "products an oarf:dueFactor, or the order table a column due."

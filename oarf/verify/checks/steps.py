@@ -114,4 +114,7 @@ def durations(t: Timeline) -> Iterator[Fault]:
             yield t.fault("doubled", row, "was already done by", t.row_text(row - 1))
         else:
             says = f"is worked on for {time_text(worked)}, but"
-            yield t.fault("duration", row, says, f"it takes {time_text(takes[row])}")
+            takes_text = f"it takes {time_text(takes[row])}"
+            if worked > takes[row] and any(one.calendar for one in t.shop.machines):
+                takes_text += "; if it pauses for shut hours, give a row for each stretch of work"
+            yield t.fault("duration", row, says, takes_text)
