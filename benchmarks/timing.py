@@ -1,11 +1,19 @@
 """What a job costs in time and memory."""
 
-import os
+import json
 import subprocess
 import sys
-import tempfile
-import time
 from typing import NamedTuple
+
+# Linux counts a parent's memory in the peak of its child, so a small process starts the job.
+LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print([time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024])
+sys.exit(status)
+"""
 
 
 class Usage(NamedTuple):
@@ -16,16 +24,11 @@ class Usage(NamedTuple):
 
 def python(*arguments: object) -> Usage:
     """Run Python in a fresh process. The figures include the processes that it starts."""
-    command, started = [sys.executable, *map(str, arguments)], time.perf_counter()
-    with tempfile.TemporaryFile("w+") as notes:
-        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=notes)
-        _, status, used = os.wait4(child.pid, 0)
-        if status:
-            notes.seek(0)
-            raise SystemExit(f"{' '.join(command)} failed:\n{notes.read()}")
-    return Usage(
-        time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
-    )
+    job = [sys.executable, *map(str, arguments)]
+    done = subprocess.run([sys.executable, "-c", LAUNCHER, *job], capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(f"{' '.join(job)} failed:\n{done.stderr}")
+    return Usage(*json.loads(done.stdout))
 
 
 def command(*words: object) -> Usage:
