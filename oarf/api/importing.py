@@ -66,7 +66,7 @@ def import_files(
     from oarf.plant.importers.draft import ImportOptions, Notes
     from oarf.plant.importers.kinds import draft_of
     from oarf.plant.importers.shop_file import shop_text
-    from oarf.plant.order_table import with_clear_times, write_frame
+    from oarf.plant.orders.writing import with_clear_times, write_frame
 
     paths = [Path(files)] if isinstance(files, Path | str) else [Path(file) for file in files]
     shop = Path(into) / "shop.ttl"

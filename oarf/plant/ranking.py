@@ -16,7 +16,7 @@ import polars as pl
 from oarf.plant.export.plan import Plan
 from oarf.plant.export.python import calculate
 from oarf.plant.export.workbook import HEADER, new_workbook, write_cell
-from oarf.plant.order_table import write_frame
+from oarf.plant.orders.writing import write_frame
 from oarf.plant.work_in_progress import WorkInProgress
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError

@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 
 from oarf.files import replacing
-from oarf.plant.order_frames import texts
-from oarf.plant.order_table import NO_MACHINE, write_frame, write_orders
+from oarf.plant.orders.frames import texts
+from oarf.plant.orders.names import NO_MACHINE
+from oarf.plant.orders.writing import write_frame, write_orders
 from oarf.sim.errors import OarfError
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop

@@ -16,7 +16,8 @@ import polars as pl
 
 from oarf.plant.export.formulas import COLUMNS, DOWN, STATUSES
 from oarf.plant.export.plan import Cell, Plan
-from oarf.plant.order_table import NO_MACHINE, OF_ORDER, names_in_shop, resource_names, step_names
+from oarf.plant.orders.names import NO_MACHINE, names_in_shop, resource_names, step_names
+from oarf.plant.orders.rows import OF_ORDER
 from oarf.plant.tables import Table, TableOptions, read_table
 from oarf.plant.tables.moments import read_times
 from oarf.plant.tables.spellings import SERIALS

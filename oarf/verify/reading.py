@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from oarf.plant.order_frames import texts
-from oarf.plant.order_table import read_orders, resource_names, step_names
+from oarf.plant.orders.frames import texts
+from oarf.plant.orders.names import resource_names, step_names
+from oarf.plant.orders.reading import read_orders
 from oarf.plant.schedule_table import beside
 from oarf.plant.tables import Table, TableOptions, read_sheets, read_table
 from oarf.sim.clock import Clock

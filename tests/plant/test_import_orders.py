@@ -4,7 +4,7 @@ from datetime import datetime
 import pytest
 
 from oarf.api.importing import import_files
-from oarf.plant.order_frames import frame_of
+from oarf.plant.orders.frames import frame_of
 from oarf.sim.errors import OarfError
 from tests.invoking import invoke
 

@@ -5,7 +5,7 @@ import pytest
 
 from oarf.api.importing import import_files
 from oarf.plant.importers.instances import read_instance
-from oarf.plant.order_frames import frame_of
+from oarf.plant.orders.frames import frame_of
 from oarf.sim.errors import OarfError
 
 PLAIN = "2 3\n0 5 1 6 2 7\n2 1 0 2 1 3\n"

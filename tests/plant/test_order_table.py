@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oarf.plant.order_frames import frame_of
-from oarf.plant.order_table import read_orders, write_orders
+from oarf.plant.orders.frames import frame_of
+from oarf.plant.orders.reading import read_orders
+from oarf.plant.orders.writing import write_orders
 from oarf.plant.schedule_table import beside, write_schedule
 from oarf.sim.distributions import constant
 from oarf.sim.errors import OarfError

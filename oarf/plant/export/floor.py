@@ -9,7 +9,7 @@ import numpy as np
 
 from oarf.plant.export.formulas import STATUSES
 from oarf.plant.export.language import Formula
-from oarf.plant.order_table import NO_MACHINE, NO_MACHINE_SPELLINGS
+from oarf.plant.orders.names import NO_MACHINE, NO_MACHINE_SPELLINGS
 from oarf.sim.kernel.layout import FAR
 from oarf.sim.packing.floor import pack_floor
 from oarf.sim.shop import Shop

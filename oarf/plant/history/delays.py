@@ -15,7 +15,7 @@ import polars as pl
 
 from oarf.plant.history.logged import History
 from oarf.plant.history.reruns import rerun, run_once
-from oarf.plant.order_frames import orders_from
+from oarf.plant.orders.frames import orders_from
 from oarf.sim.orders import NONE, Orders
 from oarf.sim.rule import Policy
 from oarf.sim.schedule import Schedule

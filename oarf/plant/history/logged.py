@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from oarf.plant.order_frames import frame_of, texts
-from oarf.plant.order_table import resource_names
+from oarf.plant.orders.frames import frame_of, texts
+from oarf.plant.orders.names import resource_names
 from oarf.plant.tables import read_table
 from oarf.sim.calendars import Calendar, merged
 from oarf.sim.clock import Clock

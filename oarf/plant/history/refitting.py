@@ -10,8 +10,9 @@ import polars as pl
 
 from oarf.plant.history import delays
 from oarf.plant.history.logged import History, read_history
-from oarf.plant.order_frames import frame_of, orders_from
-from oarf.plant.order_table import TIMES, with_clear_times, write_frame
+from oarf.plant.orders.frames import frame_of, orders_from
+from oarf.plant.orders.rows import TIMES
+from oarf.plant.orders.writing import with_clear_times, write_frame
 from oarf.plant.tables.moments import as_dates
 from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError

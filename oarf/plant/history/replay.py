@@ -11,7 +11,7 @@ import polars as pl
 from oarf.agents.statistics import estimate
 from oarf.plant.history.logged import History, read_history, worked
 from oarf.plant.history.reruns import Reruns, rerun
-from oarf.plant.order_frames import texts
+from oarf.plant.orders.frames import texts
 from oarf.sim.orders import Orders
 from oarf.sim.rule import Policy
 from oarf.sim.shop import SECONDS_IN, Shop

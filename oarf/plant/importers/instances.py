@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from oarf.plant.importers.draft import ORDERS, Draft, DraftBelief, ImportOptions, Notes
-from oarf.plant.order_frames import frame_of
+from oarf.plant.orders.frames import frame_of
 from oarf.plant.tables.cells import SEPARATORS, is_workbook, read_text
 from oarf.sim.errors import OarfError
 from oarf.sim.orders import Order, OrderStep, orders_of

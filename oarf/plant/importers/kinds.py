@@ -16,7 +16,7 @@ from oarf.plant.importers.reports import with_log_roles
 from oarf.plant.importers.routings import OF_PRODUCT, WORK
 from oarf.plant.importers.sales_log import sales_draft
 from oarf.plant.importers.shop_file import Mappings
-from oarf.plant.order_table import OF_STEP
+from oarf.plant.orders.rows import OF_STEP
 from oarf.plant.tables import Table, read_sheets
 from oarf.plant.tables.cells import check_sheet
 from oarf.plant.tables.roles import key_of

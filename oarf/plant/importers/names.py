@@ -9,7 +9,7 @@ from dataclasses import replace
 import polars as pl
 
 from oarf.plant.importers.draft import Notes
-from oarf.plant.order_table import OF_ORDER, OF_STEP
+from oarf.plant.orders.rows import OF_ORDER, OF_STEP
 from oarf.plant.tables import Table
 from oarf.plant.tables.roles import keys_of, usual_keys
 from oarf.words import listed

@@ -11,10 +11,10 @@ import polars as pl
 from oarf.plant.importers import routings
 from oarf.plant.importers.draft import ORDERS, Draft, ImportOptions, Notes, beliefs_for
 from oarf.plant.importers.names import unclaimed
-from oarf.plant.order_frames import orders_from, starts
-from oarf.plant.order_table import (
+from oarf.plant.orders.attributes import attributes_of
+from oarf.plant.orders.frames import orders_from, starts
+from oarf.plant.orders.rows import (
     TIMES,
-    attributes_of,
     in_route_order,
     order_rows,
     refuse_repeats,

@@ -19,7 +19,7 @@ from oarf.plant.importers.draft import HISTORY, ORDERS, Draft, ImportOptions, No
 from oarf.plant.importers.order_lists import Tables, check_alike, in_layout, with_headers
 from oarf.plant.importers.reports import released_in_time, reports_of, stretches_of
 from oarf.plant.importers.shifts import calendars_of
-from oarf.plant.order_table import TIMES
+from oarf.plant.orders.rows import TIMES
 from oarf.plant.tables.moments import as_dates, as_times
 from oarf.sim.clock import Clock
 from oarf.sim.shop import Machine, Shop

@@ -9,13 +9,9 @@ import polars as pl
 
 from oarf.plant.importers.draft import Notes
 from oarf.plant.importers.names import unclaimed
-from oarf.plant.order_table import (
-    NO_MACHINE,
-    TIMES,
-    attribute_name,
-    order_rows,
-    require_order_values,
-)
+from oarf.plant.orders.attributes import attribute_name
+from oarf.plant.orders.names import NO_MACHINE
+from oarf.plant.orders.rows import TIMES, order_rows, require_order_values
 from oarf.plant.tables import Table
 from oarf.plant.tables.moments import as_dates, read_times
 from oarf.sim.clock import Clock

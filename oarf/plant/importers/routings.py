@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from oarf.plant.importers.draft import Notes
-from oarf.plant.order_table import WORK, in_route_order, order_rows, step_rows, work_of
+from oarf.plant.orders.rows import WORK, in_route_order, order_rows, step_rows, work_of
 from oarf.plant.tables import Table
 from oarf.sim.distributions import constant
 from oarf.sim.shop import Alternative, Machine, Product, Step

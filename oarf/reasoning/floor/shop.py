@@ -38,7 +38,7 @@ def read_shop(ontology: Ontology, orders: Path | str | None = None) -> Shop:
     except OarfError as error:
         raise _located(ontology, error) from None
     if table := orders or _declared_table(whole):
-        from oarf.plant.order_table import read_orders
+        from oarf.plant.orders.reading import read_orders
 
         listed = read_orders(table, shop, attributes=declared_attributes(ontology))
         shop = replace(shop, orders=listed, resample=bool(whole.truth("resample")) and not orders)

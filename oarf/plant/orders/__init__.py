@@ -1,0 +1,1 @@
+"""Tables of orders: one row a step, or one row an order."""

@@ -1,0 +1,95 @@
+"""Matches the names in a table to the shop's own."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Collection, Iterable, Mapping
+
+import polars as pl
+
+from oarf.plant.tables import Table
+from oarf.sim.errors import did_you_mean
+from oarf.sim.shop import Group, Machine, Shop
+from oarf.words import listed
+
+log = logging.getLogger(__name__)
+
+NO_MACHINE = "(none)"
+NO_MACHINE_SPELLINGS = (NO_MACHINE, "none", "no machine", "-")
+
+
+def family_names(table: Table, shop: Shop) -> pl.Series:
+    """A slip of case would cost a setup, so each family gets the shop's spelling, or its first."""
+    setups = (setup for machine in shop.machines for setup in machine.setups)
+    own = {name for setup in setups for name in (setup.after, setup.before)}
+    own |= {step.family or one.name for one in shop.products for step in one.steps}
+    cells, usual = table.text("family", True), {name.casefold(): name for name in sorted(own)}
+    others = (name for name in cells.drop_nulls().unique(maintain_order=True) if name not in own)
+    slips = {name: usual.setdefault(name.casefold(), name) for name in others}
+    slips = {name: meant for name, meant in slips.items() if name != meant}
+    if slips:
+        pairs = listed(f"{name!r} as {meant!r}" for name, meant in slips.items())
+        log.warning("%s: families are read whatever their case: %s.", table.place, pairs)
+    return cells.replace(slips) if slips else cells
+
+
+def step_names(cells: pl.Series) -> pl.Series:
+    """A spreadsheet writes the step 10 as 10.0."""
+    names = cells.str.replace(r"^(\d+)[.,]0+$", "${1}")
+    return cells if names.equals(cells) else names
+
+
+def resource_names(table: Table, role: str, shop: Shop | None) -> pl.Series:
+    """The shop's own name for each cell's machine, group or second resource; null for none."""
+    if shop is None:
+        cells = table.text(role, blank=True)
+        return cells.set(cells.str.to_lowercase().is_in(NO_MACHINE_SPELLINGS), None)
+    parts: list[Machine | Group] = [*shop.machines, *shop.groups, *shop.second_resources]
+    labels = {part.name: part.label for part in parts}
+    return _resolved(table, role, labels, "machine, group or second resource", NO_MACHINE_SPELLINGS)
+
+
+def names_in_shop(table: Table, shop: Shop) -> Iterable[pl.Series]:
+    """Resolve the names that an order's rows give. A product with its own steps may be any."""
+    first = pl.col("name").first(ignore_nulls=True).over("order")
+
+    def spread(role: str, names: pl.Series) -> pl.Series:
+        frame = pl.DataFrame({"order": table.text("order"), "name": names})
+        return frame.select(first.alias(role)).to_series()
+
+    if table.has("running_on"):
+        yield spread("running_on", resource_names(table, "running_on", shop))
+    if table.has("source") and shop.sources:
+        sources = {source.name: "" for source in shop.sources}
+        yield spread("source", _resolved(table, "source", sources, "source"))
+    if table.has("product"):
+        labels = {product.name: product.label for product in shop.products}
+        kind = None if table.has("resource") else "product"
+        yield spread("product", _resolved(table, "product", labels, kind))
+
+
+def _resolved(
+    table: Table, role: str, labels: Mapping[str, str], kind: str | None, none: Collection[str] = ()
+) -> pl.Series:
+    """Match cells to names, then labels, then either in any case. With no ``kind``, keep others."""
+    cells = table.text(role, blank=True)
+    known: dict[tuple[int, str], set[str]] = {}
+    for name, label in labels.items():
+        for key in (0, name), (1, label), (2, name.casefold()), (2, label.casefold()):
+            known.setdefault(key, set()).add(name)
+    names: dict[str, str | None] = {}
+    for cell in cells.drop_nulls().unique(maintain_order=True):
+        found = known.get((0, cell)) or known.get((1, cell)) or known.get((2, cell.casefold()))
+        if found and len(found) == 1:
+            names[cell] = min(found)
+        elif found:
+            table.refuse(
+                cells == cell, role, f"{{}} could be {' or '.join(sorted(found))}; write that name."
+            )
+        elif cell.lower() in none:
+            names[cell] = None
+        elif kind:
+            nearest = did_you_mean(cell, filter(None, [*labels, *labels.values()]))
+            table.refuse(cells == cell, role, f"the shop has no {kind} called {{}}.{nearest}")
+    names = {cell: name for cell, name in names.items() if name != cell}
+    return cells.replace(names) if names else cells

@@ -1,0 +1,115 @@
+"""Reads a table of orders for a shop."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from oarf.plant.orders.attributes import attributes_of
+from oarf.plant.orders.frames import encoded, orders_from
+from oarf.plant.orders.names import names_in_shop
+from oarf.plant.orders.rows import (
+    OF_ORDER,
+    OF_STEP,
+    TIMES,
+    WORK,
+    in_route_order,
+    order_rows,
+    refuse_repeats,
+    require_order_values,
+    step_durations,
+    step_rows,
+)
+from oarf.plant.tables import Table, TableOptions, read_table
+from oarf.plant.tables.moments import monday_before, read_times
+from oarf.plant.tables.roles import key_of, usual_keys
+from oarf.sim.clock import Clock
+from oarf.sim.errors import OarfError
+from oarf.sim.orders import Orders
+from oarf.sim.routing import route_orders
+from oarf.sim.shop import Shop
+from oarf.sim.validation import check_orders
+
+log = logging.getLogger(__name__)
+
+
+def read_orders(
+    path: Path | str,
+    shop: Shop,
+    options: TableOptions | None = None,
+    attributes: Collection[str] = (),
+) -> Orders:
+    """Read the orders of a CSV file or workbook, for ``shop``.
+
+    A column with no role becomes an attribute, named as in ``attributes`` if one matches.
+    """
+    declared = [*attributes, *(name for one in shop.products for name, _ in one.attributes)]
+    taken = {*map(key_of, declared)}
+    parts = [role for role in WORK[1:] if taken.isdisjoint(usual_keys(role))]
+    table = read_table(path, ["order"], [*OF_ORDER, *OF_STEP, *parts], options)
+    frame = order_rows(table, _times(table, shop)).with_columns(names_in_shop(table, shop))
+    if table.has("product") and not (table.has("resource") or table.has("step", "duration")):
+        table = table.with_roles(["order"], OF_ORDER)
+        refuse_repeats(table)
+        make = partial(_routed, frame, shop)
+    else:
+        require_order_values(table, frame, "weight", "quantity")
+        frame = frame.with_columns(step_rows(table, shop))
+        frame = frame.with_columns(step_durations(table, frame, shop.time_unit))
+        if table.has("setup"):
+            log.warning("%s: %r counts as part of each step.", table.place, table.roles["setup"])
+        if not table.others:  # or else these cells may yet show which is the decimal mark
+            table = table.forgetting(*TIMES, "duration", "planned", "actual")
+        frame = in_route_order(table, frame)
+        make = partial(orders_from, frame)
+    own = attributes_of(table, frame, declared)
+    try:
+        orders = make(own)
+        check_orders(shop, orders)
+    except OarfError as error:
+        raise OarfError(f"{table.place}: {error}") from None
+    return orders
+
+
+def _times(table: Table, shop: Shop) -> dict[str, np.ndarray]:
+    # Calendars count from a Monday unless the shop has a start.
+    start_at = monday_before if any(machine.calendar for machine in shop.machines) else None
+    times, clock = read_times(table, TIMES, Clock.of(shop), TIMES, start_at)
+    if clock.start and not shop.start:
+        if "release" not in times:
+            raise OarfError(
+                f"{table.place} has due dates but no release dates; add a column 'release', or "
+                "give the shop an oarf:start."
+            )
+        log.warning("The shop has no oarf:start, so time 0 of %s is %s.", table.place, clock.start)
+    return times
+
+
+def _routed(frame: pl.DataFrame, shop: Shop, attributes: Mapping[str, np.ndarray]) -> Orders:
+    """Give each order its product's steps. An empty due date is none, whatever the product says."""
+    given: dict[str, np.ndarray] = {
+        role: frame[role].to_numpy() for role in ("weight", "quantity") if role in frame.columns
+    }
+    if "due" in frame.columns and frame["due"].null_count() < len(frame):
+        given["due"] = frame["due"].fill_null(np.inf).to_numpy()
+    release = frame.get_column("release", default=pl.zeros(len(frame), eager=True)).fill_null(0)
+    products = frame["product"].fill_null("").to_numpy()
+    orders = route_orders(
+        shop,
+        frame["order"].to_numpy(),
+        products,
+        release.to_numpy(writable=True),
+        due=given.get("due"),
+        weight=given.get("weight"),
+        quantity=given.get("quantity"),
+        attributes=attributes,
+    )
+    named = [frame[role] for role in ("source", "running_on") if role in frame.columns]
+    words, codes = encoded(named, orders.words)
+    return replace(orders, words=words, **codes)
