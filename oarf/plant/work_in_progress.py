@@ -19,8 +19,8 @@ from oarf.plant.export.plan import Cell, Plan
 from oarf.plant.orders.names import NO_MACHINE, names_in_shop, resource_names, step_names
 from oarf.plant.orders.rows import OF_ORDER
 from oarf.plant.tables import Table, TableOptions, read_table
+from oarf.plant.tables.dates import SERIALS
 from oarf.plant.tables.moments import read_times
-from oarf.plant.tables.spellings import SERIALS
 from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.shop import SECONDS_IN, Alternative, Shop

@@ -22,7 +22,7 @@ from oarf.plant.orders.rows import (
     step_durations,
     step_rows,
 )
-from oarf.plant.tables import Table, spellings
+from oarf.plant.tables import Table, dates
 from oarf.plant.tables.moments import MICROSECOND, as_dates, as_times, read_times
 from oarf.sim.clock import EPOCH, Clock
 from oarf.sim.errors import OarfError, did_you_mean
@@ -207,8 +207,8 @@ def start_of(frame: pl.DataFrame, options: ImportOptions, notes: Notes) -> datet
     if "release" not in frame.columns:
         notes.assumed.append("There are no release dates, so every order is there at the start.")
     if options.start:
-        parts = spellings.date_parts(pl.Series([options.start]))
-        since = spellings.microseconds(parts, True, parts["zone"].item() or 0).item()
+        parts = dates.date_parts(pl.Series([options.start]))
+        since = dates.microseconds(parts, True, parts["zone"].item() or 0).item()
         if since is None or parts["day_first"].item() is None:
             raise OarfError(f"The start {options.start!r} is not a date like 2024-01-31 06:00.")
         return EPOCH + since * MICROSECOND

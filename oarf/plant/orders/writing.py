@@ -10,7 +10,8 @@ from oarf.files import replacing
 from oarf.plant.orders.frames import frame_of
 from oarf.plant.orders.names import NO_MACHINE
 from oarf.plant.orders.rows import TIMES
-from oarf.plant.tables.spellings import FORMULA, SERIALS
+from oarf.plant.tables.dates import SERIALS
+from oarf.plant.tables.spellings import FORMULA
 from oarf.sim.orders import Orders
 from oarf.sim.shop import Shop
 

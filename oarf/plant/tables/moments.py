@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from oarf.plant.tables import spellings
+from oarf.plant.tables import dates
 from oarf.plant.tables.table import Table
 from oarf.sim.clock import EPOCH, Clock
 from oarf.sim.shop import SECONDS_IN
@@ -84,8 +84,8 @@ def _unix_times(table: Table, numbers: Mapping[str, pl.Series]) -> dict[str, pl.
     """The columns that look like seconds since 1970, as serial dates."""
     found = {}
     for role, seconds in numbers.items():
-        serials = seconds / 86_400 + spellings.SERIAL_OF_1970
-        if seconds.count() and serials.is_between(*spellings.SERIALS).all():
+        serials = seconds / 86_400 + dates.SERIAL_OF_1970
+        if seconds.count() and serials.is_between(*dates.SERIALS).all():
             log.warning("%s: %r is read as seconds since 1970.", table.place, table.roles[role])
             found[role] = serials
     return found
@@ -94,7 +94,7 @@ def _unix_times(table: Table, numbers: Mapping[str, pl.Series]) -> dict[str, pl.
 def _holds_dates(table: Table, role: str, numbers: pl.Series) -> bool:
     cells = table.text(role, blank=True)
     others = cells.filter(numbers.is_null()).drop_nulls().head(1000)
-    if spellings.date_parts(others)["year"].is_not_null().any():
+    if dates.date_parts(others)["year"].is_not_null().any():
         return True
     compact = cells.drop_nulls().head(1000).str.contains(r"^20[0-4]\d[01]\d[0-3]\d$")
     return table.options.dates != "numbers" and len(compact) > 0 and compact.all()
@@ -118,10 +118,10 @@ def _are_serials(
         return table.options.dates == "serial"
     values = pl.concat([pl.Series(dtype=pl.Float64), *numbers.values()]).drop_nulls()
     named_unit = any(table.unit(role) for role in numbers)
-    if values.is_empty() or named_unit or not values.is_between(*spellings.SERIALS).all():
+    if values.is_empty() or named_unit or not values.is_between(*dates.SERIALS).all():
         return False
     if clock.start is not None:
-        start = (clock.start.replace(tzinfo=None) - EPOCH).days + spellings.SERIAL_OF_1970
+        start = (clock.start.replace(tzinfo=None) - EPOCH).days + dates.SERIAL_OF_1970
         serials = "dates" if values.is_between(start - 366, start + 3660).all() else serials
     if serials == "refuse":
         role = next(role for role in numbers if numbers[role].count())
@@ -146,7 +146,7 @@ def _are_serials(
 def _microseconds(
     table: Table, numbers: Mapping[str, pl.Series], clock: Clock
 ) -> dict[str, pl.Series]:
-    parts = {role: spellings.date_parts(table.text(role, blank=True)) for role in numbers}
+    parts = {role: dates.date_parts(table.text(role, blank=True)) for role in numbers}
     day_first = _day_comes_first(table, parts)
     zones = pl.concat(part["zone"] for part in parts.values()).drop_nulls()
     offset = clock.start.utcoffset() if clock.start else None
@@ -154,9 +154,9 @@ def _microseconds(
     zone = offset // timedelta(minutes=1) if offset is not None else zones.min() or 0
     moments = {}
     for role, part in parts.items():
-        serials = spellings.serial_microseconds(numbers[role])
-        is_serial = numbers[role].is_between(*spellings.SERIALS) | (table.options.dates == "serial")
-        column = spellings.microseconds(part, day_first, zone).fill_null(  # type: ignore[arg-type]
+        serials = dates.serial_microseconds(numbers[role])
+        is_serial = numbers[role].is_between(*dates.SERIALS) | (table.options.dates == "serial")
+        column = dates.microseconds(part, day_first, zone).fill_null(  # type: ignore[arg-type]
             pl.select(pl.when(is_serial).then(serials)).to_series()
         )
         table.refuse(

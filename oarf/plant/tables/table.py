@@ -15,7 +15,7 @@ from typing import NoReturn
 import numpy as np
 import polars as pl
 
-from oarf.plant.tables import spellings
+from oarf.plant.tables import dates, spellings
 from oarf.plant.tables.roles import USUAL_NAMES, key_of, keys_of, usual_keys
 from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError, did_you_mean
@@ -83,7 +83,7 @@ class Table:
         twins = {re.sub("date|time", word, key_of(own)) for word in ("date", "time")}
         twins |= {*usual_keys(role), f"{key_of(own)}time"}
         for other in (header for header in self.others if key_of(header) in twins):
-            clocks = [name for name in (own, other) if spellings.are_clock_times(self.frame[name])]
+            clocks = [name for name in (own, other) if dates.are_clock_times(self.frame[name])]
             if len(clocks) == 1:
                 date, time = other if own in clocks else own, clocks[0]
                 table = replace(self, roles={**self.roles, role: time}).joined(date, role)
@@ -232,14 +232,7 @@ class Table:
 
     def joined(self, date: str, time: str) -> Table:
         """Put the date of one column before the time of day in another."""
-        day = self.text(date, blank=True).str.replace(r"[ T]00:00(:00)?$", "")
-        serial = day.cast(pl.Float64, strict=False)
-        as_date = (serial - spellings.SERIAL_OF_1970).cast(pl.Date, strict=False).cast(pl.String)
-        dated = pl.when(serial.is_between(*spellings.SERIALS)).then(as_date).otherwise(day)
-        clock = self.text(time, blank=True)
-        both = pl.when(clock.is_not_null()).then(
-            pl.concat_str(dated.fill_null("?"), clock, separator=" ")
-        )
+        both = dates.joined(self.text(date, blank=True), self.text(time, blank=True))
         return replace(self, frame=self.frame.with_columns(both.alias(self.roles[time])))
 
     def times(
