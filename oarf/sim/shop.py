@@ -16,8 +16,7 @@ from oarf.sim.calendars import Calendar
 from oarf.sim.distributions import Distribution, constant
 from oarf.sim.events import Event
 from oarf.sim.orders import Orders
-
-SECONDS_IN = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
+from oarf.sim.units import SECONDS_IN as SECONDS_IN
 
 Kept = TypeVar("Kept")
 
