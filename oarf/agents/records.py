@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import fields, is_dataclass
+from dataclasses import is_dataclass
 from typing import Any
 
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
-from oarf.sim.rule import Branch, Condition, Input, Membership, Policy, Rule, Term
+from oarf.sim.rule import Branch, Condition, Input, Membership, Policy, Rule, Term, stated
 
 _PARTS = (DefinedClass, Input, Term, Condition, Membership, Branch, Rule, Policy)
 
@@ -16,7 +16,7 @@ def as_record(value: Any) -> Any:
     if isinstance(value, Decision):
         return {"Decision": value.term}
     if is_dataclass(value):
-        own = {one.name: as_record(getattr(value, one.name)) for one in fields(value)}
+        own = {name: as_record(one) for name, one in stated(value).items()}
         return {type(value).__name__: own}
     return [*map(as_record, value)] if isinstance(value, tuple) else value
 

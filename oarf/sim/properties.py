@@ -14,6 +14,7 @@ from typing import Literal
 
 from oarf.sim.decisions import Decision
 from oarf.sim.kernel import Function, Record, State, kernel
+from oarf.sim.kernel import layout as k
 from oarf.sim.kernel.layout import CALLING, DELAYED, FAR, FORECAST_POINTS, QUEUED, TINY, WORKING
 from oarf.sim.kernel.lists import stock_list
 from oarf.sim.kernel.stations import (
@@ -78,6 +79,20 @@ def observable(
         return kernel(function)
 
     return register
+
+
+@kernel
+def attribute(s: State, order: int, column: int) -> float:
+    return s.attributes[s.orders[order].plan * s.world.attributes + column]
+
+
+@kernel
+def weight_by(s: State, order: int, by: int) -> float:
+    if by == k.BY_ORDER_WEIGHT:
+        return s.orders[order].weight
+    if by >= 0:
+        return attribute(s, order, by)
+    return s.plans[s.orders[order].plan].quantity if by == k.BY_QUANTITY else 1.0
 
 
 # An order and its step

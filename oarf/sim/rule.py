@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
 
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
@@ -88,6 +89,13 @@ class Rule:
     With ``waits_up_to``, an order that is in process upstream and planned to come within that
     time is a candidate too; if it wins, the machine waits. With ``machines``, a sequencing rule
     decides only there, and another rule of the policy decides elsewhere.
+
+    ``weighted_by`` is what a textbook rule reads as an order's weight: ``OrderWeight``,
+    ``OrderQuantity``, a numeric attribute, or nothing (``""``), which makes every weight 1.
+
+    Candidates are compared by tier before score: the members of each class of ``first`` in turn,
+    then the others, and then the members of any class of ``last``, even if they are in ``first``
+    too. The common queue is in the worst tier of its machines.
     """
 
     decides: Decision = Decision.SEQUENCING
@@ -96,6 +104,13 @@ class Rule:
     parameters: tuple[float, ...] = ()
     waits_up_to: float = 0.0
     machines: tuple[str, ...] = ()
+    # Digests are made from a rule's repr and record, which name these only when they are used.
+    weighted_by: str = field(default="OrderWeight", repr=False)
+    first: tuple[DefinedClass, ...] = field(default=(), repr=False)
+    last: tuple[DefinedClass, ...] = field(default=(), repr=False)
+
+    def __repr__(self) -> str:
+        return f"Rule({', '.join(f'{name}={value!r}' for name, value in stated(self).items())})"
 
     def __post_init__(self) -> None:
         if bool(self.branches) == bool(self.textbook):
@@ -114,11 +129,14 @@ class Rule:
             raise OarfError(f"A rule waits up to {self.waits_up_to}; make that 0 or more.")
         if (self.waits_up_to or self.machines) and self.decides != Decision.SEQUENCING:
             raise OarfError("Only a sequencing rule can wait, or hold at chosen machines.")
+        if self.branches and self.weighted_by != "OrderWeight":
+            raise OarfError("Only a textbook rule can be weighted by something; use a term.")
 
     @property
     def size(self) -> int:
-        """The number of terms, with those in conditions; a membership counts as one."""
-        return sum(
+        """The number of a tree's terms, with those in conditions; a class counts as one."""
+        tiers = len(self.first) + len(self.last) if self.branches else 0
+        return tiers + sum(
             len([*branch.all_terms()]) + sum(isinstance(c, Membership) for c in branch.conditions)
             for branch in self.branches
         )
@@ -129,9 +147,20 @@ class Rule:
         return tuple(dict.fromkeys(found))
 
     @property
-    def classes(self) -> tuple[DefinedClass, ...]:
+    def branch_classes(self) -> tuple[DefinedClass, ...]:
         conditions = (condition for branch in self.branches for condition in branch.conditions)
         return tuple(dict.fromkeys(c.of for c in conditions if isinstance(c, Membership)))
+
+    @property
+    def classes(self) -> tuple[DefinedClass, ...]:
+        """Every class that the rule reads, in its branches and its tiers."""
+        return tuple(dict.fromkeys((*self.branch_classes, *self.first, *self.last)))
+
+
+def stated(part: Any) -> dict[str, Any]:
+    """The fields of a dataclass, less those with ``repr=False`` that hold their default."""
+    values = ((one, getattr(part, one.name)) for one in fields(part))
+    return {one.name: value for one, value in values if one.repr or value != one.default}
 
 
 @dataclass(frozen=True)

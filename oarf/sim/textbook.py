@@ -39,6 +39,12 @@ class Textbook:
         return self.name in ("ATCS", "SST", "SSPT")
 
     @property
+    def is_weighted(self) -> bool:
+        """Whether it reads an order's weight, which a rule's ``weighted_by`` can change."""
+        weighted = "WSPT HW WLWKR WMDD WMOD WCR+SPT WS/RPT+SPT ATC ATCS COVERT"
+        return self.name.removeprefix("Release") in weighted.split()
+
+    @property
     def defaults(self) -> tuple[float, ...]:
         return tuple(values[0] for values in self.grid)
 
@@ -94,6 +100,8 @@ def parameters_of(rule: Rule) -> tuple[float, ...]:
     if len(rule.parameters) not in (0, len(found.parameters)) or not sound:
         wanted = f"{', '.join(found.parameters)}, each 0 or more" if found.parameters else "none"
         raise OarfError(f"{name_of(rule)} has the wrong parameters; it takes {wanted}.")
+    if rule.weighted_by != "OrderWeight" and not found.is_weighted:
+        raise OarfError(f"{rule.textbook} reads no weight, so it cannot be given one.")
     return rule.parameters or found.defaults
 
 
@@ -120,8 +128,13 @@ def _parameter(s: State, number: int) -> float:
 
 
 @kernel
+def _weight(s: State, c: Record) -> float:
+    return p.weight_by(s, c.order, s.rules[s.run.rule].weighted_by)
+
+
+@kernel
 def _per_weight(s: State, c: Record, value: float) -> float:
-    return value / max(p.order_weight(s, c), TINY)
+    return value / max(_weight(s, c), TINY)
 
 
 @kernel
@@ -180,7 +193,7 @@ def lpt(s: State, c: Record) -> float:
 @_rule(SEQUENCING, "HW", release=True)
 def hw(s: State, c: Record) -> float:
     """Highest weight."""
-    return -p.order_weight(s, c)
+    return -_weight(s, c)
 
 
 @_rule(SEQUENCING, "LWKR", release=True)

@@ -138,6 +138,7 @@ def _stand_ins() -> dict[str, Any]:
     readers = {one.compute.__name__: reader(name) for name, one in PROPERTIES.items()}
     names["p"] = SimpleNamespace(**readers)
     names["_parameter"] = lambda s, at: s.parameters[at]
+    names["_weight"] = readers["order_weight"]
     names["draw_uniform"] = lambda s: s.draw()
     return names
 

@@ -14,8 +14,8 @@ import numpy as np
 from oarf.sim.kernel import Record, State, kernel
 from oarf.sim.kernel import layout as k
 from oarf.sim.kernel.loop import advance
+from oarf.sim.kernel.scoring import is_ahead
 from oarf.sim.kernel.state import tables_at
-from oarf.sim.kernel.timers import goes_before
 
 SEAT = k.record(
     floats="reward cost earlier time elapsed",
@@ -45,12 +45,11 @@ def _answer(s: State, seat: Record) -> bool:
 @kernel
 def _suggest(s: State, seat: Record) -> int:
     """The slot that the policy would choose."""
-    best, c = 0, s.candidates[_candidate(seat, 0)]
-    least, first = c.score, c.joined
+    best = 0
     for slot in range(1, seat.shown):
-        c = s.candidates[_candidate(seat, slot)]
-        if goes_before(c.score, c.joined, least, first):
-            best, least, first = slot, c.score, c.joined
+        c, leader = s.candidates[_candidate(seat, slot)], s.candidates[_candidate(seat, best)]
+        if is_ahead(c, c.score, leader, leader.score):
+            best = slot
     return best
 
 

@@ -10,11 +10,8 @@ import math
 from oarf.sim.kernel import Record, State, inlined, kernel
 from oarf.sim.kernel import layout as k
 from oarf.sim.kernel.expressions import evaluate, probe
-from oarf.sim.kernel.reading import attribute
 from oarf.sim.kernel.stations import book_load
-from oarf.sim.properties import time_served
-
-BY_ORDER_WEIGHT, BY_QUANTITY = -2, -3
+from oarf.sim.properties import time_served, weight_by
 
 
 @kernel
@@ -84,15 +81,6 @@ def _order_value(s: State, o: Record, measure: int, finished: bool) -> float:
 
 
 @kernel
-def _weight(s: State, order: int, term: Record) -> float:
-    if term.weighted_by >= 0:
-        return attribute(s, order, term.weighted_by)
-    if term.weighted_by == BY_ORDER_WEIGHT:
-        return s.orders[order].weight
-    return s.plans[s.orders[order].plan].quantity if term.weighted_by == BY_QUANTITY else 1.0
-
-
-@kernel
 def _holds(bits: int, defined: int) -> bool:
     return defined < 0 or (bits >> defined) & 1 == 1
 
@@ -102,7 +90,8 @@ def _settle_term(s: State, order: int, at: int, ending: bool) -> None:
     o, term = s.orders[order], s.terms[at]
     if not (o.counted or term.measure >= k.WORK_IN_PROGRESS):
         return
-    value = _weight(s, order, term) * _order_value(s, o, term.measure, ending and not o.cancelled)
+    value = _order_value(s, o, term.measure, ending and not o.cancelled)
+    value *= weight_by(s, order, term.weighted_by)
     applies = _holds(o.classes, term.applies_to) and _holds(s.run.situations, term.during)
     if term.statistic != k.MAXIMUM:
         if applies and not s.run.rebase:
@@ -164,7 +153,7 @@ def open_account(s: State, order: int) -> None:
         term, value = s.terms[at], 0.0
         # What an order brings with it (lateness starts below 0) did not accrue in any situation.
         if term.from_release:
-            value = _weight(s, order, term) * _order_value(s, o, term.measure, False)
+            value = weight_by(s, order, term.weighted_by) * _order_value(s, o, term.measure, False)
         s.charged[order * s.program.terms + at] = value
 
 
@@ -216,11 +205,11 @@ def settle(s: State) -> None:
 @kernel
 def _count_most_in_progress(s: State, term: Record) -> None:
     count = 1.0 * s.run.in_shop
-    if term.applies_to >= 0 or term.weighted_by != -1:
+    if term.applies_to >= 0 or term.weighted_by != k.UNWEIGHTED:
         count = 0.0
         for order in range(s.run.slots_used):
             if is_open(s.orders[order]) and _holds(s.orders[order].classes, term.applies_to):
-                count += _weight(s, order, term)
+                count += weight_by(s, order, term.weighted_by)
     term.ended_most = max(term.ended_most, count)
 
 

@@ -88,7 +88,11 @@ TABLES = {
     "open_time": FLOATS,  # for each machine, places × the time that it is open in the window
     "sales": record(floats="time", ints="customer product pieces"),
     # The program.
-    "rules": record(ints="number first_input end_input first_branch seen_as", flags="asks"),
+    "rules": record(
+        ints="number first_input end_input first_branch seen_as weighted_by first_tier end_tier",
+        flags="asks",
+    ),
+    "tiers": record(ints="defined tier"),  # a candidate is in the first that holds, or in tier 0
     "rule_at": INTS,  # the sequencing rule of each machine; other kinds use the row of their number
     "numbers": FLOATS,  # every coefficient, constant and bound, so that a search can swap them
     "batch": FLOATS,  # program.batch sets of numbers, to run one after another
@@ -123,7 +127,7 @@ TABLES = {
     "candidates": record(
         floats="duration wait score",  # the score is kept only when the decision is asked
         longs="joined",
-        ints="order step alternative machine product vehicle",
+        ints="order step alternative machine product vehicle tier",
         flags="special",  # the common queue, or making nothing
     ),
     "values": FLOATS,  # one property of each candidate, and then its score
@@ -164,6 +168,8 @@ WORK_IN_PROGRESS, THROUGHPUT, WORKING_TIME, UTILISATION, SETUP_TIME = range(7, 1
 STOCK, PROFIT, LOST_SALES, OVERSTOCK, PATTERN_MATCHES = range(12, 17)
 STATUS, PEAK, STARTED, FINISHED, WORKED, SET_UP, RESULTS = range(7)
 MEAN, TOTAL, MAXIMUM = range(3)
+# What weighs an order; 0 and above is the column of an attribute.
+UNWEIGHTED, BY_ORDER_WEIGHT, BY_QUANTITY = -1, -2, -3
 # A rule's own numbers, from rule.number on; the first two of all are the noise and its seed.
 WAITS, PARAMETERS, RULE_NUMBERS = 0, 1, 5
 NOISE, NOISE_SEED, SHARED_NUMBERS = range(3)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from oarf.sim.kernel import Record, State, kernel
-from oarf.sim.properties import PROPERTIES
+from oarf.sim.properties import PROPERTIES, attribute  # noqa: F401
 from oarf.sim.textbook import TEXTBOOK
 
 _READERS = [
@@ -14,11 +14,6 @@ _READERS = [
 number_of = _READERS.index
 # AGAIN takes the value of the input before, for another transform of it.
 ATTRIBUTE, CLASS, AGAIN = range(len(_READERS), len(_READERS) + 3)
-
-
-@kernel
-def attribute(s: State, order: int, column: int) -> float:
-    return s.attributes[s.orders[order].plan * s.world.attributes + column]
 
 
 @kernel

@@ -6,9 +6,9 @@ import numpy as np
 
 from oarf.sim.kernel import Record, State, kernel
 from oarf.sim.kernel.expressions import evaluate
-from oarf.sim.kernel.layout import LANES, NOISE
+from oarf.sim.kernel.layout import LANES, NOISE, ROUTING
 from oarf.sim.kernel.reading import CLASS, read
-from oarf.sim.kernel.stations import is_in
+from oarf.sim.kernel.stations import is_in, planned_left
 from oarf.sim.kernel.timers import goes_before
 from oarf.sim.textbook import draw_uniform
 
@@ -81,10 +81,56 @@ def _read_into_values(s: State, number: int) -> None:
 
 
 @kernel
+def _tier(s: State, rule: Record, row: int) -> int:
+    for at in range(rule.first_tier, rule.end_tier):
+        if evaluate(s, s.tiers[at].defined, row) != 0:
+            return s.tiers[at].tier
+    return 0
+
+
+@kernel
+def _tier_of_common_queue(s: State, rule: Record, row: int) -> int:
+    """Any of its machines may take the order, so it is in the worst of their tiers."""
+    c = s.candidates[row]
+    machine, duration, given = c.machine, c.duration, c.alternative
+    worst = _tier(s, rule, row)
+    for alternative in range(s.steps[c.step].first_alternative, s.steps[c.step].end_alternative):
+        station = s.stations[s.station_of[alternative]]
+        c.alternative, c.duration = alternative, planned_left(s, s.orders[c.order], alternative)
+        for at in range(station.first_member, station.end_member):
+            c.machine = s.members[at]
+            if not s.machines[c.machine].lost:
+                worst = max(worst, _tier(s, rule, row))
+    c.machine, c.duration, c.alternative = machine, duration, given
+    return worst
+
+
+@kernel
+def _set_tiers(s: State, rule: Record) -> None:
+    for row in range(s.run.count):
+        c = s.candidates[row]
+        if c.special and s.run.decision == ROUTING:
+            c.tier = _tier_of_common_queue(s, rule, row)
+        else:
+            c.tier = _tier(s, rule, row)
+
+
+@kernel
+def is_ahead(c: Record, score: float, other: Record, other_score: float) -> bool:
+    """Compare two candidates by tier, then by score, and then by when they joined."""
+    if c.tier != other.tier:
+        return c.tier < other.tier
+    return goes_before(score, c.joined, other_score, other.joined)
+
+
+@kernel
 def choose(s: State) -> int:
-    """Return the row of the candidate with the lowest score; a tie goes to the first to join."""
+    """Return the row of the winner: the best tier, the lowest score, and the first to join."""
     run = s.run
     rule, count = s.rules[run.rule], run.count
+    by_tier = rule.end_tier > rule.first_tier or rule.asks
+    if by_tier:
+        _set_tiers(s, rule)  # before the scores, since it overwrites features
     if rule.first_branch >= 0:
         _score_by_tree(s, rule)
     else:
@@ -97,6 +143,11 @@ def choose(s: State) -> int:
         for row in range(count):
             s.values[row] += s.numbers[NOISE] * math.log(-math.log(draw_uniform(s)))
     best, least, first = 0, s.values[0], s.candidates[0].joined
+    if by_tier:
+        for row in range(1, count):
+            if is_ahead(s.candidates[row], s.values[row], s.candidates[best], s.values[best]):
+                best = row
+        return best
     for row in range(1, count):
         value, joined = s.values[row], s.candidates[row].joined
         if goes_before(value, joined, least, first):

@@ -13,7 +13,7 @@ import numpy as np
 from oarf.sim.classes import DefinedClass, Expression
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
-from oarf.sim.kernel import costs, expressions, reading
+from oarf.sim.kernel import expressions, reading
 from oarf.sim.kernel import layout as k
 from oarf.sim.kernel.state import blank, of_rows
 from oarf.sim.objective import MEASURABLE, Measure, Pattern
@@ -92,7 +92,7 @@ def pack_program(
         packer.add_pattern(pattern)
     rows, rules = packer.rows, packer.rows["rules"]
     routing = policy.rule(Decision.ROUTING)
-    names = "rules inputs branches conditions factors classes code terms patterns"
+    names = "rules tiers inputs branches conditions factors classes code terms patterns"
     tables = {name: of_rows(name, rows[name]) for name in names.split()} | {
         "numbers": np.array(packer.numbers, float),
         "covered": np.array(packer.covered, np.int32),
@@ -108,10 +108,17 @@ def pack_program(
             reviews=any(row["gates"] and not row["fixed"] for row in rows["classes"])
             or any(m.about == "WorkInProgress" and m.is_maximum for m in measures),
             always_common=Decision.ROUTING not in (asks or {})
-            and (routing is None or routing.textbook == "CommonQueue"),
+            and (routing is None or (routing.textbook == "CommonQueue" and not routing.classes)),
         ),
     }
     return Program(tables, tuple(packer.attributes), patterns, packer.spots)
+
+
+def _require_readable(one: Input | DefinedClass, kind: Decision) -> None:
+    if leaves := unreadable(one, kind):
+        raise OarfError(
+            f"A rule for {kind.question} cannot read {leaves[0]}; remove that term or class."
+        )
 
 
 @dataclass
@@ -144,6 +151,14 @@ class _Packer:
     def attribute(self, attribute: Attribute) -> int:
         return self.attributes.setdefault(attribute, len(self.attributes))
 
+    def weight(self, by: str, owner: str) -> int:
+        codes = {"": k.UNWEIGHTED, "OrderWeight": k.BY_ORDER_WEIGHT, "OrderQuantity": k.BY_QUANTITY}
+        if by in PROPERTIES.keys() - codes.keys():
+            raise OarfError(
+                f"{owner}: weigh by OrderWeight, OrderQuantity or an attribute of your own."
+            )
+        return codes.get(by) or self.attribute(by)
+
     def add_input(self, reader: int, index: int = 0, as_in: Input | None = None) -> int:
         sign, least, shift, is_log = RAMPS[as_in.transform if as_in else "Identity"]
         factor = sign / (as_in.scale if as_in else 1)
@@ -170,11 +185,6 @@ class _Packer:
         for defined, subject in ((applies_to, "order"), (measure.during, "shop")):
             if defined:
                 check_subject(defined, subject)
-        weights = {"": -1, "OrderWeight": costs.BY_ORDER_WEIGHT, "OrderQuantity": costs.BY_QUANTITY}
-        if measure.weighted_by in PROPERTIES.keys() - weights.keys():
-            raise OarfError(
-                f"{measure}: weigh by OrderWeight, OrderQuantity or an attribute of your own."
-            )
         first = len(self.covered)
         if by_machine:
             named = self.machines(measure.machines, str(measure))
@@ -184,8 +194,7 @@ class _Packer:
             {
                 "measure": k.MEASURES.index(measure.about),
                 "statistic": ("Mean", "Total", "Maximum").index(statistic),
-                "weighted_by": weights.get(measure.weighted_by)
-                or self.attribute(measure.weighted_by),
+                "weighted_by": self.weight(measure.weighted_by, str(measure)),
                 "applies_to": self.add_class(applies_to, gates=True) if applies_to else -1,
                 "during": self.add_class(measure.during, gates=True) if measure.during else -1,
                 "first_covered": first,
@@ -272,10 +281,7 @@ class _Packer:
         rows = self.rows["inputs"]
         first = len(rows)
         for before, one in zip([None, *inputs], inputs, strict=False):
-            for leaf in unreadable(one, kind):
-                raise OarfError(
-                    f"A rule for {kind.question} cannot read {leaf}; remove that term or class."
-                )
+            _require_readable(one, kind)
             if isinstance(one, DefinedClass):
                 self.add_input(reading.CLASS, self.classes[one])
             elif isinstance(before, Input) and before.about == one.about:
@@ -288,12 +294,23 @@ class _Packer:
         self.numbers += values
         return len(self.numbers) - len(values)
 
+    def add_tiers(self, rule: Rule) -> dict[str, int]:
+        rows = self.rows["tiers"]
+        first = len(rows)
+        for tier, defined in (
+            *((1, c) for c in rule.last),
+            *enumerate(rule.first, -len(rule.first)),
+        ):
+            _require_readable(defined, rule.decides)
+            rows.append({"defined": self.add_class(defined), "tier": tier})
+        return {"first_tier": first, "end_tier": len(rows)}
+
     def add_rule(self, rule: Rule) -> None:
         parameters = parameters_of(rule) if rule.textbook else ()
         padding = [0.0] * (k.RULE_NUMBERS - 1 - len(parameters))
         self.spots[rule] = self.add_numbers(rule.waits_up_to, *parameters, *padding)
         together = sorted(rule.inputs, key=lambda one: one.about)  # so that each is read once
-        inputs: list[Input | DefinedClass] = [*together, *rule.classes]
+        inputs: list[Input | DefinedClass] = [*together, *rule.branch_classes]
         columns = {one: at for at, one in enumerate(inputs)}
         branches, conditions = self.rows["branches"], self.rows["conditions"]
         row = {
@@ -301,7 +318,9 @@ class _Packer:
             "first_branch": len(branches) if rule.branches else -1,
             "asks": False,
             "seen_as": 0,
+            "weighted_by": self.weight(rule.weighted_by, rule.textbook),
         }
+        row |= self.add_tiers(rule)
         row |= self.add_inputs(inputs, rule.decides)
         if rule.textbook:
             row["end_input"] = self.add_input(reading.number_of(TEXTBOOK[rule.textbook].score)) + 1

@@ -1,0 +1,91 @@
+"""Rules that put classes first or last, and textbook rules that read another weight."""
+
+from dataclasses import replace
+
+import pytest
+
+from oarf.agents.records import as_record, from_record
+from oarf.sim.classes import DefinedClass
+from oarf.sim.errors import OarfError
+from oarf.sim.orders import Order
+from oarf.sim.shop import Group
+from oarf.sim.textbook import textbook
+from tests.sim.shops import linear, scheduled
+from tests.verify.plans import shop_of
+
+GOLD, SILVER = (DefinedClass(name, "order", ("is", "grade", name)) for name in ("gold", "silver"))
+HEAVY = DefinedClass("Heavy", "order", (">=", "OrderWeight", 5))
+GOLD_ON_LATHE = DefinedClass("GoldOnLathe", "order", ("and", GOLD.test, ("is", "machine", "lathe")))
+#        duration, weight, quantity, grade, margin
+ORDERS = {
+    "a": (1, 1, 1, "plain", 1),
+    "b": (2, 1, 10, "silver", 3),
+    "c": (4, 1, 8, "gold", 40),
+    "d": (3, 9, 1, "gold", 6),
+}
+
+
+def rule(name, **changes):
+    return replace(textbook(name).rules[0], **changes)
+
+
+def shop_for(resource):
+    orders = [
+        Order(name, [(resource, time)], weight=w, quantity=n, attributes={"grade": g, "margin": m})
+        for name, (time, w, n, g, m) in ORDERS.items()
+    ]
+    return shop_of(orders, groups=(Group("pair", ("lathe", "mill")),))
+
+
+@pytest.mark.parametrize(
+    ("given", "sequence"),
+    [
+        (rule("SPT"), "abdc"),
+        (rule("SPT", first=(GOLD,)), "dcab"),
+        (rule("SPT", first=(SILVER, GOLD)), "bdca"),
+        (rule("SPT", last=(SILVER, HEAVY)), "acbd"),
+        (rule("SPT", first=(GOLD,), last=(HEAVY,)), "cabd"),
+        (replace(linear(Duration=-1), first=(SILVER,), last=(GOLD,)), "bacd"),
+        (rule("WSPT"), "dabc"),
+        (rule("WSPT", weighted_by=""), "abdc"),
+        (rule("WSPT", weighted_by="OrderQuantity"), "bcad"),
+        (rule("WSPT", weighted_by="margin"), "cdba"),
+        (rule("HW", weighted_by="margin", first=(SILVER,)), "bcda"),
+    ],
+)
+def test_the_sequence_at_one_machine(given, sequence):
+    rows = sorted(scheduled(shop_for("lathe"), given), key=lambda row: row[2])
+    assert "".join(row[0] for row in rows) == sequence
+
+
+@pytest.mark.parametrize("name", ["CommonQueue", "LeastWork"])
+def test_the_common_queue_is_no_way_round_a_class_that_goes_last(name):
+    def gold_machines(given):
+        return {row[1] for row in scheduled(shop_for("pair"), given) if row[0] in "cd"}
+
+    assert gold_machines(rule(name)) == {"lathe", "mill"}
+    assert gold_machines(rule(name, last=(GOLD_ON_LATHE,))) == {"mill"}
+    assert gold_machines(rule(name, first=(GOLD_ON_LATHE,))) == {"lathe"}
+
+
+def test_tiers_count_in_the_size_of_a_tree_only():
+    assert rule("SPT", first=(GOLD,)).size == 0
+    assert replace(linear(Duration=1), first=(GOLD,), last=(HEAVY,)).size == 3
+
+
+def test_digests_and_records_name_tiers_and_weights_only_when_they_are_used():
+    assert repr(rule("SPT")) == (
+        "Rule(decides=<Decision.SEQUENCING: 0>, branches=(), textbook='SPT', parameters=(), "
+        "waits_up_to=0.0, machines=())"
+    )
+    assert "first" not in as_record(rule("SPT"))["Rule"]
+    full = rule("WSPT", weighted_by="margin", first=(GOLD,), last=(HEAVY,))
+    assert from_record(as_record(full)) == full
+    assert "margin" in repr(full)
+
+
+def test_a_weight_that_a_rule_would_not_read_is_refused():
+    with pytest.raises(OarfError, match="SPT reads no weight"):
+        scheduled(shop_for("lathe"), rule("SPT", weighted_by="margin"))
+    with pytest.raises(OarfError, match="weigh by OrderWeight, OrderQuantity or an attribute"):
+        scheduled(shop_for("lathe"), rule("WSPT", weighted_by="Slack"))
