@@ -238,6 +238,7 @@ class Shop:
     resample: bool = False
     time_unit: str = "minute"
     start: datetime | None = None
+    time_zone: str | None = field(default=None, compare=False)  # bears on reading, not on runs
 
     def __post_init__(self) -> None:
         from oarf.sim.validation import validate

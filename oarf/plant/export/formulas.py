@@ -68,14 +68,19 @@ _PROGRESS = {
         either(step_number, 0) if least(given(step_number) or not is_step)
         else least(line, by=(order_no, step_no)) if given_step != '' else line""",
     "first_of_step": f"own_row and line == least(line, {_STEP})",
+    # The start and end of a step that is said to wait are plans, as is any time after now.
+    "reported_start": "given_start if state != WAITING else BLANK",
+    "reported_end": "given_end if state != WAITING else BLANK",
     "now": """either(asked_time, most(max(
         either(given_release, 0 - NEVER), either(given_ready, 0 - NEVER),
-        either(given_start, 0 - NEVER), either(given_end, 0 - NEVER))
-        if given(either(given_release, given_ready, given_start, given_end)) else BLANK))""",
-    "says_done": "state == DONE or (state == 0 and given(given_end))",
+        either(reported_start, 0 - NEVER), either(reported_end, 0 - NEVER))
+        if given(either(given_release, given_ready, reported_start, reported_end)) else BLANK))""",
+    "started_at": "reported_start if either(reported_start, NEVER) <= now else BLANK",
+    "ended_at": "reported_end if either(reported_end, NEVER) <= now else BLANK",
+    "says_done": "state == DONE or (state == 0 and given(ended_at))",
     "says_running": """
         state == RUNNING or state == PAUSED
-        or (state == 0 and given(given_start) and not given(given_end))""",
+        or (state == 0 and given(started_at) and not given(ended_at))""",
     # A step that nobody reported is finished once a later one has begun.
     "finished": f"""most(says_done, {_STEP}) or position < most(
         position if says_done or says_running else BLANK, by=order_no, otherwise=position)""",
@@ -95,7 +100,7 @@ _PROGRESS = {
     "home": "pinned_to if is_current and pinned_to else resource",
     "share": "look_up('shares', home, station) * holds * counts",
     "ready_at": """most(given_ready if is_current else BLANK, by=order_no,
-        otherwise=most(given_end, by=order_no, otherwise=release_date))""",
+        otherwise=most(ended_at, by=order_no, otherwise=release_date))""",
     "step_state": f"most(state, {_STEP})",
     "queued": "holds and not in_process and step_state < HELD and ready_at <= now",
     "paused": "in_process and (step_state == PAUSED or most(is_down and station == home, by=line))",
@@ -113,9 +118,9 @@ _WORK = {
     "step_work": f"total(own_row * planned, {_STEP}) / alternatives",
     "later_work": "total(first_of_step * step_work, by=order_no, ahead=(1, None))",
     # In an order table, actual is what a step will take; it is work done only once a step says so.
-    "booked": "given_actual if state or given(either(given_start, given_end)) else BLANK",
+    "booked": "given_actual if state or given(either(started_at, ended_at)) else BLANK",
     "worked": f"""most(
-        either(booked, either(given_end, now) - given_start if given(given_start) else BLANK),
+        either(booked, either(ended_at, now) - started_at if given(started_at) else BLANK),
         {_STEP}, otherwise=finished * step_work)""",
     "work_left": "either(given_remaining, planned - worked) if is_current else planned",
     "work_before": f"least(work_queued if own_row else BLANK, {_STEP})",
@@ -127,7 +132,7 @@ _WORK = {
         0 if family_text == '' else named_family if named_family else FAMILIES + same(family_text),
         by=(order_no, position))""",
     "began_here": """
-        (NEVER if in_process and holds else either(given_start, given_end))
+        (NEVER if in_process and holds else either(started_at, ended_at))
         if station == home and family else BLANK""",
     "set_up_for": """most(
         family if either(began_here, 0 - NEVER) == most(began_here, by=station) else BLANK,

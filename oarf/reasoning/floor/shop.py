@@ -9,7 +9,7 @@ from pathlib import Path
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OARF, OWL
 from oarf.reasoning.floor.attributes import declared_attributes, order_attributes
-from oarf.reasoning.floor.dates import parse_date
+from oarf.reasoning.floor.dates import clock_of
 from oarf.reasoning.floor.effects import check_effects
 from oarf.reasoning.floor.events import read_event
 from oarf.reasoning.floor.individuals import Individual, given, individuals, refuse_twins
@@ -17,7 +17,6 @@ from oarf.reasoning.floor.layout import read_sink, read_travel, read_vehicle
 from oarf.reasoning.floor.machines import read_group, read_machines
 from oarf.reasoning.floor.market import read_market
 from oarf.reasoning.floor.products import read_product, read_source
-from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError
 from oarf.sim.shop import Shop
 
@@ -48,9 +47,7 @@ def read_shop(ontology: Ontology, orders: Path | str | None = None) -> Shop:
 
 def _without_table(whole: Individual) -> Shop:
     ontology = whole.ontology
-    clock = Clock(
-        whole.named("timeUnit").lower() or Shop.time_unit, whole.parsed("start", parse_date)
-    )
+    clock = clock_of(whole)
     return Shop(
         whole.name,
         machines=read_machines(whole, "Machine", clock),
@@ -65,6 +62,7 @@ def _without_table(whole: Individual) -> Shop:
         market=read_market(ontology),
         time_unit=clock.unit,
         start=clock.start,
+        time_zone=clock.zone,
         **given(orders_per_run=whole.whole("ordersPerRun"), horizon=whole.number("horizon")),
     )
 
