@@ -25,7 +25,8 @@ class Outcome:
     """One rule over some runs. Each statistic is the mean over the runs of its value in a run.
 
     ``decisions`` counts the steps started in all runs. ``seconds`` is the CPU time that the
-    simulator took for them, without drawing the orders. ``schedule`` is that of the first run.
+    simulator took for them, without drawing the orders. ``schedule`` and each machine's ``load``
+    are those of the first run.
     """
 
     rule: str
@@ -38,6 +39,7 @@ class Outcome:
     limits: tuple[LimitCheck, ...]
     decisions: int
     seconds: float
+    load: dict[str, float] = field(default_factory=dict)
     schedule: Schedule | None = field(default=None, repr=False)
 
 

@@ -130,7 +130,7 @@ class Base:
         """Raise an OarfError for any mistake in the shop, its rewards or its rules."""
         from oarf.reasoning.checking import summarise
 
-        summary = summarise(self.shop)
+        summary = summarise(self.shop, self._logged_period)
         if summary.decisions:
             self._read["rewards"] = self._stamp("rewards"), self._rewards().current(write=False)
             self._shelf.check()
@@ -178,6 +178,33 @@ class Base:
         from oarf.reasoning.floor import read_shop
 
         return read_shop(self._valid)
+
+    @cached_property
+    def _history_file(self) -> Path | None:
+        from oarf.ontologies.terms import OARF
+
+        for shop in self.ontology.instances(OARF.Shop):
+            if name := self.ontology.text(shop, OARF.historyFile):
+                (value,) = self.ontology.held(shop, OARF.historyFile)
+                path = self.ontology.file_named((shop, OARF.historyFile, value))
+                if not path.is_file():
+                    raise self.ontology.error(
+                        shop,
+                        f"has the oarf:historyFile {name!r}, but there is no file {path}. Put it "
+                        "there, or remove the line.",
+                        OARF.historyFile,
+                    )
+                return path
+        return None
+
+    @cached_property
+    def _logged_period(self) -> tuple[float, float] | None:
+        """From the first to the last report of the history, if the shop runs its orders."""
+        if self.orders is not None or self.shop.orders is None or self._history_file is None:
+            return None
+        from oarf.plant.history.logged import logged_period
+
+        return logged_period(self._history_file, self.shop)
 
     @cached_property
     def _classes(self) -> Classes:

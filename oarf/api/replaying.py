@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from oarf.api.base import Base
 from oarf.api.outputs import refuse_existing
-from oarf.ontologies.terms import OARF
 from oarf.sim.errors import OarfError
 
 if TYPE_CHECKING:
@@ -43,19 +42,3 @@ class Replaying(Base):
     @cached_property
     def _verdict(self) -> str | None:
         return self.replay().verdict if self._history_file and not self.orders else None
-
-    @cached_property
-    def _history_file(self) -> Path | None:
-        for shop in self.ontology.instances(OARF.Shop):
-            if name := self.ontology.text(shop, OARF.historyFile):
-                (value,) = self.ontology.held(shop, OARF.historyFile)
-                path = self.ontology.file_named((shop, OARF.historyFile, value))
-                if not path.is_file():
-                    raise self.ontology.error(
-                        shop,
-                        f"has the oarf:historyFile {name!r}, but there is no file {path}. Put it "
-                        "there, or remove the line.",
-                        OARF.historyFile,
-                    )
-                return path
-        return None

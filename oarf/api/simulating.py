@@ -61,6 +61,7 @@ class Simulating(Adapting):
         from oarf.agents.bench import Bench
         from oarf.agents.outcomes import affordable_runs, outcome, raw_measures
         from oarf.agents.settling import settling_note
+        from oarf.plant.history.loads import run_load
         from oarf.sim.simulation import Simulation
 
         if orders is not None:
@@ -76,18 +77,19 @@ class Simulating(Adapting):
 
             agent = saved_agent(self.path, shop)
             result = outcome(bench, NETWORK, agent.evaluate(bench, runs, "simulate"))
-            run = agent.simulate(first, bench.objective, log=True) if keeps_run else None
+            run = agent.simulate(first, bench.objective, log=True)
         else:
             policy = self._runnable(bench, rule)
             scores = bench.evaluate([policy], runs)
             bench.require_finished([policy], scores, "simulate")
             result = outcome(bench, policy.name, scores)
-            run = Simulation(first, bench.objective, policy, log=True).run() if keeps_run else None
+            run = Simulation(first, bench.objective, policy, log=True).run()
             if note := settling_note(bench, policy):
                 log.warning(note)
-        if run is None:
-            return result
         happened = run.schedule()
+        result = replace(result, load=run_load(shop, happened, first.window, self._logged_period))
+        if not keeps_run:
+            return result
         self._write_schedule(schedule, happened)
         if observations:
             self.write_observations(observations, happened)

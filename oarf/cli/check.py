@@ -7,10 +7,9 @@ from pathlib import Path
 import click
 
 import oarf
-from oarf.cli._output import json_option, print_json, print_table, shop_argument
+from oarf.cli._load import print_load
+from oarf.cli._output import json_option, print_json, shop_argument
 from oarf.words import counted
-
-MOST_ROWS = 30
 
 
 @click.command("check")
@@ -29,10 +28,4 @@ def command(shop: Path, dl: bool, as_json: bool) -> None:
     click.echo(f"A run: {summary.run}.")
     for decision in summary.decisions:
         click.echo(f"{decision.term} decides {decision.question}.")
-    if not summary.load:
-        return
-    busiest = sorted(summary.load.items(), key=lambda row: -round(row[1], 2))
-    click.echo()
-    print_table(["Machine", "Load"], [(name, f"{load:.0%}") for name, load in busiest[:MOST_ROWS]])
-    if len(busiest) > MOST_ROWS:
-        click.echo(f"and {len(busiest) - MOST_ROWS:,} more, which --json lists")
+    print_load(summary.load)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 import oarf
+from oarf.cli._load import print_load
 from oarf.cli._output import NEW_FILE, json_option, print_json, print_table, shop_argument
 
 if TYPE_CHECKING:
@@ -45,11 +46,13 @@ def command(shop: Path, rule: str | None, refit: Path | None, as_json: bool) -> 
         "figure is followed by the model's.\n"
     )
     print_table(["", "Earlier", "model", "error", "Later", "model", "error"], _rows(result))
+    click.echo("\nOver the whole log:")
+    print_load(result.real_load, model=result.load)
     click.echo("\n" + textwrap.fill(f"Verdict: {result.verdict}", 100))
 
 
 def _rows(result: Replay) -> list[list[str]]:
-    from oarf.plant.history.replay import length_text
+    from oarf.plant.history.loads import length_text
 
     def time(value: float) -> str:
         return length_text(value, result.time_unit, result.later.mean_flow_time_with_cut_off.real)

@@ -9,6 +9,7 @@ import click
 
 import oarf
 from oarf.cli._figures import figure, limit_line, orders_option, schedule_option, seed_option
+from oarf.cli._load import print_load
 from oarf.cli._output import NEW_FILE, json_option, plain, print_json, print_table, shop_argument
 from oarf.words import counted
 
@@ -39,3 +40,4 @@ def command(shop: Path, schedule: Path | None, as_json: bool, **options: Any) ->
     rows = [(name.replace("_", " "), figure(value)) for name, value in outcome.statistics.items()]
     narrowed = [row for row in outcome.terms.items() if " of " in row[0] or " during " in row[0]]
     print_table(["Statistic", "Value"], rows + [(name, figure(value)) for name, value in narrowed])
+    print_load(outcome.load)

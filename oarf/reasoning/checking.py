@@ -5,6 +5,8 @@ from __future__ import annotations
 import logging
 from dataclasses import dataclass
 
+from oarf.plant.history.loads import expected_load, length_text
+from oarf.sim.calendars import Span
 from oarf.sim.decisions import Decision
 from oarf.sim.figures import check_load, figures, order_rates
 from oarf.sim.packing.floor import pack_floor
@@ -26,8 +28,11 @@ class Summary:
     load: dict[str, float]
 
 
-def summarise(shop: Shop) -> Summary:
-    """Describe a shop without simulating it. An overloaded one is an error."""
+def summarise(shop: Shop, logged: Span | None = None) -> Summary:
+    """Describe a shop without simulating it. An overloaded one is an error.
+
+    The load of a shop that runs the orders of its history is over the ``logged`` period.
+    """
     counts = {
         "machine": len(shop.machines),
         "second resource": len(shop.second_resources),
@@ -47,7 +52,11 @@ def summarise(shop: Shop) -> Summary:
     pack_floor(shop)
     draw(shop)
     typical = figures(shop)
-    return Summary(shop.name, shop.time_unit, parts, _run(shop), typical.decisions, typical.load)
+    run, load = _run(shop), typical.load
+    if logged:
+        run += f", logged over {length_text(logged[1] - logged[0], shop.time_unit)}"
+        load = expected_load(shop, logged)
+    return Summary(shop.name, shop.time_unit, parts, run, typical.decisions, load)
 
 
 def _run(shop: Shop) -> str:

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import shutil
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -149,7 +150,11 @@ def test_the_same_log_gives_the_same_bytes_in_any_row_order(plant, tmp_path):
 
 def test_a_real_log(shared, tmp_path):
     log = shared / "data" / "logs" / "Production_Data.csv"
-    result = load(import_files(log, tmp_path / "plant").shop).replay()
+    project = load(import_files(log, tmp_path / "plant").shop)
+    loads, simulated = assert_loads_agree(project)
+    assert loads["Machine_4_Turning_Milling"] == pytest.approx(0.77, abs=0.05)
+    assert simulated.statistics["makespan"] < 14 * 7 * 1440
+    result = project.replay()
     stamps = {}
     with log.open() as rows:
         for row in csv.DictReader(rows):
@@ -171,3 +176,26 @@ def test_no_output_replaces_the_history(tmp_path):
     with pytest.raises(OarfError, match="would overwrite"):
         load(history.with_name("shop.ttl")).simulate(schedule=history)
     assert history.read_bytes() == before
+
+
+def assert_loads_agree(project):
+    checked, simulated, replayed = project.check(), project.simulate(), project.replay()
+    for loads in simulated.load, replayed.load, replayed.real_load:
+        assert loads == pytest.approx(checked.load, abs=0.05)
+    return checked.load, simulated
+
+
+def test_the_load_is_over_the_logged_period_in_every_command(file, tmp_path):
+    project = load(import_files(steady_log(file, "log.csv", 20), tmp_path / "plant").shop)
+    # Each machine works 100 times ten minutes, from time 0 until 99 × 60 + 40.
+    assert assert_loads_agree(project)[0] == pytest.approx(
+        {"Saw": 1000 / 5980, "Drill": 1000 / 5980}
+    )
+    for command in ("check", "simulate", "replay"):
+        assert re.search(r"Saw +17%", invoke(command, str(project.path)).stdout)
+
+
+def test_fitted_delays_do_not_carry_orders_past_the_end_of_the_log(tmp_path):
+    project = imported_log(tmp_path, weeks=3, seed=1, idle_hours=48)
+    # The log ends on its third Friday. A weekend may hold up the last steps.
+    assert assert_loads_agree(project)[1].statistics["makespan"] < 22 * 1440

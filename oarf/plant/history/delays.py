@@ -3,6 +3,9 @@
 Orders also wait for material, people, transport and paperwork. The log shows only the sum, so the
 model gets a step with no machine before each kind of step that waited longer than it does in the
 model. One factor on them all then brings the earlier orders' mean flow time to the real one.
+
+Every logged step ended before the log did. So an order whose drawn delays would carry it past that
+end gets shorter ones: otherwise a log of weeks could take the model many months.
 """
 
 from __future__ import annotations
@@ -29,6 +32,7 @@ CLOSE_ENOUGH = 0.03  # a model this near the real mean needs no delay
 CLEARLY_CLOSER = 0.7  # the share of the first rule's error that another must stay below
 FEWEST_FOR_SPREAD = 20
 LARGEST_FACTOR = 8.0
+MOST_SHORTENINGS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +84,34 @@ def fit(shop: Shop, steps: pl.DataFrame, history: History, policies: Sequence[Po
         return float(runs.mean(runs.flow)[judged].mean())
 
     factor = _solve(mean_flow, float(real.mean()), undelayed)
-    return Fit(policy, *delays(steps, factor), orders=len(real))
+    delay, drawn = delays(steps, factor)
+    drawn = _within_the_log(shop, steps, policy, delay, drawn, history.end)
+    return Fit(policy, delay, drawn, orders=len(real))
+
+
+def _within_the_log(
+    shop: Shop,
+    steps: pl.DataFrame,
+    policy: Policy,
+    delay: np.ndarray,
+    drawn: np.ndarray,
+    end: float,
+) -> np.ndarray:
+    """Shorten the drawn delays of the orders that the model would end after the log's ``end``."""
+    number = steps["number"].to_numpy()
+    last = number >= number[max(len(steps) - MOST_STEPS, 0)]
+    owner = np.unique(number[last], return_inverse=True)[1]
+    drawn = drawn.copy()
+    for _ in range(MOST_SHORTENINGS):
+        orders = orders_from(with_delays(steps.filter(last), delay[last], drawn[last]))
+        overrun = np.maximum(run_once(shop, orders, policy).ended - end, 0)
+        delayed = np.bincount(owner, drawn[last])
+        if not (overrun * delayed).any():
+            break
+        # Queues and shut hours take up some of what is cut, so at least a tenth goes each time.
+        kept = np.clip(1 - overrun / np.maximum(delayed, 1e-9), 0, np.where(overrun, 0.9, 1))
+        drawn[last] *= kept[owner]
+    return pl.Series(drawn).round_sig_figs(3).to_numpy()
 
 
 def _closest(

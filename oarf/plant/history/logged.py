@@ -12,7 +12,7 @@ import polars as pl
 from oarf.plant.orders.frames import frame_of, texts
 from oarf.plant.orders.names import resource_names
 from oarf.plant.tables import read_table
-from oarf.sim.calendars import Calendar, merged
+from oarf.sim.calendars import Calendar, Span, merged
 from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError
 from oarf.sim.orders import NONE, Orders
@@ -84,6 +84,14 @@ def read_history(path: Path, shop: Shop) -> tuple[Orders, History]:
     if stretches.is_empty():
         raise OarfError(f"{path} names none of the shop's orders; give it the history of those.")
     return orders, history_of(stretches.drop("order"), len(orders))
+
+
+def logged_period(path: Path, shop: Shop) -> Span | None:
+    """From the first report to the last; None if the shop's orders are not of that time."""
+    assert shop.orders is not None
+    times = read_table(path, ["start", "end"]).times(["start", "end"], Clock.of(shop))
+    begin, end = float(times["start"].min()), float(times["end"].max())
+    return (begin, end) if begin < end and shop.orders.release.max() <= end else None
 
 
 def history_of(stretches: pl.DataFrame, count: int) -> History:

@@ -9,12 +9,13 @@ import numpy as np
 import polars as pl
 
 from oarf.agents.statistics import estimate
+from oarf.plant.history.loads import busy_times, capacity, length_text, load_of
 from oarf.plant.history.logged import History, read_history, worked
 from oarf.plant.history.reruns import Reruns, rerun
-from oarf.plant.orders.frames import texts
+from oarf.sim.calendars import Span
 from oarf.sim.orders import Orders
 from oarf.sim.rule import Policy
-from oarf.sim.shop import SECONDS_IN, Shop
+from oarf.sim.shop import Shop
 
 TOLERANCE = 0.15  # of the real mean flow time
 SHAPE_TOLERANCE = 0.3  # of its median and 90th percentile
@@ -50,7 +51,10 @@ class Part:
 
 @dataclass(frozen=True)
 class Replay:
-    """``outcome`` is holds, fails or undecided; ``verdict`` says it in plain words."""
+    """``outcome`` is holds, fails or undecided; ``verdict`` says it in plain words.
+
+    ``load`` is each machine's in the model and ``real_load`` in the log, over the logged period.
+    """
 
     outcome: str
     verdict: str
@@ -60,6 +64,8 @@ class Replay:
     fitted_delay_share: float
     earlier: Part
     later: Part
+    load: dict[str, float]
+    real_load: dict[str, float]
 
 
 def replay(shop: Shop, policy: Policy, history_file: Path) -> Replay:
@@ -73,6 +79,8 @@ def replay(shop: Shop, policy: Policy, history_file: Path) -> Replay:
     outcome = "holds" if abs(later.mean_flow_time.error) <= TOLERANCE else "fails"
     if later.judged < FEWEST_ORDERS or not later.mean_flow_time.real:
         outcome = "undecided"
+    logged = history.begin, history.end
+    real, model = (load_of(shop, busy, logged) for busy in _busy(shop, history, runs, logged))
     return Replay(
         outcome=outcome,
         verdict=" ".join(_verdict(outcome, later, shop.time_unit)),
@@ -82,6 +90,8 @@ def replay(shop: Shop, policy: Policy, history_file: Path) -> Replay:
         fitted_delay_share=later.delay_share if later.judged else earlier.delay_share,
         earlier=earlier,
         later=later,
+        load=model,
+        real_load={one.name: real[one.name] for one in shop.machines},
     )
 
 
@@ -99,7 +109,7 @@ def _part(
     history: History,
     runs: Reruns,
     mine: np.ndarray,
-    period: tuple[float, float],
+    period: Span,
 ) -> Part:
     judged = mine & history.is_whole
     count = int(judged.sum())
@@ -152,50 +162,34 @@ def _margin(real: np.ndarray, model: np.ndarray) -> float:
     return _ratio(error.mean - (error.low or 0.0), real.mean())
 
 
-def _utilisation(
-    shop: Shop, history: History, runs: Reruns, period: tuple[float, float]
-) -> tuple[Pair, dict[str, Pair]]:
-    """Working time over open time and places: of the shop, and of each machine."""
+def _busy(
+    shop: Shop, history: History, runs: Reruns, period: Span
+) -> tuple[dict[str, float], dict[str, float]]:
+    """How long each machine worked within the period: in the log, and in the model."""
     calendars = {machine.name: machine.calendar for machine in shop.machines}
-    schedule = runs.schedule
-    modelled = pl.DataFrame(
-        {
-            "resource": texts(list(calendars), schedule.machine),
-            "start": schedule.start,
-            "end": schedule.end,
-        }
+    within = history.stretches.select("resource", pl.col("start", "end").clip(*period))
+    sums = (
+        within.with_columns(work=worked(within, calendars)).group_by("resource").agg(pl.sum("work"))
     )
+    return dict(sums.drop_nulls().iter_rows()), busy_times(shop, runs.schedule, period)
 
-    def busy(stretches: pl.DataFrame) -> dict[str, float]:
-        within = stretches.select("resource", pl.col("start", "end").clip(*period))
-        sums = (
-            within.with_columns(work=worked(within, calendars))
-            .group_by("resource")
-            .agg(pl.sum("work"))
-        )
-        return dict.fromkeys(calendars, 0.0) | dict(sums.drop_nulls().iter_rows())
 
-    real, model = busy(history.stretches), busy(modelled)
-    capacity = {
-        one.name: one.places
-        * (one.calendar.open_between(*period) if one.calendar else period[1] - period[0])
-        for one in shop.machines
-    }
+def _utilisation(
+    shop: Shop, history: History, runs: Reruns, period: Span
+) -> tuple[Pair, dict[str, Pair]]:
+    """The load of the whole shop, and of each machine."""
+    sides = _busy(shop, history, runs, period)
+    room = {one.name: capacity(one, period) for one in shop.machines}
     by_machine = {
         one.label or one.name: _pair(
-            *(_ratio(side[one.name], capacity[one.name]) for side in (real, model))
+            *(_ratio(side.get(one.name, 0.0), room[one.name]) for side in sides)
         )
         for one in shop.machines
     }
-    overall = (_ratio(sum(side.values()), sum(capacity.values())) for side in (real, model))
+    overall = (
+        _ratio(sum(side.get(name, 0.0) for name in room), sum(room.values())) for side in sides
+    )
     return _pair(*overall), by_machine
-
-
-def length_text(time: float, unit: str, like: float) -> str:
-    """A length of time, in the largest unit of which ``like`` has at least two: ``20.6 days``."""
-    fitting = (n for n in ("day", "hour", "minute") if like * SECONDS_IN[unit] >= 2 * SECONDS_IN[n])
-    name = next(fitting, "second")
-    return f"{time * SECONDS_IN[unit] / SECONDS_IN[name]:,.1f} {name}s"
 
 
 def _off_by(pair: Pair) -> str:

@@ -65,13 +65,29 @@ def rerun(
     rng = np.random.default_rng(0)
     first = _run(draw(shop), policy)
     ends, lost = [first.ended], [np.add.reduceat(orders.actual * is_delay, first_rows)]
+    whole = _at_their_means(orders, delays)
     for run in range(1, runs):
         shuffled = delays[np.lexsort([rng.random(len(delays)), orders.planned[delays]])]
         actual = orders.actual.copy()
-        actual[alike] = orders.actual[shuffled]
+        actual[alike] = whole[shuffled]
         world = draw(shop, run=run)
         ends.append(_run(replace(world, orders=replace(world.orders, actual=actual)), policy).ended)
         lost.append(np.add.reduceat(actual * is_delay, first_rows))
     ended = np.array(ends)
     in_time = ended <= np.maximum(seen_until, ended.min(axis=0))
     return Reruns(ended - orders.release, np.array(lost), in_time / in_time.sum(axis=0), first)
+
+
+def _at_their_means(orders: Orders, delays: np.ndarray) -> np.ndarray:
+    """The durations, with each kind of delay scaled to its planned mean.
+
+    The table's delays were shortened near the end of the log. These runs are cut off there
+    instead, which must not be done twice.
+    """
+    means, kind = np.unique(orders.planned[delays], return_inverse=True)
+    drawn = np.bincount(kind, orders.actual[delays]) / np.bincount(kind)
+    whole = orders.actual.copy()
+    whole[delays] = np.where(
+        drawn[kind] > 0, whole[delays] * (means / np.maximum(drawn, 1e-12))[kind], means[kind]
+    )
+    return whole
