@@ -8,7 +8,11 @@ from fractions import Fraction
 # The units in which a shop may count its time.
 SECONDS_IN = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
 # Months and years are left out, as they have no fixed length.
-SECONDS_IN_ANY = {**SECONDS_IN, "millisecond": Fraction(1, 1000), "week": 7 * 86400}
+SECONDS_IN_ANY: dict[str, int | Fraction] = {
+    **SECONDS_IN,
+    "millisecond": Fraction(1, 1000),
+    "week": 7 * 86400,
+}
 
 _WORDS = {
     "millisecond": "ms msec millisecond milliseconds",
