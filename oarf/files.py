@@ -7,11 +7,11 @@ import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
-from oarf.sim.errors import OarfError
+from oarf.sim.errors import Message, OarfError, Place
 
 
 @contextmanager
@@ -19,7 +19,7 @@ def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft beside ``path``, which takes its place only if the block ends well."""
     path = Path(path).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex[:12]}.{path.name}")
+    draft = _draft_of(path)
     try:
         yield draft
         with draft.open("rb+") as written:
@@ -31,7 +31,13 @@ def replacing(path: Path) -> Iterator[Path]:
         # Polars gives a message alone, with no number.
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.chmod(0o600)  # Windows does not delete a read-only file.
+            draft.unlink()
+
+
+def _draft_of(path: Path) -> Path:
+    return path.with_name(f".{uuid.uuid4().hex[:12]}.{path.name}")
 
 
 def write_text(path: Path, text: str) -> None:
@@ -49,11 +55,29 @@ def read_text(path: Path) -> str:
 
 def require_writable(path: Path) -> None:
     """Raise now the OSError that writing ``path`` would raise after a long job."""
+    # On Windows, tempfile retries almost for ever in a folder that denies writing.
+    probe = _draft_of(path)
     try:
-        tempfile.TemporaryFile(dir=path.parent).close()
+        probe.touch(exist_ok=False)
+        probe.unlink()
     except OSError as error:
         error.filename = str(path)
         raise
+
+
+def explained(error: OSError) -> Message:
+    """What went wrong with a file, and what to do about it where that is known."""
+    cause, file = error.strerror or str(error), str(error.filename or "")
+    if isinstance(error, PermissionError) and _is_ours_to_change(Path(file)):
+        remedy = "If it is open in Excel or another program, close it and try again."
+        return Message(f"{cause.rstrip('.')}.", remedy, Place(file))
+    return Message(cause, place=Place(file))
+
+
+def _is_ours_to_change(file: Path) -> bool:
+    """Windows denies access to such a file only while another program holds it."""
+    allowed = all(os.access(each, os.R_OK | os.W_OK) for each in (file, file.parent))
+    return allowed and file.is_file()
 
 
 @contextmanager
@@ -61,6 +85,6 @@ def locked(path: Path) -> Iterator[None]:
     """Keep other runs out between reading and writing. The lock is not in the user's folder."""
     from filelock import FileLock
 
-    name = sha256(bytes(path.resolve())).hexdigest()[:24]
+    name = sha256(os.fsencode(os.path.normcase(path.resolve()))).hexdigest()[:24]
     with FileLock(Path(tempfile.gettempdir(), f"oarf-{name}.lock"), mode=0o666):
         yield

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+import shlex
 from collections.abc import Iterable
 from typing import Any
 
@@ -36,3 +38,19 @@ def spreadsheet_safe(cell: Any) -> Any:
     """A cell of a CSV file. A spreadsheet would run a text that starts like a formula."""
     is_formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{cell}" if is_formula else cell
+
+
+def shell_word(value: object, windows: bool = os.name == "nt") -> str:
+    """A path or a name as one argument of a printed command, which can be pasted into a shell.
+
+    cmd.exe knows only double quotes, so these are used wherever sh reads them alike.
+    """
+    text = str(value)
+    if re.fullmatch(r"[\w./:+\\-]+" if windows else r"[\w./:+-]+", text):
+        return text
+    if not windows:
+        return shlex.quote(text) if re.search(r'[$`!"\\]', text) else f'"{text}"'
+    # cmd.exe expands %NAME% even within quotes, and a backslash would escape the next quote.
+    pieces = text.split("%") if text.count("%") > 1 else [text]
+    escaped = (re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", piece) for piece in pieces)
+    return "^%".join(f'"{piece}"' if piece else "" for piece in escaped) or '""'

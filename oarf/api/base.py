@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from oarf.reasoning.stored.beside import COMPANIONS, companion_path, is_outdated, sources
 from oarf.sim.errors import OarfError
+from oarf.words import shell_word
 
 if TYPE_CHECKING:
     from oarf.agents.evidence import Evidence
@@ -45,7 +46,7 @@ class Base:
         if self.path.suffix.lower() in (".csv", ".xlsx"):
             raise OarfError(
                 f"{self.path} is a table, and a shop is an ontology. Make one from it with: "
-                f"oarf import {self.path} --into DIR"
+                f"oarf import {shell_word(self.path)} --into DIR"
             )
         stem, _, kind = self.path.stem.rpartition(".")
         if stem and kind in COMPANIONS:
@@ -150,7 +151,7 @@ class Base:
         whole = with_companions(self._stated, self._rewards().fresh if self._in_memory else None)
         answer = querying.query(whole, query, seconds)
         if not answer and not self._beside("rewards").exists():
-            log.warning("Nothing is derived yet. Run: oarf derive %s", self.path)
+            log.warning("Nothing is derived yet. Run: oarf derive %s", shell_word(self.path))
         return answer
 
     def copy(self) -> Self:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 import textwrap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from pathlib import Path
 from oarf.api.outputs import refuse_existing
 from oarf.api.starting import write_protege_files
 from oarf.files import write_text
+from oarf.words import shell_word
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Imported:
             ]
         following = {"log": "replay", "sales": "check"}.get(self.kind, "learn")
         lines += ["", f"Wrote {', '.join(map(str, self.files))}."]
-        return "\n".join([*lines, f"Next: oarf {following} {shlex.quote(str(self.shop))}"])
+        return "\n".join([*lines, f"Next: oarf {following} {shell_word(self.shop)}"])
 
 
 def import_files(

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from oarf.sim.errors import OarfError
+from oarf.words import shell_word
 
 if TYPE_CHECKING:
     from oarf.agents.neural.agent import Agent
@@ -25,7 +26,8 @@ def saved_agent(shop_path: Path, shop: Shop) -> Agent:
 
     path = network_path(shop_path)
     if not path.exists():
-        raise OarfError(f"There is no {path}. Train a network: oarf learn {shop_path} --method ppo")
+        remedy = f"Train a network: oarf learn {shell_word(shop_path)} --method ppo"
+        raise OarfError(f"There is no {path}.", remedy)
     agent = load(path)[0]
     try:
         for kind in agent.scorers.keys() - figures(shop).decisions:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from oarf.api.base import Base
 from oarf.sim.errors import OarfError
+from oarf.words import shell_word
 
 if TYPE_CHECKING:
     from oarf.reasoning.stored.patterns_file import StoredPattern
@@ -106,7 +107,8 @@ class Verifying(Base):
         if name != "mined" or name in self.rule_names:
             return super().policy(name)
         if (policy := self.mined_policy) is None:
-            raise OarfError(f"No pattern makes a rule yet. Run: oarf mine {self.path} SCHEDULE.csv")
+            remedy = f"Run: oarf mine {shell_word(self.path)} SCHEDULE.csv"
+            raise OarfError("No pattern makes a rule yet.", remedy)
         return policy
 
     def agreement(

@@ -12,12 +12,18 @@ from typing import Any
 import click
 
 import oarf
+from oarf.cli._output import show_notes, tolerate_any_encoding
+from oarf.files import explained
 from oarf.interrupts import INTERRUPTED
 from oarf.sim.errors import did_you_mean
 
 
 class Commands(click.Group):
     """Finds commands by their file name, and turns expected failures into a message."""
+
+    def main(self, *args: Any, **options: Any) -> Any:
+        tolerate_any_encoding()
+        return super().main(*args, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         names = (module.name for module in pkgutil.iter_modules(__path__))
@@ -54,8 +60,7 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise
         except OSError as error:
-            place = f"{error.filename}: " if error.filename else ""
-            raise click.ClickException(f"{place}{error.strerror or error}") from error
+            raise click.ClickException(str(explained(error))) from error
         except oarf.OarfError as error:
             raise click.ClickException(str(error)) from error
 
@@ -64,6 +69,4 @@ class Commands(click.Group):
 @click.version_option(oarf.__version__, prog_name="oarf")
 def main() -> None:
     """Learn short dispatching rules for a shop that is described in an ontology."""
-    from oarf.cli._output import show_notes
-
     show_notes()

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import codecs
 import dataclasses
+import io
 import json
 import logging
 import math
@@ -19,6 +21,25 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 shop_argument = click.argument("shop", type=FILE)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+# For output whose encoding lacks the signs of our formulas, as cp1252 does.
+_PLAIN_SIGNS = {
+    **{"−": "-", "–": "-", "×": "*", "÷": "/", "±": "+/-", "²": "^2", "⁺": "+", "√": "sqrt"},
+    **{"≤": "<=", "≥": ">=", "≠": "!=", "…": "...", "λ": "lambda"},
+}
+
+
+def tolerate_any_encoding() -> None:
+    """Let the standard streams write a plain sign, or an escape, for what they cannot encode."""
+    codecs.register_error("oarf", _substitute)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="oarf")
+
+
+def _substitute(error: Any) -> tuple[str, int]:
+    sign = error.object[error.start]
+    return _PLAIN_SIGNS.get(sign) or ascii(sign)[1:-1], error.start + 1
 
 
 class _Notes(logging.Handler):
@@ -51,7 +72,9 @@ def plain(value: Any) -> Any:
 
 
 def print_json(value: Any) -> None:
-    click.echo(json.dumps(plain(value), indent=2, ensure_ascii=False, default=str))
+    # JSON is read as UTF-8, so under any other encoding only its ASCII escapes are safe.
+    escape = codecs.lookup(sys.stdout.encoding or "utf-8").name != "utf-8"
+    click.echo(json.dumps(plain(value), indent=2, ensure_ascii=escape, default=str))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import shlex
 from pathlib import Path
 
 import click
 
 from oarf.api.starting import DEFAULT_EXAMPLE, EXAMPLE_NAMES, LOG_EXAMPLE, init
 from oarf.cli._output import json_option, print_json
+from oarf.words import shell_word
 
 
 @click.command("init")
@@ -30,4 +30,4 @@ def command(folder: Path, example: str, as_json: bool) -> None:
     click.echo(f"Wrote {', '.join(map(str, files))}.")
     first = str(files[0])
     step = ["import", first, "--into", str(folder)] if example == LOG_EXAMPLE else ["check", first]
-    click.echo(f"Next: oarf {shlex.join(step)}")
+    click.echo(f"Next: oarf {' '.join(map(shell_word, step))}")

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import TypeVar
 from urllib.parse import unquote, urljoin, urlsplit
 from xml.etree import ElementTree
 
@@ -20,10 +21,12 @@ from oarf.sim.errors import OarfError
 CATALOG = "catalog-v001.xml"
 _SUFFIXES = {".ttl", ".owl", ".rdf", ".rdfs", ".xml", ".owx", ".ofn", ".omn", ".nt", ".n3"}
 
+AnyPath = TypeVar("AnyPath", bound=PurePath)
+
 
 def find_import(iri: NamedNode, folder: Path) -> Document | None:
     """Return the imported file. Only the catalog can point outside ``folder``."""
-    address = _local_file(iri.value)
+    address = local_file(iri.value, folder.resolve())
     inside = [address] if address and address.resolve().is_relative_to(folder.resolve()) else []
     for path in [*catalogued(iri, folder), *inside]:
         if path.is_file():
@@ -37,12 +40,36 @@ def _shortened(path: Path, folder: Path) -> Path:
     return folder / path.relative_to(folder.resolve()) if within else path
 
 
-def _local_file(address: str) -> Path | None:
+def local_file(address: str, folder: AnyPath) -> AnyPath | None:
+    """Return the file at a ``file:`` address, unless it is on another machine than ``folder``.
+
+    Opening a path on a strange server would touch the network.
+    """
     parts = urlsplit(address)
-    if parts.scheme != "file" or parts.netloc or parts.path.startswith("//"):
+    if parts.scheme != "file":
         return None
-    # On Windows the address of C:/shop has a slash before the drive.
-    return Path(re.sub(r"^/(?=[A-Za-z]:/)", "", unquote(parts.path)))
+    host, path = unquote(parts.netloc), unquote(parts.path)
+    if re.fullmatch("[A-Za-z]:", host):
+        host, path = "", host + path
+    if host.lower() in ("", "localhost") and not path.startswith("//"):
+        # On Windows the address of C:/shop has a slash before the drive.
+        return type(folder)(re.sub(r"^/(?=[A-Za-z]:/)", "", path))
+    # Python writes a share as file://server/share, and Java as file:////server/share.
+    file = type(folder)("//" + (host + path).lstrip("/"))
+    return file if _server(file) and _server(file) == _server(folder) else None
+
+
+def _server(path: PurePath) -> str:
+    return path.drive.split("\\")[2].lower() if path.drive.startswith("\\\\") else ""
+
+
+def absolute(reference: str, base: str) -> str:
+    """Return the address that a catalog means by an address, or by a path in either style."""
+    reference = reference.replace("\\", "/")
+    if re.match("[A-Za-z]:/", reference):
+        return f"file:///{reference}"
+    # urljoin would put the server of the base into file:/C:/shop.
+    return reference if reference.startswith("file:/") else urljoin(base, reference)
 
 
 def catalogued(iri: NamedNode, folder: Path) -> list[Path]:
@@ -54,15 +81,15 @@ def catalogued(iri: NamedNode, folder: Path) -> list[Path]:
     except Unreadable as fault:
         raise fault.in_file(str(catalog)) from fault
     entries = _entries(root, catalog.resolve().as_uri())
-    paths = (_local_file(to) for name, to in entries if name.rstrip("#/") == iri.value.rstrip("#/"))
-    return list(filter(None, paths))
+    addresses = (to for name, to in entries if name.rstrip("#/") == iri.value.rstrip("#/"))
+    return list(filter(None, (local_file(to, folder.resolve()) for to in addresses)))
 
 
 def _entries(element: ElementTree.Element, base: str) -> Iterator[tuple[str, str]]:
     for group in element.iter():
-        within = urljoin(base, group.get("{http://www.w3.org/XML/1998/namespace}base", ""))
+        within = absolute(group.get("{http://www.w3.org/XML/1998/namespace}base", ""), base)
         for entry in group.iterfind("{*}uri"):
-            yield entry.get("name", ""), urljoin(within, entry.get("uri", ""))
+            yield entry.get("name", ""), absolute(entry.get("uri", ""), within)
 
 
 def _neighbour(iri: NamedNode, folder: Path) -> Document | None:

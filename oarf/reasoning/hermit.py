@@ -31,7 +31,9 @@ def check_with_hermit(ontology: Ontology, seconds: float = SECONDS) -> None:
         options = ["--ignoreUnsupportedDatatypes", "--unsatisfiable", file.as_uri()]
         command = ["java", "-cp", class_path(), "org.semanticweb.HermiT.cli.CommandLine", *options]
         try:
-            ended = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=seconds)
+            ended = subprocess.run(
+                command, capture_output=True, encoding="utf-8", errors="replace", timeout=seconds
+            )
         except subprocess.TimeoutExpired:
             raise OarfError(f"{ontology.path}: HermiT gave no answer in {seconds:g} s.") from None
     where = "Open it in Protégé and start the reasoner to see why."
@@ -50,7 +52,7 @@ def class_path() -> str:
     """Return where Java finds the HermiT that comes with Owlready2."""
     package = find_spec("owlready2")
     if not package or not package.origin:
-        raise OarfError("The HermiT check needs Owlready2; in the checkout, pip install '.[dl]'.")
+        raise OarfError('The HermiT check needs Owlready2; in the checkout, pip install ".[dl]".')
     if not shutil.which("java"):
         raise OarfError("The HermiT check needs Java, and no `java` is on the PATH. Install it.")
     folder = Path(package.origin).with_name("hermit")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -25,7 +24,7 @@ from oarf.sim.figures import figures
 from oarf.sim.objective import Objective
 from oarf.sim.rule import Policy
 from oarf.sim.textbook import TEXTBOOK
-from oarf.words import counted, listed
+from oarf.words import counted, listed, shell_word
 
 if TYPE_CHECKING:
     from oarf.plant.history.replay import Replay
@@ -109,7 +108,7 @@ def _template() -> jinja2.Template:
         for function in (
             *(words.amount, words.percent, words.interval, words.sign_of, words.label),
             *(words.measure_name, words.measured, words.duration, listed, counted),
-            *(words.rule_called, wording.number, shlex.quote),
+            *(words.rule_called, wording.number, shell_word),
         )
     }
     environment.tests["finite"] = math.isfinite

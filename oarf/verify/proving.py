@@ -97,7 +97,8 @@ def _coqc(*arguments: str, within: Path | str | None = None) -> subprocess.Compl
             [program, *arguments],
             cwd=within,
             capture_output=True,
-            text=True,
+            encoding="utf-8",
+            errors="replace",
             timeout=LONGEST_SECONDS,
         )
     except subprocess.TimeoutExpired:

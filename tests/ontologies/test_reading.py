@@ -304,6 +304,8 @@ def test_a_place_is_the_line_of_the_statement_and_never_a_comment():
 LACKING = {
     "PackML-Example.ttl": "ISA88.owl",
     "model.ttl": "DOLCE-Lite.owl",
+    "Core.rdf": "bfo.owl",
+    "ProductionPlanning.rdf": "Core.rdf:.*bfo.owl",
     "oeo-shared.omn": "bfo.owl",
     "oeo-tasks.omn": "oeo-shared.omn:.*bfo.owl",
 }

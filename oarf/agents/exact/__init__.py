@@ -51,7 +51,7 @@ def solve_exactly(
         from ortools.sat.python import cp_model
     except ImportError:
         raise OarfError(
-            "The exact solver needs OR-Tools; in the checkout, pip install '.[exact]'."
+            'The exact solver needs OR-Tools; in the checkout, pip install ".[exact]".'
         ) from None
 
     model = Model(cp_model.CpModel(), shop)

@@ -22,6 +22,7 @@ from oarf.reasoning.derivation.results import Derivation
 from oarf.reasoning.stored.beside import is_outdated
 from oarf.reasoning.stored.companion import Companion
 from oarf.reasoning.stored.reward_individuals import DERIVED, RewardWriter, read_objective
+from oarf.words import shell_word
 
 _OPENING = """\
 Written by oarf derive. Agents take their objective from these individuals.
@@ -114,7 +115,8 @@ class RewardsFile:
             if stale
             else f"{name} has been edited, and is used as it stands."
         )
-        shop.note(f"{state} To derive it again and keep a copy: oarf derive {shop.path} --fresh")
+        command = f"oarf derive {shell_word(shop.path)} --fresh"
+        shop.note(f"{state} To derive it again and keep a copy: {command}")
 
 
 def derived(triples: Iterable[Triple]) -> list[Triple]:

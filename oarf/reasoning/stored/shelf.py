@@ -18,6 +18,7 @@ from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.rule import Policy
 from oarf.sim.textbook import DEFAULTS, TEXTBOOK, textbook
+from oarf.words import shell_word
 
 _MOST_PLUSES = 4  # in the name of one rule, such as 2PT+WINQ+NPT
 _TEXTBOOK_NAMES = {name.lower() for one in TEXTBOOK.values() for name in (one.name, one.term)}
@@ -108,9 +109,8 @@ class Shelf:
 
     def _unknown(self, name: str) -> str:
         if name == "learned":
-            return (
-                f"No rule has been learned for this shop yet. Run: oarf learn {self.ontology.path}"
-            )
+            command = f"oarf learn {shell_word(self.ontology.path)}"
+            return f"No rule has been learned for this shop yet. Run: {command}"
         own = f" This shop's own: {', '.join(self.names)}." if self.names else ""
         hint = did_you_mean(name, [*self.names, *TEXTBOOK])
         return f"There is no rule {name!r}.{hint}{own} Textbook rules: {', '.join(TEXTBOOK)}."
