@@ -117,7 +117,7 @@ def halves(shop: Shop) -> tuple[Shop, Shop]:
     if shop.resample and shop.orders is not None:
         return split_history(shop)
     enough = TRAINING_ORDERS * max(len(shop.machines) // 10, 1)
-    if shop.orders_per_run > 2 * enough and not shop.events:
+    if (shop.orders_per_run or 0) > 2 * enough and not shop.events:
         return replace(shop, orders_per_run=2 * enough), shop
     return shop, shop
 

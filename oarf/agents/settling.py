@@ -17,7 +17,7 @@ GROWTH = 1.25
 def settling_note(bench: Bench, policy: Policy) -> str | None:
     """Compare the flow times of the first and the last third of the counted orders."""
     shop, runs = bench.shop, min(RUNS, int(STEPS / bench.steps_a_run))
-    if shop.horizon or shop.orders is not None or shop.orders_per_run < 30 or runs < 4:
+    if shop.horizon or shop.orders is not None or (shop.orders_per_run or 30) < 30 or runs < 4:
         return None
     thirds = []
     for run in range(runs if bench.is_random else 1):

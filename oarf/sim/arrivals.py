@@ -9,10 +9,11 @@ import numpy as np
 
 from oarf.sim import events as kinds
 from oarf.sim.errors import OarfError
-from oarf.sim.figures import UNCOUNTED_SHARE, is_drawn, table_window
+from oarf.sim.figures import is_drawn, table_window
 from oarf.sim.kernel.layout import TINY
 from oarf.sim.orders import Orders, concatenate
 from oarf.sim.routing import draw_orders, redrawn
+from oarf.sim.run_length import UNCOUNTED_SHARE, run_length
 from oarf.sim.script import Surging
 from oarf.sim.shop import Shop, Source, once_a_shop
 from oarf.sim.streams import Streams
@@ -70,6 +71,7 @@ def _hurried(times: np.ndarray, surges: list[Surging], source: str) -> np.ndarra
 
 def _releases(shop: Shop, source: Source, streams: Streams, surges: list[Surging]) -> np.ndarray:
     assert source.time_between_orders
+    wanted = 0 if shop.horizon else run_length(shop).orders
 
     def releases(times: np.ndarray) -> np.ndarray:
         sizes = streams.draw("at once", source.orders_at_once, len(times)).round().astype(int)
@@ -80,14 +82,14 @@ def _releases(shop: Shop, source: Source, streams: Streams, surges: list[Surging
     def enough(times: np.ndarray) -> bool:
         if shop.horizon:
             return bool(_hurried(times[-1:], surges, source.name)[0] >= shop.horizon)
-        return len(releases(times)) >= shop.orders_per_run
+        return len(releases(times)) >= wanted
 
     gap = source.time_between_orders
-    expected = shop.orders_per_run / max(source.orders_at_once.mean, 1)
+    expected = wanted / max(source.orders_at_once.mean, 1)
     if shop.horizon:
         expected = shop.horizon / max(gap.mean, TINY)
     times = releases(streams.renewals(gap, enough, expected))
-    return times[times < shop.horizon] if shop.horizon else times[: shop.orders_per_run]
+    return times[times < shop.horizon] if shop.horizon else times[:wanted]
 
 
 def _orders(
@@ -149,7 +151,7 @@ def _generated(shop: Shop, streams: Streams, surges: list[Surging]) -> list[Orde
     sources = [source for source in shop.sources if source.products]
     releases = [_releases(shop, s, streams.of("source", s.name), surges) for s in sources]
     if sources and not shop.horizon:
-        first = np.argsort(np.concatenate(releases), kind="stable")[: shop.orders_per_run]
+        first = np.argsort(np.concatenate(releases), kind="stable")[: run_length(shop).orders]
         owners = np.repeat(np.arange(len(sources)), [len(times) for times in releases])
         counts = np.bincount(owners[first], minlength=len(sources))
         releases = [times[:count] for times, count in zip(releases, counts, strict=True)]
@@ -205,7 +207,10 @@ def _counted(shop: Shop, orders: Orders) -> tuple[np.ndarray, tuple[float, float
     counted = np.ones(len(orders), bool)
     if shop.orders is not None:
         return counted, table_window(shop, orders)
-    skipped = int(len(orders) * UNCOUNTED_SHARE)
-    counted[:skipped] = counted[len(orders) - skipped :] = False
+    length = run_length(shop)
+    first, last = length.warm_up, length.cool_down
+    if shop.warm_up_orders is None and first == last == int(length.orders * UNCOUNTED_SHARE):
+        first = last = int(len(orders) * UNCOUNTED_SHARE)  # of the orders of rushes too
+    counted[:first] = counted[len(orders) - last :] = False
     start, end = orders.release[counted][[0, -1]]
     return counted, (start, end) if end > start else table_window(shop, orders)

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -181,6 +181,11 @@ class Distribution:
             return float(self.draw(np.random.default_rng(0), 400_000).mean())
         return float(FAMILIES[self.kind].mean(*self.parameters))
 
+    @property
+    def variability(self) -> float:
+        """The squared coefficient of variation, estimated to a few parts in a hundred."""
+        return _variability(self) if self.is_random else 0.0
+
     def draw(self, rng: np.random.Generator, count: int) -> np.ndarray:
         """Draw ``count`` values. A longer draw from the same stream starts with the shorter."""
         if self.kind == "choice":
@@ -199,6 +204,12 @@ class Distribution:
     @cached_property
     def _is_bounded(self) -> bool:
         return math.isfinite(self.low) or math.isfinite(self.high)
+
+
+@lru_cache(maxsize=4096)
+def _variability(distribution: Distribution) -> float:
+    values = distribution.draw(np.random.default_rng(0), 4000)
+    return float(values.var() / (values.mean() ** 2 or 1.0))
 
 
 def constant(value: float) -> Distribution:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,13 +11,18 @@ from oarf.sim.decisions import Decision
 from oarf.sim.distributions import Distribution
 from oarf.sim.errors import OarfError
 from oarf.sim.events import OrderEvent, Rush
+from oarf.sim.load import (
+    Work,
+    balanced_load,
+    generated_load,
+    order_rates,
+    product_work,
+    visit_rates,
+    work_rates,
+)
 from oarf.sim.orders import NONE, Orders
-from oarf.sim.shop import Alternative, Machine, Product, Shop, once_a_shop
-
-UNCOUNTED_SHARE = 0.1
-
-# The planned work, for each alternative, of steps that have the same alternatives.
-Work = dict[tuple[str, ...], np.ndarray]
+from oarf.sim.run_length import counted_orders
+from oarf.sim.shop import Product, Shop, once_a_shop
 
 
 @dataclass(frozen=True)
@@ -58,53 +61,6 @@ def check_load(shop: Shop) -> None:
         )
 
 
-def mean_duration(alternative: Alternative, quantity: float) -> float:
-    factor = alternative.actual_factor.mean if alternative.actual_factor else 1.0
-    return (alternative.takes.mean + quantity * alternative.takes_per_piece.mean) * factor
-
-
-def product_steps(shop: Shop, product: Product) -> Iterator[tuple[float, dict[str, float], str]]:
-    """Yield each step's visits for each order, its mean durations, and its second resource."""
-    quantity = product.quantity.mean
-    for step in product.steps:
-        yield 1.0, {a.resource: mean_duration(a, quantity) for a in step.alternatives}, step.needs
-    if product.random_steps and product.random_step:
-        among = product.random_among or [machine.name for machine in shop.machines]
-        takes = mean_duration(product.random_step, quantity)
-        for name in among:
-            yield product.random_steps.mean / len(among), {name: takes}, ""
-
-
-def product_work(shop: Shop, product: Product) -> float:
-    return sum(n * sum(on.values()) / len(on) for n, on, _ in product_steps(shop, product))
-
-
-def order_rates(shop: Shop) -> dict[str, float]:
-    """The orders of each product that come in a unit of time, leaving one-off events aside."""
-    rates: Counter[Any] = Counter()
-    for source in shop.sources:
-        if source.time_between_orders:
-            rate = source.orders_at_once.mean / source.time_between_orders.mean
-            shares = source.shares or [1.0] * len(source.products)
-            for name, share in zip(source.products, shares, strict=True):
-                rates.update({name: rate * share / sum(shares)})
-    for event in shop.events:
-        if isinstance(event, Rush) and event.every:
-            rates.update({event.product: event.count.mean / event.every.mean})
-    if shop.market and shop.horizon:
-        for demand in shop.market.demands:
-            batch = shop.product[demand.product].quantity.mean
-            rates.update({demand.product: demand.pieces.mean / batch / shop.horizon})
-    return dict(rates)
-
-
-def availability(machine: Machine) -> float:
-    if machine.time_between_failures and machine.time_to_repair:
-        up = machine.time_between_failures.mean
-        return up / (up + machine.time_to_repair.mean)
-    return 1.0
-
-
 def _bound_work(orders: Orders, shortest: np.ndarray) -> np.ndarray:
     """For each word, the work of the steps that have no other machine, or that hold it."""
     is_only = np.diff(orders.first_alternative) == 1
@@ -140,17 +96,8 @@ def figures(shop: Shop) -> Figures:
     total = sum(rates.values())
     if not total:
         raise OarfError("The shop gets no orders; give it a source, an order file or a market.")
-    counted = shop.orders_per_run * (1 - 2 * UNCOUNTED_SHARE)
-    counted = total * shop.horizon if shop.horizon else counted
-    work: Work = {}
-    steps = 0.0
-    for name, rate in rates.items():
-        for visits, on, needs in product_steps(shop, shop.product[name]):
-            steps += visits * rate / total
-            times = visits * rate * np.array([*on.values()])
-            work[(*on,)] = work.get((*on,), 0) + times
-            if needs:
-                work[needs,] = work.get((needs,), 0) + times.min(keepdims=True)
+    counted = total * shop.horizon if shop.horizon else counted_orders(shop)
+    steps = sum(rate for rate, _ in visit_rates(shop)) / total
     mix = [(shop.product[name], rate / total) for name, rate in rates.items()]
     mean_work = sum(share * product_work(shop, product) for product, share in mix)
     return Figures(
@@ -160,8 +107,8 @@ def figures(shop: Shop) -> Figures:
         orders=counted,
         window=counted / total,
         time_between_orders=1 / total,
-        load=_load(shop, work, 1.0),
-        decisions=_decisions(shop, work),
+        load=generated_load(shop),
+        decisions=_decisions(shop, work_rates(shop)),
         has_due_dates=any(product.due_factor or product.due_after for product, _ in mix),
         is_random=_is_random(shop),
     )
@@ -189,40 +136,11 @@ def _of_table(shop: Shop, orders: Orders) -> Figures:
         orders=len(orders),
         window=end - start,
         time_between_orders=(end - start) / len(orders),
-        load=_load(shop, work, end - start),
+        load=balanced_load(shop, work, end - start),
         decisions=_decisions(shop, work),
         has_due_dates=bool(np.isfinite(orders.due).any()),
         is_random=_is_random(shop),
     )
-
-
-def _load(shop: Shop, work: Work, length: float) -> dict[str, float]:
-    """Spread work that has a choice of machine so that the busiest machine is as idle as can be."""
-    floor = shop.machines + shop.second_resources
-    index = {machine.name: at for at, machine in enumerate(floor)}
-    capacity = [
-        length * m.places * availability(m) * (m.calendar.open_share if m.calendar else 1.0)
-        for m in floor
-    ]
-    choices = np.array(
-        [
-            (number, index[machine.name], time / capacity[index[machine.name]])
-            for number, (names, times) in enumerate(work.items())
-            for name, time in zip(names, times, strict=True)
-            for machine in shop.members.get(name, ())
-        ]
-    ).reshape(-1, 3)
-    kind, machine, cost = choices[:, 0].astype(int), choices[:, 1].astype(int), choices[:, 2]
-    # Multiplicative weights: shift each kind of step away from its busier machines.
-    share, rounds = 1 / np.maximum(cost, 1e-12), 1 if len(kind) == len(set(kind)) else 400
-    load: np.ndarray = np.zeros(len(floor))
-    for turn in range(rounds):
-        share /= np.bincount(kind, share)[kind]
-        load = np.bincount(machine, share * cost, len(floor))
-        price = np.log(np.maximum(cost, 1e-12)) + 200 * np.log(np.maximum(load[machine], 1e-12))
-        price -= np.bincount(kind, share * price)[kind]
-        share = np.maximum(share * np.exp(np.clip(-price / (200 + turn), -1, 1)), 1e-12)
-    return dict(zip(index, load.tolist(), strict=True))
 
 
 def is_gated(shop: Shop) -> bool:

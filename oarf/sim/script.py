@@ -7,9 +7,9 @@ import numpy as np
 from oarf.sim import events as kinds
 from oarf.sim.distributions import Distribution
 from oarf.sim.errors import OarfError, did_you_mean
-from oarf.sim.figures import availability
 from oarf.sim.kernel import layout
 from oarf.sim.kernel.layout import TINY
+from oarf.sim.load import availability
 from oarf.sim.orders import Orders
 from oarf.sim.shop import Machine, Shop
 from oarf.sim.streams import Streams

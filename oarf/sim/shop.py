@@ -218,7 +218,8 @@ class Shop:
 
     ``start`` is the date of time 0, for tables that hold dates. A run lasts until the ``horizon``
     if there is one, and otherwise until every counted order has ended. With ``resample``, each
-    run draws its own orders from the table: see ``oarf.sim.world``.
+    run draws its own orders from the table: see ``oarf.sim.world``. A length or warm-up that is
+    not stated is worked out: see ``oarf.sim.run_length``.
     """
 
     name: str
@@ -233,11 +234,12 @@ class Shop:
     events: tuple[Event, ...] = ()
     market: Market | None = None
     orders: Orders | None = None
-    orders_per_run: int = 2500
+    orders_per_run: int | None = None
     horizon: float | None = None
     resample: bool = False
     time_unit: str = "minute"
     start: datetime | None = None
+    warm_up_orders: int | None = None
     time_zone: str | None = field(default=None, compare=False)  # bears on reading, not on runs
 
     def __post_init__(self) -> None:

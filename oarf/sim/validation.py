@@ -31,14 +31,22 @@ def validate(shop: Shop) -> None:
     _check_events(shop)
     if shop.horizon is not None:
         _above_zero("The shop", "a horizon of", shop.horizon)
-    if not 1 <= shop.orders_per_run <= MOST_ORDERS:
-        raise OarfError(
-            f"The shop has {shop.orders_per_run:,} orders a run; give it 1 to {MOST_ORDERS:,}."
-        )
+    _check_run_length(shop.orders_per_run, shop.warm_up_orders)
     if shop.market:
         _check_market(shop, shop.market)
     if shop.orders is not None:
         check_orders(shop, shop.orders)
+
+
+def _check_run_length(orders: int | None, warm_up: int | None) -> None:
+    if orders is not None and not 1 <= orders <= MOST_ORDERS:
+        raise OarfError(f"The shop has {orders:,} orders a run; give it 1 to {MOST_ORDERS:,}.")
+    most = orders - 1 if orders else MOST_ORDERS // 2
+    if warm_up is not None and not 0 <= warm_up <= most:
+        raise OarfError(
+            f"The shop has a warm-up of {warm_up:,} orders; give it 0 to {most:,}, so that some "
+            "orders of a run are left to count."
+        )
 
 
 def _known(owner: str, name: str, kind: str, known: Collection[str]) -> None:

@@ -18,6 +18,7 @@ from oarf.sim.demand import draw_sales
 from oarf.sim.errors import OarfError
 from oarf.sim.figures import figures
 from oarf.sim.orders import Orders
+from oarf.sim.run_length import run_length
 from oarf.sim.script import Scripted, draw_failures, draw_script, draw_surges, draw_times
 from oarf.sim.shop import Shop
 from oarf.sim.streams import Streams
@@ -92,4 +93,4 @@ def _span(shop: Shop) -> float:
     typical = figures(shop)
     if shop.orders is not None:
         return 3 * (max(float(shop.orders.release.min()), 0) + typical.window)
-    return 2 * shop.orders_per_run * typical.time_between_orders + 10 * typical.mean_work
+    return 2 * run_length(shop).orders * typical.time_between_orders + 10 * typical.mean_work

@@ -19,7 +19,8 @@ from oarf.reasoning.derivation.measures import MEASURE_PARTS, blaming, narrowed,
 from oarf.reasoning.derivation.restrictions import from_disjoint, from_forbidden, from_restrictions
 from oarf.reasoning.derivation.results import Deduced, Grounds
 from oarf.reasoning.names import Names, refuse_others
-from oarf.sim.figures import availability, figures
+from oarf.sim.figures import figures
+from oarf.sim.load import availability
 from oarf.sim.objective import MEASURABLE, Constraint, Measure
 from oarf.sim.shop import Shop
 from oarf.sim.wording import expression_text, number

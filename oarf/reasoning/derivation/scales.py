@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from oarf.sim.figures import figures, order_rates
+from oarf.sim.figures import figures
+from oarf.sim.load import order_rates
 from oarf.sim.objective import MEASURABLE, Measure
 from oarf.sim.shop import Product, Shop
 

@@ -41,12 +41,10 @@ def _check_run_length(whole: Individual, shop: Shop) -> None:
         for source in individuals(whole.ontology, "Source"):
             if source.has("generates"):
                 source.note("sends no orders, as the shop's oarf:orderFile replaces them.")
-    if whole.has("ordersPerRun") and (shop.horizon is not None or shop.orders is not None):
+    if shop.horizon is not None or shop.orders is not None:
         decider = "horizon" if shop.orders is None else "orderFile"
-        whole.note(
-            f"has an oarf:ordersPerRun that is not used, as its oarf:{decider} decides.",
-            "ordersPerRun",
-        )
+        for term in filter(whole.has, ("ordersPerRun", "warmUpOrders")):
+            whole.note(f"has an oarf:{term} that is not used, as its oarf:{decider} decides.", term)
 
 
 def _check_families(whole: Individual, shop: Shop) -> None:

@@ -12,7 +12,7 @@ from oarf.reasoning.floor.attributes import declared_attributes, order_attribute
 from oarf.reasoning.floor.dates import clock_of
 from oarf.reasoning.floor.effects import check_effects
 from oarf.reasoning.floor.events import read_event
-from oarf.reasoning.floor.individuals import Individual, given, individuals, refuse_twins
+from oarf.reasoning.floor.individuals import Individual, individuals, refuse_twins
 from oarf.reasoning.floor.layout import read_sink, read_travel, read_vehicle
 from oarf.reasoning.floor.machines import read_group, read_machines
 from oarf.reasoning.floor.market import read_market
@@ -63,7 +63,9 @@ def _without_table(whole: Individual) -> Shop:
         time_unit=clock.unit,
         start=clock.start,
         time_zone=clock.zone,
-        **given(orders_per_run=whole.whole("ordersPerRun"), horizon=whole.number("horizon")),
+        orders_per_run=whole.whole("ordersPerRun"),
+        warm_up_orders=whole.whole("warmUpOrders"),
+        horizon=whole.number("horizon"),
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from hashlib import sha256
 from itertools import count
 from typing import Any
@@ -23,6 +23,7 @@ from oarf.reasoning.stored.families import behaviour, family_digest, family_of
 from oarf.reasoning.stored.rule_individuals import RuleWriter, rule_nodes
 from oarf.sim.objective import Objective
 from oarf.sim.rule import Policy
+from oarf.sim.run_length import FEWEST_ORDERS
 from oarf.sim.shop import Shop
 
 _OPENING = """\
@@ -33,6 +34,8 @@ again, it keeps an edited rule under another name."""
 
 def shop_digest(shop: Shop, objective: Objective) -> str:
     """A fingerprint of all that a learned rule was fitted to."""
+    if shop.orders_per_run == FEWEST_ORDERS:  # which format 1 does not tell from no length at all
+        shop = replace(shop, orders_per_run=None)
     aims = sorted(repr(_essence(aim)) for aim in (*objective.costs, *objective.constraints))
     return sha256(repr((_essence(shop), aims)).encode()).hexdigest()[:16]
 

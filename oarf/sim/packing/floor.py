@@ -12,11 +12,13 @@ from oarf.sim.calendars import Calendar, merged
 from oarf.sim.demand import forecast
 from oarf.sim.errors import OarfError
 from oarf.sim.events import Outage
-from oarf.sim.figures import availability, figures, is_buffered, is_gated, product_work
+from oarf.sim.figures import figures, is_buffered, is_gated
 from oarf.sim.kernel import layout as k
 from oarf.sim.kernel.state import blank, of_rows
+from oarf.sim.load import availability, product_work
 from oarf.sim.properties import ARRIVALS_REMEMBERED
-from oarf.sim.shop import Group, Machine, Setup, Shop, Sink, Source, Vehicle, once_a_shop
+from oarf.sim.setups import setup_table
+from oarf.sim.shop import Group, Machine, Shop, Sink, Source, Vehicle, once_a_shop
 
 MOST_SETUP_CELLS = 50_000_000
 
@@ -138,21 +140,6 @@ def _edges(calendar: Calendar | None) -> list[float]:
     return [edge for shift in shifts for edge in shift]
 
 
-def _setup_table(setups: tuple[Setup, ...], families: dict[str, int]) -> np.ndarray:
-    table = np.zeros((len(families) + 1,) * 2)
-    everything = slice(None)
-    for setup in sorted(setups, key=lambda setup: (bool(setup.before), bool(setup.after))):
-        if not (setup.after and setup.before):
-            table[families.get(setup.after, everything), families.get(setup.before, everything)] = (
-                setup.takes
-            )
-    np.fill_diagonal(table[1:, 1:], 0)
-    for setup in setups:
-        if setup.after and setup.before:
-            table[families[setup.after], families[setup.before]] = setup.takes
-    return table.ravel()
-
-
 def _mean_repair(shop: Shop, machine: Machine) -> float:
     if machine.time_to_repair:
         return machine.time_to_repair.mean
@@ -191,7 +178,9 @@ def _machines(shop: Shop, areas: dict[str, int], families: dict[str, int]) -> di
     return {
         "machines": of_rows("machines", rows),
         "edges": np.array(edges),
-        "setups": np.concatenate([[], *(_setup_table(setups, families) for setups in kinds)]),
+        "setups": np.concatenate(
+            [[], *(setup_table(setups, families).ravel() for setups in kinds)]
+        ),
     }
 
 

@@ -1,0 +1,153 @@
+"""The work that a shop's sources bring to each machine, from the model alone."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oarf.sim.events import Rush
+from oarf.sim.shop import Alternative, Machine, Product, Shop, once_a_shop
+
+# The planned work, for each alternative, of steps that have the same alternatives.
+Work = dict[tuple[str, ...], np.ndarray]
+
+
+class Visit(NamedTuple):
+    """A step that each order of a product takes ``count`` times on average.
+
+    ``takes`` is its mean duration at each machine or group that can do it, and ``variability`` the
+    squared coefficient of variation of that duration.
+    """
+
+    count: float
+    takes: dict[str, float]
+    variability: float
+    needs: str
+    family: str
+
+
+def mean_duration(alternative: Alternative, quantity: float) -> float:
+    factor = alternative.actual_factor.mean if alternative.actual_factor else 1.0
+    return (alternative.takes.mean + quantity * alternative.takes_per_piece.mean) * factor
+
+
+def _variability(alternative: Alternative, product: Product) -> float:
+    fixed, per_piece, factor = (
+        alternative.takes,
+        alternative.takes_per_piece,
+        alternative.actual_factor,
+    )
+    pieces = product.quantity.mean * per_piece.mean
+    of_pieces = (1 + product.quantity.variability) * (1 + per_piece.variability) - 1
+    variance = fixed.variability * fixed.mean**2 + of_pieces * pieces**2
+    own = variance / ((fixed.mean + pieces) ** 2 or 1.0)
+    return (1 + own) * (1 + (factor.variability if factor else 0.0)) - 1
+
+
+def visits(shop: Shop, product: Product) -> Iterator[Visit]:
+    quantity = product.quantity.mean
+    for step in product.steps:
+        takes = {one.resource: mean_duration(one, quantity) for one in step.alternatives}
+        variability = max(_variability(one, product) for one in step.alternatives)
+        yield Visit(1.0, takes, variability, step.needs, step.family or product.name)
+    if product.random_steps and product.random_step:
+        among = product.random_among or [machine.name for machine in shop.machines]
+        count, one = product.random_steps.mean / len(among), product.random_step
+        mean, variability = mean_duration(one, quantity), _variability(one, product)
+        for name in among:
+            yield Visit(count, {name: mean}, variability, "", product.name)
+
+
+@once_a_shop
+def visit_rates(shop: Shop) -> list[tuple[float, Visit]]:
+    """Every step of every product, with how often it comes up in a unit of time."""
+    return [
+        (rate * visit.count, visit)
+        for name, rate in order_rates(shop).items()
+        for visit in visits(shop, shop.product[name])
+    ]
+
+
+def product_work(shop: Shop, product: Product) -> float:
+    return sum(
+        one.count * sum(one.takes.values()) / len(one.takes) for one in visits(shop, product)
+    )
+
+
+@once_a_shop
+def work_rates(shop: Shop) -> Work:
+    """The work that comes in a unit of time."""
+    work: Work = {}
+    for rate, visit in visit_rates(shop):
+        times = rate * np.array([*visit.takes.values()])
+        work[(*visit.takes,)] = work.get((*visit.takes,), 0) + times
+        if visit.needs:
+            work[visit.needs,] = work.get((visit.needs,), 0) + times.min(keepdims=True)
+    return work
+
+
+@once_a_shop
+def generated_load(shop: Shop) -> dict[str, float]:
+    """Each machine's work over its capacity, without setups."""
+    return balanced_load(shop, work_rates(shop), 1.0)
+
+
+def order_rates(shop: Shop) -> dict[str, float]:
+    """The orders of each product that come in a unit of time, leaving one-off events aside."""
+    rates: Counter[Any] = Counter()
+    for source in shop.sources:
+        if source.time_between_orders:
+            rate = source.orders_at_once.mean / source.time_between_orders.mean
+            shares = source.shares or [1.0] * len(source.products)
+            for name, share in zip(source.products, shares, strict=True):
+                rates.update({name: rate * share / sum(shares)})
+    for event in shop.events:
+        if isinstance(event, Rush) and event.every:
+            rates.update({event.product: event.count.mean / event.every.mean})
+    if shop.market and shop.horizon:
+        for demand in shop.market.demands:
+            batch = shop.product[demand.product].quantity.mean
+            rates.update({demand.product: demand.pieces.mean / batch / shop.horizon})
+    return dict(rates)
+
+
+def availability(machine: Machine) -> float:
+    if machine.time_between_failures and machine.time_to_repair:
+        up = machine.time_between_failures.mean
+        return up / (up + machine.time_to_repair.mean)
+    return 1.0
+
+
+def capacity(machine: Machine) -> float:
+    """The work that a machine can do in a unit of time."""
+    open_share = machine.calendar.open_share if machine.calendar else 1.0
+    return machine.places * availability(machine) * open_share
+
+
+def balanced_load(shop: Shop, work: Work, length: float) -> dict[str, float]:
+    """Spread work that has a choice of machine so that the busiest machine is as idle as can be."""
+    floor = shop.machines + shop.second_resources
+    index = {machine.name: at for at, machine in enumerate(floor)}
+    room = [length * capacity(machine) for machine in floor]
+    choices = np.array(
+        [
+            (number, index[machine.name], time / room[index[machine.name]])
+            for number, (names, times) in enumerate(work.items())
+            for name, time in zip(names, times, strict=True)
+            for machine in shop.members.get(name, ())
+        ]
+    ).reshape(-1, 3)
+    kind, machine, cost = choices[:, 0].astype(int), choices[:, 1].astype(int), choices[:, 2]
+    # Multiplicative weights: shift each kind of step away from its busier machines.
+    share, rounds = 1 / np.maximum(cost, 1e-12), 1 if len(kind) == len(set(kind)) else 400
+    load: np.ndarray = np.zeros(len(floor))
+    for turn in range(rounds):
+        share /= np.bincount(kind, share)[kind]
+        load = np.bincount(machine, share * cost, len(floor))
+        price = np.log(np.maximum(cost, 1e-12)) + 200 * np.log(np.maximum(load[machine], 1e-12))
+        price -= np.bincount(kind, share * price)[kind]
+        share = np.maximum(share * np.exp(np.clip(-price / (200 + turn), -1, 1)), 1e-12)
+    return dict(zip(index, load.tolist(), strict=True))
