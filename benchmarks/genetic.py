@@ -15,10 +15,10 @@ from deap import algorithms, base, creator, gp, tools
 
 from benchmarks.shops import VARIANTS, job_shop
 from benchmarks.trees import OPERATORS, Trees
-from oarf.agents.bench import Bench
 from oarf.agents.inputs import PLAIN, default_inputs, scaled_input
-from oarf.agents.rivals import best_textbook
-from oarf.agents.statistics import gain
+from oarf.evaluation.baselines import best_textbook
+from oarf.evaluation.evaluator import Evaluator
+from oarf.evaluation.statistics import gain
 from oarf.sim.decisions import Decision
 
 POPULATION, ELITE, DEPTH = 500, 10, 8
@@ -29,10 +29,12 @@ creator.create("Cost", base.Fitness, weights=(-1.0,))
 creator.create("Tree", gp.PrimitiveTree, fitness=creator.Cost)
 
 
-def inputs_of(bench):
+def inputs_of(evaluator):
     """Our search's usual inputs, and two that GP usually has. Untransformed, they did worse."""
-    ours = default_inputs(bench.shop, replace(bench.objective, priorities=()), Decision.SEQUENCING)
-    usual = [scaled_input(bench.shop, name, PLAIN) for name in USUAL]
+    ours = default_inputs(
+        evaluator.shop, replace(evaluator.objective, priorities=()), Decision.SEQUENCING
+    )
+    usual = [scaled_input(evaluator.shop, name, PLAIN) for name in USUAL]
     return [one for one in dict.fromkeys([*ours, *usual]) if one.about not in CONSTANT]
 
 
@@ -60,7 +62,7 @@ def nodes(tree):
 def evolve(trees, box, most_in_shop, seconds):
     population, winners = [box.new() for _ in range(POPULATION)], []
     # Counted in CPU time, so that DEAP's breeding on one thread costs the rival no simulation.
-    deadline = time.process_time() + seconds * trees.bench.workers.count
+    deadline = time.process_time() + seconds * trees.evaluator.workers.count
     while time.process_time() < deadline:
         unique = list(dict.fromkeys(map(nodes, population)))
         found = trees.objective(unique, [len(winners) // ELITE], "train", most_in_shop)
@@ -80,14 +82,14 @@ def evolve(trees, box, most_in_shop, seconds):
 def main(seconds=600, *rows):
     for variant in [VARIANTS[int(row) - 1] for row in rows] or VARIANTS:
         random.seed(1)
-        bench = Bench(*job_shop(*variant), seed=1)
-        rival, inputs = best_textbook(bench), inputs_of(bench)
-        trees = Trees(bench, inputs)
-        most_in_shop = int(2 * bench.evaluate([rival], 6, "tune").peak.max() + 20)
+        evaluator = Evaluator(*job_shop(*variant), seed=1)
+        rival, inputs = best_textbook(evaluator), inputs_of(evaluator)
+        trees = Trees(evaluator, inputs)
+        most_in_shop = int(2 * evaluator.evaluate([rival], 6, "tune").peak.max() + 20)
         tree, generations = evolve(trees, toolbox_for(inputs), most_in_shop, float(seconds))
         found = gain(
             trees.objective([tree], range(300), "test")[0],
-            bench.evaluate([rival], 300, "test").objective[0],
+            evaluator.evaluate([rival], 300, "test").objective[0],
         )
         print(
             f"{variant}: {found.mean:.1%} over {rival.name}, {len(tree)} nodes, "

@@ -20,9 +20,9 @@ from typing import Any
 import numpy as np
 import simpy
 
-from oarf.agents.bench import Bench
-from oarf.agents.workers import threads
 from oarf.api.hosting import Hosting
+from oarf.evaluation.evaluator import Evaluator
+from oarf.evaluation.workers import threads
 from oarf.ontologies.examples import EXAMPLES
 from oarf.sim.world import draw
 
@@ -37,9 +37,9 @@ def rate(work: Callable[[], int], clock: Callable[[], float] = time.process_time
 
 
 def compiled_loop(project: Hosting) -> float:
-    bench = Bench(project.shop, project.objective, workers=threads(1))
+    evaluator = Evaluator(project.shop, project.objective, workers=threads(1))
     policy = project.policy("SPT").over(project.current)
-    scores = bench.evaluate([policy] * (1 + int(50_000 / bench.steps_a_run)), 5)
+    scores = evaluator.evaluate([policy] * (1 + int(50_000 / evaluator.steps_per_run)), 5)
     return scores.steps.sum() / scores.seconds
 
 

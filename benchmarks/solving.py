@@ -6,27 +6,29 @@ import time
 import numpy as np
 
 from benchmarks.shops import MAKESPAN, best_known, instance
-from oarf.agents.bench import Bench
 from oarf.agents.exact import solve_exactly
 from oarf.agents.solving import portfolio, solve
+from oarf.evaluation.evaluator import Evaluator
 from oarf.sim.errors import OarfError
 from oarf.sim.textbook import textbook
 from oarf.verify.checker import check_schedule
 
 
 def makespans(shop, with_exact):
-    bench = Bench(shop, MAKESPAN)
-    textbook_rules = bench.evaluate([textbook("SPT"), textbook("MWKR")], 1).objective[:, 0]
+    evaluator = Evaluator(shop, MAKESPAN)
+    textbook_rules = evaluator.evaluate([textbook("SPT"), textbook("MWKR")], 1).objective[:, 0]
     found = dict(zip(("SPT", "MWKR"), textbook_rules, strict=True))
     for samples in (1, 512):
         started = time.perf_counter()
-        run, _ = solve(bench, portfolio(bench), samples)
+        run, _ = solve(evaluator, portfolio(evaluator), samples)
         seconds = time.perf_counter() - started
         check_schedule(shop, run.schedule()).require()
         found[f"best of {samples}"] = run.cost()
     if with_exact:
         try:
-            found["CP-SAT"] = solve_exactly(shop, MAKESPAN, seconds, bench.workers.count).objective
+            found["CP-SAT"] = solve_exactly(
+                shop, MAKESPAN, seconds, evaluator.workers.count
+            ).objective
         except OarfError:  # no schedule in that time
             found["CP-SAT"] = np.nan
     return found, seconds

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.shops import MAKESPAN, instance, job_shop
-from oarf.agents.bench import Bench
-from oarf.agents.workers import threads
+from oarf.evaluation.evaluator import Evaluator
+from oarf.evaluation.workers import threads
 from oarf.sim.distributions import parse_distribution as recipe
 from oarf.sim.shop import Alternative, Machine, Product, Shop, Source, Step
 from oarf.sim.simulation import Simulation
@@ -86,7 +86,7 @@ def on_a_shop_like_prodsys():
 
 def main():
     shop, objective = job_shop()
-    scores = Bench(shop, objective, workers=threads(1)).evaluate([SPT], 100)
+    scores = Evaluator(shop, objective, workers=threads(1)).evaluate([SPT], 100)
     print(f"SPT on the job shop: {scores.steps.sum() / scores.seconds:,.0f} steps a CPU-second")
     for name in ("ta01", "ta71"):
         on_instance(name)
@@ -97,7 +97,7 @@ def main():
     ]
     one, two = (
         fastest(
-            lambda n=n: Bench(shop, objective, workers=threads(n)).evaluate(rules, 60),
+            lambda n=n: Evaluator(shop, objective, workers=threads(n)).evaluate(rules, 60),
             3,
             time.perf_counter,
         )

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import oarf
-from oarf.agents.bench import Bench
 from oarf.agents.neural import LEARNERS
 from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.inputs import network_inputs
 from oarf.agents.neural.saving import Plan
 from oarf.agents.neural.training import Training
+from oarf.evaluation.evaluator import Evaluator
 from oarf.sim.decisions import Decision
 
 STEPS = 49_152
@@ -37,11 +37,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         oarf.init(folder, "job-shop")
         project = oarf.load(Path(folder) / "shop.ttl")
-        bench, agent = Bench(project.shop, project.objective), Agent(project.current)
-    ask = network_inputs(bench, agent, Decision.SEQUENCING)
+        evaluator, agent = Evaluator(project.shop, project.objective), Agent(project.current)
+    ask = network_inputs(evaluator, agent, Decision.SEQUENCING)
     assert ask
     for method in LEARNERS:
-        training = Training(bench, agent, Plan(Decision.SEQUENCING, method, ask, "shaped"))
+        training = Training(evaluator, agent, Plan(Decision.SEQUENCING, method, ask, "shaped"))
         # A step is all that a learner asks for: the simulation, the inputs, the reward and shaping.
         training.environment.step = step = Stopwatch(training.environment.step)  # type: ignore[method-assign]
         runs = training.environment.runs

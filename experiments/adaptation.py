@@ -14,14 +14,14 @@ from experiments.common import (
     Experiment,
     Lab,
     Results,
-    bench_of,
+    evaluator_of,
     interval,
     plus_minus,
     replaced,
     searched,
     table,
 )
-from oarf.agents.rivals import best_textbook
+from oarf.evaluation.baselines import best_textbook
 from oarf.sim.distributions import constant
 from oarf.sim.objective import Cost, Measure, Objective
 from oarf.sim.rule import Policy
@@ -109,14 +109,14 @@ def unseen_run(project: Any, policies: list[Policy], run: int) -> np.ndarray:
 
 def run(lab: Lab) -> None:
     project, seeds = lab.example("gear-shop", edited), range(lab.size(2, 1))
-    judge = bench_of(project)
+    judge = evaluator_of(project)
     rival = best_textbook(judge)
 
     def trial(objective: Objective | None) -> dict[str, Any]:
         policies = [rival]
         if objective:
-            benches = [bench_of(project, objective, seed) for seed in seeds]
-            policies = [searched(one, rival, lab.size(8000, 1)) for one in benches]
+            evaluators = [evaluator_of(project, objective, seed) for seed in seeds]
+            policies = [searched(one, rival, lab.size(8000, 1)) for one in evaluators]
         runs = np.array([unseen_run(project, policies, run) for run in range(lab.size(200, 2))])
         chosen_by = judge.evaluate(policies, lab.size(200, 2), "validate").objective.mean()
         return {

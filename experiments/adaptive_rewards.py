@@ -15,7 +15,7 @@ from experiments.common import (
     Experiment,
     Lab,
     Results,
-    bench_of,
+    evaluator_of,
     interval,
     percent,
     plus_minus,
@@ -27,7 +27,7 @@ from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.inputs import count_choices, network_inputs
 from oarf.agents.neural.saving import Plan
 from oarf.agents.neural.training import Training
-from oarf.agents.rivals import best_textbook
+from oarf.evaluation.baselines import best_textbook
 from oarf.sim.decisions import Decision
 from oarf.sim.objective import Cost, Measure, Objective
 
@@ -58,33 +58,38 @@ def edited(text: str, scenario: str) -> str:
 
 def by_trpo(project: Any, rewards: list[tuple[Decision, Cost]], steps: int) -> Agent:
     """Train each kind of decision in turn on its own reward alone, as the paper does."""
-    agent, whole = Agent(project.current), bench_of(project)
+    agent, whole = Agent(project.current), evaluator_of(project)
     counts = {
         kind: count_choices(whole, agent.policy, kind, LEARNING_MACHINES) for kind, _ in rewards
     }
     for kind, cost in sorted(rewards, key=lambda pair: counts[pair[0]]):
         if ask := network_inputs(whole, agent, kind, machines=LEARNING_MACHINES):
-            bench, plan = bench_of(project, Objective((cost,))), Plan(kind, "trpo", ask, "accruing")
-            agent = Training(bench, agent, plan).run(steps, looks=2)
+            evaluator, plan = (
+                evaluator_of(project, Objective((cost,))),
+                Plan(kind, "trpo", ask, "accruing"),
+            )
+            agent = Training(evaluator, agent, plan).run(steps, looks=2)
     return agent
 
 
 def scenario(lab: Lab, name: str) -> dict[str, Any]:
     project = lab.example("work-areas", partial(edited, scenario=name))
-    bench, steps = bench_of(project, measures=[*MEASURES.values()]), lab.size(40_000, 1)
-    rival, rewards = best_textbook(bench), [*project.objective.training]
+    evaluator, steps = evaluator_of(project, measures=[*MEASURES.values()]), lab.size(40_000, 1)
+    rival, rewards = best_textbook(evaluator), [*project.objective.training]
     agents = {
         BASELINE: by_trpo(project, [(Decision.ROUTING, Cost(MEASURES["Utilisation"], -1))], steps),
         METHOD: by_trpo(project, lab.size(rewards, rewards[:1]), steps),
         TEXTBOOK: Agent(rival),
-        SEARCH: Agent(searched(bench, rival, lab.size(40_000, 1))),
+        SEARCH: Agent(searched(evaluator, rival, lab.size(40_000, 1))),
     }
     runs = lab.size(200, PAPER_RUNS)
-    scores = {label: agent.evaluate(bench, runs, "test") for label, agent in agents.items()}
-    columns, ours = [bench.measures.index(one) for one in MEASURES.values()], scores[SEARCH]
+    scores = {label: agent.evaluate(evaluator, runs, "test") for label, agent in agents.items()}
+    columns, ours = [evaluator.measures.index(one) for one in MEASURES.values()], scores[SEARCH]
     return {
         "textbook": rival.name,
-        "released": np.mean([bench.worlds.get("test", n).counted.sum() for n in range(PAPER_RUNS)]),
+        "released": np.mean(
+            [evaluator.worlds.get("test", n).counted.sum() for n in range(PAPER_RUNS)]
+        ),
         "measures": {
             k: one.values[0, :PAPER_RUNS, columns].mean(axis=1) for k, one in scores.items()
         },

@@ -13,7 +13,7 @@ from experiments.common import (
     Experiment,
     Lab,
     Results,
-    bench_of,
+    evaluator_of,
     interval,
     percent,
     plus_minus,
@@ -23,8 +23,8 @@ from experiments.common import (
 )
 from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.extraction import PURITIES, ROUNDS, Extraction, smallest_good
-from oarf.agents.rivals import tuned
 from oarf.agents.search import refine
+from oarf.evaluation.baselines import tuned
 from oarf.sim.decisions import Decision
 from oarf.sim.textbook import textbook
 
@@ -43,27 +43,27 @@ TREES = {  # the most leaves, and the purities to prune at
 
 
 def scenario(lab: Lab, name: str) -> dict[str, Any]:
-    bench = bench_of(lab.example(f"bakery-{name.lower()}"))
+    evaluator = evaluator_of(lab.example(f"bakery-{name.lower()}"))
     # As in the paper, only production is chosen: every queue is first in, first out.
     only, runs = (Decision.PRODUCTION,), lab.size(1000, 5)
-    agents = {label: Agent(tuned(bench, textbook(rule))) for label, rule in THRESHOLDS.items()}
+    agents = {label: Agent(tuned(evaluator, textbook(rule))) for label, rule in THRESHOLDS.items()}
     sizes = {label: agent.policy.name for label, agent in agents.items()}
     rival = [*agents.values()][-1].policy
-    course = trained(bench, rival, "dqn", only, steps=lab.size(500_000, 1))
+    course = trained(evaluator, rival, "dqn", only, steps=lab.size(500_000, 1))
     agents["DQN"] = course.agent
-    extraction = Extraction(bench, course.agent, Decision.PRODUCTION)
+    extraction = Extraction(evaluator, course.agent, Decision.PRODUCTION)
     for label, (leaves, purities) in TREES.items():
         rounds = lab.size(ROUNDS if leaves < 100 else 3, 1)
         tree = smallest_good(extraction.trees(lab.size(leaves, 4), purities, rounds))
         agents[label] = course.agent.following(tree.rule)
         sizes[label] = f"{tree.leaves} leaves, agrees {extraction.agreement(tree.rule):.0%}"
     small = agents["16 leaves"].policy
-    agents["16 leaves, refined"] = Agent(refine(bench, small, lab.size(24_000, 1)))
-    agents["Our search"] = Agent(searched(bench, rival, lab.size(60_000, 1), only))
+    agents["16 leaves, refined"] = Agent(refine(evaluator, small, lab.size(24_000, 1)))
+    agents["Our search"] = Agent(searched(evaluator, rival, lab.size(60_000, 1), only))
     sizes["Our search"] = f"{agents['Our search'].policy.size} terms"
     # The examples' objective is minus the profit.
     profits = {
-        label: -one.evaluate(bench, runs, "test").objective[0] for label, one in agents.items()
+        label: -one.evaluate(evaluator, runs, "test").objective[0] for label, one in agents.items()
     }
     return {
         "curve": [(steps, -cost) for steps, cost in course.checkpoints[Decision.PRODUCTION].curve],

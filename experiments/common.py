@@ -18,12 +18,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import oarf
-from oarf.agents.bench import Bench
 from oarf.agents.neural.method import Course
 from oarf.agents.search import search
-from oarf.agents.statistics import estimate
 from oarf.agents.task import Settings, Task
-from oarf.agents.workers import threads
+from oarf.evaluation.evaluator import Evaluator
+from oarf.evaluation.statistics import estimate
+from oarf.evaluation.workers import threads
 from oarf.files import replacing, write_text
 from oarf.ontologies.examples import EXAMPLES
 from oarf.sim.decisions import Decision
@@ -35,12 +35,12 @@ FORMAT_VERSION = 1
 PAPER, OURS, RIVAL = "#D55E00", "#0072B2", "#8A8A8A"
 
 TOKEN_SIZES = {
-    "race.MOST_RUNS_A_LOOK": 1,
-    "rivals.ROUNDS": ((1, 1),),
-    "neural.agent.DECISIONS_WATCHED": 500,
-    "neural.environment.MOST_WORLDS": 64,
-    "neural.environment.WARM_UP": 30,
-    "neural.training.RUNS_A_LOOK": (2, 2),
+    "evaluation.race.MOST_RUNS_PER_BATCH": 1,
+    "evaluation.baselines.ROUNDS": ((1, 1),),
+    "agents.neural.agent.DECISIONS_WATCHED": 500,
+    "agents.neural.environment.MOST_WORLDS": 64,
+    "agents.neural.environment.WARM_UP": 30,
+    "agents.neural.training.RUNS_A_LOOK": (2, 2),
 }
 
 Results = dict[str, Any]
@@ -112,7 +112,7 @@ def token_sizes() -> ExitStack:
     """Shrink the samples that no budget governs, so that quick mode takes seconds."""
     stack = ExitStack()
     for name, size in TOKEN_SIZES.items():
-        stack.enter_context(patch(f"oarf.agents.{name}", size))
+        stack.enter_context(patch(f"oarf.{name}", size))
     return stack
 
 
@@ -122,23 +122,27 @@ def replaced(text: str, old: str, new: str) -> str:
     return text.replace(old, new)
 
 
-def bench_of(project: Any, objective: Objective | None = None, seed: int = 0, **more: Any) -> Bench:
-    return Bench(project.shop, objective or project.objective, seed, workers=threads(1), **more)
+def evaluator_of(
+    project: Any, objective: Objective | None = None, seed: int = 0, **more: Any
+) -> Evaluator:
+    return Evaluator(project.shop, objective or project.objective, seed, workers=threads(1), **more)
 
 
-def task_of(bench: Bench, rival: Policy, **settings: Any) -> Task:
-    given = Settings(seed=bench.seed, **settings)
-    return Task(bench, given, given.decisions or figures(bench.shop).decisions, rival)
+def task_of(evaluator: Evaluator, rival: Policy, **settings: Any) -> Task:
+    given = Settings(seed=evaluator.seed, **settings)
+    return Task(evaluator, given, given.decisions or figures(evaluator.shop).decisions, rival)
 
 
-def trained(bench: Bench, rival: Policy, method: str, only: Kinds = (), **options: Any) -> Course:
-    course = Course(task_of(bench, rival, method=method, decisions=only, options=options))
+def trained(
+    evaluator: Evaluator, rival: Policy, method: str, only: Kinds = (), **options: Any
+) -> Course:
+    course = Course(task_of(evaluator, rival, method=method, decisions=only, options=options))
     course.train()
     return course
 
 
-def searched(bench: Bench, rival: Policy, runs: int, only: Kinds = ()) -> Policy:
-    return search(task_of(bench, rival, runs=runs, decisions=only)).policy
+def searched(evaluator: Evaluator, rival: Policy, runs: int, only: Kinds = ()) -> Policy:
+    return search(task_of(evaluator, rival, runs=runs, decisions=only)).policy
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:

@@ -16,7 +16,7 @@ from experiments.common import (
     Experiment,
     Lab,
     Results,
-    bench_of,
+    evaluator_of,
     interval,
     percent,
     plus_minus,
@@ -28,7 +28,7 @@ from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.inputs import network_inputs
 from oarf.agents.neural.saving import Plan
 from oarf.agents.neural.training import Training
-from oarf.agents.rivals import best_textbook
+from oarf.evaluation.baselines import best_textbook
 from oarf.sim.decisions import Decision
 from oarf.sim.objective import Objective, Pattern
 from oarf.sim.world import draw
@@ -74,7 +74,7 @@ def play(project: Any, agent: Agent) -> tuple[float, float]:
 
 
 def train(project: Any, objective: Objective, agent: Agent, plan: Plan, steps: int) -> Training:
-    training = Training(bench_of(project, objective), agent, plan)
+    training = Training(evaluator_of(project, objective), agent, plan)
     training.run(steps, looks=4)
     return training
 
@@ -106,16 +106,16 @@ class Instances:
 
     def measure(self, seed: int) -> dict[str, Any]:
         lab, project, plain = self.lab, self.projects[seed], self.plain[seed]
-        bench, agent, objectives = (
-            bench_of(project, plain),
+        evaluator, agent, objectives = (
+            evaluator_of(project, plain),
             Agent(project.current),
             self.objectives(seed),
         )
-        if lower := network_inputs(bench, agent, Decision.ASSIGNMENT):
+        if lower := network_inputs(evaluator, agent, Decision.ASSIGNMENT):
             agent = train(
                 project, plain, agent, Plan(Decision.ASSIGNMENT, "ppo", lower, "shaped"), 1
             ).agent
-        upper = network_inputs(bench, agent, Decision.SEQUENCING)
+        upper = network_inputs(evaluator, agent, Decision.SEQUENCING)
         assert upper
         found: dict[str, Any] = {}
         for method in lab.size(PAPER_RESULTS[self.tasks], ("double-dqn",)):
@@ -123,8 +123,8 @@ class Instances:
                 plan = Plan(Decision.SEQUENCING, method, upper, "shaped")
                 training = train(project, objective, agent, plan, lab.size(16_000, 1))
                 found[f"{method}/{source}"] = (*play(project, training.agent), training.seconds)
-        rival, started = best_textbook(bench), time.process_time()
-        policy = searched(bench, rival, lab.size(40_000, 1))
+        rival, started = best_textbook(evaluator), time.process_time()
+        policy = searched(evaluator, rival, lab.size(40_000, 1))
         seconds = time.process_time() - started
         best = min(self.solved[seed], key=lambda solution: solution.objective)
         makespan = float(best.schedule.ended.max())

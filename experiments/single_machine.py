@@ -17,7 +17,7 @@ from experiments.common import (
     Experiment,
     Lab,
     Results,
-    bench_of,
+    evaluator_of,
     interval,
     percent,
     plus_minus,
@@ -25,7 +25,6 @@ from experiments.common import (
     table,
     trained,
 )
-from oarf.agents.bench import Bench
 from oarf.agents.neural import LEARNERS
 from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.candidates import Candidates
@@ -34,6 +33,7 @@ from oarf.agents.neural.q_learning import QLearner
 from oarf.agents.neural.rewards import TrainingReward
 from oarf.agents.neural.scorer import Scorer
 from oarf.agents.neural.training import seeded
+from oarf.evaluation.evaluator import Evaluator
 from oarf.sim.decisions import Decision
 from oarf.sim.objective import Cost, Measure
 from oarf.sim.packing.program import Ask
@@ -125,10 +125,10 @@ class PaperEnvironment(Environment):
     It discounts by step, as the paper does. By time, a charge at every decision favours long jobs.
     """
 
-    def __init__(self, bench: Bench, agent: Agent, case: str) -> None:
+    def __init__(self, evaluator: Evaluator, agent: Agent, case: str) -> None:
         self.case = case
         reward = TrainingReward("accruing", (Cost(REWARDS[CASES[case][2]]),))
-        super().__init__(bench, agent, Decision.SEQUENCING, ASK, reward, by_time=False)
+        super().__init__(evaluator, agent, Decision.SEQUENCING, ASK, reward, by_time=False)
         self.use_scales(self.scales | {"deviation": self.scales["deviation"] * np.inf})
 
     def see(self) -> Candidates:
@@ -159,16 +159,20 @@ def run(lab: Lab) -> None:
         "A": lab.example("single-machine"),
         "B": lab.example("single-machine", for_lateness),
     }
-    benches = {goal: bench_of(one, measures=[*JUDGED.values()]) for goal, one in projects.items()}
+    evaluators = {
+        goal: evaluator_of(one, measures=[*JUDGED.values()]) for goal, one in projects.items()
+    }
     fifo, runs, steps = textbook("FIFO"), lab.size(100, 2), lab.size(60_000, 1)
 
     def test(agent: Agent, goal: str) -> np.ndarray:
-        bench = benches[goal]
-        return agent.evaluate(bench, runs, "test").values[0, :, bench.measures.index(JUDGED[goal])]
+        evaluator = evaluators[goal]
+        return agent.evaluate(evaluator, runs, "test").values[
+            0, :, evaluator.measures.index(JUDGED[goal])
+        ]
 
     def paper_case(case: str) -> np.ndarray:
         with seeded(0):
-            environment = PaperEnvironment(benches[case[0]], Agent(fifo), case)
+            environment = PaperEnvironment(evaluators[case[0]], Agent(fifo), case)
             learner, done = (
                 QLearner("fitted-q", environment, torch.device("cpu"), compares=False),
                 0,
@@ -180,7 +184,7 @@ def run(lab: Lab) -> None:
 
     def derived(goal: str, method: str, options: dict[str, Any]) -> np.ndarray:
         budget = 2 * steps if options.get("trial") else steps
-        return test(trained(benches[goal], fifo, method, steps=budget, **options).agent, goal)
+        return test(trained(evaluators[goal], fifo, method, steps=budget, **options).agent, goal)
 
     for goal in JUDGED:
         for rule in RULES:

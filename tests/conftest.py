@@ -34,4 +34,4 @@ def need():
 @pytest.fixture
 def short_races(monkeypatch):
     """For tests that learn but do not judge how well: a look is one run, however short."""
-    monkeypatch.setattr("oarf.agents.race.MOST_RUNS_A_LOOK", 1)
+    monkeypatch.setattr("oarf.evaluation.race.MOST_RUNS_PER_BATCH", 1)

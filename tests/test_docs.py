@@ -26,8 +26,8 @@ RUNNABLE = [
     if BLOCK.search(page.read_text("utf-8")) and page.name not in RUN_ELSEWHERE
 ]
 SMALL = {
-    "agents.race.MOST_RUNS_A_LOOK": 1,
-    "agents.rivals.ROUNDS": ((1, 3), (2, 1)),
+    "evaluation.race.MOST_RUNS_PER_BATCH": 1,
+    "evaluation.baselines.ROUNDS": ((1, 3), (2, 1)),
     "report.study.MOST_RUNS": 5,
     "plant.history.reruns.MOST_RUNS": 5,
 }

@@ -9,10 +9,10 @@ import click
 import numpy as np
 
 from oarf.agents import shipped
-from oarf.agents.bench import Bench, Worlds
 from oarf.agents.search.pruning import pruned, rounded
 from oarf.agents.search.sample import take_samples
 from oarf.agents.search.tuner import Tuner
+from oarf.evaluation.evaluator import Evaluator, Worlds
 from oarf.sim.objective import Cost, Measure, Objective
 from oarf.sim.rule import Policy
 from oarf.sim.wording import policy_text
@@ -43,20 +43,20 @@ class ManyShops(Worlds):
         return draw(self.generate(rng), self.seed, run, purpose)
 
 
-def samples_of(bench, policy):
-    return take_samples(bench, policy, {rule.decides: rule.inputs for rule in policy.rules})
+def samples_of(evaluator, policy):
+    return take_samples(evaluator, policy, {rule.decides: rule.inputs for rule in policy.rules})
 
 
-def train(bench, policy, generations, fixed_orders, care):
+def train(evaluator, policy, generations, fixed_orders, care):
     """Tune in four stages, and prune between them."""
-    rng, first = np.random.default_rng(bench.seed), 0
+    rng, first = np.random.default_rng(evaluator.seed), 0
     # One fixed list of orders says far less about a rule than a long run does.
     step, runs = (1.2, 32) if fixed_orders else (0.6, 1)
     runs *= care
     for spare, share in ((99, 1), (3, 1), (0, 1), (0, 0.7)):
-        samples = samples_of(bench, policy)
+        samples = samples_of(evaluator, policy)
         rules = tuple(pruned(r, samples[r.decides], MOST_TERMS + spare) for r in policy.rules)
-        tuner = Tuner(bench, Policy("", rules), rules, samples, rng, share * step, np.zeros(0))
+        tuner = Tuner(evaluator, Policy("", rules), rules, samples, rng, share * step, np.zeros(0))
         for _ in range(generations // 4):
             tuner.step(range(first, first + runs), 400)
             first += runs
@@ -73,21 +73,21 @@ def train(bench, policy, generations, fixed_orders, care):
 def main(name, generations, go_on, care, seed):
     generate, measure = GOALS[name]
     worlds = ManyShops(generate, seed)
-    bench = Bench(worlds.shop, Objective((Cost(measure),)), seed)
-    bench.worlds, bench.is_random = worlds, True
+    evaluator = Evaluator(worlds.shop, Objective((Cost(measure),)), seed)
+    evaluator.worlds, evaluator.is_random = worlds, True
     start = (
         shipped.rescaled(shipped.read(name), shops.STEP, shops.WEIGHT) if go_on else DRAFTS[name]
     )
     fixed_orders = worlds.shop.orders is not None
     runs = 400 if fixed_orders else 60
-    before = bench.evaluate([start], runs, "watch").objective + 1
-    for policy in train(bench, start, generations, fixed_orders, care):
-        after = bench.evaluate([policy], runs, "watch").objective + 1
+    before = evaluator.evaluate([start], runs, "watch").objective + 1
+    for policy in train(evaluator, start, generations, fixed_orders, care):
+        after = evaluator.evaluate([policy], runs, "watch").objective + 1
         print(
             f"{policy.size} terms: {np.exp(np.log(after / before).mean()):.4f} of the start",
             flush=True,
         )
-    samples = samples_of(bench, policy)
+    samples = samples_of(evaluator, policy)
     policy = Policy(name, tuple(rounded(rule, samples[rule.decides]) for rule in policy.rules))
     print(policy_text(policy))
     shipped.write(name, shipped.rescaled(policy, 1 / shops.STEP, 1 / shops.WEIGHT))

@@ -8,16 +8,16 @@ from dataclasses import replace
 
 from oarf import interrupts
 from oarf.agents import testing
-from oarf.agents.bench import Bench
-from oarf.agents.evidence import Evidence
 from oarf.agents.inputs import input_names
-from oarf.agents.rivals import best_textbook, tuned
 from oarf.agents.search import search
 from oarf.agents.search.drafts import is_allowed
 from oarf.agents.search.shapes import without
-from oarf.agents.settling import settling_note
 from oarf.agents.task import Method, Progress, Settings, Task
-from oarf.agents.workers import Workers
+from oarf.evaluation.baselines import best_textbook, tuned
+from oarf.evaluation.evaluator import Evaluator
+from oarf.evaluation.evidence import Evidence
+from oarf.evaluation.settling import settling_note
+from oarf.evaluation.workers import Workers
 from oarf.sim.errors import OarfError
 from oarf.sim.figures import figures
 from oarf.sim.naming import known
@@ -28,7 +28,7 @@ from oarf.sim.world import split_history
 
 METHODS = ("search", "fitted-q", "dqn", "double-dqn", "dueling-dqn", "ppo", "trpo")
 TESTING = 0.08  # of the progress shown
-LEAST_SEARCHING = 0.35  # of the time, however long the rivals and the test take
+LEAST_SEARCHING = 0.35  # of the time, however long the baselines and the test take
 TRAINING_ORDERS = 2500  # or this many for each ten machines; longer runs teach no more
 
 
@@ -50,24 +50,24 @@ def learn(
     for kind in set(settings.decisions) - set(kinds):
         raise OarfError(f"This shop never decides {kind.question}; leave {kind.term} out.")
     training, unseen = halves(shop)
-    bench = Bench(training, objective, settings.seed, workers=workers)
+    evaluator = Evaluator(training, objective, settings.seed, workers=workers)
     progress(0.0, "Tuning the textbook rules")
-    rival, current = best_textbook(bench), tuned(bench, current)
-    pilot = bench.evaluate([rival], 1, "tune")
-    bench.require_finished([rival], pilot, "tune")
+    baseline, current = best_textbook(evaluator), tuned(evaluator, current)
+    pilot = evaluator.evaluate([baseline], 1, "tune")
+    evaluator.require_finished([baseline], pilot, "tune")
     # What is not to be learned stays as the shop has it.
-    base = rival
+    base = baseline
     if settings.decisions or settings.machines:
         learned_kinds = () if settings.machines else settings.decisions
         base = Policy("", tuple(r for r in current.rules if r.decides not in learned_kinds)).over(
-            rival
+            baseline
         )
     runs = settings.test_runs or testing.default_runs(unseen)
     a_run = pilot.seconds * figures(unseen).steps / figures(training).steps
     left = settings.seconds - (time.monotonic() - started)
-    left -= testing.EFFORT * runs * a_run / bench.workers.count
+    left -= testing.EFFORT * runs * a_run / evaluator.workers.count
     task = Task(
-        bench,
+        evaluator,
         replace(settings, seconds=max(left, LEAST_SEARCHING * settings.seconds, 0.1)),
         settings.decisions or kinds,
         base,
@@ -92,8 +92,8 @@ def learn(
         return learned.policy, evidence
     try:
         progress(1 - TESTING, "Testing on unseen runs")
-        judge = Bench(unseen, objective, settings.seed, workers=workers)
-        tested = testing.test(judge, learned, current, rival, runs, evidence)
+        judge = Evaluator(unseen, objective, settings.seed, workers=workers)
+        tested = testing.test(judge, learned, current, baseline, runs, evidence)
         notes = (
             settling_note(judge, learned.policy),
             _history_note(training, unseen),

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oarf.agents.bench import Bench
-from oarf.agents.race import ranking
-from oarf.agents.rivals import textbook_rules
 from oarf.agents.search.sample import take_samples
 from oarf.agents.search.shapes import sharpened, with_rule
 from oarf.agents.shipped import for_makespan, suited_to
+from oarf.evaluation.baselines import textbook_rules
+from oarf.evaluation.evaluator import Evaluator
+from oarf.evaluation.race import ranking
 from oarf.sim.decisions import Decision
 from oarf.sim.kernel.layout import NOISE, NOISE_SEED, SHARED_NUMBERS
 from oarf.sim.rule import Policy
@@ -23,42 +23,44 @@ JITTER = 0.1  # how much a pass changes each coefficient
 BATCH = 4096
 
 
-def portfolio(bench: Bench, own: Sequence[Policy] = ()) -> list[Policy]:
+def portfolio(evaluator: Evaluator, own: Sequence[Policy] = ()) -> list[Policy]:
     """The shipped rule and the shop's own; for any goal but makespan, the textbook rules too."""
-    policies = [for_makespan(bench.shop), *own]
-    if any(measure.about != "Makespan" for measure in bench.measures):
-        policies += suited_to(bench.shop, bench.objective)
-        for rule in textbook_rules(bench.shop, Decision.SEQUENCING):
+    policies = [for_makespan(evaluator.shop), *own]
+    if any(measure.about != "Makespan" for measure in evaluator.measures):
+        policies += suited_to(evaluator.shop, evaluator.objective)
+        for rule in textbook_rules(evaluator.shop, Decision.SEQUENCING):
             policies += [Policy(name_of(one), (one,)) for one in TEXTBOOK[rule.textbook].settings()]
     return [*dict.fromkeys(policies)]
 
 
-def solve(bench: Bench, policies: Sequence[Policy], samples: int = 1) -> tuple[Simulation, int]:
+def solve(
+    evaluator: Evaluator, policies: Sequence[Policy], samples: int = 1
+) -> tuple[Simulation, int]:
     """Run each policy once, then the best tree among them with noise until there are ``samples``.
 
     Return the best run, finished and with its schedule, and the number of passes.
     """
-    scores = bench.evaluate(policies, 1, "solve")
-    order = ranking(bench, [scores])
+    scores = evaluator.evaluate(policies, 1, "solve")
+    order = ranking(evaluator, [scores])
     policy, best = policies[order[0]], scores.of(order[:1])
-    numbers = bench.program(policy).numbers
+    numbers = evaluator.program(policy).numbers
     plain = next(policies[at] for at in order if any(rule.branches for rule in policies[at].rules))
-    tree = _sharpened(bench, plain) if samples > 1 else plain
-    program, rng = bench.program(tree), np.random.default_rng(bench.seed)
+    tree = _sharpened(evaluator, plain) if samples > 1 else plain
+    program, rng = evaluator.program(tree), np.random.default_rng(evaluator.seed)
     for first in range(1, samples, BATCH):
         noisy = _noisy(program.numbers, min(BATCH, samples - first), rng)
-        scores = best.above(bench.evaluate_numbers(program, noisy, 1, "solve"))
-        if winner := ranking(bench, [scores])[0]:
+        scores = best.above(evaluator.evaluate_numbers(program, noisy, 1, "solve"))
+        if winner := ranking(evaluator, [scores])[0]:
             policy, numbers, best = plain, noisy[winner - 1], scores.of(np.array([winner]))
-    simulation = Simulation(bench.worlds.get("solve", 0), bench.objective, policy, log=True)
+    simulation = Simulation(evaluator.worlds.get("solve", 0), evaluator.objective, policy, log=True)
     simulation.engine.tables.numbers[:] = numbers
     return simulation.run(), len(policies) + samples - 1
 
 
-def _sharpened(bench: Bench, policy: Policy) -> Policy:
+def _sharpened(evaluator: Evaluator, policy: Policy) -> Policy:
     """Scale the scores so that the same noise changes as many choices in any rule."""
     trees = [rule for rule in policy.rules if rule.branches and not rule.machines]
-    samples = take_samples(bench, policy, {r.decides: (*r.inputs, *r.classes) for r in trees})
+    samples = take_samples(evaluator, policy, {r.decides: (*r.inputs, *r.classes) for r in trees})
     for rule in trees:
         if rule.decides in samples:
             policy = with_rule(policy, sharpened(rule, samples[rule.decides]))

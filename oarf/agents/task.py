@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from oarf.agents.bench import Bench
+from oarf.evaluation.evaluator import Evaluator
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
 from oarf.sim.rule import Policy
@@ -48,17 +48,17 @@ class Settings:
 
 @dataclass(frozen=True)
 class Task:
-    """``bench`` holds the shop and objective. Its purpose ``"test"`` is not for methods.
+    """``evaluator`` holds the shop and objective. Its purpose ``"test"`` is not for methods.
 
-    ``rival`` is the best textbook combination, which also takes the decisions that a method leaves
+    ``baseline`` is the best textbook combination, which also takes the decisions that are left
     open. ``starts`` are rules to begin from, such as the stored one. A method looks at ``stop``
     often, and once that is set it returns the best that it has.
     """
 
-    bench: Bench
+    evaluator: Evaluator
     settings: Settings
     decisions: tuple[Decision, ...]
-    rival: Policy
+    baseline: Policy
     starts: tuple[Policy, ...] = ()
     progress: Progress = lambda share, text: None
     stop: threading.Event = field(default_factory=threading.Event)

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from oarf.agents import statistics
-from oarf.agents.bench import Bench, Scores
-from oarf.agents.evidence import Comparison, Estimate, Evidence, LimitCheck, Simpler, Verdict
-from oarf.agents.outcomes import affordable_runs, limit_checks
 from oarf.agents.task import Learned
+from oarf.evaluation import statistics
+from oarf.evaluation.evaluator import Evaluator, Scores
+from oarf.evaluation.evidence import Comparison, Estimate, Evidence, LimitCheck, Simpler, Verdict
+from oarf.evaluation.outcomes import affordable_runs, limit_checks
 from oarf.sim.rule import Policy
 from oarf.sim.shop import Shop
 
@@ -26,17 +26,22 @@ def default_runs(shop: Shop) -> int:
 
 
 def test(
-    bench: Bench, learned: Learned, current: Policy, rival: Policy, runs: int, evidence: Evidence
+    evaluator: Evaluator,
+    learned: Learned,
+    current: Policy,
+    rival: Policy,
+    runs: int,
+    evidence: Evidence,
 ) -> Evidence:
     """Return ``evidence`` with the verdict and the figures behind it."""
-    runs = runs if bench.is_random else 1
+    runs = runs if evaluator.is_random else 1
     policies = [learned.policy, current, rival]
-    scores = bench.evaluate(policies, runs, "test")
+    scores = evaluator.evaluate(policies, runs, "test")
     objective = scores.objective
     if np.isinf(objective).any(axis=1).all():
-        bench.require_finished(policies, scores, "test")
-    saving, gain = estimator(bench, statistics.saving), estimator(bench, statistics.gain)
-    checks = [limit_checks(bench, scores, row) for row in range(3)]
+        evaluator.require_finished(policies, scores, "test")
+    saving, gain = estimator(evaluator, statistics.saving), estimator(evaluator, statistics.gain)
+    checks = [limit_checks(evaluator, scores, row) for row in range(3)]
     # 0 keeps the limits, 1 may, 2 does not, and a rule that stalls is worse still.
     levels = {"holds": 0, "undecided": 1, "fails": 2}
     doubt = [
@@ -52,7 +57,7 @@ def test(
         saved = saving(objective[row], objective[other])
         return (saved.mean if saved.low is None else saved.low) > 1e-9 * abs(objective[row].mean())
 
-    verdict: Verdict = "better" if bench.is_random else "fitted"
+    verdict: Verdict = "better" if evaluator.is_random else "fitted"
     recommended = learned.policy
     if not (beats(LEARNED, CURRENT) and beats(LEARNED, TEXTBOOK)):
         outdone = beats(TEXTBOOK, CURRENT) or beats(LEARNED, CURRENT)
@@ -64,9 +69,9 @@ def test(
     limits = checks[LEARNED]
     simpler: tuple[Simpler, ...] = ()
     if learned.unconstrained:
-        limits = _with_costs(bench, learned, scores.of(np.array([LEARNED])))
+        limits = _with_costs(evaluator, learned, scores.of(np.array([LEARNED])))
     if learned.simpler:
-        smaller = bench.evaluate(learned.simpler, few, "test").objective
+        smaller = evaluator.evaluate(learned.simpler, few, "test").objective
         simpler = tuple(
             Simpler(
                 replace(policy, name=f"learned-{policy.size}"), gain(row, objective[TEXTBOOK, :few])
@@ -79,7 +84,7 @@ def test(
         verdict=verdict,
         recommended=recommended.name,
         test_runs=runs,
-        objective=statistics.estimate(objective[LEARNED], bench.is_random),
+        objective=statistics.estimate(objective[LEARNED], evaluator.is_random),
         comparisons=tuple(
             Comparison(
                 policies[row].name,
@@ -95,22 +100,22 @@ def test(
     )
 
 
-def _with_costs(bench: Bench, learned: Learned, scores: Scores) -> tuple[LimitCheck, ...]:
+def _with_costs(evaluator: Evaluator, learned: Learned, scores: Scores) -> tuple[LimitCheck, ...]:
     """A limit costs something only if the rule that ignores the limits does not keep it."""
     free = scores
     if learned.unconstrained and learned.unconstrained != learned.policy:
-        free = bench.evaluate([learned.unconstrained], scores.objective.shape[1], "test")
+        free = evaluator.evaluate([learned.unconstrained], scores.objective.shape[1], "test")
     cost = max(float(scores.objective.mean() - free.objective.mean()), 0.0)
-    pairs = zip(limit_checks(bench, scores, 0), limit_checks(bench, free, 0), strict=True)
+    pairs = zip(limit_checks(evaluator, scores, 0), limit_checks(evaluator, free, 0), strict=True)
     return tuple(replace(kept, cost=cost * (other.verdict != "holds")) for kept, other in pairs)
 
 
 def estimator(
-    bench: Bench, figure: Callable[[np.ndarray, np.ndarray, bool], Estimate]
+    evaluator: Evaluator, figure: Callable[[np.ndarray, np.ndarray, bool], Estimate]
 ) -> Callable[[np.ndarray, np.ndarray], Estimate]:
     def estimate(rule: np.ndarray, rival: np.ndarray) -> Estimate:
-        found = figure(rule, rival, bench.is_random)
-        if not bench.shop.resample or found.low is None or found.high is None:
+        found = figure(rule, rival, evaluator.is_random)
+        if not evaluator.shop.resample or found.low is None or found.high is None:
             return found
         # Runs resampled from one history are replicates of a bootstrap. More of them tell no more
         # about the plant, so the interval is as wide as their own spread.

@@ -14,7 +14,7 @@ from oarf.sim.errors import OarfError
 from oarf.words import shell_word
 
 if TYPE_CHECKING:
-    from oarf.agents.evidence import Evidence
+    from oarf.evaluation.evidence import Evidence
     from oarf.ontologies.ontology import Ontology
     from oarf.ontologies.querying import Answer
     from oarf.reasoning.checking import Summary

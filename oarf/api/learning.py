@@ -14,8 +14,8 @@ from oarf.files import require_writable
 from oarf.sim.errors import OarfError
 
 if TYPE_CHECKING:
-    from oarf.agents.evidence import Evidence
     from oarf.agents.task import Progress
+    from oarf.evaluation.evidence import Evidence
     from oarf.sim.rule import Policy
 
 log = logging.getLogger(__name__)
@@ -58,7 +58,7 @@ class Learning(Reporting, Verifying):
         """
         from oarf.agents.learning import learn
         from oarf.agents.task import Settings
-        from oarf.agents.workers import workers_at
+        from oarf.evaluation.workers import workers_at
         from oarf.sim.naming import kind_of
         from oarf.sim.wording import policy_text
 

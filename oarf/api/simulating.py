@@ -13,8 +13,8 @@ from oarf.api.adapting import Adapting
 from oarf.sim.errors import OarfError
 
 if TYPE_CHECKING:
-    from oarf.agents.bench import Bench, Scores
-    from oarf.agents.outcomes import Outcome, Standings
+    from oarf.evaluation.evaluator import Evaluator, Scores
+    from oarf.evaluation.outcomes import Outcome, Standings
     from oarf.sim.rule import Policy
     from oarf.sim.schedule import Schedule
     from oarf.sim.shop import Shop
@@ -58,9 +58,9 @@ class Simulating(Adapting):
         By default there are up to 30 runs, or one if a schedule is wanted or nothing is random.
         ``schedule`` is a file for the first run's schedule, or True to keep it in the result.
         """
-        from oarf.agents.bench import Bench
-        from oarf.agents.outcomes import affordable_runs, outcome, raw_measures
-        from oarf.agents.settling import settling_note
+        from oarf.evaluation.evaluator import Evaluator
+        from oarf.evaluation.outcomes import affordable_runs, outcome, raw_measures
+        from oarf.evaluation.settling import settling_note
         from oarf.plant.history.loads import run_load
         from oarf.sim.simulation import Simulation
 
@@ -70,21 +70,21 @@ class Simulating(Adapting):
             )
         shop, keeps_run = self._as_given(runs), bool(schedule or observations)
         runs = _count(runs, 1 if keeps_run else affordable_runs(shop, 450_000, 30))
-        bench = Bench(shop, self.objective, seed, measures=[*raw_measures(shop).values()])
-        first = bench.worlds.get("simulate", 0)
+        evaluator = Evaluator(shop, self.objective, seed, measures=[*raw_measures(shop).values()])
+        first = evaluator.worlds.get("simulate", 0)
         if rule == NETWORK:
             from oarf.api.neural import saved_agent
 
             agent = saved_agent(self.path, shop)
-            result = outcome(bench, NETWORK, agent.evaluate(bench, runs, "simulate"))
-            run = agent.simulate(first, bench.objective, log=True)
+            result = outcome(evaluator, NETWORK, agent.evaluate(evaluator, runs, "simulate"))
+            run = agent.simulate(first, evaluator.objective, log=True)
         else:
-            policy = self._runnable(bench, rule)
-            scores = bench.evaluate([policy], runs)
-            bench.require_finished([policy], scores, "simulate")
-            result = outcome(bench, policy.name, scores)
-            run = Simulation(first, bench.objective, policy, log=True).run()
-            if note := settling_note(bench, policy):
+            policy = self._runnable(evaluator, rule)
+            scores = evaluator.evaluate([policy], runs)
+            evaluator.require_finished([policy], scores, "simulate")
+            result = outcome(evaluator, policy.name, scores)
+            run = Simulation(first, evaluator.objective, policy, log=True).run()
+            if note := settling_note(evaluator, policy):
                 log.warning(note)
         happened = run.schedule()
         result = replace(result, load=run_load(shop, happened, first.window, self._logged_period))
@@ -108,9 +108,9 @@ class Simulating(Adapting):
 
         With no ``rules``: the current one, the shop's own, and every textbook rule.
         """
-        from oarf.agents.bench import Bench
-        from oarf.agents.outcomes import affordable_runs, standings
-        from oarf.agents.workers import workers_at
+        from oarf.evaluation.evaluator import Evaluator
+        from oarf.evaluation.outcomes import affordable_runs, standings
+        from oarf.evaluation.workers import workers_at
 
         if orders is not None:
             other = type(self)(self.path, orders)
@@ -118,23 +118,25 @@ class Simulating(Adapting):
         shop, rules = self._as_given(runs), [rules] if isinstance(rules, str) else [*rules]
         runs = _count(runs, affordable_runs(shop, 1.5e6, 100, fewest=10))
         with workers_at(cluster) as workers:
-            bench = Bench(shop, self.objective, seed, workers=workers)
-            current = self._runnable(bench, None)
+            evaluator = Evaluator(shop, self.objective, seed, workers=workers)
+            current = self._runnable(evaluator, None)
             wanted = (
-                [rule for rule in rules if rule != NETWORK] if rules else self._all_rules(bench)
+                [rule for rule in rules if rule != NETWORK] if rules else self._all_rules(evaluator)
             )
-            policies = [*{p.name: p for p in (self._runnable(bench, r) for r in wanted)}.values()]
+            policies = [
+                *{p.name: p for p in (self._runnable(evaluator, r) for r in wanted)}.values()
+            ]
             names = [policy.name for policy in policies]
-            scores: Scores | None = bench.evaluate(policies, runs) if policies else None
+            scores: Scores | None = evaluator.evaluate(policies, runs) if policies else None
             if scores and (scores.objective == float("inf")).any(axis=1).all():
-                bench.require_finished(policies, scores, "simulate")
+                evaluator.require_finished(policies, scores, "simulate")
             if NETWORK in rules:
                 from oarf.api.neural import saved_agent
 
-                own = saved_agent(self.path, shop).evaluate(bench, runs, "simulate")
+                own = saved_agent(self.path, shop).evaluate(evaluator, runs, "simulate")
                 names, scores = [*names, NETWORK], scores.above(own) if scores else own
         assert scores
-        return standings(bench, names, scores, current.name)
+        return standings(evaluator, names, scores, current.name)
 
     def solve(
         self,
@@ -152,7 +154,7 @@ class Simulating(Adapting):
         With ``exact``, CP-SAT then improves on the best for up to ``seconds``.
         """
         from oarf.agents import solving
-        from oarf.agents.bench import Bench
+        from oarf.evaluation.evaluator import Evaluator
         from oarf.sim.wording import policy_text
         from oarf.verify.checker import check_schedule
 
@@ -165,12 +167,14 @@ class Simulating(Adapting):
                 f"{self.path} generates its orders, so there is no fixed list to solve. Give one "
                 "with --orders, or learn a rule."
             )
-        bench = Bench(self._as_given(None), self.objective, seed)
-        if bench.is_random:
+        evaluator = Evaluator(self._as_given(None), self.objective, seed)
+        if evaluator.is_random:
             log.warning("The shop is random, and the schedule is for what seed %d draws.", seed)
-        own = [self._runnable(bench, "learned")] if "learned" in self.rule_names else []
+        own = [self._runnable(evaluator, "learned")] if "learned" in self.rule_names else []
         started = time.perf_counter()
-        run, passes = solving.solve(bench, solving.portfolio(bench, own), _count(samples, 1))
+        run, passes = solving.solve(
+            evaluator, solving.portfolio(evaluator, own), _count(samples, 1)
+        )
         name, best, objective, bound, optimal = (
             run.policy.name,
             run.schedule(),
@@ -178,19 +182,19 @@ class Simulating(Adapting):
             None,
             False,
         )
-        limits = bench.objective.constraints
+        limits = evaluator.objective.constraints
         broken = tuple(str(one) for one in limits if one.excess(run.value(one.measure)) > 0)
         if exact:
             from oarf.agents.exact import solve_exactly
 
             found = solve_exactly(
-                bench.shop, bench.objective, seconds, bench.workers.count, seed, best
+                evaluator.shop, evaluator.objective, seconds, evaluator.workers.count, seed, best
             )
             bound, optimal = found.bound, found.status == "optimal"
             if broken or found.objective <= objective:
                 name, best, objective, broken = "CP-SAT", found.schedule, found.objective, ()
         took = time.perf_counter() - started
-        check_schedule(bench.shop, best).require()
+        check_schedule(evaluator.shop, best).require()
         self._write_schedule(schedule or False, best)
         makespan = float(best.end.max(initial=0))
         return Solved(
@@ -220,25 +224,27 @@ class Simulating(Adapting):
             replace(self.shop, resample=False) if self.shop.resample and not several else self.shop
         )
 
-    def _runnable(self, bench: Bench, rule: str | Policy | None) -> Policy:
+    def _runnable(self, evaluator: Evaluator, rule: str | Policy | None) -> Policy:
         """A rule with its parameters tuned, and the current rules for what it leaves open."""
-        from oarf.agents.rivals import tuned
+        from oarf.evaluation.baselines import tuned
         from oarf.sim.figures import figures
 
         policy = self.policy(rule) if rule is None or isinstance(rule, str) else rule
-        kinds = figures(bench.shop).decisions
+        kinds = figures(evaluator.shop).decisions
         if isinstance(rule, str) and not any(one.decides in kinds for one in policy.rules):
             question = policy.rules[0].decides.question
             raise OarfError(f"{policy.name} decides {question}, which this shop never has to.")
-        return tuned(bench, policy.over(self.current))
+        return tuned(evaluator, policy.over(self.current))
 
-    def _all_rules(self, bench: Bench) -> list[str | Policy]:
-        from oarf.agents.rivals import best_textbook, textbook_rules
+    def _all_rules(self, evaluator: Evaluator) -> list[str | Policy]:
+        from oarf.evaluation.baselines import best_textbook, textbook_rules
         from oarf.sim.figures import figures
 
-        kinds = figures(bench.shop).decisions
-        textbook = [rule.textbook for kind in kinds for rule in textbook_rules(bench.shop, kind)]
-        combined = [best_textbook(bench)] if len(kinds) > 1 else []
+        kinds = figures(evaluator.shop).decisions
+        textbook = [
+            rule.textbook for kind in kinds for rule in textbook_rules(evaluator.shop, kind)
+        ]
+        combined = [best_textbook(evaluator)] if len(kinds) > 1 else []
         return [self.current, *self.rule_names, *combined, *textbook]
 
     def _write_schedule(self, path: Path | str | bool, schedule: Schedule) -> None:

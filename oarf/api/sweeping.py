@@ -17,7 +17,7 @@ from oarf.sim.errors import OarfError
 from oarf.words import spreadsheet_safe
 
 if TYPE_CHECKING:
-    from oarf.agents.evidence import Evidence
+    from oarf.evaluation.evidence import Evidence
     from oarf.sim.rule import Policy
 
 log = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ def sweep(
     """
     from oarf.agents.learning import find_method, learn
     from oarf.agents.task import Settings
-    from oarf.agents.workers import workers_at
+    from oarf.evaluation.workers import workers_at
     from oarf.reasoning.stored.rules_file import shop_digest
 
     table, beliefs = Path(table), beliefs or {}

@@ -10,7 +10,7 @@ import click
 from oarf.cli._output import FILE, NEW_FILE
 
 if TYPE_CHECKING:
-    from oarf.agents.evidence import Estimate, LimitCheck
+    from oarf.evaluation.evidence import Estimate, LimitCheck
 
 seed_option = click.option(
     "--seed",

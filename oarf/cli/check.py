@@ -28,4 +28,9 @@ def command(shop: Path, dl: bool, as_json: bool) -> None:
     click.echo(f"A run: {summary.run}.")
     for decision in summary.decisions:
         click.echo(f"{decision.term} decides {decision.question}.")
-    print_load(summary.load)
+    with_setups = summary.load_with_setups
+    print_load(summary.load, **({"With setups": with_setups} if with_setups else {}))
+    if with_setups:
+        saving = " Above 100%, only a rule that saves setups can keep up."
+        over = max(with_setups.values()) > 1
+        click.echo(f"With setups is for orders that are taken as they come.{saving * over}")

@@ -13,7 +13,7 @@ from oarf.cli._output import json_option, print_json, print_table, shop_argument
 from oarf.words import counted
 
 if TYPE_CHECKING:
-    from oarf.agents.outcomes import Standing
+    from oarf.evaluation.outcomes import Standing
 
 
 @click.command("compare")

@@ -24,8 +24,8 @@ from oarf.cli._output import json_option, plain, print_json, print_table, shop_a
 from oarf.interrupts import INTERRUPTED, ending_at_once
 
 if TYPE_CHECKING:
-    from oarf.agents.evidence import Evidence
     from oarf.api.learning import Lesson
+    from oarf.evaluation.evidence import Evidence
 
 
 def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str]:

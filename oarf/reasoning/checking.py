@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from oarf.plant.history.loads import expected_load, length_text
 from oarf.sim.calendars import Span
 from oarf.sim.decisions import Decision
-from oarf.sim.figures import check_load, figures, order_rates
+from oarf.sim.figures import check_load, figures
+from oarf.sim.load import order_rates
 from oarf.sim.packing.floor import pack_floor
+from oarf.sim.run_length import run_length
+from oarf.sim.setups import setup_load
 from oarf.sim.shop import Shop
 from oarf.sim.world import draw
 
@@ -18,7 +21,10 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Summary:
-    """``parts`` counts what the shop has. ``load`` is expected work over capacity, by machine."""
+    """``parts`` counts what the shop has. ``load`` is expected work over capacity, by machine.
+
+    ``load_with_setups`` adds the setups that orders cause if they are taken as they come.
+    """
 
     shop: str
     time_unit: str
@@ -26,6 +32,7 @@ class Summary:
     run: str
     decisions: tuple[Decision, ...]
     load: dict[str, float]
+    load_with_setups: dict[str, float] = field(default_factory=dict)
 
 
 def summarise(shop: Shop, logged: Span | None = None) -> Summary:
@@ -56,7 +63,9 @@ def summarise(shop: Shop, logged: Span | None = None) -> Summary:
     if logged:
         run += f", logged over {length_text(logged[1] - logged[0], shop.time_unit)}"
         load = expected_load(shop, logged)
-    return Summary(shop.name, shop.time_unit, parts, run, typical.decisions, load)
+    setups = setup_load(shop, logged[1] - logged[0] if logged else typical.window)
+    with_setups = {name: load[name] + setups.get(name, 0.0) for name in load if setups}
+    return Summary(shop.name, shop.time_unit, parts, run, typical.decisions, load, with_setups)
 
 
 def _run(shop: Shop) -> str:
@@ -67,4 +76,4 @@ def _run(shop: Shop) -> str:
         return f"the {len(shop.orders):,} orders of a table" + (lasts and f", for {lasts}")
     if lasts:
         return f"{lasts}, with about {figures(shop).orders:,.0f} orders"
-    return f"{shop.orders_per_run:,} orders, of which {figures(shop).orders:,.0f} are counted"
+    return str(run_length(shop))

@@ -6,8 +6,8 @@ import math
 import re
 from dataclasses import dataclass
 
-from oarf.agents.evidence import Estimate, Evidence, LimitCheck
-from oarf.agents.statistics import CONFIDENCE
+from oarf.evaluation.evidence import Estimate, Evidence, LimitCheck
+from oarf.evaluation.statistics import CONFIDENCE
 from oarf.report.study import RIVAL, RULE, TODAY, Study, same_rules
 from oarf.report.words import percent, rule_called, sign_of
 from oarf.words import listed
@@ -43,7 +43,7 @@ def advise(study: Study, name: str | None, evidence: Evidence | None) -> Advice:
     verdict = "untested" if evidence else "unlearned" if name is None else "compared"
     tone, headline, reason = _first_look(study, verdict, gains)
     confidence = _confidence(study, study.runs, CONFIDENCE)
-    if study.has_rival and study.bench.is_random:
+    if study.has_rival and study.evaluator.is_random:
         confidence += " The textbook rule was picked in a short trial; oarf learn looks harder."
     return Advice(
         verdict, tone, headline, reason, confidence, study.rule.name, gains, study.limits(RULE)
@@ -152,7 +152,7 @@ def _against(gains: tuple[Gain, ...]) -> str:
 
 
 def _confidence(study: Study, runs: int, level: float) -> str:
-    if not study.bench.is_random:
+    if not study.evaluator.is_random:
         return (
             "Nothing in this shop is random, so these figures are exact for its orders and say "
             "nothing of other orders."

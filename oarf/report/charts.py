@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from oarf.agents.evidence import Estimate
+from oarf.evaluation.evidence import Estimate
 
 WORST_GAIN_SHOWN = -1.0  # one very bad rule must not squeeze the others into a corner
 

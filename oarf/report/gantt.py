@@ -49,9 +49,9 @@ class Gantt:
 
 def gantt(study: Study, unit: float) -> Gantt | None:
     """The axis has its ticks at round numbers of ``unit``."""
-    shop, world, schedules = study.shop, study.bench.worlds.get(PURPOSE, 0), {}
+    shop, world, schedules = study.shop, study.evaluator.worlds.get(PURPOSE, 0), {}
     for policy in (study.today, study.rule)[: 1 + study.is_change]:
-        run = Simulation(world, study.bench.objective, policy, log=True)
+        run = Simulation(world, study.evaluator.objective, policy, log=True)
         with suppress(StalledError):  # the chart then shows how far it got
             run.run()
         schedules[policy.name + " (today)" * (policy is study.today)] = run.schedule()

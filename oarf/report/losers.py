@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oarf.agents.evidence import Estimate
+from oarf.evaluation.evidence import Estimate
 from oarf.report.study import PURPOSE, Study
 from oarf.sim.classes import DefinedClass
 from oarf.sim.errors import OarfError, StalledError
@@ -73,11 +73,11 @@ class Losers:
 def who_loses(study: Study, classes: Iterable[DefinedClass]) -> Losers | None:
     """None if there is no run that both rules finish."""
     measured = [] if study.shop.market else _measurable(study, classes)
-    measures = [*study.bench.measures, *(m for one in measured for m in _measures(one))]
+    measures = [*study.evaluator.measures, *(m for one in measured for m in _measures(one))]
     samples: dict[Key, list[list[Sample]]] = defaultdict(list)
-    worlds = [study.bench.worlds.get(PURPOSE, run) for run in range(min(study.runs, MOST_RUNS))]
+    worlds = [study.evaluator.worlds.get(PURPOSE, run) for run in range(min(study.runs, MOST_RUNS))]
     pair = [
-        Simulation(worlds[0], study.bench.objective, policy, measures=measures, log=True)
+        Simulation(worlds[0], study.evaluator.objective, policy, measures=measures, log=True)
         for policy in (study.today, study.rule)
     ]
     for world in worlds:
@@ -103,7 +103,7 @@ def _group(study: Study, key: Key, rows: np.ndarray, runs: int) -> Cohort:
     """``rows`` has an entry for each run, rule and figure."""
     shares, means, longest, tardiness = map(tuple, rows.mean(axis=0).T.tolist())
     saving = study.saving(rows[:, 1, 1], rows[:, 0, 1])
-    if len(rows) < 2 and study.bench.is_random:
+    if len(rows) < 2 and study.evaluator.is_random:
         saving = Estimate(saving.mean, -np.inf, np.inf)
     return Cohort(*key, shares[0] * len(rows) / runs, means, longest, tardiness, saving)
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import jinja2
 
 import oarf
-from oarf.agents.evidence import Estimate, Evidence, Simpler
+from oarf.evaluation.evidence import Estimate, Evidence, Simpler
 from oarf.report import charts, diagram, words
 from oarf.report.advice import Advice, advise
 from oarf.report.gantt import gantt
@@ -54,7 +54,7 @@ def render(subject: Subject, study: Study) -> tuple[str, Advice]:
     policy, evidence = subject.policy, subject.evidence
     advice = advise(study, policy.name if policy else None, None if subject.stale else evidence)
     shown = policy or study.rule
-    costs, unit = study.bench.objective.costs, words.unit_for(study.shop)
+    costs, unit = study.evaluator.objective.costs, words.unit_for(study.shop)
     by_size = sorted(costs, key=lambda cost: -abs(cost.weight * study.mean(TODAY, cost.measure)))
     text = _template().render(
         subject=subject,
@@ -78,7 +78,7 @@ def render(subject: Subject, study: Study) -> tuple[str, Advice]:
 
 
 def _classes(subject: Subject, study: Study) -> list[DefinedClass]:
-    named = [m.applies_to for m in study.bench.objective.measures if m.applies_to]
+    named = [m.applies_to for m in study.evaluator.objective.measures if m.applies_to]
     named += [one for rule in study.rule.rules for one in rule.classes]
     schemas = subject.derivation.schemas if subject.derivation else ()
     return [*named, *(one for schema in schemas for one in schema.classes)]

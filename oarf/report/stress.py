@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oarf.agents.bench import Bench, Scores, Worlds
-from oarf.agents.evidence import Estimate
-from oarf.agents.outcomes import limit_checks
+from oarf.evaluation.evaluator import Evaluator, Scores, Worlds
+from oarf.evaluation.evidence import Estimate
+from oarf.evaluation.outcomes import limit_checks
 from oarf.report.study import PURPOSE, RIVAL, RULE, TODAY, Study
 from oarf.sim.distributions import FAMILIES, constant
 from oarf.sim.events import Surge
@@ -50,7 +50,7 @@ class _Misjudged(Worlds):
 def stress(study: Study, shifted: Mapping[str, Objective]) -> list[Trial]:
     """``shifted`` names objectives that weigh the same measures differently."""
     return [
-        _trial("as modelled", study, study.bench, study.scores),
+        _trial("as modelled", study, study.evaluator, study.scores),
         *_loads(study),
         _misjudged(study),
         *(_reweighed(name, study, objective) for name, objective in shifted.items()),
@@ -61,12 +61,13 @@ def has_arrivals(shop: Shop) -> bool:
     return shop.orders is None or bool(np.ptp(np.maximum(shop.orders.release, 0)))
 
 
-def _trial(name: str, study: Study, bench: Bench, scores: Scores) -> Trial:
+def _trial(name: str, study: Study, evaluator: Evaluator, scores: Scores) -> Trial:
     today, rival = (
-        study.gain(scores.objective[RULE], scores.objective[row], bench) for row in (TODAY, RIVAL)
+        study.gain(scores.objective[RULE], scores.objective[row], evaluator)
+        for row in (TODAY, RIVAL)
     )
     broken = (
-        c.name or c.statement for c in limit_checks(bench, scores, RULE) if c.verdict == "fails"
+        c.name or c.statement for c in limit_checks(evaluator, scores, RULE) if c.verdict == "fails"
     )
     return Trial(name, today, rival, tuple(broken))
 
@@ -75,32 +76,38 @@ def _loads(study: Study) -> Iterator[Trial]:
     shop, busiest = study.shop, max(figures(study.shop).load.values(), default=0)
     for factor in (1 - LOAD_CHANGE, 1 + LOAD_CHANGE) if has_arrivals(shop) else ():
         surge = Surge("other load", constant(FOREVER), factor, at=constant(0))
-        bench = Bench(
-            replace(shop, events=(*shop.events, surge)), study.bench.objective, study.bench.seed
+        evaluator = Evaluator(
+            replace(shop, events=(*shop.events, surge)),
+            study.evaluator.objective,
+            study.evaluator.seed,
         )
         what = "demand" if shop.market else "load"
         name = f"{LOAD_CHANGE:.0%} {'more' if factor > 1 else 'less'} {what}"
-        trial = _trial(name, study, bench, bench.evaluate(study.policies, study.runs, PURPOSE))
+        trial = _trial(
+            name, study, evaluator, evaluator.evaluate(study.policies, study.runs, PURPOSE)
+        )
         if busiest < 1 <= busiest * factor:
             trial = replace(trial, remark="more work than the busiest machine can do")
         yield trial
 
 
 def _misjudged(study: Study) -> Trial:
-    bench = Bench(study.shop, study.bench.objective, study.bench.seed)
-    runs = study.runs if bench.is_random else FEWEST_RUNS
-    bench.worlds, bench.is_random = _Misjudged(study.shop, bench.seed), True
+    evaluator = Evaluator(study.shop, study.evaluator.objective, study.evaluator.seed)
+    runs = study.runs if evaluator.is_random else FEWEST_RUNS
+    evaluator.worlds, evaluator.is_random = _Misjudged(study.shop, evaluator.seed), True
     name = f"durations misjudged by {MISJUDGED_BY:.0%}"
-    return _trial(name, study, bench, bench.evaluate(study.policies, runs, PURPOSE))
+    return _trial(name, study, evaluator, evaluator.evaluate(study.policies, runs, PURPOSE))
 
 
 def _reweighed(name: str, study: Study, objective: Objective) -> Trial:
-    bench = Bench(study.shop, objective, study.bench.seed)
-    if set(bench.measures) <= set(study.bench.measures):
-        values = study.scores.values[..., [study.bench.measures.index(m) for m in bench.measures]]
-        total = np.where(np.isinf(study.scores.objective), np.inf, values @ bench.weights)
+    evaluator = Evaluator(study.shop, objective, study.evaluator.seed)
+    if set(evaluator.measures) <= set(study.evaluator.measures):
+        values = study.scores.values[
+            ..., [study.evaluator.measures.index(m) for m in evaluator.measures]
+        ]
+        total = np.where(np.isinf(study.scores.objective), np.inf, values @ evaluator.weights)
         scores = replace(study.scores, objective=total, values=values)
     else:
-        scores = bench.evaluate(study.policies, study.runs, PURPOSE)
+        scores = evaluator.evaluate(study.policies, study.runs, PURPOSE)
     # The runs are those of the shop as modelled, so they say nothing new of the limits.
-    return replace(_trial(name, study, bench, scores), broken=())
+    return replace(_trial(name, study, evaluator, scores), broken=())

@@ -8,13 +8,13 @@ from functools import cached_property
 
 import numpy as np
 
-from oarf.agents import statistics
-from oarf.agents.bench import Bench, Scores
-from oarf.agents.evidence import Estimate, LimitCheck
 from oarf.agents.learning import halves
-from oarf.agents.outcomes import limit_checks
-from oarf.agents.rivals import best_textbook, combination, tuned
 from oarf.agents.testing import estimator
+from oarf.evaluation import statistics
+from oarf.evaluation.baselines import best_textbook, combination, tuned
+from oarf.evaluation.evaluator import Evaluator, Scores
+from oarf.evaluation.evidence import Estimate, LimitCheck
+from oarf.evaluation.outcomes import limit_checks
 from oarf.sim.decisions import Decision
 from oarf.sim.figures import figures
 from oarf.sim.objective import Measure, Objective
@@ -47,7 +47,7 @@ class Study:
     """``rule`` is what the page examines, ``today`` what it would replace, and ``rival`` the best
     textbook rule. Two of them may be the same."""
 
-    bench: Bench
+    evaluator: Evaluator
     runs: int
     rule: Policy
     today: Policy
@@ -55,7 +55,7 @@ class Study:
 
     @property
     def shop(self) -> Shop:
-        return self.bench.shop
+        return self.evaluator.shop
 
     @property
     def policies(self) -> list[Policy]:
@@ -71,35 +71,37 @@ class Study:
 
     @cached_property
     def scores(self) -> Scores:
-        scores = self.bench.evaluate(self.policies, self.runs, PURPOSE)
+        scores = self.evaluator.evaluate(self.policies, self.runs, PURPOSE)
         if np.isinf(scores.objective).any(axis=1).all():
-            self.bench.require_finished(self.policies, scores, PURPOSE)
+            self.evaluator.require_finished(self.policies, scores, PURPOSE)
         return scores
 
-    def gain(self, rule: np.ndarray, other: np.ndarray, bench: Bench | None = None) -> Estimate:
+    def gain(
+        self, rule: np.ndarray, other: np.ndarray, evaluator: Evaluator | None = None
+    ) -> Estimate:
         """Infinite if one of the two stalls."""
         if not np.isfinite([rule, other]).all():
             return statistics.saving(rule, other)
-        return estimator(bench or self.bench, statistics.gain)(rule, other)
+        return estimator(evaluator or self.evaluator, statistics.gain)(rule, other)
 
     def saving(self, rule: np.ndarray, other: np.ndarray) -> Estimate:
-        return estimator(self.bench, statistics.saving)(rule, other)
+        return estimator(self.evaluator, statistics.saving)(rule, other)
 
     def gain_over(self, row: int) -> Estimate:
         return self.gain(self.scores.objective[RULE], self.scores.objective[row])
 
     def limits(self, row: int) -> tuple[LimitCheck, ...]:
-        return limit_checks(self.bench, self.scores, row)
+        return limit_checks(self.evaluator, self.scores, row)
 
     def mean(self, row: int, measure: Measure) -> float:
         if np.isinf(self.scores.objective[row]).any():
             return np.nan
-        return float(self.scores.values[row, :, self.bench.measures.index(measure)].mean())
+        return float(self.scores.values[row, :, self.evaluator.measures.index(measure)].mean())
 
     def standings(self, also: Sequence[Policy] = ()) -> list[Entry]:
         """The three rules, those of ``also`` and the well-known ones, best first."""
         others = [*also, *_well_known(self.shop, self.today)]
-        more = self.bench.evaluate(others, self.runs, PURPOSE)
+        more = self.evaluator.evaluate(others, self.runs, PURPOSE)
         entries = [
             (self.today, "today", self.scores, TODAY),
             (self.rival, "best textbook rule", self.scores, RIVAL),
@@ -111,10 +113,10 @@ class Study:
             standing = Entry(
                 policy.name,
                 role,
-                statistics.estimate(scores.objective[row], self.bench.is_random),
+                statistics.estimate(scores.objective[row], self.evaluator.is_random),
                 self.gain(scores.objective[row], self.scores.objective[TODAY]),
                 tuple(scores.values[row].mean(axis=0).tolist()),
-                limit_checks(self.bench, scores, row),
+                limit_checks(self.evaluator, scores, row),
             )
             first = found.setdefault(_meaning(policy), standing)
             if role and first is not standing:
@@ -135,13 +137,13 @@ def study_of(
 ) -> Study:
     """With no ``rival``, a short trial finds one; with no ``rule``, that is examined."""
     earlier, unseen = halves(shop)
-    tuning = Bench(earlier, objective, seed)
+    tuning = Evaluator(earlier, objective, seed)
     today, rival = tuned(tuning, today), rival or best_textbook(tuning, hurried=True)
-    bench = Bench(unseen, objective, seed, measures=everyday_measures(shop))
-    affordable = (QUICK_STEPS_A_RULE if quick else STEPS_A_RULE) / (bench.steps_a_run + 3000)
+    evaluator = Evaluator(unseen, objective, seed, measures=everyday_measures(shop))
+    affordable = (QUICK_STEPS_A_RULE if quick else STEPS_A_RULE) / (evaluator.steps_per_run + 3000)
     runs = runs or int(np.clip(affordable, FEWEST_RUNS, MOST_RUNS))
     rule = tuned(tuning, rule.over(today)) if rule else rival
-    return Study(bench, runs if bench.is_random else 1, rule, today, rival)
+    return Study(evaluator, runs if evaluator.is_random else 1, rule, today, rival)
 
 
 def same_rules(one: Policy, other: Policy) -> bool:

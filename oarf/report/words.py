@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from oarf.agents.evidence import Estimate
+from oarf.evaluation.evidence import Estimate
 from oarf.sim.figures import figures
 from oarf.sim.objective import MEASURABLE, Measure
 from oarf.sim.properties import PROPERTIES

@@ -16,13 +16,13 @@ Work = dict[tuple[str, ...], np.ndarray]
 
 
 class Visit(NamedTuple):
-    """A step that each order of a product takes ``count`` times on average.
+    """A step that each order of a product takes so many ``times`` on average.
 
     ``takes`` is its mean duration at each machine or group that can do it, and ``variability`` the
     squared coefficient of variation of that duration.
     """
 
-    count: float
+    times: float
     takes: dict[str, float]
     variability: float
     needs: str
@@ -65,7 +65,7 @@ def visits(shop: Shop, product: Product) -> Iterator[Visit]:
 def visit_rates(shop: Shop) -> list[tuple[float, Visit]]:
     """Every step of every product, with how often it comes up in a unit of time."""
     return [
-        (rate * visit.count, visit)
+        (rate * visit.times, visit)
         for name, rate in order_rates(shop).items()
         for visit in visits(shop, shop.product[name])
     ]
@@ -73,7 +73,7 @@ def visit_rates(shop: Shop) -> list[tuple[float, Visit]]:
 
 def product_work(shop: Shop, product: Product) -> float:
     return sum(
-        one.count * sum(one.takes.values()) / len(one.takes) for one in visits(shop, product)
+        one.times * sum(one.takes.values()) / len(one.takes) for one in visits(shop, product)
     )
 
 

@@ -5,11 +5,11 @@ import pytest
 
 from benchmarks import claims
 from oarf.agents import testing
-from oarf.agents.bench import Bench
-from oarf.agents.evidence import Evidence
 from oarf.agents.learning import learn
 from oarf.agents.task import Learned, Settings
-from oarf.agents.workers import threads
+from oarf.evaluation.evaluator import Evaluator
+from oarf.evaluation.evidence import Evidence
+from oarf.evaluation.workers import threads
 from oarf.sim.distributions import parse_distribution as recipe
 from oarf.sim.errors import OarfError
 from oarf.sim.objective import Constraint, Cost, Measure, Objective
@@ -53,7 +53,7 @@ def test_a_gain_is_claimed_no_more_often_than_the_confidence_allows():
     shop, blank = one_machine(orders=60), Evidence("untested", "", "search", 0, 0)
     verdicts = [
         testing.test(
-            Bench(shop, FLOW_TIME, seed), Learned(textbook("HW"), 0), FIFO, FIFO, 12, blank
+            Evaluator(shop, FLOW_TIME, seed), Learned(textbook("HW"), 0), FIFO, FIFO, 12, blank
         ).verdict
         for seed in range(200)
     ]
@@ -105,9 +105,9 @@ def test_a_start_with_many_branches_leads_to_a_rule_of_at_most_four(short_races)
 
 def test_a_limit_that_binds_is_kept_and_has_a_cost():
     shop, longest = one_machine(), Measure("FlowTime", "Maximum")
-    bench = Bench(shop, FLOW_TIME, 9, measures=[longest])
+    evaluator = Evaluator(shop, FLOW_TIME, 9, measures=[longest])
     fifo, spt = np.quantile(
-        bench.values(bench.evaluate([FIFO, textbook("SPT")], 300), longest), 0.9, 1
+        evaluator.values(evaluator.evaluate([FIFO, textbook("SPT")], 300), longest), 0.9, 1
     )
     limit = Constraint(longest, "at most", fifo + 0.4 * (spt - fifo), name="promise")
     objective = replace(FLOW_TIME, constraints=(limit,))

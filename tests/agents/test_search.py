@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oarf.agents.bench import Bench
 from oarf.agents.search import refine, shapes
 from oarf.agents.search.drafts import MOST_INPUTS, Drafts
 from oarf.agents.search.pruning import pruned, rounded
 from oarf.agents.search.sample import take_samples
 from oarf.agents.task import Settings, Task
+from oarf.evaluation.evaluator import Evaluator
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.objective import Cost, Measure, Objective
@@ -34,19 +34,21 @@ def tree(x):
 
 
 @pytest.fixture(scope="module")
-def bench():
-    return Bench(job_shop(), FLOW_TIME)
+def evaluator():
+    return Evaluator(job_shop(), FLOW_TIME)
 
 
 @pytest.fixture(scope="module")
-def sample(bench):
-    return take_samples(bench, textbook("WSPT"), {Decision.SEQUENCING: INPUTS})[Decision.SEQUENCING]
+def sample(evaluator):
+    return take_samples(evaluator, textbook("WSPT"), {Decision.SEQUENCING: INPUTS})[
+        Decision.SEQUENCING
+    ]
 
 
 @given(st.lists(st.floats(-9, 9), min_size=10, max_size=10))
-def test_a_policy_comes_back_from_the_kernels_numbers(bench, x):
+def test_a_policy_comes_back_from_the_kernels_numbers(evaluator, x):
     frame = tree(list(range(10)))
-    program, numbers = bench.program(frame), bench.program(tree(x)).numbers
+    program, numbers = evaluator.program(frame), evaluator.program(tree(x)).numbers
     assert shapes.with_numbers(frame, program, numbers) == tree(x)
     of_weights, _ = shapes.places(frame.rules[0], program)
     assert numbers[of_weights].tolist() == shapes.weights(tree(x).rules[0]).tolist()
@@ -71,10 +73,12 @@ def test_pruning_keeps_a_term_so_strong_that_none_of_its_choices_is_close(sample
     assert pruned(linear(1, -1000, 0.3), sample, 1).inputs == (INPUTS[1],)
 
 
-def test_linked_properties_do_not_crowd_out_the_usual_inputs(bench):
+def test_linked_properties_do_not_crowd_out_the_usual_inputs(evaluator):
     linked = [name for name, one in PROPERTIES.items() if one.of == "order" and one.unit == "time"]
     linked = [name for name in linked if name not in ("Duration", "SetupTimeNeeded")]
-    ranked = Bench(bench.shop, replace(FLOW_TIME, priorities=tuple((name, 1) for name in linked)))
+    ranked = Evaluator(
+        evaluator.shop, replace(FLOW_TIME, priorities=tuple((name, 1) for name in linked))
+    )
     rival = textbook("SPT")
     drafts = Drafts(Task(ranked, Settings(), (Decision.SEQUENCING,), rival))
     (copy,) = drafts.copies(take_samples(ranked, rival, drafts.columns(rival))).values()
@@ -94,6 +98,6 @@ def test_a_rule_is_round_if_its_coefficients_have_two_digits():
 def test_refining_finds_smiths_ratio():
     objective = Objective((Cost(Measure("FlowTime", weighted_by="OrderWeight")),))
     start = Policy("", (Rule(branches=(Branch((Term(1, INPUTS[0]), Term(0.3, INPUTS[1]))),)),))
-    (rule,) = refine(Bench(one_machine(), objective), start, 15_000).rules
+    (rule,) = refine(Evaluator(one_machine(), objective), start, 15_000).rules
     duration, weight = (term.coefficient for term in rule.branches[0].terms)
     assert weight / duration == pytest.approx(-1, abs=0.25)

@@ -3,7 +3,7 @@ import csv
 import numpy as np
 import pytest
 
-from oarf.agents.bench import Bench
+from oarf.evaluation.evaluator import Evaluator
 from oarf.plant.importers.instances import read_instance
 from oarf.sim.objective import Cost, Measure, Objective
 from oarf.sim.textbook import textbook
@@ -15,8 +15,8 @@ def test_spt_and_mwkr_give_the_published_gaps_on_taillards_instances(shared):
     folder, gaps = shared / "data/jobshop", []
     for row in csv.reader((folder / "bounds.csv").read_text().splitlines()):
         if row[0].startswith("ta"):
-            bench = Bench(read_instance(folder / f"{row[0]}.txt"), MAKESPAN)
-            makespans = bench.evaluate([textbook("SPT"), textbook("MWKR")], 1).objective[:, 0]
+            evaluator = Evaluator(read_instance(folder / f"{row[0]}.txt"), MAKESPAN)
+            makespans = evaluator.evaluate([textbook("SPT"), textbook("MWKR")], 1).objective[:, 0]
             gaps.append(makespans / float(row[-1]) - 1)
     assert len(gaps) == 80
     assert np.mean(gaps, axis=0) == pytest.approx([0.275, 0.196], abs=0.004)

@@ -5,11 +5,11 @@ from functools import cache
 
 import numpy as np
 
-from oarf.agents.bench import Bench
 from oarf.agents.neural.method import Course
 from oarf.agents.neural.scorer import Scorer, shapes
 from oarf.agents.task import Settings, Task
-from oarf.agents.workers import threads
+from oarf.evaluation.evaluator import Evaluator
+from oarf.evaluation.workers import threads
 from oarf.ontologies.examples import EXAMPLES
 from oarf.ontologies.reading import read
 from oarf.reasoning.floor import read_shop
@@ -43,13 +43,13 @@ def example(name, **changes):
     return replace(read_shop(ontology), **changes)
 
 
-def bench_of(shop, objective=FLOW_TIME):
-    return Bench(shop, objective, workers=threads(1))
+def evaluator_of(shop, objective=FLOW_TIME):
+    return Evaluator(shop, objective, workers=threads(1))
 
 
-def task_of(bench, method="dqn", rival=FIFO, machines=(), inputs=(), **options):
+def task_of(evaluator, method="dqn", rival=FIFO, machines=(), inputs=(), **options):
     settings = Settings(method, machines=machines, inputs=inputs, options=options)
-    return Task(bench, settings, figures(bench.shop).decisions, rival)
+    return Task(evaluator, settings, figures(evaluator.shop).decisions, rival)
 
 
 def trained(*arguments, **options):

@@ -18,7 +18,7 @@ from oarf.sim.objective import Constraint, Cost, Measure, Objective
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import Input
 from oarf.sim.textbook import textbook
-from tests.neural.shops import FIFO, FLOW_TIME, batch_shop, bench_of, example, linear_scorer
+from tests.neural.shops import FIFO, FLOW_TIME, batch_shop, evaluator_of, example, linear_scorer
 
 SEQUENCING = Decision.SEQUENCING
 ASK = Ask((Input("Duration"), Input("FlowTime")))
@@ -31,9 +31,9 @@ def candidates_of(queues):
 
 
 def environment_of(form, shop=None, objective=FLOW_TIME):
-    bench = bench_of(shop or batch_shop(3, "2"), objective)
+    evaluator = evaluator_of(shop or batch_shop(3, "2"), objective)
     return Environment(
-        bench, Agent(FIFO), SEQUENCING, ASK, reward_for(bench, SEQUENCING, form, FIFO)
+        evaluator, Agent(FIFO), SEQUENCING, ASK, reward_for(evaluator, SEQUENCING, form, FIFO)
     )
 
 
@@ -72,12 +72,12 @@ def test_numpy_scores_as_torch_does_whatever_else_is_in_the_batch(queues, compar
     ids=["long queue", "job shop"],
 )
 def test_a_network_for_shortest_first_scores_exactly_as_spt(shop):
-    bench, agent = bench_of(shop), Agent(FIFO, {SEQUENCING: linear_scorer(Duration=-1)})
+    evaluator, agent = evaluator_of(shop), Agent(FIFO, {SEQUENCING: linear_scorer(Duration=-1)})
 
-    expected = bench.evaluate([textbook("SPT")], 3).objective
+    expected = evaluator.evaluate([textbook("SPT")], 3).objective
 
-    assert agent.evaluate(bench, 3).objective == pytest.approx(expected)
-    assert agent.simulate(bench.worlds.get("simulate", 2), FLOW_TIME).cost() == pytest.approx(
+    assert agent.evaluate(evaluator, 3).objective == pytest.approx(expected)
+    assert agent.simulate(evaluator.worlds.get("simulate", 2), FLOW_TIME).cost() == pytest.approx(
         expected[0, 2]
     )
 
@@ -138,7 +138,7 @@ def test_empty_slots_are_masked_and_a_long_queue_is_sampled():
 def test_only_a_maximum_has_a_surrogate_and_that_accrues():
     worst = Objective((Cost(Measure("Lateness", "Maximum")),))
 
-    reward = reward_for(bench_of(batch_shop(), worst), SEQUENCING, "surrogate", FIFO)
+    reward = reward_for(evaluator_of(batch_shop(), worst), SEQUENCING, "surrogate", FIFO)
 
     assert "surrogate" not in forms_of(FLOW_TIME, SEQUENCING)
     assert forms_of(worst, SEQUENCING)[0] == "surrogate"
@@ -150,7 +150,7 @@ def test_a_price_rises_while_its_limit_is_broken_and_never_falls_below_nothing()
         Constraint(Measure("FlowTime"), "at most", 10),
         Constraint(Measure("Utilisation"), "at least", 0.5),
     )
-    bench = bench_of(batch_shop(), replace(FLOW_TIME, constraints=limits))
+    evaluator = evaluator_of(batch_shop(), replace(FLOW_TIME, constraints=limits))
 
     # The first is passed by 10%: 0.5 × 4 × 0.1 = 0.2. The second holds.
-    assert repriced(np.zeros(2), bench, np.array([[1, -0.4]])) == pytest.approx([0.2, 0])
+    assert repriced(np.zeros(2), evaluator, np.array([[1, -0.4]])) == pytest.approx([0.2, 0])

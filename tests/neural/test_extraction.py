@@ -12,7 +12,7 @@ from oarf.sim.decisions import Decision
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import TRANSFORMS, Input, Membership
 from oarf.sim.textbook import textbook
-from tests.neural.shops import FIFO, batch_shop, bench_of, linear_scorer
+from tests.neural.shops import FIFO, batch_shop, evaluator_of, linear_scorer
 
 SEQUENCING = Decision.SEQUENCING
 APPLIED = {
@@ -70,13 +70,13 @@ def test_branches_on_the_raw_property_sort_candidates_as_the_tree_does(transform
 @pytest.fixture(scope="module")
 def extraction():
     teacher = Agent(FIFO, {SEQUENCING: linear_scorer(Duration=-1, FlowTime=0)})
-    return Extraction(bench_of(batch_shop()), teacher, SEQUENCING)
+    return Extraction(evaluator_of(batch_shop()), teacher, SEQUENCING)
 
 
 def test_the_tree_of_a_network_for_shortest_first_is_optimal_too(extraction):
     tree = smallest_good(extraction.trees(leaves=3, purities=(1.0,), rounds=1))
 
-    scores = extraction.bench.evaluate(
+    scores = extraction.evaluator.evaluate(
         [extraction.agent.following(tree.rule).policy, textbook("SPT")], 20
     )
 

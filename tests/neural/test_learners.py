@@ -5,29 +5,29 @@ import pytest
 
 from oarf.agents.neural import LEARNERS
 from oarf.agents.neural.q_learning import lambda_returns
-from oarf.agents.statistics import gain
+from oarf.evaluation.statistics import gain
 from oarf.sim.decisions import Decision
 from oarf.sim.objective import Constraint, Cost, Measure, Objective
 from oarf.sim.textbook import textbook
-from tests.neural.shops import FIFO, FLOW_TIME, batch_shop, bench_of, example, trained
+from tests.neural.shops import FIFO, FLOW_TIME, batch_shop, evaluator_of, example, trained
 
 WEIGHTED_TARDINESS = Objective((Cost(Measure("Tardiness", weighted_by="OrderWeight")),))
 
 
 @pytest.fixture(scope="module")
 def job_shop():
-    return bench_of(example("job-shop", orders_per_run=250), WEIGHTED_TARDINESS)
+    return evaluator_of(example("job-shop", orders_per_run=250), WEIGHTED_TARDINESS)
 
 
 @pytest.mark.parametrize("method", LEARNERS)
 def test_a_learner_finds_shortest_first_on_one_machine(method):
-    bench = bench_of(batch_shop())
-    durations = [bench.worlds.get("test", run).orders.actual for run in range(20)]
+    evaluator = evaluator_of(batch_shop())
+    durations = [evaluator.worlds.get("test", run).orders.actual for run in range(20)]
     least = [np.sort(one).cumsum().mean() for one in durations]
 
-    agent = trained(bench, method, steps=8000).agent
+    agent = trained(evaluator, method, steps=8000).agent
 
-    assert agent.evaluate(bench, 20, "test").objective[0] == pytest.approx(least)
+    assert agent.evaluate(evaluator, 20, "test").objective[0] == pytest.approx(least)
 
 
 @pytest.mark.parametrize("method", LEARNERS)
@@ -45,27 +45,27 @@ def test_a_learner_clearly_beats_fifo_on_the_job_shop(method, job_shop):
 def test_a_limit_is_kept_at_the_objectives_cost():
     # The objective asks for long flow times, which longest first gives. The limit lies a third of
     # the way from shortest first to longest first.
-    free = bench_of(batch_shop(), Objective((Cost(Measure("FlowTime"), -1),)))
+    free = evaluator_of(batch_shop(), Objective((Cost(Measure("FlowTime"), -1),)))
     low, high = -free.evaluate([textbook("SPT"), textbook("LPT")], 50).objective.mean(axis=1)
     limit = Constraint(Measure("FlowTime"), "at most", low + (high - low) / 3)
-    bench = bench_of(free.shop, replace(free.objective, constraints=(limit,)))
+    evaluator = evaluator_of(free.shop, replace(free.objective, constraints=(limit,)))
 
-    course = trained(bench, steps=20_000)
+    course = trained(evaluator, steps=20_000)
 
     assert course.checkpoints[Decision.SEQUENCING].arrays["prices"][0] > 0
-    assert course.agent.evaluate(bench, 50).excess.mean() < 0
+    assert course.agent.evaluate(evaluator, 50).excess.mean() < 0
 
 
 def test_production_is_learned_from_its_own_training_reward():
     # Profit pays for baking, but the belief for this decision charges far more for stock.
     profit, stock = Cost(Measure("Profit", "Total"), -1), Cost(Measure("Stock", "Total"), 100)
     objective = Objective((profit,), training=((Decision.PRODUCTION, stock),))
-    bench, rival = bench_of(example("bakery-a"), objective), textbook("StockThreshold")
+    evaluator, rival = evaluator_of(example("bakery-a"), objective), textbook("StockThreshold")
     fixed = ("Sequencing=FIFO", "Release=ReleaseFIFO")
 
-    agent = trained(bench, rival=rival, steps=8000, learners=fixed).agent
+    agent = trained(evaluator, rival=rival, steps=8000, learners=fixed).agent
 
-    stocks = bench_of(bench.shop, Objective((stock,)))
+    stocks = evaluator_of(evaluator.shop, Objective((stock,)))
     assert (
         agent.evaluate(stocks, 8).objective.mean()
         < stocks.evaluate([rival], 8).objective.mean() / 5
@@ -73,10 +73,10 @@ def test_production_is_learned_from_its_own_training_reward():
 
 
 def test_two_learners_and_a_fixed_rule_share_a_shop():
-    bench = bench_of(example("work-areas", horizon=400), FLOW_TIME)
+    evaluator = evaluator_of(example("work-areas", horizon=400), FLOW_TIME)
     learners = ("routing=ppo", "Release=ReleaseLIFO", "Transport=NearestVehicle", "Sequencing=LPT")
 
-    course = trained(bench, machines=("M1", "groupB"), learners=learners, steps=2)
+    course = trained(evaluator, machines=("M1", "groupB"), learners=learners, steps=2)
 
     plans = {kind: one.plan for kind, one in course.checkpoints.items()}
     assert [(kind, one.method, one.ask.machines) for kind, one in plans.items()] == [
@@ -91,9 +91,9 @@ def test_two_learners_and_a_fixed_rule_share_a_shop():
 
 
 def test_the_lower_learner_picks_the_car_before_the_upper_learns_the_task():
-    bench = bench_of(example("car-shop"), Objective((Cost(Measure("Makespan")),)))
+    evaluator = evaluator_of(example("car-shop"), Objective((Cost(Measure("Makespan")),)))
 
-    course = trained(bench, learners=("Assignment=ppo",), steps=2)
+    course = trained(evaluator, learners=("Assignment=ppo",), steps=2)
 
     assert [*course.agent.scorers] == [Decision.ASSIGNMENT, Decision.SEQUENCING]
 

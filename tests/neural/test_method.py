@@ -16,7 +16,7 @@ from oarf.api.neural import network_path, saved_agent
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
 from oarf.sim.textbook import textbook
-from tests.neural.shops import batch_shop, bench_of, example, task_of, trained
+from tests.neural.shops import batch_shop, evaluator_of, example, task_of, trained
 
 ROOT = Path(__file__).parents[2]
 FIXTURE = ROOT / "tests/fixtures/format-1/shop.network.npz"
@@ -24,18 +24,18 @@ SEQUENCING = Decision.SEQUENCING
 
 
 @pytest.fixture(scope="module")
-def bench():
-    return bench_of(batch_shop())
+def evaluator():
+    return evaluator_of(batch_shop())
 
 
-def test_a_trial_is_recorded_and_its_winner_becomes_a_refined_rule(bench, monkeypatch):
+def test_a_trial_is_recorded_and_its_winner_becomes_a_refined_rule(evaluator, monkeypatch):
     monkeypatch.setattr("oarf.agents.neural.method.LOOKS_TO_REFINE", 24)
     monkeypatch.setattr("oarf.agents.neural.method.ROUNDS", 1)
 
-    learned = neural.load()(task_of(bench, steps=8000, trial=True, refine=True, leaves=8))
+    learned = neural.load()(task_of(evaluator, steps=8000, trial=True, refine=True, leaves=8))
 
     names, objectives = zip(*learned.trials, strict=True)
-    facts, scores = dict(learned.facts), bench.evaluate([learned.policy, textbook("SPT")], 20)
+    facts, scores = dict(learned.facts), evaluator.evaluate([learned.policy, textbook("SPT")], 20)
     assert {name.split(", ")[1] for name in names} == {
         "shaped reward",
         "accruing reward",
@@ -49,29 +49,32 @@ def test_a_trial_is_recorded_and_its_winner_becomes_a_refined_rule(bench, monkey
 
 
 @pytest.mark.parametrize("method", ["dueling-dqn", "ppo"])
-def test_a_checkpoint_repeats_loads_and_resumes(method, bench, tmp_path):
+def test_a_checkpoint_repeats_loads_and_resumes(method, evaluator, tmp_path):
     path, twin = tmp_path / "shop.network.npz", tmp_path / "twin.npz"
-    first = trained(bench, method, steps=4096, network=path)
-    trained(bench, method, steps=4096, network=twin)
-    agent, before = saved_agent(tmp_path / "shop.ttl", bench.shop), first.checkpoints[SEQUENCING]
+    first = trained(evaluator, method, steps=4096, network=path)
+    trained(evaluator, method, steps=4096, network=twin)
+    agent, before = (
+        saved_agent(tmp_path / "shop.ttl", evaluator.shop),
+        first.checkpoints[SEQUENCING],
+    )
     assert path.read_bytes() == twin.read_bytes()
     assert (
-        agent.evaluate(bench, 5).objective.tolist()
-        == first.agent.evaluate(bench, 5).objective.tolist()
+        agent.evaluate(evaluator, 5).objective.tolist()
+        == first.agent.evaluate(evaluator, 5).objective.tolist()
     )
 
-    trained(bench, method, steps=4096, network=path, resume=True)
+    trained(evaluator, method, steps=4096, network=path, resume=True)
 
     after = saving.load(path)[1][SEQUENCING]
     assert (before.steps, after.steps) == (4096, 8192)
     assert after.curve[: len(before.curve)] == before.curve
     assert after.arrays["moments/0/step"] == 2 * before.arrays["moments/0/step"]
     with pytest.raises(OarfError, match=f"holds a {method} learner"):
-        trained(bench, "trpo", network=path, resume=True)
+        trained(evaluator, "trpo", network=path, resume=True)
 
 
-def test_stopping_keeps_a_rule_and_says_how_to_go_on(bench):
-    task = task_of(bench, steps=10**9)
+def test_stopping_keeps_a_rule_and_says_how_to_go_on(evaluator):
+    task = task_of(evaluator, steps=10**9)
     task.stop.set()
 
     learned = neural.load()(task)
@@ -121,11 +124,11 @@ def rewritten(path, header=lambda header: header, **changes):
         (lambda path: None, "Train a network"),
     ],
 )
-def test_a_bad_network_file_is_refused_and_nothing_in_it_runs(spoil, message, bench, tmp_path):
+def test_a_bad_network_file_is_refused_and_nothing_in_it_runs(spoil, message, evaluator, tmp_path):
     spoil(network_path(tmp_path / "shop.ttl"))
 
     with pytest.raises(OarfError, match=message):
-        saved_agent(tmp_path / "shop.ttl", bench.shop)
+        saved_agent(tmp_path / "shop.ttl", evaluator.shop)
     assert not (tmp_path / "ran").exists()
 
 
@@ -155,21 +158,21 @@ def test_a_network_for_a_machine_that_is_gone_is_refused(tmp_path):
         ({"learners": ("Sequencing=SPT",)}, "nothing to learn"),
     ],
 )
-def test_a_bad_option_is_refused_by_name(options, message, bench):
+def test_a_bad_option_is_refused_by_name(options, message, evaluator):
     with pytest.raises(OarfError, match=message):
-        trained(bench, **options)
+        trained(evaluator, **options)
 
 
-def test_a_count_of_runs_gives_the_same_budget_as_the_seconds_that_recorded_it(bench):
-    by_time = Course(task := task_of(bench))
+def test_a_count_of_runs_gives_the_same_budget_as_the_seconds_that_recorded_it(evaluator):
+    by_time = Course(task := task_of(evaluator))
 
     by_runs = Course(replace(task, settings=replace(task.settings, runs=by_time.runs, seconds=1)))
 
     assert by_runs.steps == by_time.steps
 
 
-def test_without_torch_a_method_says_how_to_install_it(bench, monkeypatch):
+def test_without_torch_a_method_says_how_to_install_it(evaluator, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
 
     with pytest.raises(OarfError, match=r'pip install "\.\[neural\]"'):
-        neural.load()(task_of(bench))
+        neural.load()(task_of(evaluator))

@@ -13,7 +13,7 @@ import oarf as library
 # No file may pass 200 bytes. Python ignores the signal that says so, and gets an error instead.
 FULL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))"
 KILLED = f"{FULL_DISK}; import signal; signal.signal(signal.SIGXFSZ, signal.SIG_DFL)"
-SHORT_RACES = "import oarf.agents.race as race; race.MOST_RUNS_A_LOOK = 1"
+SHORT_RACES = "import oarf.evaluation.race as race; race.MOST_RUNS_PER_BATCH = 1"
 QUICK = ("--runs", 20, "--test-runs", 4)
 
 WRITERS = {

@@ -4,7 +4,7 @@ import html
 import re
 
 import oarf
-from oarf.agents.evidence import Comparison, Estimate, Evidence, Simpler
+from oarf.evaluation.evidence import Comparison, Estimate, Evidence, Simpler
 from oarf.sim.rule import Branch, Condition, Input, Policy, Rule, Term
 
 HEAD = """

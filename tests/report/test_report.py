@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import oarf
-from oarf.agents.evidence import Estimate, LimitCheck
 from oarf.api.starting import init
+from oarf.evaluation.evidence import Estimate, LimitCheck
 from oarf.report import charts, diagram, words
 from oarf.report.losers import who_loses
 from oarf.report.stress import stress

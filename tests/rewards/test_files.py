@@ -9,7 +9,7 @@ import pyoxigraph
 import pytest
 
 from oarf import load
-from oarf.agents.evidence import Comparison, Estimate, Evidence, LimitCheck, Simpler
+from oarf.evaluation.evidence import Comparison, Estimate, Evidence, LimitCheck, Simpler
 from oarf.sim.errors import OarfError
 from oarf.sim.rule import Branch, Input, Policy, Rule, Term
 from oarf.sim.simulation import Simulation

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
-from oarf.agents.bench import Bench
-from oarf.agents.workers import threads
+from oarf.evaluation.evaluator import Evaluator
+from oarf.evaluation.workers import threads
 from oarf.ontologies.examples import EXAMPLES
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
@@ -189,7 +189,9 @@ def test_all_hosts_agree_on_each_example(name):
 def test_results_do_not_depend_on_threads():
     policies = [policy_of(name) for name in ("RAND", "ATC", "ATC(1, 1)")]
     one, several = (
-        Bench(example("gear-shop"), EVERYTHING, workers=threads(count)).evaluate(policies, 6).values
+        Evaluator(example("gear-shop"), EVERYTHING, workers=threads(count))
+        .evaluate(policies, 6)
+        .values
         for count in (1, 3)
     )
     assert np.array_equal(one, several)

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from oarf.agents.bench import Bench, Scores
 from oarf.agents.neural.candidates import Candidates, joined
 from oarf.agents.neural.runs import HOLD, Runs
 from oarf.agents.neural.scorer import Scorer
-from oarf.agents.race import violation
+from oarf.evaluation.evaluator import Evaluator, Scores
+from oarf.evaluation.race import violation
 from oarf.sim.decisions import Decision
 from oarf.sim.kernel import layout as k
 from oarf.sim.kernel import loop
@@ -59,26 +59,32 @@ class Agent:
                 choices[waiting] = scorer.choose(runs.candidates(kind, waiting))
         return choices
 
-    def evaluate(self, bench: Bench, runs: int | range, purpose: str = "simulate") -> Scores:
-        """Run in the same worlds as ``bench.evaluate``, and give its scores for one policy."""
+    def evaluate(
+        self, evaluator: Evaluator, runs: int | range, purpose: str = "simulate"
+    ) -> Scores:
+        """Run in the same worlds as ``evaluator.evaluate``, and give its scores for one policy."""
         if not self.scorers:
-            return bench.evaluate([self.policy], runs, purpose)
+            return evaluator.evaluate([self.policy], runs, purpose)
         runs = range(runs) if isinstance(runs, int) else runs
         results, started = [], time.thread_time()
         for first in range(0, len(runs), RUNS_AT_ONCE):
-            worlds = [bench.worlds.get(purpose, run) for run in runs[first : first + RUNS_AT_ONCE]]
-            many = Runs(worlds, Objective(()), self.policy, self.asks, bench.measures)
+            worlds = [
+                evaluator.worlds.get(purpose, run) for run in runs[first : first + RUNS_AT_ONCE]
+            ]
+            many = Runs(worlds, Objective(()), self.policy, self.asks, evaluator.measures)
             while not many.ended.all():
                 many.step(self.choices(many))
             results += [_result(simulation) for simulation in many.simulations]
-        return bench.scores(np.array([results]), time.thread_time() - started)
+        return evaluator.scores(np.array([results]), time.thread_time() - started)
 
     def watch(
-        self, bench: Bench, kind: Decision, ask: Ask, purpose: str
+        self, evaluator: Evaluator, kind: Decision, ask: Ask, purpose: str
     ) -> tuple[Candidates, np.ndarray] | None:
         """A sample of the decisions of one kind, with the choices made; None if there are none."""
-        count = int(np.clip(DECISIONS_WATCHED / bench.steps_a_run, 16, RUNS_AT_ONCE))
-        worlds = [bench.worlds.get(purpose, run) for run in range(count if bench.is_random else 1)]
+        count = int(np.clip(DECISIONS_WATCHED / evaluator.steps_per_run, 16, RUNS_AT_ONCE))
+        worlds = [
+            evaluator.worlds.get(purpose, run) for run in range(count if evaluator.is_random else 1)
+        ]
         runs = Runs(worlds, Objective(()), self.policy, {**self.asks, kind: ask})
         seen: list[Candidates] = []
         made = []
@@ -94,7 +100,7 @@ class Agent:
             return None
         candidates = joined(seen)
         share = min(DECISIONS_WATCHED / len(candidates), ROWS_WATCHED / len(candidates.rows), 1.0)
-        order = np.random.default_rng(bench.seed).permutation(len(candidates))
+        order = np.random.default_rng(evaluator.seed).permutation(len(candidates))
         kept = order[: max(round(share * len(order)), 1)]
         return candidates.take(kept), np.concatenate(made)[kept]
 
@@ -108,13 +114,13 @@ class Agent:
         return simulation
 
 
-def standing(bench: Bench, scores: Scores) -> tuple[float, float]:
+def standing(evaluator: Evaluator, scores: Scores) -> tuple[float, float]:
     """Lower is better: how far the limits are broken, and then the objective."""
-    return float(violation(bench, scores.excess)[0]), float(scores.objective.mean())
+    return float(violation(evaluator, scores.excess)[0]), float(scores.objective.mean())
 
 
 def _result(simulation: Simulation) -> np.ndarray:
-    """A finished run's row, as the kernel writes it for a bench."""
+    """A finished run's row, as the kernel writes it for an evaluator."""
     tables = simulation.engine.tables
     tables.put(results=np.empty(len(simulation.values) + k.RESULTS))
     loop.record_result(tables)

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oarf.agents.bench import Bench
 from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.candidates import Candidates, joined
 from oarf.agents.neural.rewards import TrainingReward
 from oarf.agents.neural.runs import HOLD, OWN, Runs
+from oarf.evaluation.evaluator import Evaluator
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
 from oarf.sim.figures import figures
@@ -65,7 +65,7 @@ class Environment:
 
     def __init__(
         self,
-        bench: Bench,
+        evaluator: Evaluator,
         agent: Agent,
         kind: Decision,
         ask: Ask,
@@ -77,18 +77,18 @@ class Environment:
         self.kind, self.ask, self.reward, self.by_time = kind, ask, reward, by_time
         self.others, self.random = agent.without(kind), np.random.default_rng(seed)
         self.prices = np.zeros(len(reward.limits))
-        self.lookahead, self.memory = _time_scales(bench, reward)
-        self._priorities = _priority_shares(bench.objective, ask)
-        self._worlds = itertools.cycle(_training_worlds(bench, seed))
+        self.lookahead, self.memory = _time_scales(evaluator, reward)
+        self._priorities = _priority_shares(evaluator.objective, ask)
+        self._worlds = itertools.cycle(_training_worlds(evaluator, seed))
         self.runs = Runs(
             list(itertools.islice(self._worlds, RUNS)),
-            Objective((), patterns=bench.objective.patterns),
+            Objective((), patterns=evaluator.objective.patterns),
             agent.policy,
             {**self.others.asks, kind: ask},
             reward.measures,
         )
         self._weights = np.array([self.runs.simulations[0].weights(p) for p in reward.parts]).T
-        self._window = figures(bench.shop).window
+        self._window = figures(evaluator.shop).window
         self._rate = np.zeros(RUNS)
         self._settle()
         self._calibrate()
@@ -217,11 +217,11 @@ class Environment:
             self._advance(moving)
 
 
-def _time_scales(bench: Bench, reward: TrainingReward) -> tuple[float, float]:
+def _time_scales(evaluator: Evaluator, reward: TrainingReward) -> tuple[float, float]:
     """How far ahead costs count, and over how long observed costs are trusted above estimates."""
-    typical = figures(bench.shop)
+    typical = figures(evaluator.shop)
     # What is made to stock pays only when it is sold, some lead times later.
-    memory = typical.mean_work * (2.5 if bench.shop.market else 1)
+    memory = typical.mean_work * (2.5 if evaluator.shop.market else 1)
     lookahead = 4 * memory
     if any(measure.about == "Makespan" for measure in reward.measures):
         lookahead = max(lookahead, typical.window)
@@ -235,11 +235,11 @@ def _priority_shares(objective: Objective, ask: Ask) -> np.ndarray:
     return 0.1 + 0.9 * np.array(own) / (max(own, default=0) or 1.0)
 
 
-def _training_worlds(bench: Bench, seed: int) -> Iterator[World]:
+def _training_worlds(evaluator: Evaluator, seed: int) -> Iterator[World]:
     """Drawing a world costs more than running it, so a learner meets each many times."""
-    count = int(np.clip(MOST_STEPS / bench.steps_a_run, RUNS, MOST_WORLDS))
-    for run in range(count if bench.is_random else 1):
-        yield _all_counted(draw(bench.shop, bench.seed, run, f"train {seed}"))
+    count = int(np.clip(MOST_STEPS / evaluator.steps_per_run, RUNS, MOST_WORLDS))
+    for run in range(count if evaluator.is_random else 1):
+        yield _all_counted(draw(evaluator.shop, evaluator.seed, run, f"train {seed}"))
 
 
 def _all_counted(world: World) -> World:

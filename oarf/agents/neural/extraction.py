@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oarf.agents.bench import Bench
 from oarf.agents.neural.agent import Agent, standing
 from oarf.agents.neural.candidates import joined
 from oarf.agents.neural.trees import Lessons, as_rule, grow
-from oarf.agents.race import runs_a_look
+from oarf.evaluation.evaluator import Evaluator
+from oarf.evaluation.race import runs_per_batch
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
 from oarf.sim.rule import Rule
@@ -39,8 +39,8 @@ class Tree:
 class Extraction:
     """Imitates ``agent``'s network for one kind of decision. The agent takes the other kinds."""
 
-    def __init__(self, bench: Bench, agent: Agent, kind: Decision) -> None:
-        self.bench, self.agent, self.kind = bench, agent, kind
+    def __init__(self, evaluator: Evaluator, agent: Agent, kind: Decision) -> None:
+        self.evaluator, self.agent, self.kind = evaluator, agent, kind
         self.teacher = agent.scorers[kind]
         self._lessons = [self._watch(agent, "imitate")[0]]
 
@@ -54,7 +54,7 @@ class Extraction:
                 joined([one.candidates for one in self._lessons]),
                 np.concatenate([one.scores for one in self._lessons]),
             )
-            grown = grow(lessons, leaves, self.bench.seed + len(self._lessons))
+            grown = grow(lessons, leaves, self.evaluator.seed + len(self._lessons))
             rules = {
                 as_rule(grown, lessons, self.kind, self.teacher.ask, purity): purity
                 for purity in purities
@@ -72,19 +72,19 @@ class Extraction:
         return float(np.mean(taken == lessons.scores[lessons.chosen]))
 
     def _watch(self, actor: Agent, purpose: str) -> tuple[Lessons, np.ndarray]:
-        seen = actor.watch(self.bench, self.kind, self.teacher.ask, purpose)
+        seen = actor.watch(self.evaluator, self.kind, self.teacher.ask, purpose)
         # A rule may steer clear of every choice; the textbook rule's states then stand in.
         rules_alone = Agent(self.agent.policy)
-        seen = seen or rules_alone.watch(self.bench, self.kind, self.teacher.ask, "sample")
+        seen = seen or rules_alone.watch(self.evaluator, self.kind, self.teacher.ask, "sample")
         if seen is None:
             raise OarfError(f"No run offers a choice of {self.kind.question} for a tree to copy.")
         candidates, choices = seen
         return Lessons(candidates, self.teacher.scores(candidates)), choices
 
     def _judge(self, rule: Rule) -> tuple[float, float]:
-        runs = LOOKS * runs_a_look(self.bench) if self.bench.is_random else 1
+        runs = LOOKS * runs_per_batch(self.evaluator) if self.evaluator.is_random else 1
         return standing(
-            self.bench, self.agent.following(rule).evaluate(self.bench, runs, "validate")
+            self.evaluator, self.agent.following(rule).evaluate(self.evaluator, runs, "validate")
         )
 
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oarf.agents.bench import Bench
 from oarf.agents.inputs import default_inputs, scaled_input
 from oarf.agents.neural.agent import Agent
-from oarf.agents.race import runs_a_look
+from oarf.evaluation.evaluator import Evaluator
+from oarf.evaluation.race import runs_per_batch
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.objective import Objective
@@ -25,11 +25,15 @@ _SHARED = {
 }
 
 
-def count_choices(bench: Bench, policy: Policy, kind: Decision, machines: Sequence[str]) -> int:
+def count_choices(
+    evaluator: Evaluator, policy: Policy, kind: Decision, machines: Sequence[str]
+) -> int:
     """How often a few runs offer a choice of this kind."""
     count, asks = 0, {kind: _ask((), kind, machines)}
-    for run in range(runs_a_look(bench)):
-        simulation = Simulation(bench.worlds.get("sample", run), Objective(()), policy, asks=asks)
+    for run in range(runs_per_batch(evaluator)):
+        simulation = Simulation(
+            evaluator.worlds.get("sample", run), Objective(()), policy, asks=asks
+        )
         while simulation.engine.advance() == Status.DECISION:
             count += 1
     return count
@@ -40,7 +44,7 @@ def _ask(inputs: Sequence[Input | DefinedClass], kind: Decision, machines: Seque
 
 
 def network_inputs(
-    bench: Bench,
+    evaluator: Evaluator,
     agent: Agent,
     kind: Decision,
     allowed: Sequence[str] = (),
@@ -50,14 +54,14 @@ def network_inputs(
 
     None means that there is nothing to learn: no choice comes up, or its candidates look alike.
     """
-    shop, objective = bench.shop, bench.objective
+    shop, objective = evaluator.shop, evaluator.objective
     inputs: list[Input | DefinedClass] = [*default_inputs(shop, objective, kind, allowed)]
     if not allowed:
         shared = (*_SHARED.get(kind, ()), *(("TimeLeft",) if shop.market else ()))
         inputs += [scaled_input(shop, name, "LogOnePlus") for name in shared]
         classes = (one for m in objective.measures for one in (m.applies_to, m.during) if one)
         inputs += [one for one in classes if is_readable(one, kind)]
-    seen = agent.watch(bench, kind, _ask(inputs, kind, machines), "sample") if inputs else None
+    seen = agent.watch(evaluator, kind, _ask(inputs, kind, machines), "sample") if inputs else None
     if seen is None:
         return None
     candidates = seen[0]

@@ -21,9 +21,9 @@ from oarf.agents.neural.saving import Checkpoint, Plan
 from oarf.agents.neural.training import Training, validation_runs
 from oarf.agents.neural.trees import Lessons, as_rule, grow
 from oarf.agents.neural.trials import count_trials, try_out
-from oarf.agents.race import runs_a_look
 from oarf.agents.search import refine
 from oarf.agents.task import Learned, Task
+from oarf.evaluation.race import runs_per_batch
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
 from oarf.sim.figures import figures
@@ -59,7 +59,11 @@ class Course:
     """
 
     def __init__(self, task: Task) -> None:
-        self.task, self.bench, self.options = task, task.bench, Options.of(task.settings.options)
+        self.task, self.evaluator, self.options = (
+            task,
+            task.evaluator,
+            Options.of(task.settings.options),
+        )
         device_named(self.options.device)
         self._deadline = time.monotonic() + TRAINING * task.settings.seconds
         self.methods, policy = self._cast()
@@ -103,7 +107,7 @@ class Course:
         facts = {"training steps": float(sum(one.steps for one in self.checkpoints.values()))}
         for kind in self.agent.scorers:
             self.task.progress(TRAINING, f"Extracting a tree for {kind.term}")
-            extraction = Extraction(self.bench, agent, kind)
+            extraction = Extraction(self.evaluator, agent, kind)
             purities = (options.purity,) if options.purity else PURITIES
             tree = smallest_good(extraction.trees(options.leaves, purities, ROUNDS))
             facts[f"{kind.term} leaves"], facts[f"{kind.term} purity"] = tree.leaves, tree.purity
@@ -112,14 +116,14 @@ class Course:
         scored = {"network": self.agent, "tree": agent}
         if options.refine:
             self.task.progress((1 + TRAINING) / 2, "Refining the tree")
-            runs = LOOKS_TO_REFINE * runs_a_look(self.bench)
+            runs = LOOKS_TO_REFINE * runs_per_batch(self.evaluator)
             agent = scored["refined tree"] = Agent(
-                refine(self.bench, agent.policy, runs, self.bench.seed)
+                refine(self.evaluator, agent.policy, runs, self.evaluator.seed)
             )
         for name, one in scored.items():
-            runs = 4 * validation_runs(self.bench) if self.bench.is_random else 1
+            runs = 4 * validation_runs(self.evaluator) if self.evaluator.is_random else 1
             facts[f"{name} objective"] = float(
-                one.evaluate(self.bench, runs, "report").objective.mean()
+                one.evaluate(self.evaluator, runs, "report").objective.mean()
             )
         return Learned(
             agent.policy,
@@ -138,32 +142,32 @@ class Course:
         }
         for kind in self.agent.scorers.keys() - taught.keys():  # resumed, and not yet in turn
             scorer = self.agent.scorers[kind]
-            if met := self.agent.watch(self.bench, kind, scorer.ask, "sample"):
+            if met := self.agent.watch(self.evaluator, kind, scorer.ask, "sample"):
                 taught[kind] = scorer, met[0]
         agent = Agent(self.agent.policy)
         for kind, (scorer, seen) in taught.items():
             few = seen.take(np.arange(0, len(seen), 1 + len(seen.rows) // ROWS_IN_A_HURRY))
             lessons = Lessons(few, scorer.scores(few))
-            tree = grow(lessons, self.options.leaves, self.bench.seed)
+            tree = grow(lessons, self.options.leaves, self.evaluator.seed)
             agent = agent.following(as_rule(tree, lessons, kind, scorer.ask))
         return Learned(agent.policy, self.runs, curve=self._curve(), notes=tuple(self.notes))
 
     def _cast(self) -> tuple[dict[Decision, str], Policy]:
         """The learner of each kind that is learned, and the policy that takes the rest."""
         settings, (named, fixed) = self.task.settings, self.options.assigned()
-        for kind in {*named, *fixed} - {*figures(self.bench.shop).decisions}:
+        for kind in {*named, *fixed} - {*figures(self.evaluator.shop).decisions}:
             raise OarfError(f"This shop never decides {kind.question}; leave {kind.term} out.")
         # With chosen machines, a fixed rule for sequencing holds at the others.
         open_kinds = {*self.task.decisions} - ({*fixed} - {Decision.SEQUENCING})
         if Decision.SEQUENCING in fixed and not settings.machines:
             open_kinds -= {Decision.SEQUENCING}
         methods = dict.fromkeys(open_kinds, settings.method) | named
-        policy = Policy("network", tuple(fixed.values())).over(self.task.rival)
+        policy = Policy("network", tuple(fixed.values())).over(self.task.baseline)
         return dict(sorted(methods.items())), policy
 
     def _budget(self) -> None:
         """Time becomes runs, and runs become steps, so that the count of runs repeats a result."""
-        settings, a_run = self.task.settings, self.bench.steps_a_run
+        settings, a_run = self.task.settings, self.evaluator.steps_per_run
         if settings.runs or self.options.steps:
             self._deadline = float("inf")
         wanted = self.options.steps or settings.seconds * STEPS_A_SECOND
@@ -198,7 +202,9 @@ class Course:
         Rare kinds go first, since a learner that has to wait for another network is slow.
         """
         machines, policy = self.task.settings.machines, self.agent.policy
-        counts = {kind: count_choices(self.bench, policy, kind, machines) for kind in self.methods}
+        counts = {
+            kind: count_choices(self.evaluator, policy, kind, machines) for kind in self.methods
+        }
         asked = {*self.options.assigned()[0], *self.task.settings.decisions}
         asked |= {Decision.SEQUENCING} if machines else set()
         for kind, count in dict(counts).items():
@@ -218,19 +224,21 @@ class Course:
     def _plan(self, kind: Decision) -> Plan:
         if kind in self.checkpoints:
             return self.checkpoints[kind].plan
-        settings, forms = self.task.settings, forms_of(self.bench.objective, kind)
+        settings, forms = self.task.settings, forms_of(self.evaluator.objective, kind)
         if self.options.reward not in (None, *forms):
             raise OarfError(
                 f"The reward for {kind.term} has no maximum to stand in for; "
                 f"use one of: {', '.join(forms)}."
             )
-        ask = network_inputs(self.bench, self.agent, kind, settings.inputs, settings.machines)
+        ask = network_inputs(self.evaluator, self.agent, kind, settings.inputs, settings.machines)
         if ask is None:
             raise NoChoiceError("no input tells its candidates apart.")
         return Plan(kind, self.methods[kind], ask, self.options.reward or forms[0])
 
     def _try_out(self, plan: Plan, steps: float) -> Plan:
-        forms = (plan.form,) if self.options.reward else forms_of(self.bench.objective, plan.kind)
+        forms = (
+            (plan.form,) if self.options.reward else forms_of(self.evaluator.objective, plan.kind)
+        )
         each = steps / count_trials(forms)
         trials = try_out(plan, forms, lambda tried: self._train(tried, each, keep=False))
         self.trials += [(str(trial), trial.standing[1]) for trial in trials]
@@ -241,7 +249,7 @@ class Course:
     def _train(self, plan: Plan, steps: float, keep: bool) -> Training:
         earlier = self.checkpoints.get(plan.kind)
         training = Training(
-            self.bench, self.agent, plan, self.bench.seed, self.options.device, earlier
+            self.evaluator, self.agent, plan, self.evaluator.seed, self.options.device, earlier
         )
         self.trainings.append(training)
         first = training.steps
@@ -267,6 +275,6 @@ class Course:
         points, before = {}, 0
         for checkpoint in self.checkpoints.values():
             for steps, objective in checkpoint.curve:
-                points[max(round((before + steps) / self.bench.steps_a_run), 1)] = objective
+                points[max(round((before + steps) / self.evaluator.steps_per_run), 1)] = objective
             before += checkpoint.steps
         return tuple(points.items())

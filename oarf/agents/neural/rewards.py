@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oarf.agents.bench import Bench
-from oarf.agents.race import allowed_breaks, margin
+from oarf.evaluation.evaluator import Evaluator
+from oarf.evaluation.race import allowed_breaks, margin
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.figures import figures
@@ -59,26 +59,30 @@ def forms_of(objective: Objective, kind: Decision) -> tuple[str, ...]:
     return (*plain, "surrogate") if maxima else plain
 
 
-def reward_for(bench: Bench, kind: Decision, form: str, rival: Policy) -> TrainingReward:
-    """Build a form of the derived reward. Surrogates and limits take their scale from ``rival``."""
-    costs = bench.objective.reward(kind)
+def reward_for(evaluator: Evaluator, kind: Decision, form: str, baseline: Policy) -> TrainingReward:
+    """Build a form of the derived reward. Surrogates and limits are scaled by the ``baseline``."""
+    costs = evaluator.objective.reward(kind)
     if form == "surrogate":
-        costs = tuple(part for cost in costs for part in _accruing(bench, cost, rival))
-    limits = tuple(_charge(bench, limit, costs, rival) for limit in bench.objective.constraints)
+        costs = tuple(part for cost in costs for part in _accruing(evaluator, cost, baseline))
+    limits = tuple(
+        _charge(evaluator, limit, costs, baseline) for limit in evaluator.objective.constraints
+    )
     return TrainingReward(form, costs, limits)
 
 
-def repriced(prices: np.ndarray, bench: Bench, excess: np.ndarray) -> np.ndarray:
+def repriced(prices: np.ndarray, evaluator: Evaluator, excess: np.ndarray) -> np.ndarray:
     """One step of dual ascent, from how far some runs (the rows) pass each limit (a column).
 
     It aims for the same room to spare as the search, so that the final test can show a limit holds.
     """
     steps = []
-    for limit, column in zip(bench.objective.constraints, np.minimum(excess, 1e100).T, strict=True):
+    for limit, column in zip(
+        evaluator.objective.constraints, np.minimum(excess, 1e100).T, strict=True
+    ):
         if limit.measure.is_maximum:
             judged = np.quantile(column, 1 - allowed_breaks(limit))
         else:
-            judged = column.mean() + margin(column.std(), bench)
+            judged = column.mean() + margin(column.std(), evaluator)
         steps.append(np.clip(4 * judged / _size(limit), -0.3, 1.0))
     # Steps grow with the price, since training has time for only a few of them.
     return np.clip(prices + (0.5 + prices) * steps, 0.0, MOST_PRICE)
@@ -93,24 +97,24 @@ def _size(limit: Constraint) -> float:
 
 
 def _charge(
-    bench: Bench, limit: Constraint, costs: tuple[Cost, ...], rival: Policy
+    evaluator: Evaluator, limit: Constraint, costs: tuple[Cost, ...], baseline: Policy
 ) -> tuple[Cost, ...]:
     """At price 1, passing a limit by 1% costs as much as 1% of the objective."""
-    typical = abs(_gauge(bench, costs, rival)) or 1.0
+    typical = abs(_gauge(evaluator, costs, baseline)) or 1.0
     cost = Cost(limit.measure, _sign(limit) * typical / _size(limit))
-    return _accruing(bench, cost, rival, limit.bound)
+    return _accruing(evaluator, cost, baseline, limit.bound)
 
 
 def _accruing(
-    bench: Bench, cost: Cost, rival: Policy, level: float | None = None
+    evaluator: Evaluator, cost: Cost, baseline: Policy, level: float | None = None
 ) -> tuple[Cost, ...]:
     """Stand in for a maximum, which says nothing until a record falls, with costs of its size."""
     measure = cost.measure
     if not measure.is_maximum:
         return (cost,)
-    reached = _gauge(bench, (Cost(measure),), rival)
+    reached = _gauge(evaluator, (Cost(measure),), baseline)
     level = reached if level is None else level
-    span = max(abs(level), figures(bench.shop).mean_work)
+    span = max(abs(level), figures(evaluator.shop).mean_work)
     if measure.about in GROWS_WITH_TIME and cost.weight > 0:
         parts = tuple(
             Cost(_above(measure, level - (1 - share) * span), weight) for share, weight in STAIRS
@@ -118,7 +122,7 @@ def _accruing(
     else:
         about = "FlowTime" if measure.about == "Makespan" else measure.about
         parts = (Cost(replace(measure, about=about, statistic="Mean")),)
-    scale = cost.weight * span / max(abs(_gauge(bench, parts, rival)), span)
+    scale = cost.weight * span / max(abs(_gauge(evaluator, parts, baseline)), span)
     return tuple(Cost(part.measure, scale * part.weight) for part in parts)
 
 
@@ -131,9 +135,9 @@ def _above(measure: Measure, threshold: float) -> Measure:
     return replace(measure, statistic="Total", applies_to=above)
 
 
-def _gauge(bench: Bench, costs: tuple[Cost, ...], rival: Policy) -> float:
-    """What these costs come to under the rival, on average."""
-    gauge = Bench(bench.shop, Objective(costs), bench.seed, workers=bench.workers)
-    gauge.worlds = bench.worlds
-    scores = gauge.evaluate([rival], GAUGE_RUNS if bench.is_random else 1, "gauge")
+def _gauge(evaluator: Evaluator, costs: tuple[Cost, ...], baseline: Policy) -> float:
+    """What these costs come to under the baseline, on average."""
+    gauge = Evaluator(evaluator.shop, Objective(costs), evaluator.seed, workers=evaluator.workers)
+    gauge.worlds = evaluator.worlds
+    scores = gauge.evaluate([baseline], GAUGE_RUNS if evaluator.is_random else 1, "gauge")
     return float(np.mean(scores.values[0] @ gauge.weights))

@@ -10,7 +10,6 @@ from typing import Protocol
 import numpy as np
 import torch
 
-from oarf.agents.bench import Bench, Scores
 from oarf.agents.neural import Q_LEARNERS
 from oarf.agents.neural.agent import Agent, standing
 from oarf.agents.neural.environment import Environment
@@ -20,6 +19,7 @@ from oarf.agents.neural.q_learning import QLearner
 from oarf.agents.neural.rewards import repriced, reward_for
 from oarf.agents.neural.saving import Checkpoint, Plan, under
 from oarf.agents.neural.scorer import Scorer
+from oarf.evaluation.evaluator import Evaluator, Scores
 
 LOOKS = 6  # points on the learning curve
 LOOKS_WITH_LIMITS = 16  # each also sets the limits' prices
@@ -54,8 +54,12 @@ def seeded(seed: int) -> Iterator[None]:
         np.random.set_state(state)
 
 
-def validation_runs(bench: Bench) -> int:
-    return int(np.clip(STEPS_A_LOOK / bench.steps_a_run, *RUNS_A_LOOK)) if bench.is_random else 1
+def validation_runs(evaluator: Evaluator) -> int:
+    return (
+        int(np.clip(STEPS_A_LOOK / evaluator.steps_per_run, *RUNS_A_LOOK))
+        if evaluator.is_random
+        else 1
+    )
 
 
 class Training:
@@ -63,21 +67,21 @@ class Training:
 
     def __init__(
         self,
-        bench: Bench,
+        evaluator: Evaluator,
         agent: Agent,
         plan: Plan,
         seed: int = 0,
         device: str = "cpu",
         earlier: Checkpoint | None = None,
     ) -> None:
-        self.bench, self.agent, self.plan = bench, agent, plan
+        self.evaluator, self.agent, self.plan = evaluator, agent, plan
         self.steps, self.curve = (earlier.steps, earlier.curve) if earlier else (0, ())
         self.standing, self.seconds = (np.inf, np.inf), 0.0
         self._seed = int(np.random.SeedSequence([seed, plan.kind, self.steps]).generate_state(1)[0])
-        reward = reward_for(bench, plan.kind, plan.form, agent.policy)
+        reward = reward_for(evaluator, plan.kind, plan.form, agent.policy)
         is_ours = plan.method in Q_LEARNERS
         self.environment = Environment(
-            bench, agent, plan.kind, plan.ask, reward, seed=self._seed, by_time=is_ours
+            evaluator, agent, plan.kind, plan.ask, reward, seed=self._seed, by_time=is_ours
         )
         self.learner: Learner
         with seeded(self._seed):
@@ -87,7 +91,7 @@ class Training:
                 self.learner = GradientLearner(plan.method, self.environment, device_named(device))
         if earlier:
             self._restore(earlier.arrays)
-            self.standing = standing(bench, self._validate(agent))
+            self.standing = standing(evaluator, self._validate(agent))
 
     def run(
         self,
@@ -98,7 +102,7 @@ class Training:
         save: Callable[[Training], None] = lambda training: None,
     ) -> Agent:
         """Train for some more steps, or until ``watch`` returns False. Return the best agent."""
-        looks = looks or (LOOKS_WITH_LIMITS if self.bench.objective.constraints else LOOKS)
+        looks = looks or (LOOKS_WITH_LIMITS if self.evaluator.objective.constraints else LOOKS)
         first, going = self.steps, True
         with seeded(self._seed):
             for edge in first + np.linspace(0, steps, looks + 1)[1:]:
@@ -142,16 +146,18 @@ class Training:
         self.learner.optimiser.load_state_dict(state)
 
     def _validate(self, agent: Agent) -> Scores:
-        return agent.evaluate(self.bench, validation_runs(self.bench), "validate")
+        return agent.evaluate(self.evaluator, validation_runs(self.evaluator), "validate")
 
     def _look(self) -> None:
         scorer = Scorer(self.plan.ask, self.learner.network.arrays())
         scores = self._validate(agent := self.agent.using(self.plan.kind, scorer))
-        reached = standing(self.bench, scores)
+        reached = standing(self.evaluator, scores)
         self.curve += ((self.steps, reached[1]),)
         if reached <= self.standing:
             self.agent, self.standing = agent, reached
-        self.environment.prices = repriced(self.environment.prices, self.bench, scores.excess[0])
+        self.environment.prices = repriced(
+            self.environment.prices, self.evaluator, scores.excess[0]
+        )
 
 
 def _tensors(arrays: dict[str, np.ndarray]) -> dict[str, torch.Tensor]:

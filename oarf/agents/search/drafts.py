@@ -31,13 +31,13 @@ class Drafts:
     """Makes policies for a task. Their rules read nothing but ``columns``."""
 
     def __init__(self, task: Task) -> None:
-        self.task, shop, objective = task, task.bench.shop, task.bench.objective
+        self.task, shop, objective = task, task.evaluator.shop, task.evaluator.objective
         allowed = task.settings.inputs
         self.core = {k: default_inputs(shop, objective, k, allowed) for k in task.decisions}
         unranked = replace(objective, priorities=())
         self.usual = {k: default_inputs(shop, unranked, k, allowed) for k in task.decisions}
         self.spare = {k: spare_inputs(shop, k, allowed) for k in task.decisions}
-        gates = (one for m in task.bench.measures for one in (m.applies_to, m.during) if one)
+        gates = (one for m in task.evaluator.measures for one in (m.applies_to, m.during) if one)
         self.classes = [one for one in dict.fromkeys(gates) if is_allowed(one, allowed)]
         self.step = rounded(figures(shop).mean_step, 2)
         self.wait = Input("TimeUntilArrival", ABOVE, rounded(self.step / 5, 2))
@@ -54,7 +54,7 @@ class Drafts:
             columns[kind] = [*self.core[kind], *self.spare[kind], *self._classes(kind)]
             if kind == Decision.SEQUENCING:
                 columns[kind] += [self.wait, *(term.input for term in self.urgency)]
-        for one in (policy, *(self.shipped() if policy == self.task.rival else ())):
+        for one in (policy, *(self.shipped() if policy == self.task.baseline else ())):
             for rule in self.trees(one):
                 columns[rule.decides] += [*rule.inputs, *rule.classes]
         return columns
@@ -96,9 +96,9 @@ class Drafts:
 
     def shipped(self) -> Iterator[Policy]:
         """The shipped rules that suit the objective, as they are and without their waiting."""
-        bench, allowed = self.task.bench, self.task.settings.inputs
-        weighted = any(measure.weighted_by == "OrderWeight" for measure in bench.measures)
-        for one in suited_to(bench.shop, bench.objective):
+        evaluator, allowed = self.task.evaluator, self.task.settings.inputs
+        weighted = any(measure.weighted_by == "OrderWeight" for measure in evaluator.measures)
+        for one in suited_to(evaluator.shop, evaluator.objective):
             for unread in (set(), WAITING):
                 unread = unread | (set() if weighted else {"OrderWeight"})
                 rules = [
@@ -108,7 +108,7 @@ class Drafts:
                 ]
                 read = {source.about for rule in rules for source in rule.inputs}
                 if rules and (not allowed or read <= {*allowed}):
-                    policy = reduce(shapes.with_rule, rules, self.task.rival)
+                    policy = reduce(shapes.with_rule, rules, self.task.baseline)
                     yield from dict.fromkeys([policy, self._favouring_classes(policy)])
 
     def adapted(self, policy: Policy, samples: Samples) -> Iterator[Policy]:
@@ -127,7 +127,7 @@ class Drafts:
         rule = policy.rule(Decision.SEQUENCING)
         if rule is None or not rule.branches:
             return policy
-        shortest = Term(0.1, scaled_input(self.task.bench.shop, "Duration", LOG))
+        shortest = Term(0.1, scaled_input(self.task.evaluator.shop, "Duration", LOG))
         favoured = [
             Branch((shortest,), -2.0, (Membership(one),))
             for one in self.classes
@@ -149,8 +149,8 @@ class Drafts:
         by_class = reduce(split, map(Membership, self._classes(main)[::-1]), rule)
         by_class = shapes.with_weights(by_class, sample.imitation(sample.design(by_class)))
         forms = dict.fromkeys(self._by_urgency(form, sample) for form in (by_class, rule))
-        alone = [shapes.with_rule(self.task.rival, form) for form in forms]
-        if promising != self.task.rival:
+        alone = [shapes.with_rule(self.task.baseline, form) for form in forms]
+        if promising != self.task.baseline:
             alone = [self._mindful_of_limits(promising), *alone[:-1]]
         has_tree = {tree.decides for tree in self.trees(alone[0])}
         others = [copy for kind, copy in copies.items() if kind not in has_tree]
@@ -158,7 +158,7 @@ class Drafts:
 
     def _mindful_of_limits(self, policy: Policy) -> Policy:
         """To keep a maximum, a rule has to see how long each order has been in the shop."""
-        if any(limit.measure.is_maximum for limit in self.task.bench.objective.constraints):
+        if any(limit.measure.is_maximum for limit in self.task.evaluator.objective.constraints):
             for rule in self.trees(policy):
                 ages = [one for one in self.core[rule.decides] if one.about == "FlowTime"]
                 policy = shapes.with_rule(policy, with_inputs(rule, ages))

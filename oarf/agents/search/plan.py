@@ -14,19 +14,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from oarf.agents.bench import Bench, Scores
-from oarf.agents.race import Strictness, race, runs_of, violation
 from oarf.agents.search import shapes
 from oarf.agents.search.drafts import Drafts, Samples
 from oarf.agents.search.pruning import pruned, rounded, without_branch
 from oarf.agents.search.sample import take_samples
 from oarf.agents.search.tuner import Tuner
-from oarf.agents.statistics import saving
 from oarf.agents.task import Learned, Settings, Task
+from oarf.evaluation.evaluator import Evaluator, Scores
+from oarf.evaluation.race import Strictness, race, runs_of, violation
+from oarf.evaluation.statistics import saving
 from oarf.sim.rule import Policy
 
 EXPLORING = 0.85  # of the budget
-LOOKS_TO_FINISH = 300
+BATCHES_TO_FINISH = 300
 CURVE_POINTS = 10
 SMALLER_SIZES = (12, 8, 4)
 FIRST_STEP, LATER_STEP = 0.7, 0.4
@@ -40,11 +40,11 @@ def search(task: Task) -> Learned:
     return _Search(task).run()
 
 
-def refine(bench: Bench, policy: Policy, runs: int, seed: int = 0) -> Policy:
+def refine(evaluator: Evaluator, policy: Policy, runs: int, seed: int = 0) -> Policy:
     """Tune the numbers of a policy's trees for about ``runs`` runs, if that improves it."""
     kinds = tuple(dict.fromkeys(rule.decides for rule in policy.rules if rule.branches))
     machines = next((rule.machines for rule in policy.rules if rule.branches and rule.machines), ())
-    refining = _Search(Task(bench, Settings(seed=seed, machines=machines), kinds, policy))
+    refining = _Search(Task(evaluator, Settings(seed=seed, machines=machines), kinds, policy))
     tuned = _finish(refining.tune_for(policy, runs, LATER_STEP))
     return refining.best_of([policy, refining.presentable(tuned)], 32, "safe")
 
@@ -59,47 +59,47 @@ def _finish(work: Work) -> Policy:
 
 class _Search:
     def __init__(self, task: Task) -> None:
-        self.task, self.bench, self.drafts = task, task.bench, Drafts(task)
+        self.task, self.evaluator, self.drafts = task, task.evaluator, Drafts(task)
         self.most_terms = task.settings.most_terms
         self.rng = np.random.default_rng([task.settings.seed, 1])
-        self.runs = self.generations = self.looks_raced = 0
+        self.runs = self.generations = self.batches_raced = 0
         self.champion: Policy | None = None
         self.tuner: Tuner | None = None
         self.proven: list[Policy] = []  # good already, so they take short steps and stay finalists
-        self.snapshots = [(0, task.rival)]
-        self.pressures = np.full(len(self.bench.objective.constraints), 0.3)
+        self.snapshots = [(0, task.baseline)]
+        self.multipliers = np.full(len(self.evaluator.objective.constraints), 0.3)
         self._sampled: dict[Policy, Samples] = {}
-        pilot = self.bench.evaluate([task.rival], runs_of(self.bench, 0, 6), "tune")
+        pilot = self.evaluator.evaluate([task.baseline], runs_of(self.evaluator, 0, 6), "tune")
         self.most_in_shop = int(2 * pilot.peak.max() + 20)
 
     def samples(self, policy: Policy) -> Samples:
         if policy not in self._sampled:
             columns, machines = self.drafts.columns(policy), self.task.settings.machines
-            recent = [self.task.rival, *[*self._sampled][-3:]]
+            recent = [self.task.baseline, *[*self._sampled][-3:]]
             self._sampled = {one: kept for one, kept in self._sampled.items() if one in recent}
-            self._sampled[policy] = take_samples(self.bench, policy, columns, machines)
+            self._sampled[policy] = take_samples(self.evaluator, policy, columns, machines)
         return self._sampled[policy]
 
     def best_of(
-        self, policies: Sequence[Policy], looks: int, limits: Strictness = "lenient"
+        self, policies: Sequence[Policy], batches: int, limits: Strictness = "lenient"
     ) -> Policy:
         """Race policies on runs of their own; the first wins a tie."""
         policies = [*dict.fromkeys(policies)]
         if self.task.stop.is_set():
             return policies[0]
-        rounds = [(max(looks // 3, 1), 3), (looks - looks // 3, 1)]
-        best, spent = race(self.bench, policies, rounds, "race", self.looks_raced, limits)
-        self.looks_raced += looks
+        rounds = [(max(batches // 3, 1), 3), (batches - batches // 3, 1)]
+        best, spent = race(self.evaluator, policies, rounds, "race", self.batches_raced, limits)
+        self.batches_raced += batches
         self.runs += spent
         return policies[best[0]]
 
     def tune(self, policy: Policy, generations: float, step: float, runs: float = math.inf) -> Work:
         samples = self.samples(policy)
         trees = [rule for rule in self.drafts.trees(policy) if rule.decides in samples]
-        tuner = Tuner(self.bench, policy, trees, samples, self.rng, step, self.pressures)
+        tuner = Tuner(self.evaluator, policy, trees, samples, self.rng, step, self.multipliers)
         self.tuner, last = tuner, self.runs + runs
         while len(tuner.means) <= generations and self.runs < last and not self.task.stop.is_set():
-            tuner.step(runs_of(self.bench, self.generations, 1), self.most_in_shop)
+            tuner.step(runs_of(self.evaluator, self.generations, 1), self.most_in_shop)
             self.generations += 1
             self.runs += tuner.runs_a_step
             if self.generations % 10 == 0:
@@ -122,7 +122,7 @@ class _Search:
             option = policy
             for rule in self.drafts.trees(policy):
                 if rule.decides not in samples:
-                    option = shapes.with_rule(option, self.task.rival.rule(rule.decides) or rule)
+                    option = shapes.with_rule(option, self.task.baseline.rule(rule.decides) or rule)
                     continue
                 sample = samples[rule.decides]
                 if attempt == tries > 0 and len(rule.branches) > 1 and rule.size > size:
@@ -135,7 +135,7 @@ class _Search:
     def presentable(self, policy: Policy) -> Policy:
         """Round a policy. One that was tuned to fixed orders is round already, and must stay."""
         trees = self.drafts.trees(policy)
-        if not self.bench.is_random:
+        if not self.evaluator.is_random:
             trees = [rule for rule in trees if not shapes.is_round(rule)]
         samples = self.samples(policy) if trees else {}
         for rule in trees:
@@ -165,7 +165,7 @@ class _Search:
         stored = [self.drafts.widened(one, self.samples(one)) for one in self.task.starts]
         self.champion = yield from self.develop([*stored, *first], 25, FIRST_STEP)
         for epoch in range(1, 10**9):
-            length = 25 + 2 * epoch * self.bench.is_random
+            length = 25 + 2 * epoch * self.evaluator.is_random
             if epoch % 3 == 0:
                 arms, step = [*first], FIRST_STEP * self.rng.uniform(0.7, 2)
             else:
@@ -178,12 +178,12 @@ class _Search:
     def run(self) -> Learned:
         task, started = self.task, time.monotonic()
         promising = self.promising()
-        first = self.drafts.first(self.samples(task.rival), promising)
+        first = self.drafts.first(self.samples(task.baseline), promising)
         self.proven = [one for one in (promising, *task.starts) if one.size]
         if not first:
             note = "No decision has candidates that differ in what a rule may read."
-            return Learned(task.rival, 0, notes=(note,))
-        budget, races = task.settings.runs, LOOKS_TO_FINISH * self._runs_a_look
+            return Learned(task.baseline, 0, notes=(note,))
+        budget, races = task.settings.runs, BATCHES_TO_FINISH * self._runs_per_batch
         for _ in self.explore(first):
             # Finishing takes its share, and some races however short the search was.
             stretch = 1 / EXPLORING + min(races / max(self.runs, 1), 1)
@@ -214,103 +214,108 @@ class _Search:
         """The best objective reached after so many runs, measured on a few runs that all share."""
         chosen = np.unique(np.linspace(0, len(snapshots) - 1, CURVE_POINTS).astype(int))
         spent, policies = zip(*dict(snapshots[at] for at in chosen).items(), strict=True)
-        scores = self.bench.evaluate(policies, runs_of(self.bench, 0, 8), "race")
+        scores = self.evaluator.evaluate(policies, runs_of(self.evaluator, 0, 8), "race")
         levels = np.minimum.accumulate(scores.objective.mean(axis=1))
         pairs = zip(spent, levels.tolist(), strict=True)
         return tuple((runs, float(f"{level:.4g}")) for runs, level in pairs if level < math.inf)
 
     def promising(self) -> Policy:
-        """The best of the rival and the shipped rules. Limits are left for the tuning to meet."""
-        samples, shipped = self.samples(self.task.rival), [*dict.fromkeys(self.drafts.shipped())]
+        """The best of the baseline and the shipped rules. Limits are left to the tuning."""
+        samples, shipped = self.samples(self.task.baseline), [*dict.fromkeys(self.drafts.shipped())]
         adapted = (one for policy in shipped for one in self.drafts.adapted(policy, samples))
-        policies = [*dict.fromkeys([self.task.rival, *shipped, *adapted])]
-        best, spent = race(self.free_bench(), policies, [(2, 7), (4, 3), (18, 1)], "race")
+        policies = [*dict.fromkeys([self.task.baseline, *shipped, *adapted])]
+        best, spent = race(self.free_evaluator(), policies, [(2, 7), (4, 3), (18, 1)], "race")
         self.runs += spent
         return policies[best[0]]
 
-    def free_bench(self) -> Bench:
+    def free_evaluator(self) -> Evaluator:
         """The same runs, with the limits left aside."""
-        bench, objective = self.bench, replace(self.bench.objective, constraints=())
-        free = Bench(bench.shop, objective, bench.seed, workers=bench.workers)
-        free.worlds = bench.worlds
+        evaluator, objective = self.evaluator, replace(self.evaluator.objective, constraints=())
+        free = Evaluator(evaluator.shop, objective, evaluator.seed, workers=evaluator.workers)
+        free.worlds = evaluator.worlds
         return free
 
     def simplify(self, latest: Policy, runs: float) -> list[Policy]:
         """Return the best policy and ever smaller versions of it, all rounded."""
-        looks = self._looks(runs / 12, 2)
+        batches = self._batches(runs / 12, 2)
         if self.largest(latest) > self.most_terms:
-            latest = self.best_of(self.cuts(latest, self.most_terms), min(looks, 12))
+            latest = self.best_of(self.cuts(latest, self.most_terms), min(batches, 12))
             latest = _finish(self.tune_for(latest, runs / 5, LATER_STEP))
         proven = [one for one in self.proven if self.largest(one) <= self.most_terms]
         finalists = [*proven, self.presentable(latest)]
         if self.champion:
             finalists.insert(0, self.presentable(self.champion))
-        ladder = [self.best_of(finalists, looks, "safe")]
+        ladder = [self.best_of(finalists, batches, "safe")]
         for number, size in enumerate(SMALLER_SIZES):
             if size < self.largest(ladder[-1]) and not self.task.stop.is_set():
                 self.task.progress(EXPLORING + (1 - EXPLORING) * number / 4, "Simplifying")
                 cuts = [*self.cuts(ladder[-1], size), self.imitation(size)]
-                smaller = self.best_of(cuts, min(looks, 12))
+                smaller = self.best_of(cuts, min(batches, 12))
                 tuned = _finish(self.tune_for(smaller, runs / 6, LATER_STEP))
                 ladder.append(self.presentable(tuned))
         return ladder
 
     def with_fewer_trees(self, policy: Policy) -> Iterator[Policy]:
         """The policy with the textbook rule in place of one lesser tree, and of all of them."""
-        trees, rival = sorted(self.drafts.trees(policy), key=lambda r: -r.size), self.task.rival
+        trees, baseline = (
+            sorted(self.drafts.trees(policy), key=lambda r: -r.size),
+            self.task.baseline,
+        )
         for tree in trees[1:]:
-            yield shapes.with_rule(policy, rival.rule(tree.decides) or tree)
-            yield shapes.with_rule(rival, trees[0])
+            yield shapes.with_rule(policy, baseline.rule(tree.decides) or tree)
+            yield shapes.with_rule(baseline, trees[0])
 
     def imitation(self, size: int) -> Policy:
         """The best textbook rules as scores of so many terms."""
-        policy, samples = self.task.rival, self.samples(self.task.rival)
+        policy, samples = self.task.baseline, self.samples(self.task.baseline)
         for kind, rule in self.drafts.copies(samples).items():
             policy = shapes.with_rule(policy, pruned(rule, samples[kind], size))
         return policy
 
     @property
-    def _runs_a_look(self) -> float:
-        return len(runs_of(self.bench, 0, 10)) / 10
+    def _runs_per_batch(self) -> float:
+        return len(runs_of(self.evaluator, 0, 10)) / 10
 
-    def _looks(self, runs: float, policies: int) -> int:
-        return int(np.clip(runs / policies / self._runs_a_look, 3, 200))
+    def _batches(self, runs: float, policies: int) -> int:
+        return int(np.clip(runs / policies / self._runs_per_batch, 3, 200))
 
     def select(self, ladder: list[Policy], runs: float) -> Policy:
-        """Take the smallest rule within noise of the best; the rival only if it clearly wins."""
+        """Take the smallest rule within noise of the best; the baseline only if it clearly wins."""
         if self.task.stop.is_set():
             return ladder[0]
         self.task.progress(0.97, "Selecting")
         plainest = self.presentable(self.imitation(1))  # where nothing beats SPT, this is SPT
         ladder = [*dict.fromkeys([*ladder, *self.with_fewer_trees(ladder[0]), plainest])]
-        bench, policies = self.bench, [*ladder, self.task.rival]
-        looks = max(self._looks(runs / 5, len(policies)), 20)
-        scores = bench.evaluate(policies, runs_of(bench, 0, looks), "select")
-        means, broken = scores.objective.mean(axis=1), violation(bench, scores.excess)
+        evaluator, policies = self.evaluator, [*ladder, self.task.baseline]
+        batches = max(self._batches(runs / 5, len(policies)), 20)
+        scores = evaluator.evaluate(policies, runs_of(evaluator, 0, batches), "select")
+        means, broken = scores.objective.mean(axis=1), violation(evaluator, scores.excess)
         best = int(np.lexsort((means[:-1], broken[:-1]))[0])
-        behind = saving(scores.objective[-1], scores.objective[best], bench.is_random)
+        behind = saving(scores.objective[-1], scores.objective[best], evaluator.is_random)
         if (broken[-1], -(behind.mean if behind.low is None else behind.low)) < (broken[best], 0):
-            return self.task.rival
+            return self.task.baseline
         tolerated = TOLERATED_LOSS * abs(means[-1] - means[best])
         by_size = sorted(range(len(ladder)), key=lambda at: ladder[at].size)
         chosen = next((at for at in by_size if self._is_as_good(scores, at, best, tolerated)), best)
-        if chosen and broken[0] <= broken[chosen] and bench.is_random:
+        if chosen and broken[0] <= broken[chosen] and evaluator.is_random:
             # One of many may win by luck, so it has to match the most tuned rule on further runs.
-            again = bench.evaluate([ladder[0], ladder[chosen]], runs_of(bench, 0, 60), "confirm")
+            again = evaluator.evaluate(
+                [ladder[0], ladder[chosen]], runs_of(evaluator, 0, 60), "confirm"
+            )
             chosen *= self._is_as_good(again, 1, 0, tolerated)
         return ladder[chosen]
 
     def _is_as_good(self, scores: Scores, row: int, other: int, tolerated: float) -> bool:
-        loss = saving(scores.objective[other], scores.objective[row], self.bench.is_random)
+        loss = saving(scores.objective[other], scores.objective[row], self.evaluator.is_random)
         noise = (loss.high - loss.mean) / 2 if loss.high is not None else 0.0
-        broken = violation(self.bench, scores.excess)
+        broken = violation(self.evaluator, scores.excess)
         keeps_up = broken[row] <= broken[other] and np.isfinite(scores.objective[row]).all()
         return bool(keeps_up and loss.mean <= min(noise, tolerated) + 1e-12)
 
     def unconstrained(self, starts: Sequence[Policy], runs: float) -> Policy | None:
         """What tuning reaches with the limits left aside, which shows what they cost."""
-        if not self.bench.objective.constraints or self.task.stop.is_set():
+        if not self.evaluator.objective.constraints or self.task.stop.is_set():
             return None
-        free = self.free_bench()
+        free = self.free_evaluator()
         best = starts[race(free, starts, [(12, 1)], "race")[0][0]]
         return refine(free, best, int(runs), self.task.settings.seed) if best.size else best

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oarf.agents.bench import Bench
+from oarf.evaluation.evaluator import Evaluator
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import StalledError
@@ -124,7 +124,7 @@ class Sample:
 
 
 def take_samples(
-    bench: Bench,
+    evaluator: Evaluator,
     policy: Policy,
     columns: Mapping[Decision, Sequence[Column]],
     machines: tuple[str, ...] = (),
@@ -132,9 +132,11 @@ def take_samples(
     """Watch a policy decide. A kind of decision that never has two candidates gets no sample."""
     asks = {kind: Ask(tuple(dict.fromkeys(wanted)), machines) for kind, wanted in columns.items()}
     seen: dict[Decision, list[tuple[int, np.ndarray]]] = {kind: [] for kind in asks}
-    asked, a_run = 0, MOST_ASKED // 2 if bench.is_random else 4 * MOST_ASKED
-    for run in range(30 if bench.is_random else 1):
-        simulation = Simulation(bench.worlds.get("sample", run), bench.objective, policy, asks=asks)
+    asked, a_run = 0, MOST_ASKED // 2 if evaluator.is_random else 4 * MOST_ASKED
+    for run in range(30 if evaluator.is_random else 1):
+        simulation = Simulation(
+            evaluator.worlds.get("sample", run), evaluator.objective, policy, asks=asks
+        )
         stop = asked + a_run
         try:
             while asked < stop and simulation.advance() == Status.DECISION:

@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from oarf.agents.bench import Bench, Scores
-from oarf.agents.race import allowed_breaks, margin, runs_a_look, violation
 from oarf.agents.search import shapes
 from oarf.agents.search.sample import Sample
+from oarf.evaluation.evaluator import Evaluator, Scores
+from oarf.evaluation.race import allowed_breaks, margin, runs_per_batch, violation
 from oarf.sim.decisions import Decision
 from oarf.sim.objective import Constraint
 from oarf.sim.rule import Condition, Policy, Rule
 
 CANDIDATES = 24
-LEAST_PRESSURE = 0.02
+LEAST_MULTIPLIER = 0.02
 RIDGE = 0.2  # keeps steps short along inputs that nearly repeat each other
 FLOOR = 0.1  # of an input's overall variance, as the least that it counts for
 
@@ -28,26 +28,30 @@ class Tuner:
 
     def __init__(
         self,
-        bench: Bench,
+        evaluator: Evaluator,
         policy: Policy,
         trees: Sequence[Rule],
         samples: Mapping[Decision, Sample],
         rng: np.random.Generator,
         step: float,
-        pressures: np.ndarray,
+        multipliers: np.ndarray,
     ) -> None:
         """Tune ``trees``, which are among the policy's rules.
 
-        ``step`` is how far a candidate strays: at 1, close calls go either way. ``pressures`` weigh
-        the limits against the objective, and are adjusted in place.
+        ``step`` is how far a candidate strays: at 1, close calls go either way. The penalty
+        ``multipliers`` weigh the limits against the objective, and are adjusted in place.
         """
-        self.bench, self.samples, self.pressures = bench, samples, pressures
+        self.evaluator, self.samples, self.multipliers = evaluator, samples, multipliers
         self.trees = [shapes.sharpened(rule, samples[rule.decides]) for rule in trees]
         self.start = reduce(shapes.with_rule, self.trees, policy)
-        self.program = bench.program(self.start)
+        self.program = evaluator.program(self.start)
         self.directions = self._directions()
-        count, self.looks = len(self.directions), runs_a_look(bench)
-        size = CANDIDATES if bench.is_random else int(np.clip(250_000 / bench.steps_a_run, 24, 128))
+        count, self.batches = len(self.directions), runs_per_batch(evaluator)
+        size = (
+            CANDIDATES
+            if evaluator.is_random
+            else int(np.clip(250_000 / evaluator.steps_per_run, 24, 128))
+        )
         options: dict[str, Any] = {
             "popsize": size,
             "verbose": -9,
@@ -56,7 +60,7 @@ class Tuner:
             # Scores can be scaled freely, so nothing else keeps the steps from running away.
             "maxstd": 4 * step / count**0.5,
             # Steps that shrink far below the noise of the runs learn nothing more.
-            "minstd": 0.5 * step / count**0.5 * bench.is_random,
+            "minstd": 0.5 * step / count**0.5 * evaluator.is_random,
         }
         import cma  # takes a second, which solve and simulate should not pay
 
@@ -67,23 +71,23 @@ class Tuner:
 
     @property
     def runs_a_step(self) -> int:
-        return (self.strategy.popsize + self._watches_mean) * self.looks
+        return (self.strategy.popsize + self._watches_mean) * self.batches
 
     @property
     def _watches_mean(self) -> bool:
-        return bool(self.bench.objective.constraints) or not self.bench.is_random
+        return bool(self.evaluator.objective.constraints) or not self.evaluator.is_random
 
     def step(self, runs: Sequence[int], most_in_shop: int) -> None:
         asked = self.strategy.ask()
         points = np.array([*asked, self.strategy.mean] if self._watches_mean else asked)
         numbers = self.program.numbers + points @ self.directions
-        if not self.bench.is_random:
+        if not self.evaluator.is_random:
             # One digit can reshuffle a fixed schedule, so rounding cannot be left for later.
             numbers = shapes.two_digits(numbers)
-        scores = self.bench.evaluate_numbers(self.program, numbers, runs, "train", most_in_shop)
+        scores = self.evaluator.evaluate_numbers(self.program, numbers, runs, "train", most_in_shop)
         objective = scores.objective.mean(axis=1)
-        if not self.bench.is_random:
-            keys = list(zip(violation(self.bench, scores.excess), objective, strict=True))
+        if not self.evaluator.is_random:
+            keys = list(zip(violation(self.evaluator, scores.excess), objective, strict=True))
             best = min(range(len(keys)), key=keys.__getitem__)
             if keys[best] < self.best[0]:
                 self.best = keys[best], numbers[best]
@@ -95,7 +99,7 @@ class Tuner:
     def policy(self) -> Policy:
         """The mean of the latest generations, which evens out their noise; or the best seen."""
         numbers = self.best[1]
-        if self.bench.is_random:
+        if self.evaluator.is_random:
             recent = self.means[-max(len(self.means) // 3, 1) :]
             numbers = self.program.numbers + np.mean(recent, axis=0) @ self.directions
         return shapes.with_numbers(self.start, self.program, numbers)
@@ -108,18 +112,20 @@ class Tuner:
         if finished[-1]:
             self._excesses.append(scores.excess[-1])
         fitness = _standardised(scores.objective.mean(axis=1), finished)
-        for at, limit in enumerate(self.bench.objective.constraints):
+        for at, limit in enumerate(self.evaluator.objective.constraints):
             excess = scores.excess[..., at]
-            fitness = fitness + self.pressures[at] * _strain(limit, excess, finished)
+            fitness = fitness + self.multipliers[at] * _strain(limit, excess, finished)
             if not finished[-1]:
                 continue
-            if limit.measure.is_maximum and self.bench.is_random:
-                push = 0.6 * self.looks**0.5 * (np.mean(excess[-1] > 0) - allowed_breaks(limit))
+            if limit.measure.is_maximum and self.evaluator.is_random:
+                push = 0.6 * self.batches**0.5 * (np.mean(excess[-1] > 0) - allowed_breaks(limit))
             else:
                 spread = np.concatenate(self._excesses)[:, at].std()
-                over = excess[-1].mean() + margin(spread, self.bench)
+                over = excess[-1].mean() + margin(spread, self.evaluator)
                 push = 0.15 * np.clip(over / (spread + 1e-12), -6, 1)
-            self.pressures[at] = np.clip(self.pressures[at] * np.exp(push), LEAST_PRESSURE, 30)
+            self.multipliers[at] = np.clip(
+                self.multipliers[at] * np.exp(push), LEAST_MULTIPLIER, 30
+            )
         worst = fitness[finished].max() + 1
         return np.where(finished, fitness, worst + 1 / (1 + scores.steps.sum(axis=1)))
 

@@ -12,7 +12,8 @@ from dataclasses import replace
 import numpy as np
 
 from oarf.sim.calendars import Span
-from oarf.sim.figures import availability, figures
+from oarf.sim.figures import figures
+from oarf.sim.load import availability
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import SECONDS_IN, Machine, Shop
 

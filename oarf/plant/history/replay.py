@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from oarf.agents.statistics import estimate
+from oarf.evaluation.statistics import estimate
 from oarf.plant.history.loads import busy_times, capacity, length_text, load_of
 from oarf.plant.history.logged import History, read_history, worked
 from oarf.plant.history.reruns import Reruns, rerun

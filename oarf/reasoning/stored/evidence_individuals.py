@@ -7,7 +7,7 @@ from typing import Any
 
 from pyoxigraph import NamedNode
 
-from oarf.agents.evidence import Comparison, Estimate, Evidence, LimitCheck, Simpler
+from oarf.evaluation.evidence import Comparison, Estimate, Evidence, LimitCheck, Simpler
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OARF, RDFS, Term, as_number
 from oarf.ontologies.writing import Properties

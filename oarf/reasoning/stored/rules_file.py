@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from pyoxigraph import Literal, NamedNode
 
-from oarf.agents.evidence import Evidence
+from oarf.evaluation.evidence import Evidence
 from oarf.files import locked
 from oarf.ontologies.graph import Graph
 from oarf.ontologies.terms import OARF, RDFS, Term, Triple, local_name

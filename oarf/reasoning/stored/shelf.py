@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from oarf.agents.evidence import Evidence
+from oarf.evaluation.evidence import Evidence
 from oarf.ontologies.terms import OARF, Term, local_name
 from oarf.reasoning.classes import Classes
 from oarf.reasoning.derivation.measures import blaming

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from oarf.agents.bench import Bench
-from oarf.agents.race import runs_of
-from oarf.agents.rivals import best_textbook, tuned
-from oarf.agents.settling import settling_note
-from oarf.agents.workers import threads
+from oarf.evaluation.baselines import best_textbook, tuned
+from oarf.evaluation.evaluator import Evaluator
+from oarf.evaluation.race import runs_of
+from oarf.evaluation.settling import settling_note
+from oarf.evaluation.workers import threads
 from oarf.sim.errors import OarfError
 from oarf.sim.objective import Cost, Measure, Objective
 from oarf.sim.simulation import Simulation
@@ -23,13 +23,13 @@ def test_a_batch_gives_what_single_runs_give_on_any_number_of_threads(count):
         [Simulation(draw(shop, 5, run), WEIGHTED_TARDINESS, rule).run().cost() for run in range(3)]
         for rule in RULES
     ]
-    bench = Bench(shop, WEIGHTED_TARDINESS, 5, workers=threads(count))
-    assert bench.evaluate(RULES, 3).objective.tolist() == alone
+    evaluator = Evaluator(shop, WEIGHTED_TARDINESS, 5, workers=threads(count))
+    assert evaluator.evaluate(RULES, 3).objective.tolist() == alone
 
 
 def test_runs_of_another_purpose_or_seed_are_other_runs():
     seen = [
-        Bench(job_shop(), FLOW_TIME, seed).evaluate(RULES[2:3], 20, purpose).objective
+        Evaluator(job_shop(), FLOW_TIME, seed).evaluate(RULES[2:3], 20, purpose).objective
         for seed in (0, 1)
         for purpose in ("train", "select", "test")
     ]
@@ -38,23 +38,25 @@ def test_runs_of_another_purpose_or_seed_are_other_runs():
 
 def test_an_overloaded_shop_is_refused_with_its_load():
     with pytest.raises(OarfError, match="overloaded: saw at 160%"):
-        Bench(one_machine(gap=5), FLOW_TIME)
+        Evaluator(one_machine(gap=5), FLOW_TIME)
 
 
 def test_smiths_rule_is_found_for_weighted_flow_time_on_one_machine():
     objective = Objective((Cost(Measure("FlowTime", weighted_by="OrderWeight")),))
-    bench = Bench(one_machine(), objective)
-    found, smith = bench.evaluate([best_textbook(bench), textbook("WSPT")], 50).objective.mean(1)
+    evaluator = Evaluator(one_machine(), objective)
+    found, smith = evaluator.evaluate(
+        [best_textbook(evaluator), textbook("WSPT")], 50
+    ).objective.mean(1)
     assert found == pytest.approx(smith, rel=0.002)
 
 
 def test_open_parameters_are_tuned_to_the_shop_and_given_ones_are_kept():
-    bench = Bench(job_shop(), WEIGHTED_TARDINESS)
-    chosen = tuned(bench, textbook("COVERT"))
+    evaluator = Evaluator(job_shop(), WEIGHTED_TARDINESS)
+    chosen = tuned(evaluator, textbook("COVERT"))
     grid = [textbook(f"COVERT({k})") for k in TEXTBOOK["COVERT"].grid[0]]
-    means = bench.evaluate([chosen, *grid], 200).objective.mean(axis=1)
+    means = evaluator.evaluate([chosen, *grid], 200).objective.mean(axis=1)
     assert means[0] <= 1.02 * means[1:].min() < means[1:].max()
-    assert tuned(bench, textbook("COVERT(0.5)")) == textbook("COVERT(0.5)")
+    assert tuned(evaluator, textbook("COVERT(0.5)")) == textbook("COVERT(0.5)")
 
 
 def test_a_shop_that_has_not_settled_is_called_out():
@@ -62,10 +64,10 @@ def test_a_shop_that_has_not_settled_is_called_out():
 
     # The load is 80%, but with a setup of 3 before every order it is 110%.
     clogged = one_machine(setups=(Setup(3, "plank", "plank"),), orders=1000)
-    assert "steady state" in settling_note(Bench(clogged, FLOW_TIME), textbook("FIFO"))
-    assert settling_note(Bench(one_machine(orders=1000), FLOW_TIME), textbook("FIFO")) is None
+    assert "steady state" in settling_note(Evaluator(clogged, FLOW_TIME), textbook("FIFO"))
+    assert settling_note(Evaluator(one_machine(orders=1000), FLOW_TIME), textbook("FIFO")) is None
 
 
 def test_a_long_run_counts_as_several_looks():
     # 20,000 counted orders of 3.5 steps are 70,000 steps, or three and a half long runs' worth.
-    assert runs_of(Bench(job_shop(25_000), FLOW_TIME), 5, 14) == range(5, 9)
+    assert runs_of(Evaluator(job_shop(25_000), FLOW_TIME), 5, 14) == range(5, 9)

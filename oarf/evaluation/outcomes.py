@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from oarf.agents import statistics
-from oarf.agents.bench import Bench, Scores
-from oarf.agents.evidence import Estimate, LimitCheck
+from oarf.evaluation import statistics
+from oarf.evaluation.evaluator import Evaluator, Scores
+from oarf.evaluation.evidence import Estimate, LimitCheck
 from oarf.sim.figures import figures
 from oarf.sim.objective import Measure
 from oarf.sim.schedule import Schedule
@@ -96,23 +96,25 @@ def raw_measures(shop: Shop) -> dict[str, Measure]:
     return measures
 
 
-def limit_checks(bench: Bench, scores: Scores, row: int) -> tuple[LimitCheck, ...]:
+def limit_checks(evaluator: Evaluator, scores: Scores, row: int) -> tuple[LimitCheck, ...]:
     return tuple(
-        statistics.check_limit(limit, bench.values(scores, limit.measure)[row], bench.is_random)
-        for limit in bench.objective.constraints
+        statistics.check_limit(
+            limit, evaluator.values(scores, limit.measure)[row], evaluator.is_random
+        )
+        for limit in evaluator.objective.constraints
     )
 
 
-def outcome(bench: Bench, name: str, scores: Scores) -> Outcome:
-    """Sum up the scores of one rule on a bench that takes the ``raw_measures``."""
-    shop = bench.shop
-    raw = {key: bench.values(scores, m)[0] for key, m in raw_measures(shop).items()}
+def outcome(evaluator: Evaluator, name: str, scores: Scores) -> Outcome:
+    """Sum up the scores of one rule on an evaluator that takes the ``raw_measures``."""
+    shop = evaluator.shop
+    raw = {key: evaluator.values(scores, m)[0] for key, m in raw_measures(shop).items()}
     if shop.orders is not None and not shop.horizon:
-        raw |= _over_the_makespan(bench, scores, raw)
-    overall = statistics.estimate(scores.objective[0], bench.is_random)
+        raw |= _over_the_makespan(evaluator, scores, raw)
+    overall = statistics.estimate(scores.objective[0], evaluator.is_random)
     return Outcome(
         rule=name,
-        seed=bench.seed,
+        seed=evaluator.seed,
         runs=scores.objective.shape[1],
         objective=overall.mean,
         interval=None
@@ -120,26 +122,26 @@ def outcome(bench: Bench, name: str, scores: Scores) -> Outcome:
         else (overall.low, overall.high),
         statistics={key: float(values.mean()) for key, values in raw.items()},
         terms={
-            str(cost.measure): float(bench.values(scores, cost.measure).mean())
-            for cost in bench.objective.costs
+            str(cost.measure): float(evaluator.values(scores, cost.measure).mean())
+            for cost in evaluator.objective.costs
         },
-        limits=limit_checks(bench, scores, 0),
+        limits=limit_checks(evaluator, scores, 0),
         decisions=int(scores.steps.sum()),
         seconds=scores.seconds,
     )
 
 
 def _over_the_makespan(
-    bench: Bench, scores: Scores, raw: dict[str, np.ndarray]
+    evaluator: Evaluator, scores: Scores, raw: dict[str, np.ndarray]
 ) -> dict[str, np.ndarray]:
     """An objective needs a fixed window, but people measure over the makespan."""
     ends = raw["makespan"]
-    windows = np.array([bench.worlds.get("simulate", run).window for run in range(len(ends))])
+    windows = np.array([evaluator.worlds.get("simulate", run).window for run in range(len(ends))])
     starts = windows[:, 0]
     open_time = [
         sum(
             m.places * (m.calendar.open_between(start, end) if m.calendar else end - start)
-            for m in bench.shop.machines
+            for m in evaluator.shop.machines
         )
         for start, end in zip(starts, ends, strict=True)
     ]
@@ -152,9 +154,11 @@ def _over_the_makespan(
     return whole | ({"total_setup_time": scores.set_up[0]} if "total_setup_time" in raw else {})
 
 
-def standings(bench: Bench, names: Sequence[str], scores: Scores, current: str) -> Standings:
-    objective, is_random = scores.objective, bench.is_random
-    checks = [limit_checks(bench, scores, row) for row in range(len(names))]
+def standings(
+    evaluator: Evaluator, names: Sequence[str], scores: Scores, current: str
+) -> Standings:
+    objective, is_random = scores.objective, evaluator.is_random
+    checks = [limit_checks(evaluator, scores, row) for row in range(len(names))]
     order = sorted(
         range(len(names)),
         key=lambda row: (
@@ -165,7 +169,7 @@ def standings(bench: Bench, names: Sequence[str], scores: Scores, current: str) 
     )
     today = objective[names.index(current)] if current in names else None
     return Standings(
-        bench.seed,
+        evaluator.seed,
         objective.shape[1],
         current,
         tuple(

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from oarf.agents.statistics import check_limit, estimate, gain, saving
+from oarf.evaluation.statistics import check_limit, estimate, gain, saving
 from oarf.sim.objective import Constraint, Measure
 
 

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from oarf.agents.evidence import Estimate, LimitCheck
+from oarf.evaluation.evidence import Estimate, LimitCheck
 from oarf.sim.objective import Constraint
 
 CONFIDENCE = 0.95

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from oarf.agents.bench import Bench
-from oarf.agents.statistics import estimate
+from oarf.evaluation.evaluator import Evaluator
+from oarf.evaluation.statistics import estimate
 from oarf.sim.errors import StalledError
 from oarf.sim.rule import Policy
 from oarf.sim.simulation import Simulation
@@ -14,16 +14,16 @@ RUNS, STEPS = 16, 400_000
 GROWTH = 1.25
 
 
-def settling_note(bench: Bench, policy: Policy) -> str | None:
+def settling_note(evaluator: Evaluator, policy: Policy) -> str | None:
     """Compare the flow times of the first and the last third of the counted orders."""
-    shop, runs = bench.shop, min(RUNS, int(STEPS / bench.steps_a_run))
+    shop, runs = evaluator.shop, min(RUNS, int(STEPS / evaluator.steps_per_run))
     if shop.horizon or shop.orders is not None or (shop.orders_per_run or 30) < 30 or runs < 4:
         return None
     thirds = []
-    for run in range(runs if bench.is_random else 1):
-        world = bench.worlds.get("simulate", run)
+    for run in range(runs if evaluator.is_random else 1):
+        world = evaluator.worlds.get("simulate", run)
         try:
-            ended = Simulation(world, bench.objective, policy).run().engine.tables.ended
+            ended = Simulation(world, evaluator.objective, policy).run().engine.tables.ended
         except StalledError:
             return None
         flow = (ended - world.orders.release)[world.counted]

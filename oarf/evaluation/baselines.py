@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from oarf.agents.bench import Bench
-from oarf.agents.race import race
+from oarf.evaluation.evaluator import Evaluator
+from oarf.evaluation.race import race
 from oarf.sim.decisions import Decision
 from oarf.sim.figures import figures
 from oarf.sim.rule import Policy, Rule
 from oarf.sim.shop import Shop
 from oarf.sim.textbook import DEFAULTS, TEXTBOOK, name_of
 
-# Looks, and how many go on: among all textbook rules, in a hurry, and among the settings of one.
+# Batches, and how many go on: among all textbook rules, in a hurry, and among the settings of one.
 ROUNDS = ((1, 40), (3, 16), (12, 5), (48, 1))
 HURRIED = ((1, 12), (6, 1))
 ONE_RULE = ((2, 12), (6, 4), (16, 1))
@@ -35,7 +35,7 @@ def combination(rules: Sequence[Rule]) -> Policy:
     return Policy(", ".join(map(name_of, rules)), tuple(rules))
 
 
-def tuned(bench: Bench, policy: Policy) -> Policy:
+def tuned(evaluator: Evaluator, policy: Policy) -> Policy:
     """Give each textbook rule whose parameters are open the best ones on its grid."""
     for at, rule in enumerate(policy.rules):
         if rule.textbook and not rule.parameters and TEXTBOOK[rule.textbook].parameters:
@@ -48,16 +48,20 @@ def tuned(bench: Bench, policy: Policy) -> Policy:
                 for setting in TEXTBOOK[rule.textbook].settings()
             ]
             best, _ = race(
-                bench, [Policy("", rules) for rules in options], ONE_RULE, "tune", limits="exact"
+                evaluator,
+                [Policy("", rules) for rules in options],
+                ONE_RULE,
+                "tune",
+                limits="exact",
             )
             chosen = options[best[0]]
             policy = Policy(policy.name.replace(rule.textbook, name_of(chosen[at]), 1), chosen)
     return policy
 
 
-def best_textbook(bench: Bench, hurried: bool = False) -> Policy:
+def best_textbook(evaluator: Evaluator, hurried: bool = False) -> Policy:
     """Choose the best rule for each kind of decision in turn, until a round changes nothing."""
-    kinds = sorted(figures(bench.shop).decisions, key=lambda kind: kind != Decision.PRODUCTION)
+    kinds = sorted(figures(evaluator.shop).decisions, key=lambda kind: kind != Decision.PRODUCTION)
     chosen = {kind: TEXTBOOK[DEFAULTS[kind]].settings()[0] for kind in kinds}
     settled: list[Decision] = []
     rounds, turns = (HURRIED, kinds) if hurried else (ROUNDS, kinds * 2)
@@ -65,10 +69,10 @@ def best_textbook(bench: Bench, hurried: bool = False) -> Policy:
         if len(settled) == len(kinds):
             break
         options = [chosen[kind]]
-        for rule in textbook_rules(bench.shop, kind):
+        for rule in textbook_rules(evaluator.shop, kind):
             options += [one for one in TEXTBOOK[rule.textbook].settings() if one != chosen[kind]]
         policies = [combination([*(chosen | {kind: option}).values()]) for option in options]
-        best = race(bench, policies, rounds, "tune", limits="exact")[0][0]
+        best = race(evaluator, policies, rounds, "tune", limits="exact")[0][0]
         settled = [*settled, kind] if best == 0 else [kind]
         chosen[kind] = options[best]
     return combination([*chosen.values()])

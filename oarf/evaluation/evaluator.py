@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from oarf.agents.workers import Workers, threads
+from oarf.evaluation.workers import Workers, threads
 from oarf.sim.engine import NEVER, Engine
 from oarf.sim.figures import check_load, figures
 from oarf.sim.kernel import layout as k
@@ -68,7 +68,7 @@ class Scores:
     """Arrays with a row for each policy and a column for each run.
 
     ``objective`` is infinite for a run that stalled or was given up. ``values`` has a third axis
-    for the bench's measures, and ``excess`` one for the constraints: above 0, the run breaks it.
+    for the measures, and ``excess`` one for the constraints: above 0, the run breaks it.
     """
 
     objective: np.ndarray
@@ -95,7 +95,7 @@ class Scores:
         return replace(self, **joined)
 
 
-class Bench:
+class Evaluator:
     """Evaluates policies on a shop. Runs with different ``purpose`` are independent."""
 
     def __init__(
@@ -116,7 +116,7 @@ class Bench:
             self.weights[self.measures.index(cost.measure)] += cost.weight
         typical = figures(shop)
         self.is_random = typical.is_random
-        self.steps_a_run = typical.steps + 50
+        self.steps_per_run = typical.steps + 50
 
     def program(self, policy: Policy) -> Program:
         return pack_program(self.shop, self.measures, policy)
@@ -167,9 +167,9 @@ class Bench:
     ) -> tuple[np.ndarray, float]:
         runs = range(runs) if isinstance(runs, int) else runs
         count = sum(len(numbers) for _, numbers in batches)
-        tasks = int(min(count * len(runs) * self.steps_a_run / STEPS_A_TASK + 1, 1e6))
+        tasks = int(min(count * len(runs) * self.steps_per_run / STEPS_A_TASK + 1, 1e6))
         # Split by run first, so that each world is drawn once. Short runs stay together.
-        by_length = int(len(runs) * self.steps_a_run / STEPS_A_TASK)
+        by_length = int(len(runs) * self.steps_per_run / STEPS_A_TASK)
         run_parts = min(tasks, len(runs), max(4 * self.workers.count, by_length))
         row_parts = min(-(-min(tasks, 4 * self.workers.count) // run_parts), count)
         row_edges = np.linspace(0, count, row_parts + 1).astype(int)

@@ -4,10 +4,10 @@ import threading
 
 import pytest
 
-from oarf.agents.bench import Bench
 from oarf.agents.learning import learn
 from oarf.agents.task import Settings
-from oarf.agents.workers import workers_at
+from oarf.evaluation.evaluator import Evaluator
+from oarf.evaluation.workers import workers_at
 from oarf.sim.textbook import textbook
 from tests.agents.shops import WEIGHTED_TARDINESS, job_shop
 
@@ -30,11 +30,11 @@ def test_a_cluster_learns_the_same_rule(cluster, short_races):
 
 def test_killing_a_worker_loses_nothing(cluster):
     shop, rules = job_shop(2000), [textbook(name) for name in ("SPT", "EDD", "RAND", "ATC")]
-    local = Bench(shop, WEIGHTED_TARDINESS).evaluate(rules, 200).objective
+    local = Evaluator(shop, WEIGHTED_TARDINESS).evaluate(rules, 200).objective
     with cluster.get_client() as client, workers_at(cluster.scheduler_address) as workers:
         victim = min(client.run(os.getpid).values())
         killer = threading.Timer(0.3, os.kill, (victim, signal.SIGKILL))
         killer.start()
-        remote = Bench(shop, WEIGHTED_TARDINESS, workers=workers).evaluate(rules, 200).objective
+        remote = Evaluator(shop, WEIGHTED_TARDINESS, workers=workers).evaluate(rules, 200).objective
         assert killer.finished.is_set()
     assert remote.tolist() == local.tolist()
