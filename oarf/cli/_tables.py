@@ -29,7 +29,7 @@ _OPTIONS = (
     ),
     click.option(
         "--dates",
-        type=click.Choice(["day-first", "month-first", "serial", "numbers"]),
+        type=click.Choice(["day-first", "month-first", "year-first", "serial", "numbers"]),
         help="How to read 3/1/2016, or 45292.",
     ),
     click.option("--decimal", type=click.Choice(["point", "comma"]), help="How to read 1,250."),

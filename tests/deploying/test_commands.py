@@ -204,7 +204,7 @@ def test_a_rule_for_another_decision_is_mentioned(plant, caplog):
     assert "--decision routing" in " ".join(path.read_text(encoding="utf-8").split())
 
 
-# 46391 is 2027-01-04. At noon, A is due in 12 hours and B in 6.
+# 46391 is 2027-01-04. At noon, A is due at the end of tomorrow, in 36 hours, and B in 6.
 SERIAL = "order,release,due,resource,duration\nA,46391.25,46392,mill,9\nB,46391.5,46391.75,mill,4\n"
 
 
@@ -212,7 +212,7 @@ def test_numbers_that_could_be_serial_dates_are_asked_about(plant, table):
     with pytest.raises(OarfError, match=r"row 2.*'46391.25' could be minutes or .* serial dates"):
         plant.rank(table(SERIAL), "EDD")
     as_dates = plant.rank(table(SERIAL), "EDD", dates="serial")
-    assert listed(as_dates) == [("mill", "B", 6 * 60), ("mill", "A", 12 * 60)]
+    assert listed(as_dates) == [("mill", "B", 6 * 60), ("mill", "A", 36 * 60)]
     as_minutes = plant.rank(table(SERIAL.replace("due", "due (min)")), "EDD")
     assert listed(as_minutes) == [("mill", "B", 0.25), ("mill", "A", 0.5)]
 

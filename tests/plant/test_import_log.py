@@ -90,7 +90,7 @@ def test_logs_of_two_months_and_a_list_of_due_dates(file, tmp_path, shop_in):
     ]
     orders = shop_in(import_files(files, tmp_path / "plant")).orders
     # Time 0 is the start of 31 January.
-    assert (orders.actual.tolist(), orders.due.tolist()) == ([60, 30], [2 * 1440])
+    assert (orders.actual.tolist(), orders.due.tolist()) == ([60, 30], [3 * 1440])
 
 
 @pytest.mark.parametrize(

@@ -52,9 +52,9 @@ def test_orders_and_routings_in_two_tables(file, tmp_path, shop_in):
     assert frame_of(shop.orders).select("order", "due", "step", "resource", "duration").rows()[
         :3
     ] == [
-        ("A", 24, "10", "Lathe_1", 0.5 + 4 * 0.25),
-        ("A", 24, "10", "Lathe_2", 0.5 + 4 * 0.5),
-        ("A", 24, "20", "Hobber", 1 + 4 * 0.5),
+        ("A", 48, "10", "Lathe_1", 0.5 + 4 * 0.25),
+        ("A", 48, "10", "Lathe_2", 0.5 + 4 * 0.5),
+        ("A", 48, "20", "Hobber", 1 + 4 * 0.5),
     ]
     assert shop.orders.attributes["customer"].tolist() == ["Acme", "Zed"]
 
@@ -125,10 +125,10 @@ def test_hostile_names_stay_text(file, tmp_path, shop_in):
 def test_a_frepple_model(shared, tmp_path, shop_in):
     folder = shared / "data" / "logs" / "frepple"
     shop = shop_in(import_files(folder / "resource-alternate.xlsx", tmp_path / "plant"))
-    # Two hours and one a table, for 100 tables; machine A works at 120%. Due in two weeks.
+    # Two hours and one a table, for 100 tables; machine A works at 120%. Due on day 15.
     assert frame_of(shop.orders).select("order", "due", "resource", "duration").rows()[:2] == [
-        ("Demand 01", 14 * 1440, "machine_A", 102 * 60 / 1.2),
-        ("Demand 01", 14 * 1440, "machine_B", 102 * 60),
+        ("Demand 01", 15 * 1440, "machine_A", 102 * 60 / 1.2),
+        ("Demand 01", 15 * 1440, "machine_B", 102 * 60),
     ]
     assert [one.name for one in shop.second_resources] == ["Antonio", "Carl"]
     with pytest.raises(OarfError, match=r"needs the sheet 'operation' \(columns Name, Item"):

@@ -73,9 +73,9 @@ def test_one_row_an_order_follows_its_product(file):
 def test_dates_count_from_the_start_or_else_from_the_first_release(file, caplog):
     path = file("order,release,due,resource,duration\nA,2024-01-02 08:00,2024-01-03,mill,1\n")
     dated = read_orders(path, replace(SHOP, start=datetime(2024, 1, 2, 6)))
-    assert (dated.release[0], dated.due[0]) == (120, 18 * 60)
+    assert (dated.release[0], dated.due[0]) == (120, (18 + 24) * 60)
     undated = read_orders(path, SHOP)
-    assert (undated.release[0], undated.due[0]) == (0, 16 * 60)
+    assert (undated.release[0], undated.due[0]) == (0, (16 + 24) * 60)
     assert "time 0" in caplog.text
 
 
@@ -202,8 +202,8 @@ def test_a_date_and_its_time_of_day_may_stand_in_two_columns(file, header):
     rows = "A,2027-03-01,9:00,01.03.2027,2:30 PM,mill,30\nB,2027-03-01,11:00,02.03.2027,,mill,30\n"
     shop = replace(SHOP, start=datetime(2027, 3, 1, 6))
     orders = read_orders(file(f"order,{header},resource,duration\n{rows}"), shop)
-    # From 6:00, 9:00 is 3 hours on, 14:30 is 8½, and midnight is 18.
-    assert (orders.release.tolist(), orders.due.tolist()) == ([180, 300], [510, 1080])
+    # From 6:00, 9:00 is 3 hours on, 14:30 is 8½, and the end of the next day is 42.
+    assert (orders.release.tolist(), orders.due.tolist()) == ([180, 300], [510, 2520])
     assert not orders.attributes
 
 

@@ -39,7 +39,7 @@ ROLES = {
 _CHOICES = {
     "kind": ("benchmark", "orders", "log", "sales"),
     "unit": tuple(SECONDS_IN),
-    "dates": ("day-first", "month-first", "serial", "numbers"),
+    "dates": ("day-first", "month-first", "year-first", "serial", "numbers"),
     "decimal": ("point", "comma"),
 }
 

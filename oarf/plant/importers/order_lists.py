@@ -22,9 +22,10 @@ from oarf.plant.orders.rows import (
     step_durations,
     step_rows,
 )
-from oarf.plant.tables import Table, dates
-from oarf.plant.tables.moments import MICROSECOND, as_dates, as_times, read_times
-from oarf.sim.clock import EPOCH, Clock
+from oarf.plant.tables import Table
+from oarf.plant.tables.date_order import parse_moment
+from oarf.plant.tables.moments import as_dates, as_times, read_times
+from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.shop import Product, Shop
 from oarf.words import counted, listed
@@ -207,11 +208,8 @@ def start_of(frame: pl.DataFrame, options: ImportOptions, notes: Notes) -> datet
     if "release" not in frame.columns:
         notes.assumed.append("There are no release dates, so every order is there at the start.")
     if options.start:
-        parts = dates.date_parts(pl.Series([options.start]))
-        since = dates.microseconds(parts, True, parts["zone"].item() or 0).item()
-        if since is None or parts["day_first"].item() is None:
-            raise OarfError(f"The start {options.start!r} is not a date like 2024-01-31 06:00.")
-        return EPOCH + since * MICROSECOND
+        zone = getattr(options, "time_zone", None)
+        return Clock(zone=zone).on_wall(parse_moment(options.start, options.dates))
     dated = [name for name in TIMES if name in frame.columns and frame.schema[name].is_temporal()]
     if dated == ["due"]:
         raise OarfError(

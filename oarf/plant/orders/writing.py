@@ -11,6 +11,7 @@ from oarf.plant.orders.frames import frame_of
 from oarf.plant.orders.names import NO_MACHINE
 from oarf.plant.orders.rows import TIMES
 from oarf.plant.tables.dates import SERIALS
+from oarf.plant.tables.moments import with_due_days
 from oarf.plant.tables.spellings import FORMULA
 from oarf.sim.orders import Orders
 from oarf.sim.shop import Shop
@@ -22,7 +23,11 @@ def write_orders(path: Path, orders: Orders, unit: str = Shop.time_unit) -> None
 
 
 def with_clear_times(frame: pl.DataFrame, unit: str) -> pl.DataFrame:
-    """Name the unit of releases and due dates that could all be taken for serial dates."""
+    """Name the unit of releases and due dates that could all be taken for serial dates.
+
+    Due dates that last a whole day are written as that day.
+    """
+    frame = with_due_days(frame)
     times = [frame[name] for name in TIMES if name in frame.columns and frame[name].count()]
     if all(one.dtype.is_numeric() and one.is_between(*SERIALS).all() for one in times):
         return frame.rename({one.name: f"{one.name} ({unit}s)" for one in times})

@@ -178,7 +178,8 @@ def _exact(text: pl.Series, number: pl.Series) -> pl.Series:
         .then(pl.col("number").cast(pl.String))
         .when(cell.str.contains(r"^(1899|1900|1904)-\d\d-\d\d \d\d:"))
         .then(clock)
-        .otherwise(cell)
+        # A workbook stores a date with no time as that date's midnight.
+        .otherwise(cell.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "${1}"))
     )
     return (
         pl.DataFrame({"text": text, "number": number}).select(mended.alias(text.name)).to_series()

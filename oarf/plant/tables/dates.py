@@ -1,4 +1,7 @@
-"""The ways in which people write dates and times of day, read a column at a time."""
+"""The ways in which people write dates and times of day, read a column at a time.
+
+Polars parses the dates and the times. This module says which formats it tries.
+"""
 
 from __future__ import annotations
 
@@ -6,110 +9,158 @@ from collections.abc import Callable
 
 import polars as pl
 
-DAY = 86_400_000_000  # microseconds
+SECOND = 1_000_000  # in microseconds, as are all times here
+DAY = 86_400 * SECOND
 SERIAL_OF_1970 = 25_569
 SERIALS = (32_874, 54_789)  # Excel's numbers for 1990 and 2050
-_CLOCK = r"(?<hour>\d+):(?<minute>[0-5]\d)(?::(?<second>[0-5]\d(?:[.,]\d+)?))?"
-_DATE = (
-    r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-    r"(?<a>\d{1,4}|\pL{3,9})(?<mark>[-/. ]) ?(?<b>\d{1,2}|\pL{3,9})[-/., ]+(?<c>\d{1,4})$"
+ORDERS = ("day-first", "month-first", "year-first")
+NO_DATE = r"(?i)^(null|[-–]|(0+[-./]0+[-./]0+|0{8})[ 0:]*)$"  # what databases write for none
+
+_MONTHS = (
+    "jan ene gen",
+    "feb fév fev",
+    "mar mär mrz mrt maa",
+    "apr avr abr",
+    "may mai mei mag",
+    "jun juin giu",
+    "jul juil lug",
+    "aug aoû aou ago",
+    "sep set",
+    "oct okt ott out",
+    "nov",
+    "dec dez déc dic",
 )
-_TIME = rf"(?i)^(?:[T, ]+{_CLOCK} ?(?<half>[ap]m)? ?(?<zone>Z|UTC|[+-]\d\d(?::?\d\d)?)?)?$"
-_MONTH_NAMES = "jan feb mar,mär apr may,mai jun jul aug sep oct,okt nov dec,dez"
-_MONTHS = {
-    name: number
-    for number, names in enumerate(_MONTH_NAMES.split(), 1)
-    for name in names.split(",")
-}
+_WEEKDAY = r"^(mo|tu|we|th|fr|sa|su|di|mi|do|so)\pL*\.?,? "
+_TIME_AT_END = r"(?i)(?:^|[T, ]+|[ ,]+(?:at|um|-) )\d\d?(?::\d\d| ?[ap]\.?m\b).*$"
+_TIME = (
+    r"^(?<clock>\d\d?(?::\d\d(?::\d\d(?:\.\d+)?)?)?)(?<half>[ap]m)?(?:uhr|h)?"
+    r"(?<utc>z|utc|gmt)?(?:(?<sign>[+-])(?<hours>[01]?\d):?(?<minutes>[0-5]\d)?)?"
+    r"(?:\(\+(?<days>\d+)days?\))?$"
+)
 
 
-def _number(name: str) -> pl.Expr:
-    return pl.col(name).str.replace(",", ".").cast(pl.Float64, strict=False)
-
-
-def _clock_seconds(hour: pl.Expr) -> pl.Expr:
-    return hour * 3600 + _number("minute") * 60 + _number("second").fill_null(0)
+def are_dates(cells: pl.Series) -> bool:
+    """Whether a column holds dates that are written out, judged by its first cells."""
+    first = cells.drop_nulls().head(1000)
+    return len(first) > 0 and any(map(pl.Series.count, readings(split(first)["day"])[ORDERS]))
 
 
 def are_clock_times(cells: pl.Series) -> bool:
     """Whether a column holds times of day with no date, judged by its first cells."""
     first = cells.drop_nulls().head(1000)
-    return len(first) > 0 and first.str.contains(rf"(?i)^{_CLOCK} ?([ap]m)?$").all()
+    is_time = first.str.contains(r"(?i)^\d\d?(:\d|\s?[ap])")
+    return len(first) > 0 and is_time.all() and not _times(_within_day(first))["time"].has_nulls()
 
 
 def joined(days: pl.Series, times: pl.Series) -> pl.Series:
-    """Put the date of one column before the time of day in another."""
-    day = days.str.replace(r"[ T]00:00(:00)?$", "")
+    """Put the date of one column before the time of day in another. 25:05 is on the next day."""
+    day = days.str.replace(r"[ T]0?0:00(:00(\.0+)?)?$| 12:00(:00)? ?AM$", "")
     serial = day.cast(pl.Float64, strict=False)
     as_date = (serial - SERIAL_OF_1970).cast(pl.Date, strict=False).cast(pl.String)
     dated = pl.when(serial.is_between(*SERIALS)).then(as_date).otherwise(day)
-    both = pl.concat_str(dated.fill_null("?"), times, separator=" ")
+    both = pl.concat_str(dated, _within_day(times), separator=" ", ignore_nulls=True)
     return pl.select(pl.when(times.is_not_null()).then(both)).to_series()
 
 
-def date_parts(cells: pl.Series) -> pl.DataFrame:
-    """Split dates into ``year``, ``first`` and ``second`` (day and month, or month and day).
+def _within_day(times: pl.Series) -> pl.Series:
+    """Write 25:05 as ``1:05 (+1 day)``."""
+    cell = pl.first()
+    hours = cell.str.extract(r"^(2[4-9]|[3-9]\d):").cast(pl.Int32)
+    later = pl.format("{}{} (+{} day)", hours % 24, cell.str.slice(2), hours // 24)
+    return times.to_frame().select(pl.coalesce(later, cell)).to_series()
 
-    ``day_first`` is null where the spelling leaves that open. ``time`` is in microseconds since
-    midnight and ``zone`` in minutes ahead of UTC.
+
+def plain_times(cells: pl.Series) -> pl.Series | None:
+    """The times since 1970, if every cell is like ``2024-01-31 14:30``. Ten times as quick."""
+    first = cells.drop_nulls().first()
+    if not isinstance(first, str) or first[10:11] not in ("T", " ") or len(first) not in (16, 19):
+        return None
+    form = f"%Y-%m-%d{first[10]}%H:%M{':%S' * (len(first) == 19)}"
+    times = cells.str.to_datetime(form, time_unit="us", strict=False, cache=False)
+    is_plain = times.count() == cells.count() and (cells.str.len_bytes() == len(first)).all()
+    return times.cast(pl.Int64) if is_plain and (times.dt.year() >= 1000).all() else None
+
+
+def split(cells: pl.Series) -> pl.DataFrame:
+    """Each cell's ``day`` as text, its ``time`` since midnight, and its ``offset`` from UTC.
+
+    The last two are null where the cell has none, and the day where the rest cannot be read.
     """
-    days = cells.str.replace(r"[T, ]+[0-9]+:.*$", "")
-    times = pl.select(pl.lit(cells).str.slice(days.str.len_chars())).to_series()
-    return _once_each(_day_parts, days).hstack(_once_each(_time_parts, times))
+    if cells.head(1000).str.contains(r"^\d{8}T?\d{4}").any():
+        cells = cells.str.replace(r"^(\d{8})T?(\d\d)(\d\d)(\d\d)", "${1} ${2}:${3}:${4}")
+    days = cells.str.replace(_TIME_AT_END, "")
+    rest = pl.select(pl.lit(cells).str.slice(days.str.len_chars())).to_series()
+    parts = _once_each(_times, rest).with_columns(day=days, is_bare=rest == "")
+    day = pl.when(pl.col("is_bare") | pl.col("time").is_not_null()).then("day")
+    return parts.select(day, "time", "offset")
 
 
-def _once_each(split: Callable[[pl.Series], pl.DataFrame], cells: pl.Series) -> pl.DataFrame:
-    """A million dates have few days and few times of day, and splitting is slow."""
+def _once_each(read: Callable[[pl.Series], pl.DataFrame], cells: pl.Series) -> pl.DataFrame:
+    """A million dates have few times of day, so each is read once."""
     distinct = cells.unique()
-    parts = split(distinct).with_columns(cell=distinct)
-    found = cells.to_frame("cell").join(parts, "cell", "left", maintain_order="left")
-    return found.drop("cell")
+    parts = read(distinct).with_columns(cell=distinct)
+    return cells.to_frame("cell").join(parts, "cell", "left", maintain_order="left").drop("cell")
 
 
-def _day_parts(days: pl.Series) -> pl.DataFrame:
-    days = days.str.replace(r"^((?:19|20)\d\d)(\d\d)(\d\d)$", "${1}-${2}-${3}")
-    a, b, c = (pl.col(name) for name in "abc")
-
-    def named(part: pl.Expr) -> pl.Expr:
-        return part.str.to_lowercase().str.head(3).replace_strict(_MONTHS, default=None)
-
-    def value(part: pl.Expr) -> pl.Expr:
-        return pl.coalesce(part.cast(pl.Int32, strict=False), named(part).cast(pl.Int32))
-
-    year_first, digits = a.str.contains(r"^\d{4}$"), c.str.len_bytes()
-    year_last = pl.when(digits == 2).then(value(c) + 2000).when(digits == 4).then(value(c))
-    month_is_first = year_first | named(a).is_not_null()
-    day_is_first = named(b).is_not_null() | (pl.col("mark") == ".")
-    parts = days.str.extract_groups(_DATE).struct.unnest()
+def _times(cells: pl.Series) -> pl.DataFrame:
+    cells = cells.str.to_lowercase().str.replace(r"^[t, ]*(at|um|-)?", "")
+    cells = cells.str.replace_all(r"\s", "").str.replace(",", ".")
+    cells = cells.str.replace(r"([ap])\.m\.?", "${1}m")
+    parts = cells.str.extract_groups(_TIME).struct.unnest()
+    clock = pl.col("clock").str.replace(r"^(\d+)$", "${1}:00").str.replace(r"^\d+:\d+$", "${0}:00")
+    is_day_end = clock.str.contains(r"^24:00:00(\.0+)?$") & pl.col("half").is_null()
+    time = (
+        pl.when(pl.col("half").is_null())
+        .then(clock.str.to_time("%H:%M:%S%.f", strict=False))
+        .otherwise((clock + pl.col("half")).str.to_time("%I:%M:%S%.f%p", strict=False))
+    )
+    days, hours, minutes = (pl.col(name).cast(pl.Int64) for name in ("days", "hours", "minutes"))
+    ahead = (60 * hours + minutes.fill_null(0)) * 60 * SECOND
     return parts.select(
-        year=pl.when(year_first).then(value(a)).otherwise(year_last),
-        first=pl.when(year_first).then(value(b)).otherwise(value(a)),
-        second=pl.when(year_first).then(value(c)).otherwise(value(b)),
-        day_first=pl.when(month_is_first).then(False).when(day_is_first).then(True),
+        time=pl.when(is_day_end).then(DAY).otherwise(time.cast(pl.Int64) // 1000)
+        + days.fill_null(0) * DAY,
+        offset=pl.coalesce(
+            pl.when(pl.col("sign") == "-").then(-ahead).otherwise(ahead),
+            pl.when(pl.col("utc").is_not_null()).then(0),
+        ),
     )
 
 
-def _time_parts(times: pl.Series) -> pl.DataFrame:
-    hour, half = _number("hour"), pl.col("half").str.to_lowercase()
-    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
-    seconds = pl.when(times == "").then(0).otherwise(_clock_seconds(hour))
-    offset = pl.col("zone").str.replace(":", "").str.pad_end(5, "0").cast(pl.Int32, strict=False)
-    minutes = offset.sign() * (offset.abs() // 100 * 60 + offset.abs() % 100)
-    parts = times.str.extract_groups(_TIME).struct.unnest()
-    return parts.select(
-        time=pl.when(seconds <= 86_400).then((seconds * 1e6).round().cast(pl.Int64, strict=False)),
-        zone=pl.when(pl.col("zone").is_not_null()).then(minutes.fill_null(0)),
+def readings(days: pl.Series) -> pl.DataFrame:
+    """Each distinct ``day``, with its date under each of the ``ORDERS``, or null if it has none.
+
+    A spelling that leaves nothing open, such as 2024-01-31, has one date under all three.
+    """
+    day = pl.col("day")
+    words = day.str.normalize("NFKC").str.to_lowercase().str.replace(_WEEKDAY, "")
+    words = words.str.replace(r"^((?:19|20)\d\d)(\d\d)(\d\d)(\.0+)?$", "${1} ${2} ${3}")
+    words = words.str.replace_all(r"(\d)(st|nd|rd|th)\b| of | de |[-/.,\s年月日]", "${1} ")
+    for names in map(str.split, _MONTHS):
+        words = words.str.replace(rf"(^|[\d ])({'|'.join(names)})\pL*", f"${{1}} {names[0]} ")
+    words = words.str.replace_all(" +", " ").str.strip_chars()
+    frame = days.drop_nulls().unique(maintain_order=True).to_frame("day").with_columns(words=words)
+
+    def read(shape: str, *forms: str) -> pl.Expr:
+        text = pl.when(pl.col("words").str.contains(shape)).then("words")
+        return pl.coalesce(text.str.to_date(form, strict=False) for form in forms)
+
+    def year_last(*forms: str) -> pl.Expr:
+        long, short = ([f"{form} {year}" for form in forms] for year in ("%Y", "%y"))
+        return pl.coalesce(read(r" \d{4}$", *long), read(r" \d\d$", *short))
+
+    settled = read(r"^\d{4} ", "%Y %m %d", "%Y %b %d")
+    named = year_last("%d %b", "%b %d")
+    # Those who write the month first do not write points.
+    has_points = day.str.contains(r"\d\. ?\d")
+    day_first = year_last("%d %m")
+    month_first = pl.when(has_points).then(day_first).otherwise(year_last("%m %d"))
+    year_first = pl.coalesce(
+        read(r"^\d\d (\d\d|\pL+) \d\d$", "%y %m %d", "%y %b %d"),
+        pl.when(pl.col("words").str.contains(r"^\pL| \d{4}$")).then(named),
     )
-
-
-def microseconds(parts: pl.DataFrame, day_first: bool, zone: int) -> pl.Series:
-    """The time since 1970 on the wall clock of ``zone``."""
-    swapped = pl.col("day_first").fill_null(day_first)
-    month = pl.when(swapped).then("second").otherwise("first")
-    day = pl.when(swapped).then("first").otherwise("second")
-    date = pl.format("{}-{}-{}", "year", month, day).str.to_date("%Y-%m-%d", strict=False)
-    shift = (zone - pl.col("zone").cast(pl.Int64)).fill_null(0) * 60_000_000
-    return parts.select(date.cast(pl.Int64) * DAY + pl.col("time") + shift).to_series()
+    by_order = (pl.coalesce(named, day_first), pl.coalesce(named, month_first), year_first)
+    columns = zip(ORDERS, by_order, strict=True)
+    return frame.select("day", **{order: pl.coalesce(settled, date) for order, date in columns})
 
 
 def serial_microseconds(serials: pl.Series) -> pl.Series:

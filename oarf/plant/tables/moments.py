@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -12,15 +12,31 @@ import numpy as np
 import polars as pl
 
 from oarf.plant.tables import dates
+from oarf.plant.tables.date_order import days_of
+from oarf.plant.tables.dates import DAY, SECOND
 from oarf.plant.tables.table import Table
-from oarf.sim.clock import EPOCH, Clock
-from oarf.sim.shop import SECONDS_IN
+from oarf.sim.clock import EARLIEST, EPOCH, LATEST, Clock, utc_offsets
+from oarf.sim.units import SECONDS_IN
 
 log = logging.getLogger(__name__)
 
 Serials = Literal["dates", "numbers", "refuse"]
 MICROSECOND = timedelta(microseconds=1)
-_EARLIEST, _LATEST = ((datetime(year, 1, 1) - EPOCH) // MICROSECOND for year in (1950, 2200))
+HOUR = 3600 * SECOND
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Each role's ``times`` on the plant's ``clock``, which has a start if the table has dates.
+
+    ``offsets`` holds, in the clock's unit, how far that clock is ahead of UTC at each time that
+    came with an offset. ``order`` says what comes first in the dates, if that mattered.
+    """
+
+    times: dict[str, np.ndarray]
+    clock: Clock
+    offsets: dict[str, np.ndarray] = field(default_factory=dict)
+    order: str | None = None
 
 
 def monday_before(date: datetime) -> datetime:
@@ -42,6 +58,14 @@ def as_times(frame: pl.DataFrame, clock: Clock) -> pl.DataFrame:
     return frame.with_columns(since / (SECONDS_IN[clock.unit] * 1e6))
 
 
+def with_due_days(frame: pl.DataFrame) -> pl.DataFrame:
+    """Write due dates that all fall at the end of a day as those days, the way they were given."""
+    due = frame.get_column("due", default=pl.Series())
+    if due.dtype != pl.Datetime or (due != due.dt.truncate("1d")).any():
+        return frame
+    return frame.with_columns((due - timedelta(days=1)).dt.date())
+
+
 def read_times(
     table: Table,
     roles: Sequence[str],
@@ -50,65 +74,105 @@ def read_times(
     start_at: Callable[[datetime], datetime] | None = None,
     serials: Serials = "refuse",
 ) -> tuple[dict[str, np.ndarray], Clock]:
-    """Return each role's times, NaN where ``blank`` allows an empty cell, and their clock.
+    """The times and the clock of ``read_moments``, for a table whose rows may be spans of work.
 
-    The clock has a start only if the table has dates: its own, or else the earliest date through
-    ``start_at``. ``serials`` says what to make of numbers such as 45292.5 if nothing settles it.
+    Work that runs through the night on which the clocks change keeps its true length.
+    """
+    found = read_moments(table, roles, clock, blank, start_at, serials)
+    times = found.times
+    if {"start", "end"} <= found.offsets.keys():
+        change = np.nan_to_num(found.offsets["end"] - found.offsets["start"])
+        times["end"] = times["end"] - change * (times["end"] - times["start"] < clock.day)
+    return times, found.clock
+
+
+def read_moments(
+    table: Table,
+    roles: Sequence[str],
+    clock: Clock,
+    blank: Sequence[str] = (),
+    start_at: Callable[[datetime], datetime] | None = None,
+    serials: Serials = "refuse",
+) -> Moments:
+    """Read each role's times, which are NaN where ``blank`` allows an empty cell.
+
+    Dates count from the clock's start, or else from the earliest date through ``start_at``.
+    ``serials`` says what to make of numbers such as 45292.5 if nothing settles it. A ``due`` date
+    with no time lasts to the end of its day.
     """
     roles = [role for role in roles if table.has(role)]
-    for role in roles:
-        table.text(role, blank=role in blank)
-    numbers = {role: table.try_numbers(role) for role in roles}
-    unix = _unix_times(table, numbers) if serials == "dates" and not table.options.dates else {}
-    numbers |= unix
-    dated = [role for role in roles if role in unix or _holds_dates(table, role, numbers[role])]
-    counted = {role: numbers[role] for role in roles if role not in dated}
-    if _are_serials(table, counted, clock, "dates" if dated else serials):
-        dated = roles
-    times = {role: _counted(table, role, clock) for role in roles if role not in dated}
-    if not dated:
-        return times, Clock(clock.unit)
-    moments = _microseconds(table, {role: numbers[role] for role in dated}, clock)
+    clock = replace(clock, zone=clock.zone or getattr(table.options, "time_zone", None))
+    plain = {role: dates.plain_times(table.text(role, blank=role in blank)) for role in roles}
+    walls = {role: column for role, column in plain.items() if column is not None}
+    others = [role for role in roles if role not in walls]
+    table = _without_placeholders(table, [role for role in others if role in blank])
+    numbers = {role: table.try_numbers(role) for role in others}
+    unix = _unix_times(table, numbers) if serials == "dates" else {}
+    counted = {r: n for r, n in numbers.items() if r not in unix and not _holds_dates(table, r, n)}
+    if _are_serials(table, counted, clock, "dates" if len(counted) < len(roles) else serials):
+        counted = {}
+    times = {role: _counted(table, role, clock) for role in counted}
+    if len(counted) == len(roles):
+        return Moments(times, replace(clock, start=None))
+    written = {r: numbers[r] for r in others if r not in counted and r not in unix}
+    stamps, order = _stamps(table, written, clock)
+    stamps = {role: _on_wall(one, clock) for role, one in (stamps | unix).items()}
+    walls |= {role: one["wall"] for role, one in stamps.items()}
+    _refuse_far_dates(table, walls)
     if clock.start is None:
-        first = int(pl.concat(moments.values()).min())  # type: ignore[arg-type]
-        earliest = EPOCH + first * MICROSECOND
+        earliest = EPOCH + pl.concat(walls.values()).min() * MICROSECOND  # type: ignore[operator]
         clock = replace(clock, start=start_at(earliest) if start_at else earliest)
     assert clock.start is not None
-    zero = (clock.start.replace(tzinfo=None) - EPOCH) // MICROSECOND
-    for role, column in moments.items():
-        times[role] = (column - zero).cast(pl.Float64).to_numpy() / (SECONDS_IN[clock.unit] * 1e6)
-    return times, clock
+    zero, unit = (clock.start - EPOCH) // MICROSECOND, SECONDS_IN[clock.unit] * SECOND
+    times |= {
+        role: (wall - zero).cast(pl.Float64).to_numpy() / unit for role, wall in walls.items()
+    }
+    offsets = {role: one["offset"] for role, one in stamps.items() if one["offset"].count()}
+    if offsets and not clock.zone:
+        _warn_of_offsets(table, pl.concat(offsets.values()).drop_nulls().unique().to_list())
+    ahead = {role: one.cast(pl.Float64).to_numpy() / unit for role, one in offsets.items()}
+    return Moments(times, clock, ahead, order)
 
 
-def _unix_times(table: Table, numbers: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
-    """The columns that look like seconds since 1970, as serial dates."""
+def _without_placeholders(table: Table, roles: Sequence[str]) -> Table:
+    cells = pl.col(table.roles[role] for role in roles)
+    emptied = pl.when(~cells.str.contains(dates.NO_DATE)).then(cells).name.keep()
+    return replace(table, frame=table.frame.with_columns(emptied))
+
+
+def _unix_times(table: Table, numbers: Mapping[str, pl.Series]) -> dict[str, pl.DataFrame]:
+    """The columns that look like seconds since 1970, as times in UTC."""
     found = {}
     for role, seconds in numbers.items():
         serials = seconds / 86_400 + dates.SERIAL_OF_1970
-        if seconds.count() and serials.is_between(*dates.SERIALS).all():
+        is_unix = seconds.count() == table.text(role, blank=True).count() > 0
+        if is_unix and not table.options.dates and serials.is_between(*dates.SERIALS).all():
             log.warning("%s: %r is read as seconds since 1970.", table.place, table.roles[role])
-            found[role] = serials
+            wall = (seconds * 1000).round().cast(pl.Int64) * 1000
+            found[role] = pl.DataFrame({"wall": wall, "offset": wall * 0})
     return found
 
 
 def _holds_dates(table: Table, role: str, numbers: pl.Series) -> bool:
     cells = table.text(role, blank=True)
-    others = cells.filter(numbers.is_null()).drop_nulls().head(1000)
-    if dates.date_parts(others)["year"].is_not_null().any():
+    if dates.are_dates(cells.filter(numbers.is_null())):
         return True
-    compact = cells.drop_nulls().head(1000).str.contains(r"^20[0-4]\d[01]\d[0-3]\d$")
+    compact = cells.drop_nulls().head(1000).str.contains(r"^20[0-4]\d[01]\d[0-3]\d(\d{6}|\.0+)?$")
     return table.options.dates != "numbers" and len(compact) > 0 and compact.all()
 
 
 def _counted(table: Table, role: str, clock: Clock) -> np.ndarray:
     own = table.unit(role) or clock.unit
     values = table.try_numbers(role)
-    table.refuse(
-        values.is_null() & table.text(role, blank=True).is_not_null(),
-        role,
-        "{} is neither a number nor a date such as 2024-01-31 14:30; correct it.",
-    )
+    unread = values.is_null() & table.text(role, blank=True).is_not_null()
+    _refuse_unread(table, role, unread, "is neither a number nor a date")
     return values.to_numpy() * (SECONDS_IN[own] / SECONDS_IN[clock.unit])
+
+
+def _refuse_unread(table: Table, role: str, unread: pl.Series, cause: str) -> None:
+    if dates.are_clock_times(table.text(role, blank=True).filter(unread).head(1)):
+        cause = "is a time of day with no date"
+    table.refuse(unread, role, f"{{}} {cause}; write it like 2024-01-31 14:30.")
 
 
 def _are_serials(
@@ -121,7 +185,7 @@ def _are_serials(
     if values.is_empty() or named_unit or not values.is_between(*dates.SERIALS).all():
         return False
     if clock.start is not None:
-        start = (clock.start.replace(tzinfo=None) - EPOCH).days + dates.SERIAL_OF_1970
+        start = (clock.start - EPOCH).days + dates.SERIAL_OF_1970
         serials = "dates" if values.is_between(start - 366, start + 3660).all() else serials
     if serials == "refuse":
         role = next(role for role in numbers if numbers[role].count())
@@ -129,73 +193,72 @@ def _are_serials(
             numbers[role].is_not_null().arg_true()[0],
             role,
             f"{{}} could be {clock.unit}s or one of Excel's serial dates. Write dates like "
-            f"2024-01-31 14:30, or add ({clock.unit}s) to the header. oarf rank and oarf export "
-            "also take --dates serial or --dates numbers.",
+            f"2024-01-31 14:30, add ({clock.unit}s) to the header, or give --dates serial or "
+            "--dates numbers.",
         )
     log.warning(
         "%s: times such as %g are read as %s",
         table.place,
         values[0],
-        "Excel's serial dates; if they are not, import them with --dates numbers."
+        "Excel's serial dates; if they are not, give --dates numbers."
         if serials == "dates"
-        else f"{clock.unit}s; if they are Excel's serial dates, format the cells as dates.",
+        else f"{clock.unit}s; if they are Excel's serial dates, give --dates serial.",
     )
     return serials == "dates"
 
 
-def _microseconds(
+def _stamps(
     table: Table, numbers: Mapping[str, pl.Series], clock: Clock
-) -> dict[str, pl.Series]:
-    parts = {role: dates.date_parts(table.text(role, blank=True)) for role in numbers}
-    day_first = _day_comes_first(table, parts)
-    zones = pl.concat(part["zone"] for part in parts.values()).drop_nulls()
-    offset = clock.start.utcoffset() if clock.start else None
-    # One offset for the whole table keeps durations true across a change to summer time.
-    zone = offset // timedelta(minutes=1) if offset is not None else zones.min() or 0
-    moments = {}
+) -> tuple[dict[str, pl.DataFrame], str | None]:
+    """Each role's times since 1970 as they read (``wall``), their ``offset``, and the order."""
+    if not numbers:
+        return {}, None
+    parts = {role: dates.split(table.text(role, blank=True)) for role in numbers}
+    near = clock.start.date() if clock.start else None
+    days, order = days_of(table, {role: part["day"] for role, part in parts.items()}, near)
+    stamps = {}
     for role, part in parts.items():
-        serials = dates.serial_microseconds(numbers[role])
+        written = days[role].cast(pl.Int64) * DAY + part["time"].fill_null(0)
         is_serial = numbers[role].is_between(*dates.SERIALS) | (table.options.dates == "serial")
-        column = dates.microseconds(part, day_first, zone).fill_null(  # type: ignore[arg-type]
-            pl.select(pl.when(is_serial).then(serials)).to_series()
-        )
+        serial = pl.when(is_serial).then(dates.serial_microseconds(numbers[role]))
+        wall = pl.coalesce(written, serial)
+        if role == "due":
+            wall += DAY * (pl.col("time").is_null() & (wall % DAY == 0))
+        stamps[role] = part.select("offset", wall=wall)
+        unread = stamps[role]["wall"].is_null() & table.text(role, blank=True).is_not_null()
+        _refuse_unread(table, role, unread, "is not a date")
+    return stamps, order
+
+
+def _on_wall(stamps: pl.DataFrame, clock: Clock) -> pl.DataFrame:
+    """Move the times that have an offset to the clock's zone, if it has one."""
+    if not clock.zone or not stamps["offset"].count():
+        return stamps
+    since, ahead = (pl.Series(one) * SECOND for one in zip(*utc_offsets(clock.zone), strict=True))
+    utc = stamps["wall"] - stamps["offset"]
+    offset = ahead.gather(since[1:].search_sorted(utc.fill_null(0), "right"))
+    return stamps.select(
+        wall=pl.coalesce(utc + offset, "wall"), offset=pl.when(utc.is_not_null()).then(offset)
+    )
+
+
+def _refuse_far_dates(table: Table, walls: Mapping[str, pl.Series]) -> None:
+    first, last = ((date - EPOCH) // MICROSECOND for date in (EARLIEST, LATEST))
+    for role, wall in walls.items():
         table.refuse(
-            column.is_null() & table.text(role, blank=True).is_not_null(),
+            ~wall.is_between(first, last),
             role,
-            "{} is not a date; write it like 2024-01-31 14:30.",
+            f"{{}} is not between {EARLIEST.year} and {LATEST.year}; correct it, or empty the "
+            "cell if it means no date.",
         )
-        table.refuse(
-            ~column.is_between(_EARLIEST, _LATEST),
-            role,
-            "{} is not between 1950 and 2200; correct it, or empty the cell if it means no date.",
+
+
+def _warn_of_offsets(table: Table, offsets: list[int]) -> None:
+    """One wall clock has offsets an hour apart at most, and few plants keep UTC."""
+    if offsets == [0] or max(offsets) - min(offsets) > HOUR:
+        log.warning(
+            "%s has times in %s, each read as it stands. To move them to the plant's clock, give "
+            'the shop oarf:timeZone "Europe/Berlin", say, or import with --time-zone.',
+            table.place,
+            "UTC" if offsets == [0] else "several time zones",
         )
-        moments[role] = column
-    return moments
-
-
-def _day_comes_first(table: Table, parts: Mapping[str, pl.DataFrame]) -> bool:
-    """Decide what 3/1/2016 means, from the options or from a day past the twelfth."""
-    if table.options.dates in ("day-first", "month-first"):
-        return table.options.dates == "day-first"
-    first, second = pl.col("first"), pl.col("second")
-
-    def rows(condition: pl.Expr) -> dict[str, pl.Series]:
-        open_ = pl.col("day_first").is_null() & condition
-        return {role: part.select(open_).to_series() for role, part in parts.items()}
-
-    days_first = rows(first.is_between(13, 31) & (second <= 12))
-    months_first = rows(second.is_between(13, 31) & (first <= 12))
-    votes = [sum(found.sum() for found in side.values()) for side in (days_first, months_first)]
-    if all(votes):
-        for role, odd in (months_first if votes[0] >= votes[1] else days_first).items():
-            table.refuse(odd, role, "{} has day and month the other way round from other rows.")
-    if not any(votes):
-        for role, unclear in rows((first != second) & (first <= 12)).items():
-            for at in unclear.arg_true()[:1]:
-                table.fail(
-                    at,
-                    role,
-                    "does the day or the month come first in {}? Write dates like 2024-01-31, "
-                    "or give oarf import --dates day-first or --dates month-first.",
-                )
-    return votes[0] > 0
