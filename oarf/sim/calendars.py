@@ -12,6 +12,7 @@ import numpy as np
 from oarf.sim.errors import OarfError
 
 Span = tuple[float, float]
+MOST_SHIFTS = 1_000_000  # of one machine in a run, and one more for each step
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
@@ -76,3 +77,17 @@ class Calendar:
             return float(periods * (ends - starts).sum() + within.sum())
 
         return since_zero(end) - since_zero(start)
+
+
+def longest_run(calendars: Iterable[Calendar], steps: int) -> float:
+    """The time by which a run must end, as it goes through every shift, even with nothing to do."""
+    gaps = (one.period / len(one.shifts) for one in calendars if one.period)
+    return (MOST_SHIFTS + steps) * min(gaps, default=math.inf)
+
+
+def too_many_shifts(time: float, unit: str) -> OarfError:
+    return OarfError(
+        f"A run would last {time:.3g} {unit}s or more, which is over {MOST_SHIFTS:,} shifts of a "
+        "calendar.",
+        f"Check that the times between orders, releases, durations and horizon are in {unit}s.",
+    )

@@ -85,7 +85,13 @@ class Clock:
         return date.replace(tzinfo=None)
 
     def date(self, time: float) -> datetime:
-        return (self.start or EPOCH) + timedelta(seconds=round(time * SECONDS_IN[self.unit], 3))
+        try:
+            return (self.start or EPOCH) + timedelta(seconds=round(time * SECONDS_IN[self.unit], 3))
+        except OverflowError:
+            raise OarfError(
+                f"The time {time:g} lies outside the years 1 to 9999.",
+                f"Check that times are in {self.unit}s.",
+            ) from None
 
     def time(self, date: datetime) -> float:
         if self.start is None:

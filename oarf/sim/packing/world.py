@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from oarf.sim.arrivals import fixed_book
-from oarf.sim.calendars import merged
+from oarf.sim.calendars import longest_run, merged, too_many_shifts
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.kernel import layout as k
 from oarf.sim.kernel.state import blank, locate
@@ -73,6 +73,9 @@ def _pack(world: World) -> dict[str, np.ndarray]:
     start, end = world.window
     calendars = {m.calendar for m in floor if m.calendar}
     open_time = {calendar: calendar.open_between(start, end) for calendar in calendars}
+    last_time = longest_run(calendars, len(world.orders.step))
+    if calendars and (least := world.shop.horizon or _least_length(world)) > last_time:
+        raise too_many_shifts(least, shop.time_unit)
     failures = np.concatenate(world.failures)
     longest_pause = max([failures[1::2].max(initial=0), *(c.period for c in calendars)])
     return _tables_of_orders(world) | {
@@ -98,6 +101,13 @@ def _pack(world: World) -> dict[str, np.ndarray]:
         ),
         "sales": world.sales,
     }
+
+
+def _least_length(world: World) -> float:
+    """With no horizon, a run lasts past its last counted release and its longest step."""
+    orders = world.orders
+    longest_step = np.minimum.reduceat(orders.actual, orders.first_alternative[:-1]).max(initial=0)
+    return max(orders.release[world.counted].max(initial=0), longest_step)
 
 
 @once_a_shop
