@@ -27,13 +27,14 @@ def simulate(tmp_path, old, new):
     ("old", "new"),
     [
         ("Orders 60", "Orders 1e9"),
-        ("takes 10", "takes 1e12"),
+        ("oarf:ordersPerRun 100 .", 'oarf:orderFile "long.csv" .'),
         ("oarf:ordersPerRun 100 .", 'oarf:orderFile "late.csv" .'),
         ("oarf:ordersPerRun 100 .", 'oarf:orderFile "one.csv" ; oarf:horizon 1e12 .'),
     ],
 )
 def test_a_huge_time_is_refused(tmp_path, old, new):
     (tmp_path / "late.csv").write_text("order,release,machine,duration\nA,1e12,saw,1")
+    (tmp_path / "long.csv").write_text("order,machine,duration\nA,saw,1e12")
     (tmp_path / "one.csv").write_text("order,machine,duration\nA,saw,1")
     with pytest.raises(OarfError, match="over 1,000,000 shifts"):
         simulate(tmp_path, old, new)
