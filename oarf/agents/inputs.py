@@ -105,7 +105,7 @@ _SPARE = (
     ("UnitMargin", PLAIN),
 )
 _OF_MARKETS = (("TimeLeft", ABOVE), ("Clock", PLAIN))
-_FROM_DUE_DATES = {"Slack", "SlackAfterQueues", "CriticalRatio", "TimeUntilDue"}
+_LISTED = {name for pairs in (*_CANDIDATES.values(), _SPARE, _OF_MARKETS) for name, _ in pairs}
 
 
 def default_inputs(
@@ -129,7 +129,7 @@ def default_inputs(
         pairs += [(name, LOG) for name in weights]
     unused = set()
     if not (typical.has_due_dates and ABOUT_DUE_DATES & {measure.about for measure in measures}):
-        unused |= _FROM_DUE_DATES
+        unused |= {name for name, one in PROPERTIES.items() if one.needs_due_dates}
     if not any(measure.weighted_by == "OrderWeight" for measure in measures):
         unused.add("OrderWeight")
     pairs = [pair for pair in pairs if pair[0] not in unused]
@@ -152,13 +152,16 @@ def default_inputs(
 
 def spare_inputs(shop: Shop, kind: Decision, allowed: Collection[str] = ()) -> tuple[Input, ...]:
     """Less likely inputs, for a learner that has time to try them."""
+    others = [
+        (name, ABOVE) for name, one in PROPERTIES.items() if one.searched and name not in _LISTED
+    ]
     return tuple(
         scaled_input(shop, name, transform)
-        for name, transform in _SPARE + (_OF_MARKETS if shop.market else ())
+        for name, transform in (*_SPARE, *others, *(_OF_MARKETS if shop.market else ()))
         if kind in PROPERTIES[name].decisions
         and (not allowed or name in allowed)
         and (shop.market or PROPERTIES[name].of != "product")
-        and (figures(shop).has_due_dates or name not in _FROM_DUE_DATES)
+        and (figures(shop).has_due_dates or not PROPERTIES[name].needs_due_dates)
     )
 
 

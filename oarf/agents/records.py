@@ -7,6 +7,7 @@ from typing import Any
 
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
+from oarf.sim.formulas import Node, as_stored, from_stored
 from oarf.sim.rule import Branch, Condition, Input, Membership, Policy, Rule, Term, stated
 
 _PARTS = (DefinedClass, Input, Term, Condition, Membership, Branch, Rule, Policy)
@@ -15,6 +16,8 @@ _PARTS = (DefinedClass, Input, Term, Condition, Membership, Branch, Rule, Policy
 def as_record(value: Any) -> Any:
     if isinstance(value, Decision):
         return {"Decision": value.term}
+    if isinstance(value, Node):
+        return as_record(as_stored(value))
     if is_dataclass(value):
         own = {name: as_record(one) for name, one in stated(value).items()}
         return {type(value).__name__: own}
@@ -31,4 +34,7 @@ def from_record(record: Any, *also: type) -> Any:
     if name == "Decision":
         return Decision[str(own).upper()]
     part = {one.__name__: one for one in (*_PARTS, *also)}[name]
-    return part(**{key: from_record(one, *also) for key, one in dict(own).items()})
+    values = {key: from_record(one, *also) for key, one in dict(own).items()}
+    if part is DefinedClass:
+        values["test"] = from_stored(values["test"])
+    return part(**values)

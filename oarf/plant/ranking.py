@@ -169,6 +169,8 @@ def _reason(plan: Plan, listed: list[Row], at: int) -> str:
             "the common queue" if other.is_common_queue else plan.stations[int(other.station) - 1]
         )
     opening = f"{'After' if is_last else 'Before'} {name}"
+    if plan.tiers and row.tier != other.tier:
+        return f"{opening}: {_by_tier(plan, ahead, behind)}."
     if row.score == other.score:
         return f"{opening}: the same score, so the first in line goes first."
     parts = [
@@ -180,6 +182,15 @@ def _reason(plan: Plan, listed: list[Row], at: int) -> str:
         own, others = (plan.branches[int(one.branch) - 1][1] + 1 for one in (row, other))
         parts = [f"branch {own} against branch {others}", *parts[:1]]
     return f"{opening}: {', '.join(parts) or 'by their places in line'}."
+
+
+def _by_tier(plan: Plan, ahead: Row, behind: Row) -> str:
+    rule = plan.branches[int(ahead.branch) - 1][0]
+    if ahead.tier < 0:
+        return f"{rule.first[int(ahead.tier)].name} goes first"
+    # The common queue goes last for the sake of any of its machines, not just the one in its row.
+    named = [one for one in rule.last if getattr(behind, plan.tiers[one.name])]
+    return f"{' or '.join(one.name for one in named or rule.last)} goes last"
 
 
 def _deciding(plan: Plan, ahead: Row, behind: Row) -> list[str]:

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 
 from oarf.report.words import label
-from oarf.sim.classes import leaves
+from oarf.sim.formulas import names_read
 from oarf.sim.properties import PROPERTIES, Property
 from oarf.sim.rule import Branch, Condition, Input, Membership, Policy, Rule, Term
 from oarf.sim.wording import input_text, number, weighted_sum
@@ -151,5 +151,5 @@ def branch_words(rule: Rule, at: int) -> str:
 def properties_read(policy: Policy) -> list[Property]:
     abouts = [source.about for rule in policy.rules for source in rule.inputs]
     for defined in (one for rule in policy.rules for one in rule.classes):
-        abouts += [leaf for leaf in leaves(defined.test) if isinstance(leaf, str)]
+        abouts += names_read(defined.test)
     return [PROPERTIES[about] for about in sorted(set(abouts)) if about in PROPERTIES]

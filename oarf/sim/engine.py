@@ -48,7 +48,6 @@ class Engine:
     def set_program(self, program: Program) -> None:
         self.program, s = program, self.tables
         s.put(**{name: table.copy() for name, table in program.tables.items()})
-        s.put(stack=blank("stack", len(s.code) + 1))
         s.program["logs"], s.program["most_in_shop"] = self.logs, NEVER
         self.resize()
         if "world" in vars(self):
@@ -114,7 +113,7 @@ class Engine:
             heap=timers,
             heap_at=timers,
             candidates=candidates,
-            values=candidates,
+            values=candidates * s.program["levels"],
             features=cells,
             logarithms=cells,
             log=self._rows + slots + 4 if self.logs else 0,

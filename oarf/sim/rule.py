@@ -3,24 +3,31 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
+from functools import cache
 from typing import Any
 
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.formulas import Apply, Formula, Read, parse, replaced
 
+LOG_FLOOR = 1e-6
 # What each transform does to x, a property's value divided by the term's scale.
 TRANSFORMS = {
     "Identity": "x",
-    "Log": "ln(max(x, 0.000001))",
+    "Log": f"ln(max(x, {LOG_FLOOR:f}))",
     "LogOnePlus": "ln(1 + max(x, 0))",
-    "LogOnePlusNegative": "ln(1 + max(−x, 0))",
+    "LogOnePlusNegative": "ln(1 + max(-x, 0))",
     "PositivePart": "max(x, 0)",
-    "NegativePart": "max(−x, 0)",
+    "NegativePart": "max(-x, 0)",
 }
-LOG_FLOOR = 1e-6
+_parsed = cache(parse)
+
+
+def transformed(transform: str, x: Formula) -> Formula:
+    return replaced(_parsed(TRANSFORMS[transform]), lambda _: x)
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,11 @@ class Input:
         if not 0 < self.scale < math.inf:
             raise OarfError(f"The term about {self.about} has scale {self.scale}; make it above 0.")
 
+    @property
+    def formula(self) -> Formula:
+        x = Read(self.about)
+        return transformed(self.transform, x if self.scale == 1 else Apply("/", x, self.scale))
+
 
 @dataclass(frozen=True)
 class Term:
@@ -51,6 +63,11 @@ class Term:
             raise OarfError(f"The term about {self.input.about} needs a finite coefficient.")
 
 
+def sum_of(terms: Iterable[Term], constant: float = 0.0) -> Formula:
+    products = [Apply("*", term.coefficient, term.input.formula) for term in terms]
+    return Apply("+", constant, *products) if products else constant
+
+
 @dataclass(frozen=True)
 class Condition:
     """Holds when ``at_least`` ≤ the sum of ``terms`` < ``below``."""
@@ -59,12 +76,21 @@ class Condition:
     below: float = math.inf
     at_least: float = -math.inf
 
+    @property
+    def test(self) -> Formula:
+        total = sum_of(self.terms)
+        return Apply("and", Apply(">=", total, self.at_least), Apply("<", total, self.below))
+
 
 @dataclass(frozen=True)
 class Membership:
     """Holds when the candidate's order or machine, or the shop, is in a class."""
 
     of: DefinedClass
+
+    @property
+    def test(self) -> Formula:
+        return self.of.test
 
 
 @dataclass(frozen=True)
@@ -155,6 +181,11 @@ class Rule:
     def classes(self) -> tuple[DefinedClass, ...]:
         """Every class that the rule reads, in its branches and its tiers."""
         return tuple(dict.fromkeys((*self.branch_classes, *self.first, *self.last)))
+
+    @property
+    def tiers(self) -> tuple[tuple[int, DefinedClass], ...]:
+        """A candidate has the tier of the first of these classes that it is in, or else 0."""
+        return (*((1, one) for one in self.last), *enumerate(self.first, -len(self.first)))
 
 
 def stated(part: Any) -> dict[str, Any]:

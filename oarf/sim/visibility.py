@@ -2,55 +2,68 @@
 
 from __future__ import annotations
 
-from oarf.sim.classes import DefinedClass, Expression, leaves
+from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
-from oarf.sim.properties import PROPERTIES
+from oarf.sim.formulas import Formula, Is, Leaf, leaves
+from oarf.sim.properties import property_of
 from oarf.sim.rule import Input
+from oarf.sim.wording import formula_text
+
+
+def subject_of(leaf: Leaf) -> str:
+    """What a leaf is about: the ``order``, its ``product``, the ``machine`` or the ``shop``."""
+    if isinstance(leaf, Is):
+        return leaf.attribute if leaf.attribute in ("machine", "product") else "order"
+    found = property_of(leaf)
+    return "shop" if leaf.at else found.of if found else "order"
+
+
+def is_about_shop(test: Formula) -> bool:
+    """Whether a test reads nothing of one order, or of the machine in question."""
+    return all(subject_of(leaf) == "shop" for leaf in leaves(test))
+
+
+def changing(test: Formula) -> list[Leaf]:
+    """The leaves of a test that may change after an order's release."""
+    return [
+        leaf
+        for leaf in leaves(test)
+        if subject_of(leaf) in ("machine", "shop")
+        or ((found := property_of(leaf)) and not found.fixed)
+    ]
 
 
 def is_fixed(defined: DefinedClass) -> bool:
     """Whether a class of orders is settled at release, so that no rule can influence it."""
-
-    def fixed(leaf: Expression) -> bool:
-        if isinstance(leaf, tuple):
-            return leaf[0] == "is" and leaf[1] != "machine"
-        return leaf not in PROPERTIES or PROPERTIES[str(leaf)].fixed
-
-    return defined.of == "order" and all(map(fixed, leaves(defined.test)))
+    return defined.of == "order" and not changing(defined.test)
 
 
-def _subject(leaf: Expression) -> str:
-    if isinstance(leaf, tuple):
-        subjects = {"machine": "machine", "product": "product"}
-        return "shop" if leaf[0] == "at" else subjects.get(leaf[1], "order")
-    return PROPERTIES[str(leaf)].of if leaf in PROPERTIES else "order"
+def unreadable(formula: Formula, kind: Decision) -> list[Leaf]:
+    """The leaves of a formula that the candidates of a kind of decision do not have."""
 
+    def is_seen(leaf: Leaf) -> bool:
+        if subject_of(leaf) != "shop" and (found := property_of(leaf)):
+            return kind in found.decisions
+        return kind != Decision.PRODUCTION or subject_of(leaf) in ("shop", "product")
 
-def unreadable(one: Input | DefinedClass, kind: Decision) -> list[Expression]:
-    def readable(leaf: Expression) -> bool:
-        if isinstance(leaf, str) and leaf in PROPERTIES:
-            return kind in PROPERTIES[leaf].decisions
-        return kind != Decision.PRODUCTION or _subject(leaf) in ("shop", "product")
-
-    reads = leaves(one.test if isinstance(one, DefinedClass) else one.about)
-    return [leaf for leaf in reads if not readable(leaf)]
+    return [leaf for leaf in leaves(formula) if not is_seen(leaf)]
 
 
 def is_readable(one: Input | DefinedClass, kind: Decision) -> bool:
     """Whether the candidates of a kind of decision have all that an input or class reads."""
-    return not unreadable(one, kind)
+    return not unreadable(one.test if isinstance(one, DefinedClass) else one.formula, kind)
 
 
 def check_subject(defined: DefinedClass, subject: str) -> None:
     """An order has no one machine to read properties from, and a situation has no order."""
-    for leaf in leaves(defined.test):
-        if subject == "shop":
-            known = _subject(leaf) == "shop"
-        else:
-            known = leaf not in PROPERTIES or Decision.RELEASE in PROPERTIES[str(leaf)].decisions
-        if not known:
-            raise OarfError(
-                f"{defined.name} is used as a class of {subject}s, but reads {leaf}, which "
-                f"such a class cannot know; remove that from its definition."
-            )
+    if subject == "shop":
+        unknown = [leaf for leaf in leaves(defined.test) if subject_of(leaf) != "shop"]
+    else:
+        unknown = unreadable(defined.test, Decision.RELEASE)
+    if unknown:
+        raise OarfError(
+            f"{defined.name} is used as a class of {subject}s, but reads "
+            f"{formula_text(unknown[0])}, which such a class cannot know; remove that from its "
+            "definition."
+        )

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from oarf.sim.classes import Expression
+from oarf.sim.formulas import Apply, Formula, Is, Read, Variable
+from oarf.sim.formulas.operators import COMPARISONS
 from oarf.sim.objective import Constraint, Cost
-from oarf.sim.rule import Branch, Condition, Input, Membership, Policy, Rule, Term
+from oarf.sim.rule import (
+    LOG_FLOOR,
+    Branch,
+    Condition,
+    Input,
+    Membership,
+    Policy,
+    Rule,
+    Term,
+    transformed,
+)
 
-_TRANSFORMS = {
-    "Identity": "{}",
-    "Log": "ln({})",
-    "LogOnePlus": "ln(1 + [{}]⁺)",
-    "LogOnePlusNegative": "ln(1 + [−{}]⁺)",
-    "PositivePart": "[{}]⁺",
-    "NegativePart": "[−{}]⁺",
-}
-_SIGNS = {"*": "×", "/": "÷", "-": "−", "**": "^", "<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
-_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+_SIGNS = {sign: sign for sign in ("and", "or", "+", "<", ">")}
+_SIGNS |= {"*": "×", "/": "÷", "-": "−", "**": "^", "<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
 LEGEND = "[x]⁺ is x, or 0 if x is negative."
 
 
@@ -41,7 +44,7 @@ def weighted_sum(parts: Iterable[tuple[float, str]], digits: int = 6) -> str:
 
 def input_text(source: Input) -> str:
     scaled = source.about if source.scale == 1 else f"{source.about}/{number(source.scale)}"
-    return _TRANSFORMS[source.transform].format(scaled)
+    return formula_text(transformed(source.transform, Read(scaled)))
 
 
 def terms_text(terms: Iterable[Term], constant: float = 0.0) -> str:
@@ -74,7 +77,19 @@ def rule_heading(rule: Rule) -> str:
     place = f" at {', '.join(rule.machines)}" if rule.machines else ""
     settings = f"({', '.join(map(number, rule.parameters))})" if rule.parameters else ""
     how = f"follow {rule.textbook}{settings}" if rule.textbook else "the lowest score wins"
-    return f"{rule.decides.term}{place} ({rule.decides.question}): {how}."
+    if rule.weighted_by != "OrderWeight":
+        how += f", weighted by {rule.weighted_by}" if rule.weighted_by else ", with equal weights"
+    return " ".join(
+        [f"{rule.decides.term}{place} ({rule.decides.question}): {how}.", *_tiers(rule)]
+    )
+
+
+def _tiers(rule: Rule) -> Iterator[str]:
+    if rule.first:
+        names = ", and then those in ".join(one.name for one in rule.first)
+        yield f"Whatever their scores, those in {names} go first."
+    if rule.last:
+        yield f"Those in {' or '.join(one.name for one in rule.last)} go only if there is no other."
 
 
 def rule_lines(rule: Rule) -> list[str]:
@@ -113,25 +128,28 @@ def inequality_text(constraint: Constraint) -> str:
     return f"{weighted_sum(parts)} ≤ 0"
 
 
-def expression_text(expression: Expression) -> str:
-    """The test of a defined class, such as ``OrderWeight ≥ 4 and product is gear``."""
-    if isinstance(expression, str):
-        return expression
-    if not isinstance(expression, tuple):
-        return number(expression)
-    operator, *operands = expression
-    if operator == "is":
-        return f"{operands[0]} is {operands[1]}"
-    if operator == "at":
-        return f"{operands[1]} at {operands[0]}"
-    if operator in ("not", "abs", "min", "max"):
-        return f"{operator}({', '.join(map(expression_text, operands))})"
-    bare: tuple[str, ...] = ("is", "at", "not", "abs", "min", "max")
-    bare += _COMPARISONS if operator in ("and", "or") else ()
-    texts = [
-        f"({expression_text(part)})"
-        if isinstance(part, tuple) and part[0] not in bare
-        else expression_text(part)
-        for part in operands
-    ]
-    return f" {_SIGNS.get(operator, operator)} ".join(texts)
+def formula_text(formula: Formula) -> str:
+    """A formula for reading, such as ``OrderWeight ≥ 4 and product is gear``."""
+    match formula:
+        case Read(name, at) | Variable(name, at):
+            return f"{name} at {at}" if at else name
+        case Is(attribute, text):
+            return f"{attribute} is {text}"
+        case Apply("max", (x, 0.0)):
+            return f"[{formula_text(x)}]⁺"
+        case Apply("ln", (Apply("max", (x, floor)),)) if floor == LOG_FLOOR:
+            return f"ln({formula_text(x)})"
+        case Apply("neg", (x,)):
+            return f"−{_operand_text(x, formula)}"
+        case Apply(operator, operands) if operator in _SIGNS:
+            return f" {_SIGNS[operator]} ".join(_operand_text(one, formula) for one in operands)
+        case Apply(operator, operands):
+            return f"{operator}({', '.join(map(formula_text, operands))})"
+    return number(formula)  # type: ignore[arg-type]
+
+
+def _operand_text(operand: Formula, of: Apply) -> str:
+    if not isinstance(operand, Apply) or operand.operator not in _SIGNS:
+        return formula_text(operand)
+    is_clear = of.operator in ("and", "or") and operand.operator in COMPARISONS
+    return formula_text(operand) if is_clear else f"({formula_text(operand)})"

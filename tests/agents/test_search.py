@@ -13,6 +13,7 @@ from oarf.agents.task import Settings, Task
 from oarf.evaluation.evaluator import Evaluator
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
+from oarf.sim.formulas import parse
 from oarf.sim.objective import Cost, Measure, Objective
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import Branch, Condition, Input, Membership, Policy, Rule, Term
@@ -20,7 +21,7 @@ from oarf.sim.textbook import textbook
 from tests.agents.shops import FLOW_TIME, job_shop, one_machine
 
 INPUTS = [Input(name, "Log") for name in ("Duration", "OrderWeight", "WorkRemaining")]
-HEAVY = DefinedClass("Heavy", "order", (">", "OrderWeight", 2.0))
+HEAVY = DefinedClass("Heavy", "order", parse("OrderWeight > 2"))
 
 
 def linear(*coefficients):

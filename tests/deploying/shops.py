@@ -5,6 +5,7 @@ from dataclasses import replace
 from oarf.sim.calendars import Calendar
 from oarf.sim.classes import DefinedClass
 from oarf.sim.distributions import parse_distribution as d
+from oarf.sim.formulas import Read, parse
 from oarf.sim.rule import Branch, Condition, Input, Membership, Policy, Rule, Term
 from oarf.sim.shop import Alternative, Group, Machine, Product, Setup, Shop, Source, Step
 
@@ -66,9 +67,9 @@ def term(coefficient, about, transform="Identity", scale=30.0):
     return Term(coefficient, Input(about, transform, scale))
 
 
-RUSH = DefinedClass("Rush", "order", ("or", (">=", "OrderWeight", 4.0), ("is", "tier", SUM)))
+RUSH = DefinedClass("Rush", "order", parse(f"OrderWeight >= 4 or tier == {SUM!r}"))
 JAM = DefinedClass(
-    "Jam", "shop", ("or", (">", ("at", BOLD, "WorkQueued"), 60.0), (">=", "MachinesDown", 1.0))
+    "Jam", "shop", parse("Work > 60 or MachinesDown >= 1", {"Work": Read("WorkQueued", BOLD)})
 )
 URGENT = Condition(
     (term(1, "Slack"), term(-0.8, "WorkRemaining"), term(-0.5, "WorkAlongRoute")), 0.3

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from oarf.plant.export.formulas import TEXTBOOK_SCORES
 from oarf.plant.export.plan import plan_for
 from oarf.plant.export.python import calculate
 from oarf.sim.decisions import Decision
@@ -18,6 +17,8 @@ NOT_IN_A_TABLE = {
     *("WorkingTime", "TimeLeft", "ArrivalPace", "Throughput", "LateShare", "Profit"),
     *("Stock", "PiecesInProcess", "StockPosition", "StockAge", "DemandSoon", "DemandLeft"),
 }
+LISTED = [n for n, one in TEXTBOOK.items() if one.decides <= Decision.ROUTING]
+AT_RANDOM = ("RAND", "RandomMachine")
 READABLE = [n for n, one in PROPERTIES.items() if Decision.SEQUENCING in one.decisions]
 
 
@@ -52,7 +53,7 @@ def test_what_no_table_gives_is_refused_by_name(about):
         plan_for(WORKS, reading("Duration", about))
 
 
-@pytest.mark.parametrize("name", TEXTBOOK_SCORES)
+@pytest.mark.parametrize("name", [name for name in LISTED if name not in AT_RANDOM])
 def test_each_textbook_rule_chooses_as_in_the_kernel(name):
     shop, decides = SINGLES if name == "RR" else WORKS, TEXTBOOK[name].decides
     decisions = r.record(shop, textbook(name), 12, decides=decides, every=11)
@@ -60,12 +61,10 @@ def test_each_textbook_rule_chooses_as_in_the_kernel(name):
     assert sum(r.agreement(decisions, results, decides)) == 12
 
 
-def test_only_the_random_textbook_rules_have_no_formula():
-    listed = (Decision.SEQUENCING, Decision.ROUTING)
-    missing = {n for n, one in TEXTBOOK.items() if one.decides in listed} - set(TEXTBOOK_SCORES)
-    assert missing == {"RAND", "RandomMachine"}
-    with pytest.raises(OarfError, match="RAND chooses at random"):
-        plan_for(WORKS, textbook("RAND"))
+@pytest.mark.parametrize("name", AT_RANDOM)
+def test_a_random_rule_has_no_list(name):
+    with pytest.raises(OarfError, match=f"{name} chooses at random"):
+        plan_for(WORKS, textbook(name), TEXTBOOK[name].decides)
 
 
 @pytest.fixture(scope="module")

@@ -2,10 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oarf.reasoning.classes.algebra import all_of, any_of, evaluate, negation
+from oarf.reasoning.classes.algebra import all_of, any_of, negation, simplified
 from oarf.sim.errors import OarfError
+from oarf.sim.formulas import Read, from_stored
 from oarf.sim.simulation import Simulation
-from oarf.sim.wording import expression_text
+from oarf.sim.wording import formula_text
 from oarf.sim.world import draw
 from tests.rewards.shops import (
     DOWN,
@@ -27,7 +28,7 @@ IS_DOWN = restriction("oarf:isDown", "hasValue", "true")
 
 def compiled(project):
     measure = project.objective.costs[0].measure
-    return expression_text((measure.applies_to or measure.during).test)
+    return formula_text((measure.applies_to or measure.during).test)
 
 
 @pytest.mark.parametrize(
@@ -245,7 +246,7 @@ FORMULAS = st.recursive(
 def test_simplifying_keeps_the_truth_of_a_test(formula, a, b):
     def built(part):
         if isinstance(part, float) or part[0] not in ("and", "or", "not"):
-            return part
+            return from_stored(part)
         parts = [built(operand) for operand in part[1:]]
         return {"and": all_of, "or": any_of, "not": lambda one: negation(*one)}[part[0]](parts)
 
@@ -259,4 +260,6 @@ def test_simplifying_keeps_the_truth_of_a_test(formula, a, b):
         )
 
     known = {"a": a, "b": b}
-    assert evaluate(built(formula), known) == bool(eval(python(formula), known.copy()))
+    assert simplified(built(formula), {Read("a"): a, Read("b"): b}) == bool(
+        eval(python(formula), known)
+    )

@@ -10,6 +10,7 @@ from oarf import load
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
+from oarf.sim.formulas import parse
 from oarf.sim.rule import TRANSFORMS, Branch, Condition, Input, Membership, Policy, Rule, Term
 from oarf.sim.wording import policy_text
 from tests.rewards.shops import FLOOR, LATE, RUSH, defined, facet
@@ -20,7 +21,7 @@ OWN = """
 :rest oarf:position 2 ; oarf:hasTerm [ oarf:about :margin ; oarf:coefficient -2 ;
                                        oarf:scale 4 ; oarf:transform oarf:Log ] .
 """
-IS_RUSH = Membership(DefinedClass("Rush", "order", (">=", "OrderWeight", 3.0)))
+IS_RUSH = Membership(DefinedClass("Rush", "order", parse("OrderWeight >= 3")))
 
 NUMBERS = st.floats(-1e30, 1e30)
 INPUTS = st.builds(
@@ -30,7 +31,7 @@ INPUTS = st.builds(
     st.floats(1e-9, 1e9),
 )
 TERMS = st.lists(st.builds(Term, NUMBERS, INPUTS), max_size=11).map(tuple)
-MADE = DefinedClass('a "made" one', "shop", (">", ("at", "saw", "QueueLength"), 2.0))
+MADE = DefinedClass('a "made" one', "shop", parse("saw.QueueLength > 2"))
 CONDITIONS = st.builds(Condition, TERMS, NUMBERS, NUMBERS | st.just(-math.inf)) | st.sampled_from(
     [IS_RUSH, Membership(MADE)]
 )
@@ -70,7 +71,7 @@ def test_a_rule_reads_as_sentences(shop):
 def test_a_condition_may_test_the_machine(shop):
     busy = defined("Rush", "oarf:Machine", facet("oarf:queueLength", ">", 3))
     (test,) = shop(LATE, busy, OWN).policy("mine").rules[0].branches[0].conditions
-    assert (test.of.of, test.of.test) == ("machine", (">", "QueueLength", 3))
+    assert (test.of.of, test.of.test) == ("machine", parse("QueueLength > 3"))
 
 
 @pytest.mark.parametrize(

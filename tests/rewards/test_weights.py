@@ -6,6 +6,7 @@ from oarf import load
 from oarf.ontologies.examples import EXAMPLES
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
+from oarf.sim.formulas import parse
 from tests.rewards.shops import DOWN, LATE, RUSH, TIGHT, belief, defined, facet, swrl
 
 TOTAL, MAXIMUM = "oarf:statistic oarf:Total", "oarf:statistic oarf:Maximum"
@@ -199,7 +200,7 @@ def test_numbers_count_by_value_whatever_their_datatype(shop, number):
     (cost,) = shop(
         heavy, belief("FlowTime", f"oarf:appliesTo :Heavy ; oarf:costPerUnit {number}")
     ).objective.costs
-    assert (cost.weight, cost.measure.applies_to.test) == (266.4, (">=", "TotalWork", 33.3))
+    assert (cost.weight, cost.measure.applies_to.test) == (266.4, parse("TotalWork >= 33.3"))
 
 
 @pytest.mark.parametrize(

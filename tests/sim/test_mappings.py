@@ -11,6 +11,7 @@ from oarf.sim.decisions import Decision
 from oarf.sim.distributions import constant
 from oarf.sim.errors import OarfError
 from oarf.sim.events import Cancellation
+from oarf.sim.formulas import Apply, Read, parse
 from oarf.sim.hosts.dispatcher import Dispatcher, rule_for
 from oarf.sim.hosts.ledger import Ledger
 from oarf.sim.hosts.process import ShopProcess
@@ -27,7 +28,7 @@ from tests.verify.floors import FLOW_TIME, example
 
 NOT_CALLABLE = {"ShortestQueue", "StockThreshold", "PositionThreshold", "TimedThreshold"}
 AT_RANDOM = {"RAND", "ReleaseRAND", "RandomMachine"}
-RUSH = DefinedClass("Rush", "order", ("and", (">=", "OrderWeight", 2), (">", "Clock", 100)))
+RUSH = DefinedClass("Rush", "order", parse("OrderWeight >= 2 and Clock > 100"))
 TREE = Rule(
     branches=(
         Branch((Term(1, Input("Duration", "Log", 50)),), -1, (Membership(RUSH),)),
@@ -73,7 +74,7 @@ def test_each_operator_of_a_class_on_a_mapping():
         for at, (o, p) in enumerate(zip("abc", ("red", "blue", "red"), strict=True))
     ]
     for test, values in EXPRESSIONS:
-        equal = Membership(DefinedClass("Tested", "order", ("==", test, "expected")))
+        equal = Membership(DefinedClass("Tested", "order", Apply("==", test, Read("expected"))))
         dispatcher = Dispatcher(Rule(branches=(Branch((), 1, (equal,)), Branch())))
         given = [row | {"expected": value} for row, value in zip(rows, values, strict=True)]
         assert dispatcher.scores(given, shared) == [1, 1, 1]

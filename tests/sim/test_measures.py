@@ -9,6 +9,7 @@ from oarf.sim.calendars import Calendar
 from oarf.sim.classes import DefinedClass
 from oarf.sim.distributions import constant
 from oarf.sim.events import Cancellation, DueDateChange, Outage, PriorityChange
+from oarf.sim.formulas import parse
 from oarf.sim.kernel.layout import TABLES
 from oarf.sim.objective import MEASURABLE, Measure, Pattern
 from oarf.sim.orders import Order
@@ -52,11 +53,11 @@ TOTAL_AND_MAXIMUM = {  # and what a mean divides by
     "Throughput": (3, None, 20),
 }
 OF_STOCK = ("Stock", "Profit", "LostSales", "Overstock")
-HEAVY = DefinedClass("Heavy", "order", (">=", "OrderWeight", 2))
-BLUE = DefinedClass("Blue", "order", ("is", "product", "blue"))
-LAST_STEP = DefinedClass("LastStep", "order", ("==", "StepsRemaining", 1))
-BREAKDOWN = DefinedClass("Breakdown", "shop", (">=", "MachinesDown", 1))
-CROWDED = DefinedClass("Crowded", "shop", (">=", ("at", "lathe", "QueueLength"), 2))
+HEAVY = DefinedClass("Heavy", "order", parse("OrderWeight >= 2"))
+BLUE = DefinedClass("Blue", "order", parse("product == 'blue'"))
+LAST_STEP = DefinedClass("LastStep", "order", parse("StepsRemaining == 1"))
+BREAKDOWN = DefinedClass("Breakdown", "shop", parse("MachinesDown >= 1"))
+CROWDED = DefinedClass("Crowded", "shop", parse("lathe.QueueLength >= 2"))
 
 
 def measured(shop, measure, *rules):
@@ -110,7 +111,7 @@ def test_weights_classes_and_situations(measure, expected):
 
 
 def test_a_situation_can_hold_from_the_start():
-    calm = DefinedClass("Calm", "shop", ("==", "MachinesDown", 0))
+    calm = DefinedClass("Calm", "shop", parse("MachinesDown == 0"))
     shop = shop_of(on_lathe(2, release=-1))
     assert measured(shop, Measure("FlowTime", during=calm)) == 2  # not the 1 before the start
 

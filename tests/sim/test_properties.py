@@ -11,6 +11,7 @@ from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.distributions import constant
 from oarf.sim.events import Outage
+from oarf.sim.formulas import Apply, Read, parse
 from oarf.sim.orders import Order, OrderStep
 from oarf.sim.packing.program import Ask
 from oarf.sim.properties import PROPERTIES
@@ -240,16 +241,19 @@ def test_each_transform():
 
 
 EXPRESSIONS = [
-    (("+", "Duration", "OrderWeight", 1), [6, 11, 5]),
-    (("-", ("*", "Duration", 2), ("abs", "Slack")), [-10, 7, 0]),
-    (("/", "Duration", "NextDuration"), [2, 6, 0]),
-    (("**", "Duration", 2), [16, 36, 4]),
-    (("min", "Duration", ("max", "OrderWeight", 3)), [3, 4, 2]),
-    (("and", (">", "Duration", 2), ("<=", "Duration", 4)), [1, 0, 0]),
-    (("or", ("<", "Duration", 4), (">=", "Duration", 6)), [0, 1, 1]),
-    (("not", ("==", "Duration", 4)), [0, 1, 1]),
-    (("!=", ("at", "mill", "WorkQueued"), "WorkAlongRoute"), [0, 1, 1]),
-    (("+", ("is", "product", "red"), ("is", "order", "c"), ("is", "machine", "lathe")), [2, 1, 3]),
+    (parse("Duration + OrderWeight + 1"), [6, 11, 5]),
+    (parse("(Duration * 2) - abs(Slack)"), [-10, 7, 0]),
+    (parse("Duration / NextDuration"), [2, 6, 0]),
+    (parse("Duration ** 2"), [16, 36, 4]),
+    (parse("min(Duration, max(OrderWeight, 3))"), [3, 4, 2]),
+    (parse("Duration > 2 and Duration <= 4"), [1, 0, 0]),
+    (parse("Duration < 4 or Duration >= 6"), [0, 1, 1]),
+    (parse("not (Duration == 4)"), [0, 1, 1]),
+    (parse("-Duration if Slack > 0 else mod(Duration, 4)"), [-4, 2, 2]),
+    (parse("exp(Duration * 0) + ln(1) + mod(1, 0) + (ln(-Duration) < -600)"), [2, 2, 2]),
+    (Apply("max", 3.0, Read("Duration"), 5.0), [5, 6, 5]),
+    (parse("mill.WorkQueued != WorkAlongRoute"), [0, 1, 1]),
+    (parse("(product == 'red') + (order == 'c') + (machine == 'lathe')"), [2, 1, 3]),
 ]
 
 
@@ -266,7 +270,7 @@ def scores_under(rule):
 
 def test_a_candidate_takes_the_first_branch_that_it_meets():
     duration, slack = Input("Duration"), Input("Slack")
-    blue = Membership(DefinedClass("Blue", "order", ("is", "product", "blue")))
+    blue = Membership(DefinedClass("Blue", "order", parse("product == 'blue'")))
     behind = Condition((Term(1, slack), Term(1, duration)), at_least=-2, below=22)
     branches = (
         Branch((Term(2, duration),), 1, (behind, blue)),
@@ -340,7 +344,7 @@ def test_every_sequencing_rule_is_worked_here():
 
 @pytest.mark.parametrize("name", [name for name in TEXTBOOK if name.startswith("Release")])
 def test_a_release_rule_scores_as_its_twin_does(name):
-    assert TEXTBOOK[name].score is TEXTBOOK[name.removeprefix("Release")].score
+    assert TEXTBOOK[name].formula is TEXTBOOK[name.removeprefix("Release")].formula
 
 
 @pytest.mark.parametrize(

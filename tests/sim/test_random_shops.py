@@ -17,6 +17,7 @@ from oarf.sim.distributions import parse_distribution as recipe
 from oarf.sim.errors import OarfError, StalledError
 from oarf.sim.events import PriorityChange, Surge
 from oarf.sim.figures import check_load
+from oarf.sim.formulas import parse
 from oarf.sim.kernel import layout as k
 from oarf.sim.objective import MEASURABLE, Constraint, Measure
 from oarf.sim.shop import Demand, Market, Source
@@ -27,9 +28,9 @@ from oarf.verify.checker import check_schedule
 from tests.sim.shops import linear, objective_of, policy_of, rows_of, run_everywhere
 from tests.verify.floors import FLOW_TIME, example, mixed_shop
 
-LATE = DefinedClass("Late", "order", ("<", "Slack", 0))
-HEAVY = DefinedClass("Heavy", "order", (">=", "OrderWeight", 2))
-BUSY = DefinedClass("Busy", "shop", (">", ("+", "WorkInProgress", "MachinesDown"), 3))
+LATE = DefinedClass("Late", "order", parse("Slack < 0"))
+HEAVY = DefinedClass("Heavy", "order", parse("OrderWeight >= 2"))
+BUSY = DefinedClass("Busy", "shop", parse("(WorkInProgress + MachinesDown) > 3"))
 PLAIN = [Measure(about, s) for about, kind in MEASURABLE.items() for s in kind.statistics]
 EVERYTHING = objective_of(
     *PLAIN,

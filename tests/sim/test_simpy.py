@@ -10,6 +10,7 @@ from oarf.sim.classes import DefinedClass
 from oarf.sim.distributions import constant
 from oarf.sim.errors import OarfError
 from oarf.sim.events import Cancellation, DueDateChange, Outage, PriorityChange
+from oarf.sim.formulas import parse
 from oarf.sim.hosts.process import ShopProcess
 from oarf.sim.objective import Measure
 from oarf.sim.orders import Order
@@ -159,9 +160,9 @@ def test_injected_events_give_the_schedule_of_scripted_ones(gear_shop):
 
 
 def test_a_new_objective_brings_its_own_classes_and_situations():
-    calm = DefinedClass("Calm", "shop", ("==", "MachinesDown", 0))
-    loaded = DefinedClass("Loaded", "shop", (">", ("at", "mill", "Load"), 0))
-    second = DefinedClass("Second", "order", ("is", "order", "b"))
+    calm = DefinedClass("Calm", "shop", parse("MachinesDown == 0"))
+    loaded = DefinedClass("Loaded", "shop", parse("mill.Load > 0"))
+    second = DefinedClass("Second", "order", parse("order == 'b'"))
     env, shop = in_simpy(
         TWO_STEPS, objective=objective_of(Measure("FlowTime", "Total", during=calm))
     )

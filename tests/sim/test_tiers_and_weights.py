@@ -7,15 +7,18 @@ import pytest
 from oarf.agents.records import as_record, from_record
 from oarf.sim.classes import DefinedClass
 from oarf.sim.errors import OarfError
+from oarf.sim.formulas import Is, parse
 from oarf.sim.orders import Order
 from oarf.sim.shop import Group
 from oarf.sim.textbook import textbook
 from tests.sim.shops import linear, scheduled
 from tests.verify.plans import shop_of
 
-GOLD, SILVER = (DefinedClass(name, "order", ("is", "grade", name)) for name in ("gold", "silver"))
-HEAVY = DefinedClass("Heavy", "order", (">=", "OrderWeight", 5))
-GOLD_ON_LATHE = DefinedClass("GoldOnLathe", "order", ("and", GOLD.test, ("is", "machine", "lathe")))
+GOLD, SILVER = (DefinedClass(name, "order", Is("grade", name)) for name in ("gold", "silver"))
+HEAVY = DefinedClass("Heavy", "order", parse("OrderWeight >= 5"))
+GOLD_ON_LATHE = DefinedClass(
+    "GoldOnLathe", "order", parse("grade == 'gold' and machine == 'lathe'")
+)
 #        duration, weight, quantity, grade, margin
 ORDERS = {
     "a": (1, 1, 1, "plain", 1),

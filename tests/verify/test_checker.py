@@ -10,6 +10,7 @@ from oarf.sim.classes import DefinedClass
 from oarf.sim.distributions import constant
 from oarf.sim.errors import OarfError
 from oarf.sim.events import Cancellation, Outage
+from oarf.sim.formulas import parse
 from oarf.sim.objective import Constraint, Measure
 from oarf.sim.orders import Order, OrderStep
 from oarf.sim.shop import Group, Machine, Setup, Source, Travel, Vehicle
@@ -191,8 +192,8 @@ def test_a_horizon_or_a_cancellation_excuses_the_rest_of_an_order():
         (Measure("Tardiness", weighted_by="OrderWeight"), 2 * 1 / 2),
         (Measure("Lateness", "Total"), 1 - 2),
         (Measure("LateShare"), 1 / 2),
-        (Measure("FlowTime", applies_to=DefinedClass("B", "order", ("is", "product", "blue"))), 6),
-        (Measure("FlowTime", applies_to=DefinedClass("H", "order", (">", "OrderWeight", 1))), 5),
+        (Measure("FlowTime", applies_to=DefinedClass("B", "order", parse("product == 'blue'"))), 6),
+        (Measure("FlowTime", applies_to=DefinedClass("H", "order", parse("OrderWeight > 1"))), 5),
         # The window is 0 to 7: the lathe has 7 of work.
         (Measure("Utilisation", machines=("mill",)), 4 / 7),
         (Measure("WorkInProgress", "Maximum"), 2),

@@ -6,6 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from oarf.sim.formulas import (
+    Read,
+)
 from oarf.sim.objective import Measure, Objective
 from oarf.sim.orders import Orders
 from oarf.sim.shop import Shop
@@ -57,7 +60,8 @@ def cannot_model(shop: Shop, objective: Objective) -> Iterator[str]:
 
 def order_weights(orders: Orders, measure: Measure) -> dict[int, float]:
     """The orders that a measure covers, each with its weight."""
-    weight = fixed_value(orders, orders.weight, measure.weighted_by or 1.0)
+    by = Read(measure.weighted_by) if measure.weighted_by else 1.0
+    weight = fixed_value(orders, orders.weight, by)
     test = measure.applies_to.test if measure.applies_to else 1.0
     return {int(at): weight[at] for at in np.flatnonzero(fixed_value(orders, orders.weight, test))}
 

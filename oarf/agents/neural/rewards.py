@@ -11,6 +11,10 @@ from oarf.evaluation.race import allowed_breaks, margin
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.figures import figures
+from oarf.sim.formulas import (
+    Apply,
+    Read,
+)
 from oarf.sim.objective import Constraint, Cost, Measure, Objective
 from oarf.sim.rule import Policy
 
@@ -128,9 +132,9 @@ def _accruing(
 
 def _above(measure: Measure, threshold: float) -> Measure:
     """The total that accrues while an order's value is at or above ``threshold``."""
-    test: tuple = (">=", measure.about, float(threshold))
+    test = Apply(">=", Read(measure.about), float(threshold))
     if measure.applies_to:
-        test = ("and", measure.applies_to.test, test)
+        test = Apply("and", measure.applies_to.test, test)
     above = DefinedClass(f"{measure.about}Above{threshold:g}", "order", test)
     return replace(measure, statistic="Total", applies_to=above)
 

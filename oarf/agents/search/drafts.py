@@ -14,9 +14,13 @@ from oarf.agents.search.sample import Column, Sample
 from oarf.agents.search.shapes import WAITING, without
 from oarf.agents.shipped import suited_to
 from oarf.agents.task import Task
-from oarf.sim.classes import DefinedClass, leaves
+from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.figures import figures
+from oarf.sim.formulas import (
+    Read,
+    leaves,
+)
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import Branch, Condition, Input, Membership, Policy, Rule, Term
 from oarf.words import rounded
@@ -235,7 +239,7 @@ class Drafts:
 
 def is_allowed(defined: DefinedClass, allowed: Sequence[str]) -> bool:
     return not allowed or all(
-        leaf in allowed for leaf in leaves(defined.test) if isinstance(leaf, str)
+        one.name in allowed for one in leaves(defined.test) if isinstance(one, Read) and not one.at
     )
 
 

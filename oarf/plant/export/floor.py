@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from oarf.plant.export.formulas import STATUSES
-from oarf.plant.export.language import Formula
+from oarf.plant.export.language import parse
 from oarf.plant.orders.names import NO_MACHINE, NO_MACHINE_SPELLINGS
+from oarf.sim.formulas import Apply, Formula
 from oarf.sim.kernel.layout import FAR
 from oarf.sim.packing.floor import pack_floor
 from oarf.sim.shop import Shop
@@ -103,12 +104,15 @@ def shift_formulas(shop: Shop) -> dict[str, Formula]:
     for number, ((period, *edges), machines) in enumerate(sharing.items(), 1):
         starts, ends = f"next_shift_start_{number}", f"next_shift_end_{number}"
         formulas |= {starts: _until(edges[::2], period), ends: _until(edges[1::2], period)}
-        here = ("or", *(("==", "station", float(at)) for at in machines))
-        off = ("<", starts, ends)
-        left.append(("if", here, ("if", off, 0.0, ends), FAR))
-        back.append(("if", ("and", here, off), starts, 0.0))
-    return formulas | {"time_left_in_shift": ("min", *left), "time_until_shift": ("max", *back)}
+        here = Apply("or", *(parse(f"station == {at}") for at in machines))
+        left.append(Apply("if", here, parse(f"0 if {starts} < {ends} else {ends}"), FAR))
+        back.append(Apply("if", here, parse(f"{starts} if {starts} < {ends} else 0"), 0.0))
+    ends_of_shifts = {
+        "time_left_in_shift": Apply("min", *left),
+        "time_until_shift": Apply("max", *back),
+    }
+    return formulas | ends_of_shifts
 
 
 def _until(edges: list[float], period: float) -> Formula:
-    return ("min", *(("-", period, ("mod", ("-", "now", edge), period)) for edge in edges))
+    return Apply("min", *(parse(f"{period} - mod(now - {edge}, {period})") for edge in edges))

@@ -1,16 +1,14 @@
-"""How each property and textbook rule follows from a table of work in progress.
+"""How each primitive property follows from a table of work in progress.
 
 The calculation has a row for each line of the table and each station (machine or group) that
 overlaps the line's resource. ``line`` numbers the table's lines, ``copy`` a line's rows, and
 ``given_x`` is the line's cell in the column x. A property's formula has the name of its function
-in ``oarf.sim.properties``, and the tests hold each to the kernel.
+in ``oarf.sim.properties.primitive``, and the tests hold each to the kernel.
 """
 
 from __future__ import annotations
 
-from oarf.sim.kernel.layout import FAR, TINY
-from oarf.sim.properties import STEPS_FORESEEN
-from oarf.sim.rule import LOG_FLOOR
+from oarf.sim.properties.primitive import STEPS_FORESEEN
 
 # The columns of the table: how each is read, and what it holds.
 COLUMNS = {
@@ -49,7 +47,8 @@ STATUSES = {
     DOWN: "down",
 }
 
-CONSTANTS = {"FAR": FAR, "TINY": TINY, "LOG_FLOOR": LOG_FLOOR, "NEVER": 1e15} | {
+NEVER = 1e15  # stands for infinity, which spreadsheets lack
+CONSTANTS = {"NEVER": NEVER} | {
     words.split(",")[0].upper().replace(" ", "_"): code for code, words in STATUSES.items()
 }
 
@@ -137,7 +136,6 @@ _WORK = {
     "set_up_for": """most(
         family if either(began_here, 0 - NEVER) == most(began_here, by=station) else BLANK,
         by=station, otherwise=look_up('first_families', station))""",
-    "places": "look_up('places', station)",
 }
 
 _ORDER = {
@@ -150,18 +148,7 @@ _ORDER = {
     "next_duration": "most(step_work, by=order_no, ahead=(1, 1))",
     "release_date": "most(given_release, by=order_no)",
     "due_at": "most(given_due, by=order_no, otherwise=NEVER)",
-    "time_until_due": "min(due_at - now, FAR)",
-    "due_date": "min(due_at, now + FAR)",
-    "time_allowed": "min(due_at - release_date, FAR)",
-    "slack": "time_until_due - work_remaining",
-    "critical_ratio": "time_until_due / max(work_remaining, TINY)",
-    "step_due_date": """
-        release_date + time_allowed * (1 - (work_remaining - duration) / max(total_work, TINY))""",
-    "flow_time": "now - release_date",
-    "waiting_time": "flow_time - total(first_of_step * worked, by=order_no)",
     "time_in_queue": "now - ready_at if is_current else 0",
-    "lateness": "-time_until_due",
-    "tardiness": "max(0, lateness)",
     "time_until_arrival": """0 if is_current else most(
         work_left if in_process and not paused and (holds or resource == NO_MACHINE) else BLANK,
         by=order_no)""",
@@ -175,8 +162,6 @@ _ORDER = {
     "work_at_second_machine": "most(work_before, by=order_no, ahead=(2, 2))",
     "work_along_route": "total(first_of_step * work_before, by=order_no, ahead=(1, None))",
     "most_work_ahead": "most(work_before, by=order_no, ahead=(1, None))",
-    "slack_after_queues": "slack - work_along_route",
-    "slack_per_step": "slack / max(steps_remaining, 1)",
     "queue_at_next_machine": "most(first_of_step * queue_length, by=order_no, ahead=(1, 1))",
     "load_at_next_machine": "most(load_before, by=order_no, ahead=(1, 1))",
     "load_at_second_machine": "most(load_before, by=order_no, ahead=(2, 2))",
@@ -184,8 +169,6 @@ _ORDER = {
     "work_after_bottleneck": "most(is_bottleneck * later_work, by=order_no, ahead=(0, None))",
     "work_before_bottleneck": """step_work + later_work
         - most(is_bottleneck * (step_work + later_work), by=order_no, ahead=(0, None))""",
-    "wait_at_next_machine": """
-        work_at_next_machine - duration - time_until_arrival if steps_remaining > 1 else 0""",
     "product_no": "most(look_up('products', given_product), by=order_no)",
     "unit_margin": "look_up('margins', product_no)",
     "lead_time": "look_up('lead_times', product_no)",
@@ -201,8 +184,8 @@ MACHINE = {
     "load": """total(
         counts * (is_open and not (in_process or (is_current and worked > 0)))
         * look_up('shares', resource, station) * planned / alternatives, by=station)""",
+    "places": "look_up('places', station)",
     "busy": "total(counts and in_process and holds and station == home, by=station)",
-    "free_places": "look_up('places', station) - busy",
     "utilisation": "most(given_utilisation, by=station)",
     "is_down": "most(state == DOWN and copy == 1, by=station)",
     "availability": "look_up('availabilities', station)",
@@ -212,7 +195,6 @@ MACHINE = {
 
 _SHOP = {
     "clock": "now",
-    "makespan": "now",
     "work_in_progress": "total(first_of_step and is_current)",
     "mean_weight_in_shop": """
         total((first_of_step and is_current) * order_weight) / max(work_in_progress, 1)""",
@@ -226,9 +208,6 @@ def _against_the_busiest() -> dict[str, str]:
         "highest_load": "most(load if station <= MACHINES else BLANK)",
         "typical_step": "total(to_start * step_work) / max(total(to_start), 1)",
         "per_load": "1 / max(highest_load + typical_step, 0.000001)",
-        "criticality": "work_remaining * per_load",
-        "load_squared": "load * per_load * load * per_load",
-        "bottleneck_wait": "time_until_arrival * load_squared * load_squared",
         "usual": "max(typical_step, 0.000001)",
         "pull": "load_before * per_load * load_before * per_load",
         "narrow_pull": "pull * pull * pull * pull * step_work / usual",
@@ -254,6 +233,7 @@ SEQUENCING = {
     "list_no": "station",
     "coming": """is_open and stage == 2 and time_until_arrival > 0
         and time_until_arrival <= longest_wait""",
+    "tier": "own_tier",
     "candidate": "station <= MACHINES and ((queued and share > 0) or coming)",
     "joined": "place(candidate, by=list_no, sort=(coming, ready_at, line))",
     "mean_duration": """
@@ -268,9 +248,10 @@ ROUTING = {
     "coming": "0",
     "offered": "is_current and step_state == TO_ROUTE and station <= MACHINES",
     "trip_time": "0",
-    "finish": "time_until_back + work_queued + (setup_time_needed + duration)",
     "has_common_queue": f"""eligible_machines > 1 and least(look_up(
         'shared_queues', resource, min(alternatives, 2)), {_STEP})""",
+    "tier": """most(own_tier if offered and is_common_queue else BLANK, by=list_no)
+        if is_common_queue else own_tier""",
     "candidate": """offered and (not is_common_queue or (has_common_queue and place(
         offered and is_common_queue, by=list_no, sort=(finish, line, copy)) == 1))""",
     "joined": "place(candidate, by=list_no, sort=(is_common_queue, line, copy))",
@@ -280,70 +261,16 @@ RESULTS = {
     "place": "candidate * place(candidate, by=list_no, sort=(score, joined))",
     "list_line": "candidate * place(candidate, sort=(list_no, place))",
 }
+PLACE_BY_TIER = "candidate * place(candidate, by=list_no, sort=(tier, score, joined))"
 
-TRANSFORMS = {
-    "Identity": "x",
-    "Log": "ln(max(x, LOG_FLOOR))",
-    "LogOnePlus": "ln(1 + max(x, 0))",
-    "LogOnePlusNegative": "ln(1 + max(-x, 0))",
-    "PositivePart": "max(x, 0)",
-    "NegativePart": "max(-x, 0)",
-}
-
-_WEIGHT = "max(order_weight, TINY)"
-_WSPT = f"max(duration / {_WEIGHT}, TINY)"
-_MDD = "max(time_until_due, work_remaining)"
-_MOD = "max(step_due_date - now, duration)"
-_CR_SPT = "duration * max(critical_ratio, 1)"
-_SRPT_SPT = "duration * max(critical_ratio - 1, 1)"
-_ATC = (
-    f"ln({_WSPT}) + max(slack - b * (work_remaining - duration), 0) / max(k * mean_duration, TINY)"
-)
-
-# A rule's parameters stand under their own names.
-TEXTBOOK_SCORES = {
-    "FIFO": "joined",
-    "LIFO": "-joined",
-    "FISFS": "release_date",
-    "SPT": "duration",
-    "WSPT": f"duration / {_WEIGHT}",
-    "LPT": "-duration",
-    "HW": "-order_weight",
-    "LWKR": "work_remaining",
-    "WLWKR": f"work_remaining / {_WEIGHT}",
-    "MWKR": "-work_remaining",
-    "LOPNR": "steps_remaining",
-    "MOPNR": "-steps_remaining",
-    "FDD/MWKR": """
-        (release_date + total_work - work_remaining + duration) / max(work_remaining, TINY)""",
-    "EDD": "time_until_due",
-    "ODD": "step_due_date",
-    "MDD": _MDD,
-    "WMDD": f"{_MDD} / {_WEIGHT}",
-    "MOD": _MOD,
-    "WMOD": f"{_MOD} / {_WEIGHT}",
-    "LS": "slack",
-    "S/OPN": "slack / steps_remaining if slack >= 0 else slack * steps_remaining",
-    "CR": "critical_ratio",
-    "CR+SPT": _CR_SPT,
-    "WCR+SPT": f"{_CR_SPT} / {_WEIGHT}",
-    "S/RPT+SPT": _SRPT_SPT,
-    "WS/RPT+SPT": f"{_SRPT_SPT} / {_WEIGHT}",
-    "WINQ": "work_at_next_machine",
-    "NINQ": "queue_at_next_machine",
-    "PT+WINQ": "duration + work_at_next_machine",
-    "PT+WINQ+SL": "duration + work_at_next_machine + min(slack, 0)",
-    "2PT+WINQ+NPT": "duration + (duration + work_at_next_machine) + next_duration",
-    "RR": """duration * ((critical_ratio - 1) / exp(utilisation) + exp(utilisation))
-        + work_at_next_machine""",
-    "ATC": _ATC,
-    "ATCS": f"{_ATC} + setup_time_needed / max(k2 * mean_duration, TINY)",
-    "COVERT": f"-max(1 - max(slack, 0) / max(k * work_remaining, TINY), TINY) / {_WSPT}",
-    "SST": "setup_time_needed",
-    "SSPT": "setup_time_needed + duration",
-    "CommonQueue": "-1 if is_common_queue else finish",
-    "EarliestFinish": "NEVER if is_common_queue else finish",
-    "ShortestQueue": "NEVER if is_common_queue else (queue_length + busy) / max(places, 1)",
-    "LeastWork": "NEVER if is_common_queue else work_queued",
-    "FastestMachine": "NEVER if is_common_queue else duration + TINY * work_queued",
+# The variables of built-in formulas that a table can give. It shows no orders in transit.
+VARIABLES = {
+    "Due": "due_at",
+    "Served": "total(first_of_step * worked, by=order_no)",
+    "Delay": "time_until_arrival",
+    "Joined": "joined",
+    "MeanDuration": "mean_duration",
+    "Places": "places",
+    "Busy": "busy",
+    "Held": "0",
 }

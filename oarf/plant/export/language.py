@@ -1,36 +1,54 @@
 """The small language in which a rule's inputs are computed from a table, one column at a time.
 
-A formula is an ``Expression`` as in ``oarf.sim.classes``, whose names are columns of the same row,
-with these operators added:
-
-    ("if", test, a, b)    ("either", a, b, ...)  the first that is not blank    ("given", a)
-    ("ln" | "exp", a)     ("mod", a, b)          ("text", "abc")                ("blank",)
-    ("look_up", ("text", table), key, ...)       0 for a key that the table lacks
-
-A ``Window`` reads other rows. Only ``either``, ``given`` and a window may be handed a blank.
+It is the formula of ``oarf.sim.formulas`` over the ``Column``s of one row, with the nodes below and
+these operators added: ``either(a, b, ...)`` is the first that is not blank, ``given(a)`` tests for
+that, and ``BLANK`` is one. Only those two and a ``Window`` may be handed a blank.
 """
 
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, ClassVar
 
-BLANK = ("blank",)
-WINDOWS = ("total", "most", "least", "place", "same")
-COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
-_SIGNS = {
-    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.And: "and", ast.Or: "or",
-    ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=",
-}  # fmt: skip
-_BINDING = {"or": 1, "and": 2, **dict.fromkeys(COMPARISONS, 3), "+": 4, "-": 4, "*": 5, "/": 5}
+from oarf.sim.formulas import OPERATORS, Apply, Formula, Node
+from oarf.sim.formulas.operators import COMPARISONS
+from oarf.sim.formulas.parsing import CONSTANTS, Parser
+from oarf.sim.formulas.tree import walk
 
-Formula = Any  # a number, a column's name, a tuple as above, or a Window
+BLANK = Apply("blank")
+WINDOWS = ("total", "most", "least", "place", "same")
+_BINDING = {"or": 1, "and": 2, **dict.fromkeys(COMPARISONS, 3), "+": 4, "-": 4, "*": 5, "/": 5}
 
 
 @dataclass(frozen=True)
-class Window:
+class Column(Node):
+    name: str
+
+
+@dataclass(frozen=True)
+class Text(Node):
+    text: str
+
+
+@dataclass(frozen=True)
+class LookUp(Node):
+    """The entry of one of the shop's tables, or 0 for keys that it lacks."""
+
+    table: str
+    keys: tuple[Formula, ...]
+
+    def parts(self) -> tuple[Formula, ...]:
+        return self.keys
+
+    def map(self, change: Callable[[Formula], Formula]) -> Formula:
+        return LookUp(self.table, tuple(map(change, self.keys)))
+
+
+@dataclass(frozen=True)
+class Window(Node):
     """Sums up ``value`` over the rows that agree with this one in the columns ``by``.
 
     ``total``, ``most`` and ``least`` skip blanks, and give ``otherwise`` if nothing is left. With
@@ -46,65 +64,59 @@ class Window:
     otherwise: Formula = 0.0
     sort: tuple[str, ...] = ()
 
+    @property
+    def column(self) -> str:
+        """The column that it sums up. In a finished plan, that is all that ``value`` is."""
+        assert isinstance(self.value, Column)
+        return self.value.name
 
+    def parts(self) -> tuple[Formula, ...]:
+        keys = (*self.by, *self.sort, *(["stage"] if self.ahead else []))
+        return (*map(Column, keys), self.value, self.otherwise)
+
+    def map(self, change: Callable[[Formula], Formula]) -> Window:
+        return replace(self, value=change(self.value), otherwise=change(self.otherwise))
+
+
+@cache
 def parse(text: str) -> Formula:
-    """Read a formula that is written as a Python expression."""
-    return _formula(ast.parse(f"({text})", mode="eval").body)
+    """Read a formula over columns that is written as a Python expression."""
+    return _Parser().parse(text)
 
 
-def _formula(node: ast.expr) -> Formula:
-    match node:
-        case ast.Name(id=name):
-            return BLANK if name == "BLANK" else name
-        case ast.Constant(value=value):
-            return ("text", value) if isinstance(value, str) else float(value)  # type: ignore[arg-type]
-        case ast.UnaryOp(op=ast.Not(), operand=operand):
-            return ("not", _formula(operand))
-        case ast.UnaryOp(op=ast.USub(), operand=operand):
-            return ("-", 0.0, _formula(operand))
-        case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]):
-            return (_SIGNS[type(sign)], _formula(left), _formula(right))
-        case ast.BoolOp(sign, values):
-            return (_SIGNS[type(sign)], *map(_formula, values))
-        case ast.IfExp(test, body, orelse):
-            return ("if", _formula(test), _formula(body), _formula(orelse))
-        case ast.Call(ast.Name(id=kind), [value], keywords) if kind in WINDOWS:
-            return Window(kind, _formula(value), **{str(k.arg): _setting(k) for k in keywords})
-        case ast.Call(ast.Name(id=function), operands):
-            return (function, *map(_formula, operands))
-    raise SyntaxError(f"{ast.unparse(node)} is not a formula.")
+class _Parser(Parser):
+    def formula(self, node: ast.expr) -> Formula:
+        match node:
+            case ast.Name(name) if name not in CONSTANTS:
+                return BLANK if name == "BLANK" else Column(name)
+            case ast.Constant(str(text)):
+                return Text(text)
+            case ast.Compare(left, [ast.Eq()], [right]):
+                return self.apply("==", left, right)
+            case ast.Call(ast.Name("either" | "given" as operator), operands):
+                return self.apply(operator, *operands)
+            case ast.Call(ast.Name("look_up"), [ast.Constant(str(table)), *keys]):
+                return LookUp(table, tuple(map(self.formula, keys)))
+            case ast.Call(ast.Name(kind), [value], keywords) if kind in WINDOWS:
+                settings = {str(keyword.arg): self.setting(keyword) for keyword in keywords}
+                return Window(kind, self.formula(value), **settings)
+        return super().formula(node)
 
-
-def _setting(keyword: ast.keyword) -> Any:
-    if keyword.arg == "otherwise":
-        return _formula(keyword.value)
-    if keyword.arg == "ahead":
-        return ast.literal_eval(keyword.value)
-    return tuple(name.id for name in ast.walk(keyword.value) if isinstance(name, ast.Name))
+    def setting(self, keyword: ast.keyword) -> Any:
+        if keyword.arg == "otherwise":
+            return self.formula(keyword.value)
+        if keyword.arg == "ahead":
+            return ast.literal_eval(keyword.value)
+        return tuple(name.id for name in ast.walk(keyword.value) if isinstance(name, ast.Name))
 
 
 def mapped(formula: Formula, change: Callable[[Formula], Formula]) -> Formula:
     """The formula with each of its direct parts changed."""
-    if isinstance(formula, Window):
-        return replace(formula, value=change(formula.value), otherwise=change(formula.otherwise))
-    if isinstance(formula, tuple) and formula[0] != "text":
-        return (formula[0], *map(change, formula[1:]))
-    return formula
+    return formula.map(change) if isinstance(formula, Node) else formula
 
 
-def parts(formula: Formula) -> Iterator[Formula]:
-    """The formula and everything in it, with the columns that its windows go by."""
-    yield formula
-    if isinstance(formula, Window):
-        yield from (*formula.by, *formula.sort, *(["stage"] if formula.ahead else []))
-        yield from (*parts(formula.value), *parts(formula.otherwise))
-    elif isinstance(formula, tuple) and formula[0] != "text":
-        for operand in formula[1:]:
-            yield from parts(operand)
-
-
-def names_in(formula: Formula) -> list[str]:
-    return list(dict.fromkeys(part for part in parts(formula) if isinstance(part, str)))
+def columns_in(formula: Formula) -> list[str]:
+    return list(dict.fromkeys(node.name for node in walk(formula) if isinstance(node, Column)))
 
 
 class Dialect:
@@ -131,27 +143,32 @@ class Dialect:
 
     def value(self, formula: Formula, binding: int = 0) -> str:
         """Write a formula, in brackets if it binds no tighter than ``binding``."""
-        if isinstance(formula, str):
-            return self.column(formula)
-        if not isinstance(formula, tuple):
-            return f"({self.number(formula)})" if formula < 0 else self.number(formula)
-        if _is_truth(formula):
-            return self.FORMS["flag"].format(self.truth(formula))
-        operator, *operands = formula
-        if operator == "text":
-            return self.text(operands[0])
-        if operator == "look_up":
-            return self.look_up(operands[0][1], [self.value(key) for key in operands[1:]])
-        if operator == "either" and len(operands) > 2:
-            return self.value(("either", operands[0], ("either", *operands[1:])))
-        if operator in _BINDING:
-            return self._signed(operator, operands, self.value, binding)
-        return self._formed(operator, operands)
+        match formula:
+            case Column(name):
+                return self.column(name)
+            case Text(text):
+                return self.text(text)
+            case LookUp(table, keys):
+                return self.look_up(table, [self.value(key) for key in keys])
+            case Apply(operator) if _is_test(operator):
+                return self.FORMS["flag"].format(self.truth(formula))
+            case Apply("neg", (operand,)):
+                return self.value(Apply("-", 0.0, operand), binding)
+            case Apply("either", (first, *others)) if len(others) > 1:
+                return self.value(Apply("either", first, Apply("either", *others)))
+            case Apply("min" | "max", (only,)):
+                return self.value(only, binding)
+            case Apply(operator, operands) if operator in _BINDING:
+                return self._signed(operator, operands, self.value, binding)
+            case Apply(operator, operands):
+                return self._formed(operator, operands)
+        assert not isinstance(formula, Node)
+        return f"({self.number(formula)})" if formula < 0 else self.number(formula)
 
     def truth(self, formula: Formula, binding: int = 0) -> str:
-        if not _is_truth(formula):
-            return self.truth(("!=", formula, 0.0), binding)
-        operator, *operands = formula
+        if not (isinstance(formula, Apply) and _is_test(formula.operator)):
+            return self.truth(Apply("!=", formula, 0.0), binding)
+        operator, operands = formula.operator, formula.operands
         if operator in COMPARISONS:
             return self._signed(operator, operands, self.value, binding)
         if operator in self.SIGNS:
@@ -160,14 +177,18 @@ class Dialect:
             return self.FORMS[operator].format(all=", ".join(map(self.truth, operands)))
         return self._formed(operator, operands)
 
-    def _formed(self, operator: str, operands: list[Formula]) -> str:
+    def _formed(self, operator: str, operands: Sequence[Formula]) -> str:
         tests = operator in ("if", "not")
         texts = ["" if tests and at == 0 else self.value(one) for at, one in enumerate(operands)]
         test = self.truth(operands[0]) if tests else ""
         return self.FORMS[operator].format(*texts, all=", ".join(texts), test=test)
 
     def _signed(
-        self, sign: str, operands: list[Formula], write: Callable[[Formula, int], str], outer: int
+        self,
+        sign: str,
+        operands: Sequence[Formula],
+        write: Callable[[Formula, int], str],
+        outer: int,
     ) -> str:
         binding = _BINDING[sign]
         texts = [write(operands[0], binding - 1), *(write(one, binding) for one in operands[1:])]
@@ -175,5 +196,5 @@ class Dialect:
         return f"({text})" if binding <= outer else text
 
 
-def _is_truth(formula: Formula) -> bool:
-    return isinstance(formula, tuple) and formula[0] in (*COMPARISONS, "and", "or", "not", "given")
+def _is_test(operator: str) -> bool:
+    return operator == "given" or (operator in OPERATORS and OPERATORS[operator].is_test)

@@ -69,7 +69,7 @@ class _Python(Dialect):
         "either": "either({all})",
         "blank": "None",
         "ln": "log({0})",
-        "mod": "(({0}) % {1})",
+        "mod": "(({0}) % ({1}))",
         "**": "pow({all})",
     } | {name: f"{name}({{all}})" for name in ("min", "max", "abs", "exp")}
 
@@ -85,13 +85,13 @@ class _Python(Dialect):
 
     def window(self, name: str, w: Window) -> str:
         if w.kind == "same":
-            return f"same(rows, {name!r}, {w.value!r})"
+            return f"same(rows, {name!r}, {w.column!r})"
         if w.kind == "place":
-            return f"place(rows, {name!r}, {w.value!r}, by={w.by}, sort={w.sort})"
+            return f"place(rows, {name!r}, {w.column!r}, by={w.by}, sort={w.sort})"
         function = {"total": "sum", "most": "max", "least": "min"}[w.kind]
         more = f", ahead={w.ahead}" if w.ahead else ""
         more += f", otherwise=lambda r: {self.value(w.otherwise)}" if w.otherwise else ""
-        return f"gather(rows, {name!r}, {function}, {w.value!r}, by={w.by}{more})"
+        return f"gather(rows, {name!r}, {function}, {w.column!r}, by={w.by}{more})"
 
 
 def python_source(plan: Plan) -> str:
@@ -139,9 +139,11 @@ def _calculation(plan: Plan) -> Iterator[str]:
     yield '    """Work out every input, score and place, as attributes of the rows."""'
     yield "    rows = read_rows(table, CELLS, COPIES, CLOCK, now)"
     for is_window, run in groupby(plan.columns.items(), lambda pair: isinstance(pair[1], Window)):
-        if is_window:
-            yield from (f"    {python.window(name, window)}" for name, window in run)
-        else:
+        if not is_window:
             yield "    for r in rows:"
-            yield from (f"        r.{name} = {python.value(formula)}" for name, formula in run)
+        for name, formula in run:
+            if isinstance(formula, Window):
+                yield f"    {python.window(name, formula)}"
+            else:
+                yield f"        r.{name} = {python.value(formula)}"
     yield "    return rows"

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, ClassVar
 
-from oarf.plant.export.language import Dialect, Formula, Window, names_in
+from oarf.plant.export.language import Dialect, Window, columns_in
 from oarf.plant.export.plan import Cell, Plan
 from oarf.plant.export.remarks import FAULT, commented
 from oarf.sim.decisions import Decision
+from oarf.sim.formulas import Formula
 
 _USAGE = [
     "",
@@ -27,7 +28,7 @@ class _Sql(Dialect):
         "given": "{0} IS NOT NULL",
         "either": "COALESCE({all})",
         "blank": "NULL",
-        "mod": "({0} - {1} * FLOOR(({0}) / {1}))",
+        "mod": "({0} - ({1}) * FLOOR(({0}) / ({1})))",
         "**": "POWER({all})",
     } | {name: f"{name.upper()}({{all}})" for name in ("min", "max", "abs", "ln", "exp")}
 
@@ -48,7 +49,7 @@ class _Sql(Dialect):
         if not isinstance(formula, Window):
             return self.value(formula)
         if formula.kind == "same":
-            return f"MIN(line) OVER (PARTITION BY {formula.value})"
+            return f"MIN(line) OVER (PARTITION BY {formula.column})"
         over = [f"PARTITION BY {', '.join(formula.by)}"] if formula.by else []
         over += [f"ORDER BY {', '.join(formula.sort)}"] if formula.sort else []
         if formula.ahead:
@@ -56,7 +57,7 @@ class _Sql(Dialect):
             far = "UNBOUNDED" if last is None else last
             over.append(f"ORDER BY stage DESC RANGE BETWEEN {far} PRECEDING AND {first} PRECEDING")
         function = {"most": "MAX", "least": "MIN"}.get(formula.kind, "SUM")
-        window = f"{function}({formula.value}) OVER ({' '.join(over)})"
+        window = f"{function}({formula.column}) OVER ({' '.join(over)})"
         return f"COALESCE({window}, {self.value(formula.otherwise)})"
 
 
@@ -107,7 +108,7 @@ def _stages(columns: dict[str, Formula]) -> list[list[str]]:
     """Group the columns so that each reads only those of earlier groups."""
     depth: dict[str, int] = {}
     for name, formula in columns.items():
-        depth[name] = 1 + max((depth.get(other, 0) for other in names_in(formula)), default=0)
+        depth[name] = 1 + max((depth.get(other, 0) for other in columns_in(formula)), default=0)
     return [[n for n in depth if depth[n] == at] for at in range(1, max(depth.values()) + 1)]
 
 

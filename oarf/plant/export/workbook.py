@@ -14,11 +14,12 @@ import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
 
 from oarf.files import replacing
-from oarf.plant.export.language import Dialect, Formula, Window
+from oarf.plant.export.language import Dialect, Text, Window
 from oarf.plant.export.plan import Cell, Plan
 from oarf.plant.export.remarks import FAULT
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
+from oarf.sim.formulas import Apply, Formula
 
 USUAL_ROWS, MOST_ROWS = 1000, 20_000
 LONGEST_FORMULA = 8192  # Excel's limit
@@ -93,7 +94,7 @@ class _Formulas(Dialect):
 
     def truth(self, formula: Formula, binding: int = 0) -> str:
         match formula:
-            case ("==", left, ("text", text)) if text:
+            case Apply("==", (left, Text(text))) if text:
                 return f"EXACT({self.value(left)}, {self.text(text)})"
         return super().truth(formula, binding)
 
@@ -115,10 +116,10 @@ class _Formulas(Dialect):
         return f"SUMIFS({found}, {', '.join(map(', '.join, zip(columns, keys, strict=False)))})"
 
     def window(self, w: Window) -> str:
-        values = self.whole(w.value)
+        values = self.whole(w.column)
         if w.kind == "same":
             lines = self.whole("line")
-            return f"INDEX({lines}, MATCH(TRUE, EXACT({values}, {self.column(w.value)}), 0))"
+            return f"INDEX({lines}, MATCH(TRUE, EXACT({values}, {self.column(w.column)}), 0))"
         if w.kind == "place":
             *keys, last = (f"({self.whole(key)} {{}} {self.column(key)})" for key in w.sort)
             earlier = last.format("<=")
@@ -240,7 +241,9 @@ def _lists(book: Any, formulas: _Formulas) -> None:
         "wait for it": f'IF({shown("coming")} = 1, "yes", "")',
         "branch": shown("branch"),
         "score": shown("score"),
-    } | {about: shown(name) for about, name in plan.inputs.items()}
+        **{f"in {name}": shown(column) for name, column in plan.tiers.items()},
+        **{about: shown(column) for about, column in plan.inputs.items()},
+    }
     last = _FIRST_HEADER + len(_headers(plan))
     problems = {
         f'COUNTIF(Settings!$D$1:$D${last}, "missing") > 0': '"Settings lists a missing column."',

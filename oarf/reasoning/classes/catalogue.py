@@ -10,7 +10,7 @@ from typing import Literal
 from pyoxigraph import NamedNode
 
 from oarf.ontologies.terms import OARF, OWL, Term, local_name
-from oarf.reasoning.classes.algebra import FALSE, TRUE, any_of, subjects
+from oarf.reasoning.classes.algebra import FALSE, TRUE, any_of
 from oarf.reasoning.classes.compiler import Compiler
 from oarf.reasoning.classes.dependence import terms_of_atom
 from oarf.reasoning.classes.joins import solutions, value_in
@@ -18,9 +18,13 @@ from oarf.reasoning.classes.values import Named, TheOrder, Uncompilable, Value
 from oarf.reasoning.inference import expressions as owl
 from oarf.reasoning.inference.swrl import Atom, Builtin, PropertyAtom, SwrlRule
 from oarf.reasoning.names import Names
-from oarf.sim.classes import DefinedClass, Expression
+from oarf.sim.classes import DefinedClass
 from oarf.sim.errors import OarfError
-from oarf.sim.wording import expression_text
+from oarf.sim.formulas import (
+    Formula,
+)
+from oarf.sim.visibility import is_about_shop
+from oarf.sim.wording import formula_text
 
 Kind = Literal["order", "machine", "shop"]
 
@@ -33,7 +37,7 @@ class Conclusion:
     """A value that a SWRL rule gives to a belief or a limit while ``test`` holds."""
 
     value: Value
-    test: Expression
+    test: Formula
     rule: SwrlRule
 
 
@@ -54,7 +58,7 @@ class Classes:
             message = f"{name} cannot be tested as the shop runs: {why}."
             raise self.ontology.error(term, message) from None
 
-    def test(self, term: Term, of: Kind) -> Expression:
+    def test(self, term: Term, of: Kind) -> Formula:
         """When an order, a machine or the shop is in a class. An individual stands for itself."""
         cls = self._expression(term)
         with self.compiling(term):
@@ -62,7 +66,7 @@ class Classes:
                 return self.compiler.some(self.compiler.machine_cases, cls)
             if of == "shop":
                 test = self.compiler.member(cls, Named(self.names.shop_node))
-                if subjects(test) - {"shop"}:
+                if not is_about_shop(test):
                     raise Uncompilable("a situation cannot depend on a single order")
                 return test
             if (test := self.compiler.member(cls, TheOrder())) != FALSE:
@@ -91,7 +95,7 @@ class Classes:
         if not possible:
             return None
         of = possible[-1]
-        name = local_name(term) if isinstance(term, NamedNode) else expression_text(tests[of])
+        name = local_name(term) if isinstance(term, NamedNode) else formula_text(tests[of])
         found = DefinedClass(name, of, tests[of])
         if isinstance(term, NamedNode):
             self.terms[found] = term
@@ -124,7 +128,7 @@ class Classes:
         for rule, head in self.compiler.dependence.rules_for(predicate):
             assert isinstance(head, PropertyAtom)
             with self.compiling(rule.node, f"The condition for {self.ontology.show(subject)}"):
-                tests: dict[Value, Expression] = {}
+                tests: dict[Value, Formula] = {}
                 for when, bound in solutions(self.compiler, rule, head.subject, Named(subject)):
                     value = value_in(bound, head.value)
                     tests[value] = any_of([tests.get(value, FALSE), when])

@@ -33,8 +33,12 @@ from oarf.reasoning.classes.values import (
 from oarf.reasoning.inference import expressions as owl
 from oarf.reasoning.inference.swrl import ClassAtom, PropertyAtom
 from oarf.reasoning.names import OBSERVED, Names
-from oarf.sim.classes import Expression
 from oarf.sim.errors import did_you_mean
+from oarf.sim.formulas import (
+    Formula,
+    Is,
+    Read,
+)
 from oarf.sim.properties import PROPERTIES
 
 MOST_STEPS = 500_000
@@ -46,7 +50,7 @@ class Compiler:
         self.names, self.ontology = names, names.ontology
         self.dependence = Dependence(names)
         self._open: set[tuple[Term, Value]] = set()
-        self._done: dict[tuple[Term, Value], Expression] = {}
+        self._done: dict[tuple[Term, Value], Formula] = {}
         self.steps = self._circles = 0
 
     @cached_property
@@ -55,9 +59,9 @@ class Compiler:
         return self._cases("machine", self.names.machines)
 
     def _cases(self, attribute: str, parts: dict[Term, str]) -> list[Case]:
-        return [(("is", attribute, name), Named(node, True)) for node, name in parts.items()]
+        return [(Is(attribute, name), Named(node, True)) for node, name in parts.items()]
 
-    def member(self, cls: owl.Expression, value: Value) -> Expression:
+    def member(self, cls: owl.Expression, value: Value) -> Formula:
         """The condition under which a value is in a class or a data range."""
         self.count_step()
         match cls:
@@ -89,7 +93,7 @@ class Compiler:
         most = TRUE if cls.most is None else algebra.apply("<=", count, float(cls.most))
         return all_of([algebra.apply(">=", count, float(cls.least)), most])
 
-    def some(self, cases: Iterable[Case], cls: owl.Expression) -> Expression:
+    def some(self, cases: Iterable[Case], cls: owl.Expression) -> Formula:
         """The condition under which the value of one of the cases is in a class."""
         whens = defaultdict(set)
         for when, value in cases:
@@ -113,7 +117,7 @@ class Compiler:
         finally:
             self._open.remove((term, value))
 
-    def _named(self, cls: NamedNode, value: Value) -> Expression:
+    def _named(self, cls: NamedNode, value: Value) -> Formula:
         if cls == OWL.Thing or self._is_stated_member(cls, value):
             return TRUE
         if cls in OARF and cls != OARF.Forbidden:
@@ -136,7 +140,7 @@ class Compiler:
             return cls == OARF.Order or (OARF.Order, RDFS.subClassOf, cls) in self.ontology
         return isinstance(value, Named) and self.ontology.is_a(value.node, cls)
 
-    def ways_in(self, cls: NamedNode, value: Value) -> Iterator[tuple[object, Expression]]:
+    def ways_in(self, cls: NamedNode, value: Value) -> Iterator[tuple[object, Formula]]:
         """Yield each definition or SWRL rule of a class, with when it takes the value in."""
         for definition in self.dependence.definitions(cls):
             yield definition, self.member(definition, value)
@@ -188,29 +192,30 @@ class Compiler:
             return self._cases("source", names.sources)
         return self._attribute(along, name) if (name := names.attribute(along)) else []
 
-    def _reading(self, name: str, subject: TheOrder | Named) -> Expression | None:
+    def _reading(self, name: str, subject: TheOrder | Named) -> Formula | None:
         if name not in PROPERTIES:
             raise Uncompilable(f"{name} is known only when a run has ended")
         of = PROPERTIES[name].of
         if isinstance(subject, TheOrder):
-            return name
+            return Read(name)
         if subject.node in self.names.machines and of == "machine":
-            return name if subject.current else ("at", self.names.machines[subject.node], name)
+            return Read(name, "" if subject.current else self.names.machines[subject.node])
         if subject.node in self.names.products and of == "product":
             if not subject.current:
                 raise Uncompilable(f"it reads {name} of a product other than the order's own")
-            return name
+            return Read(name)
         is_on_floor = subject.node == self.names.shop_node or subject.node in self.names.machines
-        return name if of == "shop" and is_on_floor else None
+        return Read(name) if of == "shop" and is_on_floor else None
 
     def _attribute(self, along: NamedNode, name: str) -> list[Case]:
         if not self.ontology.is_a(along, OWL.ObjectProperty):
-            return [(TRUE, Number(name) if self.names.attributes[name] else TextAttribute(name))]
+            is_number = self.names.attributes[name]
+            return [(TRUE, Number(Read(name)) if is_number else TextAttribute(name))]
         # The column names individuals, such as customers, of which the ontology knows more.
         orders = self.names.shop.orders
         texts = set(orders.attributes.get(name, ())) if orders is not None else set()
         return [
-            (("is", name, text), Named(node))
+            (Is(name, text), Named(node))
             for node in sorted(self.ontology.forward, key=str)
             if isinstance(node, NamedNode) and node not in OARF
             for text in {local_name(node), *self.ontology.labels(node)} & texts

@@ -28,14 +28,16 @@ from oarf.reasoning.inference.swrl import (
     Variable,
 )
 from oarf.reasoning.names import OBSERVED
-from oarf.sim.classes import Expression
+from oarf.sim.formulas import (
+    Formula,
+)
 from oarf.sim.properties import PROPERTIES
 
 if TYPE_CHECKING:
     from oarf.reasoning.classes.compiler import Compiler
 
 Bound = dict[Variable, Value]
-Solution = tuple[Expression, Bound]
+Solution = tuple[Formula, Bound]
 
 _COMPARISONS = {
     "equal": "==",

@@ -7,9 +7,13 @@ from dataclasses import dataclass
 from pyoxigraph import Literal
 
 from oarf.ontologies.terms import INTEGERS, NUMBERS, RDF, RDFS, XSD, Term, as_number, as_truth
-from oarf.reasoning.classes.algebra import FALSE, OPERATIONS, TRUE, all_of, apply, negation
+from oarf.reasoning.classes.algebra import FALSE, TRUE, all_of, apply, negation
 from oarf.reasoning.inference.expressions import FACET_SIGNS, Datatype
-from oarf.sim.classes import Expression
+from oarf.sim.formulas import (
+    Formula,
+    Is,
+)
+from oarf.sim.formulas.operators import COMPARISONS
 
 
 class Uncompilable(Exception):
@@ -31,7 +35,7 @@ class Named:
 
 @dataclass(frozen=True)
 class Number:
-    expression: Expression
+    formula: Formula
 
 
 @dataclass(frozen=True)
@@ -41,39 +45,39 @@ class TextAttribute:
 
 Value = TheOrder | Named | Number | TextAttribute | Literal
 # A value, and the condition under which it is the one.
-Case = tuple[Expression, Value]
+Case = tuple[Formula, Value]
 
 
 def value_of(term: Term) -> Value:
     return term if isinstance(term, Literal) else Named(term)
 
 
-def number_in(value: Value) -> Expression | None:
+def number_in(value: Value) -> Formula | None:
     """A value as the kernel's number, where true is 1; None if it is no number."""
     if isinstance(value, Number):
-        return value.expression
+        return value.formula
     if not isinstance(value, Literal):
         return None
     number = as_truth(value) if as_number(value) is None else as_number(value)
     return None if number is None else float(number)
 
 
-def compare(sign: str, left: Value, right: Value) -> Expression:
+def compare(sign: str, left: Value, right: Value) -> Formula:
     """Numbers compare by value, whatever their datatypes. Other things are equal or not."""
     first, second = number_in(left), number_in(right)
     if first is not None and second is not None:
         return apply(sign, first, second)
     if isinstance(left, Literal) and isinstance(right, Literal):
-        return float(OPERATIONS[sign](left.value, right.value))  # type: ignore[arg-type]
+        return float(COMPARISONS[sign](left.value, right.value))
     if sign not in ("==", "!="):
         raise Uncompilable(f"it uses {sign} on something that is not a number")
     return _same(left, right) if sign == "==" else negation(_same(left, right))
 
 
-def _same(left: Value, right: Value) -> Expression:
+def _same(left: Value, right: Value) -> Formula:
     for one, other in ((left, right), (right, left)):
         if isinstance(one, TextAttribute) and isinstance(other, Literal):
-            return ("is", one.name, other.value)
+            return Is(one.name, other.value)
         if isinstance(one, TextAttribute) and one != other:
             raise Uncompilable(f"it compares the text {one.name} with something other than a text")
         if isinstance(one, Number) and isinstance(other, Literal):
@@ -83,7 +87,7 @@ def _same(left: Value, right: Value) -> Expression:
     return float(left == right)
 
 
-def in_datatype(datatype: Datatype, value: Value) -> Expression:
+def in_datatype(datatype: Datatype, value: Value) -> Formula:
     """Any number is in any numeric datatype, within the datatype's own range."""
     if isinstance(value, TheOrder | Named):
         return FALSE
@@ -104,7 +108,7 @@ def in_datatype(datatype: Datatype, value: Value) -> Expression:
     return all_of([kind, *bounds]) if kind != FALSE else FALSE
 
 
-def _within(number: Expression, *ends: float) -> Expression:
+def _within(number: Formula, *ends: float) -> Formula:
     # Only the ends that say something, as those of positiveInteger do.
     tests = (
         apply(s, number, float(end))

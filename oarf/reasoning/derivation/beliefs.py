@@ -15,10 +15,13 @@ from oarf.reasoning.classes.values import Named
 from oarf.reasoning.derivation.measures import MEASURE_PARTS, class_at, read_measure
 from oarf.reasoning.derivation.strays import refuse_strays
 from oarf.reasoning.names import decision_of, our_value, our_values, refuse_others
-from oarf.sim.classes import DefinedClass, Expression
+from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.figures import figures
+from oarf.sim.formulas import (
+    Formula,
+)
 from oarf.sim.objective import ABOUT_DUE_DATES, Measure
 
 DEGREES = {"Lowest": 1.0, "Low": 2.0, "Middle": 4.0, "High": 8.0, "Highest": 16.0}
@@ -32,7 +35,7 @@ class Degree:
 
     name: str
     amount: float
-    test: Expression = TRUE
+    test: Formula = TRUE
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from oarf.sim.figures import figures
 from oarf.sim.load import availability
 from oarf.sim.objective import MEASURABLE, Constraint, Measure
 from oarf.sim.shop import Shop
-from oarf.sim.wording import expression_text, number
+from oarf.sim.wording import formula_text, number
 
 Sense = Literal["at most", "at least"]
 SENSES: dict[NamedNode, Sense] = {OARF.atMost: "at most", OARF.atLeast: "at least"}
@@ -83,7 +83,7 @@ def _of_limit(classes: Classes, node: Term) -> list[Deduced]:
                 message = f"{name} ({constraint}) can never fail: {_AS_A_SHARE}."
                 raise ontology.error(node, message, predicate)
             reasons = [f"{name} is a limit: {constraint}."]
-            reasons += [f"A SWRL rule sets it while {expression_text(test)}."] * (test != TRUE)
+            reasons += [f"A SWRL rule sets it while {formula_text(test)}."] * (test != TRUE)
             facts = facts_about(ontology, node, OARF.Limit)
             found.append(Deduced(constraint, Grounds(tuple(reasons), node, facts)))
     if not found:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from oarf.reasoning.derivation.beliefs import SIGN_WORDS
 from oarf.reasoning.derivation.results import Derivation, Grounds, Priority, Reward
-from oarf.sim.wording import expression_text, inequality_text, number, reward_text
+from oarf.sim.wording import formula_text, inequality_text, number, reward_text
 
 if TYPE_CHECKING:
     from oarf.reasoning.observations.now import Now
@@ -60,7 +60,7 @@ def _schemas(derived: Derivation, in_full: bool) -> Iterator[str]:
             yield f"    properties by concept: {counts}"
     for cls in dict.fromkeys(cls for schema in derived.schemas for cls in schema.classes):
         kind = "a situation" if cls.of == "shop" else f"a class of {cls.of}s"
-        yield _wrapped(f"{cls.name} is {kind}: {expression_text(cls.test)}", 2)
+        yield _wrapped(f"{cls.name} is {kind}: {formula_text(cls.test)}", 2)
 
 
 def _priorities(derived: Derivation, in_full: bool) -> Iterator[str]:

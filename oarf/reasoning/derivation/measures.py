@@ -10,17 +10,23 @@ from typing import cast
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OARF, OWL, SWRL, Term, local_name
 from oarf.reasoning.classes import Classes
-from oarf.reasoning.classes.algebra import FALSE, TRUE, all_of, changing, subjects
+from oarf.reasoning.classes.algebra import FALSE, TRUE, all_of
 from oarf.reasoning.classes.catalogue import Kind
 from oarf.reasoning.classes.made import made_class
 from oarf.reasoning.names import one_of, our_value
-from oarf.sim.classes import DefinedClass, Expression, leaves
+from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.formulas import (
+    Formula,
+    Is,
+    leaves,
+)
 from oarf.sim.objective import MEASURABLE, Measure, Statistic
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.shop import Shop
-from oarf.sim.wording import expression_text
+from oarf.sim.visibility import changing, is_about_shop, unreadable
+from oarf.sim.wording import formula_text
 
 MEASURE_PARTS = "about statistic weightedBy appliesTo during atMachine"
 WEIGHTS = ("OrderWeight", "OrderQuantity")
@@ -120,7 +126,7 @@ def _note_unknown_texts(classes: Classes, term: Term, cls: DefinedClass) -> None
     names, ontology = classes.names, classes.ontology
     for leaf in leaves(cls.test):
         match leaf:
-            case ("is", attribute, text) if attribute in names.attributes:
+            case Is(attribute, text) if attribute in names.attributes:
                 if text and text not in (known := names.texts_of(attribute)):
                     ontology.note(
                         f"{ontology.place(term)}: {cls.name} asks for the {attribute} {text!r}, "
@@ -155,20 +161,14 @@ def meaningful(shop: Shop, measure: Measure) -> Measure:
     ):
         raise OarfError(
             f"a maximum over {cls.name} has no meaning, as orders enter and leave that class while "
-            f"they are in the shop (it reads {expression_text(moving[0])}). Use a Mean or a Total, "
+            f"they are in the shop (it reads {formula_text(moving[0])}). Use a Mean or a Total, "
             "or a class that is fixed at release."
         )
-    for name in leaves(cls.test) if cls else ():
-        if (
-            cls
-            and isinstance(name, str)
-            and name in PROPERTIES
-            and Decision.RELEASE not in PROPERTIES[name].decisions
-        ):
-            raise OarfError(
-                f"{cls.name} reads {name}, which is known only at the moment of a decision, "
-                "whereas a cost accrues all the time. Such a class can only split a rule."
-            )
+    if cls and (unknown := unreadable(cls.test, Decision.RELEASE)):
+        raise OarfError(
+            f"{cls.name} reads {formula_text(unknown[0])}, which is known only at the moment of a "
+            "decision, whereas a cost accrues all the time. Such a class can only split a rule."
+        )
     if weight in PROPERTIES and weight not in WEIGHTS:
         raise OarfError(
             f"{weight} cannot weigh orders. Use {', '.join(WEIGHTS)} or an attribute of your own."
@@ -184,13 +184,13 @@ def meaningful(shop: Shop, measure: Measure) -> Measure:
     return measure
 
 
-def narrowed(shop: Shop, measure: Measure, test: Expression) -> Measure:
+def narrowed(shop: Shop, measure: Measure, test: Formula) -> Measure:
     """The measure, for only the orders or the times for which a test holds as well."""
     if test == TRUE:
         return measure
-    is_situation = subjects(test) == {"shop"}
+    is_situation = bool(leaves(test)) and is_about_shop(test)
     old = measure.during if is_situation else measure.applies_to
-    name = expression_text(test) if old is None else f"{old.name} and {expression_text(test)}"
+    name = formula_text(test) if old is None else f"{old.name} and {formula_text(test)}"
     both = all_of([test, old.test if old else TRUE])
     cls = (
         old

@@ -9,13 +9,15 @@ from dataclasses import replace
 from pyoxigraph import NamedNode
 
 from oarf.ontologies.terms import OARF, Term, local_name
-from oarf.reasoning.classes.algebra import properties_read
 from oarf.reasoning.derivation.beliefs import Belief
 from oarf.reasoning.derivation.results import Contribution, Priority, Schema
 from oarf.reasoning.names import Names
 from oarf.sim.decisions import Decision
 from oarf.sim.events import Outage
 from oarf.sim.figures import figures
+from oarf.sim.formulas import (
+    names_read,
+)
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.shop import Shop
 
@@ -79,9 +81,9 @@ def _read_by(belief: Belief) -> Iterator[tuple[str, str]]:
     if belief.measure and belief.measure.weighted_by:
         yield belief.measure.weighted_by, "weighs its orders"
     for cls in belief.classes:
-        yield from ((name, f"defines {cls.name}") for name in properties_read(cls.test))
+        yield from ((name, f"defines {cls.name}") for name in names_read(cls.test))
     for degree in belief.raised:
-        yield from ((name, "raises its importance") for name in properties_read(degree.test))
+        yield from ((name, "raises its importance") for name in names_read(degree.test))
 
 
 def _causes(names: Names, effect: Term) -> list[tuple[Term, NamedNode]]:

@@ -15,10 +15,8 @@ from oarf.reasoning.classes.algebra import (
     FALSE,
     TRUE,
     all_of,
-    changing,
     negation,
     operands,
-    properties_read,
 )
 from oarf.reasoning.classes.dependence import terms_of
 from oarf.reasoning.classes.values import Named, Number, TheOrder, Value
@@ -27,11 +25,17 @@ from oarf.reasoning.derivation.results import Deduced, Grounds
 from oarf.reasoning.inference import expressions as owl
 from oarf.reasoning.inference.swrl import SwrlRule
 from oarf.reasoning.names import OBSERVED
-from oarf.sim.classes import Expression
 from oarf.sim.errors import OarfError
+from oarf.sim.formulas import (
+    Apply,
+    Formula,
+    Read,
+    leaves,
+)
 from oarf.sim.objective import MEASURABLE, Constraint, Measure, Statistic
 from oarf.sim.properties import PROPERTIES
-from oarf.sim.wording import expression_text
+from oarf.sim.visibility import changing
+from oarf.sim.wording import formula_text
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 # The statistic that says whether a value was kept; for any other property it is the maximum.
@@ -81,8 +85,8 @@ def _of_restriction(
             return
     label = local_name(owner) if isinstance(owner, NamedNode) else "class"
     with classes.compiling(owner):
-        test = classes.compiler.member(allowed, Number(about))
-    said = f"A restriction on {label} allows only {expression_text(test)}."
+        test = classes.compiler.member(allowed, Number(Read(about)))
+    said = f"A restriction on {label} allows only {formula_text(test)}."
     scopes = _scopes(classes, owner, about)
     with blaming(ontology, owner):
         for bound in operands("and", test) if test != TRUE else ():
@@ -152,46 +156,45 @@ def from_disjoint(classes: Classes) -> Iterator[Deduced]:
 
 
 def _forbidden(
-    classes: Classes, test: Expression, origin: str, node: Term, *facts: Triple
+    classes: Classes, test: Formula, origin: str, node: Term, *facts: Triple
 ) -> Iterator[Deduced]:
     name = local_name(node) if isinstance(node, NamedNode) else "Forbidden"
     for case in operands("or", test) if test != FALSE else ():
         with blaming(classes.ontology, node):
             constraint = _forbidding(classes, case, name)
         yield Deduced(
-            constraint, Grounds((f"{origin} forbids {expression_text(case)}.",), node, facts)
+            constraint, Grounds((f"{origin} forbids {formula_text(case)}.",), node, facts)
         )
 
 
-def _forbidding(classes: Classes, case: Expression, name: str) -> Constraint:
+def _forbidding(classes: Classes, case: Formula, name: str) -> Constraint:
     parts = operands("and", case)
     bounds = [part for part in parts if _bounded(part)]
     if len(bounds) != 1:
         raise OarfError(
-            f"it forbids {expression_text(case)}, which gives no constraint. Compare exactly one "
+            f"it forbids {formula_text(case)}, which gives no constraint. Compare exactly one "
             f"measured property with a number. Measured are: {', '.join(MEASURABLE)}."
         )
-    (about,) = properties_read(bounds[0])
-    at = (leaf[1] for leaf in bounds[0][1:] if isinstance(leaf, tuple))  # type: ignore[index]
-    measure = replace(_measure(about), machines=tuple(at))
+    (read,) = (leaf for leaf in leaves(bounds[0]) if isinstance(leaf, Read))
+    measure = replace(_measure(read.name), machines=(read.at,) if read.at else ())
     scope = narrowed(classes.shop, measure, all_of(part for part in parts if part != bounds[0]))
     return _constraint(classes, scope, bounds[0], name)
 
 
-def _bounded(test: Expression) -> tuple[str, float] | None:
+def _bounded(test: Formula) -> tuple[str, float] | None:
     """The sign and the number of a test such as ``FlowTime > 900``, on a measured property."""
     match test:
-        case (sign, float(bound), str() | ("at", _, _) as reading) if sign in _MIRRORED:
-            return _bounded((_MIRRORED[sign], reading, bound))
-        case (sign, str(about) | ("at", _, about), float(bound)) if sign in _MIRRORED:
+        case Apply(sign, (float(bound), Read() as reading)) if sign in _MIRRORED:
+            return _bounded(Apply(_MIRRORED[sign], reading, bound))
+        case Apply(sign, (Read(about), float(bound))) if sign in _MIRRORED:
             return (sign, bound) if about in MEASURABLE and _changes(about) else None
     return None
 
 
-def _constraint(classes: Classes, measure: Measure, breach: Expression, name: str) -> Constraint:
+def _constraint(classes: Classes, measure: Measure, breach: Formula, name: str) -> Constraint:
     """The constraint which says that ``breach`` never comes about."""
     if (found := _bounded(breach)) is None:
-        raise OarfError(f"{expression_text(negation(breach))} is not a bound with <, ≤, > or ≥.")
+        raise OarfError(f"{formula_text(negation(breach))} is not a bound with <, ≤, > or ≥.")
     sign, bound = found
     if sign.startswith("<") and measure.about not in _AT_THE_END:
         raise OarfError(

@@ -8,17 +8,20 @@ from dataclasses import replace
 from itertools import groupby
 
 from oarf.reasoning.classes import Classes
-from oarf.reasoning.classes.algebra import any_of, changing
+from oarf.reasoning.classes.algebra import any_of
 from oarf.reasoning.derivation.beliefs import DEGREES, SIGN_WORDS, Belief, distinct
 from oarf.reasoning.derivation.measures import blaming, narrowed
 from oarf.reasoning.derivation.results import Grounds, RewardTerm
 from oarf.reasoning.derivation.scales import scale_factors
-from oarf.sim.classes import Expression
 from oarf.sim.decisions import Decision
 from oarf.sim.figures import figures
+from oarf.sim.formulas import (
+    Formula,
+)
 from oarf.sim.objective import MEASURABLE, Cost, Measure, Pattern
 from oarf.sim.shop import Shop
-from oarf.sim.wording import expression_text, number
+from oarf.sim.visibility import changing
+from oarf.sim.wording import formula_text, number
 from oarf.words import rounded
 
 
@@ -40,7 +43,7 @@ def _terms(shop: Shop, belief: Belief, measure: Measure) -> Iterator[RewardTerm]
     said = f"{belief.name} is a {SIGN_WORDS[belief.sign]} belief about {measure}."
     grounds = Grounds((said,), belief.node, belief.facts)
     for cls in belief.classes:
-        grounds = grounds.plus(f"{cls.name} holds when {expression_text(cls.test)}.")
+        grounds = grounds.plus(f"{cls.name} holds when {formula_text(cls.test)}.")
     reached = 0.0
     if degree := belief.importance:
         reached = degree.amount
@@ -55,7 +58,7 @@ def _terms(shop: Shop, belief: Belief, measure: Measure) -> Iterator[RewardTerm]
             continue
         test = any_of(one.test for one in belief.raised if one.amount >= amount)
         why = grounds.plus(
-            f"While {expression_text(test)}, its importance is {degree.name} ({number(amount)}) or "
+            f"While {formula_text(test)}, its importance is {degree.name} ({number(amount)}) or "
             f"more, by a SWRL rule. That adds {number(amount - reached)}."
         )
         name = f"{belief.name}-{degree.name}"
@@ -68,7 +71,7 @@ def _raise(
     belief: Belief,
     name: str,
     whole: Measure,
-    test: Expression,
+    test: Formula,
     more: float,
     why: Grounds,
 ) -> RewardTerm:

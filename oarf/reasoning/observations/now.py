@@ -13,14 +13,19 @@ from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.syntaxes import parse_file
 from oarf.ontologies.terms import OARF, RDF, SOSA, Namespace, Term, local_name
 from oarf.reasoning.classes import Classes
-from oarf.reasoning.classes.algebra import evaluate
+from oarf.reasoning.classes.algebra import simplified
 from oarf.reasoning.classes.values import number_in
 from oarf.reasoning.derivation.results import Derivation, Reward, reward_for
 from oarf.reasoning.names import OBSERVED, Names
-from oarf.sim.classes import DefinedClass, Expression, leaves
+from oarf.sim.classes import DefinedClass
 from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.formulas import (
+    Leaf,
+    Read,
+    leaves,
+)
 from oarf.sim.properties import PROPERTIES
-from oarf.sim.wording import expression_text
+from oarf.sim.wording import formula_text
 
 # Where a sosa:Result keeps its number.
 _RESULT_VALUES = (
@@ -68,26 +73,27 @@ def observe(classes: Classes, derived: Derivation, path: Path) -> Now:
     return Now(None if time == _UNDATED else time, tuple(situations.values()), rewards)
 
 
-def _situation(cls: DefinedClass, known: dict[Expression, float]) -> Situation:
-    left = evaluate(cls.test, known)
+def _situation(cls: DefinedClass, known: dict[Leaf, float]) -> Situation:
+    left = simplified(cls.test, known)
     return Situation(
         name=cls.name,
         holds=bool(left) if isinstance(left, float) else None,
-        readings={expression_text(leaf): known[leaf] for leaf in leaves(cls.test) if leaf in known},
-        missing=tuple(dict.fromkeys(map(expression_text, leaves(left)))),
+        readings={formula_text(leaf): known[leaf] for leaf in leaves(cls.test) if leaf in known},
+        missing=tuple(dict.fromkeys(map(formula_text, leaves(left)))),
     )
 
 
-def _machines_down(classes: Classes, latest: dict[Expression, Reading]) -> dict[Expression, float]:
+def _machines_down(classes: Classes, latest: dict[Leaf, Reading]) -> dict[Leaf, float]:
     """A plant more often reports each machine than their count. One never reported is up."""
-    flags = (("at", machine.name, "IsDown") for machine in classes.shop.machines)
+    flags = (Read("IsDown", machine.name) for machine in classes.shop.machines)
     seen = [latest[flag] for flag in flags if flag in latest]
-    if not seen or ("MachinesDown" in latest and latest["MachinesDown"][0] >= max(seen)[0]):
+    count = Read("MachinesDown")
+    if not seen or (count in latest and latest[count][0] >= max(seen)[0]):
         return {}
-    return {"MachinesDown": float(sum(bool(value) for _, value in seen))}
+    return {count: float(sum(bool(value) for _, value in seen))}
 
 
-def _latest(names: Names, graph: Ontology) -> tuple[dict[Expression, Reading], datetime]:
+def _latest(names: Names, graph: Ontology) -> tuple[dict[Leaf, Reading], datetime]:
     """The last reading of each property of the shop and of its machines, and the last time."""
     nodes = {
         *graph.instances(SOSA.Observation),
@@ -95,7 +101,7 @@ def _latest(names: Names, graph: Ontology) -> tuple[dict[Expression, Reading], d
     }
     if not nodes:
         raise OarfError(f"{graph.path}: the file holds no sosa:Observation.")
-    readings: dict[Expression, dict[Reading, Term]] = {}
+    readings: dict[Leaf, dict[Reading, Term]] = {}
     last = _UNDATED
     for node in sorted(nodes, key=str):
         last = max(last, time := _time(graph, node))
@@ -105,14 +111,14 @@ def _latest(names: Names, graph: Ontology) -> tuple[dict[Expression, Reading], d
         *others, newest = sorted(found)
         if others and others[-1][0] == newest[0]:
             message = (
-                f"two observations give different values for {expression_text(leaf)}, and neither "
+                f"two observations give different values for {formula_text(leaf)}, and neither "
                 "is later. Give each a sosa:resultTime of its own."
             )
             raise graph.error(found[newest], message)
     return {leaf: max(found) for leaf, found in readings.items()}, last
 
 
-def _leaf(names: Names, graph: Ontology, node: Term) -> Expression | None:
+def _leaf(names: Names, graph: Ontology, node: Term) -> Leaf | None:
     """What an observation reads, as a situation's test calls it; None if no situation can."""
     if (term := graph.value(node, SOSA.observedProperty)) is None:
         raise graph.error(node, f"{graph.show(node)} needs a sosa:observedProperty.")
@@ -127,14 +133,9 @@ def _leaf(names: Names, graph: Ontology, node: Term) -> Expression | None:
             f"{graph.path}: observations of {graph.show(term)} are left aside, as it is none of "
             "oarf's properties. If it is one by another name, say so in the shop with owl:sameAs."
         )
-    of = PROPERTIES[name].of if name in PROPERTIES else ""
-    return (
-        ("at", _machine(names, graph, node), name)
-        if of == "machine"
-        else name
-        if of == "shop"
-        else None
-    )
+    if name not in PROPERTIES or PROPERTIES[name].of not in ("machine", "shop"):
+        return None
+    return Read(name, _machine(names, graph, node) if PROPERTIES[name].of == "machine" else "")
 
 
 def _machine(names: Names, graph: Ontology, node: Term) -> str:

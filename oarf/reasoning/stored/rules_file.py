@@ -21,6 +21,7 @@ from oarf.reasoning.stored.companion import Companion
 from oarf.reasoning.stored.evidence_individuals import write_evidence
 from oarf.reasoning.stored.families import behaviour, family_digest, family_of
 from oarf.reasoning.stored.rule_individuals import RuleWriter, rule_nodes
+from oarf.sim.formulas import Node, as_stored
 from oarf.sim.objective import Objective
 from oarf.sim.rule import Policy
 from oarf.sim.run_length import FEWEST_ORDERS
@@ -42,6 +43,8 @@ def shop_digest(shop: Shop, objective: Objective) -> str:
 
 def _essence(part: Any) -> Any:
     """What bears on a run. Defaults are left out, so that a field added later changes nothing."""
+    if isinstance(part, Node):
+        return _essence(as_stored(part))
     if is_dataclass(part):
         kept = (f for f in fields(part) if f.compare and f.name != "label")
         found = ((f.name, _essence(getattr(part, f.name)), _essence(f.default)) for f in kept)

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-import math
 import random
-from collections import ChainMap, defaultdict
-from collections.abc import Callable, Sequence
-from functools import cache
-from types import FunctionType, SimpleNamespace
+from collections import ChainMap
+from collections.abc import Sequence
 from typing import Any
 
 from oarf.sim import textbook
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
-from oarf.sim.hosts.mappings import Values, evaluate, keys_of, number
+from oarf.sim.formulas import Formula, Leaf, Read, Variable, leaves
+from oarf.sim.hosts.mappings import Values, key_of, number, value_of
 from oarf.sim.naming import known
-from oarf.sim.packing.program import RAMPS
-from oarf.sim.properties import PROPERTIES
-from oarf.sim.rule import Condition, Membership, Policy, Rule, Term
+from oarf.sim.rule import Policy, Rule, sum_of
 from oarf.sim.shop import Shop
+
+# What the dispatcher itself supplies to a textbook rule.
+_JOINED, _RANDOM, _MEAN_DURATION = map(Variable, ("Joined", "Random", "MeanDuration"))
+_IS_COMMON_QUEUE = Read("IsCommonQueue")
 
 
 def rule_for(shop: Shop, policy: Policy, decides: Decision, machine: str = "") -> Rule:
@@ -40,110 +40,63 @@ class Dispatcher:
 
     def __init__(self, rule: Rule, seed: int = 0) -> None:
         self.rule, self._random = rule, random.Random(seed)
-        self.needs = _needs(rule)
+        self._branches: list[tuple[list[Formula], Formula]] = [
+            ([one.test for one in branch.conditions], sum_of(branch.terms, branch.constant))
+            for branch in rule.branches
+        ] or [([], textbook.score_of(rule))]
+        formulas = [one for tests, score in self._branches for one in (*tests, score)]
+        self._read = [leaf for one in formulas for leaf in leaves(one)]
+        supplied = (_JOINED, _RANDOM, _MEAN_DURATION, _IS_COMMON_QUEUE) if rule.textbook else ()
+        wanted = [leaf for leaf in self._read if leaf not in supplied]
+        if any(isinstance(leaf, Variable) for leaf in wanted):
+            raise OarfError(
+                f"{rule.textbook} reads parts of the simulator that are no properties, so another "
+                "model cannot call it; use another rule, or run the shop itself in SimPy."
+            )
+        wanted += [Read("Duration")] * (_MEAN_DURATION in self._read)
+        wanted += [leaf for _, defined in rule.tiers for leaf in leaves(defined.test)]
+        self.needs = tuple(dict.fromkeys(map(key_of, wanted)))
 
     def choose(self, candidates: Sequence[Values], shared: Values | None = None) -> int:
         """Return the position of the winner. List candidates as they came: ties go to the first.
 
         ``shared`` holds values that all of them have, such as those of the machine and the shop.
         """
-        scores = self.scores(candidates, shared)
-        return scores.index(min(scores))
+        ranks = [*zip(self.tiers(candidates, shared), self.scores(candidates, shared), strict=True)]
+        return ranks.index(min(ranks))
 
     def scores(self, candidates: Sequence[Values], shared: Values | None = None) -> list[float]:
-        if not candidates:
-            raise OarfError("There is no candidate to choose from; give at least one.")
-        rows: list[Any] = [ChainMap(one, shared) if shared else one for one in candidates]  # type: ignore[arg-type]
-        if self.rule.textbook:
-            return _textbook_scores(self.rule, rows, self._random.random)
-        return [_tree_score(self.rule, row) for row in rows]
+        rows, scores = _rows(candidates, shared), []
+        supplied: dict[Leaf, float] = {}
+        if _MEAN_DURATION in self._read:
+            supplied[_MEAN_DURATION] = sum(number(row, "Duration") for row in rows) / len(rows)
+        for at, row in enumerate(rows):
+            if self.rule.textbook:
+                supplied |= {_JOINED: at, _IS_COMMON_QUEUE: _is_common_queue(row)}
+                supplied[_RANDOM] = self._random.random()
+            met = (s for tests, s in self._branches if all(value_of(t, row) for t in tests))
+            scores.append(value_of(next(met), row, supplied))
+        return scores
+
+    def tiers(self, candidates: Sequence[Values], shared: Values | None = None) -> list[int]:
+        """A candidate of a lower tier wins, whatever its score. Most rules have only tier 0."""
+        rows = _rows(candidates, shared)
+        machines = [row for row in rows if not _is_common_queue(row)]
+
+        def tier(row: Values, known: dict[Leaf, float] | None = None) -> int:
+            return next((n for n, of in self.rule.tiers if value_of(of.test, row, known)), 0)
+
+        def of_common_queue() -> int:
+            return max((tier(row, {_IS_COMMON_QUEUE: 1.0}) for row in machines), default=0)
+
+        return [of_common_queue() if _is_common_queue(row) else tier(row) for row in rows]
 
 
-def _needs(rule: Rule) -> tuple[str, ...]:
-    if not rule.textbook:
-        in_classes = (key for defined in rule.classes for key in keys_of(defined.test))
-        return tuple(dict.fromkeys((*(one.about for one in rule.inputs), *in_classes)))
-    trial = _Trial(lambda: 1.0)
-    try:
-        _textbook_scores(rule, [trial], random.Random(0).random)
-    except AttributeError:
-        raise OarfError(
-            f"{rule.textbook} reads parts of the simulator that are no properties, so another "
-            "model cannot call it; use another rule, or run the shop itself in SimPy."
-        ) from None
-    return tuple(trial)
+def _rows(candidates: Sequence[Values], shared: Values | None) -> list[Any]:
+    if not candidates:
+        raise OarfError("There is no candidate to choose from; give at least one.")
+    return [ChainMap(one, shared) if shared else one for one in candidates]  # type: ignore[arg-type]
 
 
-class _Trial(defaultdict[str, float]):
-    """Values that are all 1, and remember which of them were read."""
-
-    def __contains__(self, key: object) -> bool:
-        return True
-
-
-def _sum(terms: Sequence[Term], values: Values, total: float = 0.0) -> float:
-    for term in terms:
-        sign, least, shift, is_log = RAMPS[term.input.transform]
-        ramp = max(number(values, term.input.about) * (sign / term.input.scale), least) + shift
-        total += term.coefficient * (math.log(ramp) if is_log else ramp)
-    return total
-
-
-def _holds(condition: Condition | Membership, values: Values) -> bool:
-    if isinstance(condition, Membership):
-        return bool(evaluate(condition.of.test, values))
-    return condition.at_least <= _sum(condition.terms, values) < condition.below
-
-
-def _tree_score(rule: Rule, values: Values) -> float:
-    branch = next(b for b in rule.branches if all(_holds(c, values) for c in b.conditions))
-    return _sum(branch.terms, values, branch.constant)
-
-
-# A textbook rule is written once, against the kernel's tables. Here the same code runs against
-# stand-ins that look each property up in a mapping.
-
-
-class _Candidate:
-    def __init__(self, values: Values, joined: int) -> None:
-        self.values, self.joined = values, joined
-        self.special = bool(values.get("IsCommonQueue") or values.get("MakesNothing"))
-
-    duration = property(lambda self: number(self.values, "Duration"))
-    wait = property(lambda self: number(self.values, "EmptyRun"))
-
-
-class _Run:
-    def __init__(self, rows: Sequence[Values]) -> None:
-        self.rows, self.mean = rows, math.nan
-
-    now = property(lambda self: number(self.rows[0], "Clock"))
-
-    @property
-    def mean_duration(self) -> float:
-        if math.isnan(self.mean):
-            self.mean = sum(number(row, "Duration") for row in self.rows) / len(self.rows)
-        return self.mean
-
-
-@cache
-def _stand_ins() -> dict[str, Any]:
-    def reader(name: str) -> Callable[[Any, _Candidate], float]:
-        return lambda s, c: number(c.values, name)
-
-    names = dict(vars(textbook))
-    for name, one in vars(textbook).items():
-        if isinstance(one, FunctionType) and one.__module__ == textbook.__name__:
-            names[name] = FunctionType(one.__code__, names)
-    readers = {one.compute.__name__: reader(name) for name, one in PROPERTIES.items()}
-    names["p"] = SimpleNamespace(**readers)
-    names["_parameter"] = lambda s, at: s.parameters[at]
-    names["_weight"] = readers["order_weight"]
-    names["draw_uniform"] = lambda s: s.draw()
-    return names
-
-
-def _textbook_scores(rule: Rule, rows: Sequence[Values], draw: Callable[[], float]) -> list[float]:
-    score = _stand_ins()[textbook.TEXTBOOK[rule.textbook].score.__name__]
-    state = SimpleNamespace(run=_Run(rows), parameters=textbook.parameters_of(rule), draw=draw)
-    return [float(score(state, _Candidate(row, at))) for at, row in enumerate(rows)]
+def _is_common_queue(values: Values) -> bool:
+    return bool(values.get(_IS_COMMON_QUEUE.name))

@@ -7,18 +7,17 @@ import numpy as np
 from oarf.sim.decisions import Decision
 from oarf.sim.engine import Engine
 from oarf.sim.errors import OarfError
+from oarf.sim.formulas import Leaf, Read, evaluate
 from oarf.sim.kernel.costs import count_loads
 from oarf.sim.kernel.expressions import probe
 from oarf.sim.naming import known
-from oarf.sim.properties import PROPERTIES
+from oarf.sim.properties import PROPERTIES, Property, expanded, property_of
 from oarf.sim.script import order_row
 
-# The others belong to a choice, such as the setup that an order would need on some machine.
-_STANDING = {
-    name: one
-    for name, one in PROPERTIES.items()
-    if (Decision.ASSIGNMENT if one.of == "machine" else Decision.RELEASE) in one.decisions
-}
+
+def _is_standing(one: Property) -> bool:
+    """The others belong to a choice, such as the setup that an order would need on some machine."""
+    return (Decision.ASSIGNMENT if one.of == "machine" else Decision.RELEASE) in one.decisions
 
 
 def open_orders(engine: Engine) -> list[str]:
@@ -29,7 +28,7 @@ def open_orders(engine: Engine) -> list[str]:
 
 def read_property(engine: Engine, name: str, order: str, machine: str, product: str) -> float:
     s, shop = engine.tables, engine.shop
-    if known(name, "property", PROPERTIES) not in _STANDING:
+    if not _is_standing(PROPERTIES[known(name, "property", PROPERTIES)]):
         raise OarfError(f"{name} belongs to a candidate of a decision, so only a rule can read it.")
     one, named = PROPERTIES[name], {"order": order, "machine": machine, "product": product}
     if {part for part, given in named.items() if given} != {one.of} - {"shop"}:
@@ -48,4 +47,10 @@ def read_property(engine: Engine, name: str, order: str, machine: str, product: 
         candidate["product"] = list(shop.product).index(known(product, "product", shop.product))
     if one.needs_load and not s.program["tracks_load"]:
         count_loads(s)
-    return float(one.compute(s, candidate))
+
+    def read(leaf: Leaf) -> float:
+        found = property_of(leaf)
+        assert found and found.compute
+        return found.compute(s, candidate)
+
+    return float(evaluate(expanded(Read(name)), read))

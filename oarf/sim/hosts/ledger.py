@@ -11,9 +11,11 @@ from typing import Any
 from oarf.sim.classes import DefinedClass
 from oarf.sim.errors import OarfError
 from oarf.sim.figures import figures
-from oarf.sim.hosts.mappings import Values, evaluate, given, number
+from oarf.sim.formulas import Leaf, Read, Variable
+from oarf.sim.hosts.mappings import Values, given, number, value_of
 from oarf.sim.naming import kind_of, known
-from oarf.sim.objective import MEASURABLE, Measure, Objective
+from oarf.sim.objective import ABOUT_DUE_DATES, MEASURABLE, Measure, Objective
+from oarf.sim.order_measures import FINISHED, MEAN_STEP, ORDER_MEASURES
 from oarf.sim.shop import Shop
 from oarf.sim.simulation import Simulation
 from oarf.sim.visibility import is_fixed
@@ -180,7 +182,7 @@ def _comes_and_goes(measure: Measure) -> bool:
 
 
 def _is_in(defined: DefinedClass | None, values: Values) -> bool:
-    return defined is None or bool(evaluate(defined.test, values))
+    return defined is None or bool(value_of(defined.test, values))
 
 
 def _weight(measure: Measure, values: Values) -> float:
@@ -200,16 +202,16 @@ def _order_value(
     about: str, now: float, values: Values, finished: bool, shop: Shop
 ) -> float | None:
     """An order's share of a measure so far. With no due date it has none in those about one."""
-    if about in ("Makespan", "Throughput"):
-        return now if about == "Makespan" else float(finished)
-    if about == "WaitingTime":
-        return number(values, about)
-    if about == "FlowTime":
-        return now - number(values, "ReleaseDate")
-    if given(values, "DueDate") in (None, math.inf):
-        return None
-    late_by = now - number(values, "DueDate")
-    if about == "DueDate":
-        allowed = number(values, "DueDate") - number(values, "ReleaseDate")
-        return -late_by / max(allowed, figures(shop).mean_step)
-    return {"Lateness": late_by, "Tardiness": max(late_by, 0), "LateShare": late_by > 0}[about]
+    if about == "Throughput":
+        return float(finished)
+    supplied: dict[Leaf, float] = {
+        Read("Clock"): now,
+        Variable("Horizon"): shop.horizon or math.inf,
+        FINISHED: finished,
+        MEAN_STEP: figures(shop).mean_step,
+    }
+    if about in ABOUT_DUE_DATES:
+        if given(values, "DueDate") in (None, math.inf):
+            return None
+        supplied[Variable("Due")] = number(values, "DueDate")
+    return value_of(ORDER_MEASURES[about], values, supplied)

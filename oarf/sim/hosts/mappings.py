@@ -1,18 +1,16 @@
-"""Reads properties, and evaluates classes, on the plain mappings of somebody else's model."""
+"""Reads properties, and works out formulas, on the plain mappings of somebody else's model."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from functools import partial, reduce
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from oarf.sim.classes import Expression, leaves
 from oarf.sim.errors import OarfError, did_you_mean
-from oarf.sim.kernel.expressions import BINARY, combine
+from oarf.sim.formulas import Formula, Is, Leaf, evaluate
 from oarf.sim.kernel.layout import FAR
 from oarf.sim.properties import PROPERTIES
 
@@ -35,31 +33,21 @@ def number(values: Values, name: str) -> float:
     return math.copysign(FAR, value) if math.isinf(value) else float(value)
 
 
-def keys_of(expression: Expression) -> list[str]:
-    """The keys that an expression reads. A property of a named machine is ``machine.Property``."""
-
-    def key(leaf: Expression) -> str:
-        if not isinstance(leaf, tuple):
-            return str(leaf)
-        return ".".join(leaf[1:]) if leaf[0] == "at" else leaf[1]
-
-    return [*map(key, leaves(expression))]
+def key_of(leaf: Leaf) -> str:
+    """The key that a leaf reads. A property of a named machine is ``machine.Property``."""
+    if isinstance(leaf, Is):
+        return leaf.attribute
+    return f"{leaf.at}.{leaf.name}" if leaf.at else leaf.name
 
 
-def evaluate(expression: Expression, values: Values) -> float:
-    match expression:
-        case str():
-            return number(values, expression)
-        case ("at", machine, name):
-            return number(values, f"{machine}.{name}")
-        case ("is", attribute, text):
-            return float(str(given(values, attribute)) == text)
-        case ("not", operand):
-            return float(not evaluate(operand, values))
-        case ("abs", operand):
-            return abs(evaluate(operand, values))
-        case (operator, *operands):
-            # NumPy's numbers overflow as the kernel's do, where Python's would raise.
-            numbers: list[float] = [np.float64(evaluate(one, values)) for one in operands]
-            return float(reduce(partial(combine, BINARY.index(operator)), numbers))
-    return float(expression)  # type: ignore[arg-type]
+def value_of(formula: Formula, values: Values, known: Mapping[Leaf, float] | None = None) -> float:
+    """Work out a formula on ``values``. The leaves that are ``known`` are not looked up there."""
+
+    def read(leaf: Leaf) -> float:
+        if known and leaf in known:
+            return known[leaf]
+        if isinstance(leaf, Is):
+            return str(given(values, leaf.attribute)) == leaf.text
+        return number(values, key_of(leaf))
+
+    return float(evaluate(formula, read))

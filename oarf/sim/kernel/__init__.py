@@ -12,6 +12,7 @@ Record = Any
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 FUNCTIONS: list[Callable[..., Any]] = []
+GENERATED: list[str] = []  # the text of each function that no source file holds
 INLINED: set[Callable[..., Any]] = set()
 
 

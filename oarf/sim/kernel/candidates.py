@@ -7,8 +7,8 @@ from oarf.sim.kernel import layout as k
 from oarf.sim.kernel.flow import has_choice, has_common_queue
 from oarf.sim.kernel.incidents import put_back
 from oarf.sim.kernel.lists import drop_alert, station_list
+from oarf.sim.kernel.reading import earliest_finish
 from oarf.sim.kernel.stations import has_room, is_available, planned_left, travel_time
-from oarf.sim.textbook import earliest_finish
 
 
 @kernel

@@ -19,7 +19,7 @@ from numba.core import caching
 from numba.core.registry import CPUDispatcher
 from platformdirs import user_cache_path
 
-from oarf.sim.kernel import FUNCTIONS, loop
+from oarf.sim.kernel import FUNCTIONS, GENERATED, loop
 from oarf.sim.kernel.linking import WholeCompiler, make_callable
 from oarf.sim.kernel.state import tables_at
 
@@ -46,9 +46,9 @@ def _folder() -> Path:
 def _fingerprint(function: Callable[..., Any]) -> str:
     # Numba's own stamp covers only the file of the function, not the files of those it calls.
     here = Path(__file__).parent
-    beside = [here.parent / name for name in ("properties.py", "textbook.py", "rule.py")]
+    beside = [here.parent / name for name in ("properties/primitive.py", "formulas/operators.py")]
     files = [*sorted(here.glob("*.py")), *beside, Path(inspect.getfile(function))]
-    versions = f"{numba.__version__} {sys.version_info[:2]}".encode()
+    versions = f"{numba.__version__} {sys.version_info[:2]} {GENERATED}".encode()
     return hashlib.sha256(versions + b"".join(file.read_bytes() for file in files)).hexdigest()[:20]
 
 

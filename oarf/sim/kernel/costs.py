@@ -7,11 +7,15 @@ order ends, and when someone asks. The charges add up to the same total however 
 
 import math
 
+from oarf.sim.formulas import Read, Variable
 from oarf.sim.kernel import Record, State, inlined, kernel
 from oarf.sim.kernel import layout as k
-from oarf.sim.kernel.expressions import evaluate, probe
+from oarf.sim.kernel.expressions import holds, probe
+from oarf.sim.kernel.generating import choice_of
 from oarf.sim.kernel.stations import book_load
-from oarf.sim.properties import time_served, weight_by
+from oarf.sim.order_measures import FINISHED, MEAN_STEP, ORDER_MEASURES
+from oarf.sim.properties import expanded
+from oarf.sim.properties.primitive import time_served, weight_by
 
 
 @kernel
@@ -49,35 +53,33 @@ def earn(s: State, amount: float) -> None:
         s.run.profit_in_window += amount
 
 
-@kernel
-def is_late(s: State, o: Record, finished: bool) -> bool:
-    """Rounding in a sum of durations makes no order late. Being unfinished at the end can."""
-    now = s.run.now
-    return now * (1 - 1e-13) > o.due or (not finished and o.due <= now == s.floor.horizon)
+_ORDER_ARGUMENTS: tuple[Read | Variable, ...] = (
+    *map(Read, ("Clock", "ReleaseDate")),
+    *map(Variable, ("Due", "Served", "Horizon")),
+    FINISHED,
+    MEAN_STEP,
+)
+_order_formula = inlined(
+    choice_of(
+        "order_formula",
+        {leaf: leaf.name for leaf in _ORDER_ARGUMENTS},
+        {k.MEASURES.index(about): expanded(one) for about, one in ORDER_MEASURES.items()},
+    )
+)
 
 
 @inlined
-def _order_value(s: State, o: Record, measure: int, finished: bool) -> float:
-    now, world = s.run.now, s.world
+def order_value(s: State, o: Record, measure: int, finished: bool) -> float:
+    """What an order adds to a measure so far."""
+    now, world, floor = s.run.now, s.world, s.floor
     if measure == k.WORK_IN_PROGRESS:
         return max(0.0, min(now, world.stay_end) - max(o.release, world.window_start))
     if measure == k.THROUGHPUT:
         return 1.0 * (finished and world.window_start <= now <= world.window_end)
-    if measure == k.FLOW_TIME:
-        return now - o.release
-    if measure == k.WAITING_TIME:
-        return now - o.release - time_served(s, o)
-    if measure == k.MAKESPAN:
-        return now
-    if o.due == math.inf:
-        return 0.0
-    if measure == k.TARDINESS:
-        return max(0.0, now - o.due)
-    if measure == k.LATENESS:
-        return now - o.due
-    if measure == k.LATE_SHARE:
-        return 1.0 * is_late(s, o, finished)
-    return (o.due - now) / max(o.due - o.release, s.floor.mean_step)
+    served = time_served(s, o) if measure == k.WAITING_TIME else 0.0
+    return _order_formula(
+        measure, now, o.release, o.due, served, floor.horizon, 1.0 * finished, floor.mean_step
+    )
 
 
 @kernel
@@ -90,7 +92,7 @@ def _settle_term(s: State, order: int, at: int, ending: bool) -> None:
     o, term = s.orders[order], s.terms[at]
     if not (o.counted or term.measure >= k.WORK_IN_PROGRESS):
         return
-    value = _order_value(s, o, term.measure, ending and not o.cancelled)
+    value = order_value(s, o, term.measure, ending and not o.cancelled)
     value *= weight_by(s, order, term.weighted_by)
     applies = _holds(o.classes, term.applies_to) and _holds(s.run.situations, term.during)
     if term.statistic != k.MAXIMUM:
@@ -128,9 +130,9 @@ def _classes_of(s: State, order: int, only_changing: bool) -> int:
     bits = s.orders[order].classes
     for defined in range(s.program.classes):
         one = s.classes[defined]
-        if one.gates and not one.of_shop and not (only_changing and one.fixed):
+        if not one.of_shop and not (only_changing and one.fixed):
             bits &= ~(1 << defined)
-            bits |= (evaluate(s, defined, probe(s, order)) != 0) << defined
+            bits |= holds(s, one.code, probe(s, order)) << defined
     return bits
 
 
@@ -153,7 +155,7 @@ def open_account(s: State, order: int) -> None:
         term, value = s.terms[at], 0.0
         # What an order brings with it (lateness starts below 0) did not accrue in any situation.
         if term.from_release:
-            value = weight_by(s, order, term.weighted_by) * _order_value(s, o, term.measure, False)
+            value = weight_by(s, order, term.weighted_by) * order_value(s, o, term.measure, False)
         s.charged[order * s.program.terms + at] = value
 
 
@@ -219,9 +221,9 @@ def review(s: State) -> None:
     situations, changing = 0, False
     for defined in range(s.program.classes):
         one = s.classes[defined]
-        if one.gates and one.of_shop:
-            situations |= (evaluate(s, defined, s.program.most_candidates) != 0) << defined
-        changing = changing or (one.gates and not one.of_shop and not one.fixed)
+        if one.of_shop:
+            situations |= holds(s, one.code, s.program.most_candidates) << defined
+        changing = changing or not (one.of_shop or one.fixed)
     if situations != s.run.situations:
         settle(s)
         s.run.situations = situations
@@ -261,7 +263,7 @@ def _counted_in(s: State, defined: int) -> int:
     for plan in range(s.world.arrivals):
         if s.plans[plan].counted:
             load_plan(s, spare, plan)
-            count += evaluate(s, defined, probe(s, spare)) != 0
+            count += holds(s, s.classes[defined].code, probe(s, spare))
     return count
 
 

@@ -1,68 +1,59 @@
-"""Evaluates the test of a class, which is stored as postfix code, for one candidate."""
+"""Runs formulas that are data, such as the tests of classes, a column of candidates at a time.
 
+A formula is postfix code. Its stack is the table ``values``, with a column for each level.
+"""
+
+from oarf.sim.formulas import OPERATORS, Apply, Leaf, Variable
 from oarf.sim.kernel import State, kernel
+from oarf.sim.kernel.generating import choice_of
 from oarf.sim.kernel.layout import WORKING
 from oarf.sim.kernel.reading import read
 
-NUMBER, READ, READ_AT, IS_MACHINE, IS_PRODUCT, NOT, ABS, FIRST_BINARY = range(8)
-BINARY = ("and", "or", "+", "-", "*", "/", "**", "min", "max", "<", "<=", ">", ">=", "==", "!=")
-AND, OR, ADD, SUBTRACT, MULTIPLY, DIVIDE, POWER, MIN, MAX, LT, LE, GT, GE, EQ, NE = range(15)
+END, NUMBER, READ, READ_AT, IS_MACHINE, IS_PRODUCT, FIRST_OPERATOR = range(7)
+OPERATION_OF = {sign: at for at, sign in enumerate(OPERATORS, FIRST_OPERATOR)}
+MOST_OPERANDS = 3
+
+_OPERANDS: dict[Leaf, str] = {Variable(name): name for name in "abc"}
+_operate = choice_of(
+    "operate",
+    _OPERANDS,
+    {at: Apply(s, *[*_OPERANDS][: OPERATORS[s].operands]) for s, at in OPERATION_OF.items()},
+)
 
 
 @kernel
-def combine(operator: int, a: float, b: float) -> float:
-    if operator == ADD:
-        return a + b
-    if operator == SUBTRACT:
-        return a - b
-    if operator == MULTIPLY:
-        return a * b
-    if operator == DIVIDE:
-        return a / b if b != 0 else 0.0
-    if operator == POWER:
-        return a**b
-    if operator == MIN:
-        return min(a, b)
-    if operator == MAX:
-        return max(a, b)
-    holds = (
-        (operator == AND and a != 0 and b != 0)
-        or (operator == OR and (a != 0 or b != 0))
-        or (operator == LT and a < b)
-        or (operator == LE and a <= b)
-        or (operator == GT and a > b)
-        or (operator == GE and a >= b)
-        or (operator == EQ and a == b)
-        or (operator == NE and a != b)
-    )
-    return 1.0 if holds else 0.0
-
-
-@kernel
-def evaluate(s: State, defined: int, row: int) -> float:
-    """Return the value of a class's test. This overwrites the candidate's first feature."""
-    c, top = s.candidates[row], -1
-    for at in range(s.classes[defined].first_code, s.classes[defined].end_code):
+def evaluate_rows(s: State, at: int, first_row: int, end_row: int) -> None:
+    """Run the code from ``at`` on, and leave each candidate's result in its row of ``values``."""
+    height = s.program.most_candidates + 1
+    while s.code[at].operation != END:
         code = s.code[at]
-        operation, value = code.operation, code.value
-        if operation >= FIRST_BINARY:
-            top -= 2
-            value = combine(operation - FIRST_BINARY, s.stack[top + 1], s.stack[top + 2])
-        elif operation >= NOT:
-            top -= 1
-            value = abs(s.stack[top + 1]) if operation == ABS else 1.0 * (s.stack[top + 1] == 0)
-        elif READ <= operation <= READ_AT:
-            machine = c.machine
-            if operation == READ_AT:
-                c.machine = int(code.value)
-            read(s, code.index, code.index + 1, row, row + 1)
-            c.machine = machine
-            value = s.features[row * s.program.columns]
-        elif operation != NUMBER:
-            value = 1.0 * (code.index == (c.machine if operation == IS_MACHINE else c.product))
-        top += 1
-        s.stack[top] = value
-    return s.stack[0]
+        operation, start = code.operation, code.level * height
+        if operation >= FIRST_OPERATOR:
+            for cell in range(start + first_row, start + end_row):
+                b, c = s.values[cell + height], s.values[cell + 2 * height]
+                s.values[cell] = _operate(operation, s.values[cell], b, c)
+        elif operation == READ:
+            read(s, code.index, code.index + 1, first_row, end_row, start)
+        elif operation == READ_AT:
+            first = s.candidates[first_row]
+            machine, first.machine = first.machine, code.machine
+            read(s, code.index, code.index + 1, first_row, first_row + 1, start)
+            first.machine = machine
+            for row in range(first_row + 1, end_row):
+                s.values[start + row] = s.values[start + first_row]
+        else:
+            for row in range(first_row, end_row):
+                one = s.candidates[row]
+                holds = code.index == (one.machine if operation == IS_MACHINE else one.product)
+                s.values[start + row] = code.value if operation == NUMBER else 1.0 * holds
+        at += 1
+
+
+@kernel
+def holds(s: State, at: int, row: int) -> bool:
+    """Whether the test whose code starts at ``at`` holds for one candidate."""
+    evaluate_rows(s, at, row, row + 1)
+    return s.values[row] != 0
 
 
 @kernel

@@ -4,7 +4,7 @@ import math
 
 from oarf.sim.kernel import State, kernel
 from oarf.sim.kernel import layout as k
-from oarf.sim.kernel.costs import earn, is_late, load_plan, open_account, settle_order
+from oarf.sim.kernel.costs import earn, load_plan, open_account, order_value, settle_order
 from oarf.sim.kernel.lists import link, unlink
 from oarf.sim.kernel.stations import (
     book_load,
@@ -243,7 +243,7 @@ def _finish(s: State, order: int) -> None:
     o = s.orders[order]
     close_account(s, order)
     s.run.finished += 1
-    s.run.finished_late += is_late(s, o, True)
+    s.run.finished_late += order_value(s, o, k.LATE_SHARE, True) != 0
     narrate(s, k.FINISHED_ROW, order, -1)
     if s.floor.to_stock and o.pieces > 0:
         shelve(s, order)

@@ -28,7 +28,7 @@ TABLES = {
         ints="arrivals counted plans scripted sales attributes",
     ),
     "program": record(  # the objective and the policy
-        ints="rules terms classes patterns columns most_in_shop slots most_candidates"
+        ints="rules terms classes patterns columns levels most_in_shop slots most_candidates"
         " most_rows batch",
         flags="waits tracks_load reviews logs always_common",
     ),
@@ -90,9 +90,9 @@ TABLES = {
     # The program.
     "rules": record(
         ints="number first_input end_input first_branch seen_as weighted_by first_tier end_tier",
-        flags="asks",
+        flags="asks has_formulas",
     ),
-    "tiers": record(ints="defined tier"),  # a candidate is in the first that holds, or in tier 0
+    "tiers": record(ints="code tier"),  # a candidate is in the first that holds, or in tier 0
     "rule_at": INTS,  # the sequencing rule of each machine; other kinds use the row of their number
     "numbers": FLOATS,  # every coefficient, constant and bound, so that a search can swap them
     "batch": FLOATS,  # program.batch sets of numbers, to run one after another
@@ -101,8 +101,8 @@ TABLES = {
     "branches": record(ints="first_condition end_condition first_factor end_factor number"),
     "conditions": record(ints="first_factor end_factor number"),
     "factors": record(ints="column number"),
-    "classes": record(ints="first_code end_code", flags="of_shop fixed gates"),
-    "code": record(floats="value", ints="operation index"),
+    "classes": record(ints="code", flags="of_shop fixed"),  # those that gate terms
+    "code": record(floats="value", ints="operation index machine level"),
     "terms": record(
         floats="weight divisor total ended_most open_most last value",
         ints="measure statistic weighted_by applies_to during first_covered end_covered",
@@ -130,10 +130,9 @@ TABLES = {
         ints="order step alternative machine product vehicle tier",
         flags="special",  # the common queue, or making nothing
     ),
-    "values": FLOATS,  # one property of each candidate, and then its score
+    "values": FLOATS,  # program.levels × candidates: a formula's stack; the first is the result
     "features": FLOATS,  # candidates × program.columns
     "logarithms": FLOATS,  # the same: what each feature still needs the logarithm of
-    "stack": FLOATS,
     "choices": np.dtype("i8"),  # for each kind of decision, how many had two candidates or more
     "log": record(floats="start end", ints="kind plan step machine second"),
 }

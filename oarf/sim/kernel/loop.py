@@ -35,7 +35,7 @@ from oarf.sim.kernel.timers import (
     set_timer,
 )
 from oarf.sim.kernel.work import carry_on, halt, start
-from oarf.sim.properties import ARRIVALS_REMEMBERED
+from oarf.sim.properties.primitive import ARRIVALS_REMEMBERED
 
 
 @kernel

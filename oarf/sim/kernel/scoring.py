@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from oarf.sim.kernel import Record, State, kernel
-from oarf.sim.kernel.expressions import evaluate
+from oarf.sim.kernel.expressions import evaluate_rows, holds
 from oarf.sim.kernel.layout import LANES, NOISE, ROUTING
-from oarf.sim.kernel.reading import CLASS, read
+from oarf.sim.kernel.reading import FEATURES, FORMULA, read, store
 from oarf.sim.kernel.stations import is_in, planned_left
 from oarf.sim.kernel.timers import goes_before
-from oarf.sim.textbook import draw_uniform
+from oarf.sim.properties.primitive import draw_uniform
 
 _ROOT_HALF = 0x3FE6A09E667F3BCD  # the bits of √½
 _ONE = 0x3FF0000000000000
@@ -31,19 +31,26 @@ def _log(x: float) -> float:
 
 
 @kernel
+def _store_formulas(s: State, rule: Record) -> None:
+    code = -1
+    for number in range(rule.first_input, rule.end_input):
+        one = s.inputs[number]
+        if one.reader == FORMULA:
+            if one.index != code:  # otherwise it is another transform of the same values
+                code = one.index
+                evaluate_rows(s, code, 0, s.run.count)
+            for row in range(s.run.count):
+                store(s, one, row * s.program.columns + number - rule.first_input, s.values[row])
+
+
+@kernel
 def observe(s: State, rule: Record) -> None:
-    """Fill ``features`` with a rule's inputs, one row a candidate."""
-    columns, count = s.program.columns, s.run.count
-    read(s, rule.first_input, rule.end_input, 0, count)
-    for at in range((count * columns + LANES - 1) // LANES * LANES):
+    """Fill ``features`` with a rule's inputs, one row a candidate. This overwrites ``values``."""
+    read(s, rule.first_input, rule.end_input, 0, s.run.count, FEATURES)
+    if rule.has_formulas:
+        _store_formulas(s, rule)
+    for at in range((s.run.count * s.program.columns + LANES - 1) // LANES * LANES):
         s.features[at] += _log(s.logarithms[at])
-    for column in range(rule.end_input - rule.first_input if s.program.classes else 0):
-        if s.inputs[rule.first_input + column].reader == CLASS:
-            for row in range(count):
-                first = s.features[row * columns]
-                value = evaluate(s, s.inputs[rule.first_input + column].index, row)
-                s.features[row * columns] = first
-                s.features[row * columns + column] = value
 
 
 @kernel
@@ -75,15 +82,16 @@ def _score_by_tree(s: State, rule: Record) -> None:
 
 @kernel
 def _read_into_values(s: State, number: int) -> None:
-    read(s, number, number + 1, 0, s.run.count)
-    for row in range(s.run.count):
-        s.values[row] = s.features[row * s.program.columns]
+    if s.inputs[number].reader == FORMULA:
+        evaluate_rows(s, s.inputs[number].index, 0, s.run.count)
+    else:
+        read(s, number, number + 1, 0, s.run.count, 0)
 
 
 @kernel
 def _tier(s: State, rule: Record, row: int) -> int:
     for at in range(rule.first_tier, rule.end_tier):
-        if evaluate(s, s.tiers[at].defined, row) != 0:
+        if holds(s, s.tiers[at].code, row):
             return s.tiers[at].tier
     return 0
 
@@ -130,7 +138,7 @@ def choose(s: State) -> int:
     rule, count = s.rules[run.rule], run.count
     by_tier = rule.end_tier > rule.first_tier or rule.asks
     if by_tier:
-        _set_tiers(s, rule)  # before the scores, since it overwrites features
+        _set_tiers(s, rule)  # before the scores, since it overwrites values
     if rule.first_branch >= 0:
         _score_by_tree(s, rule)
     else:

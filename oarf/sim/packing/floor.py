@@ -16,7 +16,7 @@ from oarf.sim.figures import figures, is_buffered, is_gated
 from oarf.sim.kernel import layout as k
 from oarf.sim.kernel.state import blank, of_rows
 from oarf.sim.load import availability, product_work
-from oarf.sim.properties import ARRIVALS_REMEMBERED
+from oarf.sim.properties.primitive import ARRIVALS_REMEMBERED
 from oarf.sim.setups import setup_table
 from oarf.sim.shop import Group, Machine, Shop, Sink, Source, Vehicle, once_a_shop
 

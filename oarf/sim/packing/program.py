@@ -5,36 +5,32 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from oarf.sim.classes import DefinedClass, Expression
+from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.formulas import OPERATORS, Apply, Formula, Is, Read, Variable, leaves
+from oarf.sim.formulas.tree import walk
 from oarf.sim.kernel import expressions, reading
 from oarf.sim.kernel import layout as k
+from oarf.sim.kernel.expressions import MOST_OPERANDS, OPERATION_OF
 from oarf.sim.kernel.state import blank, of_rows
 from oarf.sim.objective import MEASURABLE, Measure, Pattern
 from oarf.sim.packing.floor import pack_floor
 from oarf.sim.packing.world import Attribute
-from oarf.sim.properties import PROPERTIES
-from oarf.sim.rule import LOG_FLOOR, Condition, Input, Membership, Policy, Rule, Term
+from oarf.sim.properties import PROPERTIES, expanded, property_of
+from oarf.sim.rule import Condition, Input, Membership, Policy, Rule, Term, transformed
 from oarf.sim.shop import Shop
-from oarf.sim.textbook import DEFAULTS, TEXTBOOK, parameters_of
+from oarf.sim.textbook import DEFAULTS, TEXTBOOK, parameters_of, score_of
 from oarf.sim.visibility import check_subject, is_fixed, unreadable
+from oarf.sim.wording import formula_text
 
 MOST_CLASSES = 62
-# Each transform as max(sign × x, least) + shift, and whether its logarithm is then taken.
-RAMPS = {
-    "Identity": (1, -math.inf, 0, False),
-    "Log": (1, LOG_FLOOR, 0, True),
-    "LogOnePlus": (1, 0, 1, True),
-    "LogOnePlusNegative": (-1, 0, 1, True),
-    "PositivePart": (1, 0, 0, False),
-    "NegativePart": (-1, 0, 0, False),
-}
 
 
 @dataclass(frozen=True)
@@ -80,7 +76,6 @@ def pack_program(
     patterns: tuple[Pattern, ...] = (),
 ) -> Program:
     packer = _Packer(shop)
-    # Classes that gate terms come first, because each has a bit of its own.
     for measure in measures:
         packer.add_measure(measure)
     if len(packer.classes) > MOST_CLASSES:
@@ -103,9 +98,10 @@ def pack_program(
             classes=len(packer.classes),
             patterns=len(patterns),
             columns=max(1, *(rule["end_input"] - rule["first_input"] for rule in rules)),
+            levels=max((row["level"] for row in rows["code"]), default=0) + MOST_OPERANDS,
             waits=any(rule.waits_up_to for rule in policy.rules),
             tracks_load=packer.needs_load,
-            reviews=any(row["gates"] and not row["fixed"] for row in rows["classes"])
+            reviews=any(not row["fixed"] for row in rows["classes"])
             or any(m.about == "WorkInProgress" and m.is_maximum for m in measures),
             always_common=Decision.ROUTING not in (asks or {})
             and (routing is None or (routing.textbook == "CommonQueue" and not routing.classes)),
@@ -114,11 +110,37 @@ def pack_program(
     return Program(tables, tuple(packer.attributes), patterns, packer.spots)
 
 
-def _require_readable(one: Input | DefinedClass, kind: Decision) -> None:
-    if leaves := unreadable(one, kind):
+def _require_readable(formula: Formula, kind: Decision) -> None:
+    if unknown := unreadable(formula, kind):
         raise OarfError(
-            f"A rule for {kind.question} cannot read {leaves[0]}; remove that term or class."
+            f"A rule for {kind.question} cannot read {formula_text(unknown[0])}; remove that term "
+            "or class."
         )
+
+
+@cache
+def _ramp(transform: str) -> tuple[float, float, float, bool]:
+    """A transform as max(sign × x, least) + shift, and whether its logarithm is then taken."""
+    sign, least, shift, is_log = 1.0, -math.inf, 0.0, False
+    for node in walk(transformed(transform, Variable("x"))):
+        match node:
+            case Apply("ln"):
+                is_log = True
+            case Apply("+", (float(number), _)):
+                shift = number
+            case Apply("max", (_, float(number))):
+                least = number
+            case Apply("neg"):
+                sign = -1.0
+            case Apply():
+                raise NotImplementedError(f"The transform {transform} is no ramp.")
+    return sign, least, shift, is_log
+
+
+def _input(reader: int, index: int = 0, as_in: Input | None = None) -> dict[str, Any]:
+    sign, least, shift, is_log = _ramp(as_in.transform if as_in else "Identity")
+    ramp = {"factor": sign / (as_in.scale if as_in else 1), "least": least, "shift": shift}
+    return {"reader": reader, "index": index, "is_log": is_log} | ramp
 
 
 @dataclass
@@ -129,6 +151,7 @@ class _Packer:
     covered: list[int] = field(default_factory=list)
     attributes: dict[Attribute, int] = field(default_factory=dict)
     classes: dict[DefinedClass, int] = field(default_factory=dict)
+    starts: dict[Formula, int] = field(default_factory=dict)
     spots: dict[Rule, int] = field(default_factory=dict)
     needs_load: bool = False
 
@@ -159,20 +182,19 @@ class _Packer:
             )
         return codes.get(by) or self.attribute(by)
 
-    def add_input(self, reader: int, index: int = 0, as_in: Input | None = None) -> int:
-        sign, least, shift, is_log = RAMPS[as_in.transform if as_in else "Identity"]
-        factor = sign / (as_in.scale if as_in else 1)
-        ramp = {"factor": factor, "least": least, "shift": shift, "is_log": is_log}
-        self.rows["inputs"].append({"reader": reader, "index": index} | ramp)
-        return len(self.rows["inputs"]) - 1
+    def add_input(self, *rows: dict[str, Any]) -> int:
+        self.rows["inputs"] += rows
+        return len(self.rows["inputs"]) - len(rows)
 
-    def add_reading(self, about: Attribute, as_in: Input | None = None) -> int:
-        """Add an input that reads a property or an attribute, and return its row."""
-        if about not in PROPERTIES:
-            return self.add_input(reading.ATTRIBUTE, self.attribute(about), as_in)
-        found = PROPERTIES[str(about)]
-        self.needs_load |= found.needs_load
-        return self.add_input(reading.number_of(found.compute), 0, as_in)
+    def reading(self, formula: Formula, owner: str, as_in: Input | None = None) -> dict[str, Any]:
+        """The input that reads a formula: by compiled code if there is some, or else as data."""
+        found = filter(None, map(property_of, leaves(formula)))
+        self.needs_load |= any(one.needs_load for one in found)
+        if formula in reading.READER_OF:
+            return _input(reading.READER_OF[formula], 0, as_in)
+        if isinstance(formula, Read) and not formula.at and formula.name not in PROPERTIES:
+            return _input(reading.ATTRIBUTE, self.attribute(formula.name), as_in)
+        return _input(reading.FORMULA, self.add_formula(formula, owner), as_in)
 
     def add_measure(self, measure: Measure) -> None:
         applies_to, by_machine = measure.applies_to, MEASURABLE[measure.about].over == "machines"
@@ -195,8 +217,8 @@ class _Packer:
                 "measure": k.MEASURES.index(measure.about),
                 "statistic": ("Mean", "Total", "Maximum").index(statistic),
                 "weighted_by": self.weight(measure.weighted_by, str(measure)),
-                "applies_to": self.add_class(applies_to, gates=True) if applies_to else -1,
-                "during": self.add_class(measure.during, gates=True) if measure.during else -1,
+                "applies_to": self.add_class(applies_to) if applies_to else -1,
+                "during": self.add_class(measure.during) if measure.during else -1,
                 "first_covered": first,
                 "end_covered": len(self.covered),
                 "by_order": measure.is_by_order
@@ -205,47 +227,51 @@ class _Packer:
             }
         )
 
-    def add_class(self, defined: DefinedClass, gates: bool = False) -> int:
+    def add_class(self, defined: DefinedClass) -> int:
+        """Add a class that gates a term. Each has a bit of its own."""
         if defined not in self.classes:
             self.classes[defined] = len(self.classes)
-            first = len(self.rows["code"])
-            self.add_code(defined.test, defined.name)
-            self.rows["classes"].append(
-                {
-                    "first_code": first,
-                    "end_code": len(self.rows["code"]),
-                    "of_shop": defined.of == "shop",
-                    "fixed": is_fixed(defined),
-                    "gates": gates,
-                }
-            )
+            code = self.add_formula(defined.test, defined.name)
+            row = {"code": code, "of_shop": defined.of == "shop", "fixed": is_fixed(defined)}
+            self.rows["classes"].append(row)
         return self.classes[defined]
 
-    def add_code(self, expression: Expression, owner: str) -> None:
-        def emit(operation: int, index: int = 0, value: float = 0.0) -> None:
-            self.rows["code"].append({"operation": operation, "index": index, "value": value})
+    def add_formula(self, formula: Formula, owner: str) -> int:
+        """Add a formula as code, and return where that starts."""
+        if formula not in self.starts:
+            self.starts[formula] = len(self.rows["code"])
+            self.add_code(expanded(formula, reading.COMPILED), owner, 0)
+            self.emit(expressions.END, 0)
+        return self.starts[formula]
 
-        match expression:
-            case str():
-                emit(expressions.READ, self.add_reading(expression))
-            case ("at", machine, name):
-                emit(expressions.READ_AT, self.add_reading(name), self.station(machine, owner))
-            case ("is", "machine", name):
-                emit(expressions.IS_MACHINE, self.station(name, owner))
-            case ("is", "product", name) if name in self.shop.product:
-                emit(expressions.IS_PRODUCT, list(self.shop.product).index(name))
-            case ("is", attribute, text):
-                emit(expressions.READ, self.add_reading((attribute, text)))
-            case ("not" | "abs" as operator, operand):
-                self.add_code(operand, owner)
-                emit(expressions.NOT if operator == "not" else expressions.ABS)
-            case (operator, first, *others):
-                self.add_code(first, owner)
-                for operand in others:
-                    self.add_code(operand, owner)
-                    emit(expressions.FIRST_BINARY + expressions.BINARY.index(operator))
+    def emit(self, operation: int, level: int, **more: float) -> None:
+        usual = {"index": 0, "machine": 0, "value": 0.0}
+        self.rows["code"].append({"operation": operation, "level": level} | usual | more)
+
+    def add_code(self, formula: Formula, owner: str, level: int) -> None:
+        """Add the code that leaves a formula's value at a level of the stack."""
+        match formula:
+            case Apply(operator, operands):
+                for at, operand in enumerate(operands):
+                    self.add_code(operand, owner, level + min(at, OPERATORS[operator].operands - 1))
+                    if at + 1 >= OPERATORS[operator].operands:
+                        self.emit(OPERATION_OF[operator], level)
+            case Read() | Variable() if formula.at:
+                index = self.add_input(self.reading(replace(formula, at=""), owner))
+                machine = self.station(formula.at, owner)
+                self.emit(expressions.READ_AT, level, index=index, machine=machine)
+            case Read() | Variable():
+                index = self.add_input(self.reading(formula, owner))
+                self.emit(expressions.READ, level, index=index)
+            case Is("machine", name):
+                self.emit(expressions.IS_MACHINE, level, index=self.station(name, owner))
+            case Is("product", name) if name in self.shop.product:
+                self.emit(expressions.IS_PRODUCT, level, index=list(self.shop.product).index(name))
+            case Is(attribute, text):
+                index = self.add_input(_input(reading.ATTRIBUTE, self.attribute((attribute, text))))
+                self.emit(expressions.READ, level, index=index)
             case _:
-                emit(expressions.NUMBER, value=float(expression))  # type: ignore[arg-type]
+                self.emit(expressions.NUMBER, level, value=float(formula))  # type: ignore[arg-type]
 
     def add_policy(self, policy: Policy, asks: Mapping[Decision, Ask]) -> list[int]:
         """Add a row for each kind of decision, in order, and return each machine's row."""
@@ -274,21 +300,21 @@ class _Packer:
         return rule_at
 
     def add_inputs(self, inputs: Sequence[Input | DefinedClass], kind: Decision) -> dict[str, int]:
-        # A class's test adds inputs of its own, which must not come between these.
-        for one in inputs:
-            if isinstance(one, DefinedClass):
-                self.add_class(one)
-        rows = self.rows["inputs"]
-        first = len(rows)
+        rows: list[dict[str, Any]] = []
         for before, one in zip([None, *inputs], inputs, strict=False):
-            _require_readable(one, kind)
             if isinstance(one, DefinedClass):
-                self.add_input(reading.CLASS, self.classes[one])
-            elif isinstance(before, Input) and before.about == one.about:
-                self.add_input(reading.AGAIN, 0, one)
-            else:
-                self.add_reading(one.about, one)
-        return {"first_input": first, "end_input": len(rows)}
+                _require_readable(one.test, kind)
+                rows.append(_input(reading.FORMULA, self.add_formula(one.test, one.name)))
+                continue
+            _require_readable(Read(one.about), kind)
+            rows.append(self.reading(Read(one.about), one.about, one))
+            is_again = isinstance(before, Input) and before.about == one.about
+            if is_again and rows[-1]["reader"] != reading.FORMULA:
+                rows[-1]["reader"] = reading.AGAIN
+        # They are added only now, because the inputs of their formulas must not come between them.
+        first = self.add_input(*rows)
+        has_formulas = any(row["reader"] == reading.FORMULA for row in rows)
+        return {"first_input": first, "end_input": first + len(rows), "has_formulas": has_formulas}
 
     def add_numbers(self, *values: float) -> int:
         self.numbers += values
@@ -296,14 +322,10 @@ class _Packer:
 
     def add_tiers(self, rule: Rule) -> dict[str, int]:
         rows = self.rows["tiers"]
-        first = len(rows)
-        for tier, defined in (
-            *((1, c) for c in rule.last),
-            *enumerate(rule.first, -len(rule.first)),
-        ):
-            _require_readable(defined, rule.decides)
-            rows.append({"defined": self.add_class(defined), "tier": tier})
-        return {"first_tier": first, "end_tier": len(rows)}
+        for tier, defined in rule.tiers:
+            _require_readable(defined.test, rule.decides)
+            rows.append({"code": self.add_formula(defined.test, defined.name), "tier": tier})
+        return {"first_tier": len(rows) - len(rule.tiers), "end_tier": len(rows)}
 
     def add_rule(self, rule: Rule) -> None:
         parameters = parameters_of(rule) if rule.textbook else ()
@@ -323,7 +345,10 @@ class _Packer:
         row |= self.add_tiers(rule)
         row |= self.add_inputs(inputs, rule.decides)
         if rule.textbook:
-            row["end_input"] = self.add_input(reading.number_of(TEXTBOOK[rule.textbook].score)) + 1
+            score = TEXTBOOK[rule.textbook].formula
+            score = score if score in reading.READER_OF else score_of(rule)
+            first = self.add_input(self.reading(score, rule.textbook))
+            row |= {"first_input": first, "end_input": first + 1}
         self.rows["rules"].append(row)
 
         def add_sum(number: int, terms: Sequence[tuple[float, Any]]) -> dict[str, int]:

@@ -9,8 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from oarf.sim.classes import Expression
 from oarf.sim.figures import figures, table_window
+from oarf.sim.formulas import (
+    Apply,
+    Formula,
+    Is,
+    Read,
+)
 from oarf.sim.objective import MEASURABLE, Measure
 from oarf.sim.orders import NONE, Orders
 from oarf.sim.shop import Shop
@@ -32,6 +37,7 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "min": np.minimum,
     "max": np.maximum,
     "abs": np.abs,
+    "neg": operator.neg,
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -46,40 +52,41 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
 }
 
 
-def fixed_value(orders: Orders, weight: np.ndarray, expression: Expression) -> np.ndarray:
-    """Evaluate, for each order, an expression over what is fixed at its release."""
-    if isinstance(expression, str):
-        columns = {
-            "OrderWeight": weight,
-            "OrderQuantity": orders.quantity,
-            "ReleaseDate": orders.release,
-            "DueDate": orders.due,
-            "TimeAllowed": orders.due - orders.release,
-            "TotalWork": orders.work(),
-            **orders.attributes,
-        }
-        if expression not in columns:
-            raise NotShownError
-        return columns[expression]
-    if not isinstance(expression, tuple):
-        return np.full(len(orders), float(expression))
-    name, *operands = expression
-    if name == "is":
-        words = np.array([*orders.words, ""], object)
-        texts = {
-            "order": orders.name,
-            "product": words[orders.product],
-            "source": words[orders.source],
-            **orders.attributes,
-        }
-        if operands[0] not in texts:
-            raise NotShownError
-        return (texts[operands[0]] == operands[1]).astype(float)
-    if name not in _OPERATORS:
-        raise NotShownError
-    values = [fixed_value(orders, weight, operand) for operand in operands]
-    apply = _OPERATORS[name]
-    return (apply(*values) if name in ("not", "abs") else reduce(apply, values)).astype(float)
+def fixed_value(orders: Orders, weight: np.ndarray, formula: Formula) -> np.ndarray:
+    """Work out, for each order, a formula over what is fixed at its release.
+
+    It uses operators of its own, so that a fault in the simulator's would show.
+    """
+    match formula:
+        case float():
+            return np.full(len(orders), formula)
+        case Read(name, ""):
+            columns = {
+                "OrderWeight": weight,
+                "OrderQuantity": orders.quantity,
+                "ReleaseDate": orders.release,
+                "DueDate": orders.due,
+                "TimeAllowed": orders.due - orders.release,
+                "TotalWork": orders.work(),
+                **orders.attributes,
+            }
+            if name in columns:
+                return columns[name]
+        case Is(attribute, text):
+            words = np.array([*orders.words, ""], object)
+            texts = {
+                "order": orders.name,
+                "product": words[orders.product],
+                "source": words[orders.source],
+                **orders.attributes,
+            }
+            if attribute in texts:
+                return (texts[attribute] == text).astype(float)
+        case Apply(name, operands) if name in _OPERATORS:
+            values = [fixed_value(orders, weight, operand) for operand in operands]
+            apply = _OPERATORS[name]
+            return (apply(*values) if len(values) == 1 else reduce(apply, values)).astype(float)
+    raise NotShownError
 
 
 def measured(t: Timeline, measure: Measure) -> float:
@@ -92,7 +99,7 @@ def measured(t: Timeline, measure: Measure) -> float:
     given = t.schedule
     weight, members = np.ones(len(t.orders)), np.ones(len(t.orders), bool)
     if measure.weighted_by:
-        weight = fixed_value(t.orders, given.weight, measure.weighted_by)
+        weight = fixed_value(t.orders, given.weight, Read(measure.weighted_by))
     if measure.applies_to:
         members = fixed_value(t.orders, given.weight, measure.applies_to.test) != 0
     if over == "time":

@@ -10,23 +10,17 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from oarf.sim.errors import OarfError
+from oarf.sim.formulas import (
+    evaluate,
+)
 from oarf.sim.orders import spread
-from oarf.sim.rule import LOG_FLOOR, Condition, Input, Policy, Rule, Term
+from oarf.sim.rule import Condition, Input, Policy, Rule, Term
 from oarf.verify.mining.observing import observe
 from oarf.verify.mining.queues import Queues, ranges
 from oarf.verify.timeline import by_value
 
 # Longer histories are thinned evenly, so that memory stays bounded.
 MOST_CANDIDATES = 400_000
-
-_TRANSFORMS = {
-    "Identity": lambda x: x,
-    "Log": lambda x: np.log(np.maximum(x, LOG_FLOOR)),
-    "LogOnePlus": lambda x: np.log1p(np.maximum(x, 0)),
-    "LogOnePlusNegative": lambda x: np.log1p(np.maximum(-x, 0)),
-    "PositivePart": lambda x: np.maximum(x, 0),
-    "NegativePart": lambda x: np.maximum(-x, 0),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +67,7 @@ class Choices:
     def read(self, one: Input) -> np.ndarray:
         if one.about not in self.values:
             raise OarfError(f"These schedules do not show the property {one.about}.")
-        return _TRANSFORMS[one.transform](self.values[one.about] / one.scale)
+        return evaluate(one.formula, lambda _: self.values[one.about])
 
     def sum(self, terms: Iterable[Term]) -> np.ndarray:
         return sum((t.coefficient * self.read(t.input) for t in terms), np.zeros(len(self.chosen)))

@@ -1,6 +1,6 @@
 """The properties that a rule would have read, worked out from a finished schedule.
 
-The meanings are those of ``oarf.sim.properties``, and a test holds the two together.
+Only the primitive ones are worked out here, and a test holds them to the kernel's.
 """
 
 from __future__ import annotations
@@ -9,60 +9,58 @@ from functools import cache, partial
 
 import numpy as np
 
-from oarf.sim.kernel.layout import FAR, TINY
+from oarf.sim.formulas import Read, evaluate
 from oarf.sim.orders import NONE
+from oarf.sim.properties import PROPERTIES, expanded
 from oarf.verify.checks.changeovers import setup_time
 from oarf.verify.filling import stations
 from oarf.verify.mining.queues import Queues, ranges
 from oarf.verify.timeline import by_value
 
+# Plainer properties come first, since of two that explain the same choices the first is reported.
+_MINED = (  # noqa: SIM905
+    "Duration TimeInQueue OrderWeight WorkRemaining StepsRemaining TimeUntilDue Slack FlowTime "
+    "TotalWork OrderQuantity CriticalRatio StepDueDate DueDate TimeAllowed WaitingTime "
+    "NextDuration ExtraDuration SetupTimeNeeded WorkAtNextMachine QueueAtNextMachine "
+    "WorkAlongRoute WorkAtSecondMachine MostWorkAhead"
+).split()
+
 
 def observe(
     queues: Queues, step: np.ndarray, machine: np.ndarray, now: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """Each property of the steps as candidates at the machines. Plainer properties come first."""
+    """Each property of the steps as candidates at the machines."""
     t, orders = queues.t, queues.t.orders
     order = t.step_order[step]
     end_step = orders.first_step[order + 1]
     ways, mean_planned = orders.first_alternative, orders.step_work()
     planned_before, worked_before = (np.r_[0, np.cumsum(x)] for x in (mean_planned, t.worked))
     after = (planned_before[end_step] - planned_before[step + 1]).round(6)
-    duration, release, total = queues.planned[step], orders.release[order], orders.work()[order]
-    remaining = duration + after
-    until_due = np.minimum(orders.due[order] - now, FAR)
-    allowed = np.minimum(orders.due[order] - release, FAR)
+    duration = queues.planned[step]
     served = worked_before[step] - worked_before[orders.first_step[order]]
-    values = {
+    primitive = {
+        "Clock": now,
         "Duration": duration,
         "TimeInQueue": now - queues.ready[step],
         "OrderWeight": orders.weight[order],
-        "WorkRemaining": remaining,
-        "StepsRemaining": end_step - step,
-        "TimeUntilDue": until_due,
-        "Slack": until_due - remaining,
-        "FlowTime": now - release,
-        "TotalWork": total,
         "OrderQuantity": orders.quantity[order],
-        "CriticalRatio": until_due / np.maximum(remaining, TINY),
-        "StepDueDate": release + allowed * (1 - after / np.maximum(total, TINY)),
-        "DueDate": now + until_due,
-        "TimeAllowed": allowed,
-        "WaitingTime": now - release - served,
+        "ReleaseDate": orders.release[order],
+        "Due": orders.due[order],
+        "Served": served,
+        "TotalWork": orders.work()[order],
+        "WorkRemaining": duration + after,
+        "StepsRemaining": end_step - step,
         "NextDuration": np.where(step + 1 < end_step, np.r_[mean_planned, 0][step + 1], 0),
         "ExtraDuration": duration - np.minimum.reduceat(orders.planned, ways[:-1])[step],
         "SetupTimeNeeded": _setups(queues, step, machine, now),
         **_ahead(queues, step, end_step, now),
     }
-    if not np.isfinite(orders.due).any():
-        for name in (
-            "TimeUntilDue",
-            "Slack",
-            "CriticalRatio",
-            "StepDueDate",
-            "DueDate",
-            "TimeAllowed",
-        ):
-            del values[name]
+    has_due_dates = np.isfinite(orders.due).any()
+    values = {
+        name: evaluate(expanded(Read(name)), lambda leaf: primitive[leaf.name])  # type: ignore[union-attr]
+        for name in _MINED
+        if has_due_dates or not PROPERTIES[name].needs_due_dates
+    }
     own = {name: x[order] for name, x in orders.attributes.items() if x.dtype.kind == "f"}
     return {name: column.astype(float) for name, column in (values | own).items()}
 

@@ -1,19 +1,12 @@
-"""Every property that a rule or a class can read: its meaning and its computation, side by side.
+"""The properties that must read the shop's state. Each takes the state and a candidate.
 
-To add one, add a function here. Each takes the state and a candidate, and may read only what a
-dispatcher could know. The vocabulary and the kernel's dispatch are made from this list.
+Anything that follows from these belongs in ``derived``.
 """
 
-from __future__ import annotations
-
-import inspect
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
 
 from oarf.sim.decisions import Decision
-from oarf.sim.kernel import Function, Record, State, kernel
+from oarf.sim.kernel import Record, State, kernel
 from oarf.sim.kernel import layout as k
 from oarf.sim.kernel.layout import CALLING, DELAYED, FAR, FORECAST_POINTS, QUEUED, TINY, WORKING
 from oarf.sim.kernel.lists import stock_list
@@ -26,59 +19,9 @@ from oarf.sim.kernel.stations import (
     work_at,
     work_before,
 )
-
-Subject = Literal["order", "machine", "product", "shop"]
-Unit = Literal["time", "count", "share", "ratio", "money", "flag"]
+from oarf.sim.properties.catalogue import observable, variable
 
 _AT_MACHINE = (Decision.SEQUENCING, Decision.ROUTING)
-_SEEN_BY = {
-    "order": tuple(kind for kind in Decision if kind != Decision.PRODUCTION),
-    "machine": (*_AT_MACHINE, Decision.ASSIGNMENT),
-    "product": tuple(Decision),
-    "shop": tuple(Decision),
-}
-
-
-@dataclass(frozen=True)
-class Property:
-    """``fixed`` properties are set at release. ``decisions`` are the kinds that can read it."""
-
-    name: str
-    of: Subject
-    unit: Unit
-    definition: str
-    example: str
-    decisions: tuple[Decision, ...]
-    fixed: bool
-    needs_load: bool
-    compute: Callable[[State, Record], float]
-
-    @property
-    def label(self) -> str:
-        return self.compute.__name__.replace("_", " ")
-
-
-PROPERTIES: dict[str, Property] = {}
-
-
-def observable(
-    of: Subject,
-    unit: Unit,
-    example: str,
-    *,
-    only: tuple[Decision, ...] = (),
-    fixed: bool = False,
-    needs_load: bool = False,
-) -> Callable[[Function], Function]:
-    def register(function: Function) -> Function:
-        name = function.__name__.title().replace("_", "")
-        definition = " ".join((inspect.getdoc(function) or "").split())
-        PROPERTIES[name] = Property(
-            name, of, unit, definition, example, only or _SEEN_BY[of], fixed, needs_load, function
-        )
-        return kernel(function)
-
-    return register
 
 
 @kernel
@@ -148,61 +91,10 @@ def release_date(s: State, c: Record) -> float:
     return s.orders[c.order].release
 
 
-@observable("order", "time", "At 100, an order due at 160 has 60 until it is due.")
-def time_until_due(s: State, c: Record) -> float:
-    """An order's due date less the time now; 1,000,000,000 if it has no due date."""
-    return min(s.orders[c.order].due - s.run.now, FAR)
-
-
-@observable("order", "time", "An order promised for 960 has due date 960.", fixed=True)
-def due_date(s: State, c: Record) -> float:
-    """When an order should be finished; far in the future if it has no due date."""
-    return min(s.orders[c.order].due, s.run.now + FAR)
-
-
-@observable("order", "time", "Released at 100 and due at 400, an order is allowed 300.", fixed=True)
-def time_allowed(s: State, c: Record) -> float:
-    """An order's due date less its release date; 1,000,000,000 if it has no due date."""
-    return min(s.orders[c.order].due - s.orders[c.order].release, FAR)
-
-
-@observable("order", "time", "Due in 60 with 45 of work remaining, an order has slack 15.")
-def slack(s: State, c: Record) -> float:
-    """The time until an order is due less its work remaining: how long it can still wait."""
-    return time_until_due(s, c) - work_remaining(s, c)
-
-
-@observable("order", "ratio", "Due in 60 with 40 of work remaining, the ratio is 1.5.")
-def critical_ratio(s: State, c: Record) -> float:
-    """The time until an order is due, divided by its work remaining."""
-    return time_until_due(s, c) / max(work_remaining(s, c), TINY)
-
-
-@observable(
-    "order", "time", "Allowed 400 from time 0, a step that ends half the work is due at 200."
-)
-def step_due_date(s: State, c: Record) -> float:
-    """When a step is due, if the time allowed is shared among the steps by their durations."""
-    after = work_remaining(s, c) - c.duration
-    return release_date(s, c) + time_allowed(s, c) * (1 - after / max(total_work(s, c), TINY))
-
-
-@observable("order", "time", "At 250, an order released at 100 has flow time 150.")
-def flow_time(s: State, c: Record) -> float:
-    """The time from an order's release to now, or to its end."""
-    return s.run.now - s.orders[c.order].release
-
-
 @kernel
 def time_served(s: State, o: Record) -> float:
     active = (o.status == WORKING and not o.paused) or o.status == DELAYED
     return o.served + (s.run.now - o.since if active else 0.0)
-
-
-@observable("order", "time", "In the shop for 150 and worked on for 40, an order has waited 110.")
-def waiting_time(s: State, c: Record) -> float:
-    """An order's flow time less the time spent on its steps. Setups, moves and pauses count."""
-    return flow_time(s, c) - time_served(s, s.orders[c.order])
 
 
 @observable("order", "time", "An order that reached the lathe 25 ago has 25 in the queue.")
@@ -211,18 +103,6 @@ def time_in_queue(s: State, c: Record) -> float:
     o = s.orders[c.order]
     waits = o.status <= CALLING or o.status == QUEUED
     return s.run.now - o.ready if waits and c.step == o.step else 0.0
-
-
-@observable("order", "time", "Due at 100, an order has lateness −20 at 80 and 30 at 130.")
-def lateness(s: State, c: Record) -> float:
-    """The time now, or an order's end, less its due date."""
-    return -time_until_due(s, c)
-
-
-@observable("order", "time", "Due at 100, an order has tardiness 0 at 80 and 30 at 130.")
-def tardiness(s: State, c: Record) -> float:
-    """How far an order is past its due date, or 0."""
-    return max(0.0, lateness(s, c))
 
 
 @observable("order", "time", "An order 8 from leaving the saw is 8 away.", only=_AT_MACHINE[:1])
@@ -305,18 +185,6 @@ def work_along_route(s: State, c: Record) -> float:
     return work
 
 
-@observable("order", "time", "With slack 200 and 150 along its route, an order can spare 50.")
-def slack_after_queues(s: State, c: Record) -> float:
-    """An order's slack less the work along its route."""
-    return slack(s, c) - work_along_route(s, c)
-
-
-@observable("order", "time", "Due in 200 with 40 of work remaining and 4 steps to go: 40 a step.")
-def slack_per_step(s: State, c: Record) -> float:
-    """An order's slack divided by its steps remaining."""
-    return slack(s, c) / max(steps_remaining(s, c), 1)
-
-
 @observable("order", "time", "Of 60 at the grinder and 90 at the oven, the most is 90.")
 def most_work_ahead(s: State, c: Record) -> float:
     """The most work that is queued at any one machine of an order's later steps."""
@@ -379,15 +247,6 @@ def work_before_bottleneck(s: State, c: Record) -> float:
     return work
 
 
-@observable("order", "time", "A cut of 20 before a grinder with 60 queued leaves a wait of 40.")
-def wait_at_next_machine(s: State, c: Record) -> float:
-    """The work at an order's next machine less the time until the order could get there. Below 0,
-    that machine would stand idle. It is 0 for a last step."""
-    if c.step + 1 >= s.orders[c.order].end_step:
-        return 0.0
-    return work_before(s, c.step + 1) - c.duration - c.wait
-
-
 # An order against the busiest machines
 
 STEPS_FORESEEN = 6
@@ -411,35 +270,9 @@ def typical_step(s: State, c: Record) -> float:
 
 
 @kernel
-def _over_highest_load(s: State, c: Record, time: float) -> float:
-    return time / max(highest_load(s, c) + typical_step(s, c), 1e-6)
-
-
-@observable("order", "ratio", "With 300 to go, against 570 + 30, it is 0.5.", needs_load=True)
-def criticality(s: State, c: Record) -> float:
-    """An order's work remaining, divided by the highest load plus a typical step. Near 1, the
-    order's own route decides when the shop can finish."""
-    return _over_highest_load(s, c, work_remaining(s, c))
-
-
-@observable(
-    "order",
-    "time",
-    "A wait of 16 at a machine with half the load of the busiest counts as 1.",
-    only=_AT_MACHINE[:1],
-    needs_load=True,
-)
-def bottleneck_wait(s: State, c: Record) -> float:
-    """The time until an order arrives × the fourth power of the machine's relative load, which is
-    its load divided by the highest load plus a typical step."""
-    squared = _over_highest_load(s, c, load(s, c)) ** 2
-    return c.wait * squared * squared
-
-
-@kernel
 def _feeding(s: State, c: Record, narrow: bool) -> float:
     usual = max(typical_step(s, c), 1e-6)
-    reach, per_load = 3 * usual, _over_highest_load(s, c, 1.0)
+    reach, per_load = 3 * usual, 1.0 / max(highest_load(s, c) + typical_step(s, c), 1e-6)
     total, away = 0.0, c.wait + c.duration
     for step in range(c.step + 1, min(c.step + 1 + STEPS_FORESEEN, s.orders[c.order].end_step)):
         weight = (load_before(s, step) * per_load) ** 2
@@ -491,12 +324,6 @@ def time_until_free(s: State, c: Record) -> float:
 def load(s: State, c: Record) -> float:
     """The planned work, for each place, that released orders have yet to start at a machine."""
     return max(s.stations[c.machine].load, 0.0)
-
-
-@observable("machine", "count", "An oven for six with four inside has 2 free places.")
-def free_places(s: State, c: Record) -> float:
-    """The places of a machine that hold no order."""
-    return s.machines[c.machine].places - s.machines[c.machine].busy
 
 
 @observable("machine", "time", "A lathe that has cut for 300 so far has working time 300.")
@@ -568,12 +395,6 @@ def pieces_in_process(s: State, c: Record) -> float:
     return s.products[c.product].in_process
 
 
-@observable("product", "count", "Seven rolls on the shelf and three in the oven make 10.")
-def stock_position(s: State, c: Record) -> float:
-    """A product's stock plus its pieces in process."""
-    return stock(s, c) + pieces_in_process(s, c)
-
-
 @observable("product", "time", "The oldest roll was baked 40 ago.")
 def stock_age(s: State, c: Record) -> float:
     """How long the oldest piece of a product has been in stock, or 0."""
@@ -633,18 +454,6 @@ def clock(s: State, c: Record) -> float:
     return s.run.now
 
 
-@observable("shop", "time", "At 200 of a horizon of 300, the time left is 100.")
-def time_left(s: State, c: Record) -> float:
-    """The time until the horizon; 1,000,000,000 if there is none."""
-    return min(s.floor.horizon - s.run.now, FAR)
-
-
-@observable("shop", "time", "If the last order ends at 930, the makespan is 930.")
-def makespan(s: State, c: Record) -> float:
-    """The time at which the last order ends; during a run, the time so far."""
-    return s.run.now
-
-
 @observable("shop", "count", "With 12 orders on the floor and 3 at the source, it is 15.")
 def work_in_progress(s: State, c: Record) -> float:
     """The number of orders that are released and have not ended, also those still at a source."""
@@ -689,3 +498,85 @@ def late_share(s: State, c: Record) -> float:
 def profit(s: State, c: Record) -> float:
     """Sales less the costs of production, so far."""
     return s.run.profit
+
+
+# Variables, for the formulas of derived properties and textbook rules
+
+
+@variable("order", "time", fixed=True)
+def due(s: State, c: Record) -> float:
+    """An order's due date; infinite if it has none."""
+    return s.orders[c.order].due
+
+
+@variable("order", "time")
+def served(s: State, c: Record) -> float:
+    """The time spent on an order's steps so far."""
+    return time_served(s, s.orders[c.order])
+
+
+@variable("order", "time")
+def delay(s: State, c: Record) -> float:
+    """How long a choice is delayed: until the order arrives, or by a vehicle's empty run."""
+    return c.wait
+
+
+@variable("order", "count")
+def joined(s: State, c: Record) -> float:
+    """A number that is higher for a candidate that joined later."""
+    return c.joined
+
+
+@variable("order", "ratio")
+def weight(s: State, c: Record) -> float:
+    """An order's weight, as the deciding rule's ``weighted_by`` has it."""
+    return weight_by(s, c.order, s.rules[s.run.rule].weighted_by)
+
+
+@variable("order", "time")
+def mean_duration(s: State, c: Record) -> float:
+    """The mean duration of the decision's candidates."""
+    return s.run.mean_duration
+
+
+@variable("machine", "count", fixed=True)
+def places(s: State, c: Record) -> float:
+    """How many orders a machine can work on at once."""
+    return s.machines[c.machine].places
+
+
+@variable("machine", "count")
+def busy(s: State, c: Record) -> float:
+    """The places of a machine that hold an order."""
+    return s.machines[c.machine].busy
+
+
+@variable("machine", "count")
+def held(s: State, c: Record) -> float:
+    """The orders that are at a machine or on their way to it."""
+    return s.stations[c.machine].held
+
+
+@variable("product", "count", fixed=True)
+def batch_size(s: State, c: Record) -> float:
+    """The mean number of pieces in an order for a product."""
+    return s.products[c.product].batch
+
+
+@variable("shop", "time", fixed=True)
+def horizon(s: State, c: Record) -> float:
+    """When a run ends; infinite if it ends with its last order."""
+    return s.floor.horizon
+
+
+@kernel
+def draw_uniform(s: State) -> float:
+    """The policy's own random stream (Park and Miller), apart from those that drew the world."""
+    s.run.random = s.run.random * 48271 % 2147483647
+    return s.run.random / 2147483647
+
+
+@variable("shop", "share")
+def random(s: State, c: Record) -> float:
+    """A new random number between 0 and 1 for each candidate."""
+    return draw_uniform(s)

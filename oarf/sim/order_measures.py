@@ -1,0 +1,48 @@
+"""What one order adds to each measure that is taken order by order, as a formula.
+
+``Clock`` is the order's end, or the time now while it is open.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from oarf.sim.figures import figures
+from oarf.sim.formulas import Formula, Leaf, Read, Variable, evaluate
+from oarf.sim.properties import expanded
+from oarf.sim.properties.catalogue import built_in
+from oarf.sim.schedule import Schedule
+from oarf.sim.shop import Shop
+
+FINISHED, MEAN_STEP = Variable("Finished"), Variable("MeanStep")
+_TEXTS = {
+    "FlowTime": "Clock - ReleaseDate",
+    "WaitingTime": "WaitingTime",
+    "Tardiness": "max(0, Clock - Due)",
+    "Lateness": "Clock - Due if Due < INFINITY else 0",
+    # Rounding in a sum of durations makes no order late. Being unfinished at the horizon can.
+    "LateShare": """Clock * (1 - 1e-13) > Due
+        or (not Finished and Due <= Clock and Clock == Horizon)""",
+    "DueDate": "(Due - Clock) / max(Due - ReleaseDate, MeanStep) if Due < INFINITY else 0",
+    "Makespan": "Clock",
+}
+ORDER_MEASURES: dict[str, Formula] = {
+    about: built_in(text, {"Finished": FINISHED, "MeanStep": MEAN_STEP})
+    for about, text in _TEXTS.items()
+}
+
+
+def by_order(shop: Shop, schedule: Schedule, about: str) -> np.ndarray:
+    """Each order's value of a measure in a schedule. One that has not ended counts so far."""
+    orders, work = schedule.orders, ~schedule.is_setup
+    spent = (schedule.end - schedule.start)[work]
+    values: dict[Leaf, np.ndarray | float] = {
+        Read("Clock"): np.where(np.isnan(schedule.ended), schedule.length, schedule.ended),
+        Read("ReleaseDate"): orders.release,
+        Variable("Due"): schedule.due,
+        Variable("Served"): np.bincount(schedule.order[work], spent, len(orders)),
+        Variable("Horizon"): shop.horizon or np.inf,
+        FINISHED: ~np.isnan(schedule.ended) & ~schedule.cancelled,
+        MEAN_STEP: figures(shop).mean_step,
+    }
+    return evaluate(expanded(ORDER_MEASURES[about]), values.__getitem__)
