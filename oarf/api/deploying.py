@@ -74,9 +74,10 @@ class Deploying(Base):
         Given a table as ``now``, the export takes on its headers and units, and a workbook is
         filled with it. ``rows`` is the length of a workbook's calculation.
         """
+        from oarf.plant.export.edits import refuse_edited, with_checksum
         from oarf.plant.export.python import python_source
         from oarf.plant.export.sql import sql_source
-        from oarf.plant.export.workbook import is_as_written, write_workbook
+        from oarf.plant.export.workbook import write_workbook
 
         if to not in SUFFIXES:
             raise OarfError(f"There is no export to {to!r}; choose {', '.join(SUFFIXES)}.")
@@ -102,12 +103,12 @@ class Deploying(Base):
         path = output_path(
             out or self.path.with_name(f"{self.path.stem}_{kind}{SUFFIXES[to]}"), now, *self.files
         )
-        if out is None and to == "xlsx" and path.exists() and not is_as_written(path):
-            raise OarfError(f"{path} has been saved since it was exported; name a file with --out.")
+        refuse_edited(path)
         if to == "xlsx":
             write_workbook(path, plan, lines, rows=rows)
         else:
-            write_text(path, python_source(plan) if to == "python" else sql_source(plan))
+            source = python_source(plan) if to == "python" else sql_source(plan)
+            write_text(path, with_checksum(source))
         headers = {cell.header: cell.required for cell in plan.cells.values()}
         needed = tuple(header for header in headers if headers[header])
         return Exported(path, plan.policy.name, tuple(plan.inputs), tuple(headers), needed)

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime, timedelta, timezone
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +16,13 @@ import polars as pl
 
 from oarf.plant.export.formulas import COLUMNS, DOWN, STATUSES
 from oarf.plant.export.plan import Cell, Plan
+from oarf.plant.export.runtime import like_nearest
 from oarf.plant.orders.names import NO_MACHINE, names_in_shop, resource_names, step_names
 from oarf.plant.orders.rows import OF_ORDER
 from oarf.plant.tables import Table, TableOptions, read_table
+from oarf.plant.tables.date_order import parse_moment
 from oarf.plant.tables.dates import SERIALS
-from oarf.plant.tables.moments import read_times
+from oarf.plant.tables.moments import Moments, read_moments
 from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.shop import SECONDS_IN, Alternative, Shop
@@ -42,20 +44,29 @@ _IF_ABSENT = {
 
 @dataclass(frozen=True)
 class WorkInProgress:
-    """``lines`` map roles to cells, with times in the shop's unit; ``dated`` if they were dates."""
+    """``lines`` map roles to cells, with times in the shop's unit."""
 
     table: Table
     lines: list[Line]
     rows: list[int]  # each line's row in the file
-    dated: bool
+    moments: Moments
     plan: Plan
+
+    @property
+    def dated(self) -> bool:
+        return self.moments.clock.start is not None
+
+    @property
+    def clock(self) -> Clock:
+        return replace(Clock.of(self.plan.shop), start=self.plan.start)
 
     def time(self, given: float | str | datetime | None) -> float | None:
         """The shop's time for a number or a date, which must be of the table's kind."""
         if given is None:
             return None
         time, is_date = self._read_time(str(given).strip())
-        if is_date == self.dated:
+        has_times = any(not np.isnan(times).all() for times in self.moments.times.values())
+        if is_date == self.dated or not has_times:
             return time
         if not self.plan.shop.start or (self.dated and SERIALS[0] <= time <= SERIALS[1]):
             kind = "dates" if self.dated else "numbers"
@@ -65,21 +76,28 @@ class WorkInProgress:
         return time
 
     def _read_time(self, text: str) -> tuple[float, bool]:
-        """Read it as one more cell under the table's times, which settle what 3/1 means."""
-        table, shop = self.table, self.plan.shop
+        """Read the time now, and say whether it is a date. The table settles what 3/1 means."""
         with suppress(ValueError):
             if math.isfinite(float(text)):
                 return float(text), False
-        above = [table.text(role, blank=True) for role in _TIMES if table.has(role) and self.dated]
-        cells = pl.concat([*above, pl.Series([text])]).drop_nulls().to_frame("now")
-        probe = replace(table, frame=cells, rows=np.arange(len(cells)), roles={"now": "now"})
-        try:
-            times, _ = read_times(probe, ["now"], Clock(shop.time_unit, self.plan.start))
-        except OarfError:
-            raise OarfError(
-                f"The time {text!r} is neither a number nor a date such as 2024-01-31 14:30."
-            ) from None
-        return float(times["now"][-1]), True
+        times = np.concatenate([[], *self.moments.times.values()])
+        near = self.clock.date(np.nanmin(times)).date() if self.dated else None
+        moment = parse_moment(text, self.moments.order or self.table.options.dates, near)
+        stamps = (
+            self._with_offset(role, at)
+            for role, offsets in self.moments.offsets.items()
+            if f"given_{role}" in self.plan.cells
+            for at in np.flatnonzero(~np.isnan(offsets)).tolist()
+        )
+        return self.clock.time(like_nearest(moment, stamps) if moment.tzinfo else moment), True
+
+    def _with_offset(self, role: str, at: int) -> datetime:
+        """A time of the table's row ``at``, with its offset from UTC if it has one."""
+        moment = self.clock.date(self.moments.times[role][at])
+        offset = self.moments.offsets[role][at] if role in self.moments.offsets else math.nan
+        if math.isnan(offset):
+            return moment
+        return moment.replace(tzinfo=timezone(timedelta(seconds=round(offset * self.plan.seconds))))
 
     @property
     def has_serials(self) -> bool:
@@ -88,7 +106,7 @@ class WorkInProgress:
         return self.dated and any(self.table.try_numbers(role).count() for role in roles)
 
     def shown(self, time: float) -> float | datetime:
-        return Clock(self.plan.shop.time_unit, self.plan.start).date(time) if self.dated else time
+        return self.clock.date(time) if self.dated else time
 
     def as_written(self) -> tuple[Plan, list[Line]]:
         """The calculation and the lines, with the file's own headers, units and kind of time."""
@@ -99,13 +117,24 @@ class WorkInProgress:
             if cell.kind == "duration" or (cell.kind == "time" and not self.dated)
         }
 
-        def written(role: str, value: Any) -> Any:
+        def written(at: int, role: str, value: Any) -> Any:
             if value is None or not (role in factors or role in _TIMES):
                 return value
-            return value / factors[role] if role in factors else self.shown(value)
+            return value / factors[role] if role in factors else self._workbook_date(role, at)
 
-        lines = [{roles.get(r, r): written(r, v) for r, v in line.items()} for line in self.lines]
+        lines = [
+            {roles.get(role, role): written(at, role, value) for role, value in line.items()}
+            for at, line in enumerate(self.lines)
+        ]
         return self.plan.with_headers(roles, factors), lines
+
+    def _workbook_date(self, role: str, at: int) -> date | str:
+        """A date cell holds no offset, and one that is due at midnight would last another day."""
+        moment = self._with_offset(role, at)
+        if moment.tzinfo:
+            return moment.isoformat()
+        is_day_end = role == "due" and moment.time() == datetime.min.time()
+        return moment.date() - timedelta(days=1) if is_day_end else moment
 
 
 def read_work(path: Path | str, plan: Plan, options: TableOptions | None = None) -> WorkInProgress:
@@ -124,14 +153,15 @@ def read_work(path: Path | str, plan: Plan, options: TableOptions | None = None)
     _require_columns(
         table, plan, {r: c for r, c in cells.items() if r not in inherited}, by_product
     )
-    times, clock = read_times(table, _TIMES, Clock.of(plan.shop), _TIMES, lambda _: plan.start)
+    moments = read_moments(table, _TIMES, Clock.of(plan.shop), _TIMES, lambda _: plan.start)
+    times = moments.times
     columns: dict[str, Any] = {role: pl.Series(at, nan_to_null=True) for role, at in times.items()}
     columns |= {
         r: _column(table, c, plan.shop) for r, c in cells.items() if table.has(r) and r not in times
     }
     columns |= {names.name: names for names in names_in_shop(table, plan.shop)}
     frame = pl.DataFrame(columns)
-    _refuse_faults(table, frame, by_product)
+    _refuse_faults(table, frame, moments, by_product)
     lines, rows = frame.to_dicts(), table.rows.tolist()
     if by_product:
         routed = [
@@ -140,8 +170,7 @@ def read_work(path: Path | str, plan: Plan, options: TableOptions | None = None)
         lines, rows = [line for line, _ in routed], [rows[at] for _, at in routed]
         for line in lines:
             line |= {role: values[line["product"]] for role, values in inherited.items()}
-    dated = clock.start is not None
-    return WorkInProgress(table, [{"duration": None} | line for line in lines], rows, dated, plan)
+    return WorkInProgress(table, [{"duration": None} | line for line in lines], rows, moments, plan)
 
 
 def _fixed_attributes(shop: Shop) -> dict[str, dict[str, str | float]]:
@@ -206,7 +235,7 @@ def _column(table: Table, cell: Cell, shop: Shop) -> pl.Series:
     return step_names(text) if role == "step" else text
 
 
-def _refuse_faults(table: Table, frame: pl.DataFrame, by_product: bool) -> None:
+def _refuse_faults(table: Table, frame: pl.DataFrame, moments: Moments, by_product: bool) -> None:
     def refuse(wrong: pl.Expr, role: str, cause: str) -> None:
         table.refuse(frame.select(wrong & is_step).to_series(), role, cause)
 
@@ -219,7 +248,12 @@ def _refuse_faults(table: Table, frame: pl.DataFrame, by_product: bool) -> None:
         first = pl.col(role).first(ignore_nulls=True).over("order")
         refuse(pl.col(role) != first, role, "{} differs from an earlier row of the same order.")
     if len(has("start", "end")) == 2:
-        refuse(pl.col("end") < pl.col("start"), "end", "{} is before the start; correct it.")
+        # On the night when the clocks go back, a step may end at an earlier reading.
+        ahead = [
+            moments.offsets.get(role, np.full(len(frame), np.nan)) for role in ("start", "end")
+        ]
+        end = pl.col("end") + pl.Series(np.nan_to_num(ahead[0] - ahead[1]))
+        refuse(end < pl.col("start"), "end", "{} is before the start; correct it.")
     if not by_product:
         lengths = has("duration", "planned")
         refuse(pl.coalesce(lengths).is_null(), lengths[0], "the cell is empty; fill it in.")

@@ -194,7 +194,7 @@ def test_a_workbook_is_exported_again_unless_someone_has_saved_it(plant):
     first = path.read_bytes()
     assert plant.export("xlsx", rows=5).path.read_bytes() == first
     openpyxl.load_workbook(path).save(path)
-    with pytest.raises(OarfError, match="has been saved since"):
+    with pytest.raises(OarfError, match="edited or saved since"):
         plant.export("xlsx", rows=5)
 
 

@@ -9,8 +9,9 @@ from itertools import groupby
 from typing import Any, ClassVar
 
 from oarf.plant.export.language import Dialect, Window
-from oarf.plant.export.plan import Plan
+from oarf.plant.export.plan import Cell, Plan
 from oarf.plant.export.remarks import FAULT, commented
+from oarf.plant.export.times import zone_offsets
 from oarf.sim.decisions import Decision
 
 _USAGE = """
@@ -121,10 +122,15 @@ def _constants(plan: Plan) -> Iterator[str]:
     def assigned(name: str, value: Any) -> str:
         return f"{name} = {pprint.pformat(value, width=90, compact=True, sort_dicts=False)}"
 
-    yield f"CLOCK = (datetime.fromisoformat({plan.start.isoformat()!r}), {plan.seconds})"
+    def kind(cell: Cell) -> str:
+        return "due date" if cell.role == "due" else cell.kind
+
+    yield "# The plant's offsets from UTC in seconds, by the second since time 0 when each begins."
+    yield f"ZONE = {zone_offsets(plan)!r}"
+    yield f"CLOCK = (datetime.fromisoformat({plan.start.isoformat()!r}), {plan.seconds}, ZONE)"
     yield "# Each column's header, kind and factor, and whether the table must have it."
     yield assigned(
-        "CELLS", {n: (c.header, c.kind, c.factor, c.required) for n, c in plan.cells.items()}
+        "CELLS", {n: (c.header, kind(c), c.factor, c.required) for n, c in plan.cells.items()}
     )
     yield "# Machines and groups count from 1, in this order."
     yield assigned("NAMES", plan.stations)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import groupby
 from math import isfinite
 from operator import attrgetter
@@ -12,14 +13,17 @@ from types import SimpleNamespace as Row
 from typing import Any
 
 
-def read_cell(value: Any, kind: str, factor: float, start: datetime, seconds: int) -> Any:
-    """Text is "" where it is empty, and a number None."""
+def read_cell(value: Any, kind: str, factor: float) -> Any:
+    """Text is "" where it is empty, and a number None. A time may be a date."""
     text = "" if value is None or value != value else str(value).strip()
     if kind in ("text", "word"):
         return text.lower() if kind == "word" else text
-    if kind == "time" and text[4:5] == "-" and text[:4].isdigit():
-        moment = datetime.fromisoformat(text).replace(tzinfo=None)
-        return (moment - start).total_seconds() / seconds
+    if kind in ("time", "due date") and text[4:5] == "-" and text[:4].isdigit():
+        # A due date with no time lasts the whole day.
+        is_day_end = text[11:16] == "24:00" or (kind == "due date" and len(text) == 10)
+        text = text[:11] + text[11:].replace(" ", "")
+        moment = datetime.fromisoformat(text.replace("24:00", "00:00", 1) if is_day_end else text)
+        return moment + timedelta(days=is_day_end)
     try:
         number = float(text) * factor if text else None
     except ValueError:
@@ -35,11 +39,11 @@ def read_rows(
     table: Iterable[Mapping[str, Any]],
     cells: Mapping[str, tuple[str, str, float, bool]],
     copies: Mapping[Any, float],
-    clock: tuple[datetime, int],
+    clock: tuple[datetime, int, Mapping[float, int]],
     now: Any,
 ) -> list[Row]:
     """A row for each line of the table and each machine or group that overlaps its resource."""
-    rows, asked = [], read_cell(now, "time", 1, *clock)
+    lines = []
     for line, given in enumerate(table, 1):
         known = {str(header).strip("\ufeff ").lower(): value for header, value in given.items()}
         values = {}
@@ -47,13 +51,35 @@ def read_rows(
             if required and header.lower() not in known:
                 raise ValueError(f"The table has no column {header!r}.")
             try:
-                values[name] = read_cell(known.get(header.lower()), kind, factor, *clock)
+                values[name] = read_cell(known.get(header.lower()), kind, factor)
             except ValueError:
                 cell = known[header.lower()]
                 raise ValueError(f"Row {line}, column {header!r}: {cell!r} is no {kind}.") from None
+        lines.append(values)
+    rows, asked = [], read_cell(now, "time", 1)
+    if isinstance(asked, datetime):
+        asked = shop_time(like_nearest(asked, (v for one in lines for v in one.values())), *clock)
+    for line, values in enumerate(lines, 1):
+        values |= {n: shop_time(v, *clock) for n, v in values.items() if isinstance(v, datetime)}
         for copy in range(1, int(copies.get(values["given_resource"], 1)) + 1):
             rows.append(Row(line=line, copy=copy, asked_time=asked, **values))
     return rows
+
+
+def like_nearest(moment: datetime, others: Iterable[Any]) -> datetime:
+    """Give a time that has an offset from UTC the offset of the nearest other that has one."""
+    zoned = [one for one in others if isinstance(one, datetime) and one.tzinfo and moment.tzinfo]
+    nearest = min(zoned, key=lambda one: (abs(one - moment), one.utcoffset()), default=None)
+    return moment.astimezone(nearest.tzinfo) if nearest else moment
+
+
+def shop_time(moment: datetime, start: datetime, seconds: int, zone: Mapping[float, int]) -> float:
+    """The time on the plant's wall clock. With no ``zone``, a time keeps its reading."""
+    reading, offset = (moment.replace(tzinfo=None) - start).total_seconds(), moment.utcoffset()
+    if zone and offset is not None:
+        utc, changes = reading - offset.total_seconds(), list(zone)
+        reading = utc + zone[changes[bisect(changes, utc) - 1]]
+    return reading / seconds
 
 
 def either(value: Any, otherwise: Any) -> Any:

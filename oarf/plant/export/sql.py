@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from oarf.plant.export.language import Dialect, Window, columns_in
 from oarf.plant.export.plan import Cell, Plan
 from oarf.plant.export.remarks import FAULT, commented
+from oarf.plant.export.times import sql_date, sql_dates, time_cells
 from oarf.sim.decisions import Decision
 from oarf.sim.formulas import Formula
 
@@ -144,15 +145,20 @@ def _reading(plan: Plan) -> Iterator[str]:
     # A number that is stored as one keeps all its digits.
     exact = [f"whole.{quoted(c)} AS {n}_cell" for n, c in plan.cells.items() if _is_number(c)]
     yield _select("texts", ["oarf_line AS line", *texts, *exact], "whole")
-    cells = [f"{_cell(plan, f'{n}_text', f'{n}_cell', c)} AS {n}" for n, c in plan.cells.items()]
-    asked = Cell("now", "time", "now", "")
+    yield from sql_dates(plan)
+    cells = {n: _cell(plan, n, f"{n}_text", f"{n}_cell", c) for n, c in plan.cells.items()}
     unread = " OR ".join(
-        f"({n}_text <> '' AND {_cell(plan, f'{n}_text', f'{n}_cell', c)} IS NULL)"
+        f"({n}_text <> '' AND {cells[n]} IS NULL)"
         for n, c in plan.cells.items()
         if _is_number(c) and c.kind != "position"
     )
-    now = f"(SELECT {_cell(plan, 'TRIM(now)', 'now', asked)} FROM asked) AS asked_time"
-    yield _select("cells", ["line", now, *cells, f"{unread} AS unread"], "texts")
+    asked = _cell(plan, "now", "TRIM(now)", "now", Cell("now", "time", "now", ""))
+    now = f"(SELECT {asked} FROM asked LEFT JOIN dates AS now_date ON text = TRIM(now))"
+    dates = (
+        f"\n  LEFT JOIN dates AS {n}_date ON {n}_date.text = {n}_text" for n in time_cells(plan)
+    )
+    columns = [f"{now} AS asked_time", *(f"{cell} AS {name}" for name, cell in cells.items())]
+    yield _select("cells", ["line", *columns, f"{unread} AS unread"], f"texts{''.join(dates)}")
     copies = _SQL.look_up("copies", ["given_resource"])
     yield _select("stage0", ["*"], f"cells JOIN copies ON copy <= MAX({copies}, 1)")
 
@@ -161,13 +167,12 @@ def _is_number(cell: Cell) -> bool:
     return cell.kind not in ("text", "word")
 
 
-def _cell(plan: Plan, text: str, stored: str, cell: Cell) -> str:
+def _cell(plan: Plan, name: str, text: str, stored: str, cell: Cell) -> str:
     if not _is_number(cell):
         return f"LOWER({text})" if cell.kind == "word" else text
     factor = f" * {_SQL.number(cell.factor)}" if cell.factor != 1 else ""
     # Comparing with a number makes SQLite read the text as one only if all of it is one.
     cases = f"WHEN CAST({text} AS REAL) = {text} THEN CAST({stored} AS REAL){factor}"
     if cell.kind == "time":
-        days = f"JULIANDAY({text}) - JULIANDAY('{plan.start.isoformat()}')"
-        cases += f" WHEN {text} LIKE '____-%' THEN ROUND(({days}) * 86400, 3) / {plan.seconds}"
+        cases += f" ELSE {sql_date(plan, name, cell)}"
     return f"CASE {cases} END"

@@ -6,7 +6,7 @@ import io
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import date, datetime
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -17,6 +17,7 @@ from oarf.files import replacing
 from oarf.plant.export.language import Dialect, Text, Window
 from oarf.plant.export.plan import Cell, Plan
 from oarf.plant.export.remarks import FAULT
+from oarf.plant.export.times import SheetTimes, sheet_columns, time_cells, zone_offsets
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
 from oarf.sim.formulas import Apply, Formula
@@ -73,12 +74,15 @@ class _Formulas(Dialect):
 
     def __init__(self, plan: Plan, rows: int) -> None:
         self.plan, self.rows = plan, rows
-        names = ["line", "copy", "asked_time", *plan.cells, *plan.columns]
+        names = ["line", "copy", "asked_time", *plan.cells, *plan.columns, *sheet_columns(plan)]
         self.letters = {name: xl_col_to_name(at) for at, name in enumerate(names)}
         self.tables: dict[str, Mapping[Any, Any]] = {
             "names": {(at,): name for at, name in enumerate(plan.stations, 1)},
             **plan.lookups,
+            "zone": {(since,): offset for since, offset in zone_offsets(plan).items()},
         }
+        zone = (self.table_column("zone", 0), self.table_column("zone", 3))
+        self.times = SheetTimes(plan, self.column, self.whole, zone, _DATES)
 
     def column(self, name: str) -> str:
         return f"{self.letters[name]}{_ROW}"
@@ -142,31 +146,38 @@ class _Formulas(Dialect):
         count = ", ".join([f'{values}, ">-1E+99"', *tests])
         return f"IF(COUNTIFS({count}) = 0, {self.value(w.otherwise)}, {result})"
 
-    def cell(self, cell: Cell) -> str:
+    def stored(self, cell: Cell) -> tuple[str, str]:
+        """A cell of the sheet Work, and the test that the table lacks its column."""
         at = f"Settings!$C${_FIRST_HEADER + list(_headers(self.plan)).index(cell.role) + 1}"
-        stored = f"INDEX({_WORK}, {self.column('line')} + 1, {at})"
+        return f"INDEX({_WORK}, {self.column('line')} + 1, {at})", f"{at} = 0"
+
+    def cell(self, name: str, cell: Cell) -> str:
+        stored, is_absent = self.stored(cell)
         text = f'TRIM({stored} & "")'
+        number = f'IF({text} = "", "", {stored} * {self.number(cell.factor)})'
         read = {
             "text": text,
             "word": f"LOWER({text})",
             "position": f'IF({text} = "", "", IFERROR({stored} + 0, ""))',
-        }.get(cell.kind) or self.read(stored, cell.kind, cell.factor)
-        return f'IF({at} = 0, "", {read})'
+        }.get(cell.kind) or (self.times.value(name, number) if cell.kind == "time" else number)
+        return f'IF({is_absent}, "", {read})'
 
-    def read(self, stored: str, kind: str, factor: float = 1.0) -> str:
-        number = f"{stored} * {self.number(factor)}"
-        if kind == "time":
-            start = (self.plan.start - datetime(1899, 12, 30)).total_seconds() / 86400
-            date = f"ROUND(({stored} - {self.number(start)}) * 86400, 3) / {self.plan.seconds}"
-            number = f"IF({_DATES}, {date}, {number})"
-        return f'IF(TRIM({stored} & "") = "", "", {number})'
+    def time_helpers(self) -> Iterator[tuple[str, str]]:
+        yield from self.times.helpers("asked_time", _NOW, lasts_the_day=False)
+        for name, cell in time_cells(self.plan).items():
+            stored, is_absent = self.stored(cell)
+            for helper, text in self.times.helpers(name, stored, cell.role == "due"):
+                yield helper, f'IF({is_absent}, "", {text})'
+        if "nearest_offset" in self.letters:
+            yield "nearest_offset", self.times.nearest_offset()
 
     def formulas(self) -> Iterator[tuple[str, str]]:
         """Every column after the line and the copy."""
-        yield "asked_time", self.read(_NOW, "time")
-        yield from ((name, self.cell(cell)) for name, cell in self.plan.cells.items())
+        yield "asked_time", self.times.value("asked_time", f'IF(TRIM({_NOW}) = "", "", {_NOW} * 1)')
+        yield from ((name, self.cell(name, cell)) for name, cell in self.plan.cells.items())
         for name, formula in self.plan.columns.items():
             yield name, self.window(formula) if isinstance(formula, Window) else self.value(formula)
+        yield from self.time_helpers()
 
     def next_row(self, row: int) -> tuple[str, str]:
         """The line and the copy of a row, from those above it."""
@@ -202,7 +213,7 @@ def write_workbook(
         )
     formulas = _Formulas(plan, rows)
     times = [row.get(c.header) for c in plan.cells.values() if c.kind == "time" for row in table]
-    dated = any(isinstance(time, datetime) for time in times) if table else bool(plan.shop.start)
+    dated = any(isinstance(time, date | str) for time in times) if table else bool(plan.shop.start)
     with new_workbook(path) as book:
         _lists(book, formulas)
         _work(book, plan, table)
@@ -245,9 +256,13 @@ def _lists(book: Any, formulas: _Formulas) -> None:
         **{about: shown(column) for about, column in plan.inputs.items()},
     }
     last = _FIRST_HEADER + len(_headers(plan))
+    last_cell = formulas.letters[list(plan.cells)[-1]]
+    read = f"Calculation!$C$2:${last_cell}${formulas.rows + 1}"
     problems = {
         f'COUNTIF(Settings!$D$1:$D${last}, "missing") > 0': '"Settings lists a missing column."',
-        f"SUMPRODUCT(ISERROR({whole('list_line')}) * 1) > 0": '"A number or time cannot be read."',
+        f"SUMPRODUCT(ISERROR({read}) * 1) + SUMPRODUCT(ISERROR({whole('list_line')}) * 1) > 0": (
+            '"A number or time cannot be read."'
+        ),
         f"MAX({whole('fault')}) > 0": f'"Row " & (INDEX({whole("line")}, '
         f'MATCH(1, {whole("fault")}, 0)) + 1) & " of Work {FAULT}"',
         f"ISNUMBER(Calculation!$A${formulas.rows + 1})": '"Too long: export with more --rows."',
@@ -285,7 +300,7 @@ def write_cell(sheet: Any, row: int, column: int, value: Any, date_style: Any = 
     if isinstance(value, str):
         sheet.write_string(row, column, value)  # write() would take {=1+1} for a formula
     elif value is not None:
-        sheet.write(row, column, value, date_style if isinstance(value, datetime) else None)
+        sheet.write(row, column, value, date_style if isinstance(value, date) else None)
 
 
 def _settings(book: Any, plan: Plan, now: float | datetime | None, dated: bool) -> None:
