@@ -124,12 +124,12 @@ class Verifying(Base):
         from oarf.sim.figures import figures
         from oarf.verify.claim import Claim
         from oarf.verify.files import read_schedule
-        from oarf.verify.reading import Surroundings
+        from oarf.verify.reading import RunRecords
 
         if not isinstance(schedule, Path | str):
             return Claim(schedule, is_sample=figures(self.shop).is_random)
-        around = Surroundings(self.shop, Path(schedule), self._table(orders), self._attributes())
-        return read_schedule(around)[0]
+        records = RunRecords(self.shop, Path(schedule), self._table(orders), self._attributes())
+        return read_schedule(records)[0]
 
     def _table(self, orders: Path | str | None) -> Path | Orders | None:
         """The orders that the user asked for, which a shop loaded with them has read already."""

@@ -9,7 +9,7 @@ from decimal import Decimal
 import numpy as np
 
 from oarf.sim.orders import NONE
-from oarf.verify.language.interpreter import MOST_TURNS
+from oarf.verify.language.interpreter import MOST_LOOP_COMMANDS
 from oarf.verify.language.syntax import Node, walk
 from oarf.verify.language.translation import order_numbers, program_of
 from oarf.verify.timeline import Timeline
@@ -124,7 +124,7 @@ class Certificate:
             "Definition the_problem := Problem the_resources the_orders.\n",
             *_chunked("the_commands", "command", list(map(self._command, self.program.parts))),
             "Definition the_program := Block the_commands.",
-            _CLOSING.format(fuel=MOST_TURNS if has_loops else 0),
+            _CLOSING.format(fuel=MOST_LOOP_COMMANDS if has_loops else 0),
             *(_legend("resource", at, one.name) for at, one in enumerate(t.floor)),
             *(_legend("order", at, str(t.orders.name[at])) for at in begun.tolist()),
         ]
@@ -235,6 +235,6 @@ def _definition(name: str, kind: str, items: list[str], level: int) -> str:
 
 
 def _legend(kind: str, at: int, name: str) -> str:
-    """Inside a string nothing can end the comment, so a name stays text."""
+    """The name is quoted, because ``*)`` inside a string does not end a Coq comment."""
     quoted = name.replace('"', '""')
     return f'(* {kind} {at + 1}: "{quoted}" *)'

@@ -1,4 +1,4 @@
-"""Checks a schedule against a shop. It reads the frozen model and none of the kernel."""
+"""Checks a schedule against a shop. It shares no code with the kernel, on purpose."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from oarf.sim.objective import Constraint
 from oarf.sim.orders import NONE
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
-from oarf.verify.checks import availability, changeovers, room, steps
-from oarf.verify.checks.limits import NotShownError, measured
+from oarf.verify.checks import availability, capacity, changeovers, steps
+from oarf.verify.checks.limits import NotMeasurableError, measured
 from oarf.verify.claim import Claim
 from oarf.verify.result import Fault, LimitResult, Verification
 from oarf.verify.timeline import Timeline
@@ -27,13 +27,13 @@ CHECKS: tuple[Callable[[Timeline], Iterator[Fault]], ...] = (
     steps.precedence,
     steps.durations,
     steps.second_resources,
-    room.places,
+    capacity.places,
     availability.opening_times,
     availability.interruptions,
     changeovers.setups,
     changeovers.travel,
-    room.buffers,
-    room.source_caps,
+    capacity.buffers,
+    capacity.source_caps,
     steps.endings,
 )
 
@@ -52,7 +52,7 @@ def check_claim(shop: Shop, claim: Claim, constraints: Sequence[Constraint] = ()
         return Verification(fault, len(given.orders))
     t = Timeline(shop, claim)
     faults = [fault for check in CHECKS for fault in check(t)]
-    limits, unjudged = ([], []) if faults else _judge(t, constraints)
+    limits, unchecked = ([], []) if faults else _limit_results(t, constraints)
     faults += [_broken(t, limit) for limit in limits if limit.binding and not limit.holds][:1]
     return Verification(
         min(faults, key=lambda fault: fault.time, default=None),
@@ -60,25 +60,27 @@ def check_claim(shop: Shop, claim: Claim, constraints: Sequence[Constraint] = ()
         steps=int(t.started.sum()),
         makespan=float(t.end.max(initial=0)),
         checked=tuple(_checked(t, limits)),
-        not_checked=(*_not_checked(t), *unjudged),
+        not_checked=(*_not_checked(t), *unchecked),
         limits=tuple(limits),
         files=claim.files,
     )
 
 
-def _judge(t: Timeline, constraints: Sequence[Constraint]) -> tuple[list[LimitResult], list[str]]:
-    results, unjudged = [], []
+def _limit_results(
+    t: Timeline, constraints: Sequence[Constraint]
+) -> tuple[list[LimitResult], list[str]]:
+    results, unchecked = [], []
     for one in constraints:
         try:
             value = measured(t, one.measure)
-        except NotShownError:
-            unjudged.append(f"the limit {one}: a schedule does not show all that it depends on")
+        except NotMeasurableError:
+            unchecked.append(f"the limit {one}: a schedule does not show all that it depends on")
             continue
         holds = one.excess(value) <= t.tolerance
         results.append(LimitResult(one.name, str(one), value, holds, not t.claim.is_sample))
     if results and t.claim.is_sample:
-        unjudged.append("whether the limits hold over many runs: this is one random run")
-    return results, unjudged
+        unchecked.append("whether the limits hold over many runs: this is one random run")
+    return results, unchecked
 
 
 def _broken(t: Timeline, limit: LimitResult) -> Fault:

@@ -1,4 +1,4 @@
-"""A schedule as the checker takes it: its rows, and what the source leaves unsaid."""
+"""A schedule that is to be checked, with where it comes from and what is known of its run."""
 
 from __future__ import annotations
 
@@ -19,15 +19,15 @@ Downtime = tuple[tuple[str, float, float], ...]
 
 @dataclass(frozen=True, eq=False)
 class Claim:
-    """A schedule with what a file knows about it. ``source`` and ``lines`` locate its rows."""
+    """A schedule that is claimed to be feasible. ``source`` and ``lines`` locate its rows."""
 
     schedule: Schedule
     source: str = ""
     lines: np.ndarray | None = None
-    counts: str = "row"  # what ``lines`` count
+    counts: str = "row"  # or "line": the word for a place in the source
     steps_started: np.ndarray | None = None
     knows_downtime: bool = True
-    # The run is one of many that the shop could draw, so it cannot settle a limit.
+    # The run is one of many that the shop could draw, so it cannot show that a limit holds.
     is_sample: bool = False
     # Rows whose machine or second resource the checker chose, because the source gave none.
     chosen: int = 0
@@ -101,5 +101,5 @@ def bare_schedule(shop: Shop, orders: Orders, **rows: np.ndarray) -> Schedule:
 
 
 def word_table(orders: Orders, values: dict[str, int]) -> np.ndarray:
-    """Look up every word of the orders, so that a word column can index the result."""
+    """An array of ``values`` that the orders' columns of names, such as ``resource``, can index."""
     return np.array([*(values.get(word, NONE) for word in orders.words), NONE])

@@ -18,7 +18,7 @@ from oarf.verify.checker import check_claim
 from oarf.verify.claim import Claim, time_text
 from oarf.verify.language import interpreter, translation
 from oarf.verify.language.syntax import Node, program_text, walk
-from oarf.verify.reading import Surroundings, read_claim
+from oarf.verify.reading import RunRecords, read_claim
 from oarf.verify.result import Fault, Verification
 from oarf.verify.timeline import Timeline
 
@@ -26,7 +26,7 @@ PROGRAM_SUFFIX = ".mljss"
 
 
 class FaultyProgramError(OarfError):
-    """A program that gets stuck or keeps what it took, and so stands for no schedule."""
+    """A program that gets stuck or never frees a car, and so describes no schedule."""
 
     def __init__(self, fault: Fault) -> None:
         super().__init__(fault.message)
@@ -42,11 +42,11 @@ def verify_file(
     coq: bool = False,
     program_to: Path | None = None,
 ) -> Verification:
-    around = Surroundings(shop, path, orders, attributes)
+    records = RunRecords(shop, path, orders, attributes)
     try:
-        claim, program = read_schedule(around)
+        claim, program = read_schedule(records)
     except FaultyProgramError as error:
-        return Verification(error.fault, len(around.orders), files=tuple(around.files))
+        return Verification(error.fault, len(records.orders), files=tuple(records.files))
     return verify_claim(
         shop,
         claim,
@@ -79,21 +79,21 @@ def verify_claim(
     if certificate:
         from oarf.verify.proving import prove
 
-        as_written = program is not None and _stands_alone(program, t)
+        as_written = program is not None and _is_certifiable(program, t)
         result = replace(result, proof=prove(t, certificate, program if as_written else None))
     return result
 
 
-def read_schedule(around: Surroundings) -> tuple[Claim, Node | None]:
+def read_schedule(records: RunRecords) -> tuple[Claim, Node | None]:
     """Read a table, or run a program and return it too."""
-    if around.path.suffix.lower() != PROGRAM_SUFFIX:
-        return read_claim(around), None
+    if records.path.suffix.lower() != PROGRAM_SUFFIX:
+        return read_claim(records), None
     from oarf.verify.language.parsing import read_program
 
-    source, program = str(around.path), read_program(around.path)
-    translation.check_names(program, source, around.shop)
+    source, program = str(records.path), read_program(records.path)
+    translation.check_names(program, source, records.shop)
     try:
-        state = interpreter.run(program, translation.places_of(around.shop))
+        state = interpreter.run(program, translation.places_of(records.shop))
     except interpreter.StuckError as error:
         assert error.command
         text = f"{source}:{error.command.line}: at time {time_text(float(error.time))}, {error}."
@@ -101,13 +101,13 @@ def read_schedule(around: Surroundings) -> tuple[Claim, Node | None]:
     if car := interpreter.leak(state):
         text = f"{source}:{car.line}: the car that is planned here is never freed."
         raise FaultyProgramError(Fault("leak", text, car.task, time=float(state.clock)))
-    rows = translation.rows_of(state.trace, source, around.shop, around.orders)
-    claim = around.claim(np.array([one.line for one in state.trace], int), **rows)
+    rows = translation.rows_of(state.trace, source, records.shop, records.orders)
+    claim = records.claim(np.array([one.line for one in state.trace], int), **rows)
     return replace(claim, counts="line"), program
 
 
-def _stands_alone(program: Node, t: Timeline) -> bool:
-    """Whether Coq can run a program as it is: whole numbers, and each resource named singly."""
+def _is_certifiable(program: Node, t: Timeline) -> bool:
+    """Whether Coq can run a program as it is: it has whole numbers, and names no group."""
     named = {one.parts[1] for one, _ in walk(program) if one.kind == "operation"}
     held = {one.parts[2] for one, _ in walk(program) if one.kind == "plan"}
     trace = interpreter.run(program, translation.places_of(t.shop)).trace

@@ -22,8 +22,8 @@ from oarf.sim.figures import figures
 from oarf.sim.orders import NONE, Orders
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
+from oarf.verify.assignment import assigned_rows, is_second_resource, needed, stations
 from oarf.verify.claim import Claim, Downtime, bare_schedule, step_orders
-from oarf.verify.filling import filled_rows, is_second_resource, needed, stations
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +31,8 @@ ROLES = ("order", "step", "resource", "start", "end")
 STATUSES = ("finished", "cancelled", "unfinished")
 
 
-class Surroundings:
-    """What a schedule is checked against: its orders, and what was recorded of its run."""
+class RunRecords:
+    """What a schedule is checked against: its orders, and the files that its run wrote."""
 
     def __init__(
         self,
@@ -113,14 +113,15 @@ class Surroundings:
     def order_numbers(self, table: Table) -> np.ndarray:
         cells = table.text("order")
         numbers = cells.replace_strict(self.names, np.arange(len(self.names)), default=None)
-        for at in numbers.is_null().arg_true()[:1]:
+        if numbers.has_nulls():
+            at = numbers.is_null().arg_true()[0]
             nearest = did_you_mean(cells[at], self.names[:2000])
             table.fail(at, "order", f"{{}} is not among the orders.{nearest}")
         return numbers.cast(pl.Int64).to_numpy()
 
     def claim(self, lines: np.ndarray, **rows: np.ndarray) -> Claim:
         """Complete rows whose machines and second resources are numbered as ``stations``."""
-        rows, chosen = filled_rows(self.shop, self.downtime, **rows)
+        rows, chosen = assigned_rows(self.shop, self.downtime, **rows)
         schedule = replace(bare_schedule(self.shop, self.orders, **rows), downtime=self.downtime)
         steps_started = None
         if self.outcomes is not None:
@@ -181,25 +182,25 @@ class Surroundings:
 
 
 def _without_market(shop: Shop) -> Shop:
-    """A shop that makes to stock takes no table, but the orders that it started are one."""
+    """Reading a table of orders needs a shop without a market, even for a make-to-stock run."""
     if shop.market is None:
         return shop
     plain = (replace(p, markdowns=(), shelf_life=None, initial_stock=0) for p in shop.products)
     return replace(shop, market=None, products=tuple(plain))
 
 
-def read_claim(around: Surroundings) -> Claim:
+def read_claim(records: RunRecords) -> Claim:
     """Read the table of work, and the table of setups beside it if there is one."""
-    work = read_table(around.path, ROLES, ["needs"])
-    setups = around.side_table("setups", [*ROLES], ["needs"])
+    work = read_table(records.path, ROLES, ["needs"])
+    setups = records.side_table("setups", [*ROLES], ["needs"])
     tables = [work] if setups is None else [work, setups]
-    parts = [_rows(around, table, is_setup=table is setups) for table in tables]
+    parts = [_rows(records, table, is_setup=table is setups) for table in tables]
     rows = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    return around.claim(np.concatenate([table.rows for table in tables]), **rows)
+    return records.claim(np.concatenate([table.rows for table in tables]), **rows)
 
 
-def _rows(around: Surroundings, table: Table, is_setup: bool) -> dict[str, np.ndarray]:
-    shop, step = around.shop, _step_numbers(around, table)
+def _rows(records: RunRecords, table: Table, is_setup: bool) -> dict[str, np.ndarray]:
+    shop, step = records.shop, _step_numbers(records, table)
     machine = _station_numbers(shop, table, "resource")
     is_second = is_second_resource(shop)
     table.refuse(is_second[machine], "resource", "{} is a second resource; name a machine here.")
@@ -208,7 +209,7 @@ def _rows(around: Surroundings, table: Table, is_setup: bool) -> dict[str, np.nd
         is_machine = (second != NONE) & ~is_second[second]
         table.refuse(is_machine, "needs", "{} is a machine; name a second resource here.")
     else:
-        second = needed(shop, around.orders, step)
+        second = needed(shop, records.orders, step)
     return {
         "step": step,
         "machine": machine,
@@ -223,8 +224,8 @@ def _station_numbers(shop: Shop, table: Table, role: str) -> np.ndarray:
     return names.replace_strict(stations(shop), default=NONE, return_dtype=pl.Int64).to_numpy()
 
 
-def _step_numbers(around: Surroundings, table: Table) -> np.ndarray:
-    orders, order = around.orders, around.order_numbers(table)
+def _step_numbers(records: RunRecords, table: Table) -> np.ndarray:
+    orders, order = records.orders, records.order_numbers(table)
     words = {word: at for at, word in enumerate(orders.words)}
     cells = step_names(table.text("step"))
     word = cells.replace_strict(words, default=len(words), return_dtype=pl.Int64).to_numpy()
@@ -232,7 +233,8 @@ def _step_numbers(around: Surroundings, table: Table) -> np.ndarray:
     known, wanted = step_orders(orders) * size + orders.step, order * size + word
     ranking = np.argsort(known, kind="stable")
     step = ranking[np.minimum(np.searchsorted(known[ranking], wanted), len(known) - 1)]
-    for at in np.flatnonzero(known[step] != wanted)[:1]:
+    if (is_unknown := known[step] != wanted).any():
+        at = int(np.argmax(is_unknown))
         route = orders.step[slice(*orders.first_step[order[at] : order[at] + 2])]
         listed = ", ".join(orders.word(name) for name in route[:12])
         table.fail(at, "step", f"{{}} is not a step of this order; its steps are {listed}.")

@@ -22,7 +22,7 @@ class Fault:
 
 @dataclass(frozen=True)
 class LimitResult:
-    """A limit's value on one schedule. It is ``binding`` unless it is a promise about many runs."""
+    """A limit's value on one schedule. It is not ``binding`` on one random run among many."""
 
     name: str
     statement: str
@@ -43,7 +43,7 @@ class Proof:
 
 @dataclass(frozen=True)
 class Verification:
-    """``fault`` is the earliest. ``checked`` and ``not_checked`` say how far the answer holds."""
+    """``fault`` is the earliest. ``checked`` and ``not_checked`` list what the answer covers."""
 
     ok: bool = field(init=False)
     fault: Fault | None

@@ -19,12 +19,12 @@ from oarf.verify.result import Fault
 
 
 def tolerance_of(times: np.ndarray) -> float:
-    """Times closer than this count as equal, which forgives the rounding of sums and no more."""
+    """Times closer than this count as equal, to allow for the rounding of sums."""
     return 1e-7 + 1e-13 * float(np.abs(times).max(initial=0))
 
 
-def snapped(times: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
-    """Return the distinct moments among ``times``, and the moment of each time."""
+def distinct_times(times: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
+    """Merge times within ``tolerance``. Return the distinct ones, and the index of each."""
     values, at = np.unique(times, return_inverse=True)
     is_new = np.diff(values, prepend=-np.inf) > tolerance
     return values[is_new], (np.cumsum(is_new) - 1)[at]
@@ -39,8 +39,8 @@ def by_value(keys: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
 
 
 @dataclass(frozen=True)
-class Stays:
-    """Unbroken holds of a machine by one step, from row ``first`` to row ``last``."""
+class Occupations:
+    """Spans in which one step holds a machine, from row ``first`` to row ``last``."""
 
     first: np.ndarray
     last: np.ndarray
@@ -61,7 +61,7 @@ class Timeline:
         given, count = self.schedule, len(self.schedule)
         times = np.r_[given.start, given.end]
         self.tolerance = tolerance_of(times)
-        moments, at = snapped(times, self.tolerance)
+        moments, at = distinct_times(times, self.tolerance)
         self.source_row = np.lexsort((~given.is_setup, at[count:], at[:count], given.step))
         rows = self.source_row
         self.start, self.end = moments[at[:count]][rows], moments[at[count:]][rows]
@@ -81,7 +81,7 @@ class Timeline:
 
     @cached_property
     def may_stop_early(self) -> np.ndarray:
-        """For each order, whether it was cancelled or the run rightly ended before it did."""
+        """For each order, whether it was cancelled, or the run was allowed to end before it did."""
         given = self.schedule
         excused = ~given.counted | (self.shop.horizon is not None)
         return given.cancelled | (np.isnan(given.ended) & excused)
@@ -95,7 +95,7 @@ class Timeline:
         return result
 
     def serves(self, words: np.ndarray, resources: np.ndarray) -> np.ndarray:
-        """Whether each resource is, or is in the group of, the word beside it."""
+        """Whether each resource is the one that ``words`` names, or is in that group."""
         size = len(self.floor) + 1
         able = [NONE * size + NONE] + [
             at * size + self.index[one.name]
@@ -106,7 +106,7 @@ class Timeline:
 
     @cached_property
     def _fitting(self) -> tuple[np.ndarray, np.ndarray]:
-        """Pairs of a row and an alternative that its machine can stand for."""
+        """Pairs of a row and an alternative of its step that its machine can do."""
         offsets, options = spread(self.orders.first_alternative, self.step)
         rows = np.repeat(np.arange(len(self.step)), np.diff(offsets))
         able = self.serves(self.orders.resource[options], self.machine[rows])
@@ -121,7 +121,7 @@ class Timeline:
 
     @cached_property
     def alternative(self) -> np.ndarray:
-        """For each row, the alternative that its machine stands for, or NONE if it has none."""
+        """For each row, the alternative that its machine does, or NONE if it has none."""
         rows, options = self._fitting
         # A machine may serve two alternatives, by name and in a group: take the better fit.
         misfit = np.abs(self.orders.actual[options] - self.worked[self.step[rows]])
@@ -143,7 +143,7 @@ class Timeline:
         return np.bincount(self.step, values, len(self.step_order))
 
     @cached_property
-    def stays(self) -> Stays:
+    def occupations(self) -> Occupations:
         """A step keeps its place in a pause, unless preempted or its second resource is lost."""
         joined = self.continues & (np.diff(self.machine, prepend=NONE) == 0)
         # A step of no length may preempt another, which then resumes at the same time.
@@ -157,7 +157,7 @@ class Timeline:
             np.flatnonzero(~np.r_[joined[1:], False][: len(joined)]),
         )
         on_machine = self.machine[first] != NONE
-        return Stays(first[on_machine], last[on_machine])
+        return Occupations(first[on_machine], last[on_machine])
 
     @cached_property
     def _stops(self) -> dict[str, list[tuple[float, float]]]:
@@ -175,7 +175,7 @@ class Timeline:
             self._closed[one.calendar] = off_calendar(one, self.until)
         return self._closed[one.calendar]
 
-    def shut(self, *resources: int) -> Closures:
+    def unavailable(self, *resources: int) -> Closures:
         """When any of the resources is closed or down."""
         result = closures_of(())
         for resource in resources:
@@ -204,7 +204,7 @@ class Timeline:
         return word_table(self.orders, values)
 
     def earliest(self, rows: np.ndarray) -> list[int]:
-        """The row that starts first among ``rows`` (a mask or positions), if there is any."""
+        """A list of the row that starts first among ``rows`` (a mask or positions), or of none."""
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         return [int(rows[np.argmin(self.start[rows])])] if len(rows) else []
 
@@ -226,7 +226,7 @@ class Timeline:
         )
 
     def fault(self, kind: str, row: int, says: str, collides_with: str = "") -> Fault:
-        """A fault of a row. ``says`` goes on from its description and up to ``collides_with``."""
+        """A fault whose message is the row's description, ``says`` and ``collides_with``."""
         text = f"{self.row_text(row)} {says} {collides_with}".rstrip()
         return self.step_fault(kind, self.step[row], self.start[row], text, collides_with)
 

@@ -15,7 +15,7 @@ from oarf.sim.objective import Constraint, Measure
 from oarf.sim.orders import Order, OrderStep
 from oarf.sim.shop import Group, Machine, Setup, Source, Travel, Vehicle
 from oarf.verify.checker import check_schedule
-from oarf.verify.checks.room import already_there
+from oarf.verify.checks.capacity import occupancy_at_start
 from tests.verify.plans import GOOD, A, B, corrupted, list_schedule, plan, random_shop, shop_of
 
 
@@ -227,7 +227,7 @@ def test_the_sweep_finds_the_same_peak_as_counting_by_moment(spans):
         for h in (0, 1)
         for t in range(7)
     )
-    assert already_there(holder, start, start + length).max() + 1 == peak
+    assert occupancy_at_start(holder, start, start + length).max() + 1 == peak
 
 
 @given(st.integers(0, 10**6), st.sampled_from([1, 0.1, np.pi]))

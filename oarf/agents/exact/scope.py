@@ -12,7 +12,7 @@ from oarf.sim.formulas import (
 from oarf.sim.objective import Measure, Objective
 from oarf.sim.orders import Orders
 from oarf.sim.shop import Shop
-from oarf.verify.checks.limits import NotShownError, fixed_value
+from oarf.verify.checks.limits import NotMeasurableError, fixed_value
 
 MOST_STEPS = 20_000
 # Measures that no order can improve by ending later, with the sign of a cost on them.
@@ -71,5 +71,5 @@ def _is_regular(orders: Orders, measure: Measure, sign: float) -> bool:
         return False
     try:
         return min(order_weights(orders, measure).values(), default=0) >= 0
-    except NotShownError:
+    except NotMeasurableError:
         return False

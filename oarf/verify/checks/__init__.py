@@ -1,1 +1,1 @@
-"""One generator of faults for each promise that a schedule must keep."""
+"""The checks of a schedule. Each yields the earliest faults of one kind."""

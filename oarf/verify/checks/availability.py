@@ -1,4 +1,4 @@
-"""Work is done only while its resources can work, and pauses only when they cannot."""
+"""Checks that work is done only while its resources are available, and pauses only otherwise."""
 
 from __future__ import annotations
 
@@ -15,10 +15,10 @@ def opening_times(t: Timeline) -> Iterator[Fault]:
     for column in (t.machine, t.second):
         for resource, rows in by_value(column):
             if t.can_stop(resource):
-                yield from _while_shut(t, resource, rows[t.end[rows] > t.start[rows]])
+                yield from _while_unavailable(t, resource, rows[t.end[rows] > t.start[rows]])
 
 
-def _while_shut(t: Timeline, resource: int, rows: np.ndarray) -> Iterator[Fault]:
+def _while_unavailable(t: Timeline, resource: int, rows: np.ndarray) -> Iterator[Fault]:
     for kind, state, closures in (
         ("calendar", "closed", t.closed(resource)),
         ("downtime", "down", t.down(resource)),
@@ -45,7 +45,7 @@ def interruptions(t: Timeline) -> Iterator[Fault]:
     rows = rows[~unknown[t.machine[rows]] & ~unknown[t.second[rows - 1]]]
     size = len(t.floor) + 1
     for pair, at in by_value((t.machine[rows] + 1) * size + t.second[rows - 1] + 1):
-        shut = t.shut(pair // size - 1, pair % size - 1)
+        shut = t.unavailable(pair // size - 1, pair % size - 1)
         idle = shut.open_between(t.end[rows[at] - 1], t.start[rows[at]])
         for row in t.earliest(rows[at][idle > 4 * t.tolerance]):
             says = "resumes after a pause that no calendar, downtime or preemption explains, since"

@@ -1,4 +1,4 @@
-"""There is time for each setup and for each move."""
+"""Checks that there is time for each setup and for each move."""
 
 from __future__ import annotations
 
@@ -28,10 +28,10 @@ def setup_time(machine: Machine, after: str, before: str) -> float:
 
 def setups(t: Timeline) -> Iterator[Fault]:
     """A setup has its own rows, or else must fit in the open time before the step."""
-    for machine, stays in by_value(t.machine[t.stays.first]):
+    for machine, held in by_value(t.machine[t.occupations.first]):
         one = t.floor[machine]
         if one.setups and one.places == 1:
-            first, last = t.stays.first[stays], t.stays.last[stays]
+            first, last = t.occupations.first[held], t.occupations.last[held]
             in_turn = np.lexsort((first, t.end[last], t.start[first]))
             yield from _setups_on(t, machine, first[in_turn], last[in_turn])
 
@@ -40,7 +40,7 @@ def _setups_on(t: Timeline, machine: int, first: np.ndarray, last: np.ndarray) -
     one, orders = t.floor[machine], t.orders
     setup_so_far = np.r_[0.0, np.cumsum(np.where(t.is_setup, t.end - t.start, 0.0))]
     shown = setup_so_far[last + 1] - setup_so_far[first]
-    idle = t.shut(machine).open_between(np.r_[0.0, t.end[last[:-1]]], t.start[first])
+    idle = t.unavailable(machine).open_between(np.r_[0.0, t.end[last[:-1]]], t.start[first])
     available = np.where(shown > 0, shown, np.maximum(idle, 0))
     is_running = (orders.running_on[t.order[first]] != NONE) & (
         t.step[first] == orders.first_step[t.order[first]]

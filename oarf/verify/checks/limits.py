@@ -22,7 +22,7 @@ from oarf.sim.shop import Shop
 from oarf.verify.timeline import Timeline
 
 
-class NotShownError(Exception):
+class NotMeasurableError(Exception):
     """The measure depends on something that a schedule does not show."""
 
 
@@ -86,13 +86,13 @@ def fixed_value(orders: Orders, weight: np.ndarray, formula: Formula) -> np.ndar
             values = [fixed_value(orders, weight, operand) for operand in operands]
             apply = _OPERATORS[name]
             return (apply(*values) if len(values) == 1 else reduce(apply, values)).astype(float)
-    raise NotShownError
+    raise NotMeasurableError
 
 
 def measured(t: Timeline, measure: Measure) -> float:
-    """The value of a measure on a schedule, or ``NotShownError``."""
+    """The value of a measure on a schedule, or ``NotMeasurableError``."""
     if measure.during:
-        raise NotShownError
+        raise NotMeasurableError
     over = MEASURABLE[measure.about].over
     if over == "machines":
         return _summary(_by_machine(t, measure), measure)
@@ -157,7 +157,7 @@ def _by_machine(t: Timeline, measure: Measure) -> np.ndarray:
     window = _window(t)
     rows = (t.machine != NONE) & (t.is_setup == (measure.about == "SetupTime"))
     if measure.about == "SetupTime" and not rows.any() and any(one.setups for one in t.floor):
-        raise NotShownError
+        raise NotMeasurableError
     inside = np.clip(t.end, *window) - np.clip(t.start, *window)
     spent = np.bincount(t.machine[rows], inside[rows], len(t.floor))
     names = measure.machines or [one.name for one in t.shop.machines]
@@ -177,7 +177,7 @@ def _over_time(t: Timeline, measure: Measure, weight: np.ndarray) -> float:
     if measure.about == "Throughput":
         total = weight[(first <= given.ended) & (given.ended <= last) & ~given.cancelled].sum()
     elif measure.about != "WorkInProgress":
-        raise NotShownError
+        raise NotMeasurableError
     elif measure.is_maximum:
         end = np.maximum(np.nan_to_num(given.ended, nan=np.inf), start)
         weight = weight * (t.orders.release <= stays_until)

@@ -1,4 +1,4 @@
-"""Every step once, in order, after its release, on the right machine, for the right time."""
+"""Checks that each step is done once, in order, after its release, on its machine and in full."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def times(t: Timeline) -> Iterator[Fault]:
 def completeness(t: Timeline) -> Iterator[Fault]:
     steps = np.arange(len(t.step_order))
     first_step = t.orders.first_step
-    # An order that stopped early owes the steps up to the last one that it began.
+    # An order that stopped early must still have every step up to the last one that it began.
     owed_up_to = np.where(t.may_stop_early, first_step[:-1], first_step[1:])
     np.maximum.at(owed_up_to, t.order, t.step + 1)
     if t.claim.steps_started is not None:
@@ -30,7 +30,7 @@ def completeness(t: Timeline) -> Iterator[Fault]:
     is_there = is_worked | (t.started & t.may_be_partial)
     missing = np.flatnonzero(~is_there & (steps < owed_up_to[t.step_order]))
     if len(missing):
-        # It is missed when the order's next row starts, or else when the schedule ends.
+        # The fault's time is the start of the order's next row, or else the schedule's end.
         after = t.first_row[missing + 1]
         follows = np.r_[t.order, NONE][after] == t.step_order[missing]
         missed_at = np.where(follows, np.r_[t.start, 0][after], t.until)
@@ -71,10 +71,10 @@ def endings(t: Timeline) -> Iterator[Fault]:
         yield t.fault(
             "ending", row, "goes on after", f"its order's {what} at {time_text(given.ended[order])}"
         )
-    if not any(isinstance(event, Cancellation) for event in t.shop.events):
-        for order in np.flatnonzero(given.cancelled)[:1]:
-            text = f"order {t.orders.name[order]} is marked cancelled, but the shop cancels nothing"
-            yield t.step_fault("ending", t.orders.first_step[order], given.ended[order], text)
+    if given.cancelled.any() and not any(isinstance(one, Cancellation) for one in t.shop.events):
+        order = int(np.argmax(given.cancelled))
+        text = f"order {t.orders.name[order]} is marked cancelled, but the shop cancels nothing"
+        yield t.step_fault("ending", t.orders.first_step[order], given.ended[order], text)
 
 
 def eligibility(t: Timeline) -> Iterator[Fault]:
@@ -98,7 +98,7 @@ def durations(t: Timeline) -> Iterator[Fault]:
     takes, rows = t.orders.actual[t.alternative], np.arange(len(t.step))
     stays_put = t.machine == t.machine[rows - 1]
     is_moved = t.sum_by_step(t.continues & ~stays_put) > 0
-    # The time worked tells two alternatives of one machine apart only if it is the whole step's.
+    # A machine may serve two alternatives. Unless it did the whole step, either duration may hold.
     is_open = (is_moved | t.may_be_partial)[t.step]
     shortest, longest = (np.where(is_open, t.takes(pick), takes) for pick in (np.fmin, np.fmax))
     margin = 2 * t.tolerance

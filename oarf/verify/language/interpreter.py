@@ -1,4 +1,4 @@
-"""Runs a program over the five-part state, with a clock. ``coq/Language.v`` says the same."""
+"""Runs a program over the five-part state, with a clock. ``coq/Language.v`` defines the same."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from oarf.sim.errors import OarfError
 from oarf.verify.language.syntax import Node, command_text
 from oarf.words import counted
 
-MOST_TURNS = 200_000
+MOST_LOOP_COMMANDS = 200_000
 LARGEST = 10**15
 DIGITS = 60
 ZERO = Decimal(0)
@@ -114,7 +114,7 @@ class _Interpreter:
     def __init__(self, places: Mapping[str, int]) -> None:
         self.state, self.places = State(), places
         self.held: Counter[str] = Counter()
-        self.cars_made = self.locations_made = self.turns = self.line = 0
+        self.cars_made = self.locations_made = self.loop_commands = self.line = 0
 
     def block(self, block: Node) -> None:
         for command in block.parts:
@@ -122,10 +122,11 @@ class _Interpreter:
             try:
                 getattr(self, f"do_{command.kind}")(*command.parts)
             except StuckError as error:
-                if error.command is None:
-                    error.command, error.time = command, self.state.clock
-                    error.args = (f"{command_text(command)} cannot run: {error}",)
-                raise
+                if error.command:
+                    raise
+                stuck = StuckError(f"{command_text(command)} cannot run: {error.message.cause}")
+                stuck.command, stuck.time = command, self.state.clock
+                raise stuck from None
 
     # Expressions
 
@@ -218,9 +219,9 @@ class _Interpreter:
 
     def do_while(self, test: Node, body: Node) -> None:
         while self.value(test):
-            self.turns += max(len(body.parts), 1)
-            if self.turns > MOST_TURNS:
-                raise StuckError(f"the loops have not ended after {MOST_TURNS:,} commands")
+            self.loop_commands += max(len(body.parts), 1)
+            if self.loop_commands > MOST_LOOP_COMMANDS:
+                raise StuckError(f"the loops have not ended after {MOST_LOOP_COMMANDS:,} commands")
             self.block(body)
 
     def do_at(self, expression: Node) -> None:

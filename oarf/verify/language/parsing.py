@@ -69,7 +69,7 @@ def parse(text: str, source: str = "program") -> Node:
     try:
         program: Any = _parser().parse(text)
     except UnexpectedInput as error:
-        raise OarfError(f"{source}:{error.line}:{error.column}: {_complaint(error)}") from None
+        raise OarfError(f"{source}:{error.line}:{error.column}: {_syntax_error(error)}") from None
     except OarfError as error:
         raise OarfError(f"{source}:{error}") from None
     for part, depth in walk(program):
@@ -81,7 +81,7 @@ def parse(text: str, source: str = "program") -> Node:
     return program
 
 
-def _complaint(error: Any) -> str:
+def _syntax_error(error: Any) -> str:
     if isinstance(error, UnexpectedToken):
         found = "end of the program" if error.token.type == "$END" else repr(error.token[:40])
         expected = error.accepts or error.expected

@@ -10,8 +10,8 @@ import numpy as np
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.orders import NONE, Orders
 from oarf.sim.shop import Shop
+from oarf.verify.assignment import is_second_resource, needed, stations
 from oarf.verify.claim import word_table
-from oarf.verify.filling import is_second_resource, needed, stations
 from oarf.verify.language.interpreter import DIGITS, Operation
 from oarf.verify.language.syntax import Node, node, walk
 from oarf.verify.timeline import Timeline
@@ -94,7 +94,7 @@ def check_names(program: Node, source: str, shop: Shop) -> None:
 def rows_of(
     trace: list[Operation], source: str, shop: Shop, orders: Orders
 ) -> dict[str, np.ndarray]:
-    """The executed operations, numbered as ``stations``. What one leaves open is its step's own."""
+    """The executed operations as rows. One that names no resource gets that of its step."""
     numbers, index = order_numbers(orders), stations(shop)
     steps = []
     for one in trace:

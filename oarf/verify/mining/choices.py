@@ -40,7 +40,7 @@ class Choices:
         return np.repeat(np.arange(len(self)), np.diff(self.first))
 
     @cached_property
-    def _adder(self) -> csr_array:
+    def _sum_matrix(self) -> csr_array:
         count = len(self.chosen)
         return csr_array((np.ones(count), np.arange(count), self.first), (len(self), count))
 
@@ -52,7 +52,7 @@ class Choices:
 
     def total(self, column: np.ndarray) -> np.ndarray:
         """Sum a column, or several, over the candidates of each choice."""
-        return self._adder @ column.astype(float, copy=False)
+        return self._sum_matrix @ column.astype(float, copy=False)
 
     def is_lowest(self, score: np.ndarray) -> np.ndarray:
         """Which candidates have their choice's lowest score, to within rounding."""
@@ -125,18 +125,18 @@ def _choices(queues: Queues, most: int) -> Choices:
 
     count = sum(np.diff(passed_over(*item), axis=0).sum() for item in taken.items())
     stride = int(count // max(most, 1)) + 1
-    winners, losers = [np.zeros(0, int)], [np.zeros(0, int)]
+    picked, passed = [np.zeros(0, int)], [np.zeros(0, int)]
     for machine, steps in taken.items():
         waiter, start = ranges(*passed_over(machine, steps[::stride]))
-        winners.append(steps[::stride][start])
-        losers.append(queues.waiting_for[machine][waiter])
-    contested = np.unique(np.concatenate(winners))
-    winner, step = np.concatenate([contested, *winners]), np.concatenate([contested, *losers])
-    in_line = np.lexsort((step, queues.ready[step], winner))
-    winner, step = winner[in_line], step[in_line]
+        picked.append(steps[::stride][start])
+        passed.append(queues.waiting_for[machine][waiter])
+    contested = np.unique(np.concatenate(picked))
+    pick, step = np.concatenate([contested, *picked]), np.concatenate([contested, *passed])
+    in_line = np.lexsort((step, queues.ready[step], pick))
+    pick, step = pick[in_line], step[in_line]
     return Choices(
-        first=np.r_[np.searchsorted(winner, contested), len(winner)],
+        first=np.r_[np.searchsorted(pick, contested), len(pick)],
         machine=queues.machine[contested],
-        chosen=step == winner,
-        values=observe(queues, step, queues.machine[winner], queues.start[winner]),
+        chosen=step == pick,
+        values=observe(queues, step, queues.machine[pick], queues.start[pick]),
     )

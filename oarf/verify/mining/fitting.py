@@ -14,11 +14,11 @@ from oarf.verify.mining.choices import Choices
 from oarf.words import rounded
 
 MOST_TERMS = 14
-MOST_SHIFTS = 3
+MOST_SPLIT_MOVES = 3
 MOST_CANDIDATES = 30_000
 GOOD_ENOUGH = 0.995
 # A longer rule must explain this share more of the choices, and two at least.
-WORTH_A_TERM = 0.001
+GAIN_PER_TERM = 0.001
 RIDGE = 1e-4
 
 # A sum of terms that a rule can state, such as the time until a step is due.
@@ -30,28 +30,28 @@ _UNTIL_STEP_DUE = (
 )
 
 
-def fit_rule(choices: Choices, may_fork: bool = True) -> Rule:
+def fit_rule(choices: Choices, may_split: bool = True) -> Rule:
     """The rule of one or two branches that best predicts the choices, for its length."""
     choices = choices.take(np.arange(0, len(choices), len(choices.chosen) // MOST_CANDIDATES + 1))
     features = list(_features(choices))
     plain = _Model(choices, features)
     best = plain.grow()
-    if may_fork and best.agreement < GOOD_ENOUGH:
+    if may_split and best.agreement < GOOD_ENOUGH:
         core = [f for f in features if f in best.features(plain) or _is_usual(f)]
         splits = [_Model(choices, core, split) for split in _splits(choices, best.features(plain))]
         for model in sorted(splits, key=lambda model: model.fit_all().loss)[:2]:
-            forked = _Model(choices, features, model.split)
-            fit = forked.grow()
-            if fit.merit(len(choices)) > best.merit(len(choices)):
-                plain, best = forked, fit
-    for _ in range(MOST_SHIFTS if plain.split else 0):
+            branched = _Model(choices, features, model.split)
+            fit = branched.grow()
+            if fit.penalised_agreement(len(choices)) > best.penalised_agreement(len(choices)):
+                plain, best = branched, fit
+    for _ in range(MOST_SPLIT_MOVES if plain.split else 0):
         if best.agreement >= GOOD_ENOUGH:
             break
-        shifted = _Model(choices, features, _shifted_split(plain, best))
-        fit = shifted.grow()
-        if fit.merit(len(choices)) <= best.merit(len(choices)):
+        moved = _Model(choices, features, _moved_split(plain, best))
+        fit = moved.grow()
+        if fit.penalised_agreement(len(choices)) <= best.penalised_agreement(len(choices)):
             break
-        plain, best = shifted, fit
+        plain, best = moved, fit
     return plain.rule(best)
 
 
@@ -83,7 +83,7 @@ def _is_usual(feature: Feature) -> bool:
 
 
 def _splits(choices: Choices, used: list[Feature]) -> Iterator[Condition]:
-    """Rules mostly fork on whether an order is in danger of being late."""
+    """Rules mostly branch on whether an order is in danger of being late."""
     if "Slack" in choices.values:
         slack = Term(1, Input("Slack"))
         yield Condition((slack,), below=0)
@@ -101,29 +101,29 @@ def _splits(choices: Choices, used: list[Feature]) -> Iterator[Condition]:
             yield Condition((Term(1, Input(name)),), below=cut)
 
 
-def _shifted_split(model: _Model, fit: _Fit) -> Condition:
+def _moved_split(model: _Model, fit: _Fit) -> Condition:
     """Move the split, one coefficient at a time, to where the two scores explain the most."""
     assert model.split
     choices, split = model.choices, model.split
     used = list(dict.fromkeys(feature for feature in fit.features(model) if feature))
     lead, *others = split.terms
-    tilts = [Input(name) for name in ("WorkRemaining", "WorkAlongRoute", "Duration")]
-    tilts = [one for one in tilts if one != lead.input]
-    fixed = (lead, *(term for term in others if term.input not in tilts))
+    movable = [Input(name) for name in ("WorkRemaining", "WorkAlongRoute", "Duration")]
+    movable = [one for one in movable if one != lead.input]
+    fixed = (lead, *(term for term in others if term.input not in movable))
     given = {term.input: term.coefficient for term in others}
-    point = np.array([*(given.get(one, 0.0) for one in tilts), split.below])
+    point = np.array([*(given.get(one, 0.0) for one in movable), split.below])
     # One unit of each coordinate moves the boundary by about the lead's usual size.
     size = np.median(np.abs(choices.sum(fixed))) or 1.0
-    units = size / np.array([*(choices.read(one).mean() or 1.0 for one in tilts), 1.0])
+    units = size / np.array([*(choices.read(one).mean() or 1.0 for one in movable), 1.0])
 
     def split_at(point: np.ndarray) -> Condition:
         *factors, below = (rounded(value, 3) for value in point)
-        tilted = (Term(factor, one) for factor, one in zip(factors, tilts, strict=True) if factor)
-        return Condition((*fixed, *tilted), below=below)
+        moved = (Term(factor, one) for factor, one in zip(factors, movable, strict=True) if factor)
+        return Condition((*fixed, *moved), below=below)
 
-    turns = np.diag(units)
-    # Coordinates stand in for each other, so pairs of them are also traded off.
-    moves = [*turns, *(a - b for a, b in combinations(turns[:-1], 2)), *(turns[:-1] + turns[-1])]
+    axes = np.diag(units)
+    # The coefficients are correlated, so pairs of them are also moved together.
+    moves = [*axes, *(a - b for a, b in combinations(axes[:-1], 2)), *(axes[:-1] + axes[-1])]
     for step in (0.4, 0.2, 0.2, 0.1, 0.1, 0.05, 0.02):
         refit = _Model(choices, used, split_at(point))
         inside, outside = refit.sides(refit.fit_all())
@@ -132,15 +132,15 @@ def _shifted_split(model: _Model, fit: _Fit) -> Condition:
             point: np.ndarray, inside: np.ndarray = inside, outside: np.ndarray = outside
         ) -> float:
             score = np.where(choices.meets(split_at(point)), inside, outside)
-            return _chances(choices, score - score[choices.chosen][choices.owner])[1]
+            return _probabilities(choices, score - score[choices.chosen][choices.owner])[1]
 
         for move in moves:
             point = min((point + sign * step * move for sign in (0, 1, -1, 0.3, -0.3)), key=loss)
     return split_at(point)
 
 
-def _chances(choices: Choices, score: np.ndarray) -> tuple[np.ndarray, float]:
-    """Each candidate's chance, and the loss, for scores that are 0 for the chosen candidates."""
+def _probabilities(choices: Choices, score: np.ndarray) -> tuple[np.ndarray, float]:
+    """Each candidate's probability, and the loss. The chosen candidates' scores must be 0."""
     lowest = np.minimum.reduceat(score, choices.first[:-1])
     odds = np.exp(np.maximum(lowest[choices.owner] - score, -50))
     totals = choices.total(odds)
@@ -154,25 +154,31 @@ class _Fit:
     loss: float
     agreement: float
 
-    def merit(self, choices: int) -> float:
-        return self.agreement - max(WORTH_A_TERM, 2 / choices) * len(self.columns)
+    def penalised_agreement(self, choices: int) -> float:
+        return self.agreement - max(GAIN_PER_TERM, 2 / choices) * len(self.columns)
 
     def features(self, model: _Model) -> list[Feature]:
-        return [model.meanings[column][0] for column in self.columns]
+        return [model.column_features[column][0] for column in self.columns]
 
 
 class _Model:
-    """A column is a feature on both sides of the split, or on one; no feature is a constant."""
+    """A conditional logit model. With a split, each feature has a column for either side.
+
+    The empty feature stands for a constant.
+    """
 
     def __init__(
         self, choices: Choices, features: list[Feature], split: Condition | None = None
     ) -> None:
         self.choices, self.split = choices, split
-        self.meanings: list[tuple[Feature, bool | None]] = [(f, None) for f in features]
+        self.column_features: list[tuple[Feature, bool | None]] = [(f, None) for f in features]
         columns = [choices.sum(feature) for feature in features]
         if split:
             inside = choices.meets(split)
-            self.meanings = [((), True), *((f, side) for side in (True, False) for f in features)]
+            self.column_features = [
+                ((), True),
+                *((f, side) for side in (True, False) for f in features),
+            ]
             columns = [1.0 * inside, *(x * side for side in (inside, ~inside) for x in columns)]
         x = np.array(columns).reshape(-1, len(choices.chosen)).T
         # Only differences from the chosen candidate matter.
@@ -180,62 +186,64 @@ class _Model:
         self.spread = np.maximum(np.abs(x).mean(axis=0), 1e-12)
         self.x = np.ascontiguousarray(x / self.spread)
 
-    def _chances(self, x: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
-        chances, loss = _chances(self.choices, x @ weights)
-        return chances, loss + float(RIDGE * weights @ weights / 2)
+    def _probabilities(self, x: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
+        probabilities, loss = _probabilities(self.choices, x @ weights)
+        return probabilities, loss + float(RIDGE * weights @ weights / 2)
 
-    def _slope(self, x: np.ndarray, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _derivatives(
+        self, x: np.ndarray, probabilities: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The loss's gradient and its matrix of second derivatives, without the ridge."""
-        weighted = x * chances[:, None]
+        weighted = x * probabilities[:, None]
         means = self.choices.total(weighted)
         return -means.sum(axis=0), weighted.T @ x - means.T @ means
 
     def fit(self, columns: list[int], weights: np.ndarray, rounds: int = 25) -> _Fit:
         """Newton's method, with steps halved until they help."""
         x = self.x.take(columns, axis=1)
-        chances, loss = self._chances(x, weights)
+        probabilities, loss = self._probabilities(x, weights)
         for _ in range(rounds):
-            gradient, curvature = self._slope(x, chances)
-            curvature += RIDGE * np.eye(len(columns))
-            step = np.linalg.lstsq(curvature, gradient + RIDGE * weights)[0]
+            gradient, hessian = self._derivatives(x, probabilities)
+            hessian += RIDGE * np.eye(len(columns))
+            step = np.linalg.lstsq(hessian, gradient + RIDGE * weights)[0]
             for size in 0.5 ** np.arange(12):
-                new_chances, new_loss = self._chances(x, weights - size * step)
+                new_probabilities, new_loss = self._probabilities(x, weights - size * step)
                 if new_loss < loss:
                     break
             if not new_loss < loss * (1 - 1e-3):
                 break
-            weights, chances, loss = weights - size * step, new_chances, new_loss
+            weights, probabilities, loss = weights - size * step, new_probabilities, new_loss
         return _Fit(columns, weights, loss, float(self.choices.agrees(x @ weights).mean()))
 
     def fit_all(self) -> _Fit:
-        count = len(self.meanings)
+        count = len(self.column_features)
         return self.fit(list(range(count)), np.zeros(count), rounds=12)
 
     def sides(self, fit: _Fit) -> tuple[np.ndarray, np.ndarray]:
         """Each candidate's score if it met the split's condition, and if it did not."""
         scores = {side: np.zeros(len(self.x)) for side in (True, False)}
         for column, weight in zip(fit.columns, fit.weights / self.spread[fit.columns], strict=True):
-            feature, side = self.meanings[column]
+            feature, side = self.column_features[column]
             scores[bool(side)] += weight * (self.choices.sum(feature) if feature else 1.0)
         return scores[True], scores[False]
 
-    def _promising(self, fit: _Fit) -> list[int]:
+    def _best_additions(self, fit: _Fit) -> list[int]:
         """The columns that would lower the loss most, by the score test."""
-        chances, _ = self._chances(self.x[:, fit.columns], fit.weights)
+        probabilities, _ = self._probabilities(self.x[:, fit.columns], fit.weights)
         # Only a few columns of the matrix of second derivatives are needed, and its diagonal.
-        weighted = self.x * chances[:, None]
+        weighted = self.x * probabilities[:, None]
         means = self.choices.total(weighted)
         gradient = -means.sum(axis=0)
         diagonal = np.einsum("ij,ij->j", weighted, self.x) - (means**2).sum(axis=0)
         shared = weighted.T @ self.x[:, fit.columns] - means.T @ means[:, fit.columns]
         known = np.linalg.pinv(shared[fit.columns] + RIDGE * np.eye(len(fit.columns)))
-        novel = diagonal - ((shared @ known) * shared).sum(axis=1)
+        residual = diagonal - ((shared @ known) * shared).sum(axis=1)
         gradient = gradient - shared @ known @ gradient[fit.columns]
-        gain = gradient**2 / (np.maximum(novel, 0) + 1e-3)
+        gain = gradient**2 / (np.maximum(residual, 0) + 1e-3)
         return [int(at) for at in np.argsort(-gain) if at not in fit.columns][:3]
 
     def grow(self) -> _Fit:
-        """Add the most useful column and drop those it makes needless; return the best fit met."""
+        """Add the most useful column and drop those it makes needless; return the best fit seen."""
         fit = best = _Fit(
             [], np.zeros(0), np.inf, float(self.choices.agrees(self.x[:, :0].sum(1)).mean())
         )
@@ -243,20 +251,21 @@ class _Model:
             if best.agreement >= GOOD_ENOUGH or len(fit.columns) >= MOST_TERMS:
                 break
             trials = [
-                self.fit([*fit.columns, at], np.r_[fit.weights, 0]) for at in self._promising(fit)
+                self.fit([*fit.columns, at], np.r_[fit.weights, 0])
+                for at in self._best_additions(fit)
             ]
             if not trials:
                 break
             fit = self._pruned(min(trials, key=lambda trial: trial.loss), fit.loss)
-            best = max(best, fit, key=lambda one: one.merit(len(self.choices)))
+            best = max(best, fit, key=lambda one: one.penalised_agreement(len(self.choices)))
         return best
 
     def _pruned(self, fit: _Fit, loss_before: float) -> _Fit:
         while len(fit.columns) > 2:
             x = self.x[:, fit.columns]
-            _, curvature = self._slope(x, self._chances(x, fit.weights)[0])
-            doubt = np.diag(np.linalg.pinv(curvature + RIDGE * np.eye(len(fit.columns))))
-            weakest = int(np.argmin(fit.weights**2 / np.maximum(doubt, 1e-12)))
+            _, hessian = self._derivatives(x, self._probabilities(x, fit.weights)[0])
+            variances = np.diag(np.linalg.pinv(hessian + RIDGE * np.eye(len(fit.columns))))
+            weakest = int(np.argmin(fit.weights**2 / np.maximum(variances, 1e-12)))
             fewer = self.fit(
                 np.delete(fit.columns, weakest).tolist(), np.delete(fit.weights, weakest)
             )
@@ -272,7 +281,8 @@ class _Model:
         weights = fit.weights / self.spread[fit.columns]
         weights /= abs(weights[np.argmax(np.abs(fit.weights))]) or 1.0
         parts = [
-            (*self.meanings[at], rounded(w, 4)) for at, w in zip(fit.columns, weights, strict=True)
+            (*self.column_features[at], rounded(w, 4))
+            for at, w in zip(fit.columns, weights, strict=True)
         ]
 
         def branch(side: bool | None) -> Branch:

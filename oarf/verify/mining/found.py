@@ -1,4 +1,4 @@
-"""What mining finds, and the rule that it adds up to."""
+"""The patterns that mining finds, and the rule that they make."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class Mined:
 
 
 def policy_of(shop: Shop, patterns: Iterable[Pattern | Rule]) -> Policy | None:
-    """The patterns as rules: the scores, or with none the weightiest property at each place."""
+    """The patterns as rules: the scores, or else each station's property of highest weight."""
     patterns = list(patterns)
     rules = [one for one in patterns if isinstance(one, Rule)]
     if not rules:

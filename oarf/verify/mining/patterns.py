@@ -25,10 +25,10 @@ from oarf.verify.timeline import Timeline, by_value
 
 log = logging.getLogger(__name__)
 
-MOST_AT_A_PLACE = 3
+MOST_AT_A_STATION = 3
 MOST_PAIRS = 2000
 NEIGHBOURS = 30  # orders further apart than this in every schedule hardly compete
-BEYOND_CHANCE = 3.5  # standard deviations, as some forty patterns are tried at each place
+SIGNIFICANCE = 3.5  # standard deviations, as some forty patterns are tried at each station
 FEWEST_TO_FIT = 60
 MOST_LOCAL_FITS = 12
 
@@ -42,7 +42,7 @@ def mine(
     scores: bool = True,
     attributes: Collection[str] | None = None,
 ) -> tuple[Mined, ...]:
-    """Verify the schedules and mine them. ``pairs`` takes a name for the same order in them all.
+    """Verify the schedules and mine them. ``pairs`` needs the same orders in all of them.
 
     Of the orders' own numeric columns, only ``attributes`` are looked at, if that is given.
     """
@@ -58,8 +58,8 @@ def mine(
         machines = [machine.name for machine in shop.machines]
         if scores:
             found += _scores(choices, machines)
-        for place, there in _places(shop, choices):
-            found += _by_property(place, choices.take(there), least_confidence, least_support)
+        for station, there in _stations(shop, choices):
+            found += _by_property(station, choices.take(there), least_confidence, least_support)
     if pairs:
         found += _by_pair(histories, least_confidence, min(len(histories), 2))
     return tuple(one for one in found if one.confidence >= least_confidence)
@@ -81,7 +81,7 @@ def agreement(shop: Shop, policy: Policy, schedules: Iterable[Schedule | Claim])
     return choices.agreement(policy, [one.name for one in shop.machines]) if len(choices) else 1.0
 
 
-def _places(shop: Shop, choices: Choices) -> Iterator[tuple[str, np.ndarray]]:
+def _stations(shop: Shop, choices: Choices) -> Iterator[tuple[str, np.ndarray]]:
     busy = list(by_value(choices.machine))
     if len(busy) > 1:
         yield "", np.arange(len(choices))
@@ -89,10 +89,10 @@ def _places(shop: Shop, choices: Choices) -> Iterator[tuple[str, np.ndarray]]:
 
 
 def _by_property(
-    place: str, choices: Choices, least_confidence: float, least_support: int
+    station: str, choices: Choices, least_confidence: float, least_support: int
 ) -> Iterator[Mined]:
     """Yield the strongest pattern, then those that explain choices which it leaves open."""
-    trials = []
+    plausible = []
     for name, values in choices.values.items():
         for lowest_first in (True, False):
             favoured = choices.is_lowest(values if lowest_first else -values)
@@ -102,32 +102,32 @@ def _by_property(
                 applies.sum() >= max(least_support, 1)
                 and followed[applies].mean() >= least_confidence
             ):
-                pattern = Pattern(place, about=name, lowest_first=lowest_first)
+                pattern = Pattern(station, about=name, lowest_first=lowest_first)
                 mined = Mined(pattern, int(applies.sum()), float(followed[applies].mean()))
-                trials.append((mined, favoured))
+                plausible.append((mined, favoured))
     # The candidates that the patterns so far cannot tell from the chosen one.
-    rivals = np.ones(len(choices.chosen), bool)
-    for _ in range(MOST_AT_A_PLACE):
-        tests = [_against_chance(choices, favoured, rivals) for _, favoured in trials]
-        clear = [at for at, (_, deviations) in enumerate(tests) if deviations >= BEYOND_CHANCE]
+    tied = np.ones(len(choices.chosen), bool)
+    for _ in range(MOST_AT_A_STATION):
+        tests = [_against_chance(choices, favoured, tied) for _, favoured in plausible]
+        clear = [at for at, (_, deviations) in enumerate(tests) if deviations >= SIGNIFICANCE]
         if not clear:
             return
-        mined, favoured = trials.pop(max(clear, key=lambda at: tests[at][0]))
+        mined, favoured = plausible.pop(max(clear, key=lambda at: tests[at][0]))
         yield mined
-        rivals &= favoured | ~favoured[choices.chosen][choices.owner]
+        tied &= favoured | ~favoured[choices.chosen][choices.owner]
 
 
 def _against_chance(
-    choices: Choices, favoured: np.ndarray, rivals: np.ndarray
+    choices: Choices, favoured: np.ndarray, tied: np.ndarray
 ) -> tuple[float, float]:
     """How many more choices followed a pattern than chance would, and in standard deviations."""
-    chance = choices.total(favoured & rivals) / choices.total(rivals)
+    chance = choices.total(favoured & tied) / choices.total(tied)
     excess = (favoured[choices.chosen] - chance).sum()
     return excess, excess / math.sqrt((chance * (1 - chance)).sum() + 1e-9)
 
 
 def _scores(choices: Choices, machines: Sequence[str]) -> Iterator[Mined]:
-    """Fit one rule for the shop, and another for each machine that clearly goes its own way."""
+    """Fit one rule for the shop, and another for each machine whose choices clearly differ."""
     if len(choices) < FEWEST_TO_FIT:
         return
     is_test = np.random.default_rng(0).permutation(len(choices)) < len(choices) // 4
@@ -135,12 +135,12 @@ def _scores(choices: Choices, machines: Sequence[str]) -> Iterator[Mined]:
     rule = fit_rule(train)
     agreed = test.agrees(test.score(rule))
     elsewhere, local = np.ones(len(test), bool), []
-    places = sorted(by_value(test.machine), key=lambda place: -(~agreed[place[1]]).sum())
-    for machine, there in places[:MOST_LOCAL_FITS] if len(places) > 1 else ():
+    by_machine = sorted(by_value(test.machine), key=lambda station: -(~agreed[station[1]]).sum())
+    for machine, there in by_machine[:MOST_LOCAL_FITS] if len(by_machine) > 1 else ():
         own = train.take(train.machine == machine)
         if agreed[there].mean() >= GOOD_ENOUGH - 0.05 or len(own) < FEWEST_TO_FIT:
             continue
-        better = test.agrees(test.score(fit_rule(own, may_fork=False)))[there]
+        better = test.agrees(test.score(fit_rule(own, may_split=False)))[there]
         gained, lost = (better & ~agreed[there]).sum(), (agreed[there] & ~better).sum()
         if gained - lost > 2.5 * math.sqrt(gained + lost):
             own_rule = fit_rule(own)
@@ -170,14 +170,14 @@ def _by_pair(
         names = queues.t.orders.name[queues.t.step_order]
         for queue, steps in by_value(np.where(queues.t.started, queues.queue, -1)):
             latest_first = steps[np.argsort(-queues.start[steps], kind="stable")]
-            # An order that comes back to a place counts with its first visit.
+            # An order that comes back to a station counts with its first visit.
             starts[queues.names[queue]].append(
                 {str(names[s]): queues.start[s] for s in latest_first}
             )
     ranked = [
         one
-        for place, visits in starts.items()
-        for one in _pairs_at(place, visits, least_confidence, least_support)
+        for station, visits in starts.items()
+        for one in _pairs_at(station, visits, least_confidence, least_support)
     ]
     if len(ranked) > MOST_PAIRS:
         log.warning("Keeping the %s surest and closest pairs of orders.", f"{MOST_PAIRS:,}")
@@ -185,9 +185,9 @@ def _by_pair(
 
 
 def _pairs_at(
-    place: str, visits: list[dict[str, float]], least_confidence: float, least_support: int
+    station: str, visits: list[dict[str, float]], least_confidence: float, least_support: int
 ) -> Iterator[tuple[tuple[float, ...], Mined]]:
-    """Yield the pairs at one place, each with a key by which the surest and closest sort first."""
+    """Yield the pairs at a station, each with a key by which the surest and closest sort first."""
     names = sorted({name for starts in visits for name in starts})
     times = np.array([[starts.get(name, np.nan) for name in names] for starts in visits])
     near = []
@@ -207,5 +207,5 @@ def _pairs_at(
     kept = np.flatnonzero((support >= least_support) & (confidence >= least_confidence))
     keys = np.array([-confidence, -support, gap])
     for at in kept[np.lexsort(keys[::-1, kept])][: MOST_PAIRS + 1]:
-        pattern = Pattern(place, first=names[first[at]], then=names[then[at]])
+        pattern = Pattern(station, first=names[first[at]], then=names[then[at]])
         yield tuple(keys[:, at]), Mined(pattern, int(support[at]), float(confidence[at]))

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from oarf.sim.orders import NONE
+from oarf.verify.assignment import stations
 from oarf.verify.checks.changeovers import moves
-from oarf.verify.filling import stations
 from oarf.verify.timeline import Timeline, by_value
 
 
@@ -49,11 +49,13 @@ class Queues:
         ready[t.step[rows]] += takes
         self.ready = np.minimum(ready, self.left)
         if shop.vehicles or any(one.buffer is not None for one in shop.machines + shop.groups):
-            self._not_while_idle()
+            self._delay_arrivals_past_idle_time()
 
-    def _not_while_idle(self) -> None:
-        """A vehicle or a full buffer can hold an order back unseen. Had it been at its machine
-        while that stood idle, it would have been taken, so it came later."""
+    def _delay_arrivals_past_idle_time(self) -> None:
+        """A schedule does not show how long a vehicle or a full buffer held an order back.
+
+        An idle machine would have taken the order, so it arrived after the machine's idle time.
+        """
         t = self.t
         for machine, steps in by_value(self.machine):
             if t.floor[machine].places > 1:
@@ -61,7 +63,7 @@ class Queues:
             steps = steps[np.argsort(self.start[steps], kind="stable")]
             start = self.start[steps]
             free_from = np.minimum(np.r_[0, self.end[steps[:-1]]], start)
-            was_idle = t.shut(machine).open_between(free_from, start) > 4 * t.tolerance
+            was_idle = t.unavailable(machine).open_between(free_from, start) > 4 * t.tolerance
             busy_since = np.maximum.accumulate(np.where(was_idle, start, -np.inf))
             arrival = np.minimum(busy_since + 4 * t.tolerance, start)
             self.ready[steps] = np.maximum(self.ready[steps], arrival)
@@ -78,7 +80,7 @@ class Queues:
                 found.setdefault(machine, []).append(steps)
         return {machine: np.concatenate(parts) for machine, parts in found.items()}
 
-    def _near(self, station: int) -> Iterator[tuple[np.ndarray, float]]:
+    def _queues_served(self, station: int) -> Iterator[tuple[np.ndarray, float]]:
         """The steps of each queue that a station serves, with its share of their work."""
         members, floor = set(self.members(station)), self.t.floor
         for queue, steps in self._by_queue.items():
@@ -93,14 +95,14 @@ class Queues:
     def length_at(self, station: int, time: np.ndarray) -> np.ndarray:
         """How many orders wait for a station."""
         result = np.zeros(len(time))
-        for steps, _ in self._near(station):
+        for steps, _ in self._queues_served(station):
             result += _sum_within(self.ready[steps], self.left[steps], np.ones(len(steps)), time)
         return result
 
     def work_at(self, station: int, time: np.ndarray) -> np.ndarray:
         """The planned work that is queued or in process at a station, for each of its places."""
         members, work = self.members(station), np.zeros(len(time))
-        for steps, share in self._near(station):
+        for steps, share in self._queues_served(station):
             work += share * _sum_within(
                 self.ready[steps], self.left[steps], self.planned[steps], time
             )
@@ -108,7 +110,7 @@ class Queues:
         start, end = self.start[there], self.end[there]
         ends = _sum_within(start, end, start + self.planned[there], time)
         work += np.maximum(ends - time * _sum_within(start, end, np.ones(len(there)), time), 0)
-        # Running sums leave dust, which would break ties between empty machines.
+        # Rounding errors of the running sums would break ties between empty machines.
         return (work / self.t.places[members].sum()).round(5)
 
 
@@ -131,7 +133,7 @@ def _sum_within(
 
 
 def ranges(first: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Spell out ranges: for each number in them, which range it is in, and the number."""
+    """Expand ranges: for each number in them, which range it is in, and the number."""
     counts = np.maximum(end - first, 0)
     owner = np.repeat(np.arange(len(first)), counts)
     return owner, np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts - first, counts)

@@ -1,4 +1,4 @@
-"""Turns the names in a schedule into machines, choosing one where it names a group."""
+"""Assigns a machine or second resource to each row of a schedule that names a group."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def needed(shop: Shop, orders: Orders, step: np.ndarray) -> np.ndarray:
     return word_table(orders, stations(shop))[orders.needs[step]]
 
 
-def fill(
+def assign_members(
     shop: Shop,
     station: np.ndarray,
     step: np.ndarray,
@@ -35,7 +35,7 @@ def fill(
 ) -> np.ndarray:
     """Replace each group by a member that is open and free, or else by the one that is free first.
 
-    For members that are alike and serve one group, this finds room whenever there is any.
+    For members that are alike and serve one group, this finds a free one whenever one exists.
     """
     floor = shop.machines + shop.second_resources
     result = station.copy()
@@ -44,7 +44,7 @@ def fill(
     index, tolerance = stations(shop), tolerance_of(end)
     stops = downtime + scripted_downtime(shop)[0]
 
-    def is_barred(member: int, rows: np.ndarray) -> list[bool]:
+    def is_unavailable(member: int, rows: np.ndarray) -> list[bool]:
         one = floor[member]
         shut = closures_of([stop[1:] for stop in stops if stop[0] == one.name])
         shut |= off_calendar(one, end.max())
@@ -59,7 +59,7 @@ def fill(
         members = [index[name] for name in shop.groups[at - len(floor)].members]
         chosen = _first_free(
             [min(floor[member].places, len(rows)) for member in members],
-            [is_barred(member, rows) for member in members],
+            [is_unavailable(member, rows) for member in members],
             list(
                 zip(step[rows], (start[rows] + tolerance).tolist(), end[rows].tolist(), strict=True)
             ),
@@ -69,28 +69,30 @@ def fill(
 
 
 def _first_free(
-    places: Sequence[int], barred: Sequence[list[bool]], rows: Sequence[tuple[int, float, float]]
+    places: Sequence[int],
+    unavailable: Sequence[list[bool]],
+    rows: Sequence[tuple[int, float, float]],
 ) -> list[int]:
     free_at = [[-np.inf] * count for count in places]
     began_on: dict[int, int] = {}
     chosen = []
     for row, (step, start, end) in enumerate(rows):
         member = began_on.get(step, NONE)
-        if member == NONE or barred[member][row] or free_at[member][0] > start:
-            options = ((barred[at][row], times[0], at) for at, times in enumerate(free_at))
+        if member == NONE or unavailable[member][row] or free_at[member][0] > start:
+            options = ((unavailable[at][row], times[0], at) for at, times in enumerate(free_at))
             member = began_on[step] = min(options)[2]
         heapq.heapreplace(free_at[member], max(end, free_at[member][0]))
         chosen.append(member)
     return chosen
 
 
-def filled_rows(
+def assigned_rows(
     shop: Shop, downtime: Downtime = (), **rows: np.ndarray
 ) -> tuple[dict[str, np.ndarray], int]:
     """Make rows for ``bare_schedule`` from rows that hold stations. Also count the choices made."""
     spans = rows["step"], rows["start"], rows["end"]
-    machine = fill(shop, rows["machine"], *spans, downtime)
-    second = fill(shop, rows["second_resource"], *spans, downtime)
+    machine = assign_members(shop, rows["machine"], *spans, downtime)
+    second = assign_members(shop, rows["second_resource"], *spans, downtime)
     chosen = (machine != rows["machine"]) | (second != rows["second_resource"])
     second = np.where(second == NONE, NONE, second - len(shop.machines))
     return rows | {"machine": machine, "second_resource": second}, int(chosen.sum())

@@ -1,4 +1,4 @@
-"""Nothing holds more orders at once than it has room for."""
+"""No machine, second resource, buffer or source holds more orders than its capacity."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ from oarf.words import counted, listed
 MOST_NAMED = 3
 
 
-def already_there(holder: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """For each span, how many others are in its holder as it starts. An end frees at once."""
+def occupancy_at_start(holder: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """For each span, how many others occupy its resource as it starts, after any that end then."""
     moments, at = np.unique(np.r_[start, end], return_inverse=True)
     enters, leaves = at.reshape(2, -1) + holder.astype(np.int64) * len(moments)
     order = np.lexsort((leaves, enters))
@@ -28,12 +28,12 @@ def already_there(holder: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.
     return result
 
 
-def _crowding(
+def _over_capacity(
     t: Timeline, rows: np.ndarray, holder: np.ndarray, spans: np.ndarray, room: np.ndarray
 ) -> Iterator[tuple[int, str]]:
     """Yield the first span that finds its holder full, and the rows that fill it."""
     start, end = spans
-    full = np.flatnonzero(already_there(holder, start, end) >= room)
+    full = np.flatnonzero(occupancy_at_start(holder, start, end) >= room)
     if len(full):
         at = full[np.argmin(start[full])]
         inside = (holder == holder[at]) & (start <= start[at]) & (end > start[at])
@@ -44,25 +44,25 @@ def _crowding(
 def places(t: Timeline) -> Iterator[Fault]:
     held = np.flatnonzero(t.second != NONE)
     for kind, first, last, holders in (
-        ("overlap", t.stays.first, t.stays.last, t.machine),
+        ("overlap", t.occupations.first, t.occupations.last, t.machine),
         ("second resource", held, held, t.second),
     ):
         holder, spans = holders[first], np.array([t.start[first], t.end[last]])
-        for at, others in _crowding(t, first, holder, spans, t.places[holder]):
+        for at, others in _over_capacity(t, first, holder, spans, t.places[holder]):
             one = t.floor[holder[at]]
             taken = f"all {one.places} places of {one.name}" if one.places > 1 else one.name
             yield t.fault(kind, first[at], f"finds {taken} taken by", others)
 
 
-def _must_leave(t: Timeline) -> np.ndarray:
-    """For each stay, the time by which it must be gone, because others fill its machine."""
-    first, last = t.stays.first, t.stays.last
+def _latest_departures(t: Timeline) -> np.ndarray:
+    """For each step's last row, the time by which the order must have left its full machine."""
+    first, last = t.occupations.first, t.occupations.last
     machine, start, end = t.machine[first], t.start[first], t.end[last]
-    fills = (already_there(machine, start, end) + 1 >= t.places[machine]) & (end > start)
+    fills = (occupancy_at_start(machine, start, end) + 1 >= t.places[machine]) & (end > start)
     result = np.full(len(t.step), np.inf)
-    for _, stays in by_value(machine):
-        full_at = np.r_[np.sort(start[stays[fills[stays]]]), np.inf]
-        result[last[stays]] = full_at[np.searchsorted(full_at, end[stays])]
+    for _, held in by_value(machine):
+        full_at = np.r_[np.sort(start[held[fills[held]]]), np.inf]
+        result[last[held]] = full_at[np.searchsorted(full_at, end[held])]
     return result
 
 
@@ -81,7 +81,7 @@ def buffers(t: Timeline) -> Iterator[Fault]:
     follows = (rows > 0) & (t.order[rows - 1] == t.order[rows])
     # An order may have waited at a machine that was then lost, and come here only afterwards.
     follows &= t.start[rows] < t.lost_at.min()
-    came = np.minimum(t.start[rows], np.where(follows, _must_leave(t)[rows - 1], np.inf))
+    came = np.minimum(t.start[rows], np.where(follows, _latest_departures(t)[rows - 1], np.inf))
     asked = t.orders.resource[t.alternative[rows]]
     shared = t.lookup({group.name: 1 for group in t.shop.groups if group.shares_queue})[asked] == 1
     on_machine = dict(by_value(t.machine[rows]))
@@ -94,7 +94,7 @@ def buffers(t: Timeline) -> Iterator[Fault]:
         spans = np.array([np.where(elsewhere, t.start[rows[there]], came[there]), end[there]])
         room = (station.buffer or 0) + sum(one.places for one in members)
         holder = np.zeros(len(there), int)
-        for at, others in _crowding(t, rows[there], holder, spans, holder + room):
+        for at, others in _over_capacity(t, rows[there], holder, spans, holder + room):
             says = (
                 f"has to be at {station.name} by {time_text(spans[0, at])}, which has room for "
                 f"{counted(room, 'order')} and then holds"
@@ -116,7 +116,7 @@ def source_caps(t: Timeline) -> Iterator[Fault]:
     holder = np.maximum(numbers[t.orders.source[t.order[first]]], 0)
     caps = np.array([source.cap or np.inf for source in sources])
     spans = np.array([t.start[first], t.end[last]])
-    for at, others in _crowding(t, first, holder, spans, caps[holder]):
+    for at, others in _over_capacity(t, first, holder, spans, caps[holder]):
         source = sources[holder[at]]
         says = f"starts while the cap of {source.cap} on {source.name} is used up by the orders of"
         yield t.fault("cap", first[at], says, others)
