@@ -12,8 +12,8 @@ import numpy as np
 from oarf.sim.formulas import Read, evaluate
 from oarf.sim.orders import NONE
 from oarf.sim.properties import PROPERTIES, expanded
+from oarf.verify.assignment import stations
 from oarf.verify.checks.changeovers import setup_time
-from oarf.verify.filling import stations
 from oarf.verify.mining.queues import Queues, ranges
 from oarf.verify.timeline import by_value
 
