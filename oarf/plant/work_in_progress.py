@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from oarf.plant.export.formulas import COLUMNS, DOWN, STATUSES
+from oarf.plant.export.formulas import CANCELLED, COLUMNS, DOWN, STATUSES
 from oarf.plant.export.plan import Cell, Plan
 from oarf.plant.export.runtime import like_nearest
 from oarf.plant.orders.names import NO_MACHINE, names_in_shop, resource_names, step_names
@@ -34,6 +34,7 @@ MOST_LINES = 200_000
 _TIMES = [role for role, (kind, _) in COLUMNS.items() if kind == "time"]
 
 _OF_CURRENT_STEP = ("status", "start", "end", "ready", "actual", "remaining")
+_NO_STEP = f"{STATUSES[DOWN]}, {STATUSES[CANCELLED]}".split(", ")
 _IF_ABSENT = {
     "due": "no order has a due date",
     "weight": "every order has weight 1",
@@ -242,7 +243,9 @@ def _refuse_faults(table: Table, frame: pl.DataFrame, moments: Moments, by_produ
     def has(*roles: str) -> list[str]:
         return [role for role in roles if role in frame.columns]
 
-    is_step = pl.col("status").ne_missing(STATUSES[DOWN]) if has("status") else pl.lit(True)
+    is_step = pl.lit(True)
+    if has("status"):
+        is_step = ~pl.col("status").is_in(_NO_STEP).fill_null(False)
     refuse(pl.col("order").is_null(), "order", "the cell is empty; fill it in.")
     for role in has(*OF_ORDER, "assigned_to"):
         first = pl.col(role).first(ignore_nulls=True).over("order")

@@ -37,6 +37,7 @@ A,hobber,30,2027-01-04 12:00,2027-01-05 08:00,2027-01-05 08:30,
 B,hobber,30,2027-01-04 13:00,2027-01-06 08:00,,
 C,hobber,30,2027-01-04 14:00,2027-01-03 08:00,2027-01-03 08:30,planned
 D,grinder,30,2027-01-04 15:00,2027-01-04 06:50,2027-01-04 07:20,
+E,hobber,,2027-01-04 15:00,,,Cancelled
 """
 CASES = {
     "offsets": ("", OFFSETS, None, FROM_SIX),
@@ -48,6 +49,9 @@ CASES = {
     "a zone": (BERLIN, IN_UTC, "2027-10-29T04:00Z", FROM_SIX),
     "due days": ("", DUE_DAYS, "2027-01-04 07:00", [
         ("hobber", "C", -7 * 60), ("hobber", "B", 9 * 60), ("hobber", "A", 17 * 60),
+    ]),
+    "no releases": ("", "order,resource,duration,due\nA,hobber,9,2020-01-04", "2020-01-04 23:00", [
+        ("hobber", "A", 60),
     ]),
     "plans": ("", PLANNED, "2027-01-04 07:00", [
         ("hobber", "A", 300), ("hobber", "B", 360), ("hobber", "C", 420),

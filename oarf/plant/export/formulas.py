@@ -24,7 +24,10 @@ COLUMNS = {
     "product": ("text", "the order's product"),
     "source": ("text", "the order's source"),
     "family": ("text", "the step's setup family; the product if empty"),
-    "status": ("word", "done, running, paused, waiting, held, to route, or down for a machine"),
+    "status": (
+        "word",
+        "done, running, paused, waiting, held, cancelled, to route, or down (a machine)",
+    ),
     "start": ("time", "when the step started"),
     "end": ("time", "when the step ended"),
     "ready": ("time", "when the order joined its queue; the end of its last step if empty"),
@@ -36,15 +39,17 @@ COLUMNS = {
 }
 ALWAYS_NEEDED = ("order", "resource", "duration")
 
-DONE, RUNNING, PAUSED, WAITING, HELD, TO_ROUTE, DOWN = range(1, 8)
+DONE, RUNNING, PAUSED, WAITING, HELD, TO_ROUTE, DOWN, CANCELLED = range(1, 9)
 STATUSES = {
-    DONE: "done, finished, complete, completed, closed, confirmed, ended",
-    RUNNING: "running, started, in process, in progress, active, setup",
-    PAUSED: "paused, interrupted, suspended",
-    WAITING: "waiting, queued, ready, open, released, planned, pending, not started",
-    HELD: "held, hold, on hold, blocked, moving, in transit",
+    DONE: "done, finished, complete, completed, closed, confirmed, ended, fertig, erledigt",
+    RUNNING: "running, started, in process, in progress, active, setup, in work, in arbeit",
+    PAUSED: "paused, interrupted, suspended, unterbrochen",
+    WAITING: "waiting, queued, ready, open, released, planned, pending, not started, scheduled, "
+    "in queue, to do, waiting for another wo, offen, geplant, freigegeben",
+    HELD: "held, hold, on hold, blocked, moving, in transit, waiting for components, gesperrt",
     TO_ROUTE: "to route",
     DOWN: "down",
+    CANCELLED: "cancelled, canceled, skipped, storniert",
 }
 
 NEVER = 1e15  # stands for infinity, which spreadsheets lack
@@ -57,7 +62,7 @@ _STEP = "by=(order_no, position)"
 # Where each order stands.
 _PROGRESS = {
     "state": "look_up('statuses', given_status)",
-    "is_step": "given_order != '' and state != DOWN",
+    "is_step": "given_order != '' and state < DOWN",
     "order_no": "same(given_order) * is_step",
     "resource": "look_up('stations', given_resource)",
     "station": "look_up('links', resource, copy)",
@@ -68,8 +73,8 @@ _PROGRESS = {
         else least(line, by=(order_no, step_no)) if given_step != '' else line""",
     "first_of_step": f"own_row and line == least(line, {_STEP})",
     # The start and end of a step that is said to wait are plans, as is any time after now.
-    "reported_start": "given_start if state != WAITING else BLANK",
-    "reported_end": "given_end if state != WAITING else BLANK",
+    "reported_start": "given_start if state != WAITING and is_step else BLANK",
+    "reported_end": "given_end if state != WAITING and is_step else BLANK",
     "now": """either(asked_time, most(max(
         either(given_release, 0 - NEVER), either(given_ready, 0 - NEVER),
         either(reported_start, 0 - NEVER), either(reported_end, 0 - NEVER))
@@ -104,7 +109,7 @@ _PROGRESS = {
     "queued": "holds and not in_process and step_state < HELD and ready_at <= now",
     "paused": "in_process and (step_state == PAUSED or most(is_down and station == home, by=line))",
     "fault": """(given_order != '' or given_resource != '') and (
-        resource == 0 or (given_status != '' and state == 0) or (state != DOWN and (
+        resource == 0 or (given_status != '' and state == 0) or (state < DOWN and (
             given_order == '' or not given(either(given_planned, given_duration))))
         or (given_running_on != '' and running_at == 0)
         or (given_assigned_to != '' and pinned_to == 0))""",
@@ -146,7 +151,7 @@ _ORDER = {
     "work_remaining": "duration + later_work",
     "steps_remaining": "most(stage, by=order_no) - stage + 1",
     "next_duration": "most(step_work, by=order_no, ahead=(1, 1))",
-    "release_date": "most(given_release, by=order_no)",
+    "release_date": "most(given_release, by=order_no, otherwise=min(0, now))",
     "due_at": "most(given_due, by=order_no, otherwise=NEVER)",
     "time_in_queue": "now - ready_at if is_current else 0",
     "time_until_arrival": """0 if is_current else most(
