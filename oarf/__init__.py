@@ -29,13 +29,17 @@ _HOMES = {
 }
 
 
-def load(path: Path | str, orders: Path | str | None = None) -> Project:
-    """Open a shop. ``orders`` is a table that replaces those that it would generate or read."""
+def load(path: Path | str, orders: Path | str | None = None, **options: Any) -> Project:
+    """Open a shop. ``orders`` is a table that replaces those that it would generate or read.
+
+    ``options`` say how to read the table, here and in every method that takes one: ``columns``,
+    ``ignore``, ``units``, ``dates``, ``decimal``, ``sheet`` and ``encoding``.
+    """
     from oarf.api.project import Project
 
     if not Path(path).is_file():
         raise OarfError(f"{path}: there is no such file. Start a shop with: oarf init DIR")
-    return Project(path, orders)
+    return Project(path, orders, **options)
 
 
 def __getattr__(name: str) -> Any:

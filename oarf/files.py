@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import tempfile
 import uuid
@@ -11,7 +12,7 @@ from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
-from oarf.sim.errors import Message, OarfError, Place
+from oarf.sim.errors import Message, Place
 
 
 @contextmanager
@@ -45,12 +46,13 @@ def write_text(path: Path, text: str) -> None:
         draft.write_text(text, encoding="utf-8", newline="\n")
 
 
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise OarfError(f"{path}:{line}: this is not UTF-8 text. Save it as UTF-8.") from error
+def read_text(path: Path, encoding: str | None = None, legacy: str = "cp1252") -> str:
+    """Read ``encoding`` if one is named; else UTF-8, UTF-16 with its mark, or ``legacy``."""
+    from bs4 import UnicodeDammit
+
+    named = [encoding] if encoding else []
+    text = UnicodeDammit(path.read_bytes(), named, user_encodings=["utf-8", legacy]).unicode_markup
+    return re.sub("\r\n?", "\n", text or "")
 
 
 def require_writable(path: Path) -> None:

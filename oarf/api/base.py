@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from oarf.evaluation.evidence import Evidence
     from oarf.ontologies.ontology import Ontology
     from oarf.ontologies.querying import Answer
+    from oarf.plant.tables import TableOptions
     from oarf.reasoning.checking import Summary
     from oarf.reasoning.classes import Classes
     from oarf.reasoning.derivation.beliefs import Belief
@@ -35,12 +36,14 @@ T = TypeVar("T")
 class Base:
     """A shop file, read when first needed. ``orders`` is a table that replaces the shop's orders.
 
+    ``options`` say how to read that table, or else the shop's own.
     The shop file is read once. The rewards and rules beside it are read again when they change.
     """
 
-    def __init__(self, path: Path | str, orders: Path | str | None = None) -> None:
+    def __init__(self, path: Path | str, orders: Path | str | None = None, **options: Any) -> None:
         self.path = Path(path)
         self.orders = None if orders is None else Path(orders)
+        self._options = {name: value for name, value in options.items() if value}
         self._in_memory = False
         self._read: dict[str, tuple[object, Any]] = {}
         if self.path.suffix.lower() in (".csv", ".xlsx"):
@@ -68,7 +71,9 @@ class Base:
         """The frozen shop that simulators run."""
         from oarf.reasoning.floor import read_shop
 
-        return self._own_shop if self.orders is None else read_shop(self._valid, self.orders)
+        if self.orders is None:
+            return self._own_shop
+        return read_shop(self._valid, self.orders, **self._options)
 
     @property
     def objective(self) -> Objective:
@@ -154,6 +159,18 @@ class Base:
             log.warning("Nothing is derived yet. Run: oarf derive %s", shell_word(self.path))
         return answer
 
+    def _with_table(self, orders: Path | str | None, **options: Any) -> Self:
+        """The shop with another table of orders, or with its own read by other options."""
+        if orders is None and not any(options.values()):
+            return self
+        return type(self)(self.path, orders or self.orders, **options)
+
+    def _table_options(self, **options: Any) -> TableOptions:
+        """How a table is read: by these options, and else as the shop's own were imported."""
+        from oarf.reasoning.floor.tables import table_options
+
+        return table_options(self.ontology, **options)
+
     def copy(self) -> Self:
         """A twin that can be given other beliefs without changing this one."""
         twin = copy.copy(self)
@@ -178,7 +195,7 @@ class Base:
     def _own_shop(self) -> Shop:
         from oarf.reasoning.floor import read_shop
 
-        return read_shop(self._valid)
+        return read_shop(self._valid, **(self._options if self.orders is None else {}))
 
     @cached_property
     def _history_file(self) -> Path | None:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from oarf.api.outputs import refuse_existing
 from oarf.api.starting import write_protege_files
@@ -25,6 +26,7 @@ class Imported:
     found: tuple[str, ...]
     assumed: tuple[str, ...]
     needed: tuple[str, ...]
+    examples: tuple[str, ...] = ()  # the first orders, in plain words
 
     def __str__(self) -> str:
         columns = [
@@ -38,6 +40,7 @@ class Imported:
             ("Found", self.found),
             ("Assumed", self.assumed),
             ("To fill in", self.needed),
+            ("The first orders, as they were read", self.examples),
         ):
             lines += ["", heading] if entries else []
             lines += [
@@ -53,50 +56,52 @@ def import_files(
     files: Iterable[Path | str] | Path | str,
     into: Path | str,
     *,
-    columns: Mapping[str, str] | None = None,
     kind: str | None = None,
     unit: str | None = None,
-    dates: str | None = None,
-    decimal: str | None = None,
     start: str | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
+    time_zone: str | None = None,
+    **table_options: Any,
 ) -> Imported:
     """Write ``shop.ttl`` and its tables into a folder. The options are those of ``oarf import``."""
-    from oarf.plant.importers.draft import ImportOptions, Notes
+    from oarf.plant.importers.draft import ORDERS, ImportOptions, Notes
+    from oarf.plant.importers.examples import in_words
     from oarf.plant.importers.kinds import draft_of
     from oarf.plant.importers.shop_file import shop_text
     from oarf.plant.orders.writing import with_clear_times, write_frame
+    from oarf.sim.clock import zone_named
 
     paths = [Path(files)] if isinstance(files, Path | str) else [Path(file) for file in files]
     shop = Path(into) / "shop.ttl"
     refuse_existing(shop)
-    options = ImportOptions(
-        columns=columns or {},
-        dates=dates,
-        decimal=decimal,
-        sheet=sheet,
-        encoding=encoding or "utf-8-sig",
+    options = ImportOptions.of(
         kind=kind,
         unit=unit,
         start=start,
+        time_zone=time_zone and zone_named(time_zone) and time_zone,
         name=shop.resolve().parent.name,
+        **table_options,
     )
     notes = Notes()
-    draft, mappings = draft_of(paths, options, notes)
-    text = shop_text(draft, notes, mappings)
+    draft, layouts = draft_of(paths, options, notes)
+    if time_zone:
+        draft = replace(draft, shop=replace(draft.shop, time_zone=time_zone))
+    text = shop_text(draft, notes, layouts)
     tables = {shop.with_name(name): frame for name, frame in draft.tables.items()}
     refuse_existing(*tables)
     for path, frame in tables.items():
         write_frame(path, with_clear_times(frame, draft.shop.time_unit))
     write_text(shop, text)
+    sample = draft.tables[ORDERS] if draft.sample is None else draft.sample
     return Imported(
         kind=draft.kind,
         summary=draft.summary,
         shop=shop,
         files=(shop, *tables, *write_protege_files(shop.parent)),
-        columns=mappings,
+        columns={
+            name: {r: h for r, h in one.columns.items() if h} for name, one in layouts.items()
+        },
         found=tuple(notes.found),
         assumed=tuple(notes.assumed),
         needed=tuple(notes.needed),
+        examples=tuple(in_words(sample, draft.shop.time_unit)),
     )

@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from oarf.api.adapting import Adapting
 from oarf.sim.errors import OarfError
@@ -52,6 +52,7 @@ class Simulating(Adapting):
         seed: int = 0,
         schedule: Path | str | bool = False,
         observations: Path | str | None = None,
+        **options: Any,
     ) -> Outcome:
         """Run a rule, by default the current one, and return its objective and statistics.
 
@@ -64,8 +65,8 @@ class Simulating(Adapting):
         from oarf.plant.history.loads import run_load
         from oarf.sim.simulation import Simulation
 
-        if orders is not None:
-            return type(self)(self.path, orders).simulate(
+        if (other := self._with_table(orders, **options)) is not self:
+            return other.simulate(
                 rule, runs=runs, seed=seed, schedule=schedule, observations=observations
             )
         shop, keeps_run = self._as_given(runs), bool(schedule or observations)
@@ -103,6 +104,7 @@ class Simulating(Adapting):
         runs: int | None = None,
         seed: int = 0,
         cluster: str | None = None,
+        **options: Any,
     ) -> Standings:
         """Rank rules on the same runs, 100 by default.
 
@@ -112,8 +114,7 @@ class Simulating(Adapting):
         from oarf.evaluation.outcomes import affordable_runs, standings
         from oarf.evaluation.workers import workers_at
 
-        if orders is not None:
-            other = type(self)(self.path, orders)
+        if (other := self._with_table(orders, **options)) is not self:
             return other.compare(rules, runs=runs, seed=seed, cluster=cluster)
         shop, rules = self._as_given(runs), [rules] if isinstance(rules, str) else [*rules]
         runs = _count(runs, affordable_runs(shop, 1.5e6, 100, fewest=10))
@@ -147,6 +148,7 @@ class Simulating(Adapting):
         exact: bool = False,
         seconds: float = 60.0,
         schedule: Path | str | None = None,
+        **options: Any,
     ) -> Solved:
         """Find a good schedule for a fixed list of orders, and verify it.
 
@@ -158,8 +160,8 @@ class Simulating(Adapting):
         from oarf.sim.wording import policy_text
         from oarf.verify.checker import check_schedule
 
-        if orders is not None:
-            return type(self)(self.path, orders).solve(
+        if (other := self._with_table(orders, **options)) is not self:
+            return other.solve(
                 samples=samples, seed=seed, exact=exact, seconds=seconds, schedule=schedule
             )
         if self.shop.orders is None:

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from oarf.api.base import Base
 from oarf.sim.errors import OarfError
@@ -33,6 +33,10 @@ class Mining:
     patterns: tuple[StoredPattern, ...]
 
 
+def _of_any_table(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: options.get(name) for name in ("dates", "decimal", "encoding")}
+
+
 class Verifying(Base):
     def verify(
         self,
@@ -40,22 +44,29 @@ class Verifying(Base):
         orders: Path | str | None = None,
         coq: bool = False,
         program: Path | str | None = None,
+        **options: Any,
     ) -> Verification:
         """Check a schedule table, a ``.mljss`` program or a ``Schedule`` against the shop.
 
         The result is false if the schedule cannot be run. With ``coq``, a certificate is written
         beside the schedule and checked. ``program`` is where to write the schedule as ML_JSS.
+        ``options`` say how to read the table of ``orders``, or else the schedule.
         """
         from oarf.verify.files import verify_claim, verify_file
 
         if orders is not None and not isinstance(schedule, Path | str):
             raise OarfError("A Schedule holds its own orders; verify it without a table.")
         if orders is not None and not self._draws_orders():
-            return type(self)(self.path, orders).verify(schedule, None, coq, program)
+            twin = self._with_table(orders, **options)
+            return twin.verify(schedule, None, coq, program, **_of_any_table(options))
         program_to, limits = Path(program) if program else None, self._limits()
         if isinstance(schedule, Path | str):
-            path, table, attributes = Path(schedule), self._table(orders), self._attributes()
-            return verify_file(self.shop, path, table, limits, attributes, coq, program_to)
+            path, table, reading = (
+                Path(schedule),
+                self._table(orders),
+                self._table_options(**options),
+            )
+            return verify_file(self.shop, path, table, limits, reading, coq, program_to)
         certificate = self.path.with_name(f"{self.path.stem}.certificate.v") if coq else None
         return verify_claim(self.shop, self._claim(schedule), limits, certificate, program_to)
 
@@ -65,16 +76,17 @@ class Verifying(Base):
         orders: Path | str | None = None,
         least_confidence: float | None = None,
         least_support: int | None = None,
+        **options: Any,
     ) -> Mining:
         """Verify past schedules, and store their patterns beside the shop."""
         from oarf.reasoning.stored.patterns_file import store_patterns
         from oarf.verify.mining import found, patterns
 
         if orders is not None and not self._draws_orders():
-            twin = type(self)(self.path, orders)
-            return twin.mine(schedules, None, least_confidence, least_support)
+            twin, general = self._with_table(orders, **options), _of_any_table(options)
+            return twin.mine(schedules, None, least_confidence, least_support, **general)
         given = [schedules] if isinstance(schedules, Path | str) else schedules
-        claims = [self._claim(one, orders) for one in given]
+        claims = [self._claim(one, orders, **options) for one in given]
         # Drawn orders share their numbers from run to run, and nothing else.
         is_table = (self.shop.orders is not None or orders is not None) and not self.shop.resample
         mined = patterns.mine(
@@ -112,15 +124,20 @@ class Verifying(Base):
         return policy
 
     def agreement(
-        self, schedules: Iterable[Path | str | Schedule], orders: Path | str | None = None
+        self,
+        schedules: Iterable[Path | str | Schedule],
+        orders: Path | str | None = None,
+        **options: Any,
     ) -> float:
         """The share of the schedules' contested choices that the patterns predict."""
         from oarf.verify.mining.patterns import agreement
 
-        claims = [self._claim(one, orders) for one in schedules]
+        claims = [self._claim(one, orders, **options) for one in schedules]
         return agreement(self.shop, self.policy("mined"), claims)
 
-    def _claim(self, schedule: Path | str | Schedule, orders: Path | str | None = None) -> Claim:
+    def _claim(
+        self, schedule: Path | str | Schedule, orders: Path | str | None = None, **options: Any
+    ) -> Claim:
         from oarf.sim.figures import figures
         from oarf.verify.claim import Claim
         from oarf.verify.files import read_schedule
@@ -128,7 +145,9 @@ class Verifying(Base):
 
         if not isinstance(schedule, Path | str):
             return Claim(schedule, is_sample=figures(self.shop).is_random)
-        records = RunRecords(self.shop, Path(schedule), self._table(orders), self._attributes())
+        records = RunRecords(
+            self.shop, Path(schedule), self._table(orders), self._table_options(**options)
+        )
         return read_schedule(records)[0]
 
     def _table(self, orders: Path | str | None) -> Path | Orders | None:
@@ -136,11 +155,6 @@ class Verifying(Base):
         if orders is not None:
             return Path(orders)
         return None if self.orders is None else self.shop.orders
-
-    def _attributes(self) -> list[str]:
-        from oarf.reasoning.floor import order_attributes
-
-        return list(order_attributes(self.ontology))
 
     def _draws_orders(self) -> bool:
         """Whether the shop makes up its own orders, so that it is whole without a table."""

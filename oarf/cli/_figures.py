@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from oarf.cli._output import FILE, NEW_FILE
+from oarf.cli._tables import table_options
 
 if TYPE_CHECKING:
     from oarf.evaluation.evidence import Estimate, LimitCheck
@@ -19,11 +21,16 @@ seed_option = click.option(
     show_default=True,
     help="Decides all that is random.",
 )
-orders_option = click.option("--orders", type=FILE, help="A table to use as the shop's orders.")
 schedule_option = click.option(
     "--schedule", type=NEW_FILE, help="Write the schedule as CSV, and beside it what the run drew."
 )
 cluster_option = click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to run on.")
+
+
+def orders_option(command: Callable[..., Any]) -> Callable[..., Any]:
+    """``--orders``, and the options that say how to read that table."""
+    orders = click.option("--orders", type=FILE, help="A table to use as the shop's orders.")
+    return orders(table_options(command))
 
 
 def figure(value: float) -> str:

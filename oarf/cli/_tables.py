@@ -8,14 +8,24 @@ from typing import Any
 import click
 
 
-def _columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    columns = {}
+def _columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, list[str]]:
+    columns: dict[str, list[str]] = {}
     for entry in given:
         role, has_name, name = (part.strip() for part in entry.partition("="))
-        if not has_name or role in columns:
-            raise click.BadParameter(f"{entry!r}: write ROLE=NAME, once for each role.")
-        columns[role] = name
+        if not has_name:
+            raise click.BadParameter(f"{entry!r}: write ROLE=NAME.")
+        columns.setdefault(role, []).append(name)
     return columns
+
+
+def _units(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    units = {}
+    for entry in given:
+        name, has_unit, unit = (part.strip() for part in entry.rpartition("="))
+        if not has_unit or name in units:
+            raise click.BadParameter(f"{entry!r}: write NAME=UNIT, once for each column.")
+        units[name] = unit
+    return units
 
 
 _OPTIONS = (
@@ -28,13 +38,27 @@ _OPTIONS = (
         help="The column that has a role, such as order=Job. ROLE= gives the role to none.",
     ),
     click.option(
+        "--ignore",
+        multiple=True,
+        metavar="NAME",
+        help="A column that has no role, and may stay so.",
+    ),
+    click.option(
+        "--column-unit",
+        "units",
+        multiple=True,
+        callback=_units,
+        metavar="NAME=UNIT",
+        help="The unit of a column of times, such as Run=min/pc.",
+    ),
+    click.option(
         "--dates",
         type=click.Choice(["day-first", "month-first", "year-first", "serial", "numbers"]),
         help="How to read 3/1/2016, or 45292.",
     ),
     click.option("--decimal", type=click.Choice(["point", "comma"]), help="How to read 1,250."),
     click.option("--sheet", help="The one sheet of a workbook to read."),
-    click.option("--encoding", help="The encoding of text files, if it is not UTF-8."),
+    click.option("--encoding", help="The encoding of text files, if not Unicode or Western."),
 )
 
 

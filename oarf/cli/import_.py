@@ -32,6 +32,7 @@ from oarf.cli._tables import table_options
     help="The unit of times that name none, and of the shop.",
 )
 @click.option("--start", metavar="DATE", help="When orders with no release date are released.")
+@click.option("--time-zone", metavar="ZONE", help="The plant's time zone, such as Europe/Berlin.")
 @table_options
 @json_option
 def command(files: tuple[Path, ...], into: Path, as_json: bool, **options: Any) -> None:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 import oarf
 from oarf.cli._output import FILE, json_option, print_json, print_table, shop_argument
+from oarf.cli._tables import table_options
 from oarf.words import counted
 
 MOST_ROWS = 30
@@ -21,6 +23,7 @@ MOST_ROWS = 30
 @click.option(
     "--support", type=click.IntRange(1), help="Keep those seen in this many choices (10)."
 )
+@table_options
 @json_option
 def command(
     shop: Path,
@@ -29,12 +32,13 @@ def command(
     confidence: float | None,
     support: int | None,
     as_json: bool,
+    **options: Any,
 ) -> None:
     """Find who goes first in good past SCHEDULES, and store that as patterns."""
     from oarf.sim.rule import Rule
     from oarf.sim.wording import rule_lines
 
-    mining = oarf.load(shop).mine(schedules, orders, confidence, support)
+    mining = oarf.load(shop).mine(schedules, orders, confidence, support, **options)
     if as_json:
         print_json(mining)
         return

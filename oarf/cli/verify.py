@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 import oarf
 from oarf.cli._output import FILE, NEW_FILE, json_option, print_json, shop_argument
+from oarf.cli._tables import table_options
 
 
 @click.command("verify")
@@ -16,15 +18,22 @@ from oarf.cli._output import FILE, NEW_FILE, json_option, print_json, shop_argum
 @click.option("--orders", type=FILE, help="The orders of the schedule, in place of the shop's.")
 @click.option("--coq", is_flag=True, help="Also write a certificate and have Coq check it.")
 @click.option("--program", type=NEW_FILE, help="Write the schedule as a program (NAME.mljss).")
+@table_options
 @json_option
 def command(
-    shop: Path, schedule: Path, orders: Path | None, coq: bool, program: Path | None, as_json: bool
+    shop: Path,
+    schedule: Path,
+    orders: Path | None,
+    coq: bool,
+    program: Path | None,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Prove that SCHEDULE can be run, or name the first step that cannot.
 
     SCHEDULE is a table of order, step, machine, start and end, or a program (NAME.mljss).
     """
-    result = oarf.load(shop).verify(schedule, orders, coq, program)
+    result = oarf.load(shop).verify(schedule, orders, coq, program, **options)
     if as_json:
         print_json(result)
     elif result.fault is None:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from oarf.files import write_text
+from oarf.plant.tables import TableOptions
 from oarf.sim.errors import OarfError
 from oarf.sim.objective import Constraint
 from oarf.sim.orders import Orders
@@ -38,11 +39,11 @@ def verify_file(
     path: Path,
     orders: Path | Orders | None = None,
     constraints: Sequence[Constraint] = (),
-    attributes: Collection[str] = (),
+    options: TableOptions | None = None,
     coq: bool = False,
     program_to: Path | None = None,
 ) -> Verification:
-    records = RunRecords(shop, path, orders, attributes)
+    records = RunRecords(shop, path, orders, options)
     try:
         claim, program = read_schedule(records)
     except FaultyProgramError as error:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -39,13 +38,16 @@ class RunRecords:
         shop: Shop,
         path: Path,
         orders: Path | Orders | None = None,
-        attributes: Collection[str] = (),
+        options: TableOptions | None = None,
     ) -> None:
         self.shop, self.path, self.files = shop, path, [path]
+        told = options or TableOptions()
+        general = TableOptions(dates=told.dates, decimal=told.decimal, encoding=told.encoding)
+        self.options = general if isinstance(orders, Path) else replace(told, remembered={})
         self.outcomes = self.side_table(
             "outcomes", ["order", "status", "ended", "counted"], ["due", "weight", "steps_started"]
         )
-        self.orders, self.is_drawn = self._orders(orders, attributes)
+        self.orders, self.is_drawn = self._orders(orders, told)
         self.names = texts(self.orders.name, np.arange(len(self.orders)))
         self.downtime = self._downtime()
 
@@ -57,7 +59,7 @@ class RunRecords:
         (table,) = read_sheets(path, TableOptions(), required + optional).values()
         return table.with_roles(required, optional) if len(table) else None
 
-    def _orders(self, given: Path | Orders | None, named: Collection[str]) -> tuple[Orders, bool]:
+    def _orders(self, given: Path | Orders | None, told: TableOptions) -> tuple[Orders, bool]:
         """The orders, and whether they are the copy beside the schedule. A table comes first."""
         shop, side = self.shop, beside(self.path, "orders")
         table = shop.orders if given is None else given
@@ -76,7 +78,8 @@ class RunRecords:
         orders = table
         if not isinstance(orders, Orders):
             self.files.append(orders)
-            orders = read_orders(orders, _without_market(shop), attributes=named)
+            stored = TableOptions(attributes=told.attributes, is_stored=True)
+            orders = read_orders(orders, _without_market(shop), stored if orders == side else told)
         if orders.stated is None or table is side:
             return orders, table is side
         if not side.exists():
@@ -84,7 +87,7 @@ class RunRecords:
                 f"The orders follow random recipes, and there is no {side.name} to say what "
                 f"{self.path} drew; give a table with a row for each step with --orders."
             )
-        return self._orders(side, named)
+        return self._orders(side, told)
 
     def _ran(self, table: Orders | None) -> bool:
         """Whether the recorded run had only orders of this table."""
@@ -191,7 +194,7 @@ def _without_market(shop: Shop) -> Shop:
 
 def read_claim(records: RunRecords) -> Claim:
     """Read the table of work, and the table of setups beside it if there is one."""
-    work = read_table(records.path, ROLES, ["needs"])
+    work = read_table(records.path, ROLES, ["needs"], records.options)
     setups = records.side_table("setups", [*ROLES], ["needs"])
     tables = [work] if setups is None else [work, setups]
     parts = [_rows(records, table, is_setup=table is setups) for table in tables]

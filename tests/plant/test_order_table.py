@@ -10,6 +10,7 @@ from oarf.plant.orders.frames import frame_of
 from oarf.plant.orders.reading import read_orders
 from oarf.plant.orders.writing import write_orders
 from oarf.plant.schedule_table import beside, write_schedule
+from oarf.plant.tables import TableOptions
 from oarf.sim.distributions import constant
 from oarf.sim.errors import OarfError
 from oarf.sim.orders import Order, OrderStep, orders_of
@@ -213,7 +214,8 @@ def test_a_setup_and_a_time_per_piece_make_up_the_duration(file):
 
 
 def test_a_declared_attribute_is_not_taken_for_a_part_of_the_duration(file):
-    orders = read_orders(file("order,resource,duration,setup\nA,mill,9,1\n"), SHOP, None, ["setup"])
+    path = file("order,resource,duration,setup\nA,mill,9,1\n")
+    orders = read_orders(path, SHOP, TableOptions(attributes=["setup"]))
     assert (orders.actual.tolist(), orders.attributes["setup"].tolist()) == ([9], [1])
 
 

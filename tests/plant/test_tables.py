@@ -120,13 +120,20 @@ def test_a_fault_is_named_with_its_row(file, text, message):
         table.times(["start"], NEW_YEAR), table.durations("duration", "hour")
 
 
-def test_another_encoding_is_named_or_given(tmp_path):
+@pytest.mark.parametrize(
+    ("name", "saved_as", "told"),
+    [
+        ("Größe", "cp1252", None),
+        ("Größe", "utf-16", None),
+        ("Größe", "utf-8", None),
+        ("Łożysko", "cp1250", "cp1250"),
+    ],
+)
+def test_text_is_read_as_excel_saves_it(tmp_path, name, saved_as, told):
     path = tmp_path / "old.csv"
-    path.write_bytes("order,product\n1,Größe\n".encode("cp1252"))
-    with pytest.raises(OarfError, match="CSV UTF-8"):
-        read_table(path, ["product"])
-    table = read_table(path, ["product"], options=TableOptions(encoding="cp1252"))
-    assert table.text("product").to_list() == ["Größe"]
+    path.write_bytes(f"order\tproduct\r\n1\t{name}\r\n".encode(saved_as))
+    table = read_table(path, ["product"], options=TableOptions(encoding=told))
+    assert table.text("product").to_list() == [name]
 
 
 def test_a_workbook_is_read_exactly_from_the_sheet_that_holds_the_table(tmp_path):

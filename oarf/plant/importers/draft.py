@@ -52,6 +52,7 @@ class Draft:
     tables: dict[str, pl.DataFrame]
     current_rule: str | None = None
     stand_ins: dict[str, str] = field(default_factory=dict)  # what a part lacks, by its name
+    sample: pl.DataFrame | None = None  # a few orders to show, if not the first of the order table
 
 
 def beliefs_for(orders: pl.DataFrame, notes: Notes) -> tuple[DraftBelief, ...]:

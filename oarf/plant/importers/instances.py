@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
 
+from oarf.files import read_text
 from oarf.plant.importers.draft import ORDERS, Draft, DraftBelief, ImportOptions, Notes
 from oarf.plant.orders.frames import frame_of
-from oarf.plant.tables.cells import SEPARATORS, is_workbook, read_text
+from oarf.plant.tables.cells import SEPARATORS, check_size, is_workbook
 from oarf.sim.errors import OarfError
 from oarf.sim.orders import Order, OrderStep, orders_of
 from oarf.sim.shop import Machine, Shop
@@ -31,10 +32,11 @@ class Line:
         raise OarfError(f"{self.place}: {cause}")
 
 
-def is_instance(path: Path, encoding: str) -> bool:
+def is_instance(path: Path, encoding: str | None) -> bool:
     """Tell a benchmark file from a table, which has a header with separators."""
     if is_workbook(path) or path.suffix.lower() in (".csv", ".tsv"):
         return False
+    check_size(path)
     top = [re.sub(_COMMENT, "", line) for line in read_text(path, encoding)[:20_000].split("\n")]
     first = next((at for at, line in enumerate(top) if _is_numbers(line)), None)
     if path.suffix.lower() in (".fjs", ".jss") or not any(
@@ -44,7 +46,7 @@ def is_instance(path: Path, encoding: str) -> bool:
     return first is not None and not any("\t" in line.strip() for line in top[:first])
 
 
-def read_instance(path: Path | str, encoding: str = "utf-8-sig") -> Shop:
+def read_instance(path: Path | str, encoding: str | None = None) -> Shop:
     """The shop of a benchmark file: orders J1, J2..., machines numbered as in the file."""
     return _read(Path(path), encoding, Notes())
 
@@ -63,7 +65,7 @@ def instance_draft(path: Path, options: ImportOptions, notes: Notes) -> Draft:
     )
 
 
-def _read(path: Path, encoding: str, notes: Notes) -> Shop:
+def _read(path: Path, encoding: str | None, notes: Notes) -> Shop:
     header, *lines = _lines(path, encoding)
     jobs, machines = _sizes(header)
     layout, routes = _routes(path, header, lines, jobs, machines)
@@ -90,9 +92,10 @@ def _is_numbers(text: str) -> bool:
     return bool(words) and all(re.fullmatch(_NUMBER, word) for word in words)
 
 
-def _lines(path: Path, encoding: str) -> list[Line]:
+def _lines(path: Path, encoding: str | None) -> list[Line]:
     """The lines of numbers. Words may stand above them, and as Taillard's two headings."""
     lines: list[Line] = []
+    check_size(path)
     for at, whole in enumerate(read_text(path, encoding).split("\n"), 1):
         text = re.sub(_COMMENT, "", whole).strip()
         if _is_numbers(text):

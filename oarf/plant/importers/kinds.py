@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from oarf.plant.importers import frepple
 from oarf.plant.importers.draft import Draft, ImportOptions, Notes
 from oarf.plant.importers.instances import instance_draft, is_instance
+from oarf.plant.importers.layouts import Layouts, layout_of
+from oarf.plant.importers.machines import machine_questions
 from oarf.plant.importers.names import with_one_spelling
-from oarf.plant.importers.order_lists import orders_draft
+from oarf.plant.importers.order_lists import START_QUESTION, orders_draft
 from oarf.plant.importers.production_log import log_draft
 from oarf.plant.importers.reports import with_log_roles
-from oarf.plant.importers.routings import OF_PRODUCT, WORK
+from oarf.plant.importers.routings import OF_PRODUCT
 from oarf.plant.importers.sales_log import sales_draft
-from oarf.plant.importers.shop_file import Mappings
+from oarf.plant.orders.machine_lists import machine_lists
 from oarf.plant.orders.rows import OF_STEP
-from oarf.plant.tables import Table, read_sheets
+from oarf.plant.orders.steps import FURTHER_ROLES, settled_roles, step_questions
+from oarf.plant.tables import Table, TableOptions, read_sheets
 from oarf.plant.tables.cells import check_sheet
-from oarf.plant.tables.roles import key_of
-from oarf.sim.errors import OarfError, did_you_mean
+from oarf.plant.tables.doubts import cell_questions, doubts
+from oarf.plant.tables.questions import Question, Questions, ask, gathered
+from oarf.plant.tables.reading import check_headers, check_roles
+from oarf.plant.tables.roles import LENGTHS, WORK
+from oarf.sim.errors import OarfError
 from oarf.sim.shop import SECONDS_IN
 from oarf.words import listed
 
@@ -29,23 +34,38 @@ _STAMPS = ("start", "end", "start_date", "end_date", "date", "time", "lifecycle"
 # The roles in each kind of table. None can do without its first.
 ROLES = {
     "log": (*_OF_ORDER, "resource", "activity", "step", *_STAMPS, "actual", "duration", "planned"),
-    "steps": (*_OF_ORDER, *OF_STEP, "setup", "per_piece", "running_on"),
+    "steps": (*_OF_ORDER, *OF_STEP, *FURTHER_ROLES, "running_on"),
     "orders": _OF_ORDER,
-    "routing": ("product", "step", "activity", "resource", *WORK, "family", "needs", *OF_PRODUCT),
+    "routing": (
+        "product",
+        "step",
+        "resource",
+        *FURTHER_ROLES,
+        "planned",
+        "family",
+        "needs",
+        *OF_PRODUCT,
+    ),
     "sales": ("product", "date", "time", "transaction", "quantity", "price", "cost"),
-    "machines": ("resource", "places"),
+    "machines": ("resource", "places", "hours_per_day"),
     "prices": ("product", *OF_PRODUCT),
+}
+# What a column with no role is asked about, in the tables that do not hold steps.
+DOUBTS = {
+    "log": ("link",),
+    "sales": ("quantity", "date"),
+    "orders": ("link", "time", "quantity", "date"),
+    "machines": ("rate", "time"),
+    "prices": (),
 }
 _CHOICES = {
     "kind": ("benchmark", "orders", "log", "sales"),
     "unit": tuple(SECONDS_IN),
-    "dates": ("day-first", "month-first", "year-first", "serial", "numbers"),
-    "decimal": ("point", "comma"),
 }
 
 
-def draft_of(paths: Sequence[Path], options: ImportOptions, notes: Notes) -> tuple[Draft, Mappings]:
-    """Return the draft, and for each table that it used, the header of each role."""
+def draft_of(paths: Sequence[Path], options: ImportOptions, notes: Notes) -> tuple[Draft, Layouts]:
+    """Return the draft, and for each table that it used, how that was read."""
     _check_options(options)
     instances = [
         path
@@ -53,31 +73,77 @@ def draft_of(paths: Sequence[Path], options: ImportOptions, notes: Notes) -> tup
         if options.kind == "benchmark" or (not options.kind and is_instance(path, options.encoding))
     ]
     if instances:
-        of_tables = (options.columns, options.start, options.sheet, options.dates, options.decimal)
+        of_tables = (
+            options.headers,
+            options.columns,
+            options.start,
+            options.sheet,
+            options.dates,
+            options.decimal,
+        )
         if len(paths) > 1 or any(of_tables):
             raise OarfError(
                 f"{instances[0]} is a benchmark file, which is a whole shop; import it alone, with "
-                "no --column, --sheet, --start, --dates or --decimal."
+                "no --start and none of the options for tables."
             )
-        return instance_draft(paths[0], options, notes), {paths[0].name: {}}
+        return instance_draft(paths[0], options, notes), {paths[0].name: TableOptions()}
     check_sheet(options.sheet, *paths)
     sheets = [(path, *sheet) for path in paths for sheet in read_sheets(path, options).items()]
     if frepple.is_frepple([name for _, name, _ in sheets], [table for *_, table in sheets]):
-        return frepple.frepple_draft({name: table for _, name, table in sheets}, options, notes)
+        named = {name: table for _, name, table in sheets}
+        draft, mappings = frepple.frepple_draft(named, options, notes)
+        return draft, {name: TableOptions(roles) for name, roles in mappings.items()}
     kinds, tables = _sorted_out([(path, table) for path, _, table in sheets], options, notes)
     for role in ("resource", "product", "activity"):
         tables = with_one_spelling(tables, role, notes)
     by_kind = {kind: [t for k, t in zip(kinds, tables, strict=True) if k == kind] for kind in ROLES}
     _check_together(by_kind, options)
     importer = log_draft if by_kind["log"] else sales_draft if by_kind["sales"] else orders_draft
-    draft = importer(by_kind, _unit(tables, options, notes), options, notes)
+    questions = list(_column_questions(by_kind))
+    try:
+        ask(questions)
+        draft = importer(by_kind, _unit(tables, options, notes), options, notes)
+    except Questions as first:
+        raise Questions([*first.questions, *_further_questions(by_kind, options)]) from None
     for kind in ("routing", "sales", "machines", "prices"):
         notes.found += [
             f"Columns of {t.name} that are not used: {listed(t.others, 20)}."
             for t in by_kind[kind]
             if t.others
         ]
-    return draft, {table.name: table.roles for table in tables}
+    return draft, {table.name: layout_of(table) for table in tables}
+
+
+def _column_questions(tables: dict[str, list[Table]]) -> Iterator[Question]:
+    quantities = (
+        table.text("quantity", True) for table in tables["orders"] if table.has("quantity")
+    )
+    follows_routes = not tables["steps"] and any((cells != "1").any() for cells in quantities)
+    for kind, table in ((name, one) for name, found in tables.items() for one in found):
+        if kind in DOUBTS:
+            yield from doubts(table, DOUBTS[kind])
+        else:
+            yield from step_questions(table, quantities_differ=kind == "routing" and follows_routes)
+        if kind == "machines":
+            yield from machine_questions(table)
+
+
+def _further_questions(tables: dict[str, list[Table]], options: ImportOptions) -> list[Question]:
+    """What the cells would raise next, so that the user answers everything in one go."""
+    questions: list[Question] = []
+    for table in (table for found in tables.values() for table in found):
+        questions += cell_questions(table, options.unit or "minute")
+    for table in (*tables["steps"], *tables["routing"]):
+        with gathered(questions):
+            table.require("resource")
+            machine_lists(table)
+    of_orders = [*tables["steps"], *tables["orders"]]
+    is_dated = any(table.has("due") and table.looks("due") == "date" for table in of_orders)
+    if is_dated and not (
+        options.start or tables["log"] or any(t.has("release") for t in of_orders)
+    ):
+        questions.append(START_QUESTION)
+    return questions
 
 
 def _check_options(options: ImportOptions) -> None:
@@ -86,29 +152,16 @@ def _check_options(options: ImportOptions) -> None:
             raise OarfError(
                 f"The {name} is {getattr(options, name)!r}; use {' or '.join(choices)}."
             )
-    known = dict.fromkeys(role for roles in ROLES.values() for role in roles)
-    for role in options.columns:
-        if role not in known:
-            raise OarfError(
-                f"There is no role {role!r}.{did_you_mean(role, known)} The roles are "
-                f"{', '.join(known)}."
-            )
+    check_roles(options, [role for roles in ROLES.values() for role in roles])
 
 
 def _sorted_out(
     sheets: Sequence[tuple[Path, Table]], options: ImportOptions, notes: Notes
 ) -> tuple[list[str], list[Table]]:
     """Give each table its kind and roles. A workbook may also hold sheets that are no table."""
-    headers = [header for _, table in sheets for header in table.frame.columns]
-    for role, name in options.columns.items():
-        if name and key_of(name) not in map(key_of, headers):
-            raise OarfError(
-                f"There is no column {name!r} for the role {role}.{did_you_mean(name, headers)} "
-                f"The columns are {listed(headers, 30)}."
-            )
-    found = [
-        (path, table := _with_own_columns(sheet), _kind(table, options)) for path, sheet in sheets
-    ]
+    check_headers(options, [header for _, table in sheets for header in table.frame.columns])
+    found = [(path, table, _kind(table, options)) for path, table in sheets]
+    is_for_stock = any(kind == "sales" for *_, kind in found)
     kinds, tables = [], []
     for path, table, kind in found:
         if kind is None and any(other == path and known for other, _, known in found):
@@ -123,19 +176,16 @@ def _sorted_out(
         if not len(table):
             raise OarfError(f"{table.place} has a header but no rows.")
         kinds.append(kind)
-        table = table.with_roles(ROLES[kind][:1], ROLES[kind][1:])
+        # In a recipe for stock, the batch size is the quantity that is made at a time.
+        roles = [role for role in ROLES[kind] if not (is_for_stock and role == "batch_size")]
+        table = table.with_likely_roles(roles[:1], roles[1:])
+        if kind in ("steps", "routing"):
+            table = settled_roles(table)
         tables.append(with_log_roles(table, notes) if kind == "log" else table)
     for role, name in options.columns.items():
         if name and not any(table.has(role) for table in tables):
             raise OarfError(f"The role {role} has no meaning in this kind of table; leave it out.")
     return kinds, tables
-
-
-def _with_own_columns(table: Table) -> Table:
-    """Keep the user's column names that are in this table; others are for other tables."""
-    keys = {"", *map(key_of, table.frame.columns)}
-    own = {role: name for role, name in table.options.columns.items() if key_of(name) in keys}
-    return replace(table, options=replace(table.options, columns=own))
 
 
 def _kind(table: Table, options: ImportOptions) -> str | None:
@@ -148,11 +198,12 @@ def _kind(table: Table, options: ImportOptions) -> str | None:
         return "log"
     if options.kind != "orders" and _is_sales(has, asked=options.kind == "sales"):
         return "sales"
-    if has("resource") and has("places") and not has("order", "product"):
+    is_listed = has("places", "hours_per_day") or not has("step", "planned", *WORK)
+    if has("resource") and is_listed and not has("order", "product"):
         return "machines"
     if has("product") and not has("order") and has("resource", *WORK):
         return "routing"
-    if has("resource", "step") or (has("order") and has(*WORK) and not has("product")):
+    if has("resource", "resources", "step") or (has("order") and has(*WORK) and not has("product")):
         return "steps"
     if has("order") and has(*_OF_ORDER[1:]):
         return "orders"
@@ -207,12 +258,12 @@ def _check_together(tables: dict[str, list[Table]], options: ImportOptions) -> N
 
 def _unit(tables: Sequence[Table], options: ImportOptions, notes: Notes) -> str:
     """The user's unit, or else the one that a duration's header names, or else the minute."""
-    roles = (*WORK, "planned", "actual")
+    roles = [role for role in LENGTHS if role != "shelf_life"]
     durations = [(table, role) for table in tables for role in roles if table.has(role)]
     named = next(filter(None, (table.unit(role) for table, role in durations)), None)
     unit = options.unit or named or "minute"
     if not options.unit and any(
-        not t.unit(role) and t.try_numbers(role).count() for t, role in durations
+        not t.column(role).unit and t.looks(role) == "number" for t, role in durations
     ):
         notes.assumed.append(f"Durations that name no unit are in {unit}s; --unit changes that.")
     return unit

@@ -11,17 +11,20 @@ import polars as pl
 from oarf.plant.importers.draft import Notes
 from oarf.plant.orders.rows import OF_ORDER, OF_STEP
 from oarf.plant.tables import Table
+from oarf.plant.tables.doubts import LINKS
 from oarf.plant.tables.roles import keys_of, usual_keys
 from oarf.words import listed
 
-_CLAIMING = ("order", *OF_ORDER, *OF_STEP, "activity", "start", "end")
+_CLAIMING = ("order", *OF_ORDER, *OF_STEP, "activity", "start", "end", "setup", "per_piece")
 _WORKING = {"number", "began", "row", "first_row", "last_row", "is_start", "is_end"}
 
 
 def unclaimed(name: str) -> str:
     """An attribute's name that will not be taken for a role when its table is read again."""
     keys = keys_of(name)
-    taken = name in _WORKING or any(keys.intersection(usual_keys(role)) for role in _CLAIMING)
+    taken = name in (*_WORKING, *LINKS) or any(
+        keys.intersection(usual_keys(role)) for role in _CLAIMING
+    )
     return f"{name}Column" if taken else name
 
 

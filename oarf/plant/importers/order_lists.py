@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
@@ -10,6 +11,8 @@ import polars as pl
 
 from oarf.plant.importers import routings
 from oarf.plant.importers.draft import ORDERS, Draft, ImportOptions, Notes, beliefs_for
+from oarf.plant.importers.examples import first_orders
+from oarf.plant.importers.machines import with_hours
 from oarf.plant.importers.names import unclaimed
 from oarf.plant.orders.attributes import attributes_of
 from oarf.plant.orders.frames import orders_from, starts
@@ -22,9 +25,11 @@ from oarf.plant.orders.rows import (
     step_durations,
     step_rows,
 )
+from oarf.plant.orders.steps import SETUP_SHARE, grouped, in_steps, with_durations
 from oarf.plant.tables import Table
 from oarf.plant.tables.date_order import parse_moment
 from oarf.plant.tables.moments import as_dates, as_times, read_times
+from oarf.plant.tables.questions import Question, Questions
 from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.shop import Product, Shop
@@ -32,6 +37,11 @@ from oarf.words import counted, listed
 
 Tables = Mapping[str, Sequence[Table]]  # by kind
 
+START_QUESTION = Question(
+    "",
+    "The orders have due dates, but no release dates to count from. Say when work starts, as in "
+    "--start 2024-01-31, or name the column with --column release=NAME.",
+)
 LAYOUT = (
     "order",
     "release",
@@ -47,7 +57,8 @@ LAYOUT = (
 
 
 def orders_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes) -> Draft:
-    products = routings.products_of(tables["routing"], unit, notes)
+    routes = routings.routes_of(tables["routing"], unit, notes)
+    products = routings.products_from(routes)
     products = routings.with_prices(products, [*tables["routing"], *tables["prices"]], unit)
     resources, needs = routings.resources_of(products.values())
     if tables["steps"]:
@@ -60,23 +71,45 @@ def orders_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes
             raise OarfError(f"No table gives a release date for order {listed(unlisted)}; add it.")
         resources += frame["resource"].unique().to_list()
         needs += frame["needs"].unique().to_list() if "needs" in frame.columns else []
+        sample, frame = first_orders(frame), frame.drop("setup", strict=False)
     else:
         _check_routes(tables["orders"], products)
         frame = order_list(tables["orders"], unit)
+        sample = routings.routed(_with_usual_quantity(first_orders(frame), products), routes)
+        frame = _with_whole_batches(frame, routes, notes)
     clock = Clock(unit, start_of(frame, options, notes))
     machines, seconds = routings.floor_of(
         resources, needs, routings.places_of(tables["machines"]), notes
     )
     shop = Shop(
         options.name,
-        machines,
-        second_resources=seconds,
+        with_hours(machines, tables["machines"], clock, notes),
+        second_resources=with_hours(seconds, tables["machines"], clock, Notes()),
         products=tuple(products.values()),
-        orders=orders_from(as_times(frame, clock)) if tables["steps"] else None,
+        orders=orders_from(as_times(frame, clock)) if "resource" in frame.columns else None,
         time_unit=unit,
         start=clock.start,
     )
-    return draft_of_orders(shop, frame, notes)
+    return replace(draft_of_orders(shop, frame, notes), sample=sample)
+
+
+def _with_usual_quantity(orders: pl.DataFrame, products: Mapping[str, Product]) -> pl.DataFrame:
+    usual = [products[name].quantity.mean for name in orders["product"]]
+    return (
+        orders if "quantity" in orders.columns else orders.with_columns(quantity=pl.Series(usual))
+    )
+
+
+def _with_whole_batches(orders: pl.DataFrame, routes: pl.DataFrame, notes: Notes) -> pl.DataFrame:
+    """A product's route is linear in the quantity, so orders with a part batch list their steps."""
+    if not (routes["batch"] > 1).any():
+        return orders
+    notes.assumed.append(
+        f"In {ORDERS} a batch that is not full takes as long as a full one. A later order that "
+        "names only its product takes the batch's time in proportion."
+    )
+    steps = routings.routed(orders, routes)
+    return steps.drop("setup", "is_part_batch") if steps["is_part_batch"].any() else orders
 
 
 def draft_of_orders(shop: Shop, frame: pl.DataFrame, notes: Notes) -> Draft:
@@ -120,10 +153,14 @@ def with_attributes(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _steps(table: Table, unit: str, notes: Notes) -> pl.DataFrame:
-    frame = _orders(table, unit).with_columns(step_rows(table))
-    duration, planned = step_durations(table, frame, unit)
-    frame = frame.with_columns(duration, *[planned] * (duration != planned).any())
+    table = grouped(table, "order")
     routings.note_step_rules(table, notes)
+    table = in_steps(with_durations(table, unit), "order", unit)
+    frame = _orders(table, unit).with_columns(step_rows(table))
+    if table.has(SETUP_SHARE):
+        frame = frame.with_columns(setup=table.text(SETUP_SHARE))
+    duration, planned = step_durations(table, unit)
+    frame = frame.with_columns(duration, *[planned] * (duration != planned).any())
     frame = in_route_order(table, frame)
     if choices := frame.select(pl.struct("order", "step").is_duplicated().sum()).item():
         notes.found.append(f"{choices:,} rows share an order and step: they are alternatives.")
@@ -197,10 +234,9 @@ def _check_routes(tables: Sequence[Table], products: Mapping[str, Product]) -> N
             )
         table.require("product")
         unknown = ~table.text("product").is_in(routed)
-        for name in table.text("product").filter(unknown)[:1]:
-            table.refuse(
-                unknown, "product", f"no routing is for product {{}}.{did_you_mean(name, routed)}"
-            )
+        if unknown.any():
+            nearest = did_you_mean(table.text("product").filter(unknown)[0], routed)
+            table.refuse(unknown, "product", f"no routing is for product {{}}.{nearest}")
 
 
 def start_of(frame: pl.DataFrame, options: ImportOptions, notes: Notes) -> datetime | None:
@@ -208,12 +244,8 @@ def start_of(frame: pl.DataFrame, options: ImportOptions, notes: Notes) -> datet
     if "release" not in frame.columns:
         notes.assumed.append("There are no release dates, so every order is there at the start.")
     if options.start:
-        zone = getattr(options, "time_zone", None)
-        return Clock(zone=zone).on_wall(parse_moment(options.start, options.dates))
+        return Clock(zone=options.time_zone).on_wall(parse_moment(options.start, options.dates))
     dated = [name for name in TIMES if name in frame.columns and frame.schema[name].is_temporal()]
     if dated == ["due"]:
-        raise OarfError(
-            "The orders have due dates, but no release dates to count from. Say when work starts, "
-            "as in --start 2024-01-31, or name the column with --column release=NAME."
-        )
+        raise Questions([START_QUESTION])
     return frame.select(pl.col("release").min()).item() if dated else None

@@ -2,51 +2,83 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from oarf.plant.importers.draft import Notes
-from oarf.plant.orders.rows import WORK, in_route_order, order_rows, step_rows, work_of
+from oarf.plant.orders.rows import in_route_order, order_rows, step_rows
+from oarf.plant.orders.steps import SETUP_SHARE, grouped, in_steps, with_route_times
+from oarf.plant.orders.work import in_whole_batches
 from oarf.plant.tables import Table
+from oarf.plant.tables.roles import WORK
 from oarf.sim.distributions import constant
 from oarf.sim.shop import Alternative, Machine, Product, Step
 from oarf.words import counted, listed
 
 OF_PRODUCT = ("price", "cost", "quantity", "shelf_life")
+_TIMES = {"fixed": "duration", "each": "per_piece", "batch": "batch_size", "setup": SETUP_SHARE}
 
 
 def products_of(routings: Sequence[Table], unit: str, notes: Notes) -> dict[str, Product]:
-    """The products of routing tables, whose rows of one product and step are alternatives."""
-    products: dict[str, Product] = {}
+    return products_from(routes_of(routings, unit, notes))
+
+
+def routes_of(routings: Sequence[Table], unit: str, notes: Notes) -> pl.DataFrame:
+    """A row for each product, step and machine, in the order of the routes."""
+    frames: list[pl.DataFrame] = []
     for table in routings:
+        table = grouped(table, "product")
         table.refuse(
-            table.text("product").is_in(list(products)),
+            table.text("product").is_in([name for frame in frames for name in frame["product"]]),
             "product",
             "product {} has a route in another table too; keep one.",
         )
-        # A product's rows are put in order just as an order's are.
-        steps = replace(table, roles={**table.roles, "order": table.roles["product"]})
-        fixed, per_piece = work_of(table, unit)
-        frame = order_rows(steps, {}).with_columns(*step_rows(steps), fixed=fixed, each=per_piece)
-        if table.has("activity"):
-            frame = frame.with_columns(activity=table.text("activity", blank=True))
-        routes: dict[str, dict[str, list[dict]]] = {}
-        for row in in_route_order(steps, frame).iter_rows(named=True):
-            routes.setdefault(row["order"], {}).setdefault(row["step"], []).append(row)
-        products |= {name: _product(name, route) for name, route in routes.items()}
         note_step_rules(table, notes)
-    return products
+        table = in_steps(with_route_times(table, unit), "product", unit)
+        # A product's rows are put in order just as an order's are.
+        roles = {role: header for role, header in table.roles.items() if role != "quantity"}
+        steps = replace(table, roles={**roles, "order": roles["product"]})
+        frame = order_rows(steps, {}).with_columns(
+            *step_rows(steps),
+            activity=table.text("activity", True) if table.has("activity") else pl.lit(""),
+            **{name: table.text(role) for name, role in _TIMES.items()},
+        )
+        frames.append(in_route_order(steps, frame).drop("order", "row", "first_row"))
+    return pl.concat(frames, how="diagonal") if frames else pl.DataFrame()
+
+
+def products_from(routes: pl.DataFrame) -> dict[str, Product]:
+    """The rows of one product and step are alternatives."""
+    steps: dict[str, dict[str, list[dict]]] = {}
+    for row in routes.iter_rows(named=True):
+        steps.setdefault(row["product"], {}).setdefault(row["step"], []).append(row)
+    return {name: _product(name, route) for name, route in steps.items()}
+
+
+def routed(orders: pl.DataFrame, routes: pl.DataFrame) -> pl.DataFrame:
+    """Give each order its product's steps, with the times for its quantity."""
+    kept = [name for name in ("family", "needs") if name in routes.columns]
+    routes = routes.select("product", "step", "resource", *kept, *_TIMES)
+    orders = orders.drop(name for name in routes.columns[1:] if name in orders.columns)
+    rows = orders.join(routes, "product", maintain_order="left_right")
+    quantity = rows.get_column("quantity", default=pl.ones(len(rows), eager=True)).to_numpy()
+    paid = in_whole_batches(quantity, rows["batch"].to_numpy())
+    rows = rows.with_columns(duration=pl.col("fixed") + pl.col("each") * paid)
+    return rows.with_columns(is_part_batch=paid > quantity).drop("fixed", "each", "batch")
 
 
 def _product(name: str, route: dict[str, list[dict]]) -> Product:
-    numbered = all(step.isdecimal() for step in route) and len(set(map(int, route))) == len(route)
+    numbered = all(re.fullmatch(r"[0-9]+(\.[0-9]+)?", step) for step in route)
+    numbered = numbered and len(set(map(float, route))) == len(route)
     steps = tuple(
         Step(
             name=rows[0].get("activity") or ("" if numbered else step),
-            position=int(step) if numbered else 10 * at,
+            position=float(step) if numbered else 10 * at,
             alternatives=tuple(
                 Alternative(row["resource"] or "", constant(row["fixed"]), constant(row["each"]))
                 for row in rows
@@ -78,7 +110,7 @@ def with_prices(
 ) -> dict[str, Product]:
     """Add the price, cost, batch size and shelf life that any row of a product gives."""
     products = dict(products)
-    for table in tables:
+    for table in (table.filled_down("product") for table in tables):
         for role in filter(table.has, OF_PRODUCT):
             read = (
                 table.durations(role, unit, True)
@@ -102,7 +134,7 @@ def places_of(tables: Sequence[Table]) -> dict[str, int]:
     """The places that lists of machines state."""
     places: dict[str, int] = {}
     for table in tables:
-        counts = table.numbers("places")
+        counts = table.numbers("places") if table.has("places") else np.ones(len(table))
         table.refuse((counts < 1) | (counts % 1 > 0), "places", "{} is not a whole number above 0.")
         table.refuse(~table.text("resource").is_first_distinct(), "resource", "{} is listed twice.")
         places |= zip(table.text("resource"), counts.astype(int).tolist(), strict=True)
@@ -121,7 +153,7 @@ def floor_of(
     if unlisted := [name for name in machines + seconds if name not in places]:
         which = f"{counted(len(unlisted), 'machine')} not listed ({listed(unlisted)})"
         notes.assumed.append(f"One place for {which if places else 'each machine'}.")
-    notes.assumed.append("Machines work round the clock; give the shop a calendar if they do not.")
+    notes.assumed.append("A machine works round the clock, unless the shop gives it a calendar.")
     return (
         tuple(Machine(name, places.get(name, 1)) for name in machines),
         tuple(Machine(name, places.get(name, 1)) for name in seconds),

@@ -14,6 +14,7 @@ from oarf.ontologies.syntaxes import FORMAT_VERSION
 from oarf.ontologies.terms import OARF, RDF, RDFS, VOCABULARY, Namespace
 from oarf.ontologies.writing import Turtle
 from oarf.plant.importers.draft import HISTORY, ORDERS, Draft, DraftBelief, Notes
+from oarf.plant.importers.layouts import Layouts, layout_values
 from oarf.sim.calendars import Calendar, Span
 from oarf.sim.clock import Clock
 from oarf.sim.distributions import Distribution, constant
@@ -23,8 +24,8 @@ from oarf.words import WEEKDAYS
 Mappings = Mapping[str, Mapping[str, str]]  # for each table, the header of each role
 
 
-def shop_text(draft: Draft, notes: Notes, mappings: Mappings) -> str:
-    return _Writer(draft, notes, mappings).turtle.text()
+def shop_text(draft: Draft, notes: Notes, layouts: Layouts) -> str:
+    return _Writer(draft, notes, layouts).turtle.text()
 
 
 def _slug(text: str) -> str:
@@ -53,8 +54,8 @@ def _whole_shifts(calendar: Calendar) -> list[Span]:
     return [*shifts[1:-1], (shifts[-1][0], calendar.period + shifts[0][1])]
 
 
-def _opening(draft: Draft, notes: Notes, mappings: Mappings) -> str:
-    lines = textwrap.wrap(f"Imported from {', '.join(mappings)}: {draft.summary}.", 98)
+def _opening(draft: Draft, notes: Notes, layouts: Layouts) -> str:
+    lines = textwrap.wrap(f"Imported from {', '.join(layouts)}: {draft.summary}.", 98)
     lines.append("This file is yours to edit; oarf never rewrites it.")
     for heading, entries in (
         ("To fill in", notes.needed),
@@ -70,7 +71,7 @@ def _opening(draft: Draft, notes: Notes, mappings: Mappings) -> str:
 class _Writer:
     """Gives each part a plain local name, and its own name as a label where the two differ."""
 
-    def __init__(self, draft: Draft, notes: Notes, mappings: Mappings) -> None:
+    def __init__(self, draft: Draft, notes: Notes, layouts: Layouts) -> None:
         self.draft, self.shop = draft, draft.shop
         iri = Namespace("https://example.org/")[_slug(self.shop.name) or "plant"]
         self.names = Namespace(f"{iri.value}#")
@@ -80,23 +81,14 @@ class _Writer:
         machines = self.shop.machines + self.shop.second_resources
         self.calendars = {one.calendar: None for one in machines if one.calendar}
         self.calendar_terms = self._terms(calendar.name for calendar in self.calendars)
-        columns = [
-            f"{table}: {role}={header}" if len(mappings) > 1 else f"{role}={header}"
-            for table, roles in mappings.items()
-            for role, header in roles.items()
-        ]
-        self.turtle = Turtle(
-            iri,
-            {"": self.names.iri},
-            [VOCABULARY],
-            _opening(draft, notes, mappings),
-            {
-                OARF.formatVersion: FORMAT_VERSION,
-                OARF.importedFrom: list(mappings),
-                OARF.importedColumn: columns,
-            },
-        )
+        about = {OARF.formatVersion: FORMAT_VERSION, OARF.importedFrom: list(layouts)}
+        opening = _opening(draft, notes, layouts)
+        self.turtle = Turtle(iri, {"": self.names.iri}, [VOCABULARY], opening, about)
         self._write()
+        tables = {name: layout for name, layout in layouts.items() if layout.columns}
+        heading = "How your tables are read. Commands read others with these columns likewise."
+        for name in self._section(tables, heading):
+            self._add(self._term(name), "TableLayout", **layout_values(name, tables[name]))
 
     def _terms(self, names: Iterable[str]) -> dict[str, NamedNode]:
         # Names that are plain already go first, so that no other part takes them.
@@ -128,6 +120,7 @@ class _Writer:
             "Shop",
             timeUnit=OARF[shop.time_unit.title()],
             start=shop.start and _date_text(shop.start),
+            timeZone=shop.time_zone,
             horizon=_tidy(shop.horizon),
             orderFile=None if shop.market else ORDERS,
             historyFile=HISTORY if HISTORY in draft.tables else None,

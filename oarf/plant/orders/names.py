@@ -39,6 +39,12 @@ def step_names(cells: pl.Series) -> pl.Series:
     return cells if names.equals(cells) else names
 
 
+def machine_names(shop: Shop) -> list[str]:
+    """All that a table may call the shop's machines and groups."""
+    parts: list[Machine | Group] = [*shop.machines, *shop.groups]
+    return [name for part in parts for name in (part.name, part.label) if name]
+
+
 def resource_names(table: Table, role: str, shop: Shop | None) -> pl.Series:
     """The shop's own name for each cell's machine, group or second resource; null for none."""
     if shop is None:

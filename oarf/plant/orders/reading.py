@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,12 +13,11 @@ import polars as pl
 
 from oarf.plant.orders.attributes import attributes_of
 from oarf.plant.orders.frames import encoded, orders_from
-from oarf.plant.orders.names import names_in_shop
+from oarf.plant.orders.names import machine_names, names_in_shop
 from oarf.plant.orders.rows import (
     OF_ORDER,
     OF_STEP,
     TIMES,
-    WORK,
     in_route_order,
     order_rows,
     refuse_repeats,
@@ -26,9 +25,9 @@ from oarf.plant.orders.rows import (
     step_durations,
     step_rows,
 )
-from oarf.plant.tables import Table, TableOptions, read_table
+from oarf.plant.orders.steps import read_steps
+from oarf.plant.tables import Table, TableOptions
 from oarf.plant.tables.moments import monday_before, read_times
-from oarf.plant.tables.roles import key_of, usual_keys
 from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError
 from oarf.sim.orders import Orders
@@ -43,27 +42,26 @@ def read_orders(
     path: Path | str,
     shop: Shop,
     options: TableOptions | None = None,
-    attributes: Collection[str] = (),
 ) -> Orders:
     """Read the orders of a CSV file or workbook, for ``shop``.
 
-    A column with no role becomes an attribute, named as in ``attributes`` if one matches.
+    A column with no role becomes an attribute, named as in the options if one there matches.
     """
-    declared = [*attributes, *(name for one in shop.products for name, _ in one.attributes)]
-    taken = {*map(key_of, declared)}
-    parts = [role for role in WORK[1:] if taken.isdisjoint(usual_keys(role))]
-    table = read_table(path, ["order"], [*OF_ORDER, *OF_STEP, *parts], options)
+    options = options or TableOptions()
+    declared = [*options.attributes, *(name for one in shop.products for name, _ in one.attributes)]
+    options = replace(options, attributes=declared)
+    roles = ["order", *OF_ORDER, *OF_STEP]
+    table = read_steps(path, roles, shop.time_unit, options, machine_names(shop))
     frame = order_rows(table, _times(table, shop)).with_columns(names_in_shop(table, shop))
     if table.has("product") and not (table.has("resource") or table.has("step", "duration")):
-        table = table.with_roles(["order"], OF_ORDER)
+        roles = ["order", *OF_ORDER]
+        table = replace(table, roles={r: h for r, h in table.roles.items() if r in roles})
         refuse_repeats(table)
         make = partial(_routed, frame, shop)
     else:
         require_order_values(table, frame, "weight", "quantity")
         frame = frame.with_columns(step_rows(table, shop))
-        frame = frame.with_columns(step_durations(table, frame, shop.time_unit))
-        if table.has("setup"):
-            log.warning("%s: %r counts as part of each step.", table.place, table.roles["setup"])
+        frame = frame.with_columns(step_durations(table, shop.time_unit))
         if not table.others:  # or else these cells may yet show which is the decimal mark
             table = table.forgetting(*TIMES, "duration", "planned", "actual")
         frame = in_route_order(table, frame)

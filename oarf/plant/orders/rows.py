@@ -15,7 +15,6 @@ from oarf.sim.shop import Shop
 TIMES = ("release", "due")
 OF_ORDER = (*TIMES, "weight", "product", "quantity", "source", "running_on")
 OF_STEP = ("step", "resource", "duration", "planned", "actual", "family", "needs")
-WORK = ("duration", "setup", "per_piece")
 
 
 def order_rows(table: Table, times: Mapping[str, np.ndarray]) -> pl.DataFrame:
@@ -72,7 +71,7 @@ def _agreed(table: Table, frame: pl.DataFrame, role: str, owner: str) -> pl.Seri
         said != frame[role],
         role,
         f"{{}} differs from an earlier row of the same {owner}. Make them agree or, if the column "
-        "means something else, rename it.",
+        "means something else, give --ignore and its name.",
     )
     return said
 
@@ -95,37 +94,20 @@ def step_rows(table: Table, shop: Shop | None = None) -> list[pl.Series]:
     return [column.alias(name) for name, column in columns.items()]
 
 
-def step_durations(table: Table, frame: pl.DataFrame, unit: str) -> list[pl.Series]:
+def step_durations(table: Table, unit: str) -> list[pl.Series]:
     """What a step takes, and what rules see. ``duration`` stands in for either."""
     given = [role for role in ("duration", "planned", "actual") if table.has(role)]
+    table.require(*(given or ["duration"]))
     read: dict[str, pl.Series] = {}
-    if table.has("setup") or table.has("per_piece"):
-        fixed, per_piece = work_of(table, unit)
-        table.require(*["quantity"] * table.has("per_piece"))
-        quantity = frame.get_column("quantity", default=pl.Series([1.0])).fill_null(1).to_numpy()
-        read["duration"] = pl.Series(fixed + quantity * per_piece)
-    else:
-        table.require(*(given or ["duration"]))
-    for role in given:
-        if role not in read:  # only the first one read must be filled in
-            read[role] = pl.Series(table.durations(role, unit, blank=bool(read)), nan_to_null=True)
+    for role in given:  # only the first one read must be filled in
+        read[role] = pl.Series(table.durations(role, unit, blank=bool(read)), nan_to_null=True)
+    if "actual" in given[1:] and table.roles["actual"] != "actual":
+        read["actual"] = read["actual"].replace(0, None)  # an ERP system's "not yet worked on"
     usual = next(iter(read.values()))
     return [
         read.get(role, usual).fill_null(usual).alias(name)
         for name, role in (("duration", "actual"), ("planned", "planned"))
     ]
-
-
-def work_of(table: Table, unit: str) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's time whatever the quantity, with its setup, and its time for each piece."""
-    given = list(filter(table.has, WORK))
-    table.require(*(given or ["duration"]))
-    read = {role: table.durations(role, unit, blank=len(given) > 1) for role in given}
-    running = [role for role in given if role != "setup"] or given
-    empty = np.logical_and.reduce([np.isnan(read[role]) for role in running])
-    table.refuse(empty, running[0], "the cell is empty; fill it in.")
-    fixed, setup, per_piece = (np.nan_to_num(read.get(role, np.zeros(len(table)))) for role in WORK)
-    return fixed + setup, per_piece
 
 
 def in_route_order(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
@@ -144,9 +126,9 @@ def in_route_order(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
     is_new = starts(frame["first_row"]) | starts(frame["step"])
     several = frame.select("row", "resource", at=is_new.cumsum(dtype=np.uint32))
     several = several.filter(~(is_new & np.append(is_new[1:], True)))
-    for row in several.filter(~pl.struct("at", "resource").is_first_distinct())["row"][:1]:
+    if len(repeats := several.filter(~pl.struct("at", "resource").is_first_distinct())):
         table.fail(
-            row,
+            repeats["row"][0],
             "resource",
             "an earlier row has the same order, step and machine. Remove one, or give a second "
             "visit its own step number.",

@@ -14,6 +14,8 @@ from pathlib import Path
 import fastexcel
 import polars as pl
 
+from oarf.files import read_text
+from oarf.plant.tables.options import TableOptions
 from oarf.sim.errors import OarfError
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -39,22 +41,16 @@ def check_size(path: Path) -> None:
         raise OarfError(f"{path} is larger than {MOST_BYTES:,} bytes; export a shorter period.")
 
 
-def read_text(path: Path, encoding: str = "utf-8-sig") -> str:
+def text_of(path: Path, options: TableOptions) -> str:
     check_size(path)
-    try:
-        return path.read_text(encoding=encoding)
-    except (UnicodeError, LookupError) as error:
-        raise OarfError(
-            f"{path} cannot be read as {encoding.removesuffix('-sig')} text ({error}). Save it as "
-            '"CSV UTF-8" or as a workbook, or give oarf import --encoding, such as cp1252.'
-        ) from None
+    earlier = (layout.encoding for layout in options.remembered.values() if layout.encoding)
+    return read_text(path, options.encoding, next(earlier, "cp1252"))
 
 
 def csv_grid(
-    path: Path, encoding: str, merit: Callable[[Row], tuple[int, int]]
+    path: Path, text: str, merit: Callable[[Row], tuple[int, int]]
 ) -> tuple[pl.DataFrame, str]:
     """Return the cells and the separator: the one that gives the top row of most ``merit``."""
-    text = read_text(path, encoding)
     head = text[:100_000]
     try:
         tops = {mark: list(islice(_records(head, mark), TOP_ROWS)) for mark in SEPARATORS}

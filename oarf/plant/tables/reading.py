@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,11 +12,15 @@ import numpy as np
 import polars as pl
 
 from oarf.plant.tables import cells
-from oarf.plant.tables.roles import UNIT_NAMED, USUAL_NAMES, key_of, keys_of, split_unit, usual_keys
+from oarf.plant.tables.headers import header_of, unit_of
+from oarf.plant.tables.lexicon import UNKNOWN
+from oarf.plant.tables.options import TableOptions, named
+from oarf.plant.tables.questions import ask
+from oarf.plant.tables.roles import USUAL_NAMES, key_of, keys_of, usual_keys
 from oarf.plant.tables.spellings import FORMULA
-from oarf.plant.tables.table import Table, TableOptions
-from oarf.sim.errors import OarfError
-from oarf.words import counted
+from oarf.plant.tables.table import Table
+from oarf.sim.errors import OarfError, did_you_mean
+from oarf.words import counted, listed
 
 log = logging.getLogger(__name__)
 
@@ -30,28 +34,62 @@ def read_table(
     options: TableOptions | None = None,
 ) -> Table:
     """Read a CSV file, or the sheet of a workbook that has the most of the roles asked for."""
+    table = find_table(path, required, optional, options)
+    ask(table.questions)
+    return table
+
+
+def find_table(
+    path: Path | str,
+    required: Sequence[str] = (),
+    optional: Sequence[str] = (),
+    options: TableOptions | None = None,
+) -> Table:
+    """Like ``read_table``, for a caller that adds questions to those of the table."""
     options = options or TableOptions()
     cells.check_sheet(options.sheet, Path(path))
     roles = [*required, *optional]
-    sheets = list(read_sheets(Path(path), options, roles).values())
-    wanted = {key for role in roles for key in usual_keys(role)}
-    merits = [_merit(sheet.frame.columns, wanted)[0] for sheet in sheets]
-    best = [sheet for sheet, merit in zip(sheets, merits, strict=True) if merit == max(merits)]
-    table = best[0].with_roles(required, optional)
-    if len(best) > 1:
+    check_roles(options, roles)
+    sheets = read_sheets(Path(path), options, roles)
+    check_headers(options, [name for sheet in sheets.values() for name in sheet.frame.columns])
+    tables = {name: sheet.with_likely_roles(required, optional) for name, sheet in sheets.items()}
+    chosen = {layout.sheet for layout in options.remembered.values()}
+    merits = [(t.has(*required), name in chosen, len(t.roles)) for name, t in tables.items()]
+    table, *others = (t for t, m in zip(tables.values(), merits, strict=True) if m == max(merits))
+    if others and table.has(*required):
         raise OarfError(
-            f"{best[0].place} and {counted(len(best) - 1, 'other sheet')} could be the table. Save "
-            "the one you mean in a file of its own, or give oarf import --sheet NAME."
+            f"{table.place} and {counted(len(others), 'other sheet')} could be the table. Name "
+            "the one you mean with --sheet NAME."
         )
-    if not len(table):
+    if not len(table) and table.has(*required):
         raise OarfError(f"{table.place} has a header but no rows.")
     return table
+
+
+def check_roles(options: TableOptions, roles: Collection[str]) -> None:
+    unknown = next((role for role in options.columns if role not in roles), None)
+    if unknown is not None:
+        raise OarfError(
+            f"There is no role {unknown!r}.{did_you_mean(unknown, roles)} The roles are "
+            f"{', '.join(dict.fromkeys(roles))}."
+        )
+
+
+def check_headers(options: TableOptions, headers: Collection[str]) -> None:
+    """Refuse an option for a column that no table has."""
+    unknown = next((name for name in options.headers if not named(name, headers)), None)
+    if unknown:
+        raise OarfError(
+            f"There is no column {unknown!r}.{did_you_mean(unknown, headers)} The columns are "
+            f"{listed(headers, 30)}."
+        )
 
 
 def read_sheets(path: Path, options: TableOptions, roles: Sequence[str] = ()) -> dict[str, Table]:
     """Every sheet that holds something, by name and without roles. A CSV file is one sheet."""
     wanted = {key for role in roles or USUAL_NAMES for key in usual_keys(role)}
-    wanted |= {key_of(name) for name in options.columns.values()}
+    for told in (options, *options.remembered.values()):
+        wanted |= set(map(key_of, told.headers))
     separator = ""
     if cells.is_workbook(path):
         book = cells.Workbook(path)
@@ -61,24 +99,61 @@ def read_sheets(path: Path, options: TableOptions, roles: Sequence[str] = ()) ->
             )
         grids = {name: book.grid(name) for name in book.sheets if options.sheet in (None, name)}
     else:
-        grid, separator = cells.csv_grid(path, options.encoding, lambda row: _merit(row, wanted))
+        text = cells.text_of(path, options)
+        grid, separator = cells.csv_grid(path, text, lambda row: _merit(row, wanted))
         grids = {path.stem: grid}
     tables = {}
     for name, grid in grids.items():
         sheet = f", sheet {name!r}" if len(grids) > 1 else ""
         place = f"{path}{sheet}"
         if (table := _under_header(place, grid, wanted, options)) is not None:
-            tables[name] = replace(table, name=path.name + sheet, separator=separator)
+            tables[name] = _with_own_options(
+                replace(table, name=path.name + sheet, separator=separator)
+            )
     if not tables:
         raise OarfError(f"{path} is empty; it needs a header and at least one row.")
     return tables
 
 
+def _with_own_options(table: Table) -> Table:
+    """Keep the options that are for this table's columns, and add what is remembered of it."""
+    options = table.options.within(table.frame.columns)
+    is_stored = options.is_stored and _is_own_layout(table.frame.columns)
+    recalled = None if is_stored else options.recalled(table.frame.columns)
+    for layout in filter(None, [recalled, *options.for_any_table]):
+        if layout.decimal and _shows_its_mark(table):
+            layout = replace(layout, decimal=None)
+        options = options.over(layout)
+    return replace(table, options=replace(options, is_stored=is_stored))
+
+
+def _shows_its_mark(table: Table) -> bool:
+    """Another program may have saved this table, with other numbers than the one imported."""
+    if table.separator == "," and not any(cells.str.contains(",").any() for cells in table.frame):
+        return True
+    return not table.separator or bool(table.decimal_marks)
+
+
+def _is_own_layout(headers: Collection[str]) -> bool:
+    """Whether a table is as oarf writes one: roles by their own names, then attributes."""
+    has_steps = {"resource", "duration"} <= {*headers}
+    is_plain = all(re.fullmatch(r"[^\WA-Z]\w*( \(\w+s\))?", header) for header in headers)
+    return "order" in headers and (has_steps or (is_plain and "product" in headers))
+
+
 def _merit(row: cells.Row, wanted: set[str]) -> tuple[int, int]:
     """How much a row looks like the header: the known names in it, then its width."""
     filled = [cell for cell in row if cell and cell.strip()]
-    known = {min(keys) for cell in filled[:200] if (keys := keys_of(cell[:80]) & wanted)}
+    known = {key_of(cell[:80]) for cell in filled[:200] if _is_known(cell[:80], wanted)}
     return len(known) if len(filled) > 1 else 0, len(filled)
+
+
+def _is_known(cell: str, wanted: set[str]) -> bool:
+    if cell.lstrip()[0].isdigit():
+        return False
+    parts = header_of(cell)
+    is_understood = parts.name and parts.meanings and UNKNOWN not in parts.meanings
+    return bool(keys_of(cell) & wanted or (is_understood and not re.search("[,;\t|]", cell)))
 
 
 def _under_header(
@@ -132,8 +207,7 @@ def _named(
         while name in columns:
             name += " (again)"
         columns[name] = column
-    units = {name: unit for name in columns if (unit := split_unit(name)[1])}
-    return Table(place, pl.DataFrame(columns), rows, options, units=units)
+    return Table(place, pl.DataFrame(columns), rows, options)
 
 
 def _without_units(table: Table) -> Table:
@@ -144,14 +218,14 @@ def _without_units(table: Table) -> Table:
     words = {name: cell.strip("()[] ").lower() for name, cell in first.items() if cell}
     over_numbers = all(re.match(r"[-+$€£]?\d", second[name] or "") for name in words)
     is_rule = all(re.fullmatch("[-=_]+", word) for word in words.values())
-    is_sparse = len(words) < len(first) or any(word in UNIT_NAMED for word in words.values())
+    is_sparse = len(words) < len(first) or any(map(unit_of, words.values()))
     if not ((over_numbers and is_sparse) or is_rule) or any(
-        re.search(r"\d", word) for word in words.values()
+        re.search(r"\d", word) and not unit_of(word) for word in words.values()
     ):
         return table
     log.warning("%s, row %d is read as the columns' units.", table.place, table.rows[0])
-    units = {name: UNIT_NAMED[word] for name, word in words.items() if word in UNIT_NAMED}
-    return replace(table.where(table.rows != table.rows[0]), units={**table.units, **units})
+    units = {name: word for name, word in words.items() if word.strip("-=_")}
+    return replace(table.where(table.rows != table.rows[0]), units=units)
 
 
 def _without_totals(table: Table) -> Table:

@@ -1,13 +1,15 @@
-"""What a column can mean, and the names under which plants' systems export it."""
+"""What a column can mean, and how a header and its cells are matched to that."""
 
 from __future__ import annotations
 
 import re
-import unicodedata
-from functools import lru_cache
+from collections.abc import Collection, Sequence
 
-from oarf.sim.shop import SECONDS_IN
-from oarf.words import spaced
+from oarf.plant.tables.columns import Column
+from oarf.plant.tables.headers import header_of
+from oarf.plant.tables.lexicon import key_of, words_of
+
+__all__ = ["USUAL_NAMES", "key_of", "keys_of", "usual_keys", "words_of"]
 
 # The role's own name always matches, and comes first; then the earlier name wins.
 USUAL_NAMES = {
@@ -75,57 +77,171 @@ USUAL_NAMES = {
     "places": "capacity, number of machines, machine count",
 }
 
-_UNITS = {
-    "second": "s sec secs second seconds",
-    "minute": "m min mins minute minutes minuten",
-    "hour": "h hr hrs hour hours std stunden",
-    "day": "d day days tage",
+# Usual names that say little, and so give way to a header that is understood from its words.
+_VAGUE = {
+    "order": "sales order, lot, lot no, batch, batch no",
+    "step": "op, operation, vorgang",
+    "resource": "line",
+    "duration": "hours, minutes, time",
+    "release": "order date, created, created at, created on",
+    "quantity": "units, lot size, batch size",
 }
-UNIT_NAMED = {word: unit for unit in SECONDS_IN for word in _UNITS[unit].split()}
-_MASSES = {"g", "kg", "kgs", "t", "tons", "tonnes", "lb", "lbs"}
-_PIECE = "(?:pcs?|piece|part|unit|each|ea|stk|stuck)"
-# With these words around it, a start or an end is still one: op_start_ts, Ending Date-Time.
-_FILLERS = {"op", "operation", "job", "step", "task", "activity", "work", "event", "process"}
-_FILLERS |= {"actual", "date", "time", "datetime", "timestamp", "stamp", "ts", "dt", "utc", "local"}
-_STAMP = re.compile("(?P<start>start(ing|ed)?|begin)|(?P<end>end(ing|ed)?|finish(ed)?|completed?)")
 
-
-def words_of(header: str) -> list[str]:
-    """Split a header into lower-case words without accents: ``Work Order  Qty``, ``dueDate``."""
-    apart = spaced(header.replace("#", " no "))
-    letters = (c for c in unicodedata.normalize("NFKD", apart) if not unicodedata.combining(c))
-    return re.findall(r"[^\W_]+", "".join(letters).casefold())
-
-
-@lru_cache(maxsize=4096)
-def key_of(header: str) -> str:
-    """What is left of a header without its case, spaces, punctuation and way to say "number"."""
-    return re.sub(r"(?<=.)(number|num|nr|id)$", "no", "".join(words_of(header)))
-
-
-def split_unit(header: str) -> tuple[str, str | None]:
-    """Take the time unit off a header such as ``Run time (h)`` or ``duration_min``."""
-    words = " ".join(words_of(header))
-    found = re.fullmatch(rf"(.*?) ?(?:in )?\b({'|'.join(UNIT_NAMED)})( (?:per )?{_PIECE})?", words)
-    if not found:
-        return header, None
-    return "per piece" if found[3] else found[1] or header, UNIT_NAMED[found[2]]
+_TIME = "time|length"
+_OF_WORK = "time length planned standard step activity resource order"
+_STAMP = "date time actual step activity order term"
+_OF_ORDER = "date time term order product party planned"
+# What a header must mean to have a role and, after the colon, what else it may mean. The
+# meanings are those of the lexicon. Earlier patterns win.
+PATTERNS = {
+    "order": ["order : number", "order name :"],
+    "product": ["product : number", "product name :"],
+    "resource": ["resource : number", "resource name :", "resource group : number name"],
+    "alternative": ["resource other : number name"],
+    "step": ["sequence step|activity : number", "step number :", "sequence : number", "step :"],
+    "activity": ["step|activity name :", "step|activity : number"],
+    "quantity": [
+        "quantity : order lot product sale planned total required",
+        "quantity : step run created",
+    ],
+    "batch_size": ["batch : planned standard step"],
+    "base_quantity": ["base quantity : step standard"],
+    "release": [
+        f"release : {_OF_ORDER} earliest",
+        f"start earliest|basic : {_OF_ORDER}",
+        "created : date time order",
+    ],
+    "due": [
+        f"due : {_OF_ORDER} required latest end",
+        f"required : {_OF_ORDER} end",
+        f"end basic|latest : {_OF_ORDER}",
+    ],
+    "weight": ["weight priority : order"],
+    "setup": [f"setup : {_OF_WORK} total"],
+    "teardown": [f"teardown : {_OF_WORK}"],
+    "wait": [f"wait : {_OF_WORK}"],
+    "move": [f"move {_TIME} : {_OF_WORK}"],
+    "per_piece": [
+        f"each {_TIME}|run : {_OF_WORK} run product unit",
+        f"rate each : {_OF_WORK} run product quantity",
+        f"unit {_TIME} : {_OF_WORK} run",
+    ],
+    "duration": [
+        "run : time length standard step activity resource order total",
+        f"{_TIME} : time length step activity resource standard",
+    ],
+    "total": [f"total {_TIME} : {_OF_WORK}"],
+    "planned": [
+        f"{_TIME}|run planned|standard : {_OF_WORK} run",
+        f"run planned : {_OF_WORK} total",
+    ],
+    "remaining": [f"remaining {_TIME} : {_OF_WORK} run"],
+    "start": [f"start : {_STAMP} clock"],
+    "end": [f"end : {_STAMP} clock"],
+    "start_date": ["start date : actual step activity order"],
+    "end_date": ["end date : actual step activity order"],
+    "date": ["date : time sale"],
+    "transaction": ["sale number :"],
+    "status": ["status : step activity"],
+    "places": ["capacity : resource quantity", "resource quantity :"],
+    "hours_per_day": ["daily length : capacity release resource planned standard time remaining"],
+}
+WORK = ("duration", "setup", "per_piece", "teardown", "total")  # time on the machine
+DELAYS = ("wait", "move")  # time after a step, on no machine
+LENGTHS = (*WORK, *DELAYS, "planned", "actual", "remaining", "shelf_life")
+MOMENTS = ("release", "due", "ready", "start", "end", "start_date", "end_date", "date", "time")
+KNOWN_ROLES = {*USUAL_NAMES, *PATTERNS, "resources"}
+COUNTS = ("quantity", "batch_size", "base_quantity", "weight", "places", "price", "cost")
 
 
 def keys_of(header: str) -> set[str]:
-    """The keys under which a header is known: whole, and without its unit or its brackets."""
-    name = split_unit(header)[0]
-    if name == "per piece":
-        return {key_of(name)}
-    if _MASSES.intersection(words_of(header)[-1:]) and key_of(header).startswith("weight"):
-        return {key_of(header)}  # what an order weighs is not how much it matters
-    keys = {key_of(header), key_of(name), key_of(re.sub(r"\s*[(\[].*[)\]]$", "", header))}
-    words = words_of(header)
-    if stamp := _STAMP.fullmatch(" ".join(word for word in words if word not in _FILLERS)):
-        is_day = "date" in words and "time" not in words
-        keys.add(key_of(f"actual {stamp.lastgroup} {'date' if is_day else 'time'}"))
-    return keys
+    """The keys under which a header has a usual name: whole, and without its unit."""
+    parts = header_of(header)
+    if parts.unit and parts.unit.pieces:
+        return {key_of(header)}
+    return {key_of(header), key_of(parts.name or re.sub(r"[(\[].*", "", header))} - {""}
 
 
 def usual_keys(role: str) -> list[str]:
     return [key_of(name) for name in [role, *USUAL_NAMES.get(role, "").split(",")] if name]
+
+
+def fit(role: str, column: Column, by_words: bool = True) -> tuple[int, int] | None:
+    """How well a column fits a role: lower is better, and None is not at all."""
+    header, unit, usual = column.header, column.unit, usual_keys(role)
+    if header == role:
+        return 0, 0
+    is_timed = unit or "daily" in column.meanings
+    if (
+        is_timed
+        and role not in (*LENGTHS, *MOMENTS, "hours_per_day")
+        and key_of(header) not in usual
+    ):
+        return None  # "Machine hours" names no machine, and "Capacity (h/day)" no places
+    keys = keys_of(header)
+    named = next((at for at, key in enumerate(usual) if key in keys), None)
+    if named is not None and role in LENGTHS and column.look == "date":
+        named = None
+    if named is not None and role == "duration" and unit and unit.pieces:
+        named = None
+    vague = map(key_of, _VAGUE.get(role, "").split(","))
+    if named is not None and usual[named] not in vague:
+        return min(named, 1), 2 * named + (key_of(header) != usual[named])
+    patterns = PATTERNS.get(role, ()) if by_words and named is None else ()
+    for at, pattern in enumerate(patterns):
+        if _matches(column.meanings, pattern) and _cells_allow(role, column):
+            return 2, at
+    return None if named is None else (3, named)
+
+
+def _matches(meanings: frozenset[str], pattern: str) -> bool:
+    needed, _, allowed = pattern.partition(":")
+    choices = [set(choice.split("|")) for choice in needed.split()]
+    return all(meanings & one for one in choices) and meanings <= set(allowed.split()).union(
+        *choices
+    )
+
+
+def _cells_allow(role: str, column: Column) -> bool:
+    look = column.look
+    if role in LENGTHS:
+        return look in ("number", "length", "clock")
+    if role in MOMENTS:
+        # A number under "Ship" or "Req" may be anything; under "Ship date" it is a time.
+        says_when = column.meanings & {"date", "time", "start", "end"}
+        return look in ("date", "clock") or (look in ("number", "empty") and bool(says_when))
+    if role == "step" and "number" in column.meanings:
+        return look == "number"  # an operation's code, such as SAW, is its name
+    return look == "number" if role in COUNTS else look not in ("date", "empty")
+
+
+def matched(
+    roles: Sequence[str], columns: Sequence[Column], by_name: Collection[str] = ()
+) -> tuple[dict[str, str], dict[str, list[str]]]:
+    """Give each role its best free column. Also return the roles that several fit equally.
+
+    The headers ``by_name`` are attributes, unless ``USUAL_NAMES`` lists them.
+    """
+    fits = sorted(
+        ((rank[0], order, rank[1]), at)
+        for order, role in enumerate(roles)
+        for at, column in enumerate(columns)
+        if (rank := fit(role, column, by_words=column.header not in by_name))
+        and (column.header not in by_name or role in USUAL_NAMES)
+    )
+    headers = [column.header for column in columns]
+    found: dict[str, str] = {}
+    ties: dict[str, list[str]] = {}
+    for merit, at in fits:
+        role, header = roles[merit[1]], headers[at]
+        if role in found or header in found.values():
+            continue
+        equal = [i for other, i in fits if other == merit and headers[i] not in found.values()]
+        equal += [i for i, other in enumerate(headers) if other == f"{header} (again)"]
+        # A date and its time of day are no rivals, nor is a column that says the same.
+        alike = [columns[i] for i in equal if columns[i].look == columns[at].look]
+        rivals = [one.header for one in alike if not one.cells.equals(columns[at].cells)]
+        found[role] = header
+        if rivals and role not in ("activity", "status"):
+            ties[role] = [header, *dict.fromkeys(rivals)]
+    return found, ties

@@ -5,10 +5,12 @@ Each function gives null for a cell that it cannot read; the table turns that in
 
 from __future__ import annotations
 
+import re
+
 import polars as pl
 
-from oarf.plant.tables.roles import UNIT_NAMED
-from oarf.sim.shop import SECONDS_IN
+from oarf.plant.tables.headers import unit_of
+from oarf.sim.units import seconds_in
 
 FORMULA = r"'*[=+@-]"  # how a text starts that a spreadsheet would run, or that was made safe
 
@@ -17,7 +19,6 @@ _WITH_MARK = {
     ".": rf"^[+-]?(\d+\.?\d*|\.\d+|[1-9]\d{{0,2}}(,\d{{3}})+(\.\d*)?){_EXPONENT}$",
     ",": rf"^[+-]?(\d+,?\d*|,\d+|[1-9]\d{{0,2}}(\.\d{{3}})+(,\d*)?){_EXPONENT}$",
 }
-_CLOCK = r"(?<hour>\d+):(?<minute>[0-5]\d)(?::(?<second>[0-5]\d(?:[.,]\d+)?))?"
 
 
 def numbers_with(cells: pl.Series, mark: str) -> pl.Series:
@@ -37,18 +38,27 @@ def marks_proved_by(cells: pl.Series) -> set[str]:
     return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
 
 
-def _number(name: str) -> pl.Expr:
-    return pl.col(name).str.replace(",", ".").cast(pl.Float64, strict=False)
+def spelt_lengths(cells: pl.Series) -> pl.DataFrame:
+    """Read durations that carry their own unit, such as ``1:30``, ``90 min`` or ``2 min/pc``.
+
+    The columns are the ``seconds``, and the ``pieces`` that they are for, if the cell says so.
+    """
+    distinct = cells.drop_nulls().unique()
+    schema = {"seconds": pl.Float64, "pieces": pl.Float64}
+    read = pl.DataFrame(list(map(spelt_length, distinct)), schema, orient="row")
+    found = cells.to_frame("cell").join(
+        read.with_columns(cell=distinct), "cell", "left", maintain_order="left"
+    )
+    return found.drop("cell")
 
 
-def _clock_seconds(hour: pl.Expr) -> pl.Expr:
-    return hour * 3600 + _number("minute") * 60 + _number("second").fill_null(0)
-
-
-def spelt_seconds(cells: pl.Series) -> pl.Series:
-    """Read durations that carry their own unit, such as ``1:30`` (h:mm) or ``90 min``."""
-    pattern = rf"^(?:{_CLOCK}|(?<amount>\d+(?:[.,]\d{{1,2}})?) ?(?<unit>\pL+)\.?)$"
-    seconds_in = {word: SECONDS_IN[unit] for word, unit in UNIT_NAMED.items()}
-    unit = pl.col("unit").str.to_lowercase().replace_strict(seconds_in, default=None)
-    seconds = pl.coalesce(_clock_seconds(_number("hour")), _number("amount") * unit)
-    return cells.str.extract_groups(pattern).struct.unnest().select(seconds).to_series()
+def spelt_length(text: str) -> tuple[float | None, float | None]:
+    if (seconds := seconds_in(text[:80])) is not None:
+        return float(seconds), None
+    parts = re.fullmatch(r"(\d+(?:\.\d+|,\d{1,2})?) ?(\D.*)", text[:80])
+    if not (parts and (unit := unit_of(parts[2])) and unit.time):
+        return None, None
+    amount = float(parts[1].replace(",", "."))
+    if unit.is_rate:
+        return (unit.seconds(unit.time) / amount, 1) if amount else (None, None)
+    return amount * unit.seconds(unit.time), unit.pieces

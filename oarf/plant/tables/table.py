@@ -7,7 +7,7 @@ only when a caller asks for one. Rows are numbered as a spreadsheet shows them.
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NoReturn
@@ -15,26 +15,19 @@ from typing import NoReturn
 import numpy as np
 import polars as pl
 
-from oarf.plant.tables import dates, spellings
-from oarf.plant.tables.roles import USUAL_NAMES, key_of, keys_of, usual_keys
+from oarf.plant.tables import dates, lengths, spellings
+from oarf.plant.tables.columns import Column, columns_of
+from oarf.plant.tables.lexicon import UNKNOWN
+from oarf.plant.tables.options import TableOptions, named
+from oarf.plant.tables.questions import Question, Questions, ask, option
+from oarf.plant.tables.roles import DELAYS, USUAL_NAMES, fit, key_of, matched, usual_keys
 from oarf.sim.clock import Clock
-from oarf.sim.errors import OarfError, did_you_mean
-from oarf.sim.shop import SECONDS_IN
-from oarf.words import counted
+from oarf.sim.errors import OarfError
+from oarf.sim.units import SECONDS_IN
+from oarf.words import counted, listed
 
 LARGEST = 1e15
 MOMENTS = ("release", "due", "ready", "start", "end")
-
-
-@dataclass(frozen=True)
-class TableOptions:
-    """What the user says where a file is ambiguous. ``columns`` maps roles to headers."""
-
-    columns: Mapping[str, str] = field(default_factory=dict)
-    dates: str | None = None  # day-first, month-first, serial or numbers
-    decimal: str | None = None  # point or comma
-    sheet: str | None = None
-    encoding: str = "utf-8-sig"
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +40,12 @@ class Table:
     options: TableOptions
     name: str = ""  # like the place, without the folder
     separator: str = ""
-    units: Mapping[str, str] = field(default_factory=dict)  # by header
+    units: Mapping[str, str] = field(default_factory=dict)  # by header, from a row under it
     roles: Mapping[str, str] = field(default_factory=dict)
+    questions: tuple[Question, ...] = ()  # that giving the roles raised
+    is_reworked: bool = False  # its rows or cells are no longer just those of the file
+    # What the cells proved as they were read, by option. Copies of the table share it.
+    settled: dict[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -56,33 +53,79 @@ class Table:
     def has(self, *roles: str) -> bool:
         return all(role in self.roles for role in roles)
 
+    @cached_property
+    def columns(self) -> dict[str, Column]:
+        """What the header, the unit and the cells of each column say."""
+        return columns_of(self.frame, {**self.units, **self.options.units})
+
+    def column(self, role: str) -> Column:
+        return self.columns[self.roles.get(role, role)]
+
+    def looks(self, role: str) -> str:
+        """What most cells are: empty, number, length, clock, date or text."""
+        return self.column(role).look
+
     def might_have(self, role: str) -> bool:
-        """Whether the options or a header's name speak for the role, before roles are given."""
+        """Whether the options or a column speak for the role, before roles are given."""
         if role in self.options.columns:
             return bool(self.options.columns[role])
-        taken = {key_of(name) for name in self.options.columns.values()}
-        free = [header for header in self.frame.columns if key_of(header) not in taken]
-        return any(keys_of(header).intersection(usual_keys(role)) for header in free)
+        return any(fit(role, column) for column in self._free(self.options.columns.values()))
+
+    def _free(self, given: Iterable[str]) -> list[Column]:
+        taken = {named(name, self.frame.columns) for name in [*given, *self.options.ignore]}
+        taken |= {column.unit_column for column in self.columns.values()}
+        return [column for header, column in self.columns.items() if header not in taken]
 
     @property
     def others(self) -> list[str]:
-        """The headers that have no role."""
-        return [name for name in self.frame.columns if name not in self.roles.values()]
+        """The headers that have no role, and do not hold the units of one that has."""
+        taken = {*self.roles.values()}
+        taken |= {column.unit_column for name, column in self.columns.items() if name in taken}
+        return [name for name in self.frame.columns if name not in taken]
+
+    @property
+    def attributes(self) -> list[str]:
+        """The headers whose words are not read: those of a stored table, and declared ones."""
+        declared = {*map(key_of, self.options.attributes)}
+        return [h for h in self.frame.columns if self.options.is_stored or key_of(h) in declared]
 
     def with_roles(self, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
-        """Find the column of each role: as the options say, or else by its usual names."""
-        table = replace(self, roles=self._find_roles([*required, *optional]))
-        table.require(*required)
+        """Find the column of each role, and stop if that raises a question."""
+        table = self.with_likely_roles(required, optional)
+        ask(table.questions)
+        return table
+
+    def with_likely_roles(self, required: Sequence[str], optional: Sequence[str] = ()) -> Table:
+        """Find the column of each role: as the options say, or else from what the column says."""
+        roles, headers = list(dict.fromkeys([*required, *optional])), self.frame.columns
+        given = {r: named(name, headers) for r, name in self.options.columns.items() if r in roles}
+        open_roles = [role for role in roles if role not in given]
+        found, ties = matched(open_roles, self._free(given.values()), self.attributes)
+        found |= {role: header for role, header in given.items() if header}
+        table = replace(self, roles={role: found[role] for role in roles if role in found})
         for role in filter(table.has, MOMENTS):
             table = table._made_whole(role)
-        return table
+        questions = [table._missing(role) for role in required if role not in found]
+        questions += [
+            Question(
+                self.place,
+                f"several columns could be the {role}: {listed(map(repr, rivals))}. Name the one "
+                f"that is, as in {option('--column', f'{role}={rivals[0]}')}.",
+            )
+            for role, rivals in ties.items()
+        ]
+        return replace(table, questions=tuple(questions))
 
     def _made_whole(self, role: str) -> Table:
         """Join a date to the time of day that a column beside it gives for the same moment."""
         own = self.roles[role]
         twins = {re.sub("date|time", word, key_of(own)) for word in ("date", "time")}
         twins |= {*usual_keys(role), f"{key_of(own)}time"}
-        for other in (header for header in self.others if key_of(header) in twins):
+        when = {"date", "time", "clock", "term"}
+        about = self.column(own).meanings - when - {UNKNOWN}
+        for other in self.others:
+            if key_of(other) not in twins and self.column(other).meanings - when != about:
+                continue
             clocks = [name for name in (own, other) if dates.are_clock_times(self.frame[name])]
             if len(clocks) == 1:
                 date, time = other if own in clocks else own, clocks[0]
@@ -92,49 +135,48 @@ class Table:
         return self
 
     def require(self, *roles: str) -> None:
-        for role in roles:
-            if role not in self.roles:
-                usual = USUAL_NAMES.get(role, "").split(", ")[0]
-                raise OarfError(
-                    f"{self.place} has no column {role!r}{f' or {usual!r}' if usual else ''}; its "
-                    f"columns are {', '.join(self.frame.columns[:30])}. Add or rename one, or "
-                    f"give oarf import --column {role}=NAME."
-                )
+        ask(self._missing(role) for role in roles if role not in self.roles)
 
-    def _find_roles(self, roles: Sequence[str]) -> dict[str, str]:
-        headers = self.frame.columns
-        found: dict[str, str] = {}
-        for role, name in self.options.columns.items():
-            named = [h for h in headers if h == name] or [
-                h for h in headers if key_of(h) == key_of(name)
-            ]
-            if name and not named:
-                raise OarfError(
-                    f"{self.place} has no column {name!r} for the role {role}."
-                    f"{did_you_mean(name, headers)} Its columns are {', '.join(headers[:30])}."
-                )
-            if name and role in roles:
-                found[role] = named[0]
-        keys = {header: keys_of(header) for header in headers}
-        open_roles = [role for role in roles if role not in self.options.columns]
-        for names in (slice(1), slice(1, None)):  # a role's own name before any usual one
-            for role in open_roles:
-                for key in usual_keys(role)[names] if role not in found else ():
-                    named = [h for h in headers if key in keys[h] and h not in found.values()]
-                    named = [h for h in named if key_of(h) == key] or named
-                    if len(named) > 1 or (named and f"{named[0]} (again)" in headers):
-                        raise OarfError(
-                            f"{self.place} has several columns like {named[0]!r}; rename or "
-                            "remove all but one."
-                        )
-                    if named:
-                        found[role] = named[0]
-                        break
-        return {role: found[role] for role in roles if role in found}
+    def _missing(self, role: str) -> Question:
+        usual = USUAL_NAMES.get(role, "").split(", ")[0]
+        return Question(
+            self.place,
+            f"there is no column {role!r}{f' or {usual!r}' if usual else ''}; the columns are "
+            f"{', '.join(self.frame.columns[:30])}. Add one, or give --column {role}=NAME.",
+        )
+
+    def filled_down(self, *roles: str) -> Table:
+        """Fill in names that stand only on the first row of their group."""
+        headers = [self.roles[role] for role in roles if self.has(role)]
+        gaps = [header for header in headers if self.frame[header].has_nulls()]
+        return replace(self, frame=self.frame.with_columns(pl.col(gaps).forward_fill()))
 
     def where(self, keep: pl.Series | np.ndarray) -> Table:
         keep = pl.Series(keep)
         return replace(self, frame=self.frame.filter(keep), rows=self.rows[keep.to_numpy()])
+
+    def take(self, rows: pl.Series) -> Table:
+        """The rows at these positions, which may repeat."""
+        taken = replace(self, frame=self.frame[rows], rows=self.rows[rows.to_numpy()])
+        return replace(taken, is_reworked=True)
+
+    def with_cells(self, role: str, cells: pl.Series) -> Table:
+        """Put other cells in a role's column, or in a new one."""
+        header = self.roles.get(role, f"({role})")
+        frame = self.frame.with_columns(cells.alias(header))
+        return replace(self, frame=frame, roles={**self.roles, role: header}, is_reworked=True)
+
+    def with_values(self, role: str, values: np.ndarray) -> Table:
+        """Give a role numbers that are worked out already, and need no unit."""
+        return self.without(role).with_cells(role, pl.Series(values, nan_to_null=True))
+
+    def without(self, *roles: str) -> Table:
+        """The table without these roles, their columns, and the columns that hold their units."""
+        others = self.others
+        kept = {role: header for role, header in self.roles.items() if role not in roles}
+        needed = {*others, *kept.values(), *(self.column(role).unit_column for role in kept)}
+        frame = self.frame.select(name for name in self.frame.columns if name in needed)
+        return replace(self, frame=frame, roles=kept)
 
     def forgetting(self, *roles: str) -> Table:
         """The table without the cells of these roles, which take far more room than numbers."""
@@ -142,10 +184,17 @@ class Table:
 
     def fail(self, index: int, role: str, cause: str) -> NoReturn:
         """Refuse the cell at ``index``. ``{}`` in the cause stands for its text."""
+        raise OarfError(str(self._about_cell(index, role, cause)))
+
+    def ask(self, index: int, role: str, cause: str) -> NoReturn:
+        """Like ``fail``, for a cell that an option makes readable."""
+        raise Questions([self._about_cell(index, role, cause)])
+
+    def _about_cell(self, index: int, role: str, cause: str) -> Question:
         header = self.roles.get(role, role)
         cell = self.frame[header][int(index)]
-        cause = cause.replace("{}", "an empty cell" if cell is None else repr(cell[:80]), 1)
-        raise OarfError(f"{self.place}, row {self.rows[index]}, column {header!r}: {cause}")
+        cause = cause.replace("{}", "an empty cell" if cell is None else repr(str(cell)[:80]), 1)
+        return Question(f"{self.place}, row {self.rows[index]}, column {header!r}", cause)
 
     def refuse(self, wrong: pl.Series | np.ndarray, role: str, cause: str) -> None:
         """Refuse the first cell that is ``wrong``, if there is one."""
@@ -163,11 +212,16 @@ class Table:
 
     def numbers(self, role: str, blank: bool = False) -> np.ndarray:
         """The cells as numbers; empty ones, if allowed, as NaN."""
-        return self._complete(self.try_numbers(role), role, blank, "a number")
+        values = self.try_numbers(role)
+        unread = values.is_null() & self.text(role, blank).is_not_null()
+        self.refuse(unread, role, "{} is not a number; correct it.")
+        return values.cast(pl.Float64).to_numpy(writable=True)
 
     def try_numbers(self, role: str) -> pl.Series:
         """The cells as numbers, null where they are none."""
         column = self.text(role, blank=True)
+        if column.dtype.is_numeric():
+            return column
         values = column.cast(pl.Float64, strict=False)
         surely_point = self._writes_points(column) and self.options.decimal != "comma"
         if not surely_point or values.null_count() > column.null_count():
@@ -187,11 +241,11 @@ class Table:
         if (open_to_both := point != comma).any():
             marks = self._marks(column)
             if len(marks) != 1:
-                self.refuse(
-                    column.is_in(distinct.filter(open_to_both).implode()),
+                self.ask(
+                    column.is_in(distinct.filter(open_to_both).implode()).arg_true()[0],
                     role,
-                    "{} may hold a decimal mark or a thousands separator. Write it without a "
-                    "thousands separator, or give oarf import --decimal point or comma.",
+                    "{} may hold a decimal mark or a thousands separator. Give --decimal point "
+                    "or --decimal comma.",
                 )
             if marks == {","}:
                 point, comma = comma, point
@@ -202,33 +256,27 @@ class Table:
     def _marks(self, column: pl.Series) -> set[str]:
         if self.options.decimal:
             return {"," if self.options.decimal == "comma" else "."}
-        marks = spellings.marks_proved_by(column) or self._marks_of_table
+        marks = spellings.marks_proved_by(column) or self.decimal_marks
         no_commas = self._writes_points(column) and not column.str.contains(",").any()
         return marks or ({"."} if no_commas else set())
 
     @cached_property
-    def _marks_of_table(self) -> set[str]:
-        return set().union(*(spellings.marks_proved_by(column) for column in self.frame))
-
-    def _complete(self, values: pl.Series, role: str, blank: bool, kind: str) -> np.ndarray:
-        unread = values.is_null() & self.text(role, blank).is_not_null()
-        self.refuse(unread, role, f"{{}} is not {kind}; correct it.")
-        return values.cast(pl.Float64).to_numpy(writable=True)
+    def decimal_marks(self) -> set[str]:
+        """The decimal marks that the cells prove."""
+        texts = self.frame.select(pl.col(pl.String))
+        return set().union(*(spellings.marks_proved_by(column) for column in texts))
 
     def unit(self, role: str) -> str | None:
-        """The time unit that a column's header, or the row under it, names."""
-        return self.units.get(self.roles.get(role, role))
+        """The unit that a column names, if it is one in which a shop may count its time."""
+        unit = self.column(role).unit if self.roles.get(role, role) in self.columns else None
+        return unit.time if unit and unit.time in SECONDS_IN and unit.factor == 1 else None
 
     def durations(self, role: str, unit: str, blank: bool = False) -> np.ndarray:
-        """Lengths of time in ``unit``, which bare numbers are in unless the header names one."""
-        values = self.try_numbers(role)
-        if (own := self.unit(role) or unit) != unit:
-            values = values * SECONDS_IN[own] / SECONDS_IN[unit]
-        if values.has_nulls():
-            spelt = spellings.spelt_seconds(self.text(role, blank=True))
-            values = values.fill_null(spelt / SECONDS_IN[unit])
-        self.refuse(values < 0, role, "{} is below 0; a duration is 0 or more.")
-        return self._complete(values, role, blank, "a duration, such as 90, 1:30 or 1.5 h")
+        """Lengths of time in ``unit``, which bare numbers are in unless the column names one."""
+        times, pieces = lengths.read_lengths(self, role, unit, blank)
+        if pieces is not None and role in ("duration", "planned", "actual", "remaining", *DELAYS):
+            self.refuse(pieces > 0, role, "{} is a time per piece; give the whole time.")
+        return times
 
     def joined(self, date: str, time: str) -> Table:
         """Put the date of one column before the time of day in another."""

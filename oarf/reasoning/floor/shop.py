@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OARF, OWL
-from oarf.reasoning.floor.attributes import declared_attributes, order_attributes
+from oarf.reasoning.floor.attributes import order_attributes
 from oarf.reasoning.floor.dates import clock_of
 from oarf.reasoning.floor.effects import check_effects
 from oarf.reasoning.floor.events import read_event
@@ -17,6 +18,7 @@ from oarf.reasoning.floor.layout import read_sink, read_travel, read_vehicle
 from oarf.reasoning.floor.machines import read_group, read_machines
 from oarf.reasoning.floor.market import read_market
 from oarf.reasoning.floor.products import read_product, read_source
+from oarf.reasoning.floor.tables import table_options
 from oarf.sim.errors import OarfError
 from oarf.sim.shop import Shop
 
@@ -27,8 +29,11 @@ _NAMED_KINDS = (
 )
 
 
-def read_shop(ontology: Ontology, orders: Path | str | None = None) -> Shop:
-    """Read the shop. A table of ``orders`` replaces whatever it would generate or read."""
+def read_shop(ontology: Ontology, orders: Path | str | None = None, **options: Any) -> Shop:
+    """Read the shop. A table of ``orders`` replaces whatever it would generate or read.
+
+    ``options`` say how to read that table, or else the shop's own.
+    """
     whole = _the_shop(ontology)
     _check_names(ontology)
     order_attributes(ontology)  # Refuses an attribute that is a number here and a text there.
@@ -39,7 +44,13 @@ def read_shop(ontology: Ontology, orders: Path | str | None = None) -> Shop:
     if table := orders or _declared_table(whole):
         from oarf.plant.orders.reading import read_orders
 
-        listed = read_orders(table, shop, attributes=declared_attributes(ontology))
+        own = (
+            ontology.file_named((whole.node, OARF.orderFile, v)) for v in whole.values("orderFile")
+        )
+        is_stored = Path(table).name.endswith(".orders.csv") or Path(table).resolve() in map(
+            Path.resolve, own
+        )
+        listed = read_orders(table, shop, table_options(ontology, is_stored=is_stored, **options))
         shop = replace(shop, orders=listed, resample=bool(whole.truth("resample")) and not orders)
     check_effects(whole, shop, is_replaced=bool(orders))
     return shop

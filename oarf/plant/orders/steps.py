@@ -1,0 +1,214 @@
+"""Brings a table of steps, however it is laid out, to one row for each step and machine."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from oarf.plant.orders import machine_lists
+from oarf.plant.orders.names import NO_MACHINE, step_names
+from oarf.plant.orders.work import PARTS, is_in_parts, run_role, work_of, work_questions
+from oarf.plant.tables import Table, TableOptions
+from oarf.plant.tables.doubts import doubts
+from oarf.plant.tables.questions import Question, ask
+from oarf.plant.tables.reading import find_table
+from oarf.plant.tables.roles import DELAYS, fit, key_of, matched, usual_keys
+
+# Roles that a table of steps may have beside those of oarf's own layout.
+FURTHER_ROLES = (*PARTS, *DELAYS, *machine_lists.ROLES, "activity")
+SETUP_SHARE = "setup_share"  # the role of the part of a worked-out duration that is setup
+_PROGRESS = ("status", "start", "end", "ready", "remaining")
+
+
+def read_steps(
+    path: Path | str,
+    roles: Sequence[str],
+    unit: str,
+    options: TableOptions | None = None,
+    machines: Collection[str] = (),
+) -> Table:
+    """Read a table of orders, with a row for each step and machine or a row for each order.
+
+    The first of the ``roles`` is needed. ``machines`` are the shop's names and labels.
+    """
+    options = options or TableOptions()
+    declared = {*map(key_of, options.attributes)}
+    further = [role for role in FURTHER_ROLES if declared.isdisjoint(usual_keys(role))]
+    table = settled_roles(find_table(path, roles[:1], [*roles[1:], *further], options))
+    ask(step_questions(table))
+    if not table.has("resource"):
+        return table
+    return in_steps(with_durations(grouped(table, "order"), unit), "order", unit, machines)
+
+
+def settled_roles(table: Table) -> Table:
+    """Correct the roles that only the other columns of a table of steps can decide."""
+    roles, given = dict(table.roles), table.options.columns
+    if "activity" in roles and not {"step", "activity"} & {*given} and "step" not in roles:
+        named = table.column("activity")
+        if named.look == "number" or fit("step", named):
+            roles["step"] = roles.pop("activity")
+            roles |= matched(["activity"], [*map(table.column, table.others)])[0]
+    if table.options.is_stored and "activity" not in given:
+        roles.pop("activity", None)
+    if "resources" in roles:
+        roles["resource"] = roles["resources"]
+    if "batch_size" in roles and "batch_size" not in given and "order" in roles:
+        size = roles.pop("batch_size")  # an order's own batch, or else a doubtful column
+        roles.setdefault("quantity", size)
+    if "resource" in roles and "resource" not in given and table.looks("resource") == "number":
+        # SAP calls the run time "Machine", beside the "Work center".
+        place = next((h for h in table.others if table.column(h).meanings == {"resource"}), None)
+        if place and "setup" in roles and not roles.keys() & {"duration", "per_piece", "planned"}:
+            roles |= {"duration": roles["resource"], "resource": place}
+    if "resource" not in roles and "order" in roles:
+        roles = {r: h for r, h in roles.items() if r not in (*PARTS, *DELAYS) or r in given}
+    return replace(table, roles=roles)
+
+
+def step_questions(table: Table, quantities_differ: bool = False) -> Iterator[Question]:
+    yield from doubts(table)
+    if table.has("resource"):
+        yield from work_questions(table, quantities_differ)
+
+
+def grouped(table: Table, owner: str) -> Table:
+    """Give each row the name of its order or product, which may head its group alone."""
+    if not table.text(owner, blank=True).has_nulls():
+        return table
+    table = table.filled_down(owner)
+    of_step = [r for r in ("step", "activity", "resource", "planned", *PARTS) if table.has(r)]
+    cells = pl.DataFrame({role: table.text(role, blank=True) for role in of_step})
+    is_heading = cells.select(pl.all_horizontal(pl.all().is_null())).to_series()
+    names = table.text(owner, blank=True)
+    is_heading &= names.eq_missing(names.shift(-1))
+    if not is_heading.any():
+        return table
+    said = pl.when(is_heading).then(pl.all()).forward_fill().over(table.roles[owner])
+    spread = table.frame.select(pl.all().fill_null(said))
+    return replace(table, frame=spread).where(~is_heading)
+
+
+def quantities_of(table: Table) -> np.ndarray:
+    """The quantity of each row's order, which any of its rows may give."""
+    if not table.has("quantity"):
+        return np.ones(len(table))
+    own = pl.Series(table.numbers("quantity", blank=True), nan_to_null=True)
+    shared = pl.lit(own).fill_null(pl.lit(own).first(ignore_nulls=True).over(table.text("order")))
+    return (
+        pl.select(shared).to_series().fill_null(1).to_numpy() if own.has_nulls() else own.to_numpy()
+    )
+
+
+def with_durations(table: Table, unit: str) -> Table:
+    """Add up a step's setup, run time and the like into its duration."""
+    if not is_in_parts(table):
+        return table
+    quantity = quantities_of(table)
+    work = work_of(table, unit, quantity)
+    table.require(*["quantity"] * bool(work.per_piece.any()))
+    table = table.without(*PARTS, run_role(table)).with_values("duration", work.takes(quantity))
+    return table.with_values(SETUP_SHARE, work.setup)
+
+
+def with_route_times(table: Table, unit: str) -> Table:
+    """Bring a routing's times to a ``duration`` for any quantity, and a time ``per_piece``."""
+    work = work_of(table, unit)
+    table = table.without(*PARTS, "planned")
+    values = {"duration": work.fixed, "per_piece": work.per_piece, "batch_size": work.batch_size}
+    for role, column in (values | {SETUP_SHARE: work.setup}).items():
+        table = table.with_values(role, column)
+    return table
+
+
+def in_steps(table: Table, owner: str, unit: str, machines: Collection[str] = ()) -> Table:
+    """Tell apart operations that share a number, and give delays and listed machines their rows."""
+    if table.has("step") and table.text("step", blank=True).has_nulls():
+        table = _with_steps_filled(table, owner)
+    if table.has("step", "activity"):
+        table = _with_operations_apart(table, owner)
+    if any(map(table.has, DELAYS)) and not any(map(table.has, _PROGRESS)):
+        table = _with_delays(_with_step_numbers(table, owner), owner, unit)
+    lists = machine_lists.machine_lists(table, machines)
+    if lists is None:
+        return table
+    table = _with_step_numbers(table, owner)
+    rows = pl.DataFrame({"name": lists}).with_row_index().explode("name", empty_as_null=True)
+    table = table.take(rows["index"])
+    return table.with_cells("resource", rows["name"])
+
+
+def _with_steps_filled(table: Table, owner: str) -> Table:
+    """A step that is named once, beside the rows of its alternatives, is the step of each."""
+    if table.has("activity"):  # a row that names its operation is no mere alternative
+        is_bare = table.text("activity", blank=True).is_null()
+        steps = table.text("step", blank=True)
+        filled = pl.select(pl.lit(steps).forward_fill().over(table.text(owner))).to_series()
+        return table.with_cells("step", filled.zip_with(is_bare, steps))
+    return table
+
+
+def _with_step_numbers(table: Table, owner: str) -> Table:
+    if table.has("step"):
+        return table
+    counts = pl.DataFrame([table.text(owner)]).select(pl.all().cum_count().over(pl.all()))
+    return table.with_cells("step", counts.to_series().cast(pl.String))
+
+
+def _route(table: Table, owner: str) -> pl.DataFrame:
+    """Each row's ``step``, with what sorts the rows into routes: ``first`` and ``position``."""
+    steps = step_names(table.text("step"))
+    frame = pl.DataFrame({"owner": table.text(owner), "step": steps}).with_row_index("row")
+    numbers = steps.cast(pl.Float64, strict=False)
+    stretch = pl.col("step").rle_id().over("owner")
+    position = pl.col("row").first().over("owner", stretch) if numbers.has_nulls() else numbers
+    return frame.with_columns(first=pl.col("row").first().over("owner"), position=position)
+
+
+def _with_operations_apart(table: Table, owner: str) -> Table:
+    """Rows that share a step are alternatives, unless they name different operations."""
+    if pl.DataFrame([table.text(owner), table.text("step")]).n_unique() == len(table):
+        return table
+    step = ("first", "position")
+    names = table.text("activity", blank=True).str.to_lowercase()
+    frame = _route(table, owner).with_columns(name=names)
+    frame = frame.with_columns(pl.col("name").forward_fill().backward_fill().over(step))
+    frame = frame.with_columns(since=pl.col("row").first().over(*step, "name"))
+    frame = frame.with_columns(count=pl.col("since").rank("dense").over(step))
+    if frame["count"].max() == 1:
+        return table
+    numbered = pl.when(pl.col("count") > 1).then(pl.format("{} ({})", "step", "count"))
+    frame = frame.with_columns(step=numbered.otherwise("step")).sort(*step, "count", "row")
+    return table.take(frame["row"]).with_cells("step", frame["step"])
+
+
+def _with_delays(table: Table, owner: str, unit: str) -> Table:
+    """Follow a step that has a waiting or moving time with a step on no machine: 10, then 10.5."""
+    roles = list(filter(table.has, DELAYS))
+    delay = sum(np.nan_to_num(table.durations(role, unit, blank=True)) for role in roles)
+    table = table.without(*roles)
+    steps = _route(table, owner).with_columns(delay=delay, is_delay=False)
+    step = pl.col("step")
+    name = pl.when(step.str.contains(r"^\d+$")).then(step + ".5").otherwise(step + " wait")
+    delays = steps.filter(pl.col("delay") > 0).unique(["first", "position"], keep="first")
+    if delays.is_empty():
+        return table
+    both = pl.concat([steps, delays.with_columns(step=name, is_delay=True)])
+    both = both.sort("first", "position", "is_delay", "row")
+    lengths = {
+        role: table.durations(role, unit, blank=True)[both["row"]]
+        for role in ("duration", "planned", "actual", SETUP_SHARE, *PARTS)
+        if table.has(role)
+    }
+    table, is_delay = table.take(both["row"]).with_cells("step", both["step"]), both["is_delay"]
+    for role, values in lengths.items():
+        instead = both["delay"] if role in ("duration", "planned", "actual") else 0
+        table = table.with_values(role, np.where(is_delay, instead, values))
+    for role in filter(table.has, ("resource", "alternative", "needs", "family", "activity")):
+        empty = NO_MACHINE if role == "resource" else None
+        table = table.with_cells(role, table.text(role, blank=True).set(is_delay, empty))
+    return table

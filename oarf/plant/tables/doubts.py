@@ -1,0 +1,248 @@
+"""Finds the columns that have no role, and yet could change the result."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+
+import polars as pl
+
+from oarf.plant.tables.columns import Column
+from oarf.plant.tables.lengths import read_lengths, unit_question
+from oarf.plant.tables.questions import Question, gathered, option
+from oarf.plant.tables.roles import COUNTS, LENGTHS, MOMENTS, fit
+from oarf.plant.tables.table import Table
+from oarf.sim.clock import Clock
+from oarf.sim.units import SECONDS_IN
+
+EVERYTHING = ("time", "quantity", "date", "link", "rate")
+LINKS = ("parent", "after")
+
+_TIMES = {"time", "length", "setup", "run", "teardown", "wait", "move", "labour", "standard"}
+_TIMES |= {"each", "rate", "queue", "lead"}
+_NOTHING = r"[0.,:%\s-]*"  # 0, 0.00, 0:00 or a dash
+_ONE = r"1([.,]0*)?"
+_FULL = r"100([.,]0*)? ?%?"
+
+
+def doubts(table: Table, about: Collection[str] = EVERYTHING) -> Iterator[Question]:
+    """The questions that giving roles raised, and one for each doubtful column."""
+    yield from table.questions
+    for role in filter(table.has, (*LENGTHS, *MOMENTS)):
+        yield from _about_unit(table, role)
+    if table.has("weight") and "weight" not in table.options.columns:
+        yield from _about_weight(table)
+    declined = [role for role, header in table.options.columns.items() if not header]
+    for column in map(table.column, table.others):
+        if column.header in table.options.ignore or any(fit(r, column) for r in declined):
+            continue
+        is_link = column.header in LINKS and column.header not in table.options.attributes
+        if column.header in table.attributes and not is_link:
+            continue
+        if not _says_something(column, _NOTHING):
+            continue
+        found = (check(table, column) for kind, check in _CHECKS.items() if kind in about)
+        if text := next(filter(None, found), None):
+            leave = option("--ignore", column.header)
+            yield Question(_place(table, column), f"{text} To do without it, give {leave}.")
+
+
+def cell_questions(table: Table, unit: str) -> list[Question]:
+    """The questions that reading the table's numbers, durations and dates would raise."""
+    questions: list[Question] = []
+    for role in filter(table.has, (*LENGTHS, *COUNTS)):
+        with gathered(questions):
+            read_lengths(table, role, unit, True) if role in LENGTHS else table.try_numbers(role)
+    with gathered(questions):
+        table.times(MOMENTS, Clock(unit), blank=MOMENTS)
+    return questions
+
+
+def _place(table: Table, column: Column) -> str:
+    return f"{table.place}, column {column.header!r}"
+
+
+def _says_something(column: Column, usual: str) -> bool:
+    return not column.cells.str.contains(f"^(?:{usual})$").all()
+
+
+def _roles(column: Column, **meanings: str) -> str:
+    """The options that would give the column a role, each with what it then means."""
+    choices = [
+        f"{option('--column', f'{role}={column.header}')} ({meaning})"
+        for role, meaning in meanings.items()
+    ]
+    return f"Give {' or '.join(choices)}." if choices else "No role is free for it."
+
+
+def _shown(column: Column) -> str:
+    return ", ".join(cell[:25] for cell in column.sample[:3])
+
+
+def _about_unit(table: Table, role: str) -> Iterator[Question]:
+    column = table.column(role)
+    if column.look != "number" or table.options.is_stored:
+        return
+    if column.odd_unit:
+        yield unit_question(table, role)
+    elif role in MOMENTS and column.unit and not table.unit(role):
+        units = ", ".join(f"{unit}s" for unit in SECONDS_IN)
+        yield Question(_place(table, column), f"write these times as dates, or in one of {units}.")
+
+
+def _about_weight(table: Table) -> Iterator[Question]:
+    """Priorities are small round numbers. Others under a bare ``Weight`` are likely kilograms."""
+    column = table.column("weight")
+    is_own = column.header == "weight" and table.roles.get("order") == "order"
+    if "priority" in column.meanings or table.options.is_stored:
+        return
+    if is_own and table.roles.get("resource", "resource") == "resource":
+        return
+    is_priority = column.cells.str.contains(r"^(\d([.,][05]0*)?|10([.,]0*)?)$")
+    if column.odd_unit or not is_priority.all():
+        yield Question(
+            _place(table, column),
+            f"does it say how much an order matters, or what it weighs ({_shown(column)})? "
+            f"{_roles(column, weight='a weight of 2 makes lateness count double')} Otherwise give "
+            f"{option('--ignore', column.header)}.",
+        )
+
+
+def _link(table: Table, column: Column) -> str | None:
+    meanings = column.meanings
+    is_name = column.look in ("number", "text") and not meanings & {*_TIMES, "quantity", "money"}
+    owner = next(filter(table.has, ("order", "product")), None)
+    if not is_name or owner is None:
+        return None
+    own = table.text(owner, blank=True)
+    if "parent" in meanings and not meanings & {"party", "resource"}:
+        # A parent that is the order itself, or is not in the table, holds nothing up.
+        linked = column.cells.filter(column.cells != own)
+        if column.header == "parent" or linked.is_in(own.implode()).any():
+            return _ASSEMBLY if len(linked) else None
+    if "after" in meanings and not meanings & {"party", "resource", "date"}:
+        return None if _follows_rows(table, column, own) else _PRECEDENCE
+    # Whatever its header, a column of other orders' names links them.
+    names = [name for cell in column.sample for name in re.split(r"\s*[,;|]\s*", cell)]
+    if owner == "order" and min(map(len, names)) > (3 if column.look == "number" else 0):
+        is_link = len(own.filter(own.is_in(names)).unique()) == len({*names})
+        if is_link and (column.cells != own).any():
+            return _ASSEMBLY
+    return None
+
+
+_ASSEMBLY = (
+    "it makes orders wait for other orders, as in assembly, which oarf does not model: a parent "
+    "would start before its parts are made."
+)
+_PRECEDENCE = (
+    "it says what must end before what, and oarf only runs an order's steps one after another, "
+    "by their numbers."
+)
+
+
+def _follows_rows(table: Table, column: Column, owner: pl.Series) -> bool:
+    """Whether a column only names the step before, or after, in the order of the steps' numbers."""
+    if not table.has("step"):
+        return False
+    step, said = (
+        c.cast(pl.Float64, strict=False) for c in (table.text("step", True), column.cells)
+    )
+    rows = pl.DataFrame({"owner": owner, "step": step, "said": said.replace(0, None)})
+    rows = rows.unique().sort("step")
+    return said.null_count() == column.cells.null_count() and any(
+        rows.select(pl.col("step").shift(by).over("owner").eq_missing(pl.col("said")).all()).item()
+        for by in (1, -1)
+    )
+
+
+def _time(table: Table, column: Column) -> str | None:
+    meanings = column.meanings
+    is_spelt = column.look == "length" and not meanings & {"name", "product", "number"}
+    if is_spelt and all(re.fullmatch(r"[\d.,]+ ?[a-zA-Z]", cell) for cell in column.sample):
+        is_spelt = all(cell[-1] == "h" for cell in column.sample)  # 3 m is a length, 2D a bin
+    is_timed = column.look in ("number", "length", "clock") and meanings & _TIMES
+    if meanings & {"money", "changed", "date", "number", "created"} or not (is_spelt or is_timed):
+        return None
+    if meanings & {"quantity", "overlap"} and not meanings & {"rate", "time", "length"}:
+        return None
+    if "unknown" in meanings and not (is_spelt or meanings & (_TIMES - {"each", "standard"})):
+        return None
+    roles = {
+        "duration": "the run time of the whole order",
+        "per_piece": "the run time of one piece",
+        "setup": "time on the machine before the run",
+        "teardown": "time on the machine after it",
+        "wait": "time after the step, on no machine",
+        "move": "time after the step, on no machine",
+    }
+    free = [role for role in roles if not table.has(role)]
+    free = [r for r in free if r in meanings] or [r for r in free if r not in ("teardown", "move")]
+    if not table.has("resource"):
+        free = []
+    return f"it looks like a time ({_shown(column)}). " + _roles(
+        column, **{role: roles[role] for role in free}
+    )
+
+
+def _quantity(table: Table, column: Column) -> str | None:
+    meanings = column.meanings
+    if column.look != "number" or "money" in meanings:
+        return None
+    if meanings & {"batch", "base"} or (meanings >= {"lot", "quantity"} and table.has("resource")):
+        if not _says_something(column, f"{_NOTHING}|{_ONE}"):
+            return None
+        roles = {
+            "batch_size": "each batch of this size takes the run time",
+            "base_quantity": "the run time is for this many pieces",
+        }
+    elif meanings & {"scrap", "overlap"} or (meanings & {"done"} and "quantity" in meanings):
+        return f"it would change how much is made, or when ({_shown(column)}), and is not modelled."
+    elif "quantity" in meanings and ("remaining" in meanings or not table.has("quantity")):
+        if table.has("quantity") and column.cells.equals(table.text("quantity", blank=True)):
+            return None
+        roles = {"quantity": "the pieces to make"}
+    else:
+        return None
+    return f"it looks like a quantity ({_shown(column)}). {_roles(column, **roles)}"
+
+
+def _date(table: Table, column: Column) -> str | None:
+    meanings = column.meanings
+    is_dated = column.look == "date" or (
+        column.look == "number" and meanings & {"date", "due"} and not meanings & {"quantity"}
+    )
+    if not is_dated or meanings & {"changed", "sale", "money"}:
+        return None
+    roles = {"release": "when the order may start", "due": "when it should end"}
+    if meanings & {"due", "required"} and table.has("due"):
+        if "due" in table.options.columns or column.cells.equals(table.text("due", blank=True)):
+            return None
+        rival = f"it may be the due date, and so may {table.roles['due']!r}."
+        return f"{rival} {_roles(column, due=roles['due'])}"
+    free = [role for role in roles if not table.has(role)]
+    if meanings & {"start", "release", "created"}:
+        free = [role for role in free if role == "release"]
+    elif meanings & {"end", "due"}:
+        free = [role for role in free if role == "due"]
+    if not free:
+        return None
+    return f"it looks like a date ({_shown(column)}). " + _roles(
+        column, **{role: roles[role] for role in free}
+    )
+
+
+def _rate(table: Table, column: Column) -> str | None:
+    """Efficiency, capacity and the like, unless every row has the neutral value."""
+    meanings = column.meanings
+    is_count = "resource" in meanings and "quantity" in meanings
+    if column.look != "number" or not (meanings & {"efficiency", "capacity"} or is_count):
+        return None
+    if not _says_something(column, _FULL) and "efficiency" in meanings:
+        return None
+    if not _says_something(column, _ONE):
+        return None
+    return f"it would change how fast the work goes ({_shown(column)}), and is not read here."
+
+
+_CHECKS = {"link": _link, "rate": _rate, "time": _time, "quantity": _quantity, "date": _date}
