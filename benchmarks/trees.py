@@ -6,10 +6,11 @@ import numpy as np
 
 from oarf.sim.decisions import Decision
 from oarf.sim.engine import NEVER, Engine
-from oarf.sim.kernel import layout as k
-from oarf.sim.kernel.compiled import compiled
+from oarf.sim.kernel import codes as k
+from oarf.sim.kernel.compiler import compiled
 from oarf.sim.kernel.loop import advance
-from oarf.sim.kernel.state import tables_at
+from oarf.sim.kernel.state import State
+from oarf.sim.kernel.tables import Table, Tables
 from oarf.sim.packing.program import Ask, pack_program
 from oarf.sim.textbook import textbook
 
@@ -18,8 +19,13 @@ ADD, SUB, MUL, DIV, MIN, MAX = range(-1, -7, -1)  # from 0 on, a node is an inpu
 DEEPEST = 32
 
 
-def _run_tree(address, nodes, stack):
-    s = tables_at(address)
+class Tree(Tables):
+    nodes: Table[int]
+    stack: Table[float]  # DEEPEST × candidates
+
+
+def run_tree(s: State, tree: Tree) -> int:
+    nodes, stack = tree.nodes, tree.stack
     while True:
         status = advance(s, np.inf)
         if status != k.DECISION:
@@ -30,26 +36,23 @@ def _run_tree(address, nodes, stack):
             top += 1 if node >= 0 else -1
             for row in range(count):
                 if node >= 0:
-                    stack[top, row] = s.features[row * columns + node]
+                    stack[top * count + row] = s.features[row * columns + node]
                     continue
-                a, b = stack[top + 1, row], stack[top, row]
+                a, b = stack[(top + 1) * count + row], stack[top * count + row]
                 if node == ADD:
-                    stack[top, row] = a + b
+                    stack[top * count + row] = a + b
                 elif node == SUB:
-                    stack[top, row] = a - b
+                    stack[top * count + row] = a - b
                 elif node == MUL:
-                    stack[top, row] = a * b
+                    stack[top * count + row] = a * b
                 elif node == DIV:
-                    stack[top, row] = a / b if b != 0 else 1.0
+                    stack[top * count + row] = a / b if b != 0 else 1.0
                 else:
-                    stack[top, row] = min(a, b) if node == MIN else max(a, b)
+                    stack[top * count + row] = min(a, b) if node == MIN else max(a, b)
         s.run.choice = 0
         for row in range(1, count):
-            if stack[0, row] < stack[0, s.run.choice]:
+            if stack[row] < stack[s.run.choice]:
                 s.run.choice = row
-
-
-run_tree = compiled(_run_tree, "int64(int64, int64[::1], float64[:, ::1])")
 
 
 class Trees:
@@ -59,6 +62,7 @@ class Trees:
         asks = {Decision.SEQUENCING: Ask(tuple(inputs))}
         self.program = pack_program(bench.shop, bench.measures, textbook("FIFO"), asks)
         self.bench, self.own = bench, threading.local()
+        (self.run_tree,) = compiled(run_tree)
 
     def objective(self, trees, runs, purpose, most_in_shop=NEVER):
         """A row for each tree and a column for each run; infinite where the shop fills up."""
@@ -79,7 +83,10 @@ class Trees:
             self.own.engine = Engine(world.shop, self.program)
         engine, s = self.own.engine, self.own.engine.tables
         engine.start(world)
-        s.program["most_in_shop"] = most_in_shop
-        while (status := run_tree(s.address, code, np.empty((DEEPEST, len(s.values))))) == k.FULL:
+        s.program.most_in_shop, tree = int(most_in_shop), Tree(nodes=code)
+        while True:
+            tree.lengthen(stack=DEEPEST * len(s.values))
+            if (status := self.run_tree(s, tree)) != k.FULL:
+                break
             engine.make_room()
         return s.terms["value"] @ self.bench.weights if status == k.DONE else np.inf

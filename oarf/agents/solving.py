@@ -13,7 +13,7 @@ from oarf.evaluation.baselines import textbook_rules
 from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.race import ranking
 from oarf.sim.decisions import Decision
-from oarf.sim.kernel.layout import NOISE, NOISE_SEED, SHARED_NUMBERS
+from oarf.sim.packing.program import Program
 from oarf.sim.rule import Policy
 from oarf.sim.simulation import Simulation
 from oarf.sim.textbook import TEXTBOOK, name_of
@@ -48,12 +48,12 @@ def solve(
     tree = _sharpened(evaluator, plain) if samples > 1 else plain
     program, rng = evaluator.program(tree), np.random.default_rng(evaluator.seed)
     for first in range(1, samples, BATCH):
-        noisy = _noisy(program.numbers, min(BATCH, samples - first), rng)
+        noisy = _noisy(program, min(BATCH, samples - first), rng)
         scores = best.above(evaluator.evaluate_numbers(program, noisy, 1, "solve"))
         if winner := ranking(evaluator, [scores])[0]:
             policy, numbers, best = plain, noisy[winner - 1], scores.of(np.array([winner]))
-    simulation = Simulation(evaluator.worlds.get("solve", 0), evaluator.objective, policy, log=True)
-    simulation.engine.tables.numbers[:] = numbers
+    world = evaluator.worlds.get("solve", 0)
+    simulation = Simulation(world, evaluator.objective, policy, numbers=numbers, log=True)
     return simulation.run(), len(policies) + samples - 1
 
 
@@ -67,9 +67,7 @@ def _sharpened(evaluator: Evaluator, policy: Policy) -> Policy:
     return policy
 
 
-def _noisy(numbers: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    rows = np.tile(numbers, (count, 1))
-    rows[:, SHARED_NUMBERS:] *= np.exp(rng.normal(0, JITTER, rows[:, SHARED_NUMBERS:].shape))
-    rows[:, NOISE] = NOISES[0] * (NOISES[1] / NOISES[0]) ** rng.random(count)
-    rows[:, NOISE_SEED] = rng.integers(1, 2**30, count)
-    return rows
+def _noisy(program: Program, count: int, rng: np.random.Generator) -> np.ndarray:
+    factors = np.exp(rng.normal(0, JITTER, (count, program.tunable)))
+    noise = NOISES[0] * (NOISES[1] / NOISES[0]) ** rng.random(count)
+    return program.noisy(factors, noise, rng.integers(1, 2**30, count))

@@ -81,7 +81,7 @@ def command(shop: Path, report: bool, as_json: bool, **options: Any) -> None:
     with ending_at_once():
         # A mistake in the shop comes first, as the simulator may have to be compiled.
         _ = project.shop
-        import_module("oarf.sim.kernel.compiled")
+        import_module("oarf.sim.engine").load_kernel()
         import_module("oarf.agents.learning").find_method(options["method"])
     with _progress_bar() as progress:
         lesson = project.learn(report=report, progress=progress, **given)

@@ -13,12 +13,10 @@ from typing import Any
 import numpy as np
 
 from oarf.evaluation.workers import Workers, threads
-from oarf.sim.engine import NEVER, Engine
+from oarf.sim.engine import NEVER, Engine, Status, prepare
 from oarf.sim.figures import check_load, figures
-from oarf.sim.kernel import layout as k
 from oarf.sim.objective import Measure, Objective
 from oarf.sim.packing.program import Program, pack_program
-from oarf.sim.packing.world import pack_world
 from oarf.sim.rule import Policy
 from oarf.sim.shop import Shop
 from oarf.sim.simulation import Simulation
@@ -183,7 +181,7 @@ class Evaluator:
             return _simulate(*jobs[0])
         if row_parts > 1 and isinstance(self.workers.executor, ThreadPoolExecutor):
             for run in runs:  # or else each thread would draw it for itself
-                pack_world(self.worlds.get(purpose, run), batches[0][0].attributes)
+                prepare(self.worlds.get(purpose, run), batches[0][0])
         done = list(self.workers.executor.map(_simulate, *zip(*jobs, strict=True)))
         columns = [
             np.concatenate([results for results, _ in done[at : at + row_parts]])
@@ -192,22 +190,22 @@ class Evaluator:
         return np.concatenate(columns, axis=1), sum(seconds for _, seconds in done)
 
     def scores(self, results: np.ndarray, seconds: float) -> Scores:
-        values, rest = results[..., : -k.RESULTS], results[..., -k.RESULTS :]
+        values = results["values"]
         limits = self.objective.constraints
         measured = values[..., [self.measures.index(limit.measure) for limit in limits]]
         excess = np.empty_like(measured)
         for at, limit in enumerate(limits):
             excess[..., at] = limit.excess(measured[..., at])
-        finished = rest[..., k.STATUS] == k.DONE
+        finished = results["status"] == Status.DONE
         return Scores(
             objective=np.where(finished, values @ self.weights, np.inf),
             values=values,
             excess=np.where(finished[..., None], excess, np.inf),
-            peak=rest[..., k.PEAK],
-            steps=rest[..., k.STARTED],
-            finished=rest[..., k.FINISHED],
-            worked=rest[..., k.WORKED],
-            set_up=rest[..., k.SET_UP],
+            peak=results["peak"],
+            steps=results["steps"],
+            finished=results["finished"],
+            worked=results["worked"],
+            set_up=results["set_up"],
             seconds=seconds,
         )
 

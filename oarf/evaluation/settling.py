@@ -23,7 +23,7 @@ def settling_note(evaluator: Evaluator, policy: Policy) -> str | None:
     for run in range(runs if evaluator.is_random else 1):
         world = evaluator.worlds.get("simulate", run)
         try:
-            ended = Simulation(world, evaluator.objective, policy).run().engine.tables.ended
+            ended = Simulation(world, evaluator.objective, policy).run().ends
         except StalledError:
             return None
         flow = (ended - world.orders.release)[world.counted]

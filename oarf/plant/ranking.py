@@ -18,9 +18,9 @@ from oarf.plant.export.python import calculate
 from oarf.plant.export.workbook import HEADER, new_workbook, write_cell
 from oarf.plant.orders.writing import write_frame
 from oarf.plant.work_in_progress import WorkInProgress
+from oarf.sim.constants import FAR
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
-from oarf.sim.kernel.layout import FAR
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.wording import number
 from oarf.words import counted

@@ -181,8 +181,6 @@ def _sales(run: Simulation, schedule: Schedule) -> Iterator[tuple[Key, Sample]]:
             mine = np.array([*(word == product.name for word in orders.words), False])[
                 orders.product
             ]
-            sold = (
-                product.initial_stock + made[mine].sum() - run.engine.tables.products[at]["stock"]
-            )
+            sold = product.initial_stock + made[mine].sum() - run.stock[at]
             key = ("By product", _product_name(run, product.name))
             yield key, (asked[at] / asked.sum(), 1 - sold / asked[at], np.nan, np.nan)

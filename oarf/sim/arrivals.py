@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from oarf.sim import events as kinds
+from oarf.sim.constants import TINY
 from oarf.sim.errors import OarfError
 from oarf.sim.figures import is_drawn, table_window
-from oarf.sim.kernel.layout import TINY
 from oarf.sim.orders import Orders, concatenate
 from oarf.sim.routing import draw_orders, redrawn
 from oarf.sim.run_length import UNCOUNTED_SHARE, run_length

@@ -8,7 +8,9 @@ from functools import lru_cache
 import numpy as np
 
 from oarf.sim.errors import OarfError
-from oarf.sim.kernel.layout import FORECAST_POINTS, TABLES
+from oarf.sim.kernel.codes import FORECAST_POINTS
+from oarf.sim.kernel.state import Sale
+from oarf.sim.kernel.tables import dtype_of
 from oarf.sim.shop import Shop, once_a_shop
 from oarf.sim.streams import Streams
 from oarf.sim.validation import MOST_ORDERS
@@ -45,7 +47,7 @@ def draw_sales(
     """Draw the customers, then deal each product's pieces to them by its own profile."""
     market, horizon = shop.market, shop.horizon
     if not market or not horizon:
-        return np.zeros(0, TABLES["sales"])
+        return np.zeros(0, dtype_of(Sale))
     (usual, arrived), growth = _usual(shop), 1.0
     if surges:
         rate = usual.copy()
@@ -64,7 +66,7 @@ def draw_sales(
         chance = _rate(demand.profile, times) + 1e-12
         wanted[:, index[demand.product]] = rng.multinomial(pieces, chance / chance.sum())
     customer, product = np.nonzero(wanted)
-    sales = np.zeros(len(customer), TABLES["sales"])
+    sales = np.zeros(len(customer), dtype_of(Sale))
     sales["time"], sales["customer"] = times[customer] * horizon, customer
     sales["product"], sales["pieces"] = product, wanted[customer, product]
     return sales

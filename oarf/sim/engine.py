@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Callable
+from enum import IntEnum
 from functools import cache
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from oarf.sim.decisions import Decision
-from oarf.sim.kernel import layout as k
-from oarf.sim.kernel.state import Tables, blank
+from oarf.sim.kernel import codes as k
+from oarf.sim.kernel import loop, vector
+from oarf.sim.kernel.state import Result, Run, State
+from oarf.sim.kernel.tables import blank, dtype_of, first_values
 from oarf.sim.packing.floor import pack_floor
 from oarf.sim.packing.program import Program
 from oarf.sim.packing.world import pack_world
@@ -21,34 +24,64 @@ from oarf.sim.world import World
 NEVER = 2**31 - 1
 
 
-@cache
-def _drive() -> Any:
-    from oarf.sim.kernel.compiled import drive
+class Status(IntEnum):
+    """Why a run has stopped."""
 
-    return drive
+    DONE = k.DONE
+    DECISION = k.DECISION
+    PAUSED = k.PAUSED
+    STALLED = k.STALLED  # nothing can move any more
+    GIVEN_UP = k.GIVEN_UP  # it had more orders in the shop than most_in_shop
+
+
+class Kernel(NamedTuple):
+    drive: Callable[..., int]
+    step: Callable[..., int]
+    gather: Callable[..., int]
+
+
+@cache
+def load_kernel() -> Kernel:
+    """Load the machine code. The first time on a computer, this compiles it."""
+    from oarf.sim.kernel.compiler import compiled
+
+    return Kernel(*compiled(loop.drive, vector.step, vector.gather))
+
+
+def prepare(world: World, program: Program) -> None:
+    """Pack a world for a program now, so that the threads that will run it do not each do so."""
+    pack_world(world, program.attributes)
+
+
+@cache
+def _result_type(measures: int) -> np.dtype:
+    figures = [(name, dtype_of(Result)[name]) for name in Result.__annotations__]
+    return np.dtype([("values", float, (measures,)), *figures], align=True)
 
 
 class Engine:
-    """One thread's simulator for a shop. Give it a program and a world, then ``advance``."""
+    """One thread's simulator for a shop. Give it a program and a world, then ``advance``.
 
-    def __init__(self, shop: Shop, program: Program, *, log: bool = False) -> None:
-        self.shop, self.logs = shop, log
-        self.tables = Tables()
+    ``tables`` is the kernel's state, and only ``oarf.sim`` may touch it.
+    """
+
+    def __init__(
+        self, shop: Shop, program: Program, *, log: bool = False, most_in_shop: int = NEVER
+    ) -> None:
+        self.shop, self.logs, self._most_in_shop = shop, log, int(most_in_shop)
         self.batch_seconds = 0.0  # the CPU time that the last batch spent in the kernel
-        _drive()  # compile now, not in the first run
+        load_kernel()  # now, not in the first run
         self._slots, self._candidates, self._rows = 128, 128 + len(shop.products), 1024
-        floor = pack_floor(shop).tables
-        changing = ("floor", "machines", "stations", "sources", "vehicles", "products")
-        self.tables.put(
-            **{n: table.copy() if n in changing else table for n, table in floor.items()}
-        )
-        self.tables.put(run=blank("run", status=k.FRESH), choices=blank("choices", len(Decision)))
+        self.tables = State(run=blank(Run, status=k.FRESH))
+        for name, table in pack_floor(shop).tables.items():
+            changes = table.dtype.names and first_values(State.declared[name].item)
+            self.tables.put(**{name: table.copy() if changes else table})
         self.set_program(program)
 
     def set_program(self, program: Program) -> None:
         self.program, s = program, self.tables
         s.put(**{name: table.copy() for name, table in program.tables.items()})
-        s.program["logs"], s.program["most_in_shop"] = self.logs, NEVER
+        s.program.logs, s.program.most_in_shop = self.logs, self._most_in_shop
         self.resize()
         if "world" in vars(self):
             self.set_world(self.world)
@@ -57,7 +90,7 @@ class Engine:
         self.world, s = world, self.tables
         for name, located in pack_world(world, self.program.attributes).items():
             s.use(name, located)
-        self._lengthen(slot_of=len(world.orders), ended=len(world.orders))
+        s.lengthen(slot_of=len(world.orders), ended=len(world.orders))
         if any(pattern.first for pattern in self.program.patterns):
             rows = {name: row for row, name in enumerate(world.orders.name.astype(str))}
             for column in ("first", "then"):
@@ -69,61 +102,70 @@ class Engine:
         """Begin a run in ``world`` at the next call of the kernel."""
         if vars(self).get("world") is not world:
             self.set_world(world)
-        self.tables.run["status"] = k.FRESH
+        self.tables.run.status = k.FRESH
 
     def advance(self, until: float = math.inf) -> int:
-        while (status := _drive()(self.tables.address, until)) == k.FULL:
+        while (status := load_kernel().drive(self.tables, until)) == k.FULL:
             self.make_room()
         return status
 
     def run_batch(self, numbers: np.ndarray, most_in_shop: int = NEVER) -> np.ndarray:
-        """Run each row of ``numbers``. Return a row for each: the measures, then ``RESULTS``."""
-        s = self.tables
-        cells = len(numbers) * (len(s.terms) + k.RESULTS)
-        self._lengthen(batch=numbers.size, results=cells)
+        """Do a whole run with each row of ``numbers``, and return a record of each.
+
+        A record holds the ``values`` of the program's measures, the run's ``status``, its ``peak``
+        of orders in the shop, the ``steps`` started, the orders ``finished``, and the time that
+        the machines ``worked`` and were being ``set_up``.
+        """
+        s, count = self.tables, len(numbers)
+        s.lengthen(batch=numbers.size, results=count, result_values=count * len(s.terms))
         s.batch[: numbers.size] = numbers.ravel()
-        s.program["batch"], s.program["most_in_shop"] = len(numbers), most_in_shop
-        s.run["batch_at"], s.run["status"] = 0, k.FRESH
+        s.program.batch, s.program.most_in_shop = count, int(most_in_shop)
+        s.run.batch_at, s.run.status = 0, k.FRESH
         started = time.thread_time()
         self.advance()
         self.batch_seconds = time.thread_time() - started
-        s.program["batch"], s.program["most_in_shop"] = 0, NEVER
-        return s.results[:cells].reshape(len(numbers), -1).copy()
+        s.program.batch, s.program.most_in_shop = 0, self._most_in_shop
+        return self._results(count)
+
+    def result(self) -> np.ndarray:
+        """The record of the run so far, as ``run_batch`` gives it."""
+        self.tables.lengthen(results=1, result_values=len(self.tables.terms))
+        loop.record_result(self.tables, 0)
+        return self._results(1)[0]
+
+    def _results(self, count: int) -> np.ndarray:
+        s, measures = self.tables, len(self.tables.terms)
+        results = np.empty(count, _result_type(measures))
+        results["values"] = s.result_values[: count * measures].reshape(count, measures)
+        for name in Result.__annotations__:
+            results[name] = s.results[name][:count]
+        return results
 
     def make_room(self) -> None:
         """Double whichever table has filled up."""
         run = self.tables.run
-        self._slots *= 2 if run["slots_used"] == self._slots else 1
-        self._candidates *= 2 if run["count"] == self._candidates else 1
-        self._rows *= 2 if run["rows"] > self._rows else 1
+        self._slots *= 2 if run.slots_used == self._slots else 1
+        self._candidates *= 2 if run.count == self._candidates else 1
+        self._rows *= 2 if run.rows > self._rows else 1
         self.resize()
 
     def resize(self) -> None:
         s = self.tables
-        s.program["slots"], s.program["most_candidates"] = self._slots, self._candidates
-        s.program["most_rows"] = self._rows
+        s.program.slots, s.program.most_candidates = self._slots, self._candidates
+        s.program.most_rows = self._rows
         # One more slot and candidate serve to evaluate classes, and one event can log a row a slot.
         slots, candidates = self._slots + 1, self._candidates + 1
-        timers = s.floor["first_order_timer"] + slots
-        cells = candidates * s.program["columns"] + k.LANES
-        self._lengthen(
+        timers = s.floor.first_order_timer + slots
+        cells = candidates * s.program.columns + k.LANES
+        s.lengthen(
             orders=slots,
-            entries=s.floor["first_entry"] + slots * s.floor["width"],
+            entries=s.floor.first_entry + slots * s.floor.width,
             charged=slots * len(s.terms),
             heap=timers,
             heap_at=timers,
             candidates=candidates,
-            values=candidates * s.program["levels"],
+            values=candidates * s.program.levels,
             features=cells,
             logarithms=cells,
             log=self._rows + slots + 4 if self.logs else 0,
         )
-
-    def _lengthen(self, **lengths: int) -> None:
-        for name, length in lengths.items():
-            old = vars(self.tables).get(name)
-            if old is None or len(old) < length:
-                new = np.zeros(length, k.TABLES[name])
-                if old is not None:
-                    new[: len(old)] = old
-                self.tables.put(**{name: new})

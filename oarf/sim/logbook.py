@@ -5,23 +5,23 @@ from __future__ import annotations
 import numpy as np
 
 from oarf.sim.engine import Engine
-from oarf.sim.kernel import layout as k
+from oarf.sim.kernel import codes as k
 from oarf.sim.schedule import Schedule
 
 
 def read_log(engine: Engine) -> Schedule:
     s, world, shop = engine.tables, engine.world, engine.shop
-    now, count = float(s.run["now"]), len(world.orders)
-    log = s.log[: s.run["rows"]]
+    now, count = s.run.now, len(world.orders)
+    log = s.log[: s.run.rows]
     kind = log["kind"]
     cancelled = np.zeros(count, bool)
-    cancelled[log["plan"][kind == k.CANCEL_ROW]] = True
+    cancelled[log["spec"][kind == k.CANCEL_ROW]] = True
     due, weight, changes = (
         world.orders.due.copy(),
         world.orders.weight.copy(),
         log[kind == k.CHANGE_ROW],
     )
-    due[changes["plan"]], weight[changes["plan"]] = changes["start"], changes["end"]
+    due[changes["spec"]], weight[changes["spec"]] = changes["start"], changes["end"]
 
     rows = log[kind <= k.SETUP_ROW]
     end = np.minimum(rows["end"], now)
@@ -34,10 +34,10 @@ def read_log(engine: Engine) -> Schedule:
 
     ended = s.ended[:count]
     released = np.flatnonzero(~np.isnan(ended) | (s.slot_of[:count] >= 0))
-    orders, order, step = world.orders, rows["plan"], rows["step"]
+    orders, order, step = world.orders, rows["spec"], rows["step"]
     if len(released) < count:
         orders, order = orders.take(released), np.searchsorted(released, order)
-        step = step - world.orders.first_step[rows["plan"]] + orders.first_step[order]
+        step = step - world.orders.first_step[rows["spec"]] + orders.first_step[order]
     floor = shop.machines + shop.second_resources
     return Schedule(
         orders=orders,

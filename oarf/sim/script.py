@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from oarf.sim import events as kinds
+from oarf.sim.constants import TINY
 from oarf.sim.distributions import Distribution
 from oarf.sim.errors import OarfError, did_you_mean
-from oarf.sim.kernel import layout
-from oarf.sim.kernel.layout import TINY
+from oarf.sim.kernel import codes
 from oarf.sim.load import availability
 from oarf.sim.orders import Orders
 from oarf.sim.shop import Machine, Shop
@@ -82,10 +82,10 @@ def draw_script(
         if isinstance(event, kinds.Outage):
             machine = floor[event.machine]
             if not event.lasts:
-                script += [(at, layout.LOSE, machine, 0) for at in times[event.name][:1]]
+                script += [(at, codes.LOSE, machine, 0) for at in times[event.name][:1]]
                 continue
             for at, lasts in _with(times, event, streams, event.lasts):
-                script += [(at, layout.BREAK, machine, 0), (at + lasts, layout.MEND, machine, 0)]
+                script += [(at, codes.BREAK, machine, 0), (at + lasts, codes.MEND, machine, 0)]
         elif isinstance(event, kinds.OrderEvent):
             script += _order_script(event, streams, times, orders, arrivals)
     return script
@@ -99,11 +99,11 @@ def _order_script(
     arrivals: int,
 ) -> list[Scripted]:
     at = times[event.name]
-    kind, values = layout.CANCEL, [0.0] * len(at)
+    kind, values = codes.CANCEL, [0.0] * len(at)
     if isinstance(event, kinds.PriorityChange):
-        kind, values = layout.REWEIGH, [v for _, v in _with(times, event, streams, event.weight)]
+        kind, values = codes.REWEIGH, [v for _, v in _with(times, event, streams, event.weight)]
     elif isinstance(event, kinds.DueDateChange):
-        kind, values = layout.SHIFT_DUE, [v for _, v in _with(times, event, streams, event.shift)]
+        kind, values = codes.SHIFT_DUE, [v for _, v in _with(times, event, streams, event.shift)]
     if event.order:
         rows = np.full(len(at), order_row(orders, event.order, f"Event {event.name!r}"))
     elif not arrivals:

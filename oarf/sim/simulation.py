@@ -5,21 +5,19 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from enum import IntEnum
 from typing import Any
 
 import numpy as np
 
 from oarf.sim.decisions import Decision
-from oarf.sim.engine import Engine
+from oarf.sim.engine import NEVER, Engine, Status, prepare
 from oarf.sim.errors import OarfError
-from oarf.sim.kernel import layout as k
+from oarf.sim.kernel import codes as k
 from oarf.sim.logbook import read_log
 from oarf.sim.naming import known
 from oarf.sim.objective import Cost, Measure, Objective
 from oarf.sim.orders import NONE, Orders, concatenate
 from oarf.sim.packing.program import Ask, Program, pack_program
-from oarf.sim.packing.world import pack_world
 from oarf.sim.rule import Policy
 from oarf.sim.schedule import Schedule
 from oarf.sim.script import Scripted, order_row
@@ -28,28 +26,27 @@ from oarf.sim.validation import check_orders
 from oarf.sim.world import World
 
 
-class Status(IntEnum):
-    DONE = k.DONE
-    DECISION = k.DECISION
-    PAUSED = k.PAUSED
-
-
 @dataclass(frozen=True)
 class Candidate:
-    """One choice, by name. ``special`` marks the common queue, or making nothing."""
+    """One choice, by name. ``special`` marks the common queue, or making nothing.
+
+    With ``not_yet``, choosing it starts nothing and puts the decision off.
+    """
 
     order: str = ""
     machine: str = ""
     vehicle: str = ""
     product: str = ""
     special: bool = False
+    not_yet: bool = False
 
 
 class Simulation:
     """Runs ``policy`` in ``world``, and stops at each decision of a kind that is in ``asks``.
 
     A decision with a single candidate is never asked. ``measures`` are taken beside the
-    objective's own.
+    objective's own. ``numbers`` replace those of the policy's program, as in a batch. With more
+    than ``most_in_shop`` orders in the shop, the run is given up.
     """
 
     def __init__(
@@ -60,18 +57,23 @@ class Simulation:
         *,
         asks: Mapping[Decision, Ask] | None = None,
         measures: Sequence[Measure] = (),
+        numbers: np.ndarray | None = None,
+        most_in_shop: int = NEVER,
         log: bool = False,
     ) -> None:
         self.shop, self.policy, self.asks = world.shop, policy or Policy("default"), asks or {}
         self._extra = tuple(measures)
-        self.engine = Engine(self.shop, self._adopt(objective, world), log=log)
+        program = self._adopt(objective, world)
+        self.engine = Engine(self.shop, program, log=log, most_in_shop=most_in_shop)
+        if numbers is not None:
+            self.engine.tables.numbers[:] = numbers
         self.restart(world)
 
     def _adopt(self, objective: Objective, world: World) -> Program:
         """Take up an objective. One that is refused leaves everything as it was."""
         measures = tuple(dict.fromkeys((*objective.measures, *self._extra)))
         program = pack_program(self.shop, measures, self.policy, self.asks, objective.patterns)
-        pack_world(world, program.attributes)
+        prepare(world, program)
         self.objective, self.measures = objective, measures
         self._weights = {None: self.weights(objective.costs)} | {
             kind: self.weights(objective.reward(kind)) for kind in Decision
@@ -83,7 +85,7 @@ class Simulation:
         self.engine.start(world)
         self._earlier = dict.fromkeys(self._weights, 0.0)
         self.engine.tables.terms["value"] = 0
-        self.engine.tables.run["now"] = 0
+        self.engine.tables.run.now = 0
 
     @property
     def world(self) -> World:
@@ -91,16 +93,16 @@ class Simulation:
 
     @property
     def now(self) -> float:
-        return float(self.engine.tables.run["now"])
+        return self.engine.tables.run.now
 
     @property
     def next_time(self) -> float:
         """When something next happens, after a pause."""
         s = self.engine.tables
-        unreviewed = s.program["reviews"] and not s.run["reviewed"]
-        if s.run["status"] == k.FRESH or s.run["rescripted"] or unreviewed:
+        unreviewed = s.program.reviews and not s.run.reviewed
+        if s.run.status == k.FRESH or s.run.rescripted or unreviewed:
             return self.now
-        return float(min(s.run["due"], s.floor["horizon"]))
+        return min(s.run.due, s.floor.horizon)
 
     def advance(self, until: float = math.inf) -> Status:
         """Run to the time ``until``, an asked decision, or the end.
@@ -114,21 +116,21 @@ class Simulation:
     def idle_until(self, time: float) -> None:
         """Move the clock towards ``time``, but not past ``next_time``, and let nothing happen."""
         run = self.engine.tables.run
-        if run["status"] == k.FRESH:
+        if run.status == k.FRESH:
             self.engine.advance(-math.inf)
-        if run["status"] == k.PAUSED:
-            run["now"] = max(self.now, min(time, self.next_time))
+        if run.status == k.PAUSED:
+            run.now = max(self.now, min(time, self.next_time))
         self.engine.advance(-math.inf)
 
     def require_not_stuck(self) -> None:
-        status = self.engine.tables.run["status"]
+        status = self.engine.tables.run.status
         if status == k.STALLED:
             raise stall(self.engine)
         if status == k.DONE and self.shop.horizon and (found := deadlock(self.engine)):
             raise found
 
     def run(self) -> Simulation:
-        while self.advance() != Status.DONE:
+        while self.advance() == Status.DECISION:
             pass
         return self
 
@@ -136,17 +138,17 @@ class Simulation:
 
     @property
     def decision(self) -> Decision:
-        return Decision(self.engine.tables.run["decision"])
+        return Decision(self.engine.tables.run.decision)
 
     @property
     def suggested(self) -> int:
         """The candidate that the policy would choose."""
-        return int(self.engine.tables.run["choice"])
+        return self.engine.tables.run.choice
 
     def observe(self) -> np.ndarray:
         """The asked inputs, one row a candidate. The array is overwritten by ``advance``."""
         s = self.engine.tables
-        count, columns = s.run["count"], s.program["columns"]
+        count, columns = s.run.count, s.program.columns
         table = s.features[: count * columns].reshape(count, columns)
         return table[:, : len(self.asks[self.decision].inputs)]
 
@@ -156,22 +158,23 @@ class Simulation:
         has_machine = kind in (Decision.SEQUENCING, Decision.ROUTING, Decision.ASSIGNMENT)
         return [
             Candidate(
-                str(self.world.orders.name[s.orders[c["order"]]["plan"]])
+                str(self.world.orders.name[s.orders[c["order"]]["spec"]])
                 if c["order"] >= 0
                 else "",
                 floor[c["machine"]].name if has_machine and not c["special"] else "",
                 shop.vehicles[c["vehicle"]].name if kind == Decision.TRANSPORT else "",
                 products[c["product"]],
                 bool(c["special"]),
+                bool(c["until"] > 0),
             )
-            for c in s.candidates[slice(s.run["count"]) if rows is None else rows]
+            for c in s.candidates[slice(s.run.count) if rows is None else rows]
         ]
 
     def choose(self, candidate: int) -> None:
         run = self.engine.tables.run
-        if run["status"] != k.DECISION or not 0 <= candidate < run["count"]:
+        if run.status != k.DECISION or not 0 <= candidate < run.count:
             raise OarfError(f"There is no candidate {candidate} to choose now.")
-        run["choice"] = candidate
+        run.choice = candidate
 
     # What has accrued
 
@@ -198,7 +201,21 @@ class Simulation:
 
     @property
     def steps_started(self) -> int:
-        return int(self.engine.tables.run["started"])
+        return self.engine.tables.run.started
+
+    def result(self) -> np.ndarray:
+        """The record of the run so far, as ``Engine.run_batch`` gives it."""
+        return self.engine.result()
+
+    @property
+    def ends(self) -> np.ndarray:
+        """When each of the world's orders was finished or cancelled; NaN if it has not ended."""
+        return self.engine.tables.ended[: len(self.world.orders)].copy()
+
+    @property
+    def stock(self) -> np.ndarray:
+        """The pieces of each product that are in stock now."""
+        return self.engine.tables.products["stock"][:-1].copy()
 
     # Disturbances, which take effect at the next advance
 
@@ -206,14 +223,14 @@ class Simulation:
         """Charge another objective from now on. What has been charged stays in ``cost``."""
         s = self.engine.tables
         charged = {kind: self.cost(kind) for kind in self._earlier}
-        accrued = dict(zip(self.measures, s.terms, strict=True))
+        accrued = dict(zip(self.measures, s.terms[:], strict=True))
         self.engine.set_program(self._adopt(objective, self.world))
-        if s.run["status"] == k.FRESH:
+        if s.run.status == k.FRESH:
             return
-        s.run["rebase"] = True
+        s.run.rebase = True
         self.idle_until(self.now)
         # A measure that both objectives take goes on, so it still covers the whole run.
-        for measure, term in zip(self.measures, s.terms, strict=True):
+        for measure, term in zip(self.measures, s.terms[:], strict=True):
             for column in ("total", "ended_most", "divisor", "value") if measure in accrued else ():
                 term[column] = accrued[measure][column]
         for kind, weights in self._weights.items():
@@ -247,7 +264,7 @@ class Simulation:
         """Release more orders, each at its release or now. They count, but change no divisor."""
         check_orders(replace(self.shop, market=None) if self.shop.market else self.shop, orders)
         world, s = self.world, self.engine.tables
-        if np.diff(orders.first_alternative).max() >= s.floor["width"]:
+        if np.diff(orders.first_alternative).max() >= s.floor.width:
             raise OarfError("An added order has more alternatives than any step of the shop.")
         if (orders.running_on != NONE).any():
             raise OarfError("An added order cannot be running already; remove its machine.")
@@ -260,8 +277,7 @@ class Simulation:
             orders=concatenate([world.orders, orders]),
             counted=np.concatenate([world.counted, np.ones(len(orders), bool)]),
         )
-        s.slot_of[first:], s.ended[first:] = -1, np.nan
-        s.run["unfinished"] += len(orders)
+        s.run.unfinished += len(orders)
 
     def _change(self, order: str, kind: int, value: float) -> None:
         row = order_row(self.world.orders, str(order), "The change")
@@ -269,14 +285,14 @@ class Simulation:
 
     def _script(self, *lines: Scripted, **changes: Any) -> None:
         run = self.engine.tables.run
-        if run["status"] == k.DONE:
+        if run.status == k.DONE:
             raise OarfError("The run is over, so it can no longer be changed.")
         self.idle_until(self.now)
         # The world may be shared with other runs, so this run goes on in a copy of it. The new
         # lines are not earlier than now, so they sort after all those that have been played.
         script = [*self.world.script, *lines]
         self.engine.set_world(replace(self.world, script=script, tables={}, **changes))
-        run["rescripted"] = True
+        run.rescripted = True
 
     def schedule(self) -> Schedule:
         """What has happened so far. It needs ``log=True``."""

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from oarf.sim.calendars import too_many_shifts
 from oarf.sim.engine import Engine
 from oarf.sim.errors import StalledError
-from oarf.sim.kernel import layout as k
+from oarf.sim.kernel import codes as k
 from oarf.sim.packing.floor import pack_floor
 from oarf.sim.shop import Machine, Shop, once_a_shop
 
@@ -45,10 +46,10 @@ def _stuck(engine: Engine) -> list[Any]:
         left = [machine for machine in machines if not lost[machine]]
         return bool(left) and all(is_barred(slot, machine) for machine in left)
 
-    slots = s.orders[: s.run["slots_used"]]
+    slots = s.orders[: s.run.slots_used]
     waits = (slots["status"] == k.LEAVING) | (slots["status"] == k.QUEUED)
     rows = slots[waits & (slots["home"] >= 0)].tolist()
-    stuck = [dict(zip(slots.dtype.names, row, strict=True)) for row in rows]
+    stuck = [dict(zip(slots.dtype.names or (), row, strict=True)) for row in rows]
     while blocked := Counter(slot["machine"] for slot in stuck if slot["occupies"]):
         held = Counter(at for slot in stuck for at in around[slot["home"]])
         still = list(filter(is_stuck, stuck))
@@ -71,12 +72,12 @@ def _around(shop: Shop) -> list[list[int]]:
 
 def deadlock(engine: Engine) -> StalledError | None:
     """Find finished orders that block their machines, and can go only where the others are."""
-    stuck = _stuck(engine) if engine.tables.floor["buffered"] else []
+    stuck = _stuck(engine) if engine.tables.floor.buffered else []
     blocking = {slot["machine"]: slot for slot in stuck if slot["occupies"]}
     if not blocking:
         return None
     waits = [
-        f"order {engine.world.orders.name[slot['plan']]} on {engine.shop.machines[at].name} "
+        f"order {engine.world.orders.name[slot['spec']]} on {engine.shop.machines[at].name} "
         f"waits for room at {' or '.join(machine.name for machine in _wanted(engine, slot))}"
         for at, slot in sorted(blocking.items())[:6]
     ]
@@ -88,12 +89,14 @@ def deadlock(engine: Engine) -> StalledError | None:
 
 
 def stall(engine: Engine) -> StalledError:
+    if (now := engine.tables.run.now) > engine.tables.world.last_time:
+        return StalledError(too_many_shifts(now, engine.shop.time_unit).message)
     if found := deadlock(engine):
         return found
     s, shop, orders = engine.tables, engine.shop, engine.world.orders
     floor = shop.machines + shop.second_resources
     lost = {floor[at].name for at in np.flatnonzero(s.machines["lost"])}
-    slots = s.orders[: s.run["slots_used"]]
+    slots = s.orders[: s.run.slots_used]
     open_slots = slots[(slots["status"] != k.FREE) & (slots["step"] < slots["end_step"])]
 
     def reason(slot: Any) -> tuple[int, str]:
@@ -113,5 +116,5 @@ def stall(engine: Engine) -> StalledError:
     slot = min(open_slots[:10_000], key=reason)
     return StalledError(
         f"The run cannot go on: step {orders.word(orders.step[slot['step']])} of order "
-        f"{orders.name[slot['plan']]} {reason(slot)[1]}."
+        f"{orders.name[slot['spec']]} {reason(slot)[1]}."
     )

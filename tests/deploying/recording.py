@@ -12,7 +12,7 @@ from oarf.plant.export.python import python_source
 from oarf.plant.export.sql import sql_source
 from oarf.plant.export.workbook import write_workbook
 from oarf.sim.decisions import Decision
-from oarf.sim.kernel import layout as k
+from oarf.sim.kernel import codes as k
 from oarf.sim.objective import Cost, Measure, Objective
 from oarf.sim.packing.program import Ask
 from oarf.sim.simulation import Simulation, Status
@@ -73,14 +73,14 @@ def snapshot(simulation):
 
 def _last_family(simulation, machine):
     s, orders = simulation.engine.tables, simulation.world.orders
-    log = s.log[: s.run["rows"]]
+    log = s.log[: s.run.rows]
     steps = log["step"][(log["machine"] == machine) & (log["kind"] <= k.SETUP_ROW)]
     return orders.word(orders.family[steps[-1]]) if len(steps) else ""
 
 
 def _order_lines(simulation, o, machines):
     s, orders, now = simulation.engine.tables, simulation.world.orders, simulation.now
-    plan, busy = o["plan"], o["status"] in (k.SETTING, k.WORKING, k.DELAYED)
+    plan, busy = o["spec"], o["status"] in (k.SETTING, k.WORKING, k.DELAYED)
     shared = {
         "order": str(orders.name[plan]),
         "release": float(o["release"]),

@@ -10,7 +10,8 @@ from oarf.sim.classes import DefinedClass
 from oarf.sim.distributions import constant
 from oarf.sim.events import Cancellation, DueDateChange, Outage, PriorityChange
 from oarf.sim.formulas import parse
-from oarf.sim.kernel.layout import TABLES
+from oarf.sim.kernel.state import Sale
+from oarf.sim.kernel.tables import dtype_of
 from oarf.sim.objective import MEASURABLE, Measure, Pattern
 from oarf.sim.orders import Order
 from oarf.sim.shop import Demand, Machine, Market, Setup, Shop, Source
@@ -213,7 +214,7 @@ def bakery(rule, sales, sells_in_part=True, **more):
     market = Market(constant(3), demands, 2, sells_in_part=sells_in_part, storage=3)
     shop = Shop("bakery", (Machine("lathe"),), products=(roll,), market=market, horizon=10)
     table = np.array(
-        [(time, n, 0, pieces) for n, (time, pieces) in enumerate(sales)], TABLES["sales"]
+        [(time, n, 0, pieces) for n, (time, pieces) in enumerate(sales)], dtype_of(Sale)
     )
     objective = objective_of(*(Measure(about, "Total") for about in OF_STOCK), "Stock", "Profit")
     world = replace(draw(shop), sales=table)

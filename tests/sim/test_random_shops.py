@@ -18,7 +18,7 @@ from oarf.sim.errors import OarfError, StalledError
 from oarf.sim.events import PriorityChange, Surge
 from oarf.sim.figures import check_load
 from oarf.sim.formulas import parse
-from oarf.sim.kernel import layout as k
+from oarf.sim.kernel import codes as k
 from oarf.sim.objective import MEASURABLE, Constraint, Measure
 from oarf.sim.shop import Demand, Market, Source
 from oarf.sim.simulation import Simulation, Status
@@ -104,14 +104,14 @@ def test_measures_equal_those_that_the_checker_works_out_from_the_schedule(seed)
 def assert_books_balance(run):
     """Count everything afresh from the orders, and compare with the kernel's running figures."""
     s, shop = run.engine.tables, run.shop
-    slots = s.orders[: s.run["slots_used"]]
+    slots = s.orders[: s.run.slots_used]
     present = slots[(slots["status"] != k.FREE) & (slots["status"] != k.STOCKED)]
     staying = present[~present["cancelled"]]
-    assert s.run["in_shop"] == len(staying) == (s.slot_of[: len(run.world.orders)] >= 0).sum()
-    assert s.run["stock"] == slots["pieces"][slots["status"] == k.STOCKED].sum()
-    assert s.run["stock"] == s.products["stock"].sum()
+    assert s.run.in_shop == len(staying) == (s.slot_of[: len(run.world.orders)] >= 0).sum()
+    assert s.run.stock == slots["pieces"][slots["status"] == k.STOCKED].sum()
+    assert s.run.stock == s.products["stock"].sum()
     assert s.products["in_process"].sum() == staying["pieces"].sum()
-    assert s.run["idle_vehicles"] == len(shop.vehicles) - (present["vehicle"] >= 0).sum()
+    assert s.run.idle_vehicles == len(shop.vehicles) - (present["vehicle"] >= 0).sum()
     holders = [*staying["machine"][staying["occupies"]], *staying["second"]]
     for at, machine in enumerate(s.machines):
         assert machine["busy"] == holders.count(at) <= machine["places"]
@@ -134,14 +134,14 @@ def test_orders_stock_places_and_buffers_balance_at_every_instant(seed):
     while run.advance(run.next_time) != Status.DONE:
         assert_books_balance(run)
     schedule = run.schedule()
-    assert np.isnan(schedule.ended).sum() == run.engine.tables.run["in_shop"]
+    assert np.isnan(schedule.ended).sum() == run.engine.tables.run.in_shop
     if run.shop.market:
         finished = schedule.ended[~np.isnan(schedule.ended)]
         sold = run.world.sales["pieces"].sum() - run.value(Measure("LostSales", "Total"))
         made = schedule.orders.quantity.sum()
         assert run.value(Measure("Profit", "Total")) == pytest.approx(3 * sold - made)
         # What is neither sold nor in stock has gone off, and so was made 20 or more ago.
-        gone_off = 6 + 2 * len(finished) - sold - run.engine.tables.run["stock"]
+        gone_off = 6 + 2 * len(finished) - sold - run.engine.tables.run.stock
         assert 0 <= gone_off <= 6 + 2 * (finished <= 70).sum()
 
 

@@ -9,18 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from oarf.agents.neural.candidates import Candidates, joined
-from oarf.agents.neural.runs import HOLD, Runs
+from oarf.agents.neural.candidates import Candidates, joined, waiting_in
 from oarf.agents.neural.scorer import Scorer
 from oarf.evaluation.evaluator import Evaluator, Scores
 from oarf.evaluation.race import violation
 from oarf.sim.decisions import Decision
-from oarf.sim.kernel import layout as k
-from oarf.sim.kernel import loop
 from oarf.sim.objective import Objective
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import Policy, Rule
 from oarf.sim.simulation import Simulation, Status
+from oarf.sim.vector import HOLD, VectorSimulation, side_by_side
 from oarf.sim.world import World
 
 RUNS_AT_ONCE = 100
@@ -51,12 +49,12 @@ class Agent:
         policy = Policy(self.policy.name, (rule,)).over(self.policy)
         return replace(self.without(rule.decides), policy=policy)
 
-    def choices(self, runs: Runs) -> np.ndarray:
+    def choices(self, runs: VectorSimulation) -> np.ndarray:
         """Answer the runs that wait for one of the scorers, and hold the others."""
         choices = np.full(len(runs), HOLD)
         for kind, scorer in self.scorers.items():
             if len(waiting := runs.waiting_for(kind)):
-                choices[waiting] = scorer.choose(runs.candidates(kind, waiting))
+                choices[waiting] = scorer.choose(waiting_in(runs, kind, waiting))
         return choices
 
     def evaluate(
@@ -71,10 +69,12 @@ class Agent:
             worlds = [
                 evaluator.worlds.get(purpose, run) for run in runs[first : first + RUNS_AT_ONCE]
             ]
-            many = Runs(worlds, Objective(()), self.policy, self.asks, evaluator.measures)
+            many = side_by_side(
+                worlds, Objective(()), self.policy, asks=self.asks, measures=evaluator.measures
+            )
             while not many.ended.all():
                 many.step(self.choices(many))
-            results += [_result(simulation) for simulation in many.simulations]
+            results += [simulation.result() for simulation in many.simulations]
         return evaluator.scores(np.array([results]), time.thread_time() - started)
 
     def watch(
@@ -85,7 +85,7 @@ class Agent:
         worlds = [
             evaluator.worlds.get(purpose, run) for run in range(count if evaluator.is_random else 1)
         ]
-        runs = Runs(worlds, Objective(()), self.policy, {**self.asks, kind: ask})
+        runs = side_by_side(worlds, Objective(()), self.policy, asks={**self.asks, kind: ask})
         seen: list[Candidates] = []
         made = []
         while len(seen) < MOST_STEPS_WATCHED and not runs.ended.all():
@@ -93,7 +93,7 @@ class Agent:
             if len(waiting := runs.waiting_for(kind)):
                 if kind not in self.scorers:
                     choices[waiting] = runs.suggested[waiting]
-                seen.append(runs.candidates(kind, waiting))
+                seen.append(waiting_in(runs, kind, waiting))
                 made.append(choices[waiting])
             runs.step(choices)
         if not seen:
@@ -117,11 +117,3 @@ class Agent:
 def standing(evaluator: Evaluator, scores: Scores) -> tuple[float, float]:
     """Lower is better: how far the limits are broken, and then the objective."""
     return float(violation(evaluator, scores.excess)[0]), float(scores.objective.mean())
-
-
-def _result(simulation: Simulation) -> np.ndarray:
-    """A finished run's row, as the kernel writes it for an evaluator."""
-    tables = simulation.engine.tables
-    tables.put(results=np.empty(len(simulation.values) + k.RESULTS))
-    loop.record_result(tables)
-    return tables.results

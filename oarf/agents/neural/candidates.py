@@ -8,6 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
+from oarf.sim.decisions import Decision
+from oarf.sim.vector import VectorSimulation
+
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
@@ -55,6 +58,10 @@ class Candidates:
         counts = self.counts[decisions]
         shifts = self.starts[decisions] - (counts.cumsum() - counts)
         return Candidates(self.rows[shifts.repeat(counts) + np.arange(counts.sum())], counts)
+
+
+def waiting_in(runs: VectorSimulation, kind: Decision, which: np.ndarray) -> Candidates:
+    return Candidates(*runs.features(kind, which, np.float32))
 
 
 def joined(parts: Sequence[Candidates]) -> Candidates:

@@ -9,16 +9,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from oarf.agents.neural.agent import Agent
-from oarf.agents.neural.candidates import Candidates, joined
+from oarf.agents.neural.candidates import Candidates, joined, waiting_in
 from oarf.agents.neural.rewards import TrainingReward
-from oarf.agents.neural.runs import HOLD, OWN, Runs
 from oarf.evaluation.evaluator import Evaluator
 from oarf.sim.decisions import Decision
+from oarf.sim.engine import Status
 from oarf.sim.errors import OarfError
 from oarf.sim.figures import figures
 from oarf.sim.objective import Objective
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import Input
+from oarf.sim.vector import HOLD, OWN, side_by_side
 from oarf.sim.world import World, draw
 
 RUNS = 64
@@ -80,12 +81,12 @@ class Environment:
         self.lookahead, self.memory = _time_scales(evaluator, reward)
         self._priorities = _priority_shares(evaluator.objective, ask)
         self._worlds = itertools.cycle(_training_worlds(evaluator, seed))
-        self.runs = Runs(
+        self.runs = side_by_side(
             list(itertools.islice(self._worlds, RUNS)),
             Objective((), patterns=evaluator.objective.patterns),
             agent.policy,
-            {**self.others.asks, kind: ask},
-            reward.measures,
+            asks={**self.others.asks, kind: ask},
+            measures=reward.measures,
         )
         self._weights = np.array([self.runs.simulations[0].weights(p) for p in reward.parts]).T
         self._window = figures(evaluator.shop).window
@@ -118,7 +119,7 @@ class Environment:
 
     def see(self) -> Candidates:
         """The inputs of the candidates that every run offers now."""
-        return self.runs.candidates(self.kind)
+        return waiting_in(self.runs, self.kind, np.arange(RUNS))
 
     def charge(self, before: np.ndarray, after: np.ndarray, choices: np.ndarray) -> np.ndarray:
         """The cost of a step in each run, from the reward's measures at its two ends."""
@@ -129,7 +130,7 @@ class Environment:
         values, started = runs.values.copy(), runs.now.copy()
         runs.step(choices)
         self._let_others_decide()
-        ended, stalled, elapsed = runs.ended, runs.stalled, runs.now - started
+        ended, stalled, elapsed = runs.ended, runs.status == Status.STALLED, runs.now - started
         costs = self.charge(values, runs.values, choices)
         self._rate = (self._rate * np.exp(-4 * elapsed / self.memory) + costs[:, 0]) * ~ended
         if self.reward.form == "final":
@@ -148,7 +149,8 @@ class Environment:
             self._let_others_decide()
             if not len(ended := np.flatnonzero(self.runs.ended)):
                 return
-            self.runs.restart(ended, [next(self._worlds) for _ in ended])
+            for at in ended.tolist():
+                self.runs.restart(at, next(self._worlds))
         raise NoChoiceError("it hardly ever has a choice.")
 
     def _raw(self) -> tuple[Candidates, np.ndarray]:

@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 
 from oarf.agents.search.sample import Sample
-from oarf.sim.kernel.layout import RULE_NUMBERS
 from oarf.sim.packing.program import Program
 from oarf.sim.rule import Condition, Membership, Policy, Rule, Term
 
@@ -44,7 +43,7 @@ def with_numbers(policy: Policy, program: Program, numbers: np.ndarray) -> Polic
     """The policy whose program is ``program`` with these numbers."""
     rules = []
     for rule in policy.rules:
-        given = iter(numbers[program.spots[rule] + RULE_NUMBERS :].tolist())
+        given = iter(numbers[program.spots[rule] :].tolist())
         branches = []
         for branch in rule.branches:
             conditions: list[Condition | Membership] = []
@@ -66,7 +65,7 @@ def with_numbers(policy: Policy, program: Program, numbers: np.ndarray) -> Polic
 
 def places(rule: Rule, program: Program) -> tuple[list[int], list[tuple[Condition, int]]]:
     """Where a rule's weights are among a program's numbers, and where each condition's start."""
-    at, of_conditions = program.spots[rule] + RULE_NUMBERS, []
+    at, of_conditions = program.spots[rule], []
     of_weights: list[int] = []
     for branch in rule.branches:
         for condition in branch.conditions:

@@ -10,8 +10,8 @@ import numpy as np
 from oarf.plant.export.formulas import STATUSES
 from oarf.plant.export.language import parse
 from oarf.plant.orders.names import NO_MACHINE, NO_MACHINE_SPELLINGS
+from oarf.sim.constants import FAR
 from oarf.sim.formulas import Apply, Formula
-from oarf.sim.kernel.layout import FAR
 from oarf.sim.packing.floor import pack_floor
 from oarf.sim.shop import Shop
 

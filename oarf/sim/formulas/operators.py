@@ -10,8 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from oarf.sim.kernel import kernel
-
 SMALLEST = 1e-300  # ln takes any number below this for this
 
 
@@ -32,37 +30,30 @@ class Operator:
         return count == self.operands or (self.chains and count > self.operands)
 
 
-@kernel
 def _both(a: float, b: float) -> bool:
     return (a != 0) & (b != 0)
 
 
-@kernel
 def _either(a: float, b: float) -> bool:
     return (a != 0) | (b != 0)
 
 
-@kernel
 def _not(a: float) -> bool:
     return a == 0
 
 
-@kernel
 def _if(test: float, a: float, b: float) -> float:
     return a if test != 0 else b
 
 
-@kernel
 def _divide(a: float, b: float) -> float:
     return a / b if b != 0 else 0.0
 
 
-@kernel
 def _mod(a: float, b: float) -> float:
     return a % b if b != 0 else 0.0
 
 
-@kernel
 def _ln(a: float) -> float:
     return math.log(max(a, SMALLEST))
 

@@ -7,9 +7,9 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from oarf.sim.constants import FAR, TINY
 from oarf.sim.formulas.operators import OPERATORS
 from oarf.sim.formulas.tree import Apply, Formula, Is, Read
-from oarf.sim.kernel.layout import FAR, TINY
 
 CONSTANTS = {"FAR": FAR, "TINY": TINY, "INFINITY": math.inf}
 _SIGNS = {

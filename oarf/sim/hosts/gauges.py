@@ -34,7 +34,7 @@ def read_property(engine: Engine, name: str, order: str, machine: str, product: 
     if {part for part, given in named.items() if given} != {one.of} - {"shop"}:
         remedy = "name nothing" if one.of == "shop" else f"name the {one.of}, and nothing else"
         raise OarfError(f"{name} is a property of the {one.of}; {remedy}.")
-    candidate = s.candidates[s.program["most_candidates"]]
+    candidate = s.candidates[s.program.most_candidates]
     if order:
         slot = s.slot_of[order_row(engine.world.orders, order, f"A reading of {name}")]
         if slot < 0:
@@ -42,10 +42,10 @@ def read_property(engine: Engine, name: str, order: str, machine: str, product: 
         probe(s, slot)
     elif machine:
         names = [part.name for part in shop.machines + shop.second_resources]
-        candidate["machine"] = names.index(known(machine, "machine", names))
+        candidate.machine = names.index(known(machine, "machine", names))
     elif product:
-        candidate["product"] = list(shop.product).index(known(product, "product", shop.product))
-    if one.needs_load and not s.program["tracks_load"]:
+        candidate.product = list(shop.product).index(known(product, "product", shop.product))
+    if one.needs_load and not s.program.tracks_load:
         count_loads(s)
 
     def read(leaf: Leaf) -> float:

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from oarf.sim.constants import FAR
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.formulas import Formula, Is, Leaf, evaluate
-from oarf.sim.kernel.layout import FAR
 from oarf.sim.properties import PROPERTIES
 
 Values = Mapping[str, Any]

@@ -14,7 +14,7 @@ from simpy.events import NORMAL, EventPriority
 from oarf.sim.figures import check_load
 from oarf.sim.hosts.beliefs import Adaptive, Reasoner
 from oarf.sim.hosts.gauges import open_orders, read_property
-from oarf.sim.kernel import layout as k
+from oarf.sim.kernel import codes as k
 from oarf.sim.naming import known
 from oarf.sim.objective import Measure, Objective
 from oarf.sim.orders import Order, orders_of
@@ -96,8 +96,8 @@ class ShopProcess(Adaptive):
             return fits and (not names or one.machine in names)
 
         run = self._simulation.engine.tables.run
-        if not run["narrates"]:
-            run["narrates"], self._told = True, int(run["rows"])
+        if not run.logs_events:
+            run.logs_events, self._told = True, run.rows
         self._watchers.append((wanted, simpy.Store(self.env)))
         return self._watchers[-1][1]
 
@@ -200,14 +200,14 @@ class ShopProcess(Adaptive):
 
     def _tell(self) -> None:
         s, orders = self._simulation.engine.tables, self._simulation.world.orders
-        rows, self._told = s.log[self._told : s.run["rows"]], int(s.run["rows"])
-        for time, _, kind, plan, step, machine, _ in rows.tolist():
+        rows, self._told = s.log[self._told : s.run.rows], s.run.rows
+        for time, _, kind, spec, step, machine, _ in rows.tolist():
             if kind not in HAPPENINGS:
                 continue
             happening = Happening(
                 time,
                 HAPPENINGS[kind],
-                str(orders.name[plan]) if plan >= 0 else "",
+                str(orders.name[spec]) if spec >= 0 else "",
                 orders.word(orders.step[step]) if kind in (k.BEGUN_ROW, k.DONE_ROW) else "",
                 self._machines[machine] if machine >= 0 else "",
             )

@@ -7,30 +7,29 @@ order ends, and when someone asks. The charges add up to the same total however 
 
 import math
 
+from oarf.sim.constants import TINY
 from oarf.sim.formulas import Read, Variable
-from oarf.sim.kernel import Record, State, inlined, kernel
-from oarf.sim.kernel import layout as k
+from oarf.sim.kernel import codes as k
+from oarf.sim.kernel import inlined
 from oarf.sim.kernel.expressions import holds, probe
 from oarf.sim.kernel.generating import choice_of
+from oarf.sim.kernel.state import Machine, Order, State, Term, reset_order, reset_term
 from oarf.sim.kernel.stations import book_load
 from oarf.sim.order_measures import FINISHED, MEAN_STEP, ORDER_MEASURES
 from oarf.sim.properties import expanded
 from oarf.sim.properties.primitive import time_served, weight_by
 
 
-@kernel
-def is_open(o: Record) -> bool:
+def is_open(o: Order) -> bool:
     return (o.status != k.FREE) & (o.status != k.STOCKED) & (not o.cancelled)
 
 
-@kernel
 def in_window(s: State, since: float) -> float:
     """How much of the time from ``since`` to now lies in the window."""
     return max(0.0, min(s.run.now, s.world.window_end) - max(since, s.world.window_start))
 
 
-@kernel
-def accrue_machine(s: State, m: Record) -> None:
+def accrue_machine(s: State, m: Machine) -> None:
     if m.working or m.setting:
         inside = in_window(s, m.since)
         m.worked += m.working * (s.run.now - m.since)
@@ -40,13 +39,11 @@ def accrue_machine(s: State, m: Record) -> None:
     m.since = s.run.now
 
 
-@kernel
 def accrue_stock(s: State) -> None:
     s.run.stock_time += s.run.stock * in_window(s, s.run.stock_since)
     s.run.stock_since = s.run.now
 
 
-@kernel
 def earn(s: State, amount: float) -> None:
     s.run.profit += amount
     if s.world.window_start <= s.run.now <= s.world.window_end:
@@ -69,7 +66,7 @@ _order_formula = inlined(
 
 
 @inlined
-def order_value(s: State, o: Record, measure: int, finished: bool) -> float:
+def order_value(s: State, o: Order, measure: int, finished: bool) -> float:
     """What an order adds to a measure so far."""
     now, world, floor = s.run.now, s.world, s.floor
     if measure == k.WORK_IN_PROGRESS:
@@ -82,7 +79,6 @@ def order_value(s: State, o: Record, measure: int, finished: bool) -> float:
     )
 
 
-@kernel
 def _holds(bits: int, defined: int) -> bool:
     return defined < 0 or (bits >> defined) & 1 == 1
 
@@ -105,14 +101,12 @@ def _settle_term(s: State, order: int, at: int, ending: bool) -> None:
             term.ended_most = max(term.ended_most, value)
 
 
-@kernel
 def settle_order(s: State, order: int, ending: bool) -> None:
     for at in range(s.program.terms):
         if s.terms[at].by_order:
             _settle_term(s, order, at, ending)
 
 
-@kernel
 def _settle_open_orders(s: State, at: int) -> None:
     term = s.terms[at]
     term.open_most = -math.inf
@@ -125,7 +119,6 @@ def _settle_open_orders(s: State, at: int) -> None:
             _settle_term(s, order, at, False)
 
 
-@kernel
 def _classes_of(s: State, order: int, only_changing: bool) -> int:
     bits = s.orders[order].classes
     for defined in range(s.program.classes):
@@ -136,7 +129,6 @@ def _classes_of(s: State, order: int, only_changing: bool) -> int:
     return bits
 
 
-@kernel
 def classify(s: State, order: int, only_changing: bool) -> None:
     bits = _classes_of(s, order, only_changing)
     if bits != s.orders[order].classes:
@@ -144,7 +136,6 @@ def classify(s: State, order: int, only_changing: bool) -> None:
         s.orders[order].classes = bits
 
 
-@kernel
 def open_account(s: State, order: int) -> None:
     o = s.orders[order]
     o.classes = 0
@@ -159,8 +150,7 @@ def open_account(s: State, order: int) -> None:
         s.charged[order * s.program.terms + at] = value
 
 
-@kernel
-def _shop_value(s: State, term: Record) -> float:
+def _shop_value(s: State, term: Term) -> float:
     measure, run = term.measure, s.run
     if measure >= k.STOCK:
         if measure == k.STOCK:
@@ -178,12 +168,11 @@ def _shop_value(s: State, term: Record) -> float:
         if measure == k.SETUP_TIME:
             value = m.setup_in_window + m.setting * inside
         elif measure == k.UTILISATION:
-            value /= max(s.open_time[s.covered[at]], k.TINY)
+            value /= max(s.open_time[s.covered[at]], TINY)
         total = max(total, value) if term.statistic == k.MAXIMUM else total + value
     return total
 
 
-@kernel
 def settle(s: State) -> None:
     """Bring every term's ``value`` up to now."""
     accrue_stock(s)
@@ -204,8 +193,7 @@ def settle(s: State) -> None:
         term.value = term.total / term.divisor
 
 
-@kernel
-def _count_most_in_progress(s: State, term: Record) -> None:
+def _count_most_in_progress(s: State, term: Term) -> None:
     count = 1.0 * s.run.in_shop
     if term.applies_to >= 0 or term.weighted_by != k.UNWEIGHTED:
         count = 0.0
@@ -215,7 +203,6 @@ def _count_most_in_progress(s: State, term: Record) -> None:
     term.ended_most = max(term.ended_most, count)
 
 
-@kernel
 def review(s: State) -> None:
     """Decide which classes and situations hold from now until the next event."""
     situations, changing = 0, False
@@ -240,10 +227,10 @@ def review(s: State) -> None:
                 _count_most_in_progress(s, term)
 
 
-@kernel
-def load_plan(s: State, order: int, plan: int) -> None:
-    o, given = s.orders[order], s.plans[plan]
-    o.plan = plan
+def load_spec(s: State, order: int, spec: int) -> None:
+    o, given = s.orders[order], s.specs[spec]
+    reset_order(o)
+    o.spec = spec
     o.release = given.release
     o.due = given.due
     o.weight = given.weight
@@ -251,30 +238,23 @@ def load_plan(s: State, order: int, plan: int) -> None:
     o.end_step = given.end_step
     o.product = given.product
     o.counted = given.counted
-    o.status = k.AT_SOURCE
-    o.home = -1
-    o.worked = 0.0
 
 
-@kernel
 def _counted_in(s: State, defined: int) -> int:
     """Count the run's orders of a class that is fixed at release, in the spare slot."""
     count, spare = 0, s.program.slots
-    for plan in range(s.world.arrivals):
-        if s.plans[plan].counted:
-            load_plan(s, spare, plan)
+    for spec in range(s.world.arrivals):
+        if s.specs[spec].counted:
+            load_spec(s, spare, spec)
             count += holds(s, s.classes[defined].code, probe(s, spare))
     return count
 
 
-@kernel
 def open_terms(s: State) -> None:
     """Empty every term, and give each mean a divisor that no rule can influence."""
     for at in range(s.program.terms):
         term = s.terms[at]
-        term.total = term.last = term.value = 0.0
-        term.ended_most = -math.inf
-        term.divisor = 1.0
+        reset_term(term)
         if term.statistic != k.MEAN:
             continue
         if term.measure < k.WORK_IN_PROGRESS:
@@ -286,7 +266,6 @@ def open_terms(s: State) -> None:
             term.divisor = s.world.window_end - s.world.window_start
 
 
-@kernel
 def count_loads(s: State) -> None:
     """Work out the loads afresh; a program that reads none does not keep them."""
     for station in range(s.floor.stations):
@@ -297,7 +276,6 @@ def count_loads(s: State) -> None:
             book_load(s, o.step + o.begun, o.end_step, 1.0)
 
 
-@kernel
 def rebase(s: State) -> None:
     """Start a new objective's terms from now, in the middle of a run."""
     open_terms(s)

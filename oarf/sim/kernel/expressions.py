@@ -4,10 +4,10 @@ A formula is postfix code. Its stack is the table ``values``, with a column for 
 """
 
 from oarf.sim.formulas import OPERATORS, Apply, Leaf, Variable
-from oarf.sim.kernel import State, kernel
+from oarf.sim.kernel.codes import WORKING
 from oarf.sim.kernel.generating import choice_of
-from oarf.sim.kernel.layout import WORKING
-from oarf.sim.kernel.reading import read
+from oarf.sim.kernel.readers import read
+from oarf.sim.kernel.state import State
 
 END, NUMBER, READ, READ_AT, IS_MACHINE, IS_PRODUCT, FIRST_OPERATOR = range(7)
 OPERATION_OF = {sign: at for at, sign in enumerate(OPERATORS, FIRST_OPERATOR)}
@@ -21,7 +21,6 @@ _operate = choice_of(
 )
 
 
-@kernel
 def evaluate_rows(s: State, at: int, first_row: int, end_row: int) -> None:
     """Run the code from ``at`` on, and leave each candidate's result in its row of ``values``."""
     height = s.program.most_candidates + 1
@@ -49,14 +48,12 @@ def evaluate_rows(s: State, at: int, first_row: int, end_row: int) -> None:
         at += 1
 
 
-@kernel
 def holds(s: State, at: int, row: int) -> bool:
     """Whether the test whose code starts at ``at`` holds for one candidate."""
     evaluate_rows(s, at, row, row + 1)
     return s.values[row] != 0
 
 
-@kernel
 def probe(s: State, order: int) -> int:
     """Describe an order, wherever it is, in the spare row of the candidates."""
     o, c = s.orders[order], s.candidates[s.program.most_candidates]

@@ -2,24 +2,22 @@
 
 import math
 
-from oarf.sim.kernel import State, kernel
-from oarf.sim.kernel import layout as k
-from oarf.sim.kernel.costs import earn, load_plan, open_account, order_value, settle_order
-from oarf.sim.kernel.lists import link, unlink
+from oarf.sim.kernel import codes as k
+from oarf.sim.kernel.costs import earn, load_spec, open_account, order_value, settle_order
+from oarf.sim.kernel.lists import link
+from oarf.sim.kernel.state import State
 from oarf.sim.kernel.stations import (
     book_load,
     enqueue,
-    hold,
     is_in,
     move_home,
     travel_time,
 )
-from oarf.sim.kernel.stock import free_slot, shelve, take_slot
+from oarf.sim.kernel.stock import free_slot, put_in_stock, take_slot
 from oarf.sim.kernel.timers import set_order_timer
-from oarf.sim.kernel.work import narrate, start, start_delay, stop, vacate
+from oarf.sim.kernel.work import log_event, start, start_delay, stop, vacate
 
 
-@kernel
 def join(s: State, order: int) -> None:
     """Stamp an order as the newest in whatever line it enters."""
     s.run.ticket += 1
@@ -27,29 +25,23 @@ def join(s: State, order: int) -> None:
     s.orders[order].ready = s.run.now
 
 
-@kernel
 def wait_in(s: State, order: int, head: int, status: int) -> None:
     s.orders[order].status = status
     join(s, order)
     link(s, head, order, 0, -1)
-    s.run.stirred = True
+    s.run.may_move = True
 
 
-@kernel
-def admit(s: State, plan: int) -> None:
+def admit(s: State, spec: int) -> None:
     """Release an order into the shop."""
-    run, given = s.run, s.plans[plan]
+    run, given = s.run, s.specs[spec]
     order = take_slot(s)
-    load_plan(s, order, plan)
+    load_spec(s, order, spec)
     o = s.orders[order]
-    o.served = 0.0
-    o.machine = o.second = o.target = o.bound = o.vehicle = o.row = -1
-    o.entries = 0
-    o.begun = o.paused = o.occupies = o.on_floor = o.cancelled = False
     o.area = s.sources[given.source].area
     o.pieces = int(given.quantity + 0.5)
     o.ready = run.progress = run.now
-    s.slot_of[plan] = order
+    s.slot_of[spec] = order
     run.in_shop += 1
     run.weight_in_shop += o.weight
     fading = math.exp((run.last_arrival - run.now) / s.floor.arrival_memory)
@@ -60,7 +52,7 @@ def admit(s: State, plan: int) -> None:
     if s.program.tracks_load:
         book_load(s, o.step, o.end_step, 1.0)
     open_account(s, order)
-    narrate(s, k.RELEASED_ROW, order, -1)
+    log_event(s, k.RELEASED_ROW, order, -1)
     if given.running_on >= 0:
         _start_in_process(s, order, given.running_on)
     elif s.floor.gated:
@@ -69,13 +61,11 @@ def admit(s: State, plan: int) -> None:
         proceed(s, order)
 
 
-@kernel
 def enter_floor(s: State, order: int) -> None:
     s.orders[order].on_floor = True
-    s.sources[s.plans[s.orders[order].plan].source].on_floor += 1
+    s.sources[s.specs[s.orders[order].spec].source].on_floor += 1
 
 
-@kernel
 def _start_in_process(s: State, order: int, machine: int) -> None:
     step = s.steps[s.orders[order].step]
     alternative, second = step.first_alternative, -1
@@ -94,32 +84,18 @@ def _start_in_process(s: State, order: int, machine: int) -> None:
     start(s, order, machine, alternative, second)
 
 
-@kernel
 def has_choice(s: State, step: int) -> bool:
     first = s.steps[step].first_alternative
     here = s.stations[s.station_of[first]]
     return s.steps[step].end_alternative - first > 1 or here.end_member - here.first_member > 1
 
 
-@kernel
-def has_common_queue(s: State, step: int) -> bool:
-    first, end = s.steps[step].first_alternative, s.steps[step].end_alternative
-    if end - first == 1:
-        return s.stations[s.station_of[first]].shares
-    for alternative in range(first, end):
-        station = s.stations[s.station_of[alternative]]
-        if not station.shares or station.capacity >= 0 or station.in_buffer:
-            return False
-    return not s.floor.moves
-
-
-@kernel
 def proceed(s: State, order: int) -> None:
     """Send an order that is ready towards its next step, or its sink."""
     o = s.orders[order]
     o.target = -1
     if o.step == o.end_step:
-        _depart(s, order, s.sinks[o.product * s.floor.areas + o.area])
+        depart(s, order, s.sinks[o.product * s.floor.areas + o.area])
         return
     step = s.steps[o.step]
     station = s.station_of[step.first_alternative]
@@ -137,20 +113,7 @@ def proceed(s: State, order: int) -> None:
         wait_in(s, order, k.LEAVERS, k.LEAVING)
 
 
-@kernel
-def route(s: State, order: int, machine: int, alternative: int) -> None:
-    """Send an order to a machine's own queue, or with machine −1 to the common queue."""
-    o = s.orders[order]
-    unlink(s, order, 0)
-    o.target = machine
-    o.alternative = alternative
-    o.bound = machine if machine >= 0 else s.station_of[s.steps[o.step].first_alternative]
-    hold(s, o.bound, 1)
-    _depart(s, order, s.stations[o.bound].area)
-
-
-@kernel
-def _depart(s: State, order: int, area: int) -> None:
+def depart(s: State, order: int, area: int) -> None:
     o = s.orders[order]
     vacate(s, order)
     o.destination = area
@@ -162,19 +125,6 @@ def _depart(s: State, order: int, area: int) -> None:
         set_off(s, order, 0.0 if stays else travel_time(s, o.area, area))
 
 
-@kernel
-def fetch(s: State, order: int, vehicle: int, empty_run: float) -> None:
-    o = s.orders[order]
-    unlink(s, order, 0)
-    s.run.requests -= 1
-    s.run.idle_vehicles -= 1
-    s.vehicles[vehicle].order = order
-    o.vehicle = vehicle
-    o.status = k.FETCHED
-    set_order_timer(s, order, s.run.now + empty_run + s.vehicles[vehicle].handling)
-
-
-@kernel
 def set_off(s: State, order: int, trip: float) -> None:
     o = s.orders[order]
     move_home(s, o, -1)
@@ -185,7 +135,6 @@ def set_off(s: State, order: int, trip: float) -> None:
         arrive(s, order)
 
 
-@kernel
 def arrive(s: State, order: int) -> None:
     o = s.orders[order]
     if o.destination >= 0:
@@ -194,7 +143,7 @@ def arrive(s: State, order: int) -> None:
         s.vehicles[o.vehicle].order = -1
         s.vehicles[o.vehicle].area = o.area
         s.run.idle_vehicles += 1
-        s.run.stirred = True
+        s.run.may_move = True
         o.vehicle = -1
     o.home = o.bound
     o.bound = -1
@@ -210,11 +159,10 @@ def arrive(s: State, order: int) -> None:
         enqueue(s, order)
 
 
-@kernel
 def end_step(s: State, order: int) -> None:
     o = s.orders[order]
     stop(s, order)
-    narrate(s, k.DONE_ROW, order, o.machine)
+    log_event(s, k.DONE_ROW, order, o.machine)
     o.step += 1
     o.worked = 0.0
     o.begun = False
@@ -222,31 +170,29 @@ def end_step(s: State, order: int) -> None:
     proceed(s, order)
 
 
-@kernel
 def close_account(s: State, order: int) -> None:
     o, run = s.orders[order], s.run
     settle_order(s, order, True)
-    s.ended[o.plan] = run.now
-    s.slot_of[o.plan] = -1
+    s.ended[o.spec] = run.now
+    s.slot_of[o.spec] = -1
     run.in_shop -= 1
-    run.barred = k.BACKLOG
+    run.last_refused = k.BACKLOG
     run.unfinished -= o.counted
     run.weight_in_shop -= o.weight
     s.products[o.product].in_process -= o.pieces
     if o.on_floor:
-        s.sources[s.plans[o.plan].source].on_floor -= 1
-        run.stirred = True
+        s.sources[s.specs[o.spec].source].on_floor -= 1
+        run.may_move = True
 
 
-@kernel
 def _finish(s: State, order: int) -> None:
     o = s.orders[order]
     close_account(s, order)
     s.run.finished += 1
     s.run.finished_late += order_value(s, o, k.LATE_SHARE, True) != 0
-    narrate(s, k.FINISHED_ROW, order, -1)
+    log_event(s, k.FINISHED_ROW, order, -1)
     if s.floor.to_stock and o.pieces > 0:
-        shelve(s, order)
+        put_in_stock(s, order)
     else:
-        earn(s, s.plans[o.plan].quantity * s.products[o.product].price)
+        earn(s, s.specs[o.spec].quantity * s.products[o.product].price)
         free_slot(s, order)

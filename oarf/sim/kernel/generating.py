@@ -7,7 +7,6 @@ from functools import reduce
 from typing import Any
 
 from oarf.sim.formulas import OPERATORS, Apply, Formula, Leaf
-from oarf.sim.kernel import GENERATED, kernel
 
 _OPERATOR_NAMES = {sign: f"operator_{at}" for at, sign in enumerate(OPERATORS)}
 
@@ -32,9 +31,7 @@ def function_of(head: str, body: Sequence[str], names: Mapping[str, Any]) -> Cal
     source = "\n    ".join([f"def {head}:", *body])
     defined: dict[str, Any] = {}
     exec(source, {"__name__": __name__, "inf": float("inf"), **operators, **names}, defined)
-    globals().update(defined)  # Numba looks a function up in the module that it names
-    GENERATED.append(source)
-    return kernel(*defined.values())
+    return defined.popitem()[1]
 
 
 def choice_of(name: str, arguments: Mapping[Leaf, str], formulas: Mapping[int, Formula]) -> Any:

@@ -1,17 +1,16 @@
 """What happens to the shop from outside: shifts, failures, and scripted events."""
 
-from oarf.sim.kernel import State, kernel
-from oarf.sim.kernel import layout as k
+from oarf.sim.kernel import codes as k
 from oarf.sim.kernel.costs import classify, settle_order
 from oarf.sim.kernel.flow import admit, close_account, wait_in
 from oarf.sim.kernel.lists import alert, station_list, unlink
+from oarf.sim.kernel.state import State
 from oarf.sim.kernel.stations import book_load, dequeue, enqueue, hold, move_home
-from oarf.sim.kernel.stock import free_slot, shelve, take_slot
+from oarf.sim.kernel.stock import free_slot, put_in_stock, take_slot
 from oarf.sim.kernel.timers import machine_timer, set_timer
 from oarf.sim.kernel.work import add_row, alert_all, ends_now, pause_or_resume, stop, vacate
 
 
-@kernel
 def _availability_changed(s: State, machine: int) -> None:
     if machine >= s.floor.machines:
         for order in range(s.run.slots_used):
@@ -28,7 +27,6 @@ def _availability_changed(s: State, machine: int) -> None:
     alert(s, machine)
 
 
-@kernel
 def set_next_edge(s: State, machine: int) -> None:
     m = s.machines[machine]
     edges = m.end_edge - m.first_edge
@@ -36,7 +34,6 @@ def set_next_edge(s: State, machine: int) -> None:
     set_timer(s, machine_timer(machine, k.SHIFT), max(m.next_edge, s.run.now))
 
 
-@kernel
 def change_shift(s: State, machine: int) -> None:
     m = s.machines[machine]
     m.off_shift = m.edge % 2 == 1
@@ -45,7 +42,6 @@ def change_shift(s: State, machine: int) -> None:
     _availability_changed(s, machine)
 
 
-@kernel
 def _change_down(s: State, machine: int, change: int) -> None:
     m = s.machines[machine]
     was_down = m.down > 0
@@ -56,14 +52,13 @@ def _change_down(s: State, machine: int, change: int) -> None:
         s.run.machines_down += change
     if s.program.logs and was_down:
         s.log[m.down_row].end = s.run.now
-        if s.run.narrates:
+        if s.run.logs_events:
             add_row(s, k.UP_ROW, -1, -1, machine, -1)
     elif s.program.logs:
         m.down_row = add_row(s, k.DOWN_ROW, -1, -1, machine, -1)
     _availability_changed(s, machine)
 
 
-@kernel
 def set_next_failure(s: State, machine: int) -> None:
     m, first = s.machines[machine], s.first_failure[machine]
     gap = s.failures[first + m.failure % (s.first_failure[machine + 1] - first)]
@@ -71,7 +66,6 @@ def set_next_failure(s: State, machine: int) -> None:
     set_timer(s, machine_timer(machine, k.FAILURE), s.run.now + gap)
 
 
-@kernel
 def fail_or_mend(s: State, machine: int) -> None:
     m = s.machines[machine]
     m.failed = not m.failed
@@ -79,7 +73,6 @@ def fail_or_mend(s: State, machine: int) -> None:
     set_next_failure(s, machine)
 
 
-@kernel
 def put_back(s: State, order: int) -> None:
     """Interrupt an order. It waits at its machine, with its old turn, for the rest of its step."""
     o = s.orders[order]
@@ -89,7 +82,6 @@ def put_back(s: State, order: int) -> None:
     enqueue(s, order)
 
 
-@kernel
 def _lose(s: State, machine: int) -> None:
     """Work that a lost machine had is routed again, and keeps what is done of it."""
     if s.machines[machine].lost:
@@ -107,7 +99,6 @@ def _lose(s: State, machine: int) -> None:
             wait_in(s, order, k.LEAVERS, k.LEAVING)
 
 
-@kernel
 def _cancel(s: State, order: int) -> None:
     o = s.orders[order]
     status = o.status
@@ -123,7 +114,7 @@ def _cancel(s: State, order: int) -> None:
     o.cancelled = True
     close_account(s, order)
     if s.program.logs:
-        add_row(s, k.CANCEL_ROW, o.plan, -1, -1, -1)
+        add_row(s, k.CANCEL_ROW, o.spec, -1, -1, -1)
     # A vehicle finishes the trip that it has begun.
     if status != k.FETCHED and status != k.MOVING:
         vacate(s, order)
@@ -132,7 +123,6 @@ def _cancel(s: State, order: int) -> None:
         free_slot(s, order)
 
 
-@kernel
 def _change_order(s: State, order: int, kind: int, value: float) -> None:
     o = s.orders[order]
     if kind == k.CANCEL:
@@ -145,21 +135,20 @@ def _change_order(s: State, order: int, kind: int, value: float) -> None:
     else:
         o.due += value
     if s.program.logs:
-        row = add_row(s, k.CHANGE_ROW, o.plan, -1, -1, -1)
+        row = add_row(s, k.CHANGE_ROW, o.spec, -1, -1, -1)
         s.log[row].start = o.due
         s.log[row].end = o.weight
     s.run.grew = True
     classify(s, order, False)
 
 
-@kernel
 def play_script(s: State) -> None:
     run = s.run
     line = s.script[run.next_scripted]
     kind, target = line.kind, line.target
     # Whatever comes at the same instant comes first, so that news of an order finds it.
     if kind <= k.SHIFT_DUE and run.next_arrival <= target < s.world.arrivals:
-        set_timer(s, k.SCRIPT, max(run.now, s.plans[target].release))
+        set_timer(s, k.SCRIPT, max(run.now, s.specs[target].release))
         return
     run.next_scripted += 1
     if run.next_scripted < s.world.scripted:
@@ -180,4 +169,4 @@ def play_script(s: State) -> None:
         order = take_slot(s)
         s.orders[order].product = target
         s.orders[order].pieces = int(line.value)
-        shelve(s, order)
+        put_in_stock(s, order)

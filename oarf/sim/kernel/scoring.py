@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from oarf.sim.kernel import Record, State, kernel
+from oarf.sim.kernel.codes import LANES, NOISE, ROUTING
 from oarf.sim.kernel.expressions import evaluate_rows, holds
-from oarf.sim.kernel.layout import LANES, NOISE, ROUTING
-from oarf.sim.kernel.reading import FEATURES, FORMULA, read, store
+from oarf.sim.kernel.readers import FEATURES, FORMULA, read, store
+from oarf.sim.kernel.state import Branch, Candidate, Condition, Rule, State
 from oarf.sim.kernel.stations import is_in, planned_left
 from oarf.sim.kernel.timers import goes_before
 from oarf.sim.properties.primitive import draw_uniform
@@ -17,7 +17,6 @@ _ONE = 0x3FF0000000000000
 _LN_2 = math.log(2)
 
 
-@kernel
 def _log(x: float) -> float:
     """The natural logarithm to the last digit or two, in a form that compiles to vector code."""
     bits = np.float64(x).view(np.int64) + (_ONE - _ROOT_HALF)
@@ -30,8 +29,7 @@ def _log(x: float) -> float:
     return t * (even + z * odd) + np.int32((bits >> 52) - 1023) * _LN_2
 
 
-@kernel
-def _store_formulas(s: State, rule: Record) -> None:
+def _store_formulas(s: State, rule: Rule) -> None:
     code = -1
     for number in range(rule.first_input, rule.end_input):
         one = s.inputs[number]
@@ -43,8 +41,7 @@ def _store_formulas(s: State, rule: Record) -> None:
                 store(s, one, row * s.program.columns + number - rule.first_input, s.values[row])
 
 
-@kernel
-def observe(s: State, rule: Record) -> None:
+def observe(s: State, rule: Rule) -> None:
     """Fill ``features`` with a rule's inputs, one row a candidate. This overwrites ``values``."""
     read(s, rule.first_input, rule.end_input, 0, s.run.count, FEATURES)
     if rule.has_formulas:
@@ -53,15 +50,13 @@ def observe(s: State, rule: Record) -> None:
         s.features[at] += _log(s.logarithms[at])
 
 
-@kernel
-def _sum(s: State, start: int, part: Record, total: float) -> float:
+def _sum(s: State, start: int, part: Branch | Condition, total: float) -> float:
     for at in range(part.first_factor, part.end_factor):
         total += s.numbers[s.factors[at].number] * s.features[start + s.factors[at].column]
     return total
 
 
-@kernel
-def _meets(s: State, start: int, branch: Record) -> bool:
+def _meets(s: State, start: int, branch: Branch) -> bool:
     for at in range(branch.first_condition, branch.end_condition):
         condition = s.conditions[at]
         total = _sum(s, start, condition, 0.0)
@@ -70,8 +65,7 @@ def _meets(s: State, start: int, branch: Record) -> bool:
     return True
 
 
-@kernel
-def _score_by_tree(s: State, rule: Record) -> None:
+def _score_by_tree(s: State, rule: Rule) -> None:
     observe(s, rule)
     for row in range(s.run.count):
         start, at = row * s.program.columns, rule.first_branch
@@ -80,7 +74,6 @@ def _score_by_tree(s: State, rule: Record) -> None:
         s.values[row] = _sum(s, start, s.branches[at], s.numbers[s.branches[at].number])
 
 
-@kernel
 def _read_into_values(s: State, number: int) -> None:
     if s.inputs[number].reader == FORMULA:
         evaluate_rows(s, s.inputs[number].index, 0, s.run.count)
@@ -88,16 +81,14 @@ def _read_into_values(s: State, number: int) -> None:
         read(s, number, number + 1, 0, s.run.count, 0)
 
 
-@kernel
-def _tier(s: State, rule: Record, row: int) -> int:
+def _tier(s: State, rule: Rule, row: int) -> int:
     for at in range(rule.first_tier, rule.end_tier):
         if holds(s, s.tiers[at].code, row):
             return s.tiers[at].tier
     return 0
 
 
-@kernel
-def _tier_of_common_queue(s: State, rule: Record, row: int) -> int:
+def _tier_of_common_queue(s: State, rule: Rule, row: int) -> int:
     """Any of its machines may take the order, so it is in the worst of their tiers."""
     c = s.candidates[row]
     machine, duration, given = c.machine, c.duration, c.alternative
@@ -113,8 +104,7 @@ def _tier_of_common_queue(s: State, rule: Record, row: int) -> int:
     return worst
 
 
-@kernel
-def _set_tiers(s: State, rule: Record) -> None:
+def _set_tiers(s: State, rule: Rule) -> None:
     for row in range(s.run.count):
         c = s.candidates[row]
         if c.special and s.run.decision == ROUTING:
@@ -123,15 +113,13 @@ def _set_tiers(s: State, rule: Record) -> None:
             c.tier = _tier(s, rule, row)
 
 
-@kernel
-def is_ahead(c: Record, score: float, other: Record, other_score: float) -> bool:
+def is_ahead(c: Candidate, score: float, other: Candidate, other_score: float) -> bool:
     """Compare two candidates by tier, then by score, and then by when they joined."""
     if c.tier != other.tier:
         return c.tier < other.tier
     return goes_before(score, c.joined, other_score, other.joined)
 
 
-@kernel
 def choose(s: State) -> int:
     """Return the row of the winner: the best tier, the lowest score, and the first to join."""
     run = s.run
@@ -163,10 +151,9 @@ def choose(s: State) -> int:
     return best
 
 
-@kernel
 def match_patterns(s: State, chosen: int) -> None:
     """Add half the weight of each pattern that a choice follows, or take it off for a breach."""
-    plan = s.orders[s.candidates[chosen].order].plan
+    spec = s.orders[s.candidates[chosen].order].spec
     for at in range(s.program.patterns):
         pattern = s.patterns[at]
         if pattern.station >= 0 and not is_in(s, s.candidates[chosen].machine, pattern.station):
@@ -179,8 +166,8 @@ def match_patterns(s: State, chosen: int) -> None:
                 ahead, behind = ahead or gap > 0, behind or gap < 0
         else:
             for row in range(s.run.count):
-                other = s.orders[s.candidates[row].order].plan
-                ahead = ahead or (plan == pattern.first and other == pattern.then)
-                behind = behind or (plan == pattern.then and other == pattern.first)
+                other = s.orders[s.candidates[row].order].spec
+                ahead = ahead or (spec == pattern.first and other == pattern.then)
+                behind = behind or (spec == pattern.then and other == pattern.first)
         if ahead or behind:
             s.run.matches += pattern.weight * (-0.5 if behind else 0.5)

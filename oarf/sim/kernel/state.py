@@ -1,70 +1,558 @@
-"""The object that holds a run's tables. Compiled code gets only its address."""
+"""The state of a run: every table and field, with its type, meaning and first value.
 
-from __future__ import annotations
+A pair ``first_x``, ``end_x`` is a range of rows in the table of x, and −1 means none. Times are on
+the shop's clock. ``tables.py`` says what a default means.
+"""
 
-from typing import Any, ClassVar
-from weakref import WeakValueDictionary
+from math import inf, nan
 
-import numpy as np
+from oarf.sim.kernel import codes as k
+from oarf.sim.kernel.tables import Long, Row, Table, Tables, filled_with, resetter
 
-from oarf.sim.kernel.layout import SINGLE_ROWS, TABLES
-
-POSITION = {name: at for at, name in enumerate(TABLES)}
-
-
-class Tables:
-    """Each table of the layout is an attribute. ``index`` lists their addresses and lengths.
-
-    Passing thirty arrays from function to function costs more than the work itself, so compiled
-    code passes the address of the index instead.
-    """
-
-    living: ClassVar[WeakValueDictionary[int, Tables]] = WeakValueDictionary()
-
-    def __init__(self) -> None:
-        self.index = np.zeros((len(TABLES), 2), np.int64)
-        self.address: int = self.index.ctypes.data
-        self.living[self.address] = self
-
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(name)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # A copy must have addresses of its own, or it would run in the original's memory.
-        own = {name: table for name, table in vars(self).items() if name in TABLES}
-        return Tables, (), own | {name: np.array([own[name]]) for name in SINGLE_ROWS}
-
-    def __setstate__(self, tables: dict[str, np.ndarray]) -> None:
-        self.put(**tables)
-
-    def put(self, **tables: np.ndarray) -> None:
-        for name, table in tables.items():
-            self.use(name, locate(name, table))
-
-    def use(self, name: str, located: tuple[Any, int, int]) -> None:
-        vars(self)[name] = located[0]
-        self.index[POSITION[name]] = located[1:]
+# The floor, from packing/floor.py
 
 
-def locate(name: str, table: np.ndarray) -> tuple[Any, int, int]:
-    """Return a table as Python code sees it, with its address and length."""
-    table = np.ascontiguousarray(table, TABLES[name])
-    seen = table[0] if name in SINGLE_ROWS else table
-    return seen, table.ctypes.data, len(table)
+class Floor(Row):
+    """The sizes and features of the shop."""
+
+    horizon: float  # infinite if there is none
+    mean_step: float
+    decide_every: float  # the time between production decisions
+    arrival_memory: float  # the time over which recent arrivals fade to 1/e
+    machines: int
+    all_machines: int  # with the second resources
+    stations: int
+    vehicles: int
+    products: int
+    areas: int
+    named_families: int  # those that a setup names
+    width: int  # the list entries that one order needs
+    first_order_timer: int
+    first_entry: int  # the entries before it are the heads of lists
+    storage: int  # the pieces that fit in stock, or −1
+    ticks: int  # the number of production decisions
+    buffered: bool  # some buffer is limited
+    moves: bool  # orders travel between areas
+    gated: bool  # orders wait at their source for a release decision
+    has_seconds: bool  # there are second resources
+    to_stock: bool  # the shop makes to stock
+    sells_in_part: bool  # customers take what there is
 
 
-def blank(name: str, rows: int = 1, **columns: Any) -> np.ndarray:
-    """Return a table of zeros, apart from the given columns."""
-    table = np.zeros(rows, TABLES[name])
-    for column, values in columns.items():
-        table[column] = values
-    return table
+class Machine(Row):
+    """A machine or second resource."""
+
+    period: float  # of its calendar
+    repair: float  # the mean time to repair
+    availability: float  # the long-run share of time that it is up
+    places: int
+    area: int
+    setups: int  # where its table of setups starts
+    first_family: int  # what it is set up for at the start
+    first_edge: int
+    end_edge: int
+    preemptive: bool
+    since: float = 0.0  # when the next four were last brought up to date
+    worked: float = 0.0  # time on steps, summed over its places
+    set_up: float = 0.0  # time on setups
+    worked_in_window: float = 0.0
+    setup_in_window: float = 0.0
+    next_edge: float = inf  # when its shift next starts or ends
+    busy: int = 0  # places that hold an order
+    working: int = 0  # places at work on a step
+    setting: int = 0  # places in a setup
+    family: int  # what it is set up for
+    down: int = 0  # the failures and outages that stop it now
+    shut: int = 0  # the closures that stop it now
+    edge: int = 0  # the starts and ends of shifts so far
+    failure: int = 0  # the failures and repairs drawn so far
+    down_row: int  # the row of the log for its open downtime
+    next_alerted: int  # the machine after it in the line of alerted ones
+    off_shift: bool
+    failed: bool = False  # by a random failure
+    lost: bool = False  # it is down for good
+    is_alerted: bool = False  # it is to look at its queue before time moves on
+    challenged: bool = False  # an order has come that may preempt those in process
 
 
-def of_rows(name: str, rows: list[dict[str, Any]]) -> np.ndarray:
-    keys = rows[0] if rows else {}
-    return blank(name, len(rows), **{key: [row[key] for row in rows] for key in keys})
+class Station(Row):
+    """A machine, second resource or group, in that order. The first two keep their own number."""
+
+    first_member: int
+    end_member: int
+    first_related: int
+    end_related: int
+    capacity: int  # its buffer and places, or −1
+    area: int
+    shares: bool  # it has a common queue
+    in_buffer: bool  # it overlaps a station with a buffer
+    queued: float = 0.0  # planned work that waits, for each place
+    running: float = 0.0  # orders in process, for each place
+    ends: float = 0.0  # the sum of their planned ends, for each place
+    load: float = 0.0  # planned work that released orders have yet to start, for each place
+    count: int = 0  # orders in its own queue
+    involved: int = 0  # orders that count in queued or running
+    held: int = 0  # orders that count against its capacity
 
 
-def tables_at(address: int) -> Any:
-    return Tables.living[address]
+class Overlap(Row):
+    """A station that has a machine in common with another. A machine serves the queues of all."""
+
+    share: float  # how much of the other's work falls on each of its places
+    station: int
+
+
+class Source(Row):
+    area: int
+    cap: int  # the most of its orders that may be on the floor
+    on_floor: int = 0
+
+
+class Vehicle(Row):
+    handling: float  # the time to load and unload
+    home: int  # the area where it starts
+    area: int
+    order: int = -1  # the one that it fetches or carries
+
+
+class Product(Row):
+    """The last row stands for no product."""
+
+    price: float
+    cost: float
+    shelf_life: float
+    lead_time: float  # the mean planned work of an order
+    batch: float  # the mean pieces of an order
+    first_markdown: int
+    end_markdown: int
+    offer: int  # its number among the products that customers ask for
+    stock: int = 0  # pieces
+    in_process: int = 0  # pieces
+
+
+class Markdown(Row):
+    age: float
+    share: float  # of the price, from that age on
+
+
+# What was drawn for the run, from packing/world.py. Threads share it, and nothing changes it.
+
+
+class World(Row):
+    window_start: float
+    window_end: float
+    stay_end: float  # until when an order's stay counts as work in progress
+    patience: float  # how long nothing may move before the run counts as stalled
+    last_scripted: float  # the time of the script's last line
+    last_time: float  # a run that goes on beyond it has too many shifts to simulate
+    seed: Long
+    arrivals: int  # the specs that come by themselves; they are first, by release
+    counted: int  # the specs that the measures count
+    specs: int
+    scripted: int  # lines of the script
+    sales: int
+    attributes: int  # of each spec
+
+
+class Spec(Row):
+    """The specification of an order, as it was drawn or listed."""
+
+    release: float
+    due: float
+    weight: float
+    quantity: float
+    work: float  # the planned time of all its steps
+    first_step: int
+    end_step: int
+    product: int
+    source: int
+    running_on: int  # the machine that has its first step in process at the start
+    counted: bool
+
+
+class Step(Row):
+    planned: float  # the mean over its alternatives
+    after: float  # the planned time of the order's later steps
+    first_alternative: int
+    end_alternative: int
+    needs: int  # the station of its second resource
+    family: int
+
+
+class Scripted(Row):
+    """Something that happens to the shop at a known time."""
+
+    time: float
+    value: float  # the weight, the shift of the due date, or the pieces
+    kind: int
+    target: int  # a spec, machine or product
+
+
+class Sale(Row):
+    """What a customer asks for of one product."""
+
+    time: float
+    customer: int
+    product: int
+    pieces: int
+
+
+# The objective and the policy, from packing/program.py
+
+
+class Program(Row):
+    terms: int
+    classes: int
+    patterns: int
+    columns: int  # the features of one candidate
+    levels: int  # of the deepest formula's stack
+    most_in_shop: int  # with more orders than this, the run is given up
+    slots: int  # the orders that fit in the tables; one more row is spare
+    most_candidates: int  # likewise
+    most_rows: int  # of the log
+    batch: int  # the number of runs to do in a row, or 0
+    waits: bool  # some rule may wait for an order on its way
+    tracks_load: bool  # something reads the stations' loads
+    reviews: bool  # classes or situations must be tested after each instant
+    logs: bool
+    always_common: bool  # routing takes the common queue wherever there is one
+
+
+class Rule(Row):
+    postpone_by: float  # if above 0, the caller is also offered to decide so much later
+    number: int  # where its own numbers start
+    first_input: int
+    end_input: int
+    first_branch: int  # −1 for a textbook rule
+    first_tier: int
+    end_tier: int
+    weighted_by: int  # what a textbook rule reads as an order's weight
+    seen_as: int  # the rule whose inputs the caller sees
+    asks: bool  # the caller decides
+    has_formulas: bool  # some input is a formula that runs as data
+
+
+class Tier(Row):
+    """A candidate is in the first tier whose class holds, or else in tier 0."""
+
+    code: int  # where the class's test starts
+    tier: int
+
+
+class Input(Row):
+    """A reading x, transformed to max(x × factor, least) + shift."""
+
+    factor: float
+    least: float
+    shift: float
+    reader: int
+    index: int  # the attribute's column, or where the formula's code starts
+    is_log: bool  # the logarithm is taken last
+
+
+class Branch(Row):
+    first_condition: int
+    end_condition: int
+    first_factor: int
+    end_factor: int
+    number: int  # its constant
+
+
+class Condition(Row):
+    first_factor: int
+    end_factor: int
+    number: int  # its lower bound; the upper one follows
+
+
+class Factor(Row):
+    column: int  # of the features
+    number: int  # its coefficient
+
+
+class Class(Row):
+    """A class or situation that a term applies to."""
+
+    code: int  # where its test starts
+    of_shop: bool  # it is a situation
+    fixed: bool  # it is settled at an order's release
+
+
+class Code(Row):
+    """One instruction of a formula, in postfix order."""
+
+    value: float  # a number to push
+    operation: int
+    index: int  # the input to read, or the machine or product to test for
+    machine: int  # at which to read
+    level: int  # of the stack, where the result goes
+
+
+class Term(Row):
+    """One measure that the run takes."""
+
+    measure: int
+    statistic: int
+    weighted_by: int
+    applies_to: int  # a class
+    during: int  # a situation
+    first_covered: int
+    end_covered: int
+    by_order: bool  # each order has a value of its own
+    from_release: bool  # the value that an order has at its release is not charged
+    divisor: float = 1.0
+    total: float = 0.0
+    ended_most: float = -inf  # the maximum among the orders that have ended
+    open_most: float = -inf  # and among the others
+    last: float = 0.0  # for a measure of the shop, its running total when last settled
+    value: float = 0.0  # total ÷ divisor
+
+
+class Pattern(Row):
+    weight: float
+    station: int  # where it applies, or −1 for anywhere
+    first: int  # the spec that is to go before
+    then: int  # this spec
+    input: int  # or what the winner is to have the least or most of
+    lowest_first: bool
+
+
+# What changes as the run goes on
+
+
+class Run(Row):
+    status: int  # why it last stopped
+    batch_at: int  # its number in the batch
+    logs_events: bool  # the log also gets the rows for those who watch
+    now: float = 0.0
+    random: Long  # the state of the rules' own random stream
+    ticket: Long = 0  # the last number handed to a timer or an order, which breaks ties
+
+    due: float = inf  # when the next timer rings
+    timers: int = 0  # nodes in the heap
+    root_is_empty: bool = False
+    moving: int = 0  # orders whose timer is set
+    progress: float = 0.0  # when an order last moved
+    next_arrival: int = 0
+    next_scripted: int = 0
+    next_sale: int = 0
+    next_tick: int = 0
+    rescripted: bool = False  # the caller has added lines to the script
+
+    decision: int  # the kind of the open decision
+    rule: int  # its rule
+    count: int  # its candidates
+    choice: int  # the one that will be applied
+    mean_duration: float  # of the candidates
+    first_alerted: int = -1  # the line of machines that are to look at their queues
+    last_alerted: int = -1
+    challenges: int = 0  # machines that are challenged
+    may_move: bool = False  # a routing, release or transport decision may have become possible
+    last_refused: int = k.BACKLOG  # the backlog up to this entry has found no room
+    producing: bool = False  # a production decision is due
+    starting: int = -1  # the order that has been chosen and waits for its second resource
+    starting_machine: int
+    starting_alternative: int
+
+    slots_used: int = 0
+    free_slot: int = -1  # the first of a list of slots to use again
+    rows: int = 0  # of the log
+    in_shop: int = 0
+    peak: int = 0  # the most orders in the shop at once
+    weight_in_shop: float = 0.0
+    unfinished: int  # counted orders that have not ended, released or not
+    started: Long = 0  # steps
+    finished: int = 0  # orders
+    finished_late: int = 0
+    recent_arrivals: float = k.ARRIVALS_REMEMBERED  # a count that fades with time
+    last_arrival: float = 0.0
+    highest_load: float = 0.0  # below 0 if it must be found again
+    work_to_start: float = 0.0  # the planned time of the released steps that have not started
+    steps_to_start: int = 0
+    machines_down: int = 0
+    machines_lost: int = 0
+    idle_vehicles: int
+    requests: int = 0  # orders that wait for a vehicle
+
+    stock: int = 0  # pieces
+    stock_time: float = 0.0  # pieces × time in the window, up to stock_since
+    stock_since: float = 0.0
+    profit: float = 0.0
+    profit_in_window: float = 0.0
+    lost_sales: float = 0.0
+    overstock: float = 0.0
+    matches: float = 0.0  # the measure PatternMatches
+    situations: Long = 0  # a bit for each class of shops that holds
+    reviewed: bool = False  # classes and situations have been tested since the last change
+    grew: bool = False  # the most work in progress may have risen since then
+    rebase: bool = False  # the objective is new, and its terms are to start from now
+
+
+class Order(Row):
+    """The slot that an order holds from its release to its end, and then for its stock."""
+
+    pooled = True
+
+    spec: int
+    release: float
+    due: float
+    weight: float
+    product: int
+    pieces: int
+    counted: bool
+    step: int  # the first that has not ended
+    end_step: int
+    status: int = k.AT_SOURCE
+    classes: Long = 0  # a bit for each class that it is in
+    cancelled: bool = False
+    on_floor: bool = False  # it counts against its source's cap
+    ready: float  # when it joined its queue
+    joined: Long  # its ticket in that queue
+    postponed: float = -inf  # when a decision about its next move was last put off
+    target: int = -1  # the machine that it was routed to; −1 for the common queue
+    entries: int = 0  # the queues, or lists of incoming orders, that it is in
+    home: int = -1  # the station whose buffer it counts against
+    bound: int = -1  # the station that keeps room for it
+    area: int
+    destination: int  # an area
+    vehicle: int = -1
+    machine: int = -1
+    alternative: int
+    second: int = -1  # its second resource
+    occupies: bool = False  # a place on its machine
+    begun: bool = False  # its step has been started
+    paused: bool = False
+    since: float  # the start of its stretch of setup or work
+    expected: float  # the planned end of its step
+    setup_left: float
+    worked: float = 0.0  # on this step
+    worked_of: float  # the duration that this is a part of
+    served: float = 0.0  # the time worked on all its steps
+    booked: float  # the work that it adds to its machine's queue while paused
+    row: int = -1  # its last stretch in the log
+    next_free: int
+
+
+class Entry(Row):
+    """A link in a circular list of orders."""
+
+    next: int
+    previous: int
+    order: int
+    alternative: int
+
+
+class Node(Row):
+    """A timer in the heap."""
+
+    time: float
+    ticket: Long
+    timer: int
+
+
+class Candidate(Row):
+    pooled = True
+
+    order: int
+    step: int
+    alternative: int
+    machine: int
+    product: int
+    vehicle: int
+    joined: Long  # the lower one wins a tie
+    duration: float  # planned, less what is done
+    wait: float = 0.0  # until the order reaches the machine, or the vehicle the order
+    until: float = 0.0  # if above 0, this choice is "not yet": decide again by that time
+    special: bool = False  # it is the common queue, or making nothing
+    tier: int
+    score: float  # kept only when the caller decides
+
+
+class Logged(Row):
+    start: float
+    end: float
+    kind: int
+    spec: int
+    step: int
+    machine: int
+    second: int
+
+
+class Result(Row):
+    """What a run of a batch leaves, beside its measures."""
+
+    status: int
+    peak: int  # the most orders in the shop at once
+    steps: Long  # started
+    finished: int  # orders
+    worked: float  # the machines' time on steps, over the whole run
+    set_up: float  # and on setups
+
+
+class State(Tables):
+    floor: Floor
+    machines: Table[Machine]
+    stations: Table[Station]
+    members: Table[int]  # machines
+    related: Table[Overlap]
+    edges: Table[float]  # when shifts start and end, in turn
+    setups: Table[float]  # square tables over the families that setups name; 0 is any other
+    travel: Table[float]  # areas × areas
+    sinks: Table[int]  # (products + 1) × areas: the area of the nearest sink
+    sources: Table[Source]
+    vehicles: Table[Vehicle]
+    products: Table[Product]
+    markdowns: Table[Markdown]
+    forecast: Table[float]  # products × FORECAST_POINTS: pieces expected up to each time
+
+    world: World
+    specs: Table[Spec]
+    steps: Table[Step]
+    station_of: Table[int]  # for each alternative; −1 for a step that needs no machine
+    planned: Table[float]  # each alternative's duration as rules see it
+    actual: Table[float]  # and as it turns out
+    attributes: Table[float]  # specs × world.attributes
+    script: Table[Scripted]
+    failures: Table[float]  # times up and down, in turn; a machine's list repeats when it runs out
+    first_failure: Table[int]  # for each machine, and one more
+    open_time: Table[float]  # for each machine, places × the time that it is open in the window
+    sales: Table[Sale]
+
+    program: Program
+    rules: Table[Rule]
+    rule_at: Table[int]  # each machine's sequencing rule; other kinds use the row of their number
+    tiers: Table[Tier]
+    numbers: Table[float]  # every coefficient, constant and bound, so that a search can swap them
+    inputs: Table[Input]
+    branches: Table[Branch]
+    conditions: Table[Condition]
+    factors: Table[Factor]
+    classes: Table[Class]
+    code: Table[Code]
+    terms: Table[Term]
+    covered: Table[int]  # the machines of terms
+    patterns: Table[Pattern]
+
+    run: Run
+    orders: Table[Order]
+    slot_of: Table[int] = filled_with(-1)  # for each spec that is in the shop
+    ended: Table[float] = filled_with(nan)  # for each spec
+    entries: Table[Entry]
+    charged: Table[float]  # slots × terms: each order's value when it was last settled
+    heap: Table[Node]
+    heap_at: Table[int] = filled_with(-1)  # each timer's node
+    candidates: Table[Candidate]
+    values: Table[float]  # program.levels × candidates: a formula's stack, with the result first
+    features: Table[float]  # candidates × program.columns
+    logarithms: Table[float]  # the same: what each feature still needs the logarithm of
+    log: Table[Logged]
+    batch: Table[float]  # program.batch × numbers
+    results: Table[Result]  # one for each run of the batch
+    result_values: Table[float]  # program.batch × terms
+
+
+reset_state, reset_order = resetter(State), resetter(Order)
+reset_term, reset_candidate = resetter(Term), resetter(Candidate)
+
+
+def state_at(address: int) -> State:
+    return State.living[address]

@@ -1,16 +1,20 @@
 """What each machine and group holds: its queue, its work, and the room in its buffer."""
 
-from oarf.sim.kernel import Record, State, kernel
-from oarf.sim.kernel.layout import BACKLOG, INCOMING, QUEUE, QUEUED, TINY
+from oarf.sim.constants import TINY
+from oarf.sim.kernel.codes import BACKLOG, INCOMING, QUEUE, QUEUED
 from oarf.sim.kernel.lists import alert, entry_of, link, station_list, unlink
+from oarf.sim.kernel.state import Machine, Order, State
 
 
-@kernel
-def is_available(m: Record) -> bool:
+def is_available(m: Machine) -> bool:
     return m.down == 0 and m.shut == 0 and not m.off_shift
 
 
-@kernel
+def is_free(s: State, machine: int) -> bool:
+    m = s.machines[machine]
+    return m.busy < m.places and is_available(m)
+
+
 def book(s: State, station: int, change: int, queued: float, running: float, ends: float) -> None:
     """Add (``change`` 1) or remove (−1) an order's work at a station and those that overlap it."""
     here = s.stations[station]
@@ -25,19 +29,16 @@ def book(s: State, station: int, change: int, queued: float, running: float, end
         other.ends = (other.ends + share * ends) * keep
 
 
-@kernel
 def in_process(s: State, station: int) -> float:
     here = s.stations[station]
     return max(0.0, here.ends - here.running * s.run.now)
 
 
-@kernel
 def work_at(s: State, station: int) -> float:
     """The planned work, for each place, that is queued or in process at a station."""
     return s.stations[station].queued + in_process(s, station)
 
 
-@kernel
 def work_before(s: State, step: int) -> float:
     """The work that a step would find at the least busy of its alternatives."""
     first, end = s.steps[step].first_alternative, s.steps[step].end_alternative
@@ -49,7 +50,6 @@ def work_before(s: State, step: int) -> float:
     return least
 
 
-@kernel
 def load_before(s: State, step: int) -> float:
     """The load of the least loaded of a step's alternatives."""
     first, end = s.steps[step].first_alternative, s.steps[step].end_alternative
@@ -61,7 +61,6 @@ def load_before(s: State, step: int) -> float:
     return max(least, 0.0)
 
 
-@kernel
 def queue_at(s: State, station: int) -> int:
     here, count = s.stations[station], 0
     for at in range(here.first_related, here.end_related):
@@ -69,7 +68,6 @@ def queue_at(s: State, station: int) -> int:
     return count
 
 
-@kernel
 def book_load(s: State, first_step: int, end_step: int, sign: float) -> None:
     """Add or remove steps that are still to start, split evenly over their alternatives."""
     s.run.highest_load = -1.0  # to be found again when a rule asks
@@ -85,29 +83,26 @@ def book_load(s: State, first_step: int, end_step: int, sign: float) -> None:
                     s.stations[s.related[at].station].load += s.related[at].share * work
 
 
-@kernel
-def worked_on(s: State, o: Record, alternative: int) -> float:
+def worked_on(s: State, o: Order, alternative: int) -> float:
     """The time already spent on an order's step, in terms of the alternative that goes on."""
     if o.worked == 0 or o.worked_of == s.actual[alternative]:
         return o.worked
     return o.worked / o.worked_of * s.actual[alternative]
 
 
-@kernel
-def planned_left(s: State, o: Record, alternative: int) -> float:
+def planned_left(s: State, o: Order, alternative: int) -> float:
     if o.worked == 0:
         return s.planned[alternative]
     return max(s.planned[alternative] - worked_on(s, o, alternative), TINY)
 
 
-@kernel
 def hold(s: State, station: int, change: int) -> None:
     """Count an order against a station's buffer, and against those of a machine's groups."""
     if station < 0 or not s.floor.buffered:
         return
     if change < 0:
-        s.run.stirred = True
-        s.run.barred = BACKLOG
+        s.run.may_move = True
+        s.run.last_refused = BACKLOG
     here = s.stations[station]
     if station >= s.floor.machines:
         here.held += change
@@ -116,15 +111,13 @@ def hold(s: State, station: int, change: int) -> None:
         s.stations[s.related[at].station].held += change
 
 
-@kernel
-def move_home(s: State, o: Record, station: int) -> None:
+def move_home(s: State, o: Order, station: int) -> None:
     if s.floor.buffered:
         hold(s, o.home, -1)
         hold(s, station, 1)
     o.home = station
 
 
-@kernel
 def is_in(s: State, home: int, station: int) -> bool:
     if home < 0 or home >= s.floor.machines:
         return home == station
@@ -135,8 +128,7 @@ def is_in(s: State, home: int, station: int) -> bool:
     return False
 
 
-@kernel
-def has_room(s: State, o: Record, station: int) -> bool:
+def has_room(s: State, o: Order, station: int) -> bool:
     """Whether an order fits in a station. The room that it takes up there already is its own."""
     if not s.floor.buffered:
         return True
@@ -151,7 +143,6 @@ def has_room(s: State, o: Record, station: int) -> bool:
     return True
 
 
-@kernel
 def _queue_entry(s: State, order: int, number: int, change: int) -> int:
     o = s.orders[order]
     alternative = s.entries[entry_of(s, order, number)].alternative
@@ -161,7 +152,6 @@ def _queue_entry(s: State, order: int, number: int, change: int) -> int:
     return station
 
 
-@kernel
 def enqueue(s: State, order: int) -> None:
     """Put an order in its target machine's queue, or with no target in all that it could use."""
     o = s.orders[order]
@@ -182,7 +172,6 @@ def enqueue(s: State, order: int) -> None:
                 s.run.challenges += 1
 
 
-@kernel
 def dequeue(s: State, order: int) -> None:
     o = s.orders[order]
     for number in range(1, o.entries + 1):
@@ -191,7 +180,6 @@ def dequeue(s: State, order: int) -> None:
     o.entries = 0
 
 
-@kernel
 def announce(s: State, order: int) -> None:
     """Let the machines of an order's next step see it coming."""
     o = s.orders[order]
@@ -205,7 +193,6 @@ def announce(s: State, order: int) -> None:
             link(s, head, order, 1 + alternative - first, alternative)
 
 
-@kernel
 def withdraw(s: State, order: int) -> None:
     o = s.orders[order]
     for number in range(1, o.entries + 1):
@@ -213,7 +200,6 @@ def withdraw(s: State, order: int) -> None:
     o.entries = 0
 
 
-@kernel
 def setup_time(s: State, machine: int, step: int) -> float:
     """Families that a setup names come first in the numbering, from 1; the others count as 0."""
     m = s.machines[machine]
@@ -226,7 +212,6 @@ def setup_time(s: State, machine: int, step: int) -> float:
     return s.setups[m.setups + row * (named + 1) + (before if before <= named else 0)]
 
 
-@kernel
 def travel_time(s: State, origin: int, destination: int) -> float:
     if not s.floor.moves or origin < 0 or destination < 0:
         return 0.0

@@ -1,35 +1,32 @@
-"""Finished pieces on the shelf, and the customers who buy them. Each lot keeps its order's slot."""
+"""Finished pieces in stock, and the customers who buy them. Each lot keeps its order's slot."""
 
 import math
 
-from oarf.sim.kernel import State, kernel
+from oarf.sim.constants import TINY
+from oarf.sim.kernel.codes import FREE, SALE, STOCKED
 from oarf.sim.kernel.costs import accrue_stock, earn
-from oarf.sim.kernel.layout import FREE, SALE, STOCKED, TINY
 from oarf.sim.kernel.lists import link, stock_list, unlink
+from oarf.sim.kernel.state import State
 from oarf.sim.kernel.timers import clear_order_timer, set_order_timer, set_timer
 
 
-@kernel
 def take_slot(s: State) -> int:
     run = s.run
     order = int(run.free_slot)
     if order >= 0:
         run.free_slot = s.orders[order].next_free
         return order
-    s.heap_at[s.floor.first_order_timer + run.slots_used] = -1
     run.slots_used += 1
     return run.slots_used - 1
 
 
-@kernel
 def free_slot(s: State, order: int) -> None:
     s.orders[order].status = FREE
     s.orders[order].next_free = s.run.free_slot
     s.run.free_slot = order
 
 
-@kernel
-def shelve(s: State, order: int) -> None:
+def put_in_stock(s: State, order: int) -> None:
     o, run = s.orders[order], s.run
     product = s.products[o.product]
     accrue_stock(s)
@@ -44,7 +41,6 @@ def shelve(s: State, order: int) -> None:
         set_order_timer(s, order, run.now + product.shelf_life)
 
 
-@kernel
 def take_pieces(s: State, order: int, pieces: int) -> None:
     o = s.orders[order]
     accrue_stock(s)
@@ -57,7 +53,6 @@ def take_pieces(s: State, order: int, pieces: int) -> None:
         free_slot(s, order)
 
 
-@kernel
 def _sell(s: State, which: int, wanted: int) -> None:
     product = s.products[which]
     while wanted > 0 and product.stock > 0:
@@ -73,7 +68,6 @@ def _sell(s: State, which: int, wanted: int) -> None:
     s.run.lost_sales += wanted
 
 
-@kernel
 def serve_customer(s: State) -> None:
     first = end = int(s.run.next_sale)
     complete = True

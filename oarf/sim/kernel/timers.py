@@ -1,16 +1,15 @@
 """The event heap. Each timer has a fixed number and is in the heap at most once.
 
-A cleared root stays in place as a hole, and the next timer to be set sinks from there. Most timers
-are set just after one rings, and for soon, so this spares them a trip to the leaves and back.
+A cleared root stays empty, and the next timer to be set sinks from there. Most timers are set just
+after one rings, and for a near time, so they stay near the root instead of rising from a leaf.
 """
 
 import math
 
-from oarf.sim.kernel import State, kernel
-from oarf.sim.kernel.layout import MACHINE_TIMERS, SHOP_TIMERS
+from oarf.sim.kernel.codes import MACHINE_TIMERS, SHOP_TIMERS
+from oarf.sim.kernel.state import State
 
 
-@kernel
 def _place(s: State, at: int, time: float, ticket: int, timer: int) -> None:
     node = s.heap[at]
     node.time = time
@@ -19,13 +18,11 @@ def _place(s: State, at: int, time: float, ticket: int, timer: int) -> None:
     s.heap_at[timer] = at
 
 
-@kernel
 def goes_before(time: float, ticket: int, other_time: float, other_ticket: int) -> bool:
     """The lower time or score goes first, and of two equal ones, the one that came first."""
     return (time < other_time) | ((time == other_time) & (ticket < other_ticket))
 
 
-@kernel
 def _rise(s: State, at: int, time: float, ticket: int, timer: int) -> None:
     while at > 0:
         parent = s.heap[(at - 1) >> 1]
@@ -36,13 +33,11 @@ def _rise(s: State, at: int, time: float, ticket: int, timer: int) -> None:
     _place(s, at, time, ticket, timer)
 
 
-@kernel
 def _earlier_child(s: State, at: int) -> int:
     left, right = s.heap[2 * at + 1], s.heap[min(2 * at + 2, s.run.timers - 1)]
     return 2 * at + 1 + goes_before(right.time, right.ticket, left.time, left.ticket)
 
 
-@kernel
 def _sink_from_root(s: State, time: float, ticket: int, timer: int) -> None:
     at = 0
     while 2 * at + 1 < s.run.timers:
@@ -55,26 +50,24 @@ def _sink_from_root(s: State, time: float, ticket: int, timer: int) -> None:
     _place(s, at, time, ticket, timer)
 
 
-@kernel
 def next_timer(s: State) -> int:
     """Set ``run.due`` to when the next timer rings, and return that timer."""
     run = s.run
-    if run.timers <= run.hole:
+    if run.timers <= run.root_is_empty:
         run.due = math.inf
         return -1
-    node = s.heap[_earlier_child(s, 0) if run.hole else 0]
+    node = s.heap[_earlier_child(s, 0) if run.root_is_empty else 0]
     run.due = node.time
     return node.timer
 
 
-@kernel
 def clear_timer(s: State, timer: int) -> None:
     at = int(s.heap_at[timer])
     if at < 0:
         return
     s.heap_at[timer] = -1
     if at == 0:
-        s.run.hole = True
+        s.run.root_is_empty = True
         return
     s.run.timers -= 1
     count = s.run.timers
@@ -90,33 +83,29 @@ def clear_timer(s: State, timer: int) -> None:
     _rise(s, at, last.time, last.ticket, last.timer)
 
 
-@kernel
 def set_timer(s: State, timer: int, time: float) -> None:
     if s.heap_at[timer] >= 0:
         clear_timer(s, timer)
     run = s.run
     run.ticket += 1
-    if run.hole:
-        run.hole = False
+    if run.root_is_empty:
+        run.root_is_empty = False
         _sink_from_root(s, time, run.ticket, timer)
     else:
         run.timers += 1
         _rise(s, run.timers - 1, time, run.ticket, timer)
 
 
-@kernel
 def machine_timer(machine: int, kind: int) -> int:
     return SHOP_TIMERS + MACHINE_TIMERS * machine + kind
 
 
-@kernel
 def set_order_timer(s: State, order: int, time: float) -> None:
     s.run.moving += 1
     s.run.progress = s.run.now
     set_timer(s, s.floor.first_order_timer + order, time)
 
 
-@kernel
 def clear_order_timer(s: State, order: int) -> None:
     timer = s.floor.first_order_timer + order
     if s.heap_at[timer] >= 0:

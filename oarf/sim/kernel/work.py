@@ -2,9 +2,7 @@
 
 import math
 
-from oarf.sim.kernel import State, kernel
-from oarf.sim.kernel.costs import accrue_machine
-from oarf.sim.kernel.layout import (
+from oarf.sim.kernel.codes import (
     BEGUN_ROW,
     DELAYED,
     RUNNING,
@@ -13,7 +11,9 @@ from oarf.sim.kernel.layout import (
     WORK_ROW,
     WORKING,
 )
+from oarf.sim.kernel.costs import accrue_machine
 from oarf.sim.kernel.lists import alert, link, station_list, unlink
+from oarf.sim.kernel.state import State
 from oarf.sim.kernel.stations import (
     announce,
     book,
@@ -28,11 +28,10 @@ from oarf.sim.kernel.stations import (
 from oarf.sim.kernel.timers import clear_order_timer, set_order_timer
 
 
-@kernel
-def add_row(s: State, kind: int, plan: int, step: int, machine: int, second: int) -> int:
+def add_row(s: State, kind: int, spec: int, step: int, machine: int, second: int) -> int:
     row = s.log[s.run.rows]
     row.kind = kind
-    row.plan = plan
+    row.spec = spec
     row.step = step
     row.machine = machine
     row.second = second
@@ -42,13 +41,11 @@ def add_row(s: State, kind: int, plan: int, step: int, machine: int, second: int
     return s.run.rows - 1
 
 
-@kernel
-def narrate(s: State, kind: int, order: int, machine: int) -> None:
-    if s.run.narrates:
-        add_row(s, kind, s.orders[order].plan, s.orders[order].step, machine, -1)
+def log_event(s: State, kind: int, order: int, machine: int) -> None:
+    if s.run.logs_events:
+        add_row(s, kind, s.orders[order].spec, s.orders[order].step, machine, -1)
 
 
-@kernel
 def _slipped_in(s: State, row: int) -> bool:
     """Whether a step of no length has just had a stretch's machine or second resource."""
     last = s.log[row]
@@ -63,7 +60,6 @@ def _slipped_in(s: State, row: int) -> bool:
     return False
 
 
-@kernel
 def _log_stretch(s: State, order: int) -> None:
     o = s.orders[order]
     kind = SETUP_ROW if o.status == SETTING else WORK_ROW
@@ -73,10 +69,9 @@ def _log_stretch(s: State, order: int) -> None:
         if same and last.end == s.run.now and not _slipped_in(s, o.row):
             last.end = math.inf
             return
-    o.row = add_row(s, kind, o.plan, o.step, o.machine, o.second)
+    o.row = add_row(s, kind, o.spec, o.step, o.machine, o.second)
 
 
-@kernel
 def _count(s: State, machine: int, status: int, change: int) -> None:
     if machine >= 0:
         m = s.machines[machine]
@@ -87,7 +82,6 @@ def _count(s: State, machine: int, status: int, change: int) -> None:
             m.working += change
 
 
-@kernel
 def _begin_stretch(s: State, order: int) -> None:
     o, now = s.orders[order], s.run.now
     o.since = now
@@ -104,7 +98,6 @@ def _begin_stretch(s: State, order: int) -> None:
         _log_stretch(s, order)
 
 
-@kernel
 def halt(s: State, order: int) -> None:
     """End an order's stretch, or its pause. It keeps its place and its second resource."""
     o = s.orders[order]
@@ -131,7 +124,6 @@ def halt(s: State, order: int) -> None:
         s.log[o.row].end = s.run.now
 
 
-@kernel
 def _can_work(s: State, order: int) -> bool:
     o = s.orders[order]
     return is_available(s.machines[o.machine]) and (
@@ -139,7 +131,6 @@ def _can_work(s: State, order: int) -> bool:
     )
 
 
-@kernel
 def carry_on(s: State, order: int) -> None:
     """Go on with the setup or the work, or pause until the machine and second resource can."""
     o = s.orders[order]
@@ -152,13 +143,11 @@ def carry_on(s: State, order: int) -> None:
         book(s, o.machine, 1, o.booked, 0.0, 0.0)
 
 
-@kernel
 def ends_now(s: State, order: int) -> bool:
     at = s.heap_at[s.floor.first_order_timer + order]
     return at >= 0 and s.heap[at].time <= s.run.now * (1 + 1e-14)
 
 
-@kernel
 def pause_or_resume(s: State, order: int) -> None:
     # A step that ends as the shift does must end, not wait for the next shift with nothing to do.
     if s.orders[order].paused == _can_work(s, order) and not ends_now(s, order):
@@ -166,18 +155,16 @@ def pause_or_resume(s: State, order: int) -> None:
         carry_on(s, order)
 
 
-@kernel
 def _begin_step(s: State, order: int, machine: int) -> None:
     o = s.orders[order]
     if not o.begun:
         o.begun = True
         s.run.started += 1
-        narrate(s, BEGUN_ROW, order, machine)
+        log_event(s, BEGUN_ROW, order, machine)
         if s.program.tracks_load:
             book_load(s, o.step, o.step + 1, -1.0)
 
 
-@kernel
 def start(s: State, order: int, machine: int, alternative: int, second: int) -> None:
     o, m = s.orders[order], s.machines[machine]
     _begin_step(s, order, machine)
@@ -200,7 +187,6 @@ def start(s: State, order: int, machine: int, alternative: int, second: int) -> 
     carry_on(s, order)
 
 
-@kernel
 def start_delay(s: State, order: int) -> None:
     o = s.orders[order]
     _begin_step(s, order, -1)
@@ -210,7 +196,6 @@ def start_delay(s: State, order: int) -> None:
     _begin_stretch(s, order)
 
 
-@kernel
 def stop(s: State, order: int) -> None:
     """End the work on an order and free its second resource. It stays in its place."""
     o = s.orders[order]
@@ -223,13 +208,11 @@ def stop(s: State, order: int) -> None:
         alert_all(s)
 
 
-@kernel
 def alert_all(s: State) -> None:
     for machine in range(s.floor.machines):
         alert(s, machine)
 
 
-@kernel
 def vacate(s: State, order: int) -> None:
     """Free the place that an order takes up on a machine, if it does."""
     o = s.orders[order]

@@ -13,10 +13,10 @@ from oarf.sim.demand import forecast
 from oarf.sim.errors import OarfError
 from oarf.sim.events import Outage
 from oarf.sim.figures import figures, is_buffered, is_gated
-from oarf.sim.kernel import layout as k
-from oarf.sim.kernel.state import blank, of_rows
+from oarf.sim.kernel import codes as k
+from oarf.sim.kernel import state
+from oarf.sim.kernel.tables import blank, of_rows
 from oarf.sim.load import availability, product_work
-from oarf.sim.properties.primitive import ARRIVALS_REMEMBERED
 from oarf.sim.setups import setup_table
 from oarf.sim.shop import Group, Machine, Shop, Sink, Source, Vehicle, once_a_shop
 
@@ -51,10 +51,10 @@ def pack_floor(shop: Shop) -> Floor:
         widths.append(np.diff(shop.orders.first_alternative).max())
     tables = {
         "floor": blank(
-            "floor",
+            state.Floor,
             horizon=shop.horizon or math.inf,
             mean_step=typical.mean_step,
-            arrival_memory=ARRIVALS_REMEMBERED * typical.time_between_orders,
+            arrival_memory=k.ARRIVALS_REMEMBERED * typical.time_between_orders,
             machines=len(shop.machines),
             all_machines=len(floor),
             stations=len(stations),
@@ -81,14 +81,14 @@ def pack_floor(shop: Shop) -> Floor:
     }
     area = areas if moves else dict.fromkeys([*areas, ""], 0)
     tables["sources"] = of_rows(
-        "sources",
+        state.Source,
         [
             {"area": area.get(source.area, 0), "cap": source.cap or 2**31 - 1}
             for source in shop.sources or [Source("", area=floor[0].area)]
         ],
     )
     tables["vehicles"] = of_rows(
-        "vehicles", [{"home": area[v.area], "handling": v.handling} for v in shop.vehicles]
+        state.Vehicle, [{"home": area[v.area], "handling": v.handling} for v in shop.vehicles]
     )
     tables |= _machines(shop, area, families) | _stations(shop, stations, area) | _products(shop)
     return Floor(tables, stations, families)
@@ -176,7 +176,7 @@ def _machines(shop: Shop, areas: dict[str, int], families: dict[str, int]) -> di
         )
         edges += own
     return {
-        "machines": of_rows("machines", rows),
+        "machines": of_rows(state.Machine, rows),
         "edges": np.array(edges),
         "setups": np.concatenate(
             [[], *(setup_table(setups, families).ravel() for setups in kinds)]
@@ -222,9 +222,9 @@ def _stations(shop: Shop, index: dict[str, int], areas: dict[str, int]) -> dict[
             for other, shared in overlap.items()
         ]
     return {
-        "stations": of_rows("stations", rows),
+        "stations": of_rows(state.Station, rows),
         "members": np.array(members),
-        "related": of_rows("related", related),
+        "related": of_rows(state.Overlap, related),
     }
 
 
@@ -246,8 +246,8 @@ def _products(shop: Shop) -> dict[str, np.ndarray]:
             }
         )
         markdowns += [{"age": age, "share": share} for age, share in sorted(product.markdowns)]
-    nothing = blank("products", offer=-1, batch=1, shelf_life=math.inf)
+    nothing = blank(state.Product, offer=-1, batch=1, shelf_life=math.inf)
     return {
-        "products": np.concatenate([of_rows("products", rows), nothing], dtype=nothing.dtype),
-        "markdowns": of_rows("markdowns", markdowns),
+        "products": np.concatenate([of_rows(state.Product, rows), nothing], dtype=nothing.dtype),
+        "markdowns": of_rows(state.Markdown, markdowns),
     }

@@ -16,10 +16,10 @@ from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.formulas import OPERATORS, Apply, Formula, Is, Read, Variable, leaves
 from oarf.sim.formulas.tree import walk
-from oarf.sim.kernel import expressions, reading
-from oarf.sim.kernel import layout as k
+from oarf.sim.kernel import codes as k
+from oarf.sim.kernel import expressions, readers, state
 from oarf.sim.kernel.expressions import MOST_OPERANDS, OPERATION_OF
-from oarf.sim.kernel.state import blank, of_rows
+from oarf.sim.kernel.tables import blank, of_rows
 from oarf.sim.objective import MEASURABLE, Measure, Pattern
 from oarf.sim.packing.floor import pack_floor
 from oarf.sim.packing.world import Attribute
@@ -38,19 +38,27 @@ class Ask:
     """Hands a kind of decision to the caller, who sees ``inputs`` of each candidate.
 
     A class among the inputs reads as 1 or 0. With ``machines``, only their sequencing is asked.
+    With ``postpone_by``, a last candidate stands for "not yet": the decision comes up again when
+    its candidates may have changed, and after that time at the latest.
     """
 
     inputs: tuple[Input | DefinedClass, ...] = ()
     machines: tuple[str, ...] = ()
+    postpone_by: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.postpone_by < math.inf:
+            raise OarfError(
+                f"A decision cannot be postponed by {self.postpone_by}; give 0 or more."
+            )
 
 
 @dataclass(frozen=True)
 class Program:
     """Policies whose programs have the same ``structure`` differ only in their ``numbers``.
 
-    ``spots`` says where each rule's numbers start. They are its longest wait and its parameters,
-    and then for each branch: each condition's two bounds and coefficients, the constant, and the
-    coefficients.
+    ``spots`` says where the numbers of each rule's branches start. For each branch, they are each
+    condition's two bounds and coefficients, then the constant, and then the coefficients.
     """
 
     tables: dict[str, np.ndarray]
@@ -66,6 +74,18 @@ class Program:
     def structure(self) -> tuple[Any, ...]:
         fixed = (table.tobytes() for name, table in self.tables.items() if name != "numbers")
         return (self.attributes, *fixed)
+
+    @property
+    def tunable(self) -> int:
+        """How many of the numbers belong to rules."""
+        return len(self.numbers) - k.SHARED_NUMBERS
+
+    def noisy(self, factors: np.ndarray, noise: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+        """Rows of numbers: the ``tunable`` ones times ``factors``, and noise on every score."""
+        rows = np.tile(self.numbers, (len(factors), 1))
+        rows[:, k.SHARED_NUMBERS :] *= factors
+        rows[:, k.NOISE], rows[:, k.NOISE_SEED] = noise, seeds
+        return rows
 
 
 def pack_program(
@@ -88,12 +108,13 @@ def pack_program(
     rows, rules = packer.rows, packer.rows["rules"]
     routing = policy.rule(Decision.ROUTING)
     names = "rules tiers inputs branches conditions factors classes code terms patterns"
-    tables = {name: of_rows(name, rows[name]) for name in names.split()} | {
+    declared = state.State.declared
+    tables = {name: of_rows(declared[name].item, rows[name]) for name in names.split()} | {
         "numbers": np.array(packer.numbers, float),
         "covered": np.array(packer.covered, np.int32),
         "rule_at": np.array(rule_at, np.int32),
         "program": blank(
-            "program",
+            state.Program,
             terms=len(measures),
             classes=len(packer.classes),
             patterns=len(patterns),
@@ -190,11 +211,11 @@ class _Packer:
         """The input that reads a formula: by compiled code if there is some, or else as data."""
         found = filter(None, map(property_of, leaves(formula)))
         self.needs_load |= any(one.needs_load for one in found)
-        if formula in reading.READER_OF:
-            return _input(reading.READER_OF[formula], 0, as_in)
+        if formula in readers.READER_OF:
+            return _input(readers.READER_OF[formula], 0, as_in)
         if isinstance(formula, Read) and not formula.at and formula.name not in PROPERTIES:
-            return _input(reading.ATTRIBUTE, self.attribute(formula.name), as_in)
-        return _input(reading.FORMULA, self.add_formula(formula, owner), as_in)
+            return _input(readers.ATTRIBUTE, self.attribute(formula.name), as_in)
+        return _input(readers.FORMULA, self.add_formula(formula, owner), as_in)
 
     def add_measure(self, measure: Measure) -> None:
         applies_to, by_machine = measure.applies_to, MEASURABLE[measure.about].over == "machines"
@@ -240,7 +261,7 @@ class _Packer:
         """Add a formula as code, and return where that starts."""
         if formula not in self.starts:
             self.starts[formula] = len(self.rows["code"])
-            self.add_code(expanded(formula, reading.COMPILED), owner, 0)
+            self.add_code(expanded(formula, readers.COMPILED), owner, 0)
             self.emit(expressions.END, 0)
         return self.starts[formula]
 
@@ -268,7 +289,7 @@ class _Packer:
             case Is("product", name) if name in self.shop.product:
                 self.emit(expressions.IS_PRODUCT, level, index=list(self.shop.product).index(name))
             case Is(attribute, text):
-                index = self.add_input(_input(reading.ATTRIBUTE, self.attribute((attribute, text))))
+                index = self.add_input(_input(readers.ATTRIBUTE, self.attribute((attribute, text))))
                 self.emit(expressions.READ, level, index=index)
             case _:
                 self.emit(expressions.NUMBER, level, value=float(formula))  # type: ignore[arg-type]
@@ -287,7 +308,7 @@ class _Packer:
         for kind, ask in asks.items():
             view = len(rules)
             rules.append(rules[kind] | self.add_inputs(ask.inputs, kind))
-            asking = {"asks": True, "seen_as": view}
+            asking = {"asks": True, "seen_as": view, "postpone_by": ask.postpone_by}
             if kind != Decision.SEQUENCING:
                 rules[kind] |= asking
                 continue
@@ -304,16 +325,16 @@ class _Packer:
         for before, one in zip([None, *inputs], inputs, strict=False):
             if isinstance(one, DefinedClass):
                 _require_readable(one.test, kind)
-                rows.append(_input(reading.FORMULA, self.add_formula(one.test, one.name)))
+                rows.append(_input(readers.FORMULA, self.add_formula(one.test, one.name)))
                 continue
             _require_readable(Read(one.about), kind)
             rows.append(self.reading(Read(one.about), one.about, one))
             is_again = isinstance(before, Input) and before.about == one.about
-            if is_again and rows[-1]["reader"] != reading.FORMULA:
-                rows[-1]["reader"] = reading.AGAIN
+            if is_again and rows[-1]["reader"] != readers.FORMULA:
+                rows[-1]["reader"] = readers.AGAIN
         # They are added only now, because the inputs of their formulas must not come between them.
         first = self.add_input(*rows)
-        has_formulas = any(row["reader"] == reading.FORMULA for row in rows)
+        has_formulas = any(row["reader"] == readers.FORMULA for row in rows)
         return {"first_input": first, "end_input": first + len(rows), "has_formulas": has_formulas}
 
     def add_numbers(self, *values: float) -> int:
@@ -330,23 +351,25 @@ class _Packer:
     def add_rule(self, rule: Rule) -> None:
         parameters = parameters_of(rule) if rule.textbook else ()
         padding = [0.0] * (k.RULE_NUMBERS - 1 - len(parameters))
-        self.spots[rule] = self.add_numbers(rule.waits_up_to, *parameters, *padding)
+        number = self.add_numbers(rule.waits_up_to, *parameters, *padding)
+        self.spots[rule] = len(self.numbers)
         together = sorted(rule.inputs, key=lambda one: one.about)  # so that each is read once
         inputs: list[Input | DefinedClass] = [*together, *rule.branch_classes]
         columns = {one: at for at, one in enumerate(inputs)}
         branches, conditions = self.rows["branches"], self.rows["conditions"]
         row = {
-            "number": self.spots[rule],
+            "number": number,
             "first_branch": len(branches) if rule.branches else -1,
             "asks": False,
             "seen_as": 0,
+            "postpone_by": 0.0,
             "weighted_by": self.weight(rule.weighted_by, rule.textbook),
         }
         row |= self.add_tiers(rule)
         row |= self.add_inputs(inputs, rule.decides)
         if rule.textbook:
             score = TEXTBOOK[rule.textbook].formula
-            score = score if score in reading.READER_OF else score_of(rule)
+            score = score if score in readers.READER_OF else score_of(rule)
             first = self.add_input(self.reading(score, rule.textbook))
             row |= {"first_input": first, "end_input": first + 1}
         self.rows["rules"].append(row)

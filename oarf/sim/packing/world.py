@@ -10,8 +10,9 @@ import numpy as np
 from oarf.sim.arrivals import fixed_book
 from oarf.sim.calendars import longest_run, merged, too_many_shifts
 from oarf.sim.errors import OarfError, did_you_mean
-from oarf.sim.kernel import layout as k
-from oarf.sim.kernel.state import blank, locate
+from oarf.sim.kernel import codes as k
+from oarf.sim.kernel import state
+from oarf.sim.kernel.tables import Located, blank
 from oarf.sim.naming import spelling
 from oarf.sim.orders import Orders
 from oarf.sim.packing.floor import pack_floor
@@ -24,10 +25,10 @@ from oarf.sim.world import World
 Attribute = str | tuple[str, str]
 
 
-def pack_world(world: World, attributes: tuple[Attribute, ...]) -> dict[str, tuple[Any, int, int]]:
+def pack_world(world: World, attributes: tuple[Attribute, ...]) -> dict[str, Located]:
     if attributes not in world.tables:
         shared = world.tables.get(None) or world.tables.setdefault(None, _located(_pack(world)))
-        summary = np.array([shared["world"][0]])
+        summary = shared["world"].table.copy()
         summary["attributes"] = len(attributes)
         columns = [order_attribute(world.orders, one) for one in attributes]
         own = {"world": summary, "attributes": np.array(columns).T.ravel()}
@@ -35,8 +36,8 @@ def pack_world(world: World, attributes: tuple[Attribute, ...]) -> dict[str, tup
     return world.tables[attributes]
 
 
-def _located(tables: dict[str, np.ndarray]) -> dict[str, tuple[Any, int, int]]:
-    return {name: locate(name, table) for name, table in tables.items()}
+def _located(tables: dict[str, np.ndarray]) -> dict[str, Located]:
+    return {name: state.State.locate(name, table) for name, table in tables.items()}
 
 
 def order_attribute(orders: Orders, attribute: Attribute) -> np.ndarray:
@@ -65,7 +66,7 @@ def order_attribute(orders: Orders, attribute: Attribute) -> np.ndarray:
 def _pack(world: World) -> dict[str, np.ndarray]:
     shop, floor = world.shop, world.shop.machines + world.shop.second_resources
     lines = sorted(_standing_script(shop) + world.script, key=lambda line: line[0])
-    script = blank("script", len(lines))
+    script = blank(state.Scripted, len(lines))
     for column, values in zip(
         ("time", "kind", "target", "value"), zip(*lines, strict=True), strict=False
     ):
@@ -80,16 +81,17 @@ def _pack(world: World) -> dict[str, np.ndarray]:
     longest_pause = max([failures[1::2].max(initial=0), *(c.period for c in calendars)])
     return _tables_of_orders(world) | {
         "world": blank(
-            "world",
+            state.World,
             window_start=start,
             window_end=end,
             stay_end=math.inf if shop.orders is not None and not shop.horizon else end,
             patience=math.inf if shop.horizon else 60 * longest_pause,
             last_scripted=script["time"].max(initial=0),
+            last_time=last_time,
             seed=world.seed,
             arrivals=world.arrivals,
             counted=world.counted.sum(),
-            plans=len(world.orders),
+            specs=len(world.orders),
             scripted=len(script),
             sales=len(world.sales),
         ),
@@ -150,7 +152,7 @@ def _orders(shop: Shop, orders: Orders, counted: np.ndarray) -> dict[str, np.nda
     families = {word: len(floor.families) + 1 + at for at, word in enumerate(orders.words)}
     first, count = orders.first_step, len(orders.step)
     # The row after the last lets the kernel look at the step of an order that has none left.
-    steps = blank("steps", count + 1)
+    steps = blank(state.Step, count + 1)
     real = steps[:count]
     real["first_alternative"] = orders.first_alternative[:-1]
     real["end_alternative"] = orders.first_alternative[1:]
@@ -164,8 +166,8 @@ def _orders(shop: Shop, orders: Orders, counted: np.ndarray) -> dict[str, np.nda
         after[step - 1] = after[step] + planned[step]
         step, start = step - 1, start[more]
     work = after[first[:-1]] + planned[first[:-1]]
-    plans = blank(
-        "plans",
+    specs = blank(
+        state.Spec,
         len(orders),
         release=orders.release,
         due=orders.due,
@@ -180,7 +182,7 @@ def _orders(shop: Shop, orders: Orders, counted: np.ndarray) -> dict[str, np.nda
         counted=counted,
     )
     return {
-        "plans": plans,
+        "specs": specs,
         "steps": steps,
         "station_of": coded(orders.resource, floor.stations),
         "planned": orders.planned,

@@ -12,7 +12,8 @@ from typing import Literal
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import did_you_mean
 from oarf.sim.formulas import Formula, Leaf, Read, Variable, leaves, parse, replaced
-from oarf.sim.kernel import Function, Record, State, kernel
+from oarf.sim.kernel import Function
+from oarf.sim.kernel.state import Candidate, State
 
 Subject = Literal["order", "machine", "product", "shop"]
 Unit = Literal["time", "count", "share", "ratio", "money", "flag"]
@@ -41,7 +42,7 @@ class Property:
     decisions: tuple[Decision, ...]
     fixed: bool
     needs_load: bool
-    compute: Callable[[State, Record], float] | None = None
+    compute: Callable[[State, Candidate], float] | None = None
     formula: Formula | None = None
     searched: bool = False
 
@@ -107,7 +108,7 @@ def observable(
         among[name] = Property(
             name, of, unit, definition, example, only or _SEEN_BY[of], fixed, needs_load, function
         )
-        return kernel(function)
+        return function
 
     return register
 

@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
-from oarf.sim.kernel.layout import FAR
+from oarf.sim.constants import FAR
 from oarf.sim.rule import Branch, Condition, Input, Rule, Term
 from oarf.verify.mining.choices import Choices
 from oarf.words import rounded

@@ -6,24 +6,23 @@ Each property and textbook rule that is known when this module loads is compiled
 from collections.abc import Callable, Sequence
 
 from oarf.sim.formulas import Formula, Leaf, Read, Variable, leaves
-from oarf.sim.kernel import Record, State, kernel
+from oarf.sim.kernel.codes import PARAMETERS
 from oarf.sim.kernel.generating import function_of, source_of
-from oarf.sim.kernel.layout import PARAMETERS
+from oarf.sim.kernel.state import Candidate, Input, State
 from oarf.sim.properties import PROPERTIES, VARIABLES
 from oarf.sim.properties.primitive import attribute
 from oarf.sim.textbook import TEXTBOOK
 
-_READERS: dict[str, Callable[[State, Record], float]] = {}
+_READERS: dict[str, Callable[[State, Candidate], float]] = {}
 # The number of the reader of each property and variable, and of each textbook rule's formula.
 READER_OF: dict[Formula, int] = {}
 
 
-@kernel
 def _parameter(s: State, number: int) -> float:
     return s.numbers[s.rules[s.run.rule].number + PARAMETERS + number]
 
 
-def _add(key: Formula, reader: Callable[[State, Record], float]) -> None:
+def _add(key: Formula, reader: Callable[[State, Candidate], float]) -> None:
     READER_OF[key] = len(_READERS)
     _READERS[f"reader_{len(_READERS)}"] = reader
 
@@ -58,8 +57,7 @@ ATTRIBUTE, FORMULA, AGAIN = range(len(_READERS), len(_READERS) + 3)
 FEATURES = -1
 
 
-@kernel
-def store(s: State, one: Record, at: int, value: float) -> None:
+def store(s: State, one: Input, at: int, value: float) -> None:
     """Every transform is a ramp, perhaps followed by a logarithm, which is taken later in bulk."""
     ramp = max(value * one.factor, one.least) + one.shift
     s.features[at] = 0.0 if one.is_log else ramp

@@ -1,0 +1,39 @@
+"""The numbers that stand for kinds of things in the state."""
+
+# Why advance() returned.
+DONE, DECISION, PAUSED, FULL, STALLED, GIVEN_UP = range(6)
+FRESH = 6  # what the engine sets to start a run
+SEQUENCING, ROUTING, RELEASE, TRANSPORT, ASSIGNMENT, PRODUCTION = range(6)
+# Where an order is.
+FREE, AT_SOURCE, LEAVING, CALLING, FETCHED, MOVING, QUEUED, SETTING, WORKING, DELAYED, STOCKED = (
+    range(11)
+)
+# Timers: these first, then MACHINE_TIMERS for each machine, then one for each slot.
+ARRIVAL, SCRIPT, SALE, TICK, RECONSIDER, SHOP_TIMERS = range(6)
+SHIFT, FAILURE, WAKE, MACHINE_TIMERS = range(4)
+# The heads of lists of orders: these first, then three for each station and one for each product.
+BACKLOG, LEAVERS, REQUESTS, SHOP_LISTS = range(4)
+QUEUE, INCOMING, RUNNING, STATION_LISTS = range(4)
+# What a script can do.
+CANCEL, REWEIGH, SHIFT_DUE, BREAK, MEND, LOSE, SHUT, REOPEN, ADMIT, SUPPLY = range(10)
+# Rows of the log. A change holds the new due date and weight in place of its start and end.
+WORK_ROW, SETUP_ROW, DOWN_ROW, CANCEL_ROW, CHANGE_ROW = range(5)
+# Further rows for those who watch a run, with run.logs_events.
+RELEASED_ROW, BEGUN_ROW, DONE_ROW, FINISHED_ROW, UP_ROW = range(5, 10)
+MEASURES = (  # noqa: SIM905
+    "FlowTime WaitingTime Tardiness Lateness LateShare DueDate Makespan WorkInProgress Throughput "
+    "WorkingTime Utilisation SetupTime Stock Profit LostSales Overstock PatternMatches"
+).split()
+FLOW_TIME, WAITING_TIME, TARDINESS, LATENESS, LATE_SHARE, DUE_DATE, MAKESPAN = range(7)
+WORK_IN_PROGRESS, THROUGHPUT, WORKING_TIME, UTILISATION, SETUP_TIME = range(7, 12)
+STOCK, PROFIT, LOST_SALES, OVERSTOCK, PATTERN_MATCHES = range(12, 17)
+MEAN, TOTAL, MAXIMUM = range(3)
+# What weighs an order; 0 and above is the column of an attribute.
+UNWEIGHTED, BY_ORDER_WEIGHT, BY_QUANTITY = -1, -2, -3
+# A rule's own numbers, from rule.number on; the first two of all are the noise and its seed.
+WAITS, PARAMETERS, RULE_NUMBERS = 0, 1, 5
+NOISE, NOISE_SEED, SHARED_NUMBERS = range(3)
+
+LANES = 8  # tables that are worked on in bulk have this many spare rows
+FORECAST_POINTS = 257
+ARRIVALS_REMEMBERED = 20.0  # about how many the property ArrivalPace looks back on

@@ -1,0 +1,76 @@
+"""Each kind of decision has a module, with three functions.
+
+``offer`` lists the candidates of its next decision, and says whether there is one. ``apply``
+carries out a choice. ``postpone`` follows the choice "not yet" (``candidates.offer_not_yet``): the
+decision comes up again when its candidates may have changed, and at the latest at a given time.
+"""
+
+from oarf.sim.kernel import codes as k
+from oarf.sim.kernel.decisions import (
+    assignment,
+    production,
+    release,
+    routing,
+    sequencing,
+    transport,
+)
+from oarf.sim.kernel.scoring import match_patterns
+from oarf.sim.kernel.state import State
+
+
+def next_decision(s: State) -> int:
+    """List the candidates of the next decision of this instant; return its kind, or −1 if none."""
+    run = s.run
+    run.count = 0
+    kind = -1
+    if assignment.offer(s):
+        kind = k.ASSIGNMENT
+    elif production.offer(s):
+        kind = k.PRODUCTION
+    elif run.may_move:
+        if routing.offer(s):
+            kind = k.ROUTING
+        elif release.offer(s):
+            kind = k.RELEASE
+        elif transport.offer(s):
+            kind = k.TRANSPORT
+        else:
+            run.may_move = False
+    if kind < 0:
+        return k.SEQUENCING if sequencing.offer(s) else -1
+    run.rule = kind
+    return kind
+
+
+def apply_choice(s: State) -> None:
+    run = s.run
+    kind, c = run.decision, s.candidates[run.choice]
+    names_an_order = c.until == 0 or c.wait > 0
+    if s.program.patterns and kind == k.SEQUENCING and run.count > 1 and names_an_order:
+        match_patterns(s, run.choice)
+    if c.until > 0:
+        run.progress = run.now  # waiting by choice is no stall
+        if kind == k.SEQUENCING:
+            sequencing.postpone(s, c.until)
+        elif kind == k.ASSIGNMENT:
+            assignment.postpone(s, c.until)
+        elif kind == k.ROUTING:
+            routing.postpone(s, c.until)
+        elif kind == k.RELEASE:
+            release.postpone(s, c.until)
+        elif kind == k.TRANSPORT:
+            transport.postpone(s, c.until)
+        else:
+            production.postpone(s, c.until)
+    elif kind == k.SEQUENCING:
+        sequencing.apply(s, c)
+    elif kind == k.ASSIGNMENT:
+        assignment.apply(s, c)
+    elif kind == k.ROUTING:
+        routing.apply(s, c)
+    elif kind == k.RELEASE:
+        release.apply(s, c)
+    elif kind == k.TRANSPORT:
+        transport.apply(s, c)
+    else:
+        production.apply(s, c)

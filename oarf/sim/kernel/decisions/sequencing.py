@@ -1,0 +1,122 @@
+"""Which order a machine takes."""
+
+from oarf.sim.kernel import codes as k
+from oarf.sim.kernel.candidates import offer_step
+from oarf.sim.kernel.incidents import put_back
+from oarf.sim.kernel.lists import drop_alert, station_list
+from oarf.sim.kernel.state import Candidate, State
+from oarf.sim.kernel.stations import dequeue, is_available, is_free, queue_at
+from oarf.sim.kernel.timers import machine_timer, set_timer
+from oarf.sim.kernel.work import start
+
+
+def offer(s: State) -> bool:
+    while not _offer_at_alerted(s):
+        if not (s.run.challenges and _preempt(s)):
+            return False
+    return True
+
+
+def apply(s: State, c: Candidate) -> None:
+    if s.steps[c.step].needs >= 0:
+        s.run.starting = c.order
+        s.run.starting_machine = c.machine
+        s.run.starting_alternative = c.alternative
+    else:
+        dequeue(s, c.order)
+        start(s, c.order, c.machine, c.alternative, -1)
+
+
+def postpone(s: State, until: float) -> None:
+    set_timer(s, machine_timer(s.run.first_alerted, k.WAKE), until)
+    drop_alert(s)
+
+
+def _offer_at_alerted(s: State) -> bool:
+    """Offer the orders of the first alerted machine that can start any."""
+    run = s.run
+    while run.first_alerted >= 0:
+        machine = run.first_alerted
+        if is_free(s, machine) and s.stations[machine].involved:
+            run.rule = s.rule_at[machine]
+            # Machines compete for a second resource, so all their orders are candidates together.
+            if _offer_queues(s, machine):
+                for other in range(s.floor.machines):
+                    if other != machine and s.rule_at[other] == run.rule and is_free(s, other):
+                        _offer_queues(s, other)
+            if run.count:
+                longest = s.numbers[s.rules[run.rule].number + k.WAITS]
+                if longest > 0:
+                    _offer_incoming(s, machine, longest)
+                return True
+        drop_alert(s)
+    return False
+
+
+def _offer_queues(s: State, machine: int) -> bool:
+    """Offer the orders that a machine could start. Return whether one needs a second resource."""
+    here, needs = s.stations[machine], False
+    for related in range(here.first_related, here.end_related):
+        head = station_list(s.related[related].station, k.QUEUE)
+        at = s.entries[head].next
+        while at != head:
+            entry = s.entries[at]
+            step = s.orders[entry.order].step
+            if not s.floor.has_seconds or _has_second(s, step):
+                offer_step(s, entry.order, step, machine, entry.alternative)
+                needs = needs or (s.floor.has_seconds and s.steps[step].needs >= 0)
+            at = entry.next
+    return needs
+
+
+def _has_second(s: State, step: int) -> bool:
+    needs = s.steps[step].needs
+    if needs < 0:
+        return True
+    for at in range(s.stations[needs].first_member, s.stations[needs].end_member):
+        if is_free(s, s.members[at]):
+            return True
+    return False
+
+
+def _offer_incoming(s: State, machine: int, longest: float) -> None:
+    """An order that is in process upstream stands for "not yet", until its planned end."""
+    here = s.stations[machine]
+    for related in range(here.first_related, here.end_related):
+        head = station_list(s.related[related].station, k.INCOMING)
+        at = s.entries[head].next
+        while at != head:
+            entry = s.entries[at]
+            o = s.orders[entry.order]
+            wait = o.expected - s.run.now
+            if 0 < wait <= longest:
+                c = offer_step(s, entry.order, o.step + 1, machine, entry.alternative)
+                c.wait = wait
+                c.until = o.expected
+                c.joined += s.run.ticket
+            at = entry.next
+
+
+def _preempt(s: State) -> bool:
+    """Put a full machine's orders back in its queue, to compete with one that has just come."""
+    for machine in range(s.floor.machines):
+        m = s.machines[machine]
+        if not m.challenged or not is_available(m):
+            continue
+        m.challenged = False
+        s.run.challenges -= 1
+        waiting = queue_at(s, machine)
+        head = station_list(machine, k.RUNNING)
+        at = s.entries[head].next
+        while at != head and waiting and not _is_waiting_by_choice(s, machine):
+            order, at = s.entries[at].order, s.entries[at].next
+            if s.orders[order].status == k.WORKING:
+                put_back(s, order)
+        if s.run.first_alerted >= 0:
+            return True
+    return False
+
+
+def _is_waiting_by_choice(s: State, machine: int) -> bool:
+    m = s.machines[machine]
+    return m.busy < m.places and not m.is_alerted
