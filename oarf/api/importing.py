@@ -18,7 +18,7 @@ from oarf.words import shell_word
 class Imported:
     """What an import wrote, and all that its user should know of it."""
 
-    kind: str  # benchmark, orders, log or sales
+    kind: str  # benchmark, orders, routes, log or sales
     summary: str
     shop: Path
     files: tuple[Path, ...]
@@ -47,7 +47,7 @@ class Imported:
                 textwrap.fill(entry, 100, initial_indent="  - ", subsequent_indent="    ")
                 for entry in entries
             ]
-        following = {"log": "replay", "sales": "check"}.get(self.kind, "learn")
+        following = {"log": "replay", "sales": "check", "routes": "check"}.get(self.kind, "learn")
         lines += ["", f"Wrote {', '.join(map(str, self.files))}."]
         return "\n".join([*lines, f"Next: oarf {following} {shell_word(self.shop)}"])
 

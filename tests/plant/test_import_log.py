@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from oarf.api.importing import import_files
 from oarf.plant.importers.estimates import places_in
-from oarf.plant.importers.reports import stretches_of
+from oarf.plant.importers.stretches import stretches_of
 from oarf.sim.errors import OarfError
 
 
@@ -97,7 +97,7 @@ def test_logs_of_two_months_and_a_list_of_due_dates(file, tmp_path, shop_in):
     ("row", "message"),
     [
         ("B,Saw,2024-01-15 09:00,2024-01-15 08:00", "row 3.*before its start"),
-        ("B,Saw,2024-01-15 09:00,", "row 3.*empty"),
+        ("B,Saw,,2024-01-15 09:00", "row 3.*empty"),
         ("B,Saw,2024-01-15 25:00,2024-01-16 09:00", "row 3.*not a date"),
         ("B,,2024-01-15 09:00,2024-01-16 09:00", "row 3.*empty"),
     ],

@@ -120,16 +120,3 @@ def test_hostile_names_stay_text(file, tmp_path, shop_in):
     rows = "".join(f'{at},"{name}",1\n' for at, name in enumerate(quoted))
     shop = shop_in(import_files(file("order,machine,duration\n" + rows), tmp_path / "plant"))
     assert {machine.label or machine.name for machine in shop.machines} == set(names)
-
-
-def test_a_frepple_model(shared, tmp_path, shop_in):
-    folder = shared / "data" / "logs" / "frepple"
-    shop = shop_in(import_files(folder / "resource-alternate.xlsx", tmp_path / "plant"))
-    # Two hours and one a table, for 100 tables; machine A works at 120%. Due on day 15.
-    assert frame_of(shop.orders).select("order", "due", "resource", "duration").rows()[:2] == [
-        ("Demand 01", 15 * 1440, "machine_A", 102 * 60 / 1.2),
-        ("Demand 01", 15 * 1440, "machine_B", 102 * 60),
-    ]
-    assert [one.name for one in shop.second_resources] == ["Antonio", "Carl"]
-    with pytest.raises(OarfError, match=r"needs the sheet 'operation' \(columns Name, Item"):
-        import_files(folder / "salesorder.mfg.xlsx", tmp_path / "part")

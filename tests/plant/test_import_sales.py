@@ -1,6 +1,10 @@
+from pathlib import Path
+
 import pytest
 
-from oarf.api.importing import import_files
+from oarf import import_files, load
+
+FAULTS = Path(__file__).parents[1] / "fixtures" / "faults" / "tables"
 
 TILL = """
     Date,Time,Transaction,Item
@@ -49,3 +53,40 @@ def test_the_bread_basket(shared, tmp_path, shop_in):
     loaves = log.read_bytes().count(b",Bread\r")
     (bread,) = (demand for demand in demands if demand.product == "Bread")
     assert bread.pieces.mean == pytest.approx(loaves / 159, rel=0.01)
+
+
+def pieces_a_day(shop):
+    return {demand.product: demand.pieces.mean for demand in shop.market.demands}
+
+
+def test_headers_with_the_tables_name_in_them(tmp_path, shop_in):
+    assert pieces_a_day(shop_in(import_files(FAULTS / "till-prefixed.csv", tmp_path))) == {"bun": 9}
+
+
+def test_todays_rule_has_a_stand_in_that_does_not_overproduce(tmp_path):
+    imported = import_files([FAULTS / "till.csv", FAULTS / "till-recipes.csv"], tmp_path)
+    assert "stand-in, topUp" in " ".join(imported.assumed)
+    # Three buns are sold a day, so one batch of six is nearly always enough.
+    outcome = load(imported.shop).simulate()
+    assert outcome.rule == "topUp"
+    assert outcome.statistics["throughput"] == pytest.approx(1, abs=0.25)
+
+
+def test_receipts_voids_and_amounts_for_a_row(file, tmp_path, shop_in):
+    till = file("""
+        Receipt,Date,Item,Qty,Price,Status
+        1,2027-03-01 10:00,bun,2,8,Paid
+        ,,tart,1,3,Paid
+        ,,,,11,Paid
+        2,2027-03-01 11:00,bun,50,200,Voided
+        3,2027-03-01 12:00,bun,3,12,Paid
+    """)
+    shop = shop_in(import_files(till, tmp_path / "plant"))
+    assert pieces_a_day(shop) == {"bun": 5, "tart": 1}
+    assert (shop.product["bun"].price, shop.market.customers.mean) == (4, 2)
+
+
+def test_a_night_that_runs_past_midnight_is_one_day(file, tmp_path, shop_in):
+    sales = (f"2027-03-0{day} 22:10,pie\n2027-03-0{day + 1} 01:10,pie" for day in (1, 2))
+    shop = shop_in(import_files(file("\n".join(["date,product", *sales])), tmp_path / "plant"))
+    assert (shop.horizon, pieces_a_day(shop)) == (4 * 60, {"pie": 2})

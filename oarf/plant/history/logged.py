@@ -59,8 +59,8 @@ def earlier_count(orders: int) -> int:
 
 def read_history(path: Path, shop: Shop) -> tuple[Orders, History]:
     """Return the shop's orders, sorted by release, and what the file says happened to them."""
-    if shop.orders is None or len(shop.orders) < 2:
-        raise OarfError("A replay needs an order file with two or more of the history's orders.")
+    if shop.orders is None:
+        raise OarfError("A replay needs an order file with the history's orders.")
     orders = shop.orders.take(np.argsort(shop.orders.release, kind="stable"))
     table = read_table(path, ["order", "step", "resource", "start", "end"], ["activity"])
     times = table.times(["start", "end"], Clock.of(shop))

@@ -71,7 +71,7 @@ class Replay:
 def replay(shop: Shop, policy: Policy, history_file: Path) -> Replay:
     orders, history = read_history(history_file, shop)
     runs = rerun(shop, orders, policy, history.fitted_delays(orders), history.seen_until)
-    split = float(orders.release[~history.is_earlier].min())
+    split = float(orders.release[~history.is_earlier].min(initial=history.end))
     earlier = _part(
         shop, orders, history, runs, history.is_earlier, (min(history.begin, split), split)
     )

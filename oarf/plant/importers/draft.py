@@ -51,6 +51,7 @@ class Draft:
     beliefs: tuple[DraftBelief, ...]
     tables: dict[str, pl.DataFrame]
     current_rule: str | None = None
+    top_up_level: float | None = None  # the parameter of a current rule that makes to stock
     stand_ins: dict[str, str] = field(default_factory=dict)  # what a part lacks, by its name
     sample: pl.DataFrame | None = None  # a few orders to show, if not the first of the order table
 

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from oarf.plant.importers import frepple
 from oarf.plant.importers.draft import Draft, ImportOptions, Notes
+from oarf.plant.importers.erp import frepple, odoo
+from oarf.plant.importers.erp.unmodelled import without_features
 from oarf.plant.importers.instances import instance_draft, is_instance
 from oarf.plant.importers.layouts import Layouts, layout_of
+from oarf.plant.importers.log_columns import is_log, with_log_roles
 from oarf.plant.importers.machines import machine_questions
 from oarf.plant.importers.names import with_one_spelling
 from oarf.plant.importers.order_lists import START_QUESTION, orders_draft
 from oarf.plant.importers.production_log import log_draft
-from oarf.plant.importers.reports import with_log_roles
 from oarf.plant.importers.routings import OF_PRODUCT
-from oarf.plant.importers.sales_log import sales_draft
+from oarf.plant.importers.sales_log import sales_draft, with_product_named
 from oarf.plant.orders.machine_lists import machine_lists
 from oarf.plant.orders.rows import OF_STEP
 from oarf.plant.orders.steps import FURTHER_ROLES, settled_roles, step_questions
@@ -24,16 +25,17 @@ from oarf.plant.tables.cells import check_sheet
 from oarf.plant.tables.doubts import cell_questions, doubts
 from oarf.plant.tables.questions import Question, Questions, ask, gathered
 from oarf.plant.tables.reading import check_headers, check_roles
-from oarf.plant.tables.roles import LENGTHS, WORK
+from oarf.plant.tables.roles import LENGTHS, USUAL_NAMES, WORK
 from oarf.sim.errors import OarfError
 from oarf.sim.shop import SECONDS_IN
 from oarf.words import listed
 
 _OF_ORDER = ("order", "release", "due", "weight", "product", "quantity")
 _STAMPS = ("start", "end", "start_date", "end_date", "date", "time", "lifecycle")
-# The roles in each kind of table. None can do without its first.
+_OF_REPORT = ("actual", "duration", "planned", "setup", "status")
+# The roles in each kind of table. Only a log can do without its first.
 ROLES = {
-    "log": (*_OF_ORDER, "resource", "activity", "step", *_STAMPS, "actual", "duration", "planned"),
+    "log": (*_OF_ORDER, "resource", "activity", "step", *_STAMPS, *_OF_REPORT),
     "steps": (*_OF_ORDER, *OF_STEP, *FURTHER_ROLES, "running_on"),
     "orders": _OF_ORDER,
     "routing": (
@@ -46,18 +48,20 @@ ROLES = {
         "needs",
         *OF_PRODUCT,
     ),
-    "sales": ("product", "date", "time", "transaction", "quantity", "price", "cost"),
+    "sales": ("product", "date", "time", "transaction", "quantity", "price", "cost", "status"),
     "machines": ("resource", "places", "hours_per_day"),
     "prices": ("product", *OF_PRODUCT),
 }
 # What a column with no role is asked about, in the tables that do not hold steps.
 DOUBTS = {
     "log": ("link",),
-    "sales": ("quantity", "date"),
+    "sales": ("quantity",),
     "orders": ("link", "time", "quantity", "date"),
     "machines": ("rate", "time"),
     "prices": (),
 }
+# What marks the header row. The last few are all that some of frePPLe's sheets have.
+_HEADINGS = (*USUAL_NAMES, "name", "owner", "type", "value")
 _CHOICES = {
     "kind": ("benchmark", "orders", "log", "sales"),
     "unit": tuple(SECONDS_IN),
@@ -88,17 +92,28 @@ def draft_of(paths: Sequence[Path], options: ImportOptions, notes: Notes) -> tup
             )
         return instance_draft(paths[0], options, notes), {paths[0].name: TableOptions()}
     check_sheet(options.sheet, *paths)
-    sheets = [(path, *sheet) for path in paths for sheet in read_sheets(path, options).items()]
-    if frepple.is_frepple([name for _, name, _ in sheets], [table for *_, table in sheets]):
-        named = {name: table for _, name, table in sheets}
-        draft, mappings = frepple.frepple_draft(named, options, notes)
-        return draft, {name: TableOptions(roles) for name, roles in mappings.items()}
-    kinds, tables = _sorted_out([(path, table) for path, _, table in sheets], options, notes)
+    sheets = [
+        (path, *sheet) for path in paths for sheet in read_sheets(path, options, _HEADINGS).items()
+    ]
+    named, plain = [(name, table) for _, name, table in sheets], [table for *_, table in sheets]
+    is_frepple, is_odoo = frepple.is_frepple(named), odoo.is_odoo(plain)
+    headers = [header for table in plain for header in table.frame.columns]
+    check_headers(without_features(options) if is_frepple or is_odoo else options, headers)
+    if is_frepple:
+        return frepple.frepple_draft(named, options, notes)
+    as_given = {table.name: TableOptions() for table in plain if is_odoo}
+    made = odoo.as_plain_tables(plain, options, notes) if is_odoo else plain
+    found = [
+        (path, table) for (path, *_), table in zip(sheets, made, strict=True) if table is not None
+    ]
+    kinds, tables = _sorted_out(found, options, notes)
     for role in ("resource", "product", "activity"):
         tables = with_one_spelling(tables, role, notes)
     by_kind = {kind: [t for k, t in zip(kinds, tables, strict=True) if k == kind] for kind in ROLES}
     _check_together(by_kind, options)
     importer = log_draft if by_kind["log"] else sales_draft if by_kind["sales"] else orders_draft
+    if is_odoo and kinds == ["routing"] * len(kinds):
+        importer = odoo.routes_draft
     questions = list(_column_questions(by_kind))
     try:
         ask(questions)
@@ -111,7 +126,7 @@ def draft_of(paths: Sequence[Path], options: ImportOptions, notes: Notes) -> tup
             for t in by_kind[kind]
             if t.others
         ]
-    return draft, {table.name: layout_of(table) for table in tables}
+    return draft, as_given | {table.name: layout_of(table) for table in tables}
 
 
 def _column_questions(tables: dict[str, list[Table]]) -> Iterator[Question]:
@@ -159,8 +174,9 @@ def _sorted_out(
     sheets: Sequence[tuple[Path, Table]], options: ImportOptions, notes: Notes
 ) -> tuple[list[str], list[Table]]:
     """Give each table its kind and roles. A workbook may also hold sheets that are no table."""
-    check_headers(options, [header for _, table in sheets for header in table.frame.columns])
-    found = [(path, table, _kind(table, options)) for path, table in sheets]
+    sheets = [(path, with_product_named(table)) for path, table in sheets]
+    has_machines = any(table.might_have("resource") for _, table in sheets)
+    found = [(path, table, _kind(table, options, has_machines)) for path, table in sheets]
     is_for_stock = any(kind == "sales" for *_, kind in found)
     kinds, tables = [], []
     for path, table, kind in found:
@@ -178,7 +194,7 @@ def _sorted_out(
         kinds.append(kind)
         # In a recipe for stock, the batch size is the quantity that is made at a time.
         roles = [role for role in ROLES[kind] if not (is_for_stock and role == "batch_size")]
-        table = table.with_likely_roles(roles[:1], roles[1:])
+        table = table.with_likely_roles(roles[:1] * (kind != "log"), roles)
         if kind in ("steps", "routing"):
             table = settled_roles(table)
         tables.append(with_log_roles(table, notes) if kind == "log" else table)
@@ -188,13 +204,13 @@ def _sorted_out(
     return kinds, tables
 
 
-def _kind(table: Table, options: ImportOptions) -> str | None:
+def _kind(table: Table, options: ImportOptions, has_machines: bool) -> str | None:
     """The kind that a table comes closest to, so that a missing column is asked for by name."""
 
     def has(*roles: str) -> bool:
         return any(table.might_have(role) for role in roles)
 
-    if options.kind != "orders" and _is_log(has, asked=options.kind == "log"):
+    if options.kind != "orders" and is_log(table, options.kind == "log", has_machines):
         return "log"
     if options.kind != "orders" and _is_sales(has, asked=options.kind == "sales"):
         return "sales"
@@ -216,19 +232,6 @@ def _is_sales(has: Callable[..., bool], asked: bool) -> bool:
     if has("order"):
         return has("date") and (asked or not has("release", "due"))
     return has("date", "transaction") or (has("time") and not has("resource"))
-
-
-def _is_log(has: Callable[..., bool], asked: bool) -> bool:
-    starts, ends = has("start", "start_date"), has("end", "end_date")
-    if not has("resource", "activity", "step"):
-        return (asked or (starts and ends)) and not has("release", "due")
-    if asked or (starts and ends) or (has("lifecycle") and has("date", "time")):
-        return True
-    # One time a row is too little for a log, but is no plan either: it is asked for the other.
-    has_durations = has(*WORK, "planned", "actual")
-    return has("order") and (
-        (starts and not has("release", "due")) or ((ends or has("date")) and not has_durations)
-    )
 
 
 def _check_together(tables: dict[str, list[Table]], options: ImportOptions) -> None:
@@ -260,7 +263,9 @@ def _unit(tables: Sequence[Table], options: ImportOptions, notes: Notes) -> str:
     """The user's unit, or else the one that a duration's header names, or else the minute."""
     roles = [role for role in LENGTHS if role != "shelf_life"]
     durations = [(table, role) for table in tables for role in roles if table.has(role)]
-    named = next(filter(None, (table.unit(role) for table, role in durations)), None)
+    # Beside a log's start and end, a duration only repeats them.
+    telling = [(t, role) for t, role in durations if role == "planned" or not t.has("start", "end")]
+    named = next(filter(None, (table.unit(role) for table, role in telling)), None)
     unit = options.unit or named or "minute"
     if not options.unit and any(
         not t.column(role).unit and t.looks(role) == "number" for t, role in durations

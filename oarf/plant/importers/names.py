@@ -17,6 +17,7 @@ from oarf.words import listed
 
 _CLAIMING = ("order", *OF_ORDER, *OF_STEP, "activity", "start", "end", "setup", "per_piece")
 _WORKING = {"number", "began", "row", "first_row", "last_row", "is_start", "is_end"}
+_WORKING |= {"by_day", "sequence", "work", "later"}
 
 
 def unclaimed(name: str) -> str:

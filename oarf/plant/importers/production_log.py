@@ -1,7 +1,7 @@
 """Turns a production log into a shop, its orders, and the history that can test them.
 
-Hours, places, planned durations and delays come from the earlier orders alone, so that the later
-ones can judge the model.
+Places, planned durations and delays come from the earlier orders alone, so that the later ones can
+judge the model. Working hours are known beforehand, so the whole log may tell them.
 """
 
 from __future__ import annotations
@@ -15,10 +15,13 @@ import polars as pl
 from oarf.plant.history import delays
 from oarf.plant.history.logged import History, earlier_count, history_of, worked
 from oarf.plant.importers import estimates, routings
+from oarf.plant.importers.day_bookings import end_to_end
 from oarf.plant.importers.draft import HISTORY, ORDERS, Draft, ImportOptions, Notes, beliefs_for
+from oarf.plant.importers.machines import with_hours
 from oarf.plant.importers.order_lists import Tables, check_alike, in_layout, with_headers
-from oarf.plant.importers.reports import released_in_time, reports_of, stretches_of
+from oarf.plant.importers.reports import released_in_time, reports_of
 from oarf.plant.importers.shifts import calendars_of
+from oarf.plant.importers.stretches import stretches_of
 from oarf.plant.orders.rows import TIMES
 from oarf.plant.tables.moments import as_dates, as_times
 from oarf.sim.clock import Clock
@@ -27,7 +30,7 @@ from oarf.sim.textbook import textbook
 from oarf.words import counted, listed
 
 FEWEST_FOR_ESTIMATES = 20
-_OF_REPORT = ("resource", "activity", "start", "end", "planned")
+_OF_REPORT = ("resource", "activity", "start", "end", "planned", "by_day", "sequence")
 _OF_ORDER = ("number", "order", "release", "due", "weight", "quantity", "product")
 
 
@@ -39,7 +42,9 @@ def log_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes) -
     stretches = stretches_of(reports).with_columns(
         earlier=pl.col("number") < earlier_count(len(orders))
     )
-    machines = _machines(stretches, clock, routings.places_of(tables["machines"]), notes)
+    stated = [table for table in tables["machines"] if table.has("places")]
+    machines = _machines(stretches, clock, routings.places_of(stated), notes)
+    machines = with_hours(machines, tables["machines"], clock, notes)
     shop = Shop(options.name, machines, resample=len(orders) > 1, time_unit=unit, start=clock.start)
     steps = _steps(stretches, orders, shop, notes)
     history = history_of(stretches, len(orders))
@@ -101,8 +106,13 @@ def _machines(
     stretches: pl.DataFrame, clock: Clock, stated: dict[str, int], notes: Notes
 ) -> tuple[Machine, ...]:
     calendars = calendars_of(stretches, clock, notes)
-    earlier = stretches.filter("earlier").partition_by("resource", as_dict=True)
-    seen = {name: estimates.places_in(rows) for (name,), rows in earlier.items()}
+    # A machine of which the earlier orders show too little is judged by the whole log.
+    is_rare = pl.col("earlier").sum().over("resource") < FEWEST_FOR_ESTIMATES
+    telling = stretches.filter(pl.col("earlier") | is_rare).partition_by("resource", as_dict=True)
+    seen = {
+        name: estimates.places_in(end_to_end(rows, clock.day) if rows["by_day"].all() else rows)
+        for (name,), rows in telling.items()
+    }
     if several := [
         f"{name} has {n}" for name, n in sorted(seen.items()) if n > 1 and name not in stated
     ]:

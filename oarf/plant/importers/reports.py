@@ -1,4 +1,4 @@
-"""Reads a production log's rows as reports of work, and joins them into steps."""
+"""Reads a production log's rows as reports of work."""
 
 from __future__ import annotations
 
@@ -7,38 +7,23 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from oarf.plant.importers.day_bookings import laid_out
 from oarf.plant.importers.draft import Notes
+from oarf.plant.importers.estimates import places_in
+from oarf.plant.importers.log_columns import event_kinds, is_events, length_role, machine_question
 from oarf.plant.importers.names import unclaimed
 from oarf.plant.orders.attributes import attribute_name
 from oarf.plant.orders.names import NO_MACHINE
 from oarf.plant.orders.rows import TIMES, order_rows, require_order_values
-from oarf.plant.tables import Table
-from oarf.plant.tables.moments import as_dates, read_times
+from oarf.plant.tables import Table, dates
+from oarf.plant.tables.moments import as_dates, monday_before, read_times
+from oarf.plant.tables.questions import Question, ask, option
 from oarf.sim.clock import Clock
+from oarf.sim.units import SECONDS_IN, seconds_in
 from oarf.words import counted, listed
 
-_TIME_OF_DAY = r"(?i)^\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)?$"
-_STARTS = ("start", "started", "begin", "resume")
-_ENDS = ("complete", "completed", "end", "finish", "finished", "stop", "suspend")
-
-
-def with_log_roles(table: Table, notes: Notes) -> Table:
-    """Take back the roles that columns got by their names, but that their cells do not bear out."""
-    roles = dict(table.roles)
-    if table.has("end") or table.has("end_date"):
-        roles = {
-            role: header for role, header in roles.items() if role not in ("duration", "actual")
-        }
-    for role in filter(table.has, ("quantity", "weight")):
-        cells = pl.DataFrame(
-            {"order": table.text("order"), "cell": table.numbers(role, blank=True)}
-        )
-        pairs = cells.drop_nans().unique()
-        if role not in table.options.columns and pairs["order"].is_duplicated().any():
-            notes.found.append(
-                f"{roles.pop(role)!r} differs within orders, so it is not their {role}."
-            )
-    return replace(table, roles=roles)
+LINE = "line"
+AGREEING = 0.5  # the share of rows in which a duration must be the time from start to end
 
 
 def _whole_orders(
@@ -59,60 +44,99 @@ def _whole_orders(
 
 
 def reports_of(table: Table, unit: str, notes: Notes) -> pl.DataFrame:
-    """Return one row a report, with times as dates where the log has dates."""
-    if not table.has("resource") and table.has("activity"):
-        notes.assumed.append("No column names the machine, so each activity is one.")
-        table = replace(table, roles={**table.roles, "resource": table.roles["activity"]})
-    table.require("resource")
-    is_events = table.has("lifecycle") and not (table.has("start") or table.has("start_date"))
-    stamped = _stamped(table, is_events)
-    roles = ["start", "end", *TIMES]
-    times, clock = read_times(stamped, roles, Clock(unit), TIMES, serials="dates")
-    frame = order_rows(table, _whole_orders(table, times, notes))
+    """Return one row a report, with times as dates where the log has dates.
+
+    ``by_day`` marks the reports that have a date but no time of day. ``sequence`` orders those.
+    """
+    table = _with_orders(table, notes)
+    stamped, roles = _stamped(table), ["start", "end", *TIMES]
+    blank = [*TIMES, *["end"] * bool(length_role(table))]
+    times, clock = read_times(stamped, roles, Clock(unit), blank, monday_before, serials="dates")
+    start = times["start"] if "start" in times else times["end"] - _work(table, unit)
+    end = start if is_events(table) else _ends(stamped, start, times.get("end"), clock, notes)
+    frame = order_rows(table, _whole_orders(table, times, notes)).with_columns(start=start, end=end)
+    table = _with_machines(table, frame, notes)
     frame = _with_order_columns(table, frame, notes).with_columns(
         # The places that it gets from its overlaps keep it from being a bottleneck.
         resource=table.text("resource").replace(NO_MACHINE, "no machine"),
         activity=_activities(table),
-        start=times["start"],
-        end=times["start"] if is_events else _ends(stamped, times, clock, notes),
+        by_day=_is_by_day(table, times, clock),
+    )
+    numbered = table.try_numbers("step") if table.has("step") else pl.Series([None])
+    frame = frame.with_columns(
+        sequence=pl.when("by_day")
+        .then(pl.col("row") if numbered.has_nulls() else numbered)
+        .cast(pl.Float64)
     )
     if table.has("planned"):
-        frame = frame.with_columns(planned=table.durations("planned", unit))
+        frame = frame.with_columns(planned=table.durations("planned", unit, blank=True)).fill_nan(
+            None
+        )
     is_new = table.frame.select(pl.struct(pl.all()).is_first_distinct()).to_series()
     if repeats := len(table) - int(is_new.sum()):
         notes.found.append(
             f"Duplicates: {counted(repeats, 'row')} repeat an earlier row exactly, and count once."
         )
         frame = frame.filter(is_new)
-    frame = _paired(table, frame, notes) if is_events else frame
+    if is_events(table):
+        frame = _paired(table, frame, notes)
+    elif length_role(table):
+        frame = _with_lengths(table, frame, "end" in times and "start" in times, clock, notes)
+    if frame["by_day"].any() and not length_role(table):
+        notes.needed.append(
+            f"{table.name} gives dates with no time of day, so a step lasts the days from its "
+            "start to its end, and no time if they are the same. Export times or durations too."
+        )
     return as_dates(frame.drop("row", "first_row"), clock, *roles)
 
 
-def _stamped(table: Table, is_events: bool) -> Table:
+def _with_column(table: Table, role: str, cells: pl.Series) -> Table:
+    header = f"({role})"
+    frame = table.frame.with_columns(cells.alias(header))
+    return replace(table, frame=frame, roles={**table.roles, role: header})
+
+
+def _with_orders(table: Table, notes: Notes) -> Table:
+    if table.has("order"):
+        return table
+    notes.assumed.append("No column names the order, so each row is one.")
+    # A row that repeats another gets its name, so that it is still seen as a duplicate.
+    first = table.frame.select(pl.lit(pl.Series(table.rows)).first().over(pl.struct(pl.all())))
+    return _with_column(table, "order", f"{table.name} row " + first.to_series().cast(pl.String))
+
+
+def _with_machines(table: Table, reports: pl.DataFrame, notes: Notes) -> Table:
+    if table.has("resource"):
+        return table
+    if role := next(filter(table.has, ("activity", "step")), None):
+        notes.assumed.append(f"No column names the machine, so each {role} is one.")
+        return replace(table, roles={**table.roles, "resource": table.roles[role]})
+    ask(filter(None, [machine_question(table, overlaps=places_in(reports) > 1)]))
+    notes.assumed.append(f"No column names the machine, so the log is of one, called {LINE}.")
+    return _with_column(table, "resource", pl.repeat(LINE, len(table), eager=True))
+
+
+def _stamped(table: Table) -> Table:
     """Give the roles start and end to columns that hold both the date and the time."""
-    roles = dict(table.roles)
-    for role in ("start", "end"):
-        if role not in roles and f"{role}_date" in roles:
-            roles[role] = roles.pop(f"{role}_date")
-    if is_events:
+    if is_events(table):
         table.require("time" if table.has("time") else "date")
-        roles["start"] = roles.get("time") or roles["date"]
-    table = replace(table, roles=roles)
-    table.require(
-        "start", *["end"] * (not is_events and not any(map(table.has, ("actual", "duration"))))
-    )
+        stamp = table.roles.get("time") or table.roles["date"]
+        table = replace(table, roles={**table.roles, "start": stamp})
+    elif not (length_role(table) and (table.has("start") or table.has("end"))):
+        table.require("start", "end")
     for role, days in (
         ("start", ("start_date", "date")),
         ("end", ("end_date", "start_date", "date")),
     ):
-        if table.has(role) and table.text(role).str.contains(_TIME_OF_DAY).all():
+        if table.has(role) and dates.are_clock_times(table.text(role, blank=True)):
             day = next(filter(table.has, days), None)
             if day is None:
-                table.fail(
+                table.ask(
                     0,
                     role,
                     "{} is a time with no date; name the date's column with --column date=NAME.",
                 )
+            table = table.filled_down(day)
             table.text(day)
             table = table.joined(day, role)
             if role == "end" and day != "end_date":
@@ -120,20 +144,96 @@ def _stamped(table: Table, is_events: bool) -> Table:
     return table
 
 
-def _ends(table: Table, times: dict[str, np.ndarray], clock: Clock, notes: Notes) -> np.ndarray:
-    if not table.has("end"):
-        return times["start"] + table.durations(
-            "actual" if table.has("actual") else "duration", clock.unit
-        )
-    early = times["end"] < times["start"]
+def _work(table: Table, unit: str, blank: bool = False) -> np.ndarray:
+    """The time that each row books, with its setup."""
+    work = table.durations(length_role(table) or "duration", unit, blank)
+    if table.has("setup"):
+        work += np.nan_to_num(table.durations("setup", unit, blank=True))
+    return work
+
+
+def _ends(
+    table: Table, start: np.ndarray, end: np.ndarray | None, clock: Clock, notes: Notes
+) -> np.ndarray:
+    if end is None:
+        return start + _work(table, clock.unit)
+    if (lacking := np.isnan(end)).any():
+        end[lacking] = start[lacking] + _work(table.where(lacking), clock.unit)
+    early = end < start
     if table.has("same_day") and early.any():
         notes.assumed.append(
             f"{counted(int(early.sum()), 'report')} end at an earlier time of day than they start, "
             f"so on the next day: row {listed(table.rows[early])}."
         )
-        return times["end"] + early * clock.day
+        return end + early * clock.day
     table.refuse(early, "end", "the end, {}, is before its start; correct one of them.")
-    return times["end"]
+    return end
+
+
+def _is_by_day(table: Table, times: dict[str, np.ndarray], clock: Clock) -> pl.Series:
+    """The rows of machines whose every stamp is a midnight, which is how a bare date reads."""
+    days = np.array([times[role] for role in ("start", "end") if role in times]) / clock.day
+    is_midnight = ~(np.abs(days - days.round()) > 1e-9).any(axis=0) & (clock.start is not None)
+    rows = pl.DataFrame({"resource": table.text("resource"), "is_midnight": is_midnight})
+    return rows.select(pl.col("is_midnight").all().over("resource")).to_series()
+
+
+def _with_lengths(
+    table: Table, reports: pl.DataFrame, has_both: bool, clock: Clock, notes: Notes
+) -> pl.DataFrame:
+    """Use a log's durations where it has only dates. Elsewhere they must not tell another story."""
+    timed, by_day = reports.filter(~pl.col("by_day")), reports.filter("by_day")
+    if has_both and len(timed):
+        _check_lengths(table, timed, clock, notes)
+    if by_day.is_empty():
+        return reports
+    rows = np.isin(np.arange(len(table)), by_day["row"])
+    work = _work(table.where(rows), clock.unit)
+    if not has_both:
+        day = pl.col("start" if table.has("start") else "end")
+        by_day = by_day.with_columns(start=day, end=day)
+    notes.assumed.append(
+        "Work that has only a date starts at midnight, an order's steps one after another. Flow "
+        "times are true only to the day."
+    )
+    return pl.concat([timed, laid_out(by_day, work, clock.day)])
+
+
+def _check_lengths(table: Table, reports: pl.DataFrame, clock: Clock, notes: Notes) -> None:
+    role = length_role(table) or "duration"
+    header, sample = table.roles[role], reports.head(1000)
+    spans = (sample["end"] - sample["start"]).to_numpy() * SECONDS_IN[clock.unit]
+    readings = _readings(table, role, sample["row"])
+    if table.has("setup"):
+        setups = _readings(table, "setup", sample["row"])
+        readings += [
+            one + np.nan_to_num(setup) for one, setup in zip(readings, setups, strict=True)
+        ]
+    # Durations are rounded, often to a tenth of an hour.
+    near = np.abs(np.array(readings) - spans) <= np.maximum(180, spans / 10)
+    filled = table.text(role, blank=True).gather(sample["row"]).count()
+    if near.sum(axis=1).max() >= AGREEING * filled:
+        notes.found.append(f"Work lasts from its start to its end; {header!r} says much the same.")
+        return
+    ask(
+        [
+            Question(
+                f"{table.place}, column {header!r}",
+                "in most rows this is not the time from start to end. If it is the work that was "
+                "done, give --column end=. If it is the standard time, give "
+                f"{option('--column', f'planned={header}')}. If work lasts from start to end, give "
+                f"{option('--ignore', header)}.",
+            )
+        ]
+    )
+
+
+def _readings(table: Table, role: str, rows: pl.Series) -> list[np.ndarray]:
+    """Some rows' cells in seconds, in each unit that they may have; 45:00 may be minutes."""
+    texts = table.text(role, blank=True).gather(rows).fill_null("")
+    spelt = np.array([seconds_in(text) for text in texts], float)
+    numbers = table.try_numbers(role).gather(rows).to_numpy()
+    return [*(np.fmax(numbers * seconds, spelt) for seconds in SECONDS_IN.values()), spelt / 60]
 
 
 def _activities(table: Table) -> pl.Series:
@@ -171,8 +271,8 @@ def _with_order_columns(table: Table, frame: pl.DataFrame, notes: Notes) -> pl.D
 
 def _paired(table: Table, events: pl.DataFrame, notes: Notes) -> pl.DataFrame:
     """Make a report of each start event and the next end event of its order and activity."""
-    kind = table.text("lifecycle").str.to_lowercase().gather(events["row"])
-    events = events.with_columns(is_start=kind.is_in(_STARTS), is_end=kind.is_in(_ENDS))
+    kind = event_kinds(table.text("lifecycle")).gather(events["row"])
+    events = events.with_columns(is_start=kind.eq_missing("start"), is_end=kind.eq_missing("end"))
     key = ("order", "resource", "activity")
     known = events.filter(pl.col("is_start") | pl.col("is_end")).sort("start", "row")
     reports = known.with_columns(
@@ -202,53 +302,3 @@ def released_in_time(frame: pl.DataFrame, notes: Notes) -> pl.DataFrame:
             f"at that start: {listed(early)}."
         )
     return frame.with_columns(release=pl.min_horizontal("release", first))
-
-
-def stretches_of(reports: pl.DataFrame) -> pl.DataFrame:
-    """Join reports into steps, and those of a step that overlap into stretches of work.
-
-    A report continues the order's last step of that machine and activity, unless a whole other
-    report came between the two: that is a second visit. ``visit`` numbers the steps of the log.
-    """
-    reports = reports.sort("number", "start", "end", "resource", "activity").with_row_index("at")
-    key = pl.col("at").first().over("number", "resource", "activity")
-    reports = reports.with_columns(key=key)
-    alike = reports.sort("key", "at")
-    follows = pl.col("key") == pl.col("key").shift()
-    alike = alike.with_columns(
-        last_at=pl.when(follows).then(pl.col("at").shift()),
-        last_end=pl.when(follows).then(_running_max(alike["end"], alike["key"]).shift()),
-    )
-    new_step = pl.col("last_at").is_null() | pl.lit(pl.Series(_comes_back(alike, reports)))
-    new_stretch = new_step | (pl.col("start") > pl.col("last_end"))
-    alike = alike.with_columns(
-        visit=pl.when(new_step).then("at").forward_fill(),
-        stretch=pl.when(new_stretch).then("at").forward_fill(),
-    )
-    same = pl.col("^(visit|number|resource|activity|planned)$").first()
-    stretches = alike.group_by("stretch").agg(
-        same, pl.min("start"), pl.max("end"), reports=pl.len()
-    )
-    return stretches.sort("stretch").drop("stretch")
-
-
-def _running_max(values: pl.Series, groups: pl.Series) -> pl.Series:
-    """The highest value so far within each of the sorted groups; quicker than a window for many."""
-    by_value = values.arg_sort()
-    lifted = groups.cast(pl.Int64) * len(values) + by_value.arg_sort()
-    return values.gather(by_value.gather(lifted.cum_max() % len(values)))
-
-
-def _comes_back(alike: pl.DataFrame, by_start: pl.DataFrame) -> np.ndarray:
-    """Whether a whole report of the order lies between each report and the last like it."""
-    backwards = by_start.select("number", "end").reverse()
-    soonest_end = -_running_max(-backwards["end"], backwards["number"].rle_id()).reverse()
-    # Laying the orders end to end lets one search serve them all.
-    lane = pl.col("number") * (pl.max("end") - pl.min("start") + 1)
-    starts = by_start.select(lane + pl.col("start")).to_series().to_numpy()
-    left = alike.select(lane + pl.coalesce("last_end", "start")).to_series().to_numpy()
-    following = np.searchsorted(starts, left)
-    following = np.maximum(following, alike["last_at"].fill_null(0).to_numpy() + 1)
-    at = alike["at"].to_numpy()
-    soonest = soonest_end.to_numpy()[np.minimum(following, at)]
-    return (following < at) & (soonest <= alike["start"].to_numpy())

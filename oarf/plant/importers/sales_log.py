@@ -8,10 +8,12 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from oarf.plant.importers import routings
+from oarf.plant.importers import routings, statuses, top_up
 from oarf.plant.importers.draft import ORDERS, Draft, DraftBelief, ImportOptions, Notes
+from oarf.plant.importers.machines import with_hours
 from oarf.plant.importers.order_lists import Tables
 from oarf.plant.tables import Table
+from oarf.plant.tables.dates import are_clock_times
 from oarf.plant.tables.moments import as_dates, read_times
 from oarf.sim.clock import Clock
 from oarf.sim.distributions import Distribution, constant
@@ -20,16 +22,30 @@ from oarf.sim.shop import SECONDS_IN, Alternative, Demand, Market, Product, Shop
 from oarf.words import counted, listed, rounded
 
 RECIPES = "recipes.csv"
-NO_ITEM = ("none", "null", "n/a", "adjustment")
+NO_ITEM = r"(?i)^(none|null|n/a|-|adjustment|(grand |sub)?total|discount|tip|service charge)$"
 MOST_PRODUCTS = 20
 OPEN_SHARE = 0.99  # of sales, that opening hours must hold
+DAWN = (5, 6, 4, 7, 3, 8)  # the hours at which a night may give way to the next day
 DECISIONS_A_DAY = 100
 STAND_IN = "to fill in"
+
+
+def with_product_named(table: Table) -> Table:
+    """In a till's export, a column that is only called "name" names what was sold."""
+    if any(map(table.might_have, ("product", "order", "resource"))) or not table.might_have("date"):
+        return table
+    texts = [column for column in table.columns.values() if column.look == "text"]
+    names = [column for column in texts if column.meanings - {"sale"} == {"name"}]
+    if len(names) != 1 or any("product" in column.meanings for column in texts):
+        return table
+    columns = {"product": names[0].header, **table.options.columns}
+    return replace(table, options=replace(table.options, columns=columns))
 
 
 def sales_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes) -> Draft:
     every_row = pl.concat([_rows(table, notes) for table in tables["sales"]], how="diagonal")
     sales = _true_sales(every_row, notes)
+    sales = _by_trading_day(sales)
     opens, closes = _opening_hours(sales, notes)
     horizon = (closes - opens) * 3600 / SECONDS_IN[unit]
     sales = sales.with_columns(hour=(pl.col("hour") - opens).clip(0, closes - opens - 1))
@@ -43,14 +59,18 @@ def sales_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes)
     )
     shop = Shop(
         options.name,
-        machines,
-        second_resources=seconds,
+        with_hours(machines, tables["machines"], Clock(unit), notes),
+        second_resources=with_hours(seconds, tables["machines"], Clock(unit), Notes()),
         products=products,
         market=market,
         horizon=horizon,
         time_unit=unit,
     )
+    level = top_up.best_level(shop)
     notes.assumed += [
+        "A till does not show today's rule. Its stand-in, topUp, starts a batch of a product when "
+        f"the stock and the work in progress fall below {level:g} batches, the level that earns "
+        "most. Gains are measured against it, so correct it if you work otherwise.",
         "Demand is what was sold. Customers who found a shelf empty left no trace in the log.",
         "A run is one day, which starts with no stock; what is left at its end is worth nothing.",
         "The goal is profit.",
@@ -67,6 +87,8 @@ def sales_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes)
         shop=shop,
         beliefs=(DraftBelief("profitIsGood", "Profit", statistic="Total", is_positive=True),),
         tables=written,
+        current_rule=top_up.RULE,
+        top_up_level=level,
         stand_ins=stand_ins,
     )
 
@@ -74,7 +96,11 @@ def sales_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes)
 def _rows(table: Table, notes: Notes) -> pl.DataFrame:
     role = "time" if table.has("time") else "date"
     table.require("product", role)
-    if table.has("date", "time"):
+    # A receipt or a day may be named on its first row only.
+    if table.has("transaction"):
+        table = table.filled_down("transaction", "date", "time")
+    table = _sold(table.filled_down("date") if table.has("time") else table, notes)
+    if table.has("date", "time") and are_clock_times(table.text("time")):
         table.text("date")
         table = table.joined("date", "time")
     times, clock = read_times(table, [role], Clock(), serials="dates")
@@ -86,8 +112,6 @@ def _rows(table: Table, notes: Notes) -> pl.DataFrame:
         else pl.Series(table.rows).cast(pl.String),
         product=table.text("product"),
         quantity=table.numbers("quantity") if table.has("quantity") else pl.lit(1.0),
-        day=pl.col("release").dt.date(),
-        hour=pl.col("release").dt.hour().cast(pl.Int32),
     )
     if not table.has("transaction"):
         notes.assumed.append("No column names the transaction, so each row is one customer.")
@@ -97,14 +121,48 @@ def _rows(table: Table, notes: Notes) -> pl.DataFrame:
         notes.found.append(
             f"{counted(repeats, 'row')} repeat an earlier row exactly, and count as further pieces."
         )
-    prices = filter(table.has, ("price", "cost"))
-    return frame.with_columns(
-        pl.Series(role, table.numbers(role, True), nan_to_null=True) for role in prices
+    for role in filter(table.has, ("price", "cost")):
+        frame = frame.with_columns(pl.Series(role, table.numbers(role, True), nan_to_null=True))
+        if _is_for_the_row(frame, role):
+            notes.assumed.append(
+                f"{table.roles[role]!r} grows with the quantity, so it is a row's."
+            )
+            frame = frame.with_columns(pl.col(role) / pl.col("quantity"))
+    return frame
+
+
+def _sold(table: Table, notes: Notes) -> Table:
+    reasons = {"with no product": table.text("product", blank=True).is_null()}
+    if header := statuses.status_column(table):
+        status = statuses.statuses_in(table.text(header, blank=True))
+        reasons["void or refunded"] = status.is_in([statuses.FAILED, statuses.REFUNDED])
+    return statuses.set_aside(table, reasons, "a sale", notes)
+
+
+def _is_for_the_row(rows: pl.DataFrame, role: str) -> bool:
+    """Whether an amount is for all the pieces of a row: per piece, it then varies less."""
+    amount = pl.col(role)
+    sold = rows.filter(pl.col("quantity") > 0, amount > 0)
+    whole, each = (
+        sold.select((one.log() - one.log().median().over("product")).abs().sum()).item()
+        for one in (amount, amount / pl.col("quantity"))
     )
+    return bool(each < whole / 2)
+
+
+def _by_trading_day(sales: pl.DataFrame) -> pl.DataFrame:
+    """Add each sale's day and hour. A bar that sells past midnight has hours from 24 on."""
+    hour = pl.col("release").dt.hour().cast(pl.Int32)
+    counts = np.bincount(sales.select(hour).to_series(), minlength=24)
+    few = (1 - OPEN_SHARE) * len(sales)
+    dawn = next((at for at in DAWN if counts[at] <= few / 2), 0)
+    night = hour < (dawn if min(counts[:dawn].sum(), counts[-3:].sum()) > few else 0)
+    day = pl.col("release").dt.date() - pl.duration(days=night.cast(pl.Int32))
+    return sales.with_columns(day=day, hour=hour + 24 * night.cast(pl.Int32))
 
 
 def _true_sales(rows: pl.DataFrame, notes: Notes) -> pl.DataFrame:
-    no_item = pl.col("product").str.to_lowercase().is_in(NO_ITEM)
+    no_item = pl.col("product").str.contains(NO_ITEM)
     returned = pl.col("quantity") <= 0
     if len(blank := rows.filter(no_item)):
         names = listed(blank["product"].unique(maintain_order=True))
@@ -130,7 +188,7 @@ def _opening_hours(sales: pl.DataFrame, notes: Notes) -> tuple[int, int]:
     opens, last = np.quantile(hours, [tail, 1 - tail], method="nearest").astype(int).tolist()
     outside = int(((hours < opens) | (hours > last)).sum())
     notes.assumed.append(
-        f"The shop is open from {opens:02}:00, which is time 0, until {last + 1:02}:00."
+        f"The shop is open from {opens:02}:00, which is time 0, until {last % 24 + 1:02}:00."
         + (
             f" The {counted(outside, 'sale')} outside count for the nearest hour."
             if outside

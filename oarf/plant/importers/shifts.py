@@ -1,36 +1,42 @@
 """Finds when machines are open, from the times at which reports start and end.
 
-A report may run through a night in which nobody works, but nobody clocks on or off then.
+A report may run through a night in which nobody works, but nobody clocks on or off then. So the
+usual hours come from the clock times, and the hours of plain work outside them are added.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
+from oarf.plant.history.logged import worked
 from oarf.plant.importers.draft import Notes
-from oarf.sim.calendars import Calendar, Span
+from oarf.sim.calendars import Calendar, Span, merged
 from oarf.sim.clock import Clock
 from oarf.words import WEEKDAYS, listed
 
 SLOTS = 48  # half hours in a day
-STRAY_SHARE = 0.02  # of the stamps, that may lie outside the hours
+WEEK = 7 * SLOTS
+STRAY_SHARE = 0.02  # of the stamps, and of a machine's work, that may lie outside the hours
 SHORTEST_DAY, LONGEST_DAY = 8, 36  # in slots; a longer day is round the clock
 NEARLY_AS_LONG = 0.85
 QUIET_DAY = 0.2  # a weekday with less than this share of the usual stamps is shut
 TELLING = 15  # stamps that must be missing before a time counts as shut
 OWN_HOURS = 100  # stamps that a machine needs for a calendar of its own
+REGULAR = 0.25  # a half hour of the week that is worked for this share of its time is open
+LONGEST_LULL = 4  # slots between further hours that are open too
 
 
 @dataclass(frozen=True)
 class Hours:
-    """The same hours, in slots, on each of some weekdays."""
+    """The same hours, in slots, on each of some weekdays, and ``further`` slots of the week."""
 
     opens: int = 0
     length: int = SLOTS
     days: tuple[int, ...] = tuple(range(7))
+    further: tuple[int, ...] = ()
 
     def __str__(self) -> str:
         days = (
@@ -40,19 +46,26 @@ class Hours:
             return f"{days}, 24 hours from {_clock_text(self.opens)}"
         return f"{days}, {_clock_text(self.opens)} to {_clock_text(self.opens + self.length)}"
 
+    def is_open(self, slots: np.ndarray) -> np.ndarray:
+        day, slot = np.divmod(slots - self.opens, SLOTS)
+        usual = np.isin(day % 7, self.days) & (slot < self.length)
+        return usual | np.isin(slots % WEEK, self.further)
+
+    def holds(self, stamps: np.ndarray) -> bool:
+        return bool(self.is_open(stamps).mean() >= 1 - 2 * STRAY_SHARE)
+
     def serves(self, stamps: np.ndarray, own: Hours) -> bool:
         """Whether a machine can keep these hours: they hold its stamps, and are not much longer."""
-        day, slot = np.divmod(stamps - self.opens, SLOTS)
-        inside = np.isin(day % 7, self.days) & (slot < self.length)
         share = own.length * len(own.days) / (self.length * len(self.days))
-        return inside.mean() >= 1 - 2 * STRAY_SHARE and share >= NEARLY_AS_LONG
+        return self.holds(stamps) and share >= NEARLY_AS_LONG
 
-    def shifts(self, clock: Clock) -> tuple[Span, ...]:
-        week = 7 * SLOTS
-        starts = sorted((day * SLOTS + self.opens - _first_slot(clock)) % week for day in self.days)
-        spans = [(start, min(start + self.length, week)) for start in starts]
-        spans += [(0, at + self.length - week) for at in starts if at + self.length > week]
-        return tuple((start * clock.day / SLOTS, end * clock.day / SLOTS) for start, end in spans)
+    def calendar(self, name: str, clock: Clock, holidays: tuple[Span, ...]) -> Calendar | None:
+        slots = np.flatnonzero(self.is_open(np.arange(WEEK) + _first_slot(clock))).tolist()
+        if len(slots) == WEEK:
+            return Calendar(name, closed=holidays) if holidays else None
+        spans = merged((slot, slot + 1) for slot in slots)
+        shifts = tuple((start * clock.day / SLOTS, end * clock.day / SLOTS) for start, end in spans)
+        return Calendar(name, 7 * clock.day, shifts, holidays)
 
 
 def _first_slot(clock: Clock) -> int:
@@ -65,40 +78,92 @@ def _clock_text(slot: int) -> str:
 
 
 def calendars_of(stretches: pl.DataFrame, clock: Clock, notes: Notes) -> dict[str, Calendar | None]:
-    """Each machine's calendar, from the stretches marked ``earlier``. Time 0 is a midnight."""
-    names = stretches["resource"].unique().sort()
+    """Each machine's calendar. Time 0 is a midnight. Stretches marked ``by_day`` tell no hours."""
+    calendars: dict[str, Calendar | None] = dict.fromkeys(stretches["resource"].unique().sort())
     if clock.start is None:
         notes.assumed.append("Times are numbers, not dates, so machines are open all the time.")
-        return dict.fromkeys(names)
-    earlier = stretches.filter("earlier").partition_by("resource", as_dict=True)
-    stamps = {name: _stamps(rows, clock) for (name,), rows in earlier.items()}
-    if booked := sorted(name for name, own in stamps.items() if _is_booked(own)):
-        notes.found.append(
-            f"Nearly all reports of {listed(booked)} have the same time of day, so they were "
-            "booked afterwards and their durations mean little."
+        return calendars
+    timed = stretches.filter(~pl.col("by_day").all().over("resource"))
+    own = {name: rows for (name,), rows in timed.partition_by("resource", as_dict=True).items()}
+    if untimed := [name for name in calendars if name not in own]:
+        which = listed(untimed, 4) if own else "every machine"
+        notes.assumed.append(f"Dates alone tell no working hours, so {which} is always open.")
+    if not own:
+        return calendars
+    usual = _usual_hours({name: _stamps(own[name], clock) for name in sorted(own)}, notes)
+    hours = {name: _with_plain_work(one, own[name], clock) for name, one in usual.items()}
+    holidays = _holidays(_stamps(timed, clock), clock, notes)
+    for one in dict.fromkeys(usual.values()):
+        machines = [name for name in usual if usual[name] == one]
+        which = "every machine" if len(machines) == len(calendars) else listed(machines, 4)
+        notes.assumed.append(f"Open {one}: {which}.")
+    if further := [
+        f"{name} ({len(one.further) / 2:g} h)" for name, one in hours.items() if one.further
+    ]:
+        notes.assumed.append(
+            f"Also open each week in further hours in which it worked: {listed(further, 4)}."
         )
-    stamps = {name: own for name, own in stamps.items() if name not in booked}
-    usual = _hours(np.concatenate([np.zeros(0, int), *stamps.values()]))
-    hours = dict.fromkeys(names, usual)
+    kinds = enumerate(dict.fromkeys(hours.values()), 1)
+    made = {one: one.calendar(f"hours{number}", clock, holidays) for number, one in kinds}
+    return calendars | {name: made[one] for name, one in hours.items()}
+
+
+def _usual_hours(stamps: dict[str, np.ndarray], notes: Notes) -> dict[str, Hours]:
+    """The plant's hours for each machine, unless its own stamps show others."""
+    if booked := [name for name, own in stamps.items() if _is_booked(own)]:
+        notes.found.append(
+            f"Nearly all reports of {listed(booked)} have the same times of day. If they were "
+            "booked afterwards, their durations mean little."
+        )
+    clocked = {name: own for name, own in stamps.items() if name not in booked}
+    usual = _hours(np.concatenate([np.zeros(0, int), *clocked.values()]))
+    hours = dict.fromkeys(stamps, usual)
+    hours |= {name: Hours() for name in booked if not usual.holds(stamps[name])}
     known = [usual]
-    for name, own in sorted(stamps.items(), key=lambda entry: (-len(entry[1]), entry[0])):
-        if len(own) >= OWN_HOURS:
+    for name, own in sorted(clocked.items(), key=lambda entry: (-len(entry[1]), entry[0])):
+        if len(own) >= OWN_HOURS or (len(own) >= 2 * TELLING and not usual.holds(own)):
             found = _hours(own)
             hours[name] = next((one for one in known if one.serves(own, found)), found)
             known.append(hours[name])
-    holidays = _holidays(_stamps(stretches, clock), clock, notes)
-    calendars = {}
-    for at, one in enumerate(
-        sorted(dict.fromkeys(hours.values()), key=lambda one: one != usual), 1
-    ):
-        machines = [name for name in names if hours[name] == one]
-        which = "every machine" if len(machines) == len(names) else listed(machines, 4)
-        notes.assumed.append(f"Open {one}: {which}.")
-        if one != Hours():
-            calendars[one] = Calendar(f"hours{at}", 7 * clock.day, one.shifts(clock), holidays)
-        elif holidays:
-            calendars[one] = Calendar(f"hours{at}", closed=holidays)
-    return {name: calendars.get(one) for name, one in hours.items()}
+    return hours
+
+
+def _with_plain_work(hours: Hours, stretches: pl.DataFrame, clock: Clock) -> Hours:
+    """Open the half hours that a machine worked regularly, and more until little work is left out.
+
+    A stretch that runs through a whole shut time may have paused there, and proves nothing.
+    """
+    name = stretches["resource"][0]
+    lengths = (stretches["end"] - stretches["start"]).to_numpy()
+    work = worked(stretches, {name: hours.calendar(name, clock, ())})
+    start, end = (
+        stretches[side].to_numpy() * (SLOTS / clock.day) + _first_slot(clock)
+        for side in ("start", "end")
+    )
+    is_open = hours.is_open(np.arange(WEEK))
+    outside = _in_each_slot(start[work == lengths], end[work == lengths]) * ~is_open
+    weeks = max((end.max() - start.min()) / WEEK, 1)
+    further = outside >= REGULAR * weeks
+    least_first = np.argsort(outside, kind="stable")
+    stray = STRAY_SHARE * work.sum() * (SLOTS / clock.day)
+    further[least_first[np.cumsum(outside[least_first]) > stray + 1e-6]] = True
+    opened = np.flatnonzero(np.tile(is_open | further, 2))
+    for before, after in zip(opened[:-1].tolist(), opened[1:].tolist(), strict=True):
+        if 1 < after - before <= LONGEST_LULL + 1 and further[[before % WEEK, after % WEEK]].any():
+            further[np.arange(before + 1, after) % WEEK] = True
+    return replace(hours, further=tuple(np.flatnonzero(further).tolist()))
+
+
+def _in_each_slot(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """How much of each slot of the week the spans cover, over all weeks, in slots."""
+
+    def since_zero(times: np.ndarray) -> np.ndarray:
+        weeks, within = np.divmod(times, WEEK)
+        slot = within.astype(int)
+        beyond = len(times) - np.cumsum(np.bincount(slot, minlength=WEEK))
+        return weeks.sum() + beyond + np.bincount(slot, within - slot, WEEK)
+
+    return since_zero(end) - since_zero(start)
 
 
 def _stamps(stretches: pl.DataFrame, clock: Clock) -> np.ndarray:
@@ -121,7 +186,7 @@ def _hours(stamps: np.ndarray) -> Hours:
     if not len(stamps) or np.ptp(stamps) < 2 * SLOTS:
         return Hours()
     if daily := _daily_hours(np.bincount(stamps % SLOTS, minlength=SLOTS)):
-        return Hours(*daily, _weekdays(stamps, daily[0])[0])
+        return Hours(*daily, _weekdays(stamps, *daily)[0])
     # Round the clock, the week starts at the hour that leaves the days off cleanest.
     weeks = {opens: _weekdays(stamps, opens) for opens in range(0, SLOTS, 2)}
     opens = min(weeks, key=lambda at: (len(weeks[at][0]), weeks[at][1]))
@@ -146,11 +211,13 @@ def _daily_hours(counts: np.ndarray) -> tuple[int, int] | None:
     return (opens, length) if total * (1 - length / SLOTS) >= TELLING else None
 
 
-def _weekdays(stamps: np.ndarray, opens: int) -> tuple[tuple[int, ...], int]:
+def _weekdays(stamps: np.ndarray, opens: int, length: int = SLOTS) -> tuple[tuple[int, ...], int]:
     """The weekdays on which a shift starts, and the stamps on the others."""
     days = (stamps - opens) // SLOTS
     counts = np.bincount(days % 7, minlength=7)
-    seen = np.bincount(np.arange(days.min(), days.max() + 1) % 7, minlength=7)
+    # The log's first and last day count only for the part of their hours that it covers.
+    day, slot = np.divmod(np.arange(stamps.min(), stamps.max() + 1) - opens, SLOTS)
+    seen = np.bincount(day[slot < length] % 7, minlength=7) / length
     expected = seen * np.sort(counts / np.maximum(seen, 1))[-3]
     shut = (counts < QUIET_DAY * expected) & (expected >= TELLING / 2)
     return tuple(np.flatnonzero(~shut).tolist()), int(counts[shut].sum())

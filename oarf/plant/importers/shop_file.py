@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import re
 import textwrap
 from collections.abc import Iterable, Mapping
-from datetime import datetime
+from datetime import datetime, time, timedelta
 from typing import Any
 
 from pyoxigraph import NamedNode
@@ -15,7 +16,7 @@ from oarf.ontologies.terms import OARF, RDF, RDFS, VOCABULARY, Namespace
 from oarf.ontologies.writing import Turtle
 from oarf.plant.importers.draft import HISTORY, ORDERS, Draft, DraftBelief, Notes
 from oarf.plant.importers.layouts import Layouts, layout_values
-from oarf.sim.calendars import Calendar, Span
+from oarf.sim.calendars import Calendar, Span, merged
 from oarf.sim.clock import Clock
 from oarf.sim.distributions import Distribution, constant
 from oarf.sim.shop import Alternative, Machine, Market, Product, Step
@@ -45,13 +46,16 @@ def _date_text(date: datetime) -> str:
     return date.isoformat(" ", "auto" if date.second or date.microsecond else "minutes")
 
 
-def _whole_shifts(calendar: Calendar) -> list[Span]:
-    """Join the two pieces of a shift that runs over the end of the period."""
-    shifts = sorted(calendar.shifts)
-    lengths = {round(end - start, 6) for start, end in shifts}
-    if len(lengths) < 2 or (shifts[0][0], shifts[-1][1]) != (0, calendar.period):
-        return shifts
-    return [*shifts[1:-1], (shifts[-1][0], calendar.period + shifts[0][1])]
+def _daily_shifts(calendar: Calendar, clock: Clock) -> list[Span]:
+    """The open times as shifts of a day at most. One may run over the end of the period."""
+    spans = merged(calendar.shifts)
+    if len(spans) > 1 and (spans[0][0], spans[-1][1]) == (0, calendar.period):
+        spans = [*spans[1:-1], (spans[-1][0], calendar.period + spans[0][1])]
+    return [
+        (start + day * clock.day, min(start + (day + 1) * clock.day, end))
+        for start, end in spans
+        for day in range(math.ceil((end - start) / clock.day - 1e-9))
+    ]
 
 
 def _opening(draft: Draft, notes: Notes, layouts: Layouts) -> str:
@@ -115,6 +119,8 @@ class _Writer:
 
     def _write(self) -> None:
         shop, draft = self.shop, self.draft
+        follows = draft.current_rule and OARF[draft.current_rule]
+        own_rule = self._term("topUp") if draft.top_up_level else None
         self._add(
             self.names.shop,
             "Shop",
@@ -122,11 +128,14 @@ class _Writer:
             start=shop.start and _date_text(shop.start),
             timeZone=shop.time_zone,
             horizon=_tidy(shop.horizon),
-            orderFile=None if shop.market else ORDERS,
+            orderFile=ORDERS if ORDERS in draft.tables and not shop.market else None,
             historyFile=HISTORY if HISTORY in draft.tables else None,
             resample=shop.resample or None,
-            currentRule=draft.current_rule and OARF[draft.current_rule],
+            currentRule=own_rule or follows,
         )
+        if own_rule:
+            self.turtle.comment("A stand-in for today's rule. Its parameter counts batches.")
+            self._add(own_rule, "Rule", follows=follows, parameters=_tidy(draft.top_up_level))
         for belief in self._section(draft.beliefs, "What you want. Rules are learned for this."):
             self._belief(belief)
         for machine in self._section(shop.machines, "Machines. Each has one place unless it says."):
@@ -167,16 +176,26 @@ class _Writer:
     def _calendar(self, calendar: Calendar) -> None:
         clock = Clock.of(self.shop)
         days: dict[tuple[str, str], list[int]] = {}
-        for start, end in _whole_shifts(calendar):
+        for start, end in _daily_shifts(calendar, clock):
             hours = (f"{clock.date(start):%H:%M}", f"{clock.date(end):%H:%M}")
             days.setdefault(hours, []).append(clock.date(start).weekday())
         shifts = {hours: self._term(f"{calendar.name}Shift") for hours in days}
+        closed = [(clock.date(start), clock.date(end)) for start, end in calendar.closed]
+        closures = {
+            (first, last): self._term(f"{calendar.name}Closure")
+            for first, last in closed
+            if first.time() != time() or last - first != timedelta(days=1)
+        }
         self._add(
             self.calendar_terms[calendar.name],
             "Calendar",
+            calendar.name,
             hasShift=list(shifts.values()),
-            holiday=[f"{clock.date(start):%Y-%m-%d}" for start, _ in calendar.closed],
+            holiday=[f"{span[0]:%Y-%m-%d}" for span in closed if span not in closures],
+            hasClosure=list(closures.values()),
         )
+        for (first, last), term in closures.items():
+            self._add(term, "Closure", **{"from": _date_text(first), "until": _date_text(last)})
         for (start_text, end_text), numbers in days.items():
             names = [WEEKDAYS[number] for number in sorted(numbers)]
             if tuple(names[:5]) == WEEKDAYS[:5]:

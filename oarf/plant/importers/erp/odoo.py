@@ -1,0 +1,371 @@
+"""Turns Odoo's exports into the plain tables of routings, orders and steps.
+
+An export names its columns by field (``operation_ids/workcenter_id``) or by label
+(``Operations/Work Center``). A record's own fields stand on its first row only, and its lines of
+several kinds run down side by side. Odoo's times are minutes.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from oarf.plant.importers import routings
+from oarf.plant.importers.draft import Draft, ImportOptions, Notes, beliefs_for
+from oarf.plant.importers.erp.records import (
+    FLAG,
+    NUMBER,
+    TEXT,
+    WORD,
+    Record,
+    Schema,
+    letters_of,
+)
+from oarf.plant.importers.erp.unmodelled import Unmodelled
+from oarf.plant.importers.order_lists import Tables
+from oarf.plant.tables import Table
+from oarf.sim.shop import Shop
+from oarf.sim.units import seconds_in
+from oarf.words import counted, listed
+
+PAST = ("done", "cancel", "cancelled", "canceled", "finished")
+
+
+def _lines(own: str, **fields: tuple[str, str]) -> dict[str, str]:
+    """The fields of a record's lines, under each name of the list and each way to name a link."""
+    return {
+        "|".join(
+            [field]
+            + [
+                f"{lines}/{name}{link}"
+                for link in ("", "/name", "/display_name", "/id", "/External ID")
+                for lines in own.split("|")
+                for name in names.split("|")
+            ]
+        ): kind
+        for field, (names, kind) in fields.items()
+    }
+
+
+_ID = {"id|External ID": TEXT, "active": FLAG}
+BOM = Schema(
+    {
+        "product|product_tmpl_id|product_tmpl_id/name|Product/Name|product_tmpl_id/id": TEXT,
+        "variant|product_id|Product Variant": TEXT,
+        "type|BoM Type": WORD,
+        "sequence": NUMBER,
+        "product_qty|Quantity": NUMBER,
+        **_ID,
+        **_lines("bom_line_ids|BoM Lines", component=("product_id|Component", TEXT)),
+        **_lines(
+            "operation_ids|Operations",
+            operation=("name|Operation", TEXT),
+            position=("sequence", NUMBER),
+            center=("workcenter_id|Work Center", TEXT),
+            manual=("time_cycle_manual|Manual Duration|Default Duration", TEXT),
+            cycle=("time_cycle|Duration", TEXT),
+            blocked=("blocked_by_operation_ids|Blocked By", TEXT),
+            variants=("bom_product_template_attribute_value_ids|Apply on Variants", TEXT),
+        ),
+    },
+    ("product", "center"),
+)
+CENTER = Schema(
+    {
+        "name|Work Center": TEXT,
+        "code": TEXT,
+        "default_capacity|capacity": NUMBER,
+        "time_efficiency": NUMBER,
+        "time_start|Setup Time|Time before prod.": TEXT,
+        "time_stop|Cleanup Time|Time after prod.": TEXT,
+        "alternative_workcenter_ids|Alternative Workcenters|alternative_workcenter_ids/id": TEXT,
+        "resource_calendar_id|Working Hours|resource_calendar_id/id": TEXT,
+        **_ID,
+        **_lines("capacity_ids|Product Capacities", special=("product_id|Product", TEXT)),
+    },
+    ("name",),
+)
+PRODUCT = Schema(
+    {"name": TEXT, "variant|product_variant_ids/id|Products/External ID": TEXT, **_ID}, ("name",)
+)
+PRODUCTION = Schema(
+    {
+        "name|Reference": TEXT,
+        "product|product_id|product_id/name|product_id/id": TEXT,
+        "quantity|product_qty|Quantity To Produce": TEXT,
+        "release|date_start|date_planned_start|Start|Scheduled Date": TEXT,
+        "due|date_deadline|Deadline": TEXT,
+        "state|Status": WORD,
+        "origin|Source": TEXT,
+        "priority": TEXT,
+        **_lines(
+            "workorder_ids|Work Orders",
+            center=("workcenter_id|Work Center", TEXT),
+            duration=("duration_expected|Expected Duration", TEXT),
+            step_state=("state|Status", WORD),
+        ),
+    },
+    ("name", "product", "quantity"),
+)
+
+
+def _schema_of(table: Table, beside_boms: bool) -> Schema | None:
+    """Many tables have a column "name", so Odoo's own words or identifiers must show too."""
+    headers = {*map(letters_of, table.frame.columns)}
+    marks = letters_of(f"{table.name} {table.frame.row(0) if len(table) else ''}")
+    if BOM.fits(table) and any("/" in header for header in table.frame.columns):
+        return BOM
+    if PRODUCTION.fits(table) and (
+        "mrpproduction" in marks
+        or headers & {"quantitytoproduce"}
+        or headers >= {"productqty", "productid", "name"}
+    ):
+        return PRODUCTION
+    own = headers & {"timeefficiency", "timestart", "defaultcapacity"}
+    if CENTER.fits(table) and beside_boms and ("mrpworkcenter" in marks or own):
+        return CENTER
+    is_products = "producttemplate" in marks or "productproduct" in marks
+    return PRODUCT if PRODUCT.fits(table) and beside_boms and is_products else None
+
+
+def is_odoo(tables: Sequence[Table]) -> bool:
+    return any(_schema_of(table, beside_boms=False) for table in tables)
+
+
+def as_plain_tables(
+    tables: Sequence[Table], options: ImportOptions, notes: Notes
+) -> list[Table | None]:
+    """Each table made plain: unchanged if it is not Odoo's, None if another has taken it in."""
+    beside_boms = any(_schema_of(table, False) is BOM for table in tables)
+    schemas = [_schema_of(table, beside_boms) for table in tables]
+    read = [
+        schema.records(schema.applied_to(table)) if schema else []
+        for table, schema in zip(tables, schemas, strict=True)
+    ]
+
+    def all_of(wanted: Schema) -> list[Record]:
+        return [
+            r for schema, some in zip(schemas, read, strict=True) if schema is wanted for r in some
+        ]
+
+    export = _Export(all_of(CENTER), all_of(PRODUCT), all_of(BOM), notes, Unmodelled())
+    plain: list[Table | None] = []
+    for table, schema, records in zip(tables, schemas, read, strict=True):
+        if schema is BOM or schema is PRODUCTION:
+            rows = export.routing(records) if schema is BOM else export.orders(records)
+            plain.append(_table(table, list(rows)))
+        else:
+            plain.append(None if schema else table)
+        if schema and (unused := schema.applied_to(table).others):
+            notes.found.append(f"Columns of {table.name} that are not used: {listed(unused, 20)}.")
+    if not beside_boms or any(one not in (BOM, CENTER, PRODUCT) for one in schemas):
+        export.check_components()
+    export.unmodelled.settle(options.ignore, notes)
+    return plain
+
+
+def routes_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes) -> Draft:
+    """The shop of bills of materials that come with no orders."""
+    products = tuple(routings.products_of(tables["routing"], unit, notes).values())
+    machines, _ = routings.floor_of(*routings.resources_of(products), {}, notes)
+    notes.needed.append(
+        "There are no orders. Pass a table of them to a command with --orders, or import Odoo's "
+        "manufacturing orders together with these files."
+    )
+    return Draft(
+        kind="routes",
+        summary=f"the routes of {counted(len(products), 'product')} on "
+        f"{counted(len(machines), 'machine')}",
+        shop=Shop(options.name, machines, products=products, time_unit=unit),
+        beliefs=beliefs_for(pl.DataFrame(), notes),
+        tables={},
+        sample=pl.DataFrame(),
+    )
+
+
+Row = tuple[Record, dict[str, object]]
+
+
+def _table(source: Table, rows: list[Row]) -> Table:
+    """A table whose rows keep their numbers in the export, for messages."""
+    if not rows:
+        source.fail(0, source.frame.columns[0], "the export holds no operation or open order.")
+    cells = [{name: None if v is None else str(v) for name, v in row.items()} for _, row in rows]
+    frame = pl.DataFrame(cells, dict.fromkeys(cells[0], pl.String))
+    frame = frame.drop(column.name for column in frame if not column.count())
+    numbers = np.array([source.rows[record.index] for record, _ in rows])
+    return replace(source, frame=frame, rows=numbers, units={})
+
+
+def _with_lines(records: list[Record], key: str) -> Iterator[tuple[Record, list[Record]]]:
+    """Each record, with its rows: its first, and those below it that leave ``key`` empty."""
+    heads = [at for at, record in enumerate(records) if record[key]]
+    if records and not records[0][key]:
+        raise records[0].error(key, "the cell is empty; fill it in.")
+    for first, last in zip(heads, [*heads[1:], len(records)], strict=False):
+        yield records[first], records[first:last]
+
+
+def _minutes(record: Record, name: str) -> float:
+    """Odoo exports a number of minutes, and shows it as minutes and seconds."""
+    text = record.get(name, "0")
+    if clock := re.fullmatch(r"(\d+):([0-5]\d)", text):
+        return int(clock[1]) + int(clock[2]) / 60
+    seconds = seconds_in(text if re.search(r"[^\d.,]", text) else f"{text} min")
+    if seconds is None or seconds < 0:
+        raise record.error(name, f"{text!r} is not a number of minutes; correct it.")
+    return float(seconds / 60)
+
+
+@dataclass
+class _Export:
+    centers: list[Record]
+    products: list[Record]
+    boms: list[Record]
+    notes: Notes
+    unmodelled: Unmodelled
+
+    def __post_init__(self) -> None:
+        self.center: dict[str, list[Record]] = {}
+        for head, rows in _with_lines(self.centers, "name"):
+            names = head["name"], head["id"], head["code"] and f"{head['code']} {head['name']}"
+            self.center |= dict.fromkeys(filter(None, names), rows)
+        self.product = {
+            key: head["name"]
+            for head, rows in _with_lines(self.products, "name")
+            for key in (head["id"], *(row["variant"] for row in rows))
+        }
+        self.bom_of: dict[str, list[Record]] = {}
+        by_sequence = sorted(
+            _with_lines(self.boms, "product"), key=lambda b: b[0].get("sequence", 0)
+        )
+        for head, rows in by_sequence:
+            name = self._product(head["variant"] or head["product"])
+            if head.get("active", True) and self.bom_of.setdefault(name, rows) is not rows:
+                fact = f"{name} has several bills of materials"
+                self.unmodelled.add("alternate-routes", head, "product", fact)
+
+    def _product(self, cell: str) -> str:
+        return self.product.get(cell, cell)
+
+    def routing(self, records: list[Record]) -> Iterator[Row]:
+        for product, rows in self.bom_of.items():
+            head, operations = rows[0], [row for row in rows if row["center"] or row["operation"]]
+            if head.table is not records[0].table:
+                continue
+            if operations and head.get("product_qty", 1) != 1:
+                fact = f"times may be for {head['product_qty']:g} pieces or one, by Odoo's version"
+                self.unmodelled.add("bom-quantities", head, "product_qty", fact)
+            operations.sort(key=lambda row: row.get("position", 100))
+            for at, row in enumerate(operations):
+                self._check_operation(row, operations[at - 1]["operation"] if at else None)
+                for center in self._centers_for(row):
+                    step = {"product": product, "step": 10 * (at + 1), "activity": row["operation"]}
+                    yield row, step | self._work(row, center)
+            for row in rows:
+                if row["blocked"] and not row["center"]:
+                    fact = "an operation waits for several"
+                    self.unmodelled.add("dependencies", row, "blocked", fact)
+
+    def _check_operation(self, row: Record, before: str | None) -> None:
+        if not row["center"]:
+            raise row.error("center", "the cell is empty; name the work center.")
+        if row["cycle"] is None and row["manual"] is None:
+            raise row.error("manual", "the operation has no duration; export time_cycle_manual.")
+        if row["blocked"] not in (None, before):
+            fact = f"{row['operation']} waits for {row['blocked']}"
+            self.unmodelled.add("dependencies", row, "blocked", fact)
+        if row["variants"]:
+            self.unmodelled.add(
+                "variants", row, "variants", f"{row['operation']} is for some variants"
+            )
+
+    def _centers_for(self, row: Record) -> list[Record]:
+        """The operation's work center, and its alternatives that are in use."""
+        if not self.centers:
+            return [Record(row.table, row.index, {"name": row["center"]})]
+        own = self._center(row, "center", row["center"])
+        others = (
+            self._center(line, "alternative_workcenter_ids", name)[0]
+            for line in own
+            if (cell := line["alternative_workcenter_ids"])
+            for name in ([cell] if cell in self.center else map(str.strip, cell.split(",")))
+        )
+        centers = list(dict.fromkeys([own[0], *(one for one in others if one.get("active", True))]))
+        for center in centers:
+            if hours := center["resource_calendar_id"]:
+                fact = f"the export names the working hours {hours!r}, but not when they are"
+                self.unmodelled.add("calendars", center, "resource_calendar_id", fact)
+            if center["special"]:
+                fact = f"{center['name']} has another capacity for {center['special']}"
+                self.unmodelled.add("variants", center, "special", fact)
+        return centers
+
+    def _center(self, record: Record, field: str, name: str) -> list[Record]:
+        if name not in self.center:
+            raise record.error(field, f"the list of work centers has no {name!r}; export it too.")
+        return self.center[name]
+
+    def _work(self, row: Record, center: Record) -> dict[str, object]:
+        """Setup, cleanup, and a cycle for each ``capacity`` pieces at the center's efficiency."""
+        for field in ("time_efficiency", "default_capacity"):
+            if center.get(field, 1) <= 0:
+                raise center.error(field, "it must be above 0; correct it.")
+        cycle = _minutes(row, "manual" if row["cycle"] is None else "cycle")
+        cycle *= 100 / center.get("time_efficiency", 100)
+        setup = _minutes(center, "time_start") + _minutes(center, "time_stop")
+        capacity = center.get("default_capacity", 1)
+        return {
+            "resource": center["name"],
+            "setup (min)": setup,
+            "duration (min)": cycle if capacity != 1 else None,
+            "batch_size": capacity if capacity != 1 else None,
+            "per_piece (min)": cycle if capacity == 1 else None,
+        }
+
+    def check_components(self) -> None:
+        """Odoo takes components from stock. Those that are made here would tie orders together."""
+        unknown = set()
+        for row in (row for rows in self.bom_of.values() for row in rows if row["component"]):
+            name = self._product(row["component"])
+            if name in self.bom_of:
+                self.unmodelled.add(
+                    "assembly", row, "component", f"{name} is a component, and is made too"
+                )
+            elif re.fullmatch(r"\w+\.\w+", name):
+                unknown.add(name)
+        if unknown:
+            self.notes.assumed.append(
+                f"Components are in stock. The export gives only an identifier for "
+                f"{counted(len(unknown), 'component')}; add the export of products to find those "
+                "that the plant makes."
+            )
+
+    def orders(self, records: list[Record]) -> Iterator[Row]:
+        """A row for each open order, or for each of its work orders if the export has them."""
+        every = list(_with_lines(records, "name"))
+        open_ = [(head, rows) for head, rows in every if head["state"] not in PAST]
+        if past := len(every) - len(open_):
+            self.notes.found.append(f"Done or cancelled, and left out: {counted(past, 'order')}.")
+        names = {head["name"] for head, _ in open_}
+        for head, rows in open_:
+            if parents := names.intersection(re.split(r"\s*,\s*| - ", head.get("origin", ""))):
+                self.unmodelled.add(
+                    "assembly", head, "origin", f"{head['name']} is for {min(parents)}"
+                )
+            order = {"order": head["name"], "product": self._product(head["product"])}
+            order |= {name: head[name] for name in ("quantity", "release", "due", "priority")}
+            if not head.table.has("center", "duration"):
+                if head["state"] in ("progress", "in progress", "to_close", "to close"):
+                    self.unmodelled.add("progress", head, "state", f"{head['name']} has begun")
+                yield head, order
+                continue
+            for at, row in enumerate(row for row in rows if row["center"]):
+                if row["step_state"] not in PAST:
+                    center = self.center.get(row["center"], [{"name": row["center"]}])[0]["name"]
+                    step = {"step": 10 * (at + 1), "resource": center}
+                    yield row, order | step | {"duration (min)": _minutes(row, "duration")}

@@ -1,0 +1,96 @@
+"""Understands the status of a log's row from its words, and counts the rows that are set aside."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from oarf.plant.importers.draft import Notes
+from oarf.plant.tables import Table
+from oarf.plant.tables.dates import NO_DATE
+from oarf.plant.tables.lexicon import words_of
+from oarf.words import counted, listed
+
+PLANNED, RUNNING, FAILED, IDLE, DONE = "not started", "not finished", "failed", "no work", "done"
+REFUNDED = "refunded"
+MOST_STATUSES = 30
+
+# How the words of each status begin; a full stop ends a word. The first that fits counts.
+_STEMS = {
+    REFUNDED: "refund return erstatt retour rembours",
+    FAILED: "fail abort cancel void delet error reject scrapped declin revers unsuccess skip "
+    "abandon storn abgebroch abbruch fehl annul echec echou",
+    IDLE: "idle down. downtime breakdown break. lunch maint repair standby offline stillstand "
+    "storung wartung panne",
+    PLANNED: "notstarted notyetstarted planned schedul pending waiting queue ready draft new. todo "
+    "geplant wartet planifi prevu attente",
+    RUNNING: "unfinish incomplete notcomplete notfinish notdone running progress inprocess inwork "
+    "started active open. released wip. ongoing lauft laufend inarbeit inbearbeitung begonnen "
+    "offen encours",
+    DONE: "done complet finish closed ok. success confirmed ended paid settled fertig erledigt "
+    "abgeschlossen beendet termin",
+}
+
+_NO_TIME = r"(?i)^(#?n/?a|none|na[nt]|\?|9999-12-31.*|\d\d[./]\d\d[./]9999.*|1900-01-01[ T0:.]*)$"
+
+
+def status_of(text: str) -> str | None:
+    words = words_of(text)
+    starts = [f"{word}." for word in (*words, "".join(words))]
+    fitting = (
+        status
+        for status, stems in _STEMS.items()
+        if any(start.startswith(tuple(stems.split())) for start in starts)
+    )
+    return next(fitting, None)
+
+
+def statuses_in(cells: pl.Series) -> pl.Series:
+    """Each cell's status; null where its words do not tell."""
+    distinct = cells.drop_nulls().unique()
+    known = [status_of(text) for text in distinct]
+    return cells.replace_strict(distinct, known, default=None, return_dtype=pl.String)
+
+
+def status_column(table: Table) -> str | None:
+    """The header of the status: by its name, or a column whose every cell is a status."""
+    if table.has("status") or "status" in table.options.columns:
+        return table.roles.get("status")
+    for header in table.others:
+        distinct = table.text(header, blank=True).drop_nulls().unique()
+        if header not in table.options.ignore and 1 < len(distinct) <= MOST_STATUSES:
+            found = {status_of(text) for text in distinct}
+            # "Pass" and "fail" are the results of work that was done.
+            if None not in found and DONE in found and len(found) > 1:
+                return header
+    return None
+
+
+def has_no_time(cells: pl.Series) -> pl.Series:
+    """Empty cells, and what systems write in their place: NULL, a dash, 9999-12-31, "running"."""
+    words = cells.set(cells.str.contains(r"\d").fill_null(True), None)
+    is_status = statuses_in(words).is_in([PLANNED, RUNNING, FAILED])
+    is_placeholder = cells.str.contains(NO_DATE) | cells.str.contains(_NO_TIME)
+    return (is_placeholder | is_status.fill_null(False)).fill_null(True)
+
+
+def set_aside(table: Table, reasons: Mapping[str, pl.Series], what: str, notes: Notes) -> Table:
+    """Leave out the marked rows, and say how many there are for each reason."""
+    kept, parts = pl.repeat(True, len(table), eager=True), []
+    for reason, marked in reasons.items():
+        if (rows := marked.fill_null(False) & kept).any():
+            parts.append(f"{rows.sum():,} {reason} (row {listed(table.rows[rows.to_numpy()], 3)})")
+            kept &= ~rows
+    if not parts:
+        return table
+    if not kept.any():
+        first = next(iter(table.frame.columns))
+        table.fail(
+            0, first, f"no row of the table is {what}: {listed(parts)}. Export some that are."
+        )
+    notes.found.append(
+        f"Set aside, as not {what}: {counted(len(table) - int(kept.sum()), 'row')} of "
+        f"{table.name}; {listed(parts)}."
+    )
+    return table.where(kept)
