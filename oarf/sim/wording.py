@@ -86,8 +86,8 @@ def rule_heading(rule: Rule) -> str:
 
 def _tiers(rule: Rule) -> Iterator[str]:
     if rule.first:
-        names = ", and then those in ".join(one.name for one in rule.first)
-        yield f"Whatever their scores, those in {names} go first."
+        later = "".join(f", and then those in {one.name}" for one in rule.first[1:])
+        yield f"Whatever their scores, those in {rule.first[0].name} go first{later}."
     if rule.last:
         yield f"Those in {' or '.join(one.name for one in rule.last)} go only if there is no other."
 

@@ -1,17 +1,21 @@
 """The exports are held to the kernel, on tables that were recorded at its decisions."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from oarf.plant.export.plan import plan_for
 from oarf.plant.export.python import calculate
+from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
+from oarf.sim.formulas import parse
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import Branch, Input, Policy, Rule, Term
 from oarf.sim.textbook import TEXTBOOK, textbook
 from tests.deploying import recording as r
-from tests.deploying.shops import SINGLES, TREE, WORKS
+from tests.deploying.shops import JAM, RUSH, SINGLES, SUM, TREE, WORKS
 
 NOT_IN_A_TABLE = {
     *("WorkingTime", "TimeLeft", "ArrivalPace", "Throughput", "LateShare", "Profit"),
@@ -67,6 +71,33 @@ def test_a_random_rule_has_no_list(name):
         plan_for(WORKS, textbook(name), TEXTBOOK[name].decides)
 
 
+LONG = DefinedClass("Long", "order", parse("Duration > 45"))
+ON_SUM = DefinedClass("OnSum", "order", parse(f"Duration > 35 and machine == {SUM!r}"))
+# These leave the domains of division, mod and ln, where each target would fail in its own way.
+ODD = "Duration / NextDuration + mod(-Slack, OrderWeight - 1) + ln(Slack) > -lathe1.FreePlaces"
+TIERED = {
+    "tiers": (Rule(textbook="SPT", first=(RUSH, JAM), last=(LONG,)),),
+    "weights": (Rule(textbook="WSPT", weighted_by="margin"),),
+    "by machine": (
+        Rule(textbook="ATC", weighted_by=""),
+        Rule(textbook="HW", weighted_by="OrderQuantity", last=(RUSH,), machines=("turning",)),
+    ),
+    "operators": (Rule(textbook="LPT", first=(DefinedClass("Odd", "order", parse(ODD)),)),),
+    "tree": (replace(TREE.rules[0], last=(LONG,)),),
+    "routing": (Rule(Decision.ROUTING, textbook="CommonQueue", last=(ON_SUM,)),),
+}
+
+
+@pytest.mark.parametrize("name", TIERED)
+def test_tiers_and_weights_choose_as_in_the_kernel(name):
+    policy = Policy(name, TIERED[name])
+    decides = policy.rules[0].decides
+    decisions = r.record(WORKS, policy, 20, decides=decides, every=7)
+    plan = plan_for(WORKS, policy, decides)
+    assert sum(r.agreement(decisions, r.in_python(plan, decisions), decides)) == 20
+    assert sum(r.agreement(decisions[:4], r.in_sqlite(plan, decisions[:4]), decides)) == 4
+
+
 @pytest.fixture(scope="module")
 def decisions():
     return r.record(WORKS, TREE, 1000)
@@ -85,6 +116,7 @@ def test_all_three_give_the_same_lists_from_every_property(decisions, tmp_path, 
     abouts = [about for about in READABLE if about not in NOT_IN_A_TABLE]
     for decides, policy, some in (
         (Decision.SEQUENCING, TREE, decisions[100::300]),
+        (Decision.SEQUENCING, Policy("tiers", TIERED["operators"]), decisions[500:501]),
         (Decision.SEQUENCING, reading(*abouts, waits=20), decisions[500:501]),
         (
             Decision.ROUTING,

@@ -8,9 +8,12 @@ from oarf.agents.records import as_record, from_record
 from oarf.sim.classes import DefinedClass
 from oarf.sim.errors import OarfError
 from oarf.sim.formulas import Is, parse
+from oarf.sim.hosts.dispatcher import Dispatcher
 from oarf.sim.orders import Order
+from oarf.sim.rule import Policy
 from oarf.sim.shop import Group
 from oarf.sim.textbook import textbook
+from oarf.sim.wording import policy_text
 from tests.sim.shops import linear, scheduled
 from tests.verify.plans import shop_of
 
@@ -60,6 +63,16 @@ def test_the_sequence_at_one_machine(given, sequence):
     rows = sorted(scheduled(shop_for("lathe"), given), key=lambda row: row[2])
     assert "".join(row[0] for row in rows) == sequence
 
+    dispatcher, keys = (
+        Dispatcher(given),
+        ("Duration", "OrderWeight", "OrderQuantity", "grade", "margin"),
+    )
+    for at, name in enumerate(sequence):
+        queue = sorted(sequence[at:])
+        values = [dict(zip(keys, ORDERS[one], strict=True)) for one in queue]
+        needed = [{key: one[key] for key in dispatcher.needs} for one in values]
+        assert queue[dispatcher.choose(needed)] == name
+
 
 @pytest.mark.parametrize("name", ["CommonQueue", "LeastWork"])
 def test_the_common_queue_is_no_way_round_a_class_that_goes_last(name):
@@ -69,6 +82,22 @@ def test_the_common_queue_is_no_way_round_a_class_that_goes_last(name):
     assert gold_machines(rule(name)) == {"lathe", "mill"}
     assert gold_machines(rule(name, last=(GOLD_ON_LATHE,))) == {"mill"}
     assert gold_machines(rule(name, first=(GOLD_ON_LATHE,))) == {"lathe"}
+
+
+def test_a_dispatcher_keeps_a_class_that_goes_last_out_of_the_common_queue():
+    dispatcher = Dispatcher(rule("CommonQueue", last=(GOLD_ON_LATHE,)))
+    idle = dict.fromkeys(dispatcher.needs, 0)
+    queues = [{"machine": "lathe"}, {"machine": "mill", "WorkQueued": 9}, {"IsCommonQueue": 1}]
+    assert [dispatcher.choose(queues, idle | {"grade": g}) for g in ("gold", "plain")] == [1, 2]
+
+
+def test_tiers_and_weights_in_words():
+    given = rule("WSPT", weighted_by="margin", first=(GOLD, SILVER), last=(HEAVY,))
+    assert policy_text(Policy("", (given,))) == (
+        "Sequencing (which order a machine takes): follow WSPT, weighted by margin. Whatever their "
+        "scores, those in gold go first, and then those in silver. Those in Heavy go only if there "
+        "is no other."
+    )
 
 
 def test_tiers_count_in_the_size_of_a_tree_only():

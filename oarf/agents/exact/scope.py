@@ -6,9 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from oarf.sim.formulas import (
-    Read,
-)
+from oarf.sim.formulas import Read
 from oarf.sim.objective import Measure, Objective
 from oarf.sim.orders import Orders
 from oarf.sim.shop import Shop

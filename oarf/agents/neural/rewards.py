@@ -11,10 +11,7 @@ from oarf.evaluation.race import allowed_breaks, margin
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.figures import figures
-from oarf.sim.formulas import (
-    Apply,
-    Read,
-)
+from oarf.sim.formulas import Apply, Read
 from oarf.sim.objective import Constraint, Cost, Measure, Objective
 from oarf.sim.rule import Policy
 

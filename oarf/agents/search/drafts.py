@@ -17,10 +17,7 @@ from oarf.agents.task import Task
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.figures import figures
-from oarf.sim.formulas import (
-    Read,
-    leaves,
-)
+from oarf.sim.formulas import Read, leaves
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import Branch, Condition, Input, Membership, Policy, Rule, Term
 from oarf.words import rounded

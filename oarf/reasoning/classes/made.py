@@ -11,13 +11,7 @@ from oarf.ontologies.writing import Properties
 from oarf.reasoning.classes.catalogue import Kind
 from oarf.reasoning.names import Names
 from oarf.sim.classes import DefinedClass
-from oarf.sim.formulas import (
-    Formula,
-    Read,
-    as_stored,
-    from_stored,
-    leaves,
-)
+from oarf.sim.formulas import Formula, Read, as_stored, from_stored, leaves
 from oarf.sim.properties import PROPERTIES
 
 _KINDS: dict[Kind, Term] = {"shop": OARF.Shop, "machine": OARF.Machine, "order": OARF.Order}

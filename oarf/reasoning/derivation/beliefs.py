@@ -19,9 +19,7 @@ from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.figures import figures
-from oarf.sim.formulas import (
-    Formula,
-)
+from oarf.sim.formulas import Formula
 from oarf.sim.objective import ABOUT_DUE_DATES, Measure
 
 DEGREES = {"Lowest": 1.0, "Low": 2.0, "Middle": 4.0, "High": 8.0, "Highest": 16.0}

@@ -15,9 +15,7 @@ from oarf.reasoning.names import Names
 from oarf.sim.decisions import Decision
 from oarf.sim.events import Outage
 from oarf.sim.figures import figures
-from oarf.sim.formulas import (
-    names_read,
-)
+from oarf.sim.formulas import names_read
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.shop import Shop
 

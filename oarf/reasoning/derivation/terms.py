@@ -15,9 +15,7 @@ from oarf.reasoning.derivation.results import Grounds, RewardTerm
 from oarf.reasoning.derivation.scales import scale_factors
 from oarf.sim.decisions import Decision
 from oarf.sim.figures import figures
-from oarf.sim.formulas import (
-    Formula,
-)
+from oarf.sim.formulas import Formula
 from oarf.sim.objective import MEASURABLE, Cost, Measure, Pattern
 from oarf.sim.shop import Shop
 from oarf.sim.visibility import changing

@@ -5,6 +5,7 @@ Back ends walk it: ``evaluation`` in plain Python, ``sim.kernel.generating`` and
 ``sim.kernel.expressions`` in the kernel, ``plant.export`` for the exports, and ``sim.wording``.
 """
 
+# ruff: noqa: F401
 from oarf.sim.formulas.evaluation import evaluate
 from oarf.sim.formulas.operators import OPERATORS
 from oarf.sim.formulas.parsing import parse
@@ -22,21 +23,3 @@ from oarf.sim.formulas.tree import (
     names_read,
     replaced,
 )
-
-__all__ = [
-    "OPERATORS",
-    "Apply",
-    "Formula",
-    "Is",
-    "Leaf",
-    "Node",
-    "Read",
-    "Variable",
-    "as_stored",
-    "evaluate",
-    "from_stored",
-    "leaves",
-    "names_read",
-    "parse",
-    "replaced",
-]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -11,23 +11,48 @@ import numpy as np
 from oarf.sim.formulas.operators import OPERATORS
 from oarf.sim.formulas.tree import Apply, Formula, Leaf
 
+Reader = Callable[[Leaf], Any]
+Calculation = Callable[[Reader], float]
 
-def evaluate(formula: Formula, read: Callable[[Leaf], Any]) -> Any:
+
+def evaluate(formula: Formula, read: Reader) -> Any:
     """``read`` gives each leaf's value: a number, or an array with an entry for each candidate."""
-    # NumPy's numbers overflow as the kernel's do, where Python's would raise.
-    with np.errstate(all="ignore"):
-        return _value(formula, read)
-
-
-def _value(formula: Any, read: Callable[[Leaf], Any]) -> Any:
     if not isinstance(formula, Apply):
-        return np.float64(read(formula) if isinstance(formula, Leaf) else formula)
-    values = [_value(formula.operands[0], read)]
-    if formula.operator == "if" and not values[0].ndim:
-        # The other operand may read something that this candidate lacks.
-        return _value(formula.operands[1 if values[0] else 2], read)
-    values += [_value(operand, read) for operand in formula.operands[1:]]
+        return np.float64(read(formula) if isinstance(formula, Leaf) else formula)  # type: ignore[arg-type]
     operator = OPERATORS[formula.operator]
-    has_arrays = any(value.ndim for value in values)
-    compute = operator.on_arrays if has_arrays and operator.on_arrays else operator.compute
-    return np.float64(reduce(compute, values) if operator.chains else compute(*values))
+    compute = operator.on_arrays or operator.compute
+    values = [evaluate(operand, read) for operand in formula.operands]
+    with np.errstate(all="ignore"):
+        return np.float64(reduce(compute, values) if operator.chains else compute(*values))
+
+
+def calculation(formula: Formula) -> Calculation:
+    """A function of ``read`` for one candidate at a time, several times quicker than ``evaluate``.
+
+    Its ``if`` reads only the operand that it takes, since a candidate may lack the other.
+    """
+    if not isinstance(formula, Apply):
+        return partial(_read if isinstance(formula, Leaf) else _constant, formula)  # type: ignore[arg-type]
+    compute, parts = OPERATORS[formula.operator].compute, [*map(calculation, formula.operands)]
+    if formula.operator == "if":
+        return partial(_if, *parts)
+    return partial(_fold, compute, parts[0], parts[1:])
+
+
+def _read(leaf: Leaf, read: Reader) -> float:
+    return read(leaf)
+
+
+def _constant(value: float, read: Reader) -> float:
+    return value
+
+
+def _if(test: Calculation, a: Calculation, b: Calculation, read: Reader) -> float:
+    return a(read) if test(read) else b(read)
+
+
+def _fold(compute: Any, first: Calculation, others: list[Calculation], read: Reader) -> float:
+    value = first(read)
+    for other in others:
+        value = compute(value, other(read))
+    return value if others else compute(value)

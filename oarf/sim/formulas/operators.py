@@ -26,9 +26,6 @@ class Operator:
     chains: bool = False
     is_test: bool = False
 
-    def takes(self, count: int) -> bool:
-        return count == self.operands or (self.chains and count > self.operands)
-
 
 def _both(a: float, b: float) -> bool:
     return (a != 0) & (b != 0)
@@ -78,10 +75,16 @@ OPERATORS = {
     "*": Operator(operator.mul, chains=True),
     "/": Operator(_divide, lambda a, b: np.where(b != 0, a / b, 0.0)),
     "mod": Operator(_mod, lambda a, b: np.where(b != 0, a % b, 0.0)),
-    "**": Operator(operator.pow),
+    "**": Operator(np.float_power),
     "min": Operator(min, np.minimum, chains=True),
     "max": Operator(max, np.maximum, chains=True),
     "abs": Operator(abs, operands=1),
     "ln": Operator(_ln, lambda a: np.log(np.maximum(a, SMALLEST)), operands=1),
     "exp": Operator(np.exp, operands=1),
 }
+
+
+def takes(name: str, count: int) -> bool:
+    """Whether there is an operator of that name that takes so many operands."""
+    found = OPERATORS.get(name)
+    return found is not None and (count == found.operands or (found.chains and count > 2))

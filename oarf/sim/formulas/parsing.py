@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from oarf.sim.constants import FAR, TINY
-from oarf.sim.formulas.operators import OPERATORS
+from oarf.sim.formulas.operators import takes
 from oarf.sim.formulas.tree import Apply, Formula, Is, Read
 
 CONSTANTS = {"FAR": FAR, "TINY": TINY, "INFINITY": math.inf}
@@ -54,9 +54,7 @@ class Parser:
                 return self.apply(_SIGNS[type(sign)], *operands)
             case ast.IfExp(test, a, b):
                 return self.apply("if", test, a, b)
-            case ast.Call(ast.Name(name), operands, []) if name in OPERATORS and OPERATORS[
-                name
-            ].takes(len(operands)):
+            case ast.Call(ast.Name(name), operands, []) if takes(name, len(operands)):
                 return self.apply(name, *operands)
         raise SyntaxError(f"{ast.unparse(node)} cannot stand in a formula.")
 

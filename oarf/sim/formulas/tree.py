@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from oarf.sim.formulas.operators import OPERATORS
+from oarf.sim.formulas.operators import takes
 
 
 class Node:
@@ -87,6 +87,10 @@ class Apply(Node):
     def stored(self) -> Any:
         return (self.operator, *map(as_stored, self.operands))
 
+    @cached_property
+    def leaves(self) -> tuple[Leaf, ...]:
+        return tuple(dict.fromkeys(leaf for one in self.operands for leaf in leaves(one)))
+
     def parts(self) -> tuple[Formula, ...]:
         return self.operands
 
@@ -104,7 +108,9 @@ def walk(formula: Formula) -> Iterator[Node]:
 
 def leaves(formula: Formula) -> list[Leaf]:
     """All that a formula reads, each once, from left to right."""
-    return list(dict.fromkeys(node for node in walk(formula) if isinstance(node, Leaf)))
+    if isinstance(formula, Apply):
+        return list(formula.leaves)
+    return [formula] if isinstance(formula, Leaf) else []
 
 
 def names_read(formula: Formula) -> list[str]:
@@ -136,6 +142,6 @@ def from_stored(data: Any) -> Formula:
             return Is(attribute, text)
         case ["at", str(machine), str(name)]:
             return Read(name, machine)
-        case [str(name), *operands] if name in OPERATORS and OPERATORS[name].takes(len(operands)):
+        case [str(name), *operands] if takes(name, len(operands)):
             return Apply(name, *map(from_stored, operands))
     raise ValueError(f"{json.dumps(data)} is not a number, a property or an operation")

@@ -11,7 +11,8 @@ from oarf.sim import textbook
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
 from oarf.sim.formulas import Formula, Leaf, Read, Variable, leaves
-from oarf.sim.hosts.mappings import Values, key_of, number, value_of
+from oarf.sim.formulas.evaluation import calculation
+from oarf.sim.hosts.mappings import Values, key_of, number, reader, value_of
 from oarf.sim.naming import known
 from oarf.sim.rule import Policy, Rule, sum_of
 from oarf.sim.shop import Shop
@@ -40,20 +41,21 @@ class Dispatcher:
 
     def __init__(self, rule: Rule, seed: int = 0) -> None:
         self.rule, self._random = rule, random.Random(seed)
-        self._branches: list[tuple[list[Formula], Formula]] = [
+        branches: list[tuple[list[Formula], Formula]] = [
             ([one.test for one in branch.conditions], sum_of(branch.terms, branch.constant))
             for branch in rule.branches
         ] or [([], textbook.score_of(rule))]
-        formulas = [one for tests, score in self._branches for one in (*tests, score)]
-        self._read = [leaf for one in formulas for leaf in leaves(one)]
+        self._branches = [([*map(calculation, tests)], calculation(s)) for tests, s in branches]
+        read = [leaf for tests, s in branches for one in (*tests, s) for leaf in leaves(one)]
+        self._reads_mean = _MEAN_DURATION in read
         supplied = (_JOINED, _RANDOM, _MEAN_DURATION, _IS_COMMON_QUEUE) if rule.textbook else ()
-        wanted = [leaf for leaf in self._read if leaf not in supplied]
+        wanted = [leaf for leaf in read if leaf not in supplied]
         if any(isinstance(leaf, Variable) for leaf in wanted):
             raise OarfError(
                 f"{rule.textbook} reads parts of the simulator that are no properties, so another "
                 "model cannot call it; use another rule, or run the shop itself in SimPy."
             )
-        wanted += [Read("Duration")] * (_MEAN_DURATION in self._read)
+        wanted += [Read("Duration")] * self._reads_mean
         wanted += [leaf for _, defined in rule.tiers for leaf in leaves(defined.test)]
         self.needs = tuple(dict.fromkeys(map(key_of, wanted)))
 
@@ -62,20 +64,23 @@ class Dispatcher:
 
         ``shared`` holds values that all of them have, such as those of the machine and the shop.
         """
-        ranks = [*zip(self.tiers(candidates, shared), self.scores(candidates, shared), strict=True)]
+        ranks: list[Any] = self.scores(candidates, shared)
+        if self.rule.tiers:
+            ranks = [*zip(self.tiers(candidates, shared), ranks, strict=True)]
         return ranks.index(min(ranks))
 
     def scores(self, candidates: Sequence[Values], shared: Values | None = None) -> list[float]:
         rows, scores = _rows(candidates, shared), []
         supplied: dict[Leaf, float] = {}
-        if _MEAN_DURATION in self._read:
+        if self._reads_mean:
             supplied[_MEAN_DURATION] = sum(number(row, "Duration") for row in rows) / len(rows)
         for at, row in enumerate(rows):
             if self.rule.textbook:
                 supplied |= {_JOINED: at, _IS_COMMON_QUEUE: _is_common_queue(row)}
                 supplied[_RANDOM] = self._random.random()
-            met = (s for tests, s in self._branches if all(value_of(t, row) for t in tests))
-            scores.append(value_of(next(met), row, supplied))
+            read = reader(row, supplied)
+            met = (score for tests, score in self._branches if all(test(read) for test in tests))
+            scores.append(float(next(met)(read)))
         return scores
 
     def tiers(self, candidates: Sequence[Values], shared: Values | None = None) -> list[int]:

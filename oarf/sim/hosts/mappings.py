@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -11,10 +12,12 @@ import numpy as np
 
 from oarf.sim.constants import FAR
 from oarf.sim.errors import OarfError, did_you_mean
-from oarf.sim.formulas import Formula, Is, Leaf, evaluate
+from oarf.sim.formulas import Formula, Is, Leaf
+from oarf.sim.formulas.evaluation import Reader, calculation
 from oarf.sim.properties import PROPERTIES
 
 Values = Mapping[str, Any]
+_calculation = lru_cache(calculation)
 
 
 def given(values: Values, name: str) -> Any:
@@ -28,7 +31,7 @@ def given(values: Values, name: str) -> Any:
 def number(values: Values, name: str) -> float:
     """A value as a rule sees it: a date that never comes is far off, but finite."""
     value = given(values, name)
-    if not isinstance(value, Real | np.bool_) or math.isnan(value):
+    if not isinstance(value, (float, int, Real, np.bool_)) or math.isnan(value):
         raise OarfError(f"{name} is {value!r}; give a number.")
     return math.copysign(FAR, value) if math.isinf(value) else float(value)
 
@@ -40,8 +43,8 @@ def key_of(leaf: Leaf) -> str:
     return f"{leaf.at}.{leaf.name}" if leaf.at else leaf.name
 
 
-def value_of(formula: Formula, values: Values, known: Mapping[Leaf, float] | None = None) -> float:
-    """Work out a formula on ``values``. The leaves that are ``known`` are not looked up there."""
+def reader(values: Values, known: Mapping[Leaf, float] | None = None) -> Reader:
+    """Reads each leaf of a formula from ``values``, unless it is among those ``known``."""
 
     def read(leaf: Leaf) -> float:
         if known and leaf in known:
@@ -50,4 +53,8 @@ def value_of(formula: Formula, values: Values, known: Mapping[Leaf, float] | Non
             return str(given(values, leaf.attribute)) == leaf.text
         return number(values, key_of(leaf))
 
-    return float(evaluate(formula, read))
+    return read
+
+
+def value_of(formula: Formula, values: Values, known: Mapping[Leaf, float] | None = None) -> float:
+    return float(_calculation(formula)(reader(values, known)))

@@ -10,12 +10,7 @@ from typing import Any
 import numpy as np
 
 from oarf.sim.figures import figures, table_window
-from oarf.sim.formulas import (
-    Apply,
-    Formula,
-    Is,
-    Read,
-)
+from oarf.sim.formulas import Apply, Formula, Is, Read
 from oarf.sim.objective import MEASURABLE, Measure
 from oarf.sim.orders import NONE, Orders
 from oarf.sim.shop import Shop

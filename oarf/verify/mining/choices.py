@@ -10,9 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from oarf.sim.errors import OarfError
-from oarf.sim.formulas import (
-    evaluate,
-)
+from oarf.sim.formulas import evaluate
 from oarf.sim.orders import spread
 from oarf.sim.rule import Condition, Input, Policy, Rule, Term
 from oarf.verify.mining.observing import observe
