@@ -137,7 +137,7 @@ def test_a_dispatcher_can_go_to_another_process_and_needs_no_values_of_the_commo
 
 ADDED = {
     "sim/properties/derived.py": 'derive("Urgency", "Slack / OrderWeight", "time", "Slack for '
-    'each unit of weight.", "Slack 60 at weight 4 is 15.")',
+    'each unit of weight.", "60 ÷ 4 is 15.")',
     "sim/textbook.py": 'sequencing("MU", "Urgency + k * Duration", "Most urgent.", k=(2, 1))',
 }
 
