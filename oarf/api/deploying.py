@@ -16,7 +16,6 @@ from oarf.sim.errors import OarfError
 if TYPE_CHECKING:
     from oarf.plant.export.plan import Plan
     from oarf.plant.ranking import Ranking
-    from oarf.plant.work_in_progress import WorkInProgress
 
 log = logging.getLogger(__name__)
 
@@ -52,8 +51,10 @@ class Deploying(Base):
     ) -> Ranking:
         """Each machine's list from the table ``now``, ``at`` a time: by default its latest."""
         from oarf.plant.ranking import rank
+        from oarf.plant.work_in_progress import read_work
 
-        ranking = rank(_read_work(now, self._plan(rule, decision), options), at)
+        work = read_work(now, self._plan(rule, decision), self._table_options(**options))
+        ranking = rank(work, at)
         if out is not None:
             ranking.write(output_path(out, now, *self.files))
         return ranking
@@ -74,10 +75,12 @@ class Deploying(Base):
         Given a table as ``now``, the export takes on its headers and units, and a workbook is
         filled with it. ``rows`` is the length of a workbook's calculation.
         """
+        from oarf.plant.export.adopting import adopted_plan, workbook_lines
         from oarf.plant.export.edits import refuse_edited, with_checksum
         from oarf.plant.export.python import python_source
         from oarf.plant.export.sql import sql_source
         from oarf.plant.export.workbook import write_workbook
+        from oarf.plant.work_in_progress import read_work
 
         if to not in SUFFIXES:
             raise OarfError(f"There is no export to {to!r}; choose {', '.join(SUFFIXES)}.")
@@ -88,17 +91,9 @@ class Deploying(Base):
         plan = self._plan(rule, decision)
         lines: list[dict[str, Any]] = []
         if now is not None:
-            work = _read_work(now, plan, options)
-            if not work.table.has("resource"):
-                raise OarfError(
-                    f"{now} has a row for each order; an export needs one for each step."
-                )
-            if work.has_serials and to != "xlsx":
-                raise OarfError(
-                    f"{now} has Excel's serial dates, which an export to {to} would take for "
-                    f"{self.shop.time_unit}s. Write them like 2024-01-31 14:30."
-                )
-            plan, lines = work.as_written()
+            work = read_work(now, plan, self._table_options(**options))
+            plan = adopted_plan(work, to)
+            lines = workbook_lines(work, plan) if to == "xlsx" else []
         kind = "rule" if decision.lower() == "sequencing" else decision.lower()
         path = output_path(
             out or self.path.with_name(f"{self.path.stem}_{kind}{SUFFIXES[to]}"), now, *self.files
@@ -136,14 +131,3 @@ class Deploying(Base):
         if evidence.verdict in ("untested", "infeasible"):
             log.warning("The learned rule is %s; see oarf report.", evidence.verdict)
         return "learned"
-
-
-def _read_work(path: Path | str, plan: Plan, options: dict[str, Any]) -> WorkInProgress:
-    from oarf.plant.tables import TableOptions
-    from oarf.plant.work_in_progress import read_work
-
-    try:
-        return read_work(path, plan, TableOptions(**{k: v for k, v in options.items() if v}))
-    except OarfError as error:
-        # The reader's remedies name options that these commands have too.
-        raise OarfError(str(error).replace("oarf import --", "--")) from None

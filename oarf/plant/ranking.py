@@ -98,7 +98,8 @@ class Ranking:
 
 def rank(work: WorkInProgress, now: float | str | datetime | None = None) -> Ranking:
     plan = work.plan
-    rows = calculate(plan)(work.lines, work.time(now))
+    time, is_date = work.now(now)
+    rows = calculate(plan)(work.lines, time)
     _check(work, rows, now is None)
     names, lists = plan.stations, {}
     candidates = sorted((row for row in rows if row.candidate), key=lambda row: row.list_line)
@@ -111,10 +112,11 @@ def rank(work: WorkInProgress, now: float | str | datetime | None = None) -> Ran
         if row.in_process and row.holds and row.own_row:
             at = names[int(row.home) - 1]
             running[at] = (*running.get(at, ()), row.given_order)
-    return Ranking(plan.policy.name, work.shown(rows[0].now), lists, running)
+    shown = work.clock.date(rows[0].now) if is_date else rows[0].now
+    return Ranking(plan.policy.name, shown, lists, running)
 
 
-def _check(work: WorkInProgress, rows: list[Row], guessed: bool) -> None:
+def _check(work: WorkInProgress, rows: list[Row], is_guessed: bool) -> None:
     place = work.table.place
     held = {row.order_no for row in rows if row.holds or (row.in_process and not row.pinned_to)}
     for row in rows:
@@ -131,7 +133,9 @@ def _check(work: WorkInProgress, rows: list[Row], guessed: bool) -> None:
                 f"{place}, row {work.rows[row.line - 1]}: order {row.given_order!r} is running, "
                 "and its step has several machines. Name the one that has it in running_on."
             )
-    if guessed:
+    if is_guessed and work.dated and rows[0].now == 0:
+        log.warning("No time in %s says when now is, so it is time 0. Give it with --at.", place)
+    elif is_guessed:
         log.info("The time now is taken as the latest in the table; give another with --at.")
     if later := {row.order_no for row in rows if row.is_step and row.release_date > row.now}:
         log.warning("%s: left out as not released yet: %s.", place, counted(len(later), "order"))

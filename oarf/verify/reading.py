@@ -194,7 +194,7 @@ def _without_market(shop: Shop) -> Shop:
 
 def read_claim(records: RunRecords) -> Claim:
     """Read the table of work, and the table of setups beside it if there is one."""
-    work = read_table(records.path, ROLES, ["needs"], records.options)
+    work = read_table(records.path, ROLES, ["needs"], records.options).filled_down("order")
     setups = records.side_table("setups", [*ROLES], ["needs"])
     tables = [work] if setups is None else [work, setups]
     parts = [_rows(records, table, is_setup=table is setups) for table in tables]

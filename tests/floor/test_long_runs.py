@@ -16,6 +16,7 @@ SHOP = """
 :sales a oarf:Source ; oarf:generates :stud ; oarf:timeBetweenOrders 60 .
 :flow a oarf:NegativeBelief ; oarf:about oarf:FlowTime ; oarf:importance oarf:High .
 """
+CLOSURE = ":long a oarf:Closure ; oarf:from 0 ; oarf:until 1e12 ."
 
 
 def simulate(tmp_path, old, new):
@@ -30,6 +31,7 @@ def simulate(tmp_path, old, new):
         ("oarf:ordersPerRun 100 .", 'oarf:orderFile "long.csv" .'),
         ("oarf:ordersPerRun 100 .", 'oarf:orderFile "late.csv" .'),
         ("oarf:ordersPerRun 100 .", 'oarf:orderFile "one.csv" ; oarf:horizon 1e12 .'),
+        (":saw a oarf:Machine .", f":saw a oarf:Machine ; oarf:hasClosure :long . {CLOSURE}"),
     ],
 )
 def test_a_huge_time_is_refused(tmp_path, old, new):

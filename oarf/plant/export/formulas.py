@@ -17,6 +17,8 @@ COLUMNS = {
     "resource": ("text", "the machine or group of the step; one row for each alternative"),
     "duration": ("duration", "the planned time of the step, for the whole quantity"),
     "planned": ("duration", "the planned time, if duration holds something else"),
+    "setup": ("duration", "a setup time, which is added to the duration"),
+    "per_piece": ("duration", "a time for each piece, which is added to the duration"),
     "release": ("time", "when the order came into the shop"),
     "due": ("time", "when the order is due"),
     "weight": ("number", "how much the order matters; 1 if empty"),
@@ -110,14 +112,17 @@ _PROGRESS = {
     "paused": "in_process and (step_state == PAUSED or most(is_down and station == home, by=line))",
     "fault": """(given_order != '' or given_resource != '') and (
         resource == 0 or (given_status != '' and state == 0) or (state < DOWN and (
-            given_order == '' or not given(either(given_planned, given_duration))))
+            given_order == '' or not given(either(given_planned, given_duration, given_per_piece))))
         or (given_running_on != '' and running_at == 0)
         or (given_assigned_to != '' and pinned_to == 0))""",
 }
 
 # Planned work, and what is left of it.
 _WORK = {
-    "planned": "either(given_planned, given_duration, 0)",
+    "pieces": "either(given_quantity, most(given_quantity, by=order_no, otherwise=1))",
+    "planned": """given_planned if given(given_planned) and given(given_duration)
+        else either(given_planned, given_duration, 0) + either(given_setup, 0)
+        + pieces * either(given_per_piece, 0)""",
     "alternatives": f"max(total(own_row, {_STEP}), 1)",
     "step_work": f"total(own_row * planned, {_STEP}) / alternatives",
     "later_work": "total(first_of_step * step_work, by=order_no, ahead=(1, None))",

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from oarf.plant.export import floor
@@ -56,14 +55,6 @@ class Plan:
     @property
     def seconds(self) -> int:
         return SECONDS_IN[self.shop.time_unit]
-
-    def with_headers(self, headers: Mapping[str, str], factors: Mapping[str, float]) -> Plan:
-        """The same calculation on a table whose columns have other names and units, by role."""
-        cells = {
-            name: replace(c, header=headers.get(c.role, c.header), factor=factors.get(c.role, 1.0))
-            for name, c in self.cells.items()
-        }
-        return replace(self, cells=cells)
 
     def description(self) -> list[str]:
         """Lines for the head of an export: the rule, the table, and what is left out."""

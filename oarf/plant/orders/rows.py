@@ -116,7 +116,7 @@ def in_route_order(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
         return _with_steps_counted(frame)
     position = frame["step"].cast(pl.Float64, strict=False)
     if position.has_nulls():
-        frame = _with_visits_apart(frame)
+        frame = with_visits_apart(frame)
         position = frame.select(pl.col("row").first().over("first_row", "step")).to_series()
     for role in ("family", "needs"):
         if role in frame.columns:
@@ -146,7 +146,7 @@ def _with_steps_counted(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(step=names.gather(rows))
 
 
-def _with_visits_apart(frame: pl.DataFrame) -> pl.DataFrame:
+def with_visits_apart(frame: pl.DataFrame) -> pl.DataFrame:
     """A step's name that comes back after another is a second visit: ``cut (2)``."""
     step = pl.col("step")
     frame = frame.with_columns(visit=step.ne_missing(step.shift()).over("first_row"))

@@ -35,10 +35,19 @@ def read_steps(
 
     The first of the ``roles`` is needed. ``machines`` are the shop's names and labels.
     """
+    return as_steps(find_steps(path, roles, options), unit, machines)
+
+
+def find_steps(path: Path | str, roles: Sequence[str], options: TableOptions | None) -> Table:
+    """The file's own rows, with a role for each column that says something of a step."""
     options = options or TableOptions()
     declared = {*map(key_of, options.attributes)}
     further = [role for role in FURTHER_ROLES if declared.isdisjoint(usual_keys(role))]
-    table = settled_roles(find_table(path, roles[:1], [*roles[1:], *further], options))
+    return settled_roles(find_table(path, roles[:1], [*roles[1:], *further], options))
+
+
+def as_steps(table: Table, unit: str, machines: Collection[str] = ()) -> Table:
+    """Ask what the columns leave open, and give each step and machine a row and a duration."""
     ask(step_questions(table))
     if not table.has("resource"):
         return table

@@ -62,7 +62,7 @@ def days_of(
         if len(orders) > 1:
             unclear = readings.filter(pl.col(orders[0]) != pl.col(orders[1]))
             role, at = _first_cell(days, unclear["day"])
-            table.fail(at, role, _question(orders))
+            table.ask(at, role, _question(orders))
     if len(odd := readings.filter(pl.col(order).is_null())["day"]):
         role, at = _first_cell(days, odd)
         table.fail(
@@ -76,6 +76,8 @@ def days_of(
         for role, cells in days.items()
     }
     mattered = not all(readings[order].equals(readings[other]) for other in ORDERS)
+    if mattered:
+        table.settled["dates"] = order
     return read, order if mattered else None
 
 

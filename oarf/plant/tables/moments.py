@@ -101,7 +101,7 @@ def read_moments(
     with no time lasts to the end of its day.
     """
     roles = [role for role in roles if table.has(role)]
-    clock = replace(clock, zone=clock.zone or getattr(table.options, "time_zone", None))
+    clock = replace(clock, zone=clock.zone or table.options.time_zone)
     plain = {role: dates.plain_times(table.text(role, blank=role in blank)) for role in roles}
     walls = {role: column for role, column in plain.items() if column is not None}
     others = [role for role in roles if role not in walls]
@@ -189,7 +189,7 @@ def _are_serials(
         serials = "dates" if values.is_between(start - 366, start + 3660).all() else serials
     if serials == "refuse":
         role = next(role for role in numbers if numbers[role].count())
-        table.fail(
+        table.ask(
             numbers[role].is_not_null().arg_true()[0],
             role,
             f"{{}} could be {clock.unit}s or one of Excel's serial dates. Write dates like "
