@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
-from pyoxigraph import NamedNode
+from pyoxigraph import BlankNode, Literal, NamedNode
 
 from oarf.ontologies.terms import OWL, RDF, Term, Triple, is_reserved
+from oarf.sim.errors import Place
+
+_MOST_MENTIONS = 200
 
 # What stands before a term where its description starts, in each syntax.
 _OPENINGS = (
@@ -57,15 +62,32 @@ class Document:
         """Say whether an import of ``iri`` means this ontology."""
         return iri.value.rstrip("#/") in self._names
 
-    def place(self, term: Term, *details: Term) -> str:
-        """Return ``file:line`` of a term's description, or of the ``details`` within it.
+    def place(self, term: Term, *details: Term) -> Place:
+        """Return the file and line of a term's description, or of the ``details`` within it.
 
         Parsers give no positions, so this searches the text. Failing that, it gives the file.
         """
         at = self._in_axiom(term, details) or self._in_description(term, details)
         at = at or next(self._mentions(term), None)
-        line = at and self.text.count("\n", 0, at) + 1
-        return f"{self.name}:{line}" if line else self.name
+        return self._place_at(at)
+
+    def place_of_statement(self, terms: Collection[Term]) -> Place:
+        """Return the place of an unnamed statement: the first that holds all ``terms``."""
+        mentions = [[*islice(self._mentions(term), _MOST_MENTIONS)] for term in terms]
+        rarest = min(filter(None, mentions), key=len, default=[])
+        present = [term for term, found in zip(terms, mentions, strict=True) if found]
+        ending = re.compile("$", re.MULTILINE) if self.syntax == "functional" else _ENDING
+        ends = [0, *(found.end() for found in ending.finditer(self.text)), len(self.text)]
+        for at in rarest:
+            after = bisect_left(ends, at)
+            start, end = ends[after - 1], ends[after]
+            firsts = [next(self._mentions(term, start, end), 0) for term in present]
+            if all(firsts):
+                return self._place_at(min(firsts))
+        return Place(self.name)
+
+    def _place_at(self, at: int | None) -> Place:
+        return Place(self.name, self.text.count("\n", 0, at) + 1 if at else 0)
 
     def _in_description(self, term: Term, details: tuple[Term, ...]) -> int | None:
         """Turtle, RDF/XML and Manchester syntax keep all that is said of a term together."""
@@ -76,7 +98,7 @@ class Document:
             return None
         at = opening.end()
         ending = _ENDING.search(self.text, at)
-        for detail in details:
+        for detail in (each for each in details if isinstance(each, NamedNode)):
             at = next(self._mentions(detail, at, ending.end() if ending else None), at)
         return at
 
@@ -95,14 +117,16 @@ class Document:
 
     def _mentions(self, term: Term, start: int = 0, end: int | None = None) -> Iterator[int]:
         """Yield where each mention of a term ends, outside comments and prefix declarations."""
-        if isinstance(term, NamedNode):
+        if not isinstance(term, BlankNode):
             pattern = re.compile(rf"(?<![\w:/#-]){self._spellings(term)}")
             for match in pattern.finditer(self.text, start, end or len(self.text)):
                 before = self.text[max(0, match.start() - 300) : match.start()].rpartition("\n")[2]
                 if not re.search(r"(?i)(^|\s)#|^\s*[@<]?(prefix|base)\b|xmlns\S*$", before):
                     yield match.end()
 
-    def _spellings(self, term: NamedNode) -> str:
+    def _spellings(self, term: NamedNode | Literal) -> str:
+        if isinstance(term, Literal):
+            return rf'(?<=[">]){re.escape(term.value)}(?=["<])'
         forms = [term.value]
         for prefix, iri in self.prefixes.items():
             if (rest := term.value.removeprefix(iri)) not in (term.value, ""):

@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 from pyoxigraph import NamedNode
 
 from oarf.ontologies.documents import Document
-from oarf.ontologies.limits import MOST_BYTES, Unreadable
+from oarf.ontologies.size_limits import MOST_BYTES, Unreadable
 from oarf.ontologies.syntaxes import parse_file
 from oarf.ontologies.terms import local_name
 from oarf.ontologies.xml_text import read_xml

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -11,8 +12,11 @@ from pyoxigraph import BlankNode, Literal, NamedNode
 
 from oarf.ontologies.documents import Document
 from oarf.ontologies.graph import Graph, in_bulk
+from oarf.ontologies.quantities import TIME_PROPERTIES, quantity
 from oarf.ontologies.terms import (
+    OARF,
     PREFIXES,
+    RDF,
     RDFS,
     XSD,
     Namespace,
@@ -20,20 +24,26 @@ from oarf.ontologies.terms import (
     Triple,
     as_number,
     as_truth,
+    is_reserved,
     local_name,
     prefixed,
 )
-from oarf.sim.errors import OarfError
+from oarf.sim.errors import Message, OarfError, Place
+from oarf.sim.units import DEFAULT_UNIT, SECONDS_IN, TIME_HINT
 
 
 class Ontology(Graph):
-    """Every stated triple has a Document as its origin. Inference adds the others."""
+    """Every stated triple has a Document as its origin. Inference adds the others.
 
-    def __init__(self, documents: Iterable[Document]) -> None:
+    ``time_unit`` is the shop's, for a file that does not describe the shop itself.
+    """
+
+    def __init__(self, documents: Iterable[Document], time_unit: str | None = None) -> None:
         super().__init__()
         self.documents: list[Document] = []
         self.prefixes = dict(PREFIXES)
-        self.notes: list[str] = []
+        self.notes: list[Message] = []
+        self._time_unit = time_unit
         for document in documents:
             self.include(document)
 
@@ -100,12 +110,47 @@ class Ontology(Graph):
         return values[0] if values else None
 
     def number(self, subject: Term, predicate: NamedNode) -> float | None:
-        """Return the only value as a number, whatever its numeric datatype."""
+        """Return the only value as a number, whatever its datatype. A time may name its unit."""
         if (value := self.value(subject, predicate)) is None:
             return None
+        if predicate in TIME_PROPERTIES and as_number(value) is None:
+            return self.time((subject, predicate, value))
         if (number := as_number(value)) is None or number != number:
             raise self._not_a("a number, without quotes", (subject, predicate, value))
         return float(number)
+
+    @property
+    def time_unit(self) -> str:
+        units = (
+            local_name(unit).lower()
+            for unit in self.backward.get(OARF.timeUnit, ())
+            if unit in OARF
+        )
+        return self._time_unit or next((u for u in units if u in SECONDS_IN), DEFAULT_UNIT)
+
+    def as_time(self, term: Term) -> float | None:
+        """Return a value that has a unit of time, such as ``"2 h"``, in the shop's unit."""
+        seconds = found.seconds if (found := quantity(self, term)) else None
+        return None if seconds is None else float(seconds / SECONDS_IN[self.time_unit])
+
+    def time(self, triple: Triple) -> float:
+        """Like ``as_time``, for the value of a statement, which must be such a time."""
+        if (time := self.as_time(triple[2])) is not None:
+            return time
+        subject, predicate, _ = map(self.show, triple)
+        cause = f"{subject} has {predicate} {self.why_no_time(triple[2])}."
+        raise self.error(triple[0], cause, *triple[1:], remedy=TIME_HINT)
+
+    def why_no_time(self, term: Term) -> str:
+        """Return the value and its fault: ``"2 kg", whose unit kg is no fixed length of time``."""
+        found = quantity(self, term)
+        shown = (
+            f"{float(found.amount):g}" if found and isinstance(term, BlankNode) else self.show(term)
+        )
+        if found and found.unit:
+            unit = found.unit.value if isinstance(found.unit, Literal) else self.show(found.unit)
+            return f"{shown}, whose unit ({unit}) is no known, fixed length of time"
+        return f"{shown}, which is neither a plain number nor a time with its unit"
 
     def truth(self, subject: Term, predicate: NamedNode) -> bool | None:
         if (value := self.value(subject, predicate)) is None:
@@ -146,8 +191,8 @@ class Ontology(Graph):
         plain = term.language or term.datatype == XSD.string
         return str(term) if plain else f"{Literal(term.value)}^^{self.show(term.datatype)}"
 
-    def place(self, term: Term, *details: Term) -> str:
-        """Return ``file:line`` of a term, or only the file if the line is not known.
+    def place(self, term: Term, *details: Term) -> Place:
+        """Return the file of a term, and its line if that is known.
 
         ``details`` narrow it down: a predicate of the term, and perhaps its value.
         """
@@ -158,9 +203,9 @@ class Ontology(Graph):
         mentions = (triple for triple in self.log if term in triple)
         documents = map(self.document, chain(about, mentions))
         document = next((d for d in documents if d and not d.built_in), self.documents[0])
-        return document.place(term, *details)
+        return replace(document.place(term, *details), term=self.show(term))
 
-    def _place_of_unnamed(self, node: Term) -> str:
+    def _place_of_unnamed(self, node: Term) -> Place:
         """A literal or an unnamed node stands where the named thing that holds it does."""
         passed = {node}
         while owners := [(s, p) for p in self.backward for s in self.holders(p, node)]:
@@ -170,14 +215,19 @@ class Ontology(Graph):
             if node in passed:
                 break
             passed.add(node)
-        return next(filter(None, map(self.document, self.about(node))), self.documents[0]).name
+        document = next(filter(None, map(self.document, self.about(node))), self.documents[0])
+        values = {value for part in self.with_parts([node]) for _, _, value in self.about(part)}
+        telling = {*self.held(node, RDF.type), *(v for v in values if not is_reserved(v))}
+        return document.place_of_statement(sorted(telling, key=str))
 
-    def note(self, message: str) -> None:
+    def note(self, cause: str | Message, remedy: str = "", about: Term | None = None) -> None:
         """Tell the user something once, however often it is found."""
+        place = Place() if about is None else self.place(about)
+        message = cause if isinstance(cause, Message) else Message(cause, remedy, place)
         if message not in self.notes:
             self.notes.append(message)
             logging.getLogger(__name__).warning(message)
 
-    def error(self, term: Term, message: str, *details: Term) -> OarfError:
-        """Return an error that starts with the place of ``term``."""
-        return OarfError(f"{self.place(term, *details)}: {message}")
+    def error(self, term: Term, cause: str, *details: Term, remedy: str = "") -> OarfError:
+        """Return an error at the place of ``term``."""
+        return OarfError(cause, remedy, self.place(term, *details))

@@ -13,7 +13,8 @@ from typing import Any
 from pyoxigraph import BlankNode, RdfFormat, parse
 
 from oarf.ontologies.graph import Graph
-from oarf.ontologies.limits import QUOTED, Unreadable, check_brackets
+from oarf.ontologies.iris import mended_in_xml
+from oarf.ontologies.size_limits import QUOTED, Unreadable, check_brackets
 from oarf.ontologies.terms import OWL, PREFIXES, RDF, SWRL, SWRLB, Triple
 from oarf.ontologies.xml_text import Xml
 
@@ -31,7 +32,8 @@ def parse_owl_xml(xml: Xml, base: str) -> Parsed:
     # Protégé appends a relative IRI to xml:base.
     relative = r"(<[\w:]+\s+IRI=[\"']|<IRI>)(?![A-Za-z][\w+.-]*:)"
     text = re.sub(relative, lambda found: found[1] + (xml.base or base), xml.text)
-    return _parse(text.replace(f' datatypeIRI="{RDF.iri}PlainLiteral"', ""), "owx", "OWL/XML")
+    text = mended_in_xml(text.replace(f' datatypeIRI="{RDF.iri}PlainLiteral"', ""))
+    return _parse(text, "owx", "OWL/XML")
 
 
 def parse_functional(text: str) -> Parsed:

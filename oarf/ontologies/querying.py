@@ -15,8 +15,8 @@ from pyoxigraph import Literal
 
 from oarf.files import read_text
 from oarf.ontologies import query_process
-from oarf.ontologies.limits import QUOTED
 from oarf.ontologies.ontology import Ontology
+from oarf.ontologies.size_limits import QUOTED
 from oarf.ontologies.terms import OARF, XSD, Term, as_number, as_truth, local_name
 from oarf.sim.errors import OarfError, did_you_mean
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -11,15 +13,29 @@ from pyoxigraph import NamedNode
 from oarf.ontologies import vocabulary
 from oarf.ontologies.documents import Document
 from oarf.ontologies.imports import CATALOG, catalogued, find_import
-from oarf.ontologies.limits import MOST_TRIPLES
 from oarf.ontologies.ontology import Ontology
+from oarf.ontologies.size_limits import MOST_TRIPLES
 from oarf.ontologies.syntaxes import parse_file, parse_text
-from oarf.ontologies.terms import OWL, RDF, SOSA, SSN, SWRL, SWRLA, SWRLB, VOCABULARY
-from oarf.sim.errors import OarfError
+from oarf.ontologies.terms import OWL, RDF, SWRL, SWRLA, VOCABULARY
+from oarf.sim.errors import Message, OarfError, Place
 
-_SQWRL = "http://sqwrl.stanford.edu/ontologies/built-ins/3.4/sqwrl.owl"
-# Imports that need no file. A copy that is there is read all the same.
-_KNOWN = {_SQWRL, *(each.iri.rstrip("#/") for each in (SOSA, SSN, SWRL, SWRLA, SWRLB))}
+# Imports that need no file: the languages themselves, vocabularies that only annotate, and those
+# whose terms oarf knows. A copy that is there is read all the same.
+_NEEDS_NO_FILE = re.compile(
+    r"""https?://(
+        www\.w3\.org/(
+            1999/02/22-rdf-syntax-ns | 2000/01/rdf-schema | 2002/07/owl | 2001/XMLSchema
+            | 2003/11/swrlb? | [Ss]ubmissions?/([\w/-]*SWRL[\d-]*)/swrlb?
+            | ns/sosa | ns/ssn | 2004/02/skos/core | 2006/time(\#2016)?
+        )
+        | www\.daml\.org/(rules/proposal | \d+/\d+/swrl)/swrlb?
+        | (swrl|sqwrl)\.stanford\.edu/ontologies/[\w./-]+
+        | protege\.stanford\.edu/plugins/owl/(protege | dc/protege-dc)
+        | purl\.org/dc/(terms | elements/1\.1)
+        | qudt\.org/([\d.]+/)?(schema/(facade/)?qudt | vocab/unit)
+    )(\.owl|\.rdf)?[\#/]?""",
+    re.VERBOSE,
+)
 
 
 def read(path: Path | str, *more: Path) -> Ontology:
@@ -68,13 +84,14 @@ def _follow_imports(ontology: Ontology, first: Document) -> None:
                 if not any(found.text == other.text for other in ontology.documents):
                     ontology.include(found)
                     documents.append(found)
-            elif iri.value.rstrip("#/") not in _KNOWN:
-                missing[iri] = f"{document.place(iri)}: cannot find the import {iri}."
+            elif not _NEEDS_NO_FILE.fullmatch(iri.value):
+                missing[iri] = Message(f"cannot find the import {iri}.", place=document.place(iri))
             if sum(len(each.triples) for each in documents) > MOST_TRIPLES:
                 raise OarfError(f"{first.name} has over {MOST_TRIPLES:,} triples with its imports.")
     if missing:
         remedy = f"Nothing is downloaded: save a copy beside the file, or name one in {CATALOG}."
-        raise OarfError("\n".join([*missing.values(), remedy]))
+        first_missing, *others = missing.values()
+        raise OarfError(replace(first_missing, remedy=remedy, details=tuple(others)))
 
 
 def _find(iri: NamedNode, *importers: Document) -> Document | None:
@@ -88,10 +105,11 @@ def _warn_of_lost_switches(ontology: Ontology, document: Document) -> None:
     declared = (SWRLA.isRuleEnabled, RDF.type, OWL.AnnotationProperty) in triples
     used = any(predicate == SWRLA.isRuleEnabled for _, predicate, _ in triples)
     if declared and not used and any(value == SWRL.Imp for _, _, value in triples):
-        ontology.note(
-            f"{document.name}: Manchester syntax does not record which SWRL rules are disabled, "
-            "so all are applied. Delete the disabled ones, or save in another syntax."
+        cause = (
+            "Manchester syntax does not record which SWRL rules are disabled, so all are applied."
         )
+        remedy = "Delete the disabled ones, or save in another syntax."
+        ontology.note(Message(cause, remedy, Place(document.name)))
 
 
 def _warn_of_edited_vocabulary(ontology: Ontology) -> None:
@@ -101,5 +119,6 @@ def _warn_of_edited_vocabulary(ontology: Ontology) -> None:
             if copy.is_file() and ontology.namespace.iri.encode() in copy.read_bytes():
                 ontology.note(
                     f"{copy.name} says something of your shop, but it is only Protégé's copy of "
-                    f"the vocabulary and is not read. Move those axioms to {ontology.path.name}."
+                    "the vocabulary and is not read.",
+                    f"Move those axioms to {ontology.path.name}.",
                 )

@@ -17,17 +17,18 @@ from oarf.files import read_text
 from oarf.ontologies import owl_syntaxes
 from oarf.ontologies.documents import Document
 from oarf.ontologies.graph import in_bulk
-from oarf.ontologies.limits import (
+from oarf.ontologies.iris import mended_in_brackets, mended_in_xml
+from oarf.ontologies.owl_syntaxes import Parsed
+from oarf.ontologies.size_limits import (
     MOST_BYTES,
     MOST_TRIPLES,
     Unreadable,
     check_brackets,
     check_unnamed_nodes,
 )
-from oarf.ontologies.owl_syntaxes import Parsed
 from oarf.ontologies.terms import OARF, PREFIXES, Term, Triple, as_number
 from oarf.ontologies.xml_text import read_xml
-from oarf.sim.errors import OarfError
+from oarf.sim.errors import OarfError, Place
 
 FORMAT_VERSION = 1  # of every ontology that oarf writes
 
@@ -43,10 +44,12 @@ _OPENING = re.compile(
 
 def parse_file(path: Path) -> Document:
     if not path.is_file():
-        raise OarfError(f"{path}: there is no such file.")
+        raise OarfError("there is no such file.", place=Place(str(path)))
     if (size := path.stat().st_size) > MOST_BYTES:
-        limit = f"an ontology may have {MOST_BYTES // 10**6} MB. Keep orders and logs in tables."
-        raise OarfError(f"{path} has {size / 1e6:.0f} MB, and {limit}")
+        cause = (
+            f"{path} has {size / 1e6:.0f} MB, and an ontology may have {MOST_BYTES // 10**6} MB."
+        )
+        raise OarfError(cause, "Keep orders and logs in tables.")
     document = parse_text(read_text(path), str(path), path)
     _refuse_newer_format(document)
     return document
@@ -57,8 +60,9 @@ def _refuse_newer_format(document: Document) -> None:
     for subject, predicate, value in document.triples:
         if predicate == key and (as_number(value) or 0) > FORMAT_VERSION:
             raise OarfError(
-                f"{document.place(subject, key)}: the file has format {as_number(value):g}, from a "
-                "newer oarf. Upgrade oarf to read it."
+                f"the file has format {as_number(value):g}, from a newer oarf.",
+                "Upgrade oarf to read it.",
+                document.place(subject, key),
             )
 
 
@@ -93,11 +97,11 @@ def _parse(text: str, syntax: str | None, base: str) -> Parsed:
             xml = read_xml(text.lstrip() if text.lstrip().startswith("<?xml") else text)
             if xml.is_owl_xml:
                 return owl_syntaxes.parse_owl_xml(xml, base)
-            return _parse_rdf(xml.text, RdfFormat.RDF_XML, base)[0], xml.prefixes
+            return _parse_rdf(mended_in_xml(xml.text), RdfFormat.RDF_XML, base)[0], xml.prefixes
         case "functional":
-            return owl_syntaxes.parse_functional(text)
+            return owl_syntaxes.parse_functional(mended_in_brackets(text))
         case "manchester":
-            return owl_syntaxes.parse_manchester(text)
+            return owl_syntaxes.parse_manchester(mended_in_brackets(text))
         case "other":
             raise Unreadable(
                 "JSON-LD and OBO are not supported. Save it as Turtle, RDF/XML, OWL/XML, "
@@ -107,7 +111,7 @@ def _parse(text: str, syntax: str | None, base: str) -> Parsed:
             raise Unreadable("it holds no statements. `oarf init` starts a shop.")
     if "<<" in text:
         check_brackets(text, "<<", ">>")
-    return _parse_rdf(text, RdfFormat.TURTLE, base)
+    return _parse_rdf(mended_in_brackets(text), RdfFormat.TURTLE, base)
 
 
 def _parse_rdf(text: str, syntax: RdfFormat, base: str) -> Parsed:
@@ -120,8 +124,9 @@ def _parse_rdf(text: str, syntax: RdfFormat, base: str) -> Parsed:
         line = error.lineno or _line_of_fault(text, syntax, base)
         column = f" at column {error.offset}" if error.offset else ""
         hint = _full_stop_hint(text, line) if line and syntax == RdfFormat.TURTLE else ""
-        problem = f"this is not valid {syntax.name}{column}: {cause}.{hint}"
-        raise Unreadable(problem, line) from error
+        raise Unreadable(
+            f"this is not valid {syntax.name}{column}: {cause}.", line, hint
+        ) from error
     except MemoryError as error:
         raise Unreadable("one of its texts or names is too long to read.") from error
 
@@ -132,7 +137,7 @@ def _full_stop_hint(text: str, line: int) -> str:
     if not faulty[:1].isspace():
         for number, earlier in reversed(list(enumerate(before, 1))):
             if code := re.sub(r"(^|\s)#.*", "", earlier).strip():
-                return "" if code.endswith(".") else f" Should line {number} end with a full stop?"
+                return "" if code.endswith(".") else f"Should line {number} end with a full stop?"
     return ""
 
 

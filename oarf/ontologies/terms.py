@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Hashable
+from datetime import datetime, timedelta
 from decimal import Decimal
+from fractions import Fraction
 from functools import lru_cache
 from urllib.parse import unquote
 
 from pyoxigraph import BlankNode, Literal, NamedNode
+
+from oarf.sim.units import seconds_in
 
 Node = NamedNode | BlankNode
 Term = NamedNode | BlankNode | Literal
@@ -87,6 +92,14 @@ INTEGERS: dict[NamedNode, tuple[float, float]] = {
 }
 FLOATS = frozenset({XSD.float, XSD.double})
 NUMBERS = frozenset({*INTEGERS, *FLOATS, XSD.decimal, OWL.real, OWL.rational})
+DURATIONS = frozenset({XSD.duration, XSD.dayTimeDuration, XSD.yearMonthDuration})
+MOMENTS = frozenset({XSD.dateTime, XSD.dateTimeStamp, XSD.date})
+
+_DURATION = re.compile(r"(-?)P(?=.)(?:([0-9]{1,18})Y)?(?:([0-9]{1,18})M)?(.*)")
+_MOMENT = re.compile(
+    r"(?P<day>\d{4}-\d\d-\d\d)?[T ]?(?P<time>\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?"
+    r"(?P<zone>Z|[+-]\d\d:?\d\d)?"
+)
 
 
 def is_reserved(term: Term) -> bool:
@@ -133,12 +146,48 @@ def as_truth(term: Term) -> bool | None:
     return {"true": True, "1": True, "false": False, "0": False}.get(term.value)
 
 
-def by_value(term: Term) -> Term | float:
-    """Return a key that is equal for terms that mean the same, such as 4 and 4.0e0."""
-    if type(term) is not Literal:
-        return term
+def as_duration(term: Term) -> tuple[int, Fraction] | None:
+    """Return the months and the seconds of an ``xsd:duration``, or of one of its subtypes."""
+    if not isinstance(term, Literal) or term.datatype not in DURATIONS:
+        return None
+    parts = _DURATION.fullmatch(term.value.strip())
+    if not parts or (seconds := seconds_in(f"P{parts[4] or '0D'}")) is None:
+        return None
+    sign = -1 if parts[1] else 1
+    return sign * (12 * int(parts[2] or 0) + int(parts[3] or 0)), sign * seconds
+
+
+def as_moment(term: Term) -> datetime | None:
+    """Return the value of a date, of a date and time, or of a time of day on one fixed day."""
+    if not isinstance(term, Literal) or (
+        term.datatype not in MOMENTS and term.datatype != XSD.time
+    ):
+        return None
+    parts = _MOMENT.fullmatch(term.value.strip())
+    if not parts or not parts["time" if term.datatype == XSD.time else "day"]:
+        return None
+    day, time = parts["day"] or "1972-12-31", parts["time"] or "00:00"
+    ends_day = bool(re.fullmatch("24[0:.]+", time))
+    try:
+        moment = datetime.fromisoformat(f"{day}T{'00' if ends_day else time}{parts['zone'] or ''}")
+        return moment + timedelta(days=ends_day and bool(parts["day"]))
+    except (ValueError, OverflowError):
+        return None
+
+
+def by_value(term: Term) -> Hashable:
+    """Return a key that is equal for terms that mean the same: 4 and 4.0e0, PT2H and PT120M."""
+    return _literal_by_value(term) if type(term) is Literal else term
+
+
+@lru_cache(maxsize=2**16)
+def _literal_by_value(term: Literal) -> Hashable:
     if (number := as_number(term)) is not None and number == number:
         return number
+    if duration := as_duration(term):
+        return duration
+    if moment := as_moment(term):
+        return {XSD.dateTimeStamp: XSD.dateTime}.get(term.datatype, term.datatype), moment
     return term if (truth := as_truth(term)) is None else Literal(truth)
 
 

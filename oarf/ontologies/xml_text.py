@@ -6,7 +6,14 @@ import re
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
-from oarf.ontologies.limits import LONGEST_ENTITY, MOST_BYTES, MOST_NESTING, Unreadable, too_deep
+from oarf.ontologies.iris import mended
+from oarf.ontologies.size_limits import (
+    LONGEST_ENTITY,
+    MOST_BYTES,
+    MOST_NESTING,
+    Unreadable,
+    too_deep,
+)
 from oarf.ontologies.terms import OWL
 
 _BASE = "http://www.w3.org/XML/1998/namespace base"
@@ -58,7 +65,9 @@ def read_xml(text: str) -> Xml:
 
     parser.EntityDeclHandler = declare
     parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.StartNamespaceDeclHandler = lambda name, iri: xml.prefixes.setdefault(name or "", iri)
+    parser.StartNamespaceDeclHandler = lambda name, iri: xml.prefixes.setdefault(
+        name or "", mended(iri or "")
+    )
     try:
         parser.Parse(text, True)
     except expat.ExpatError as error:

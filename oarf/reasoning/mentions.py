@@ -6,6 +6,7 @@ from pyoxigraph import BlankNode, NamedNode
 
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OARF, Term
+from oarf.sim.errors import Message
 
 
 def mention(ontology: Ontology, node: Term) -> str:
@@ -15,10 +16,10 @@ def mention(ontology: Ontology, node: Term) -> str:
     return "an unnamed individual" if isinstance(node, BlankNode) else ontology.show(node)
 
 
-def placed(ontology: Ontology, node: Term, message: str, *details: Term) -> str:
-    """Return ``shop.ttl:12: :early`` followed by the message."""
+def placed(ontology: Ontology, node: Term, cause: str, *details: Term, remedy: str = "") -> Message:
+    """Return a message at an individual's place, whose cause starts with that individual."""
     place = ontology.place(*(_holder(ontology, node) or (node, *details)))
-    return f"{place}: {mention(ontology, node)} {message}"
+    return Message(f"{mention(ontology, node)} {cause}", remedy, place)
 
 
 def _holder(ontology: Ontology, node: Term) -> tuple[Term, NamedNode] | None:

@@ -7,7 +7,7 @@ from functools import cached_property
 from pyoxigraph import NamedNode
 
 from oarf.ontologies.ontology import Ontology
-from oarf.ontologies.terms import OARF, OWL, Term, local_name
+from oarf.ontologies.terms import OARF, OWL, SOSA, Term, local_name
 from oarf.ontologies.vocabulary import data_property
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import did_you_mean
@@ -77,12 +77,26 @@ class Names:
         name = self.property(term) or ""
         if name in PROPERTIES or self.attributes.get(name):
             return name
+        self.refuse_own(graph, node, predicate, f"has {graph.show(predicate)}")
         message = (
             f"{graph.show(node)} has {graph.show(predicate)} {graph.show(term)}, which is neither "
             "a property that can be read as the shop runs nor a numeric order attribute."
         )
         hint = did_you_mean(local_name(term), {*PROPERTIES, *self.attributes} - {name})
         raise graph.error(node, message + hint, predicate)
+
+    def refuse_own(self, graph: Ontology, node: Term, predicate: NamedNode, verb: str) -> None:
+        """Refuse a node's property if the user has declared it, and it is no order attribute."""
+        term = our_value(graph, node, predicate)
+        kinds = (OWL.DatatypeProperty, SOSA.ObservableProperty)
+        if term and not self.property(term) and any(self.ontology.is_a(term, k) for k in kinds):
+            raise graph.error(
+                node,
+                f"{graph.show(node)} {verb} {graph.show(term)}, a property of your own, of which "
+                "no product or order has a value. Only a class can use one that is computed.",
+                predicate,
+                remedy="Use one of oarf's properties, or say with owl:sameAs which of them it is.",
+            )
 
     def property_node(self, name: str) -> NamedNode:
         """The term by which written files speak of a property or an order attribute."""

@@ -1,4 +1,4 @@
-"""The recipes that a shop draws from, such as ``triangular(30, 90, 300)``."""
+"""The distributions that a shop draws from, such as ``triangular(30, 90, 300)``."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from oarf.sim.errors import OarfError
 from oarf.sim.naming import known
+from oarf.sim.units import SECONDS_IN, TIME_HINT, seconds_in
 
 
 @dataclass(frozen=True)
@@ -216,39 +217,80 @@ def constant(value: float) -> Distribution:
     return Distribution("constant", (float(value),))
 
 
-def parse_distribution(recipe: str | float) -> Distribution:
-    """Read a number, or a literal such as ``exponential(60, min=0.5, max=150)``."""
-    if not isinstance(recipe, str):
-        return constant(recipe)
-    call = re.fullmatch(r"([A-Za-z_]+)\s*\(([^()]*)\)", recipe.strip())
-    if not call:
-        return constant(_number(recipe, recipe))
-    kind = call[1].lower()
+def parse_distribution(text: str | float, unit: str | None = None) -> Distribution:
+    """Read a number, or a literal such as ``exponential(60, min=0.5, max=150)``.
+
+    With a ``unit`` it is a time, which may name one: ``uniform(30 min, 2 h)``, ``normal(5, 1) h``.
+    """
+    if not isinstance(text, str):
+        return constant(text)
+    call = re.fullmatch(r"([A-Za-z_]+)\s*\(([^()]*)\)\s*(\w*)", text.strip())
+    if not call or (call[3] and not unit):
+        return constant(_Numbers(text, unit).scaled(text))
+    kind, numbers = call[1].lower(), _Numbers(text, unit, call[3])
     values, shares, bounds = [], [], {"min": -math.inf, "max": math.inf}
     for part in call[2].split(","):
         name, is_bound, bound = (piece.strip() for piece in part.partition("="))
         value, has_share, share = part.partition(":")
         if is_bound and name.lower() in bounds:
-            bounds[name.lower()] = _number(bound, recipe)
+            bounds[name.lower()] = numbers.scaled(bound)
         elif has_share and kind == "choice":
-            values.append(_number(value, recipe))
+            values.append(numbers.scaled(value))
             percent = share.strip().endswith("%")
-            shares.append(
-                _number(share.strip().removesuffix("%"), recipe) / (100 if percent else 1)
-            )
+            shares.append(numbers.plain(share.strip().removesuffix("%")) / (100 if percent else 1))
+        elif not values and kind in FAMILIES and FAMILIES[kind].parameters.startswith("shape"):
+            values.append(numbers.plain(part))
         else:
-            values.append(_number(part, recipe))
+            values.append(numbers.scaled(part))
+    if numbers.bare and numbers.named:
+        raise OarfError(f"{text!r} gives a unit for only some of its times.", "Give one for each.")
+    if kind in ("integers", "poisson") and numbers.is_converted:
+        cause = f"{text!r} names another unit, but {kind} draws whole {unit}s."
+        raise OarfError(cause, f"Write it in {unit}s, or use uniform.")
     if kind == "choice" and values and not shares:
         shares = [1 / len(values)] * len(values)
     return Distribution(kind, tuple(values), tuple(shares), bounds["min"], bounds["max"])
 
 
-def _number(text: str, recipe: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        place = "" if text == recipe else f" in {recipe!r}"
-        raise OarfError(
-            f"{text.strip()!r}{place} is not a number. Write a number with a decimal point, "
-            'or a distribution such as "uniform(10, 20)".'
-        ) from None
+@dataclass
+class _Numbers:
+    """Reads the numbers in the ``whole`` text of a distribution, and notes how they give units."""
+
+    whole: str
+    unit: str | None
+    common_unit: str = ""
+    bare: bool = False
+    named: bool = False
+    is_converted: bool = False
+
+    def plain(self, text: str) -> float:
+        try:
+            return float(text)
+        except ValueError:
+            remedy = (
+                'Write a number with a decimal point, or a distribution such as "uniform(10, 20)".'
+            )
+            raise OarfError(f"{self._quoted(text)} is not a number.", remedy) from None
+
+    def scaled(self, text: str) -> float:
+        """A number, which is a time if there is a ``unit``."""
+        spelt = f"{text.strip()} {self.common_unit}".strip()
+        if not self.unit or not re.fullmatch(
+            r"[+-]?[\d.,]+\s*(?![eE][\d+-])[^\W\d].*|-?P.*|.*:.*", spelt
+        ):
+            number = self.plain(text)
+            self.bare |= bool(number)
+            return number
+        if (seconds := seconds_in(spelt, clock_needs_seconds=True)) is None:
+            raise OarfError(
+                f"{self._quoted(spelt)} is not a number, or a time in a known unit.", TIME_HINT
+            )
+        time = float(seconds / SECONDS_IN[self.unit])
+        self.named = True
+        self.is_converted |= not re.match(rf"{re.escape(number_text(time))}\s*[^\W\d]+$", spelt)
+        return time
+
+    def _quoted(self, text: str) -> str:
+        return repr(text.strip()) + (
+            "" if text.strip() == self.whole.strip() else f" in {self.whole!r}"
+        )

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 # The units in which a shop may count its time.
 SECONDS_IN = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
+DEFAULT_UNIT = "minute"
 # Months and years are left out, as they have no fixed length.
 SECONDS_IN_ANY: dict[str, int | Fraction] = {
     **SECONDS_IN,
@@ -23,6 +24,7 @@ _WORDS = {
     "week": "w wk wks week weeks woche wochen semaine semaines",
 }
 UNIT_NAMED = {word: unit for unit, words in _WORDS.items() for word in words.split()}
+TIME_HINT = 'Write a time in weeks, days, h, min or s, such as "1 h 30 min".'
 
 _AMOUNT = r"[0-9]{1,18}(?:[.,][0-9]{1,18})?|\.[0-9]{1,18}"
 _PART = re.compile(rf"({_AMOUNT})\s*([^\W\d_]+)\.?(?:[\s,]|and\b)*")
@@ -37,11 +39,14 @@ _ISO = re.compile(
 _GROUPED = re.compile(r"(?<![0-9.,:])[1-9][0-9]{0,2},[0-9]{3}(?![0-9])")
 
 
-def seconds_in(text: str) -> Fraction | None:
+def seconds_in(text: str, clock_needs_seconds: bool = False) -> Fraction | None:
     """The exact length of a spelt duration, or None if the text is not one.
 
-    ``1:30`` is hours and minutes. ``1,500 h`` is None, as its comma could mean two things.
+    ``1:30`` is hours and minutes, or None where no header could say otherwise and so the
+    ``clock_needs_seconds``. ``1,500 h`` is None, as its comma could mean two things.
     """
+    if clock_needs_seconds and re.fullmatch(r"[\s+-]*[0-9]+:[0-9]+\s*", text):
+        return None
     text = text.strip().replace("−", "-")
     sign, text = -1 if text.startswith("-") else 1, re.sub(r"^[+-]\s*", "", text)
     if iso := _ISO.fullmatch(text):

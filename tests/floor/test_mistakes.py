@@ -106,11 +106,11 @@ def test_a_mistake_gets_one_message_with_a_place(text):
 
 
 def test_every_unreadable_distribution_is_listed_at_once():
-    message = refusal(""":pin oarf:dueAfter "3 days" .
+    message = refusal(""":pin oarf:dueAfter "3 months" .
 :saw oarf:timeBetweenFailures "exp(100)" ; oarf:timeToRepair "triangular(1, 9, 3)" .""")
 
     assert message.startswith("The model has 3 problems:")
-    assert "shop.ttl:2: :pin has a bad oarf:dueAfter. '3 days' is not a number" in message
+    assert "shop.ttl:2: :pin has a bad oarf:dueAfter. '3 months' is not a number" in message
 
 
 def test_all_problems_come_at_once_in_the_order_of_the_file():
@@ -183,7 +183,7 @@ def test_grouping_finds_exactly_the_individuals_at_fault(places):
         f":m{n} a oarf:Machine ; oarf:places {value} ." for n, value in enumerate(places)
     )
 
-    blamed = {message.split()[1] for message in shapes.misshapen(ontology_of(text))}
+    blamed = {message.place.term for message in shapes.misshapen(ontology_of(text))}
 
     assert blamed == {f":m{n}" for n, value in enumerate(places) if value not in (1, 2, 7, "1e0")}
 

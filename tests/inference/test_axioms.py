@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.reading import read, read_text
 from oarf.ontologies.terms import OARF, RDF, RDFS, XSD, Namespace, literal
 from oarf.reasoning import hermit
@@ -36,12 +37,12 @@ def test_facets_compare_by_value_and_warn_where_hermit_would_not(inferred, mass,
     ontology = inferred(f"{HEAVY} :gear a oarf:Product ; :mass {mass} .")
 
     assert ontology.is_a(T.gear, T.Heavy) == is_heavy
-    assert ["HermiT" in note for note in ontology.notes] == [True] * warns
+    assert ["HermiT" in note.cause for note in ontology.notes] == [True] * warns
 
 
 @given(st.floats(allow_nan=False, allow_infinity=False), st.integers(-9, 9))
 def test_a_facet_agrees_with_arithmetic(number, bound):
-    at_least = membership(Datatype(XSD.decimal, (("minInclusive", literal(bound)),)))
+    at_least = membership(Ontology([]), Datatype(XSD.decimal, (("minInclusive", literal(bound)),)))
 
     assert at_least(literal(number)) == (number >= bound)
 
@@ -134,7 +135,7 @@ def test_an_axiom_that_cannot_be_applied_is_named_only_if_it_bears_on_the_shop(
 ):
     (note,) = inferred(f"\n{axiom} .\n:Lathe rdfs:subClassOf oarf:Machine .").notes
 
-    assert note.startswith(f"shop.ttl:2: the axiom {wording} cannot be applied")
+    assert str(note).startswith(f"shop.ttl:2: the axiom {wording} cannot be applied")
     assert inferred(axiom.replace("oarf:", ":") + " .").notes == []
 
 
@@ -150,7 +151,7 @@ def test_two_names_for_one_machine_are_pointed_out(inferred):
     ontology = inferred(":on a owl:FunctionalProperty . :a a oarf:Machine . :step :on :a , :b .")
 
     assert ontology.is_a(T.b, OARF.Machine)
-    assert ":a and :b are the same individual" in ontology.notes[0]
+    assert ":a and :b are the same individual" in ontology.notes[0].cause
 
 
 @pytest.mark.parametrize(

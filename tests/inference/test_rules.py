@@ -64,7 +64,7 @@ def test_an_explanation_gives_the_facts_and_then_the_rule_with_their_lines(infer
         ":big a oarf:NegativeBelief (shop.ttl:2)",
         ":big :loss 600 (shop.ttl:2)",
     ]
-    assert reasons[2].place == "shop.ttl:4"
+    assert str(reasons[2].place) == "shop.ttl:4"
     assert "swrlb:greaterThan(?twice, 1000)" in reasons[2].text
 
 

@@ -9,7 +9,7 @@ from oarf import load
 from oarf.api.importing import import_files
 from oarf.api.starting import init
 from oarf.ontologies.examples import EXAMPLES
-from oarf.ontologies.meaning import fingerprint
+from oarf.ontologies.fingerprints import fingerprint
 from oarf.ontologies.reading import read
 from oarf.ontologies.syntaxes import parse_file
 from oarf.ontologies.terms import OARF
@@ -108,7 +108,7 @@ def test_rules_apply_in_every_syntax_and_the_disabled_one_is_skipped_or_warned_o
     assert ontology.number(own.d, own.double) == 22.46913578
     assert (own.b, own.t, own.c) in ontology
     # The OWL API leaves a rule's annotations out of Manchester syntax.
-    warned = any("which SWRL rules are disabled" in note for note in ontology.notes)
+    warned = any("which SWRL rules are disabled" in note.cause for note in ontology.notes)
     assert ((own.a, own.h, own.d) in ontology) == warned == (syntax == "manchester")
 
 
@@ -116,7 +116,7 @@ def test_rules_apply_in_every_syntax_and_the_disabled_one_is_skipped_or_warned_o
 def test_a_mistake_is_located_in_every_syntax(saved, syntax):
     ontology = read(path := saved("gear-shop", syntax))
 
-    line = int(ontology.place(ontology.namespace.hobber, OARF.timeToRepair).rpartition(":")[2])
+    line = ontology.place(ontology.namespace.hobber, OARF.timeToRepair).line
 
     near = path.read_text(encoding="utf-8").splitlines()[line - 2 : line]
     assert "timeToRepair" in "".join(near)

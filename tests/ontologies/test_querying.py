@@ -99,7 +99,7 @@ def test_a_bad_query_gets_a_message(shop, text, message):
 
 def test_a_misspelt_term_is_pointed_out(shop):
     assert not query(shop, "SELECT * { ?m a oarf:Machin }")
-    assert "Did you mean oarf:Machine?" in shop.notes[-1]
+    assert "Did you mean oarf:Machine?" in str(shop.notes[-1])
 
 
 def test_a_query_that_would_take_too_long_or_give_too_much_is_stopped(shop, monkeypatch):

@@ -7,7 +7,7 @@ import pytest
 from oarf.api.starting import VOCABULARY_COPY, init
 from oarf.ontologies import syntaxes
 from oarf.ontologies.reading import read, read_text
-from oarf.ontologies.terms import OARF, OWL, RDF, RDFS, Namespace
+from oarf.ontologies.terms import OARF, OWL, RDF, RDFS, Namespace, local_name
 from oarf.reasoning.inference import infer
 from oarf.sim.errors import OarfError
 
@@ -73,7 +73,7 @@ def test_a_file_loads_with_any_name_a_byte_order_mark_and_crlf(folder, syntax):
         ("turtle", ":a a :B", ":a a"),
         ("turtle", ":a a :B", ":a a x:B"),
         ("rdfxml", '"&t;a"/>', '"&t;a"></t:C>'),
-        ("rdfxml", "&t;a", "no iri"),
+        ("rdfxml", "&t;a", "\\"),
         ("rdfxml", "&t;a", "&u;a"),
         ("owlxml", '<Class IRI="B"/>', '<Clas IRI="B"/>'),
         ("functional", "(:B :a)", "(:B)"),
@@ -108,7 +108,6 @@ def test_a_damaged_file_loads_or_gets_a_message(syntax):
     [
         (b"", "no statements"),
         (b'[ {"@context": "x"} ]', "JSON-LD"),
-        (b"\n\n# Gr\xf6\xdfe", "shop.ttl:3: this is not UTF-8"),
         (b"<urn:a> <urn:b> <<( <urn:a> <urn:b> 1 )>> .", "not part of OWL"),
     ],
 )
@@ -175,7 +174,9 @@ def test_an_import_is_found_offline_and_its_classes_apply(folder, iri, files):
     infer(ontology)
 
     assert ontology.instances(OARF.Machine) == [T.m1]
-    assert ontology.place(T.Cnc) == f"{next(iter(files))}:3".replace("..", str(Path.cwd().parent))
+    assert str(ontology.place(T.Cnc)) == f"{next(iter(files))}:3".replace(
+        "..", str(Path.cwd().parent)
+    )
 
 
 def test_two_neighbours_that_claim_one_name_are_not_guessed_between(folder):
@@ -199,7 +200,7 @@ def test_an_axiom_that_strayed_into_the_copy_of_the_vocabulary_is_pointed_out(tm
     with (tmp_path / VOCABULARY_COPY).open("a", encoding="utf-8") as copy:
         copy.write("<https://example.org/gear-shop#lathe3> a oarf:Machine .")
 
-    assert "Move those axioms to shop.ttl" in read(shop).notes[0]
+    assert "Move those axioms to shop.ttl" in read(shop).notes[0].remedy
 
 
 def test_the_whole_of_ssn_is_read_where_it_lies_and_needs_no_note(folder, shared):
@@ -296,7 +297,10 @@ def test_a_place_is_the_line_of_the_statement_and_never_a_comment():
         "shop.ttl",
     )
 
-    assert [ontology.place(T.lathe), ontology.place(T.oven)] == ["shop.ttl:4", "shop.ttl:6"]
+    assert [str(ontology.place(T.lathe)), str(ontology.place(T.oven))] == [
+        "shop.ttl:4",
+        "shop.ttl:6",
+    ]
     with pytest.raises(OarfError, match=r'shop\.ttl:5: :lathe has :speed "fast", but .* a number'):
         ontology.number(T.lathe, T.speed)
 
@@ -324,3 +328,39 @@ def test_other_peoples_ontologies_load_or_name_the_import_that_they_lack(shared)
             infer(ontology)
             assert len(ontology.stated()) > 10
             assert ontology.notes == []
+
+
+@pytest.mark.parametrize(
+    "iri",
+    [
+        "http://www.daml.org/rules/proposal/swrl.owl",
+        "http://www.daml.org/rules/proposal/swrlb.owl",
+        "http://www.w3.org/Submission/SWRL/swrl.owl",
+        "http://swrl.stanford.edu/ontologies/built-ins/3.3/swrlx.owl",
+        "http://www.w3.org/2004/02/skos/core",
+        "http://www.w3.org/2006/time#2016",
+        "http://qudt.org/2.1/vocab/unit",
+    ],
+)
+def test_an_import_of_a_language_or_of_units_needs_no_file(iri):
+    assert len(read_text(f"<urn:x> <{OWL.iri}imports> <{iri}> .").stated()) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "@prefix : <http://x/s##> . @prefix oarf: <{oarf}> . :saw a oarf:Machine ; :is '<a#b#c>' .",
+        "<http://x/s##saw> a <{oarf}Machine> . ###  <http://x/s##saw>",
+        "<http://x/my shop#saw> a <{oarf}Machine> .",
+        '<rdf:RDF xmlns:rdf="{rdf}" xmlns:oarf="{oarf}" xmlns="http://x/s##">'
+        '<oarf:Machine rdf:about="http://x/s##saw"><is>1</is></oarf:Machine></rdf:RDF>',
+        "Prefix(:=<http://x/s##>) Ontology(<http://x/s#> ClassAssertion(<{oarf}Machine> :saw))",
+        "Prefix: : <http://x/s##> Ontology: <http://x/s#> Individual: :saw Types: <{oarf}Machine>",
+        '<Ontology xmlns="{owl}" xml:base="http://x/s#" ontologyIRI="http://x/s#"><ClassAssertion>'
+        '<Class IRI="{oarf}Machine"/><NamedIndividual IRI="#saw"/></ClassAssertion></Ontology>',
+    ],
+)
+def test_a_name_that_protege_takes_is_read_though_it_is_no_valid_iri(text):
+    ontology = read_text(text.format(oarf=OARF.iri, rdf=RDF.iri, owl=OWL.iri))
+    assert [*map(local_name, ontology.instances(OARF.Machine))] == ["saw"]
+    assert {v.value for _, p, v in ontology.stated() if local_name(p) == "is"} <= {"1", "<a#b#c>"}

@@ -4,7 +4,7 @@ import rdflib
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oarf.ontologies.meaning import fingerprint
+from oarf.ontologies.fingerprints import fingerprint
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.syntaxes import parse_text
 from oarf.ontologies.terms import OARF, RDFS, VOCABULARY, Namespace, local_name

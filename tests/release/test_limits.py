@@ -48,9 +48,9 @@ def test_a_query_past_its_time(shop, finish):
 @pytest.mark.parametrize(
     ("row", "name"),
     [
-        ("Triples", "ontologies.limits.MOST_TRIPLES"),
-        ("Nesting of", "ontologies.limits.MOST_NESTING"),
-        ("Parts of", "ontologies.limits.MOST_NESTED_PARTS"),
+        ("Triples", "ontologies.size_limits.MOST_TRIPLES"),
+        ("Nesting of", "ontologies.size_limits.MOST_NESTING"),
+        ("Parts of", "ontologies.size_limits.MOST_NESTED_PARTS"),
         ("Inferred", "reasoning.inference.chaining.MOST_INFERRED"),
         ("Rows of an answer", "ontologies.querying.MOST_ROWS"),
         ("Orders", "sim.validation.MOST_ORDERS"),

@@ -117,10 +117,10 @@ def test_the_load_settles_nothing_where_routing_can_send_work_elsewhere(shop):
     assert project.derive().constraints[0].settled == ""
 
 
-def test_a_restriction_that_gives_no_constraint_is_named(shop, caplog):
-    project = shop(LATE, f":Lathe rdfs:subClassOf {only('queueLength', '<=', 3)} .")
+def test_a_restriction_on_a_class_with_no_members_is_named(shop, caplog):
+    project = shop(LATE, f":Slow rdfs:subClassOf {only('flowTime', '<=', 3)} .")
     assert project.objective.constraints == ()
-    assert "oarf:queueLength only" in caplog.text
+    assert "state it under Equivalent To" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -10,13 +10,14 @@ from typing import Literal
 from pyoxigraph import NamedNode
 
 from oarf.ontologies.terms import OARF, OWL, Term, local_name
-from oarf.reasoning.classes.algebra import FALSE, TRUE, any_of
+from oarf.reasoning.classes.algebra import FALSE, TRUE, all_of, any_of, negation
 from oarf.reasoning.classes.compiler import Compiler
 from oarf.reasoning.classes.dependence import terms_of_atom
-from oarf.reasoning.classes.joins import solutions, value_in
-from oarf.reasoning.classes.values import Named, TheOrder, Uncompilable, Value
+from oarf.reasoning.classes.joins import Bound, solutions, value_in
+from oarf.reasoning.classes.possibility import can_hold
+from oarf.reasoning.classes.values import Named, TheOrder, Uncompilable, Value, compare
 from oarf.reasoning.inference import expressions as owl
-from oarf.reasoning.inference.swrl import Atom, Builtin, PropertyAtom, SwrlRule
+from oarf.reasoning.inference.swrl import Atom, Builtin, ClassAtom, PropertyAtom, SwrlRule
 from oarf.reasoning.names import Names
 from oarf.sim.classes import DefinedClass
 from oarf.sim.errors import OarfError
@@ -130,7 +131,7 @@ class Classes:
             with self.compiling(rule.node, f"The condition for {self.ontology.show(subject)}"):
                 tests: dict[Value, Formula] = {}
                 for when, bound in solutions(self.compiler, rule, head.subject, Named(subject)):
-                    value = value_in(bound, head.value)
+                    value = value_in(self.ontology, bound, head.value)
                     tests[value] = any_of([tests.get(value, FALSE), when])
             found += [Conclusion(value, test, rule) for value, test in tests.items()]
         return found
@@ -140,7 +141,11 @@ class Classes:
         for rule in self.compiler.dependence.running_rules:
             for head in rule.head:
                 terms = [term for term in terms_of_atom(head) if term not in _CONCLUSIONS]
-                if terms and self._changes_the_model(rule, head, terms[0]):
+                if (
+                    terms
+                    and not _only_denies(head)
+                    and self._changes_the_model(rule, head, terms[0])
+                ):
                     message = (
                         f"the SWRL rule {rule.name!r} concludes {self.ontology.show(terms[0])} "
                         "from what happens in a run. Such a rule can give orders, machines and "
@@ -154,6 +159,7 @@ class Classes:
         if term in OARF:
             with self.compiling(rule.node, "A condition"):
                 found = solutions(self.compiler, rule, OWL.Thing, Named(OWL.Thing))
+                found = [one for one in found if not self._is_so_already(head, *one)]
         else:
             wishes = (*self.ontology.instances(OARF.Belief), *self.ontology.instances(OARF.Limit))
             found = []
@@ -164,3 +170,24 @@ class Classes:
         # A rule may read an attribute of a product, and then inference has applied it.
         of_a_run = [when != TRUE or TheOrder() in bound.values() for when, bound in found]
         return bool(found) and all(of_a_run)
+
+    def _is_so_already(self, head: ClassAtom | PropertyAtom, when: Formula, bound: Bound) -> bool:
+        """Whether a conclusion holds whenever it is drawn, as "is an Order" does for an order."""
+        compiler, ontology = self.compiler, self.ontology
+        subject = value_in(ontology, bound, head.subject)
+        if isinstance(head, ClassAtom):
+            holds = compiler.member(head.cls, subject)
+        elif head.property in (OARF.forProduct, OARF.fromSource, OARF.inShop):
+            value, cases = (
+                value_in(ontology, bound, head.value),
+                compiler.values(head.property, subject),
+            )
+            holds = any_of(all_of([guard, compare("==", found, value)]) for guard, found in cases)
+        else:
+            return False
+        return not can_hold(self.shop, all_of([when, negation(holds)]))
+
+
+def _only_denies(head: Atom) -> bool:
+    """Such a head changes nothing of the model. It is a prohibition, and is judged as one."""
+    return isinstance(head, ClassAtom) and isinstance(head.cls, owl.Not | owl.Only)

@@ -33,7 +33,7 @@ from oarf.reasoning.classes.values import (
 from oarf.reasoning.inference import expressions as owl
 from oarf.reasoning.inference.swrl import ClassAtom, PropertyAtom
 from oarf.reasoning.names import OBSERVED, Names
-from oarf.sim.errors import did_you_mean
+from oarf.sim.errors import nearest
 from oarf.sim.formulas import (
     Formula,
     Is,
@@ -46,9 +46,9 @@ MOST_DEPTH = 60
 
 
 class Compiler:
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: Names, dependence: Dependence | None = None) -> None:
         self.names, self.ontology = names, names.ontology
-        self.dependence = Dependence(names)
+        self.dependence = dependence or Dependence(names)
         self._open: set[tuple[Term, Value]] = set()
         self._done: dict[tuple[Term, Value], Formula] = {}
         self.steps = self._circles = 0
@@ -68,7 +68,7 @@ class Compiler:
             case owl.Named(iri):
                 return self._named(iri, value)
             case owl.Datatype():
-                return in_datatype(cls, value)
+                return in_datatype(self.ontology, cls, value)
             case owl.And(parts):
                 # Named parts go first: "Machine and ..." is then not tried on an order.
                 ordered = sorted(parts, key=lambda part: not isinstance(part, owl.Named))
@@ -78,7 +78,9 @@ class Compiler:
             case owl.Not(part):
                 return negation(self.member(part, value))
             case owl.OneOf(members):
-                return any_of(compare("==", value, value_of(member)) for member in members)
+                return any_of(
+                    compare("==", value, value_of(self.ontology, member)) for member in members
+                )
             case owl.Some(along, filler):
                 return self.some(self.values(along, value), filler)
             case owl.Only(along, filler):
@@ -154,22 +156,26 @@ class Compiler:
             if not isinstance(subject, Named):
                 raise Uncompilable(f"it follows {self.ontology.show(along.property)} backwards")
             holders = self.ontology.subjects(along.property, subject.node)
-            return [(TRUE, value_of(holder)) for holder in holders]
+            return [(TRUE, value_of(self.ontology, holder)) for holder in holders]
+        cases = self._values(along, subject)
+        if not cases and isinstance(subject, TheOrder) and not self.dependence.sources(along):
+            raise Uncompilable(self._no_value(along))
+        return cases
+
+    def _values(self, along: NamedNode, subject: Value) -> list[Case]:
         if (along, subject) in self._open or not isinstance(subject, TheOrder | Named):
             return []
         with self._opening(along, subject):
             cases = [*self._own_values(along, subject), *self._derived_values(along, subject)]
-        if not cases and isinstance(subject, TheOrder) and not self.dependence.sources(along):
-            raise Uncompilable(self._no_value(along))
         return list(dict.fromkeys(cases))
 
     def _no_value(self, along: NamedNode) -> str:
         known = [*map(local_name, OBSERVED), *self.names.attributes, "forProduct", "fromSource"]
-        hint = did_you_mean(local_name(along), known).rstrip("?")
+        hint = nearest(local_name(along), known)
         return (
             f"an order has no {self.ontology.show(along)}: it is not an observable property, no "
             f"product has a value for it, and no column of the order table has its name"
-            + (f" ({hint.strip().replace('Did', 'did')}?)" if hint else "")
+            + (f" (did you mean {hint}?)" if hint else "")
         )
 
     def _own_values(self, along: NamedNode, subject: TheOrder | Named) -> list[Case]:
@@ -183,7 +189,7 @@ class Compiler:
             stated = self.ontology.values(subject.node, along)
             whole = along == OARF.hasMachine and subject.node == names.shop_node
             machines = [m for m in names.machines if whole and self.ontology.is_a(m, OARF.Machine)]
-            return [(TRUE, value_of(term)) for term in (*stated, *machines)]
+            return [(TRUE, value_of(self.ontology, term)) for term in (*stated, *machines)]
         if along == OARF.atMachine:
             return self.machine_cases
         if along == OARF.forProduct:
@@ -230,4 +236,4 @@ class Compiler:
         for rule, head in self.dependence.rules_for(along):
             if isinstance(head, PropertyAtom):
                 for when, bound in solutions(self, rule, head.subject, subject):
-                    yield when, value_in(bound, head.value)
+                    yield when, value_in(self.ontology, bound, head.value)

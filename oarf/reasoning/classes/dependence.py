@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from pyoxigraph import NamedNode
@@ -13,13 +13,16 @@ from oarf.reasoning.inference import expressions as owl
 from oarf.reasoning.inference.swrl import Atom, ClassAtom, PropertyAtom, SwrlRule, swrl_rules
 from oarf.reasoning.names import OBSERVED, Names
 
-_OF_A_RUN = {*OBSERVED, OARF.Order, OARF.fromSource, OARF.inShop, OARF.hasMachine}
+_OF_AN_ORDER = (OARF.Order, OARF.forProduct, OARF.fromSource, OARF.atMachine, OARF.inShop)
+_OF_A_RUN = {*OBSERVED, *_OF_AN_ORDER, OARF.hasMachine}
 
 
 class Dependence:
     """Inference has applied every other rule already, so only these are left to compile."""
 
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: Names, also_running: Collection[Term] = ()) -> None:
+        self._running = {*_OF_A_RUN, *also_running}
+        self._sources: dict[Term, set[Term]] = {}
         self._names, self._ontology = names, names.ontology
         self._definitions: dict[Term, list[owl.Expression]] = {}
         self._timeless: set[Term] = set()
@@ -27,7 +30,7 @@ class Dependence:
         self._heads: dict[Term, list[tuple[SwrlRule, Atom]]] = defaultdict(list)
         for rule in self._rules:
             for head in rule.head:
-                for term in terms_of_atom(head):
+                for term in _concluded(head):
                     self._heads[term].append((rule, head))
 
     @cached_property
@@ -38,6 +41,14 @@ class Dependence:
     def rules_for(self, term: Term) -> list[tuple[SwrlRule, Atom]]:
         """The running rules that conclude a class or a property, each with that atom."""
         return [pair for pair in self._heads.get(term, ()) if pair[0] in self.running_rules]
+
+    def is_concluded(self, term: Term) -> bool:
+        return term in self._heads
+
+    def inverses(self, along: Term) -> list[NamedNode]:
+        ontology = self._ontology
+        found = {*ontology.held(along, OWL.inverseOf), *ontology.holders(OWL.inverseOf, along)}
+        return sorted((term for term in found if isinstance(term, NamedNode)), key=str)
 
     def definitions(self, cls: Term) -> list[owl.Expression]:
         if cls not in self._definitions:
@@ -61,18 +72,30 @@ class Dependence:
         """The terms from which a class gets its members, or a property its values."""
         if term in OARF and term != OARF.Forbidden:
             return set()
-        return {
-            *(found for whole in self.definitions(term) for found in terms_of(whole)),
-            *(_forward(link) for chain in self.chains(term) for link in chain),
-            *(found for rule, _ in self._heads.get(term, ()) for found in _body_terms(rule)),
-        }
+        if term not in self._sources:
+            self._sources[term] = {
+                *(found for whole in self.definitions(term) for found in terms_of(whole)),
+                *(_forward(link) for chain in self.chains(term) for link in chain),
+                *(found for rule, _ in self._heads.get(term, ()) for found in _body_terms(rule)),
+            }
+        return self._sources[term]
+
+    def closure(self, *terms: Term) -> set[Term]:
+        """The terms, and all that they depend on through their sources and their inverses."""
+        seen, waiting = {*terms}, [*terms]
+        while waiting:
+            term = waiting.pop()
+            inverses = () if term in OARF else self.inverses(term)
+            waiting += (new := {*self.sources(term), *inverses} - seen)
+            seen |= new
+        return seen
 
     def is_of_a_run(self, *terms: Term) -> bool:
         seen = {*terms} - self._timeless
         waiting = [*seen]
         while waiting:
             term = waiting.pop()
-            if term in _OF_A_RUN or term == OARF.forProduct or self._names.attribute(term):
+            if term in self._running or self._names.attribute(term):
                 return True
             waiting += (new := self.sources(term) - seen - self._timeless)
             seen |= new
@@ -93,6 +116,13 @@ def terms_of_atom(atom: Atom) -> list[NamedNode]:
     if isinstance(atom, ClassAtom):
         return [*terms_of(atom.cls)]
     return [atom.property] if isinstance(atom, PropertyAtom) else []
+
+
+def _concluded(head: Atom) -> list[NamedNode]:
+    """The classes that a head gives a member, or the property that it gives a value."""
+    if isinstance(head, ClassAtom):
+        return [part.iri for part in owl.conjuncts(head.cls) if isinstance(part, owl.Named)]
+    return terms_of_atom(head)
 
 
 def _body_terms(rule: SwrlRule) -> list[NamedNode]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OWL
 from oarf.reasoning.classes.algebra import FALSE, TRUE, all_of, apply
 from oarf.reasoning.classes.dependence import terms_of_atom
@@ -65,7 +66,8 @@ def solutions(
     compiler: Compiler, rule: SwrlRule, subject: Argument, value: Value
 ) -> list[Solution]:
     """Each way in which a rule's body holds when ``subject`` is ``value``, with its condition."""
-    found = [*_matched((TRUE, {}), subject, value)]
+    ontology = compiler.ontology
+    found = [*_matched(ontology, (TRUE, {}), subject, value)]
     atoms = list(rule.body)
     try:
         while atoms and found:
@@ -80,9 +82,9 @@ def solutions(
     return found
 
 
-def value_in(bound: Bound, argument: Argument) -> Value:
+def value_in(ontology: Ontology, bound: Bound, argument: Argument) -> Value:
     if not isinstance(argument, Variable):
-        return value_of(argument)
+        return value_of(ontology, argument)
     if argument not in bound:
         raise Uncompilable(f"nothing gives ?{argument.name} a value")
     return bound[argument]
@@ -104,37 +106,45 @@ def _effort(atom: Atom, bound: Bound) -> int:
     return 4 if _is_open(atom.subject, bound) else 1
 
 
-def _matched(solution: Solution, argument: Argument, value: Value) -> Iterator[Solution]:
+def _matched(
+    ontology: Ontology, solution: Solution, argument: Argument, value: Value
+) -> Iterator[Solution]:
     when, bound = solution
     if isinstance(argument, Variable) and argument not in bound:
         yield when, {**bound, argument: value}
-    elif (both := all_of([when, compare("==", value_in(bound, argument), value)])) != FALSE:
+    elif (
+        both := all_of([when, compare("==", value_in(ontology, bound, argument), value)])
+    ) != FALSE:
         yield both, bound
 
 
 def _extended(compiler: Compiler, solution: Solution, atom: Atom) -> Iterator[Solution]:
     compiler.count_step()
+    ontology = compiler.ontology
     when, bound = solution
     if isinstance(atom, Builtin):
-        yield from _computed(solution, atom)
+        yield from _computed(ontology, solution, atom)
     elif isinstance(atom, PropertyAtom) and atom.property in _IDENTITY:
-        pair = value_in(bound, atom.subject), value_in(bound, atom.value)
+        pair = value_in(ontology, bound, atom.subject), value_in(ontology, bound, atom.value)
         yield all_of([when, compare(_IDENTITY[atom.property], *pair)]), bound
     elif _is_open(atom.subject, bound):
         for candidate in _candidates(compiler, atom):
-            for tried in _matched(solution, atom.subject, candidate):
+            for tried in _matched(ontology, solution, atom.subject, candidate):
                 yield from _extended(compiler, tried, atom)
     elif isinstance(atom, ClassAtom):
-        yield all_of([when, compiler.member(atom.cls, value_in(bound, atom.subject))]), bound
+        yield (
+            all_of([when, compiler.member(atom.cls, value_in(ontology, bound, atom.subject))]),
+            bound,
+        )
     else:
-        for guard, value in compiler.values(atom.property, value_in(bound, atom.subject)):
-            yield from _matched((all_of([when, guard]), bound), atom.value, value)
+        for guard, value in compiler.values(atom.property, value_in(ontology, bound, atom.subject)):
+            yield from _matched(ontology, (all_of([when, guard]), bound), atom.value, value)
 
 
-def _computed(solution: Solution, atom: Builtin) -> Iterator[Solution]:
+def _computed(ontology: Ontology, solution: Solution, atom: Builtin) -> Iterator[Solution]:
     when, bound = solution
     if atom.name in _COMPARISONS and len(atom.arguments) == 2:
-        pair = (value_in(bound, argument) for argument in atom.arguments)
+        pair = (value_in(ontology, bound, argument) for argument in atom.arguments)
         yield all_of([when, compare(_COMPARISONS[atom.name], *pair)]), bound
         return
     if atom.name not in _ARITHMETIC or len(atom.arguments) - 1 not in _ARITHMETIC[atom.name][2]:
@@ -142,11 +152,13 @@ def _computed(solution: Solution, atom: Builtin) -> Iterator[Solution]:
         count = len(atom.arguments)
         raise Uncompilable(f"{atom.name} with {count} arguments is not one of {usable}")
     operator, leading, _ = _ARITHMETIC[atom.name]
-    inputs = [number_in(value_in(bound, argument)) for argument in atom.arguments[1:]]
+    inputs = [number_in(value_in(ontology, bound, argument)) for argument in atom.arguments[1:]]
     numbers = [number for number in inputs if number is not None]
     if len(numbers) < len(inputs):
         raise Uncompilable(f"{atom.name} is given something that is not a number")
-    yield from _matched(solution, atom.arguments[0], Number(apply(operator, *leading, *numbers)))
+    yield from _matched(
+        ontology, solution, atom.arguments[0], Number(apply(operator, *leading, *numbers))
+    )
 
 
 def _candidates(compiler: Compiler, atom: ClassAtom | PropertyAtom) -> list[Value]:

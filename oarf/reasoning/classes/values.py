@@ -6,14 +6,31 @@ from dataclasses import dataclass
 
 from pyoxigraph import Literal
 
-from oarf.ontologies.terms import INTEGERS, NUMBERS, RDF, RDFS, XSD, Term, as_number, as_truth
+from oarf.ontologies.ontology import Ontology
+from oarf.ontologies.terms import (
+    DURATIONS,
+    INTEGERS,
+    MOMENTS,
+    NUMBERS,
+    OARF,
+    RDF,
+    RDFS,
+    XSD,
+    Term,
+    as_number,
+    as_truth,
+)
 from oarf.reasoning.classes.algebra import FALSE, TRUE, all_of, apply, negation
+from oarf.reasoning.inference.comparison import comparable, holds
 from oarf.reasoning.inference.expressions import FACET_SIGNS, Datatype
 from oarf.sim.formulas import (
     Formula,
     Is,
+    Read,
 )
 from oarf.sim.formulas.operators import COMPARISONS
+from oarf.sim.objective import MEASURABLE
+from oarf.sim.properties import PROPERTIES
 
 
 class Uncompilable(Exception):
@@ -43,12 +60,22 @@ class TextAttribute:
     name: str
 
 
-Value = TheOrder | Named | Number | TextAttribute | Literal
+@dataclass(frozen=True)
+class Time:
+    """A ``term`` such as ``"2 h"``, which is so many of the shop's units."""
+
+    amount: float
+    term: Term
+
+
+Value = TheOrder | Named | Number | Time | TextAttribute | Literal
 # A value, and the condition under which it is the one.
 Case = tuple[Formula, Value]
 
 
-def value_of(term: Term) -> Value:
+def value_of(ontology: Ontology, term: Term) -> Value:
+    if term not in OARF and (amount := ontology.as_time(term)) is not None:
+        return Time(amount, term)
     return term if isinstance(term, Literal) else Named(term)
 
 
@@ -56,6 +83,8 @@ def number_in(value: Value) -> Formula | None:
     """A value as the kernel's number, where true is 1; None if it is no number."""
     if isinstance(value, Number):
         return value.formula
+    if isinstance(value, Time):
+        return value.amount
     if not isinstance(value, Literal):
         return None
     number = as_truth(value) if as_number(value) is None else as_number(value)
@@ -66,12 +95,38 @@ def compare(sign: str, left: Value, right: Value) -> Formula:
     """Numbers compare by value, whatever their datatypes. Other things are equal or not."""
     first, second = number_in(left), number_in(right)
     if first is not None and second is not None:
+        _refuse_other_unit(left, right)
+        _refuse_other_unit(right, left)
         return apply(sign, first, second)
+    left, right = _as_written(left), _as_written(right)
     if isinstance(left, Literal) and isinstance(right, Literal):
-        return float(COMPARISONS[sign](left.value, right.value))
+        (kind, one), (other_kind, other) = comparable(left), comparable(right)
+        values = (one, other) if kind == other_kind else (left.value, right.value)
+        relation = COMPARISONS["==" if sign == "!=" else sign]
+        return float(holds(relation, *values) != (sign == "!="))
     if sign not in ("==", "!="):
-        raise Uncompilable(f"it uses {sign} on something that is not a number")
+        texts = "".join(f": {one}" for one in (left, right) if isinstance(one, Literal))
+        raise Uncompilable(
+            f"it uses {sign} on something that is not a number or a known time{texts}"
+        )
     return _same(left, right) if sign == "==" else negation(_same(left, right))
+
+
+def _as_written(value: Value) -> Value:
+    if isinstance(value, Time):
+        return value.term if isinstance(value.term, Literal) else Named(value.term)
+    return value
+
+
+def _refuse_other_unit(reading: Value, time: Value) -> None:
+    if (
+        isinstance(reading, Number)
+        and isinstance(read := reading.formula, Read)
+        and isinstance(time, Time)
+    ):
+        known = PROPERTIES.get(read.name) or MEASURABLE.get(read.name)
+        if known and known.unit != "time":
+            raise Uncompilable(f"it compares {read.name}, which is no time, with {time.term}")
 
 
 def _same(left: Value, right: Value) -> Formula:
@@ -87,23 +142,29 @@ def _same(left: Value, right: Value) -> Formula:
     return float(left == right)
 
 
-def in_datatype(datatype: Datatype, value: Value) -> Formula:
+def in_datatype(ontology: Ontology, datatype: Datatype, value: Value) -> Formula:
     """Any number is in any numeric datatype, within the datatype's own range."""
     if isinstance(value, TheOrder | Named):
         return FALSE
     if unknown := [facet for facet, _ in datatype.facets if facet not in FACET_SIGNS]:
         raise Uncompilable(f"it uses the facet {unknown[0]}, and only <, ≤, > and ≥ can be tested")
+    is_amount = datatype.iri in NUMBERS or datatype.iri in DURATIONS
+    if datatype.iri in MOMENTS and isinstance(value, Number):
+        raise Uncompilable("it takes a number for a date; count the time from the shop's start")
+    if not is_amount or (not datatype.facets and datatype.iri not in DURATIONS):
+        value = _as_written(value)
     number = number_in(value)
-    if datatype.iri in NUMBERS and isinstance(value, TextAttribute):
+    if is_amount and isinstance(value, TextAttribute):
         raise Uncompilable(f"it treats the text {value.name} as a number")
-    if datatype.iri in NUMBERS or datatype.iri == XSD.boolean:
+    if is_amount or datatype.iri == XSD.boolean:
         kind = FALSE if number is None else _within(number, *INTEGERS.get(datatype.iri, ()))
     elif isinstance(value, Literal):
         kind = float(datatype.iri in (value.datatype, RDFS.Literal, RDF.PlainLiteral))
     else:
         kind = float(isinstance(value, TextAttribute) or datatype.iri == RDFS.Literal)
     bounds = (
-        compare(FACET_SIGNS[facet], value, value_of(bound)) for facet, bound in datatype.facets
+        compare(FACET_SIGNS[facet], value, value_of(ontology, bound))
+        for facet, bound in datatype.facets
     )
     return all_of([kind, *bounds]) if kind != FALSE else FALSE
 

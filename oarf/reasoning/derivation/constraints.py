@@ -13,13 +13,18 @@ from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OARF, Term, as_number, local_name
 from oarf.reasoning.classes import Classes
 from oarf.reasoning.classes.algebra import TRUE
-from oarf.reasoning.classes.values import number_in
+from oarf.reasoning.classes.values import Named, Time, Value, number_in, value_of
 from oarf.reasoning.derivation.beliefs import distinct, facts_about
 from oarf.reasoning.derivation.measures import MEASURE_PARTS, blaming, narrowed, read_measure
-from oarf.reasoning.derivation.restrictions import from_disjoint, from_forbidden, from_restrictions
+from oarf.reasoning.derivation.restrictions import (
+    from_forbidden,
+    from_other_axioms,
+    from_restrictions,
+)
 from oarf.reasoning.derivation.results import Deduced, Grounds
 from oarf.reasoning.names import Names, refuse_others
 from oarf.sim.figures import figures
+from oarf.sim.formulas import Formula
 from oarf.sim.load import availability
 from oarf.sim.objective import MEASURABLE, Constraint, Measure
 from oarf.sim.shop import Shop
@@ -40,7 +45,7 @@ def constraints(classes: Classes) -> list[Deduced]:
         *_of_targets(classes.names),
         *from_restrictions(classes),
         *from_forbidden(classes),
-        *from_disjoint(classes),
+        *from_other_axioms(classes),
     ]
     found.sort(key=lambda one: (one.constraint.name, str(one.constraint), one.grounds.reasons))
     found = _with_implied(classes.names, found)
@@ -69,16 +74,15 @@ def _of_limit(classes: Classes, node: Term) -> list[Deduced]:
         raise ontology.error(node, message, OARF.confidence)
     found = []
     for predicate, sense in SENSES.items():
-        bounds = [(as_number(value), TRUE) for value in ontology.values(node, predicate)]
-        for one in classes.conclusions(node, predicate):
-            bounds.append((number_in(one.value), one.test))  # type: ignore[arg-type]
-        for bound, test in bounds:
-            if not isinstance(bound, int | float) or not math.isfinite(bound):
-                message = f"needs a fixed number, without quotes, for {ontology.show(predicate)}."
-                raise ontology.error(node, f"{ontology.show(node)} {message}", predicate)
+        values: list[tuple[Value, Formula]] = [
+            (value_of(ontology, term), TRUE) for term in ontology.values(node, predicate)
+        ]
+        values += [(one.value, one.test) for one in classes.conclusions(node, predicate)]
+        for value, test in values:
+            bound = bound_of(ontology, measure, node, predicate, value)
             with blaming(ontology, node):
                 limited = narrowed(classes.shop, measure, test)
-            constraint = Constraint(limited, sense, float(bound), confidence or 0.9, name)
+            constraint = Constraint(limited, sense, bound, confidence or 0.9, name)
             if sense == "at most" and _is_share(limited) and bound > 1:
                 message = f"{name} ({constraint}) can never fail: {_AS_A_SHARE}."
                 raise ontology.error(node, message, predicate)
@@ -89,6 +93,21 @@ def _of_limit(classes: Classes, node: Term) -> list[Deduced]:
     if not found:
         raise ontology.error(node, f"{ontology.show(node)} needs oarf:atMost or oarf:atLeast.")
     return found
+
+
+def bound_of(graph: Ontology, measure: Measure, node: Term, side: NamedNode, value: Value) -> float:
+    """The number that bounds a measure. For a time, it may name its unit."""
+    name, link = graph.show(node), graph.show(side)
+    is_time = MEASURABLE[measure.about].unit == "time"
+    if isinstance(value, Time) and not is_time:
+        cause = f"{name} has a time for {link}, but {measure.about} is not measured in time."
+        raise graph.error(node, cause, side, remedy="Give a plain number.")
+    if isinstance(bound := number_in(value), float) and math.isfinite(bound):
+        return bound
+    term = value.node if isinstance(value, Named) else value
+    if is_time and isinstance(term, Term):
+        return graph.time((node, side, term))
+    raise graph.error(node, f"{name} needs a fixed number, without quotes, for {link}.", side)
 
 
 def _of_targets(names: Names) -> Iterator[Deduced]:

@@ -13,6 +13,7 @@ from oarf.reasoning.classes import Classes
 from oarf.reasoning.classes.algebra import FALSE, TRUE, all_of
 from oarf.reasoning.classes.catalogue import Kind
 from oarf.reasoning.classes.made import made_class
+from oarf.reasoning.inference.swrl import swrl_rule
 from oarf.reasoning.names import one_of, our_value
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
@@ -39,8 +40,10 @@ def blaming(graph: Ontology, node: Term) -> Iterator[None]:
     try:
         yield
     except OarfError as error:
-        name = graph.show(node) if not graph.is_a(node, SWRL.Imp) else "a SWRL rule"
-        raise graph.error(node, f"{name}: {error}") from None
+        name = graph.show(node)
+        if graph.is_a(node, SWRL.Imp):
+            name = f"the SWRL rule {swrl_rule(graph, node).name!r}"
+        raise error.at(graph.place(node), f"{name}:") from None
 
 
 def read_measure(classes: Classes, graph: Ontology, node: Term) -> Measure:
@@ -82,6 +85,7 @@ def _measurable(classes: Classes, graph: Ontology, node: Term) -> str:
     name = classes.names.property(term)
     if name in MEASURABLE:
         return name
+    classes.names.refuse_own(graph, node, OARF.about, "is about")
     hint = did_you_mean(local_name(term), MEASURABLE)
     if name in classes.names.attributes:
         hint = " To make some orders count for more, give it as oarf:weightedBy instead."

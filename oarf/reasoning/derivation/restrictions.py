@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 
 from pyoxigraph import BlankNode, NamedNode
 
-from oarf.ontologies.terms import OARF, OWL, RDF, RDFS, XSD, Term, Triple, as_number, local_name
+from oarf.ontologies.terms import OARF, OWL, RDF, RDFS, XSD, Term, Triple, literal, local_name
 from oarf.reasoning.classes import Classes
 from oarf.reasoning.classes.algebra import (
     FALSE,
@@ -18,13 +17,18 @@ from oarf.reasoning.classes.algebra import (
     negation,
     operands,
 )
-from oarf.reasoning.classes.dependence import terms_of
 from oarf.reasoning.classes.values import Named, Number, TheOrder, Value
 from oarf.reasoning.derivation.measures import blaming, meaningful, narrowed
 from oarf.reasoning.derivation.results import Deduced, Grounds
 from oarf.reasoning.inference import expressions as owl
 from oarf.reasoning.inference.swrl import SwrlRule
-from oarf.reasoning.names import OBSERVED
+from oarf.reasoning.prohibitions import prohibitions
+from oarf.reasoning.prohibitions.demands import (
+    NOT_ENFORCED,
+    REMEDY,
+    bounded_measure,
+    refusal,
+)
 from oarf.sim.errors import OarfError
 from oarf.sim.formulas import (
     Apply,
@@ -34,7 +38,6 @@ from oarf.sim.formulas import (
 )
 from oarf.sim.objective import MEASURABLE, Constraint, Measure, Statistic
 from oarf.sim.properties import PROPERTIES
-from oarf.sim.visibility import changing
 from oarf.sim.wording import formula_text
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -57,9 +60,9 @@ def from_restrictions(classes: Classes) -> Iterator[Deduced]:
         owner, predicate, node = fact
         if predicate in (RDFS.subClassOf, RDF.type) and isinstance(node, BlankNode):
             whole = owl.expression(ontology, node)
-            for part in whole.parts if isinstance(whole, owl.And) else (whole,):
-                if any(_changes(OBSERVED.get(term, "")) for term in terms_of(part)):
-                    yield from _of_restriction(classes, owner, part, fact)
+            for part in owl.conjuncts(whole):
+                if about := bounded_measure(part):
+                    yield from _of_restriction(classes, owner, about, part, fact)
 
 
 def _changes(name: str) -> bool:
@@ -67,22 +70,11 @@ def _changes(name: str) -> bool:
 
 
 def _of_restriction(
-    classes: Classes, owner: Term, part: owl.Expression, fact: Triple
+    classes: Classes, owner: Term, about: str, part: owl.Expression, fact: Triple
 ) -> Iterator[Deduced]:
     ontology = classes.ontology
-    match part:
-        case owl.Some(NamedNode() as on, allowed) | owl.Only(NamedNode() as on, allowed) if (
-            OBSERVED.get(on) in MEASURABLE
-        ):
-            about = OBSERVED[on]
-        case owl.HasValue(NamedNode() as on, zero) if (
-            OBSERVED.get(on) in MEASURABLE and as_number(zero) == 0
-        ):
-            about, allowed = OBSERVED[on], owl.Datatype(XSD.decimal, (("maxInclusive", zero),))
-        case _:
-            why = f"{owl.wording(ontology, part)} is no bound on a property that a run measures"
-            _note_idle(classes, owner, why)
-            return
+    at_most_zero = owl.Datatype(XSD.decimal, (("maxInclusive", literal(0)),))
+    allowed = part.filler if isinstance(part, owl.Some | owl.Only) else at_most_zero
     label = local_name(owner) if isinstance(owner, NamedNode) else "class"
     with classes.compiling(owner):
         test = classes.compiler.member(allowed, Number(Read(about)))
@@ -93,14 +85,6 @@ def _of_restriction(
             for scope in scopes:
                 constraint = _constraint(classes, scope, negation(bound), f"{label}-{about}")
                 yield Deduced(constraint, Grounds((said,), owner, (fact,)))
-
-
-def _note_idle(classes: Classes, owner: Term, why: str) -> None:
-    ontology = classes.ontology
-    ontology.note(
-        f"{ontology.place(owner)}: a restriction on {ontology.show(owner)} gives no constraint, as "
-        f"{why}. To recognise members by it, state it under Equivalent To."
-    )
 
 
 def _scopes(classes: Classes, owner: Term, about: str) -> list[Measure]:
@@ -115,7 +99,12 @@ def _scopes(classes: Classes, owner: Term, about: str) -> list[Measure]:
     else:
         scopes = []
     if not scopes:
-        _note_idle(classes, owner, f"nothing that has {about} can be in it")
+        classes.ontology.note(
+            f"a restriction on {classes.ontology.show(owner)} gives no constraint, as nothing that "
+            f"has {about} can be in it.",
+            "To recognise members by it, state it under Equivalent To.",
+            owner,
+        )
     return scopes
 
 
@@ -141,27 +130,30 @@ def from_forbidden(classes: Classes) -> Iterator[Deduced]:
                 yield from _forbidden(classes, test, "A class", cls)
 
 
-def from_disjoint(classes: Classes) -> Iterator[Deduced]:
-    """``RushOrder DisjointWith LongWait`` forbids an order to be both."""
-    for one, other in classes.ontology.pairs(OWL.disjointWith):
-        if not all(map(classes.compiler.dependence.is_of_a_run, (one, other))):
-            continue
-        # Most disjoint classes are so by their definitions, and demand nothing of a rule.
-        with suppress(OarfError):
-            tests = [classes.test(cls, "order") for cls in (one, other)]
-            if sum(bool(changing(test)) for test in tests) == 1:
-                first = min(one, other, key=str)
-                fact = (one, OWL.disjointWith, other)
-                yield from _forbidden(classes, all_of(tests), "A disjointness", first, fact)
+def from_other_axioms(classes: Classes) -> Iterator[Deduced]:
+    """``RushOrder DisjointWith LongWait`` forbids an order to be both. Only a bound is enforced."""
+    for one in prohibitions(classes):
+        subject, predicate, value = fact = one.axiom.triple
+        is_pair = predicate == OWL.disjointWith
+        node = min(subject, value, key=str) if is_pair else subject
+        try:
+            constraint = _forbidding(classes, one.test, _name(node))
+        except OarfError:
+            raise refusal(one.axiom, f"that {formula_text(one.test)}") from None
+        reason = f"{'A disjointness' if is_pair else 'An axiom'} forbids {formula_text(one.test)}."
+        yield Deduced(constraint, Grounds((reason,), node, (fact,)))
+
+
+def _name(node: Term) -> str:
+    return local_name(node) if isinstance(node, NamedNode) else "Forbidden"
 
 
 def _forbidden(
     classes: Classes, test: Formula, origin: str, node: Term, *facts: Triple
 ) -> Iterator[Deduced]:
-    name = local_name(node) if isinstance(node, NamedNode) else "Forbidden"
     for case in operands("or", test) if test != FALSE else ():
         with blaming(classes.ontology, node):
-            constraint = _forbidding(classes, case, name)
+            constraint = _forbidding(classes, case, _name(node))
         yield Deduced(
             constraint, Grounds((f"{origin} forbids {formula_text(case)}.",), node, facts)
         )
@@ -172,8 +164,9 @@ def _forbidding(classes: Classes, case: Formula, name: str) -> Constraint:
     bounds = [part for part in parts if _bounded(part)]
     if len(bounds) != 1:
         raise OarfError(
-            f"it forbids {formula_text(case)}, which gives no constraint. Compare exactly one "
-            f"measured property with a number. Measured are: {', '.join(MEASURABLE)}."
+            f"it forbids {formula_text(case)}, which gives no constraint. {NOT_ENFORCED}",
+            f"{REMEDY} Or compare exactly one measured property with a number. Measured are: "
+            f"{', '.join(MEASURABLE)}.",
         )
     (read,) = (leaf for leaf in leaves(bounds[0]) if isinstance(leaf, Read))
     measure = replace(_measure(read.name), machines=(read.at,) if read.at else ())
@@ -198,8 +191,8 @@ def _constraint(classes: Classes, measure: Measure, breach: Formula, name: str) 
     sign, bound = found
     if sign.startswith("<") and measure.about not in _AT_THE_END:
         raise OarfError(
-            f"it puts a floor under every value of {measure.about}, but a run has no minimum. "
-            "State an oarf:Limit with oarf:atLeast on the mean."
+            f"it puts a floor under every value of {measure.about}, but a run has no minimum.",
+            "State an oarf:Limit with oarf:atLeast on the mean.",
         )
     meaningful(classes.shop, measure)
     return Constraint(measure, "at most" if sign.startswith(">") else "at least", bound, name=name)

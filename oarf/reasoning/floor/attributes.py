@@ -8,11 +8,12 @@ from typing import Literal as OneOf
 from pyoxigraph import Literal, NamedNode
 
 from oarf.ontologies.ontology import Ontology
-from oarf.ontologies.terms import OARF, OWL, RDFS, as_number, as_truth, local_name
+from oarf.ontologies.terms import OARF, OWL, RDFS, as_duration, as_number, as_truth, local_name
 from oarf.ontologies.vocabulary import observables
 from oarf.reasoning.floor.individuals import Individual, individuals
 from oarf.sim.distributions import FAMILIES, Distribution, constant, parse_distribution
-from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.errors import OarfError, nearest
+from oarf.sim.units import TIME_HINT
 
 Kind = OneOf["number", "text"]
 # Properties of these vocabularies describe the product to a reader, and not its orders to a rule.
@@ -54,9 +55,9 @@ def attributes_of(product: Individual) -> tuple[tuple[str, Distribution | str], 
         if name in _TAKEN or name[:1].upper() + name[1:] in observables():
             raise product.error(f"has the attribute {name}, a name that oarf uses; rename it.")
         try:
-            attributes[name] = _value(value)
+            attributes[name] = _value(ontology, value)
         except OarfError as error:
-            raise product.error(f"has a bad {ontology.show(link)}. {error}") from None
+            raise product.blamed(error, ontology.show(link)) from None
     return tuple(sorted(attributes.items()))
 
 
@@ -68,13 +69,17 @@ def _is_attribute(ontology: Ontology, link: NamedNode) -> bool:
     )
 
 
-def _value(literal: Literal) -> Distribution | str:
+def _value(ontology: Ontology, literal: Literal) -> Distribution | str:
+    if as_duration(literal):
+        if (time := ontology.as_time(literal)) is None:
+            raise OarfError(f"It is {ontology.why_no_time(literal)}.", TIME_HINT)
+        return constant(time)
     for number in (as_number(literal), as_truth(literal)):
         if number is not None:
             return constant(number)
     # "unifrom(1, 5)" is a misspelt distribution, but "Steel (304)" is a text.
     call = re.fullmatch(r"\s*([A-Za-z]+)(\s*)\(.*\)\s*", literal.value)
     known = [*FAMILIES, "choice"]
-    if call and (call[1].lower() in known or (not call[2] and did_you_mean(call[1], known))):
+    if call and (call[1].lower() in known or (not call[2] and nearest(call[1], known))):
         return parse_distribution(literal.value)
     return literal.value

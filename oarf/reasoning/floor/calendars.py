@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from oarf.ontologies.terms import as_number
+from oarf.ontologies.terms import as_number, local_name
 from oarf.reasoning.floor.dates import end_of, has_clock_time, seconds_of, time_of
 from oarf.reasoning.floor.individuals import Individual
 from oarf.sim.calendars import Calendar, Span, merged
@@ -124,4 +124,9 @@ def _without(spans: list[Span], gaps: list[Span]) -> list[Span]:
 
 
 def _is_number(one: Individual, key: str) -> bool:
-    return any(as_number(value) is not None for value in one.values(key))
+    """Whether the value counts from time 0 or the period's start, unlike a date or clock time."""
+    return any(
+        as_number(value) is not None
+        or (one.ontology.as_time(value) is not None and ":" not in local_name(value))
+        for value in one.values(key)
+    )

@@ -10,10 +10,11 @@ from typing import Any, TypeVar
 from pyoxigraph import NamedNode
 
 from oarf.ontologies.ontology import Ontology
-from oarf.ontologies.terms import OARF, Term, local_name
+from oarf.ontologies.quantities import TIME_PROPERTIES
+from oarf.ontologies.terms import OARF, Term, as_number, local_name
 from oarf.reasoning.mentions import mention, placed
-from oarf.sim.distributions import Distribution, parse_distribution
-from oarf.sim.errors import OarfError
+from oarf.sim.distributions import Distribution, constant, parse_distribution
+from oarf.sim.errors import Message, OarfError
 
 Value = TypeVar("Value")
 
@@ -75,10 +76,21 @@ class Individual:
         try:
             return [parse(value.value) for value in self.values(key)]
         except OarfError as error:
-            raise self.error(f"has a bad oarf:{key}. {error}", key) from None
+            raise self.blamed(error, f"oarf:{key}", key) from None
 
-    def recipe(self, key: str) -> Distribution | None:
-        return self.parsed(key, parse_distribution)
+    def blamed(self, error: OarfError, link: str, key: str = "") -> OarfError:
+        """The error that a value of ``link`` gave, at the place of this individual."""
+        return self.error(f"has a bad {link}. {error.message.cause}", key, error.message.remedy)
+
+    def distribution(self, key: str) -> Distribution | None:
+        """The only value as a distribution. One of times may name units."""
+        if key not in self._values:
+            return None
+        unit = self.ontology.time_unit if _term(key) in TIME_PROPERTIES else None
+        value = self._values[key][0]
+        if unit and as_number(value) is None and self.ontology.as_time(value) is not None:
+            return constant(self.number(key) or 0.0)
+        return self.parsed(key, lambda text: parse_distribution(text, unit))
 
     def links(self, key: str) -> list[Individual]:
         return _in_order(self.ontology, self._values.get(key, ()))
@@ -99,20 +111,22 @@ class Individual:
         """The individuals that have this one as a value."""
         return _in_order(self.ontology, self.ontology.holders(_term(key), self.node))
 
-    def error(self, message: str, key: str = "") -> OarfError:
-        """An error that gives the place, then this individual, then ``message``."""
-        return OarfError(self._placed(message, key))
+    def error(self, cause: str, key: str = "", remedy: str = "") -> OarfError:
+        """An error at this individual's place, whose cause starts with its name."""
+        return OarfError(self._placed(cause, key, remedy))
 
-    def note(self, message: str, key: str = "") -> None:
-        self.ontology.note(self._placed(message, key))
+    def note(self, cause: str, key: str = "", remedy: str = "") -> None:
+        self.ontology.note(self._placed(cause, key, remedy))
 
     def refuse(self, keys: Iterable[str], reason: str) -> None:
         """Raise an error if one of the properties has a value, which ``reason`` leaves idle."""
-        for key in filter(self.has, keys):
+        if key := next(filter(self.has, keys), None):
             raise self.error(f"has oarf:{key}, which has no effect {reason}.", key)
 
-    def _placed(self, message: str, key: str) -> str:
-        return placed(self.ontology, self.node, message, *([_term(key)] if key else []))
+    def _placed(self, cause: str, key: str, remedy: str) -> Message:
+        return placed(
+            self.ontology, self.node, cause, *([_term(key)] if key else []), remedy=remedy
+        )
 
 
 def individuals(ontology: Ontology, kind: str) -> list[Individual]:
@@ -131,7 +145,7 @@ def refuse_twins(
     seen: dict[object, Individual] = {}
     for one, key in parts:
         if (first := seen.setdefault(key, one)) != one:
-            raise one.error(f"and {first} {same}; {remedy}.")
+            raise one.error(f"and {first} {same}", remedy=f"{remedy}.")
 
 
 @lru_cache(maxsize=1024)

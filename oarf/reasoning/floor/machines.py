@@ -23,8 +23,8 @@ def read_machines(shop: Individual, kind: str, clock: Clock) -> tuple[Machine, .
             **given(
                 places=one.whole("places"),
                 buffer=one.whole("buffer"),
-                time_between_failures=one.recipe("timeBetweenFailures"),
-                time_to_repair=one.recipe("timeToRepair"),
+                time_between_failures=one.distribution("timeBetweenFailures"),
+                time_to_repair=one.distribution("timeToRepair"),
                 set_up_for=one.text("setUpFor"),
                 preemptive=one.truth("preemptive"),
             ),

@@ -21,7 +21,7 @@ def read_market(ontology: Ontology) -> Market | None:
     return Market(
         demands=tuple(sorted(map(_demand, demands), key=lambda demand: demand.product)),
         **given(
-            customers=market.recipe("customers"),
+            customers=market.distribution("customers"),
             decide_every=market.number("decideEvery"),
             profile=market.parsed("profile", _rates),
             sells_in_part=market.truth("sellsInPart"),
@@ -39,7 +39,7 @@ def read_markdowns(product: Individual) -> tuple[tuple[float, float], ...]:
 
 
 def _demand(demand: Individual) -> Demand:
-    fields = given(pieces=demand.recipe("pieces"), profile=demand.parsed("profile", _rates))
+    fields = given(pieces=demand.distribution("pieces"), profile=demand.parsed("profile", _rates))
     return Demand(demand.named("forProduct"), **fields)
 
 

@@ -40,11 +40,11 @@ def read_product(product: Individual) -> Product:
         attributes=attributes_of(product),
         label=product.label,
         **given(
-            random_steps=product.recipe("randomSteps"),
-            weight=product.recipe("weightMix"),
-            quantity=product.recipe("quantityMix"),
-            due_factor=product.recipe("dueFactor"),
-            due_after=product.recipe("dueAfter"),
+            random_steps=product.distribution("randomSteps"),
+            weight=product.distribution("weightMix"),
+            quantity=product.distribution("quantityMix"),
+            due_factor=product.distribution("dueFactor"),
+            due_after=product.distribution("dueAfter"),
             price=product.number("price"),
             cost=product.number("cost"),
             shelf_life=product.number("shelfLife"),
@@ -68,8 +68,8 @@ def read_source(source: Individual) -> Source:
         shares=tuple(share for share in shares if share is not None),
         area=source.named("inArea"),
         **given(
-            time_between_orders=source.recipe("timeBetweenOrders"),
-            orders_at_once=source.recipe("ordersAtOnce"),
+            time_between_orders=source.distribution("timeBetweenOrders"),
+            orders_at_once=source.distribution("ordersAtOnce"),
             cap=source.whole("cap"),
         ),
     )
@@ -112,9 +112,9 @@ def _durations(way: Individual, step: Individual, resource: str = "") -> Alterna
         resource,
         planned=(plan.number("planned") or 0.0) if plan.has(*_PLANNED) else None,
         **given(
-            takes=drawn.recipe("takes"),
-            takes_per_piece=drawn.recipe("takesPerPiece"),
+            takes=drawn.distribution("takes"),
+            takes_per_piece=drawn.distribution("takesPerPiece"),
             planned_per_piece=plan.number("plannedPerPiece"),
-            actual_factor=way.recipe("actualFactor") or step.recipe("actualFactor"),
+            actual_factor=way.distribution("actualFactor") or step.distribution("actualFactor"),
         ),
     )

@@ -7,13 +7,13 @@ from pyoxigraph import NamedNode
 from oarf.ontologies.graph import in_bulk
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OWL, RDF, is_reserved
-from oarf.reasoning.inference import remarks
+from oarf.reasoning.inference import notes
 from oarf.reasoning.inference.axioms import axioms_of, equality, individuals_of
 from oarf.reasoning.inference.chaining import Chainer, Contradiction, Unsettled
 from oarf.reasoning.inference.clauses import Clause
 from oarf.reasoning.inference.explanation import reason_for, reasons_for
 from oarf.reasoning.inference.hierarchy import hierarchy
-from oarf.sim.errors import OarfError
+from oarf.sim.errors import Message, OarfError, Place
 
 
 @in_bulk()
@@ -26,24 +26,31 @@ def infer(ontology: Ontology) -> None:
             ontology.insert((individual, RDF.type, OWL.Thing), None)
     engine = Chainer(ontology)
     try:
-        engine.run(clauses)
+        # The shop's time unit may itself be inferred, and comparisons of times need it.
+        engine.run([clause for clause in clauses if not _has_checks(clause)])
+        engine.run([clause for clause in clauses if _has_checks(clause)])
         if OWL.sameAs in ontology.backward:
-            engine.run(equality(_predicates(ontology, clauses)).clauses)
+            engine.run(equality(ontology, _predicates(ontology, clauses)).clauses)
     except Contradiction as contradiction:
         reasons = reasons_for(ontology, contradiction.derivation)
-        listed = "".join(f"\n  {reason}" for reason in reasons)
-        problem = "the ontology is inconsistent. These statements cannot all hold; change one:"
-        raise OarfError(f"{ontology.path}: {problem}{listed}") from None
+        cause = "the ontology is inconsistent. These statements cannot all hold"
+        listed = tuple(Message(str(reason)) for reason in reasons)
+        raise OarfError(Message(cause, "change one:", Place(str(ontology.path)), listed)) from None
     except Unsettled as stop:
         reason = reason_for(ontology, stop.clause.axiom)
         raise OarfError(
-            f"{reason.place}: inference does not settle, and was stopped at "
-            f"{reason.text or 'owl:sameAs'}, which {stop.symptom}. Narrow its conditions, or "
-            "write its result to a property that it does not read."
+            "inference does not settle, and was stopped at "
+            f"{reason.text or 'owl:sameAs'}, which {stop.symptom}.",
+            "Narrow its conditions, or write its result to a property that it does not read.",
+            reason.place,
         ) from None
-    remarks.name_gaps(ontology, axioms)
-    remarks.warn_of_floats(ontology, axioms)
-    remarks.warn_of_aliases(ontology)
+    notes.name_gaps(ontology, axioms)
+    notes.warn_of_floats(ontology, axioms)
+    notes.warn_of_aliases(ontology)
+
+
+def _has_checks(clause: Clause) -> bool:
+    return len(clause.patterns) < len(clause.body)
 
 
 def _ranges_over_everything(clause: Clause) -> bool:

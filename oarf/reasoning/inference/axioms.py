@@ -30,7 +30,13 @@ from oarf.reasoning.inference.expressions import (
     property_of,
     wording,
 )
-from oarf.reasoning.inference.swrl import ClassAtom, PropertyAtom, rule_wording, swrl_rules
+from oarf.reasoning.inference.swrl import (
+    ClassAtom,
+    PropertyAtom,
+    SwrlRule,
+    rule_wording,
+    swrl_rules,
+)
 from oarf.reasoning.inference.translation import (
     X,
     Y,
@@ -72,9 +78,9 @@ def axioms_of(ontology: Ontology) -> list[Axiom]:
     return reader.axioms
 
 
-def equality(predicates: Sequence[NamedNode]) -> Axiom:
+def equality(ontology: Ontology, predicates: Sequence[NamedNode]) -> Axiom:
     """Return the meaning of ``owl:sameAs``: what holds of one name holds of the other."""
-    axiom = Axiom((OWL.sameAs, RDF.type, RDF.Property), lambda: "")
+    axiom = Axiom(ontology, (OWL.sameAs, RDF.type, RDF.Property), lambda: "")
     same = Template(X, OWL.sameAs, Y)
     axiom.add([same], Template(Y, OWL.sameAs, X))
     axiom.add([same, Template(Y, OWL.sameAs, Z), distinct(X, Z)], Template(X, OWL.sameAs, Z))
@@ -87,6 +93,14 @@ def equality(predicates: Sequence[NamedNode]) -> Axiom:
 
 def _inverse(along: Property) -> Property:
     return along.property if isinstance(along, Inverse) else Inverse(along)
+
+
+def _kept_apart(classes: tuple[Expression, ...]) -> Iterator[tuple[Expression, Expression]]:
+    """Say that classes are disjoint half by half, which takes far less than pair by pair."""
+    if len(classes) > 1:
+        left, right = classes[: len(classes) // 2], classes[len(classes) // 2 :]
+        yield Or(left), Not(Or(right))
+        yield from (*_kept_apart(left), *_kept_apart(right))
 
 
 class _Reader:
@@ -118,7 +132,7 @@ class _Reader:
             for word in words
             if not isinstance(word, str)
         ]
-        self.axioms.append(Axiom(triple, say, tuple(mentions)))
+        self.axioms.append(Axiom(self.ontology, triple, say, tuple(mentions)))
         return self.axioms[-1]
 
     def read_classes(self) -> None:
@@ -139,7 +153,9 @@ class _Reader:
             shared = [(self.property(key), fresh()) for key in keys]
             links = [link(owner, key, value) for key, value in shared for owner in (X, Y)]
             try:
-                for body in all_of([premises(cls, X), premises(cls, Y)]) if keys else ():
+                for body in (
+                    all_of(premises(self.ontology, cls, each) for each in (X, Y)) if keys else ()
+                ):
                     axiom.add([*links, *body, distinct(X, Y)], Template(X, OWL.sameAs, Y))
             except NotApplicable as gap:
                 axiom.gap = str(gap)
@@ -164,7 +180,9 @@ class _Reader:
             if len(nodes) > _MOST_PAIRED and all(isinstance(node, NamedNode) for node in nodes):
                 types: list[Condition] = [Template(X, RDF.type, Y), among(Y, nodes)]
                 types += [Template(X, RDF.type, Z), among(Z, nodes), distinct(Y, Z)]
-                self.axiom(triple, f"a list of {len(nodes)} disjoint classes").add(types, None)
+                axiom = self.axiom(triple, f"a list of {len(nodes)} disjoint classes")
+                axiom.add(types, None)
+                axiom.inclusions += _kept_apart(tuple(map(self.cls, nodes)))
                 continue
             for one, other in combinations(map(self.cls, nodes), 2):
                 axiom = self.axiom(triple, one, "DisjointWith", other)
@@ -173,7 +191,13 @@ class _Reader:
         groups += [(t, self.members(t[0])) for t in self.typed(OWL.AllDisjointProperties)]
         for triple, nodes in groups:
             for p, q in combinations(map(self.property, nodes), 2):
-                self.axiom(triple, p, "DisjointWith", q).add([link(X, p, Y), link(X, q, Y)], None)
+                axiom, both = (
+                    self.axiom(triple, p, "DisjointWith", q),
+                    [link(X, p, Y), link(X, q, Y)],
+                )
+                axiom.add(both, None)
+                atoms = tuple(PropertyAtom(one.predicate, one.subject, one.value) for one in both)
+                axiom.rule = SwrlRule(axiom.wording(), atoms, (), triple[0])
 
     def read_properties(self) -> None:
         for predicate, word in (
@@ -225,6 +249,7 @@ class _Reader:
             text = rule_wording(self.ontology, rule.body, rule.head)
             named = text if rule.name == text else f'"{rule.name}": {text}'
             axiom = self.axiom((rule.node, RDF.type, SWRL.Imp), "the rule", named)
+            axiom.rule = rule
             axiom.mentions = tuple(
                 atom.cls if isinstance(atom, ClassAtom) else Some(atom.property, THING)
                 for atom in (*rule.head, *rule.body)
@@ -262,7 +287,9 @@ class _Reader:
             axiom.add([Template(X, OWL.sameAs, Y), *pair], None)
             if asked:
                 axiom.add(pair, Template(X, OWL.differentFrom, Y))
-        self.axioms.append(always := Axiom((OWL.Nothing, RDF.type, OWL.Class), lambda: ""))
+        self.axioms.append(
+            always := Axiom(self.ontology, (OWL.Nothing, RDF.type, OWL.Class), lambda: "")
+        )
         always.add([Template(X, RDF.type, OWL.Nothing)], None)
         always.add([Template(X, OWL.differentFrom, X)], None)
         always.add([Template(X, OWL.differentFrom, Y)], Template(Y, OWL.differentFrom, X))

@@ -11,9 +11,11 @@ from typing import Any
 
 from pyoxigraph import Literal
 
+from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import Term, as_number, as_truth, literal
 from oarf.reasoning.inference.clauses import Check, NotApplicable
-from oarf.reasoning.inference.datatypes import compare, pattern_of
+from oarf.reasoning.inference.comparison import amount, compare
+from oarf.reasoning.inference.patterns import pattern_of
 from oarf.reasoning.inference.swrl import Builtin
 from oarf.sim.errors import did_you_mean
 
@@ -39,6 +41,12 @@ _TEXT_TESTS: dict[str, Callable[[str, str], object]] = {
 def _decimal(term: Term) -> Decimal | None:
     """Sums are done in decimal digits, so that 0.1 + 0.2 equals 0.3."""
     return None if (number := as_number(term)) is None else Decimal(repr(number))
+
+
+def _as_plain(ontology: Ontology, term: Term) -> Term:
+    """Arithmetic takes a time as a number in the shop's unit."""
+    time = amount(ontology, term) if as_number(term) is None else None
+    return term if time is None else literal(time)
 
 
 def _text(term: Term) -> str | None:
@@ -73,15 +81,10 @@ _FUNCTIONS: dict[str, tuple[Callable[[Term], Any], int | None, Callable[..., Any
 }
 NAMES = ("equal", "notEqual", *_ORDERS, *_FUNCTIONS, *_TEXT_TESTS)
 
-equal = partial(compare, operator.eq)
 
-
-def unequal(left: Term, right: Term) -> bool:
-    return not equal(left, right)
-
-
-def check_for(builtin: Builtin) -> Check:
+def check_for(ontology: Ontology, builtin: Builtin) -> Check:
     name, arguments = builtin.name, builtin.arguments
+    equal = partial(compare, ontology, operator.eq)
     if name not in NAMES:
         raise NotApplicable(f"the built-in {name} is not supported.{did_you_mean(name, NAMES)}")
     inputs = _FUNCTIONS[name][1] if name in _FUNCTIONS else 1
@@ -90,23 +93,23 @@ def check_for(builtin: Builtin) -> Check:
     if name == "equal":
         return Check(arguments, equal, lambda other: [other])
     if name == "notEqual":
-        return Check(arguments, unequal)
+        return Check(arguments, lambda a, b: not equal(a, b))
     if name in _ORDERS:
-        return Check(arguments, partial(compare, _ORDERS[name]))
+        return Check(arguments, partial(compare, ontology, _ORDERS[name]))
     if name == "matches":
         if not isinstance(arguments[1], Literal):
             raise NotApplicable("swrlb:matches needs its pattern as a text in quotes")
         pattern_of(arguments[1].value)
     if name in _TEXT_TESTS:
         return Check(arguments, lambda a, b: bool(_TEXT_TESTS[name](a.value, b.value)))
-    makes = partial(_results, name)
+    makes = partial(_results, ontology, name)
     return Check(arguments, lambda first, *rest: any(equal(first, r) for r in makes(*rest)), makes)
 
 
-def _results(name: str, *arguments: Term) -> list[Term]:
+def _results(ontology: Ontology, name: str, *arguments: Term) -> list[Term]:
     """Return the function's one result, or none if it is undefined, as for a division by zero."""
     read, _, compute = _FUNCTIONS[name]
-    values = list(map(read, arguments))
+    values = [read(_as_plain(ontology, each) if read is _decimal else each) for each in arguments]
     if None in values:
         return []
     try:

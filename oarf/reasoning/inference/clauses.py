@@ -8,9 +8,10 @@ from typing import Any
 
 from pyoxigraph import NamedNode
 
+from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import Term, Triple
 from oarf.reasoning.inference.expressions import Expression
-from oarf.reasoning.inference.swrl import Argument, Variable
+from oarf.reasoning.inference.swrl import Argument, SwrlRule, Variable
 
 
 class NotApplicable(Exception):
@@ -49,14 +50,18 @@ class Axiom:
     """One statement of the ontology, and the clauses that apply it.
 
     ``triple`` locates it. ``mentions`` are its expressions. ``gap`` says why a part of it cannot
-    be applied.
+    be applied. It says that the first class of each of its ``inclusions`` lies within the second,
+    and that its ``rule`` holds; a running shop is held against those.
     """
 
+    ontology: Ontology = field(repr=False)
     triple: Triple
     wording: Callable[[], str]
     mentions: tuple[Expression, ...] = ()
     clauses: list[Clause] = field(default_factory=list)
     gap: str | None = None
+    inclusions: list[tuple[Expression, Expression]] = field(default_factory=list)
+    rule: SwrlRule | None = None
 
     def add(self, body: Iterable[Condition], head: Template | None) -> None:
         self.clauses.append(Clause(tuple(body), head, self))

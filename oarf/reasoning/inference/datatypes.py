@@ -2,32 +2,36 @@
 
 from __future__ import annotations
 
+import math
 import operator
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime
-from typing import Any
+from functools import partial
 
 from pyoxigraph import Literal, NamedNode
 
+from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import (
+    DURATIONS,
     INTEGERS,
+    MOMENTS,
     NUMBERS,
     RDF,
     RDFS,
     XSD,
     Term,
+    as_duration,
     as_number,
-    as_truth,
     by_value,
+    literal,
 )
 from oarf.reasoning.inference.clauses import NotApplicable
+from oarf.reasoning.inference.comparison import TEXTS, amount, compare
 from oarf.reasoning.inference.expressions import And, Datatype, Expression, Not, OneOf, Or, parts_of
+from oarf.reasoning.inference.patterns import pattern_of
 
 Test = Callable[[Term], bool]
 
-_MOMENTS = {XSD.dateTime, XSD.dateTimeStamp, XSD.date}
-_TEXTS = {XSD[name] for name in ("string", "normalizedString", "token", "Name", "NCName")}
 _BOUNDS = {
     "minInclusive": operator.ge,
     "minExclusive": operator.gt,
@@ -35,28 +39,6 @@ _BOUNDS = {
     "maxExclusive": operator.lt,
 }
 _LENGTHS = {"length": operator.eq, "minLength": operator.ge, "maxLength": operator.le}
-
-
-def comparable(term: Term) -> tuple[str, Any]:
-    """Return a term's kind and value. Only terms of one kind can be put in order."""
-    if not isinstance(term, Literal):
-        return "individual", term.value
-    if (number := as_number(term)) is not None:
-        return "number", number
-    if (truth := as_truth(term)) is not None:
-        return "truth", truth
-    if term.datatype in _MOMENTS:
-        try:
-            moment = datetime.fromisoformat(term.value)
-            return "moment", moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-        except ValueError:
-            return "unreadable", term.value
-    return "text" if term.datatype in _TEXTS else term.language or term.datatype.value, term.value
-
-
-def compare(relation: Callable[[Any, Any], bool], left: Term, right: Term) -> bool:
-    (left_kind, left_value), (right_kind, right_value) = comparable(left), comparable(right)
-    return left_kind == right_kind and relation(left_value, right_value)
 
 
 def is_data_range(whole: Expression) -> bool:
@@ -74,22 +56,36 @@ def datatypes_in(whole: Expression) -> list[Datatype]:
     return [part for part in parts_of(whole) if isinstance(part, Datatype)]
 
 
-def membership(data_range: Expression) -> Test:
+def membership(ontology: Ontology, data_range: Expression) -> Test:
     """Return the test of whether a term is in the range."""
     match data_range:
         case And(parts) | Or(parts):
-            tests, join = list(map(membership, parts)), all if isinstance(data_range, And) else any
+            tests = [membership(ontology, part) for part in parts]
+            join = all if isinstance(data_range, And) else any
             return lambda term: join(test(term) for test in tests)
         case Not(part):
-            inside = membership(part)
+            inside = membership(ontology, part)
             return lambda term: isinstance(term, Literal) and not inside(term)
         case OneOf(members):
             values = set(map(by_value, members))
             return lambda term: by_value(term) in values
         case Datatype(iri, facets):
-            limits = [_facet(*facet) for facet in facets]
-            return lambda term: _has_type(term, iri) and all(limit(term) for limit in limits)
+            limits = [_facet(ontology, *facet) for facet in facets]
+            is_bounded = any(name in _BOUNDS for name, _ in facets)
+            fits = partial(_is_amount, ontology) if is_bounded else _has_type
+            # The limits go first, as they report a unit that is not understood.
+            return lambda term: all(limit(term) for limit in limits) and fits(term, iri)
     raise NotApplicable("it mixes classes with datatypes")
+
+
+def _is_amount(ontology: Ontology, term: Term, datatype: NamedNode) -> bool:
+    """Where a range has bounds, a number and a time with its unit can stand for each other."""
+    if _has_type(term, datatype):
+        return True
+    if (number := amount(ontology, term)) is None:
+        return False
+    as_plain = literal(int(number) if math.isfinite(number) and number % 1 == 0 else number)
+    return datatype in DURATIONS or _has_type(as_plain, datatype)
 
 
 def _has_type(term: Term, datatype: NamedNode) -> bool:
@@ -100,25 +96,38 @@ def _has_type(term: Term, datatype: NamedNode) -> bool:
         return isinstance(number, int) and least <= number <= most
     if datatype in NUMBERS:
         return as_number(term) is not None
+    if datatype in DURATIONS and (duration := as_duration(term)):
+        months, seconds = duration
+        return not {XSD.dayTimeDuration: months, XSD.yearMonthDuration: seconds}.get(datatype)
     if datatype == RDF.PlainLiteral:
-        return term.datatype in _TEXTS or term.language is not None
-    families = [family for family in (_TEXTS, _MOMENTS) if datatype in family]
+        return term.datatype in TEXTS or term.language is not None
+    families = [family for family in (TEXTS, MOMENTS) if datatype in family]
     return datatype in (RDFS.Literal, term.datatype) or any(term.datatype in f for f in families)
 
 
-def _facet(name: str, limit: Term) -> Test:
+def _facet(ontology: Ontology, name: str, limit: Term) -> Test:
     if name in _BOUNDS:
-        return lambda term: compare(_BOUNDS[name], term, limit)
+        return lambda term: compare(ontology, _BOUNDS[name], term, limit)
     if name in _LENGTHS and (length := as_number(limit)) is not None:
         return lambda term: _LENGTHS[name](len(term.value), length)
     if name == "pattern":
-        pattern = pattern_of(limit.value)
+        pattern = _pattern(ontology, limit)
         return lambda term: pattern.fullmatch(term.value) is not None
     raise NotApplicable(f"the facet {name} is not supported")
 
 
-def pattern_of(text: str) -> re.Pattern[str]:
+def _pattern(ontology: Ontology, text: Term) -> re.Pattern[str]:
+    """A bad pattern is an error in the user's own file, and only a gap in an imported one."""
+    stated = ((node, XSD.pattern, text) for node in ontology.holders(XSD.pattern, text))
+    is_own = ontology.documents[0] in map(ontology.document, stated)
+    if is_own and re.search(r"^\^|(?<!\\)\$$", text.value):
+        cause = f"in the xsd:pattern {ontology.show(text)}, ^ and $ stand for themselves."
+        ontology.note(cause, "Leave them out: a pattern always matches the whole text.", text)
     try:
-        return re.compile(text)
-    except re.error as error:
-        raise NotApplicable(f"its pattern cannot be read ({error})") from error
+        return pattern_of(text.value, is_facet=True)
+    except NotApplicable as gap:
+        if not is_own:
+            raise
+        cause = f"the facet xsd:pattern {ontology.show(text)} cannot be applied: {gap}."
+        remedy = "Leave out flags, look-ahead and back references, which XML Schema lacks."
+        raise ontology.error(text, cause, remedy=remedy) from None

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OWL, RDF, Triple
 from oarf.reasoning.inference.clauses import Axiom, Origin
+from oarf.sim.errors import Place
 
 
 @dataclass(frozen=True)
 class Reason:
-    """A stated fact, axiom or rule. ``place`` is ``file:line``, or the file alone."""
+    """A stated fact, axiom or rule."""
 
     text: str
-    place: str
+    place: Place
     triple: Triple
 
     def __str__(self) -> str:
@@ -53,5 +54,5 @@ def reason_for(ontology: Ontology, statement: Triple | Axiom) -> Reason:
         words = ("a" if term == RDF.type else ontology.show(term) for term in statement)
         text, triple = " ".join(words), statement
     document = ontology.document(triple)
-    place = document.name if document and document.built_in else ontology.place(*triple)
+    place = Place(document.name) if document and document.built_in else ontology.place(*triple)
     return Reason(text, place, triple)

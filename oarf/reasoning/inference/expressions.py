@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from pyoxigraph import BlankNode, NamedNode
 
-from oarf.ontologies.limits import MOST_NESTING
 from oarf.ontologies.ontology import Ontology
+from oarf.ontologies.size_limits import MOST_NESTING
 from oarf.ontologies.terms import OWL, RDF, RDFS, XSD, Term, as_number, local_name
 
 
@@ -111,10 +111,28 @@ def definitions(ontology: Ontology, cls: Term) -> list[Expression]:
     nodes = [
         *ontology.values(cls, OWL.equivalentClass),
         *ontology.subjects(OWL.equivalentClass, cls),
-        *(sub for sub in narrower if ontology.is_stated((sub, RDFS.subClassOf, cls))),
+        *(sub for sub in narrower if _is_stated_within(ontology, sub, cls)),
     ]
     found = [expression(ontology, node) for node in nodes if node != cls]
     return sorted({*found, *own_definition(ontology, cls)}, key=repr)
+
+
+def _is_stated_within(ontology: Ontology, narrower: Term, cls: Term) -> bool:
+    """Whether an axiom says ``narrower SubClassOf cls``, or ``SubClassOf cls and ...``."""
+    named = Named(cls) if isinstance(cls, NamedNode) else None
+    return any(
+        node == cls
+        or (isinstance(node, BlankNode) and named in conjuncts(expression(ontology, node)))
+        for node in ontology.held(narrower, RDFS.subClassOf)
+        if ontology.is_stated((narrower, RDFS.subClassOf, node))
+    )
+
+
+def conjuncts(whole: Expression) -> list[Expression]:
+    """Return the parts of an ``and``, however nested. Anything else is its own only part."""
+    if isinstance(whole, And):
+        return [each for part in whole.parts for each in conjuncts(part)]
+    return [whole]
 
 
 def own_definition(ontology: Ontology, cls: Term) -> list[Expression]:

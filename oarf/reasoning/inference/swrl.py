@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pyoxigraph import NamedNode
 
@@ -65,8 +65,16 @@ class SwrlRule:
 
 def swrl_rules(ontology: Ontology) -> list[SwrlRule]:
     """Return the rules that are not disabled, in an order that no syntax changes."""
-    nodes = ontology.instances(SWRL.Imp)
-    return sorted((swrl_rule(ontology, n) for n in nodes if _is_enabled(ontology, n)), key=repr)
+    rules = (
+        swrl_rule(ontology, n) for n in ontology.instances(SWRL.Imp) if _is_enabled(ontology, n)
+    )
+    return sorted(filter(None, map(_without_repeats, rules)), key=repr)
+
+
+def _without_repeats(rule: SwrlRule) -> SwrlRule | None:
+    """Drop from the head what the body says already. A rule that says no more is dropped whole."""
+    news = tuple(atom for atom in rule.head if atom not in rule.body)
+    return replace(rule, head=news) if news or not rule.head else None
 
 
 def _is_enabled(ontology: Ontology, node: Term) -> bool:
@@ -78,7 +86,7 @@ def _is_enabled(ontology: Ontology, node: Term) -> bool:
 def swrl_rule(ontology: Ontology, node: Term) -> SwrlRule:
     def atoms(side: NamedNode) -> tuple[Atom, ...]:
         listed = ontology.items(ontology.value(node, side) or RDF.nil)
-        return tuple(sorted((_atom(ontology, atom) for atom in listed), key=_reading_order))
+        return tuple(sorted({_atom(ontology, atom) for atom in listed}, key=_reading_order))
 
     body, head = atoms(SWRL.body), atoms(SWRL.head)
     named = isinstance(node, NamedNode) or ontology.labels(node)

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import count, product
 from math import prod
 
 from pyoxigraph import Literal
 
+from oarf.ontologies.ontology import Ontology
+from oarf.ontologies.quantities import TIME_PROPERTIES
 from oarf.ontologies.terms import OWL, RDF, Term
-from oarf.reasoning.inference.builtins import check_for, equal, unequal
+from oarf.reasoning.inference.builtins import check_for
 from oarf.reasoning.inference.clauses import (
     Axiom,
     Check,
@@ -19,6 +22,7 @@ from oarf.reasoning.inference.clauses import (
     Template,
     bound_by,
 )
+from oarf.reasoning.inference.comparison import compare
 from oarf.reasoning.inference.datatypes import is_data_range, membership
 from oarf.reasoning.inference.expressions import (
     THING,
@@ -72,39 +76,51 @@ def distinct(one: Argument, other: Argument) -> Check:
 
 def include(axiom: Axiom, narrower: Expression, wider: Expression) -> str | None:
     """Add the clauses for "every ``narrower`` is a ``wider``", and return what stops the rest."""
+    axiom.inclusions.append((narrower, wider))
     gaps = []
     for part in narrower.parts if isinstance(narrower, Or) else [narrower]:
         try:
-            gaps += [conclude(axiom, body, wider, X) for body in premises(part, X)]
+            gaps += [conclude(axiom, body, wider, X) for body in premises(axiom.ontology, part, X)]
         except NotApplicable as gap:
             gaps.append(str(gap))
     return next(filter(None, gaps), None)
 
 
-def premises(whole: Expression, subject: Argument) -> list[Body]:
+def premises(ontology: Ontology, whole: Expression, subject: Argument) -> list[Body]:
     """Return each body that shows ``subject`` to be a member."""
     if is_data_range(whole):
-        return [(Check((subject,), membership(whole)),)]
+        return [(Check((subject,), membership(ontology, whole)),)]
     match whole:
         case Named(iri):
             return [()] if iri == OWL.Thing else [(Template(subject, RDF.type, iri),)]
         case And(parts):
-            return all_of(premises(part, subject) for part in parts)
+            return all_of(premises(ontology, part, subject) for part in parts)
         case Or(parts):
-            return [body for part in parts for body in premises(part, subject)]
+            return [body for part in parts for body in premises(ontology, part, subject)]
         case OneOf(members):
             return [(among(subject, members),)]
         case HasValue(along, value):
-            return [(link(subject, along, value),)]
+            return [_with_value(ontology, link(subject, along, value))]
         case HasSelf(along):
             return [(link(subject, along, subject),)]
         case Some(along, filler) | Count(along, 1, None, filler):
             other = fresh()
-            return [(link(subject, along, other), *body) for body in premises(filler, other)]
+            return [
+                (link(subject, along, other), *body) for body in premises(ontology, filler, other)
+            ]
         case Count(_, 0, None, _):
             return [()]
     word = {Not: "not", Only: "only"}.get(type(whole), "min, max or exactly")
     raise NotApplicable(f"members cannot be recognised by '{word}', as more facts could be stated")
+
+
+def _with_value(ontology: Ontology, fact: Template) -> Body:
+    """Match a fact. Where its value is a time, that may be stated in any unit."""
+    if fact.predicate not in TIME_PROPERTIES or not isinstance(fact.value, Literal):
+        return (fact,)
+    stated = fresh()
+    same = Check((stated, fact.value), partial(compare, ontology, operator.eq))
+    return Template(fact.subject, fact.predicate, stated), same
 
 
 def all_of(choices: Iterable[list[Body]]) -> list[Body]:
@@ -122,7 +138,7 @@ def conclude(axiom: Axiom, body: Body, whole: Expression, subject: Argument) -> 
         axiom.add([*body, *more, *[Template(subject, RDF.type, OWL.Thing)] * anything], head)
 
     if is_data_range(whole):
-        add(None, Check((subject,), membership(Not(whole))))
+        add(None, Check((subject,), membership(axiom.ontology, Not(whole))))
         return None
     match whole:
         case Named(iri) if iri != OWL.Thing:
@@ -140,10 +156,10 @@ def conclude(axiom: Axiom, body: Body, whole: Expression, subject: Argument) -> 
             other = fresh()
             return conclude(axiom, (*body, link(subject, along, other)), filler, other)
         case Not(part):
-            for more in premises(part, subject):
+            for more in premises(axiom.ontology, part, subject):
                 add(None, *more)
         case Count(along, least, most, filler):
-            for head, more in _at_most(subject, along, most, filler):
+            for head, more in _at_most(axiom.ontology, subject, along, most, filler):
                 add(head, *more)
             if least or most not in (None, 0, 1):
                 return "values cannot be counted, as two names could mean one thing"
@@ -155,16 +171,17 @@ def conclude(axiom: Axiom, body: Body, whole: Expression, subject: Argument) -> 
 
 
 def _at_most(
-    subject: Argument, along: Property, most: int | None, filler: Expression
+    ontology: Ontology, subject: Argument, along: Property, most: int | None, filler: Expression
 ) -> list[tuple[Template | None, Body]]:
     one, other = fresh(), fresh()
     values = [
-        [(link(subject, along, value), *body) for body in premises(filler, value)]
+        [(link(subject, along, value), *body) for body in premises(ontology, filler, value)]
         for value in (one, other)
     ]
     if most == 0:
         return [(None, body) for body in values[0]]
-    clash = Check((one, other), lambda a, b: isinstance(a, Literal) and unequal(a, b))
+    equal = partial(compare, ontology, operator.eq)
+    clash = Check((one, other), lambda a, b: isinstance(a, Literal) and not equal(a, b))
     outcomes = [(None, clash), (Template(one, OWL.sameAs, other), distinct(one, other))]
     pairs = all_of(values) if most == 1 else []
     return [(head, (*body, check)) for body in pairs for head, check in outcomes]
@@ -173,7 +190,7 @@ def _at_most(
 def apply_rule(axiom: Axiom, rule: SwrlRule) -> str | None:
     """Add the clauses of a SWRL rule, and return what stops the rest."""
     gaps = []
-    for body in all_of(map(_conditions, rule.body)):
+    for body in all_of(_conditions(axiom.ontology, atom) for atom in rule.body):
         body = _with_individuals(rule, body)
         known = bound_by(body)
         used = [each for condition in body for each in condition.arguments]
@@ -205,14 +222,14 @@ def _arguments(atom: Atom) -> tuple[Argument, ...]:
     return (atom.subject, atom.value) if isinstance(atom, PropertyAtom) else atom.arguments
 
 
-def _conditions(atom: Atom) -> list[Body]:
+def _conditions(ontology: Ontology, atom: Atom) -> list[Body]:
     if isinstance(atom, ClassAtom):
-        return premises(atom.cls, atom.subject)
+        return premises(ontology, atom.cls, atom.subject)
     if not isinstance(atom, PropertyAtom):
-        return [(check_for(atom),)]
-    stated: Body = (Template(atom.subject, atom.property, atom.value),)
+        return [(check_for(ontology, atom),)]
+    stated = _with_value(ontology, Template(atom.subject, atom.property, atom.value))
     if atom.property != OWL.sameAs:
         return [stated]
     # Everything is the same as itself, though no triple says so.
-    ends = (atom.subject, atom.value)
+    ends, equal = (atom.subject, atom.value), partial(compare, ontology, operator.eq)
     return [stated, tuple(Check(pair, equal, lambda same: [same]) for pair in (ends, ends[::-1]))]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,13 +10,14 @@ from pyoxigraph import Literal, NamedNode
 
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.syntaxes import parse_file
-from oarf.ontologies.terms import OARF, RDF, SOSA, Namespace, Term, local_name
+from oarf.ontologies.terms import OARF, SOSA, Term, local_name
 from oarf.reasoning.classes import Classes
 from oarf.reasoning.classes.algebra import simplified
-from oarf.reasoning.classes.values import number_in
 from oarf.reasoning.derivation.results import Derivation, Reward, reward_for
 from oarf.reasoning.names import OBSERVED, Names
+from oarf.reasoning.observations.results import result_of
 from oarf.sim.classes import DefinedClass
+from oarf.sim.clock import zone_named
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.formulas import (
     Leaf,
@@ -27,13 +27,6 @@ from oarf.sim.formulas import (
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.wording import formula_text
 
-# Where a sosa:Result keeps its number.
-_RESULT_VALUES = (
-    RDF.value,
-    SOSA.hasSimpleResult,
-    Namespace("http://qudt.org/schema/qudt/").numericValue,
-    Namespace("http://qudt.org/1.1/schema/qudt#").numericValue,
-)
 _UNDATED = datetime.min.replace(tzinfo=UTC)
 
 Reading = tuple[datetime, float]
@@ -63,7 +56,7 @@ class Now:
 
 
 def observe(classes: Classes, derived: Derivation, path: Path) -> Now:
-    graph = Ontology([parse_file(path)])
+    graph = Ontology([parse_file(path)], classes.shop.time_unit)
     latest, time = _latest(classes.names, graph)
     known = {leaf: value for leaf, (_, value) in latest.items()} | _machines_down(classes, latest)
     defined = dict.fromkeys([*classes.situations(), *derived.situations])
@@ -104,9 +97,11 @@ def _latest(names: Names, graph: Ontology) -> tuple[dict[Leaf, Reading], datetim
     readings: dict[Leaf, dict[Reading, Term]] = {}
     last = _UNDATED
     for node in sorted(nodes, key=str):
-        last = max(last, time := _time(graph, node))
-        if (leaf := _leaf(names, graph, node)) is not None:
-            readings.setdefault(leaf, {})[time, _result(graph, node)] = node
+        last = max(last, time := _time(graph, node, names.shop.time_zone))
+        if (read := _leaf(names, graph, node)) is not None:
+            readings.setdefault(read, {})[
+                time, result_of(names.ontology, graph, node, read.name)
+            ] = node
     for leaf, found in readings.items():
         *others, newest = sorted(found)
         if others and others[-1][0] == newest[0]:
@@ -118,7 +113,7 @@ def _latest(names: Names, graph: Ontology) -> tuple[dict[Leaf, Reading], datetim
     return {leaf: max(found) for leaf, found in readings.items()}, last
 
 
-def _leaf(names: Names, graph: Ontology, node: Term) -> Leaf | None:
+def _leaf(names: Names, graph: Ontology, node: Term) -> Read | None:
     """What an observation reads, as a situation's test calls it; None if no situation can."""
     if (term := graph.value(node, SOSA.observedProperty)) is None:
         raise graph.error(node, f"{graph.show(node)} needs a sosa:observedProperty.")
@@ -151,18 +146,8 @@ def _machine(names: Names, graph: Ontology, node: Term) -> str:
     return name
 
 
-def _result(graph: Ontology, node: Term) -> float:
-    holder = graph.value(node, SOSA.hasResult)
-    nested = (graph.value(holder, link) for link in _RESULT_VALUES) if holder else ()
-    result = next(filter(None, (graph.value(node, SOSA.hasSimpleResult), *nested)), None)
-    value = number_in(result) if isinstance(result, Literal) else None
-    if not isinstance(value, float) or math.isnan(value):
-        message = "needs a number, or true or false, without quotes, as its sosa:hasSimpleResult."
-        raise graph.error(node, f"{graph.show(node)} {message}", SOSA.hasSimpleResult)
-    return value
-
-
-def _time(graph: Ontology, node: Term) -> datetime:
+def _time(graph: Ontology, node: Term, zone: str | None) -> datetime:
+    """A time with no offset is on the plant's clock, or in UTC if the shop has no zone."""
     if (text := graph.text(node, SOSA.resultTime)) is None:
         return _UNDATED
     try:
@@ -170,4 +155,4 @@ def _time(graph: Ontology, node: Term) -> datetime:
     except ValueError:
         message = f"{text!r} is not a date and time such as 2027-01-04T06:00:00."
         raise graph.error(node, message, SOSA.resultTime) from None
-    return time if time.tzinfo else time.replace(tzinfo=UTC)
+    return time if time.tzinfo else time.replace(tzinfo=zone_named(zone) if zone else UTC)

@@ -52,7 +52,7 @@ class Companion:
         """The file's own triples, without its imports; None if there is no file."""
         if not self.path.exists():
             return None
-        graph = Ontology([parse_file(self.path)])
+        graph = Ontology([parse_file(self.path)], self.shop.time_unit)
         for triple in graph:
             for term in triple:
                 if isinstance(term, NamedNode) and term in OARF and is_unknown(term):

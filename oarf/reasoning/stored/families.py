@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from pyoxigraph import BlankNode, Literal
 
+from oarf.ontologies.fingerprints import fingerprint
 from oarf.ontologies.graph import Graph
-from oarf.ontologies.meaning import fingerprint
 from oarf.ontologies.terms import OARF, Term
 
 # The links from a rule to its parts, and from its evidence to the parts of that.

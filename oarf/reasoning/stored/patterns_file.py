@@ -10,8 +10,8 @@ from pathlib import Path
 from pyoxigraph import BlankNode, NamedNode
 
 from oarf.files import locked
+from oarf.ontologies.fingerprints import fingerprint
 from oarf.ontologies.graph import Graph
-from oarf.ontologies.meaning import fingerprint
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OARF, RDFS, Term, Triple, local_name
 from oarf.ontologies.writing import Properties, Turtle

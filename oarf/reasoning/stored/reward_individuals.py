@@ -10,7 +10,8 @@ from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OARF, RDFS, Namespace, Term, local_name
 from oarf.ontologies.writing import Turtle
 from oarf.reasoning.classes import Classes
-from oarf.reasoning.derivation.constraints import SENSES
+from oarf.reasoning.classes.values import value_of
+from oarf.reasoning.derivation.constraints import SENSES, bound_of
 from oarf.reasoning.derivation.measures import MEASURE_PARTS, read_measure
 from oarf.reasoning.derivation.results import Deduced, Derivation, Grounds, Priority, Schema
 from oarf.reasoning.names import decision_of, refuse_others
@@ -195,6 +196,14 @@ def _constraints(classes: Classes, graph: Ontology, node: Term) -> list[Constrai
     name = local_name(node).removeprefix("constraint-")
     stated = [predicate for predicate in SENSES if graph.held(node, predicate)] or [OARF.atMost]
     return [
-        Constraint(measure, SENSES[side], finite(graph, node, side), confidence or 0.9, name)
+        Constraint(
+            measure, SENSES[side], _bound(graph, measure, node, side), confidence or 0.9, name
+        )
         for side in stated
     ]
+
+
+def _bound(graph: Ontology, measure: Measure, node: Term, side: NamedNode) -> float:
+    if (term := graph.value(node, side)) is None:
+        return finite(graph, node, side)
+    return bound_of(graph, measure, node, side, value_of(graph, term))

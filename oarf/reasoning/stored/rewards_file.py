@@ -12,8 +12,8 @@ from itertools import count
 
 from oarf.files import locked
 from oarf.ontologies.documents import Document
+from oarf.ontologies.fingerprints import fingerprint
 from oarf.ontologies.graph import Graph
-from oarf.ontologies.meaning import fingerprint
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OARF, RDF, RDFS, Triple
 from oarf.ontologies.writing import Turtle

@@ -10,7 +10,7 @@ from pyoxigraph import NamedNode
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.reading import read_text
 from oarf.ontologies.terms import OARF, OWL, RDF, Namespace, Term, local_name
-from oarf.sim.errors import did_you_mean
+from oarf.sim import errors
 
 SCHEMA = Namespace("http://schema.org/")
 
@@ -45,5 +45,5 @@ def nearest(ontology: Ontology, term: Term, known: Iterable[Term]) -> str:
     named = [other for other in known if isinstance(other, NamedNode) and other != term]
     named.sort(key=lambda other: local_name(other)[:1].isupper() == is_capital)
     by_name = {local_name(other): other for other in named}
-    name = did_you_mean(local_name(term), by_name).removeprefix(" Did you mean ")[:-1]
+    name = errors.nearest(local_name(term), by_name)
     return f" Did you mean {ontology.show(by_name[name])}?" if name else ""

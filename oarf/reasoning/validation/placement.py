@@ -10,13 +10,15 @@ from collections.abc import Iterator
 from pyoxigraph import Literal, NamedNode
 
 from oarf.ontologies.ontology import Ontology
+from oarf.ontologies.quantities import TIME_PROPERTIES
 from oarf.ontologies.terms import OARF, OWL, RDF, Term, local_name
 from oarf.ontologies.vocabulary import data_property, observables
 from oarf.reasoning.mentions import placed
 from oarf.reasoning.validation.glossary import SCHEMA, either, glossary, is_unknown, nearest, terms
+from oarf.sim.errors import Message
 
 # What a user probably wanted who puts one of these on a part of the shop.
-_RECIPES = {
+_MEANT = {
     "duration": OARF.takes,
     "dueDate": OARF.dueAfter,
     "timeAllowed": OARF.dueAfter,
@@ -28,13 +30,14 @@ _RECIPES = {
     "weight": OARF.weightMix,
     "priority": OARF.weightMix,
 }
+_TAKE_QUANTITIES = {*TIME_PROPERTIES, OARF.atMost, OARF.atLeast}
 _PARTS = (
     *(OARF.Shop, OARF.Machine, OARF.SecondResource, OARF.Group, OARF.WorkArea, OARF.Vehicle),
     *(OARF.Source, OARF.Sink, OARF.Product, OARF.Step, OARF.Event, OARF.Market),
 )
 
 
-def misplaced(ontology: Ontology) -> Iterator[str]:
+def misplaced(ontology: Ontology) -> Iterator[Message]:
     observed = {OARF[data_property(name)] for name in observables()}
     for term in terms().values():
         kinds = glossary().held(term, RDF.type)
@@ -55,22 +58,24 @@ def misplaced(ontology: Ontology) -> Iterator[str]:
             yield from _wrong_values(ontology, term, pairs)
 
 
-def _not_a(ontology: Ontology, triple: tuple[Term, NamedNode, Term], role: str) -> str:
+def _not_a(ontology: Ontology, triple: tuple[Term, NamedNode, Term], role: str) -> Message:
     term = triple[2] if role == "class" else triple[1]
     fitting = [one for one in terms().values() if local_name(one)[0].isupper() == (role == "class")]
     message = f"uses {ontology.show(term)} as a {role}, which it is not."
-    return placed(ontology, triple[0], message + nearest(ontology, term, fitting), *triple[1:])
+    return placed(
+        ontology, triple[0], message, *triple[1:], remedy=nearest(ontology, term, fitting)
+    )
 
 
-def _only_observed(ontology: Ontology, node: Term, term: NamedNode) -> str:
+def _only_observed(ontology: Ontology, node: Term, term: NamedNode) -> Message:
     remedy = _remedy(ontology, term, "Use it in a class definition.")
     message = f"has {ontology.show(term)}, which is observed as the shop runs and cannot be set."
-    return placed(ontology, node, f"{message} {remedy}", term)
+    return placed(ontology, node, message, term, remedy=remedy)
 
 
 def _wrong_subjects(
     ontology: Ontology, term: NamedNode, pairs: list[tuple[Term, Term]]
-) -> Iterator[str]:
+) -> Iterator[Message]:
     kinds = glossary().held(term, SCHEMA.domainIncludes)
     for node in dict.fromkeys(node for node, _ in pairs):
         if not kinds or _fits(ontology, node, kinds):
@@ -82,12 +87,12 @@ def _wrong_subjects(
         else:
             remedy = f"Give it a type.{nearest(ontology, node, _instances(ontology, kinds))}"
         message = f"has {ontology.show(term)}, which belongs on an {either(ontology, kinds)}."
-        yield placed(ontology, node, f"{message} {remedy}", term)
+        yield placed(ontology, node, message, term, remedy=remedy)
 
 
 def _not_for_the_floor(
     ontology: Ontology, term: NamedNode, pairs: list[tuple[Term, Term]]
-) -> Iterator[str]:
+) -> Iterator[Message]:
     """The properties of beliefs and rules name no domain, but none suits a part of the shop."""
     if glossary().held(term, SCHEMA.domainIncludes) or glossary().is_a(
         term, OWL.AnnotationProperty
@@ -99,44 +104,47 @@ def _not_for_the_floor(
         )
         for node in dict.fromkeys(node for node, _ in pairs if node in members):
             message = f"has {ontology.show(term)}, which has no effect on an {ontology.show(kind)}."
-            yield placed(ontology, node, f"{message} {_remedy(ontology, term, 'Remove it.')}", term)
+            yield placed(
+                ontology, node, message, term, remedy=_remedy(ontology, term, "Remove it.")
+            )
 
 
 def _remedy(ontology: Ontology, term: NamedNode, otherwise: str) -> str:
-    recipe = _RECIPES.get(local_name(term))
-    return f"Did you mean {ontology.show(recipe)}?" if recipe else otherwise
+    meant = _MEANT.get(local_name(term))
+    return f"Did you mean {ontology.show(meant)}?" if meant else otherwise
 
 
 def _wrong_values(
     ontology: Ontology, term: NamedNode, pairs: list[tuple[Term, Term]]
-) -> Iterator[str]:
+) -> Iterator[Message]:
     kinds = glossary().held(term, SCHEMA.rangeIncludes)
-    needs_literal = glossary().is_a(term, OWL.DatatypeProperty)
+    needs_literal = glossary().is_a(term, OWL.DatatypeProperty) and term not in _TAKE_QUANTITIES
     for node, value in pairs:
         if needs_literal and not isinstance(value, Literal):
-            cause = "but that takes a number, or a text in quotes."
+            cause, remedy = "but that takes a number, or a text in quotes.", ""
         elif kinds and not _fits(ontology, value, kinds):
-            cause = _why_not(ontology, value, kinds)
+            cause, remedy = _why_not(ontology, value, kinds)
         else:
             continue
         message = f"has {ontology.show(term)} {ontology.show(value)}, {cause}"
-        yield placed(ontology, node, message, term, value)
+        yield placed(ontology, node, message, term, value, remedy=remedy)
 
 
-def _why_not(ontology: Ontology, value: Term, kinds: list[Term]) -> str:
+def _why_not(ontology: Ontology, value: Term, kinds: list[Term]) -> tuple[str, str]:
+    """The cause and the remedy."""
     wanted, guess = either(ontology, kinds), nearest(ontology, value, _instances(ontology, kinds))
     if isinstance(value, Literal):
-        return f"but that takes an {wanted}, named without quotes.{guess}"
+        return f"but that takes an {wanted}, named without quotes.", guess
     if ours := _our_types(ontology, value):
-        return f"which is an {ontology.show(ours[0])} and not an {wanted}.{guess}"
+        return f"which is an {ontology.show(ours[0])} and not an {wanted}.", guess
     if ontology.is_a(value, OWL.Class):
-        return f"which is a class. Name one individual: an {wanted}."
+        return "which is a class.", f"Name one individual: an {wanted}."
     if not isinstance(value, NamedNode):
-        return f"which has no type. Start it with `a {wanted} ;`."
+        return "which has no type.", f"Start it with `a {wanted} ;`."
     if any(glossary().instances(kind) for kind in kinds):
-        return f"which is not an {wanted}.{guess}"
+        return f"which is not an {wanted}.", guess
     new = f"If {ontology.show(value)} is new, give it the type {wanted}."
-    return f"but no {wanted} has that name.{guess} {new}"
+    return f"but no {wanted} has that name.", f"{guess} {new}"
 
 
 def _fits(ontology: Ontology, node: Term, kinds: list[Term]) -> bool:

@@ -19,8 +19,10 @@ from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, parse
 import oarf.ontologies
 from oarf.ontologies.graph import Graph
 from oarf.ontologies.ontology import Ontology
-from oarf.ontologies.terms import RDF, Term, Triple, as_number, as_truth
+from oarf.ontologies.quantities import TIME_PROPERTIES
+from oarf.ontologies.terms import RDF, Term, Triple, as_number, as_truth, literal
 from oarf.reasoning.validation.violations import BOUNDS, SH, Violation
+from oarf.sim.errors import Message
 
 FOLDER = Path(oarf.ontologies.__file__).with_name("shapes")
 SUPPORTED = {
@@ -41,7 +43,7 @@ def shapes() -> Graph:
     return Graph((quad.subject, quad.predicate, quad.object) for quad in quads)
 
 
-def misshapen(ontology: Ontology) -> Iterator[str]:
+def misshapen(ontology: Ontology) -> Iterator[Message]:
     alike = {nodes[0]: nodes for nodes in _alike(ontology)}
     data = [triple for node in alike for triple in _seen_of(ontology, node)]
     violations = [
@@ -78,11 +80,18 @@ def _seen_of(ontology: Ontology, node: Term) -> Iterator[Triple]:
     mentioned = _mentioned()
     for link, values in ontology.forward[node].items():
         if link in mentioned:
-            yield from ((node, link, value) for value in values)
+            yield from ((node, link, _as_plain(ontology, link, value)) for value in values)
     yield from ((node, RDF.type, k) for k in ontology.held(node, RDF.type) if k in mentioned)
     for link in _inverted():
         if holders := ontology.holders(link, node):
             yield next(iter(holders)), link, node
+
+
+def _as_plain(ontology: Ontology, link: NamedNode, value: Term) -> Term:
+    """The shapes see a time that names its unit as a number."""
+    is_spelt = link in TIME_PROPERTIES and as_number(value) is None
+    time = ontology.as_time(value) if is_spelt else None
+    return value if time is None else literal(time)
 
 
 def _alike(ontology: Ontology) -> Iterable[list[Term]]:

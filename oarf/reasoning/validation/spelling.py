@@ -12,6 +12,7 @@ from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OARF, OWL, RDF, RDFS, VOCABULARY, Term, Triple, local_name
 from oarf.reasoning.mentions import placed
 from oarf.reasoning.validation.glossary import SCHEMA, glossary, is_unknown, nearest, terms
+from oarf.sim.errors import Message
 
 _LIKE_OURS = re.compile(r"https?://(www\.)?w3id\.org/oarf\b", re.IGNORECASE)
 
@@ -50,32 +51,32 @@ _OTHER_WORDS = {
 _TERM_FOR = {word: name for name, words in _OTHER_WORDS.items() for word in words.split()}
 
 
-def misspelt(ontology: Ontology) -> Iterator[str]:
+def misspelt(ontology: Ontology) -> Iterator[Message]:
     first_use: dict[NamedNode, Triple] = {}
     for triple in ontology.stated():
         for term in triple:
             if isinstance(term, NamedNode):
                 first_use.setdefault(term, triple)
     classes = [kind for kind in ontology.instances(OWL.Class) if isinstance(kind, NamedNode)]
-    strays = set()
+    wrong_namespaces = set()
     for term, triple in first_use.items():
-        message = ""
+        cause = remedy = ""
         if is_unknown(term):
-            message = f"is not in the oarf vocabulary.{_meant(ontology, term)}"
+            cause, remedy = "is not in the oarf vocabulary.", _meant(ontology, term)
         elif term not in OARF and term != VOCABULARY and _LIKE_OURS.match(term.value):
-            if (stray := term.value.removesuffix(local_name(term))) not in strays:
-                message = f"is in the namespace {stray}; the right one is {OARF.iri}"
-            strays.add(stray)
+            if (namespace := term.value.removesuffix(local_name(term))) not in wrong_namespaces:
+                cause, remedy = f"is in the namespace {namespace}", f"the right one is {OARF.iri}"
+            wrong_namespaces.add(namespace)
         elif term.value.startswith("http://www.w3.org/"):
-            message = _not_standard(ontology, term)
+            cause, remedy = "is not a standard term.", _standard_meant(ontology, term)
         elif term not in ontology.forward:
-            message = _undeclared(ontology, term, classes)
+            cause, remedy = "is never declared.", _declared_meant(ontology, term, classes)
         elif term in ontology.backward and term not in OARF:
             _note_namesake(ontology, term)
-        if message:
+        if remedy or is_unknown(term):
             where = triple if isinstance(triple[0], NamedNode) else (term,)
             place = ontology.place(*where[: where.index(term) + 1])
-            yield f"{place}: {ontology.show(term)} {message}"
+            yield Message(f"{ontology.show(term)} {cause}", remedy, place)
 
 
 def _meant(ontology: Ontology, term: NamedNode) -> str:
@@ -90,7 +91,7 @@ def _meant(ontology: Ontology, term: NamedNode) -> str:
     return nearest(ontology, term, alike) or nearest(ontology, term, ours) or own
 
 
-def _not_standard(ontology: Ontology, term: NamedNode) -> str:
+def _standard_meant(ontology: Ontology, term: NamedNode) -> str:
     """Catch ``rdfs:subclassOf``. Other people's ontologies invent terms, so it must be close."""
     import rdflib
 
@@ -100,7 +101,7 @@ def _not_standard(ontology: Ontology, term: NamedNode) -> str:
             known = {other.lower(): other for other in standard.__annotations__}
             for close in get_close_matches(name.lower(), known, n=1, cutoff=0.88):
                 meant = NamedNode(f"{standard}{known[close]}")
-                return f"is not a standard term. Did you mean {ontology.show(meant)}?"
+                return f"Did you mean {ontology.show(meant)}?"
     return ""
 
 
@@ -119,7 +120,7 @@ def _note_namesake(ontology: Ontology, term: NamedNode) -> None:
             return
 
 
-def _undeclared(ontology: Ontology, term: NamedNode, classes: list[NamedNode]) -> str:
+def _declared_meant(ontology: Ontology, term: NamedNode, classes: list[NamedNode]) -> str:
     """A class or property that nothing describes is a mistake if it is all but a known one."""
     if term not in ontology.namespace:
         return ""
@@ -133,7 +134,7 @@ def _undeclared(ontology: Ontology, term: NamedNode, classes: list[NamedNode]) -
     by_name: dict[str, Term] = {local_name(other): other for other in known}
     for close in get_close_matches(name, by_name, n=1, cutoff=0.8):
         return (
-            f"is never declared. Did you mean {ontology.show(by_name[close])}? "
+            f"Did you mean {ontology.show(by_name[close])}? "
             "If it is a term of your own, declare it."
         )
     return ""

@@ -8,9 +8,12 @@ from pyoxigraph import NamedNode
 
 from oarf.ontologies.graph import Graph
 from oarf.ontologies.ontology import Ontology
+from oarf.ontologies.quantities import TIME_PROPERTIES
 from oarf.ontologies.terms import RDF, SKOS, Namespace, Term
 from oarf.reasoning.mentions import placed
 from oarf.reasoning.validation.glossary import SCHEMA, either, glossary, is_unknown
+from oarf.reasoning.validation.values import fault_in
+from oarf.sim.errors import Message
 
 SH = Namespace("http://www.w3.org/ns/shacl#")
 BOUNDS = {
@@ -37,24 +40,29 @@ class Violation:
         paths = self.shapes.held(self.shape, SH.path)
         return next((path for path in paths if isinstance(path, NamedNode)), None)
 
-    def message(self) -> str:
-        """The place and the cause, or nothing if a misspelling, reported as such, is the cause."""
-        link = self.link
-        if any(map(is_unknown, self.ontology.held(self.node, link or RDF.type))):
-            return ""
+    def message(self) -> Message | None:
+        """None if the cause is a misspelling or an unknown unit, which is reported as such."""
+        ontology, link = self.ontology, self.link
+        values = ontology.held(self.node, link or RDF.type)
+        if any(map(is_unknown, values)) or (
+            link and any(fault_in(ontology, link, v) for v in values)
+        ):
+            return None
         own = [message.value for message in self.shapes.held(self.shape, SH.message)]
-        cause = f"{own[0]}." if own else self._wrong_value(link) if link else self._unused()
-        return placed(self.ontology, self.node, cause, *([link] if link else []))
+        cause, remedy = (
+            (f"{own[0]}.", "") if own else self._wrong_value(link) if link else self._unused()
+        )
+        return placed(ontology, self.node, cause, *([link] if link else []), remedy=remedy)
 
-    def _wrong_value(self, link: NamedNode) -> str:
+    def _wrong_value(self, link: NamedNode) -> tuple[str, str]:
         name, values = self.ontology.show(link), self.ontology.values(self.node, link)
         listed = ", ".join(map(self.ontology.show, values[:5]))
         if self.constraint == SH.MinCountConstraintComponent:
-            examples = [example.value for example in glossary().held(link, SKOS.example)]
-            return " ".join([f"has no {name}.", *(f"Add it, as in: {one}" for one in examples)])
+            examples = glossary().held(link, SKOS.example)
+            return f"has no {name}.", " ".join(f"Add it, as in: {one.value}" for one in examples)
         if self.constraint == SH.MaxCountConstraintComponent:
-            return f"has {len(values)} values of {name} ({listed}); keep one."
-        return f"has {name} {listed}, but that must be {self._expected()}."
+            return f"has {len(values)} values of {name} ({listed})", "keep one."
+        return f"has {name} {listed}, but that must be {self._expected()}.", ""
 
     def _expected(self) -> str:
         for options in self.shapes.held(self.shape, SH["in"]):
@@ -65,16 +73,17 @@ class Violation:
             for bound in self.shapes.held(self.shape, parameter)
         ]
         if limits:
-            return f"a plain number {' and '.join(limits)}"
+            unit = ", or such a time with its unit" * (self.link in TIME_PROPERTIES)
+            return f"a plain number {' and '.join(limits)}{unit}"
         if self.shapes.held(self.shape, SH.datatype):
             return "true or false, without quotes"
         return "a name, without quotes"
 
-    def _unused(self) -> str:
+    def _unused(self) -> tuple[str, str]:
         (path,) = self.shapes.held(self.shape, SH.path)
         (link,) = self.shapes.held(path, SH.inversePath)
         owners = either(self.ontology, glossary().held(link, SCHEMA.domainIncludes))
         return (
-            f"has no effect, as no {owners} names it with {self.ontology.show(link)}; "
-            "add it to one or remove it."
+            f"has no effect, as no {owners} names it with {self.ontology.show(link)}",
+            "add it to one or remove it.",
         )

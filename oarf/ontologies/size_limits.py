@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pyoxigraph import BlankNode
 
 from oarf.ontologies.terms import RDF, Term, Triple
-from oarf.sim.errors import OarfError
+from oarf.sim.errors import OarfError, Place
 
 MOST_BYTES = 50_000_000
 MOST_TRIPLES = 1_000_000
@@ -24,11 +24,11 @@ QUOTED = r'''"""(?:\\.|[^\\])*?"""|"(?:[^"\\]|\\.)*+"|<[^<>\s"]*+>|\#.*'''
 class Unreadable(Exception):
     """A fault in a file, with its line if that is known."""
 
-    def __init__(self, problem: str, line: int | None = None) -> None:
-        self.problem, self.line = problem, line
+    def __init__(self, cause: str, line: int | None = None, remedy: str = "") -> None:
+        self.cause, self.line, self.remedy = cause, line, remedy
 
     def in_file(self, name: str) -> OarfError:
-        return OarfError(f"{name}{f':{self.line}' if self.line else ''}: {self.problem}")
+        return OarfError(self.cause, self.remedy, Place(name, self.line or 0))
 
 
 def too_deep(line: int | None = None) -> Unreadable:

@@ -16,7 +16,6 @@ from oarf.ontologies.terms import (
     RDFS,
     SOSA,
     SSN,
-    SWRL,
     Term,
     is_reserved,
 )
@@ -31,7 +30,8 @@ from oarf.reasoning.inference.expressions import (
     names_in,
     parts_of,
 )
-from oarf.sim.errors import OarfError
+from oarf.reasoning.inference.swrl import Builtin, SwrlRule
+from oarf.sim.errors import Message, OarfError
 
 MOST_NOTES = 20
 
@@ -49,12 +49,20 @@ def name_gaps(ontology: Ontology, axioms: Sequence[Axiom]) -> None:
     for axiom in bearing[:MOST_NOTES]:
         reason = reason_for(ontology, axiom)
         cause = axiom.gap if str(axiom.gap).endswith(("?", ".")) else f"{axiom.gap}."
-        if axiom.triple[2] == SWRL.Imp and "sqwrl" not in reason.text:
+        if axiom.rule and not _is_query(axiom.rule):
             remedy = "Change the rule, or disable it."
-            raise OarfError(f"{reason.place}: {reason.text} cannot be applied: {cause} {remedy}")
-        ontology.note(f"{reason.place}: the axiom {reason.text} cannot be applied in full: {cause}")
+            raise OarfError(f"{reason.text} cannot be applied: {cause}", remedy, reason.place)
+        cause = f"the axiom {reason.text} cannot be applied in full: {cause}"
+        ontology.note(Message(cause, place=reason.place))
     if len(bearing) > MOST_NOTES:
         ontology.note(f"{len(bearing) - MOST_NOTES} more axioms cannot be applied in full.")
+
+
+def _is_query(rule: SwrlRule) -> bool:
+    """Protégé stores SQWRL queries as rules, though they conclude nothing."""
+    return any(
+        isinstance(atom, Builtin) and "sqwrl" in atom.name for atom in (*rule.head, *rule.body)
+    )
 
 
 def _names(expressions: Iterable[Expression]) -> set[Term]:
@@ -115,11 +123,13 @@ def warn_of_floats(ontology: Ontology, axioms: Sequence[Axiom]) -> None:
             if len(kinds) == 2 and kinds <= NUMBERS and kinds & FLOATS:
                 fact = " ".join(map(ontology.show, (subject, along, value)))
                 (found,) = kinds - {datatype}
-                ontology.note(
-                    f"{ontology.place(subject, along)}: {fact} is an {ontology.show(found)}, but "
-                    f"is tested as an {ontology.show(datatype)}. oarf compares numbers by value; "
-                    "HermiT keeps floats and decimals apart. Give both the same datatype."
+                cause = (
+                    f"{fact} is an {ontology.show(found)}, but is tested as an "
+                    f"{ontology.show(datatype)}. oarf compares numbers by value; "
+                    "HermiT keeps floats and decimals apart."
                 )
+                remedy = "Give both the same datatype."
+                ontology.note(Message(cause, remedy, ontology.place(subject, along)))
                 break
 
 
@@ -133,6 +143,7 @@ def warn_of_aliases(ontology: Ontology) -> None:
     for one, other in aliases[:MOST_NOTES]:
         because = "; ".join(reason.text for reason in explain(ontology, (one, OWL.sameAs, other)))
         ontology.note(
-            f"{ontology.place(one)}: {ontology.show(one)} and {ontology.show(other)} are the same "
-            f"individual ({because}). Each has the other's facts, but the shop counts both names."
+            f"{ontology.show(one)} and {ontology.show(other)} are the same "
+            f"individual ({because}). Each has the other's facts, but the shop counts both names.",
+            about=one,
         )

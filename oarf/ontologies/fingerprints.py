@@ -41,7 +41,8 @@ def fingerprint(triples: Iterable[Triple]) -> str:
 
     def spell(term: Term, predicate: NamedNode | None = None) -> str:
         if not isinstance(term, BlankNode):
-            return str(by_value(term))
+            # Stored fingerprints were made with dates and durations as they are spelt.
+            return str(term if isinstance(key := by_value(term), tuple) else key)
         if term not in digests:
             digests[term] = "a cycle"
             if graph.held(term, RDF.first):
