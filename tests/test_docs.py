@@ -12,8 +12,8 @@ from click.testing import CliRunner
 from docs.reference import generate_interface
 from oarf.api.learning import Learning
 from oarf.cli import main
+from tests.support import ROOT
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # A here-document, or a line with the lines that continue it.

@@ -1,9 +1,9 @@
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from benchmarks import claims
 from oarf.agents import testing
 from oarf.agents.learning import learn
 from oarf.agents.task import Learned, Settings
@@ -17,7 +17,7 @@ from oarf.sim.orders import Order, orders_of
 from oarf.sim.rule import Branch, Condition, Input, Policy, Rule, Term
 from oarf.sim.shop import Machine, Setup, Shop
 from oarf.sim.textbook import textbook
-from tests.agents.shops import FLOW_TIME, WEIGHTED_TARDINESS, job_shop, one_machine
+from tests.support.small_shops import FLOW_TIME, WEIGHTED_TARDINESS, job_shop, one_machine
 
 FIFO = textbook("FIFO")
 
@@ -63,7 +63,12 @@ def test_a_gain_is_claimed_no_more_often_than_the_confidence_allows():
 
 def test_whole_searches_claim_no_gain_where_none_is_possible(short_races, monkeypatch):
     monkeypatch.setattr("oarf.agents.search.sample.MOST_ASKED", 200)
-    counts = claims.verdicts(range(20), runs=200, test_runs=30)
+    # Rules see a planned 8 for every order, so none can do better than chance.
+    shop = replace(one_machine("exponential(8)", planned=8), orders_per_run=None, horizon=600)
+    tested = (
+        learn(shop, FLOW_TIME, FIFO, Settings(seed=s, runs=200, test_runs=30)) for s in range(20)
+    )
+    counts = Counter((evidence.verdict, evidence.recommended) for _, evidence in tested)
     # At 2.5% a seed, three or more of 20 has a chance of 1%.
     assert sum(count for (verdict, _), count in counts.items() if verdict == "better") <= 2
     assert counts["keep", "FIFO"] >= 16

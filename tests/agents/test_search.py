@@ -18,7 +18,7 @@ from oarf.sim.objective import Cost, Measure, Objective
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import Branch, Condition, Input, Membership, Policy, Rule, Term
 from oarf.sim.textbook import textbook
-from tests.agents.shops import FLOW_TIME, job_shop, one_machine
+from tests.support.small_shops import FLOW_TIME, job_shop, one_machine
 
 INPUTS = [Input(name, "Log") for name in ("Duration", "OrderWeight", "WorkRemaining")]
 HEAVY = DefinedClass("Heavy", "order", parse("OrderWeight > 2"))

@@ -9,7 +9,7 @@ from oarf.agents.task import Settings
 from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.workers import workers_at
 from oarf.sim.textbook import textbook
-from tests.agents.shops import WEIGHTED_TARDINESS, job_shop
+from tests.support.small_shops import WEIGHTED_TARDINESS, job_shop
 
 distributed = pytest.importorskip("distributed")
 

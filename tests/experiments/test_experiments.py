@@ -1,14 +1,14 @@
 import importlib
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from experiments.single_machine import CASES, paper_view
 from oarf.agents.neural.candidates import Candidates
+from tests.support import ROOT
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = ROOT / "docs"
 NAMES = ("adaptive_rewards", "single_machine", "bakery", "correctness_learning", "adaptation")
 
 

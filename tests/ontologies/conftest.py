@@ -1,31 +1,7 @@
 import http.server
-import subprocess
 import threading
-from pathlib import Path
 
 import pytest
-
-from oarf.ontologies import vocabulary
-
-
-@pytest.fixture(scope="session")
-def owl_api(need, tmp_path_factory):
-    """Runs jobs such as ``("check", file)`` in Protégé's library, and returns its complaints."""
-    jars = Path(need("/usr/share/java/owlapi-api.jar")).with_name("*")
-    program = Path(__file__).with_name("java") / "OwlApi.java"
-    terms = tmp_path_factory.mktemp("vocabulary") / "oarf.ttl"
-    terms.write_text(vocabulary.turtle(), encoding="utf-8")
-
-    def run(*jobs):
-        lines = "".join("\t".join(map(str, job)) + "\n" for job in [("know", terms), *jobs])
-        java = [need("java"), "-XX:TieredStopAtLevel=1", "-Dfile.encoding=UTF-8"]
-        ended = subprocess.run(
-            [*java, "-cp", jars, program], input=lines, capture_output=True, encoding="utf-8"
-        )
-        assert ended.returncode == 0, ended.stderr[-2000:]
-        return ended.stdout.splitlines()
-
-    return run
 
 
 @pytest.fixture

@@ -17,11 +17,12 @@ from oarf.reasoning.hermit import check_with_hermit
 from oarf.reasoning.inference import infer
 from oarf.sim.simulation import Simulation
 from oarf.sim.world import draw
+from tests.support import ROOT
 
 SYNTAXES = ["turtle", "rdfxml", "owlxml", "functional", "manchester"]
 SAVED = ["gear-shop", "with-rule", "work-areas"]
 FILES = Path(__file__).with_name("files")
-LEARNED = Path(__file__).parents[1] / "fixtures/format-1/rewards-and-rules"
+LEARNED = ROOT / "tests/fixtures/format-1/rewards-and-rules"
 IMPORTED = {
     "jobs.txt": "3 2\n0 3 1 2\n0 2 1 4\n0 5 1 1\n",
     "orders.csv": "order,release,due,step,resource,duration\n"

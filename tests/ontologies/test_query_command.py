@@ -5,7 +5,7 @@ import pytest
 
 from oarf.api.starting import init
 from oarf.ontologies.querying import stored_queries
-from tests.invoking import invoke
+from tests.support.commands import invoke
 
 NOTES = "SELECT ?x ?note ?n { ?x :note ?note OPTIONAL { ?x oarf:takes ?n } }"
 

@@ -1,7 +1,6 @@
 """One clock: whole due days, the order of a date's parts, offsets, and times past midnight."""
 
 from datetime import date, datetime, time, timedelta
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import openpyxl
@@ -15,9 +14,10 @@ from oarf.plant.tables import TableOptions, read_table
 from oarf.plant.tables.moments import read_times
 from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError
-from tests.report.pages import HEAD
+from tests.support import ROOT
+from tests.support.reports import HEAD
 
-FAULTS = Path(__file__).parents[1] / "fixtures" / "faults" / "tables"
+FAULTS = ROOT / "tests/fixtures/faults/tables"
 CLOCK = Clock("minute", datetime(2027, 1, 1))
 BERLIN = Clock("minute", datetime(2027, 1, 1), "Europe/Berlin")
 

@@ -6,7 +6,7 @@ import pytest
 from oarf.api.importing import import_files
 from oarf.plant.orders.frames import frame_of
 from oarf.sim.errors import OarfError
-from tests.invoking import invoke
+from tests.support.commands import invoke
 
 STEPS = """
     Job;Released;Deadline;Op No;Work Centre;Setup time (min);Cycle time (s);Qty;Part

@@ -1,10 +1,9 @@
-from pathlib import Path
-
 import pytest
 
 from oarf import import_files, load
+from tests.support import ROOT
 
-FAULTS = Path(__file__).parents[1] / "fixtures" / "faults" / "tables"
+FAULTS = ROOT / "tests/fixtures/faults/tables"
 
 TILL = """
     Date,Time,Transaction,Item

@@ -1,7 +1,6 @@
 """Logs as plants keep them: unfinished, short, by day, of one line, or with odd hours."""
 
 from datetime import datetime, timedelta
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -10,8 +9,9 @@ from hypothesis import strategies as st
 from oarf import import_files, load
 from oarf.plant.orders.frames import frame_of
 from oarf.sim.errors import OarfError
+from tests.support import ROOT
 
-FAULTS = Path(__file__).parents[1] / "fixtures" / "faults" / "tables"
+FAULTS = ROOT / "tests/fixtures/faults/tables"
 MONDAY = datetime(2027, 3, 1)
 
 

@@ -3,7 +3,6 @@ import json
 import re
 import shutil
 from datetime import datetime, timedelta
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -14,9 +13,10 @@ from oarf.api.starting import init
 from oarf.plant.made_up import PLACES, write_log
 from oarf.sim.errors import OarfError
 from oarf.sim.world import split_history
-from tests.invoking import invoke
+from tests.support import ROOT
+from tests.support.commands import invoke
 
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1" / "imported"
+FIXTURE = ROOT / "tests/fixtures/format-1/imported"
 
 
 def imported_log(folder, **settings):

@@ -1,5 +1,4 @@
 from datetime import datetime, time, timedelta
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +10,7 @@ from oarf.plant.tables import TableOptions, read_table
 from oarf.plant.tables.roles import USUAL_NAMES
 from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError
+from tests.support import ROOT
 
 NEW_YEAR = Clock("hour", datetime(2016, 1, 1))
 
@@ -188,6 +188,6 @@ def test_any_rows_are_read_or_refused_with_a_message(tmp_path_factory, pieces):
 
 
 def test_the_manual_lists_the_usual_names():
-    manual = (Path(__file__).parents[2] / "docs" / "tables.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "tables.md").read_text(encoding="utf-8")
     rows = [f"| `{role}` | {names} |" for role, names in USUAL_NAMES.items() if names]
     assert manual.splitlines()[-len(rows) :] == rows

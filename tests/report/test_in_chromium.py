@@ -3,8 +3,8 @@
 import pytest
 
 from oarf.sim.rule import Branch, Policy, Rule
-from tests.deploying.shops import URGENT, term
-from tests.report.pages import deep_tree, evidence, project
+from tests.support.export_shops import URGENT, term
+from tests.support.reports import deep_tree, evidence, project
 
 sync_api = pytest.importorskip("playwright.sync_api")
 

@@ -19,8 +19,8 @@ from oarf.sim.orders import Order, orders_of
 from oarf.sim.rule import Branch, Condition, Input, Rule, Term
 from oarf.sim.shop import Machine, Shop
 from oarf.sim.textbook import textbook
-from tests.invoking import invoke
-from tests.report.pages import SHORTEST, WORKS, deep_tree, evidence, project, text_of
+from tests.support.commands import invoke
+from tests.support.reports import SHORTEST, WORKS, deep_tree, evidence, project, text_of
 
 BROKEN = LimitCheck("noneForgotten", "", Estimate(6000, 5900, 6100), 0.1, "fails")
 KEPT = replace(BROKEN, verdict="holds", cost=1.0)

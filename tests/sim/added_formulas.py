@@ -12,10 +12,10 @@ from oarf.sim.decisions import Decision
 from oarf.sim.hosts.dispatcher import Dispatcher
 from oarf.sim.kernel.readers import COMPILED
 from oarf.sim.textbook import textbook
-from tests.deploying import recording
-from tests.deploying.shops import SINGLES
-from tests.sim.shops import in_simpy
-from tests.sim.test_properties import SCENE, scores_under, seen
+from tests.support import exports
+from tests.support.export_shops import SINGLES
+from tests.support.hosts import in_simpy
+from tests.support.worked_properties import SCENE, scores_under, seen
 
 # Slacks are 18, −5 and −4, weights 1, 4 and 2, and durations 4, 6 and 2.
 assert "Urgency" in COMPILED
@@ -31,12 +31,12 @@ assert Dispatcher(policy.rules[0]).scores([{"Urgency": 18, "Duration": 4}]) == [
 assert "Urgency" in [one.about for one in spare_inputs(SINGLES, Decision.SEQUENCING)]
 assert all(f"oarf:{term} a owl:" in turtle() for term in ("Urgency", "urgency", "MU"))
 
-decisions, plan = recording.record(SINGLES, policy, 1, every=30), plan_for(SINGLES, policy)
+decisions, plan = exports.record(SINGLES, policy, 1, every=30), plan_for(SINGLES, policy)
 exported = [
-    recording.in_python(plan, decisions),
-    recording.in_sqlite(plan, decisions),
-    recording.in_libreoffice(plan, decisions, Path.cwd(), sys.argv[1]),
+    exports.in_python(plan, decisions),
+    exports.in_sqlite(plan, decisions),
+    exports.in_libreoffice(plan, decisions, Path.cwd(), sys.argv[1]),
 ]
-assert [recording.agreement(decisions, lists) for lists in exported] == [(1, 0)] * 3
+assert [exports.agreement(decisions, lists) for lists in exported] == [(1, 0)] * 3
 scores = [[float(entry["score"]) for entry in lists[0]] for lists in exported]
 np.testing.assert_allclose(scores, [scores[0]] * 3)

@@ -16,26 +16,16 @@ from oarf.sim.shop import (
     Product,
     Setup,
     Shop,
-    Sink,
     Source,
     Step,
-    Travel,
     Vehicle,
 )
-from tests.sim.shops import linear, rows_of, run_everywhere, scheduled
-from tests.verify.floors import simulated
-from tests.verify.plans import shop_of
+from tests.support.hosts import linear, rows_of, run_everywhere, scheduled
+from tests.support.random_shops import simulated
+from tests.support.schedules import shop_of
+from tests.support.small_shops import on_lathe, product, spread_out
 
 PAIR = Group("pair", ("lathe", "mill"))
-
-
-def on_lathe(*durations, **more):
-    return [Order("abcdef"[at], [("lathe", time)], **more) for at, time in enumerate(durations)]
-
-
-def product(takes, name="gear", **more):
-    step = Step("cut", 1, (Alternative("lathe", constant(takes)),))
-    return Product(name, (step,), **more)
 
 
 def test_two_machines_in_a_job_shop():
@@ -307,17 +297,6 @@ def test_a_source_with_a_cap_chooses_what_to_release():
     ]
     rows = scheduled(shop_of(orders, sources=(Source("gate", cap=1),)), "ReleaseSPT")
     assert [row[2] for row in rows if row[1] == "lathe"] == [5, 0, 2]
-
-
-def spread_out(orders, **more):
-    return shop_of(
-        orders,
-        [Machine("lathe", area="west"), Machine("mill", area="east")],
-        sources=(Source("gate", area="west"),),
-        sinks=(Sink("dock", "west"),),
-        travel=(Travel(2, "west", "east"), Travel(3, "east", "west")),
-        **more,
-    )
 
 
 def test_travel_takes_its_own_time_each_way():

@@ -26,9 +26,10 @@ from oarf.sim.rule import Input, Rule
 from oarf.sim.textbook import TEXTBOOK, declare, score_of
 from oarf.sim.visibility import unreadable
 from oarf.sim.wording import formula_text
-from tests.sim import test_measures as by_hand
-from tests.sim.test_properties import AT_THE_LATHE, SCENE, decision_at, scores_under
-from tests.verify.floors import simulated
+from tests.support import ROOT
+from tests.support import worked_measures as by_hand
+from tests.support.random_shops import simulated
+from tests.support.worked_properties import AT_THE_LATHE, SCENE, decision_at, scores_under
 
 NAMES = ("Slack", "Duration", "NextDuration")
 
@@ -148,7 +149,7 @@ def test_one_added_formula_works_everywhere(tmp_path, need):
     for name, line in ADDED.items():
         with (package / name).open("a", encoding="utf-8") as file:
             file.write(f"{line}\n")
-    paths = os.pathsep.join(map(str, (tmp_path, Path(__file__).parents[2])))
+    paths = os.pathsep.join(map(str, (tmp_path, ROOT)))
     subprocess.run(
         [sys.executable, "-m", "tests.sim.added_formulas", need("soffice")],
         env=os.environ | {"NUMBA_DISABLE_JIT": "1", "PYTHONPATH": paths},

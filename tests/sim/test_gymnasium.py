@@ -21,10 +21,10 @@ from oarf.sim.orders import Order
 from oarf.sim.simulation import Simulation
 from oarf.sim.world import draw
 from oarf.verify.checker import check_schedule
-from tests.sim.shops import follow, objective_of, policy_of, rows_of
-from tests.sim.test_features import on_lathe
-from tests.verify.floors import FLOW_TIME, example, simulated
-from tests.verify.plans import shop_of
+from tests.support.hosts import follow, objective_of, policy_of, rows_of
+from tests.support.random_shops import example, simulated
+from tests.support.schedules import shop_of
+from tests.support.small_shops import FLOW_TIME, on_lathe
 
 TOTAL_FLOW_TIME = objective_of(Measure("FlowTime", "Total"))
 

@@ -21,10 +21,11 @@ from oarf.sim.rule import TRANSFORMS, Branch, Condition, Input, Membership, Poli
 from oarf.sim.simulation import Simulation, Status
 from oarf.sim.textbook import TEXTBOOK
 from oarf.sim.world import draw
-from tests.sim import test_measures as by_hand
-from tests.sim.shops import linear, objective_of, policy_of
-from tests.sim.test_properties import AT_THE_LATHE, EXPRESSIONS
-from tests.verify.floors import FLOW_TIME, example
+from tests.support import worked_measures as by_hand
+from tests.support.hosts import linear, objective_of, policy_of
+from tests.support.random_shops import example
+from tests.support.small_shops import FLOW_TIME
+from tests.support.worked_properties import AT_THE_LATHE, EXPRESSIONS
 
 NOT_CALLABLE = {"ShortestQueue", "StockThreshold", "PositionThreshold", "TimedThreshold"}
 AT_RANDOM = {"RAND", "ReleaseRAND", "RandomMachine"}

@@ -8,7 +8,7 @@ import simpy
 
 from oarf.sim.distributions import parse_distribution as recipe
 from oarf.sim.shop import Alternative, Machine, Product, Setup, Shop, Source, Step
-from tests.verify.floors import simulated
+from tests.support.random_shops import simulated
 
 BUFFERS = {"saw": None, "lathe": 1, "grinder": 0}
 SETUPS = {("red", "blue"): 0.7, ("blue", "red"): 0.2}

@@ -11,60 +11,19 @@ from hypothesis import strategies as st
 from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.workers import threads
 from oarf.ontologies.examples import EXAMPLES
-from oarf.sim.classes import DefinedClass
-from oarf.sim.decisions import Decision
-from oarf.sim.distributions import parse_distribution as recipe
 from oarf.sim.errors import OarfError, StalledError
-from oarf.sim.events import PriorityChange, Surge
 from oarf.sim.figures import check_load
-from oarf.sim.formulas import parse
 from oarf.sim.kernel import codes as k
-from oarf.sim.objective import MEASURABLE, Constraint, Measure
-from oarf.sim.shop import Demand, Market, Source
+from oarf.sim.objective import Constraint, Measure
 from oarf.sim.simulation import Simulation, Status
-from oarf.sim.textbook import TEXTBOOK
 from oarf.sim.world import draw
 from oarf.verify.checker import check_schedule
-from tests.sim.shops import linear, objective_of, policy_of, rows_of, run_everywhere
-from tests.verify.floors import FLOW_TIME, example, mixed_shop
+from tests.support.hosts import policy_of, rows_of, run_everywhere
+from tests.support.random_cases import EVERYTHING, PLAIN, random_case
+from tests.support.random_shops import example
+from tests.support.small_shops import FLOW_TIME
 
-LATE = DefinedClass("Late", "order", parse("Slack < 0"))
-HEAVY = DefinedClass("Heavy", "order", parse("OrderWeight >= 2"))
-BUSY = DefinedClass("Busy", "shop", parse("(WorkInProgress + MachinesDown) > 3"))
-PLAIN = [Measure(about, s) for about, kind in MEASURABLE.items() for s in kind.statistics]
-EVERYTHING = objective_of(
-    *PLAIN,
-    Measure("Lateness", applies_to=LATE, weighted_by="OrderWeight"),
-    Measure("WaitingTime", applies_to=HEAVY, during=BUSY),
-    Measure("Profit", during=BUSY),
-    Measure("Throughput", applies_to=LATE),
-)
 seeds = st.integers(0, 10**6)
-
-
-def random_case(seed):
-    """A mixed shop, which may make to stock, and a random rule for each kind of decision."""
-    rng, shop = np.random.default_rng([seed, 1]), mixed_shop(seed)
-    extra = (
-        PriorityChange("call back", recipe(5), every=recipe(9)),
-        Surge("fair", recipe(20), 2, at=recipe(15)),
-    )
-    shop = replace(shop, events=shop.events + tuple(e for e in extra if rng.random() < 0.3))
-    if rng.random() < 0.2:
-        sold = {"price": 3, "cost": 1, "quantity": recipe(2), "initial_stock": 3, "shelf_life": 20}
-        demands = tuple(Demand(one.name, recipe("poisson(25)"), (1, 3)) for one in shop.products)
-        shop = replace(
-            shop,
-            products=tuple(replace(one, **sold) for one in shop.products),
-            sources=(Source("start", area="east"),),
-            market=Market(recipe(30), demands, 3, sells_in_part=rng.random() < 0.5, storage=6),
-            events=tuple(event for event in shop.events if not hasattr(event, "order")),
-            horizon=90.0,
-        )
-    rules = [rng.choice([n for n, one in TEXTBOOK.items() if one.decides == d]) for d in Decision]
-    if rng.random() < 0.3:
-        rules[0] = linear(Duration=1, Slack=0.2, Load=0.1, waits_up_to=2)
-    return shop, rules
 
 
 def finished_run(seed):

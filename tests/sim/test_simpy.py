@@ -1,7 +1,6 @@
 import re
 import runpy
 from dataclasses import astuple, replace
-from pathlib import Path
 
 import pytest
 import simpy
@@ -17,12 +16,12 @@ from oarf.sim.orders import Order
 from oarf.sim.shop import Source
 from oarf.sim.simulation import Simulation
 from oarf.sim.world import draw
-from tests.sim.shops import in_simpy, objective_of, policy_of, rows_of
-from tests.sim.test_features import on_lathe, product
-from tests.verify.floors import FLOW_TIME
-from tests.verify.plans import shop_of
+from tests.support import ROOT
+from tests.support.hosts import in_simpy, objective_of, policy_of, rows_of
+from tests.support.schedules import shop_of
+from tests.support.small_shops import FLOW_TIME, on_lathe, product
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = ROOT / "docs"
 TWO_STEPS = shop_of([Order("a", [("lathe", 3), ("mill", 2)], due=9), Order("b", [("lathe", 4)], 1)])
 
 

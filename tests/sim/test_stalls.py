@@ -12,9 +12,10 @@ from oarf.sim.events import Cancellation, Outage
 from oarf.sim.hosts.environments import ShopEnv
 from oarf.sim.orders import Order, OrderStep
 from oarf.sim.shop import Group, Machine, Travel, Vehicle
-from tests.sim.shops import follow, in_simpy, scheduled
-from tests.verify.floors import FLOW_TIME, simulated
-from tests.verify.plans import shop_of
+from tests.support.hosts import follow, in_simpy, scheduled
+from tests.support.random_shops import simulated
+from tests.support.schedules import shop_of
+from tests.support.small_shops import FLOW_TIME
 
 SWAP = [Order("a", [("lathe", 2), ("mill", 1)]), Order("b", [("mill", 2), ("lathe", 1)])]
 DAYS = Calendar("days", 24, ((0, 8),))

@@ -10,7 +10,7 @@ from oarf.sim.objective import Measure
 from oarf.sim.shop import Alternative, Group, Machine, Product, Shop, Source, Step
 from oarf.sim.simulation import Simulation
 from oarf.sim.world import draw
-from tests.sim.shops import objective_of, policy_of
+from tests.support.hosts import objective_of, policy_of
 
 LATHE = Machine("lathe")
 

@@ -14,8 +14,8 @@ from oarf.sim.rule import Policy
 from oarf.sim.shop import Group
 from oarf.sim.textbook import textbook
 from oarf.sim.wording import policy_text
-from tests.sim.shops import linear, scheduled
-from tests.verify.plans import shop_of
+from tests.support.hosts import linear, scheduled
+from tests.support.schedules import shop_of
 
 GOLD, SILVER = (DefinedClass(name, "order", Is("grade", name)) for name in ("gold", "silver"))
 HEAVY = DefinedClass("Heavy", "order", parse("OrderWeight >= 5"))

@@ -4,14 +4,14 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from oarf.sim.errors import OarfError
 from oarf.sim.hosts.environments import ShopEnv
-from tests.sim.shops import follow, policy_of, rows_of
-from tests.sim.test_random_shops import EVERYTHING, random_case
+from tests.support import ROOT
+from tests.support.hosts import follow, policy_of, rows_of
+from tests.support.random_cases import EVERYTHING, random_case
 
 
 def outcome(seed):
@@ -30,7 +30,7 @@ def test_the_same_schedules_and_rewards():
     printed = subprocess.check_output(
         [sys.executable, "-c", code],
         env=os.environ | {"NUMBA_DISABLE_JIT": "1"},
-        cwd=Path(__file__).parents[2],
+        cwd=ROOT,
     )
     for seed, (rows, rewards) in zip(seeds, json.loads(printed), strict=True):
         assert len(rewards) > 10

@@ -16,7 +16,7 @@ from oarf.sim.orders import Order, OrderStep
 from oarf.sim.shop import Group, Machine, Setup, Source, Travel, Vehicle
 from oarf.verify.checker import check_schedule
 from oarf.verify.checks.capacity import occupancy_at_start
-from tests.verify.plans import GOOD, A, B, corrupted, list_schedule, plan, random_shop, shop_of
+from tests.support.schedules import GOOD, A, B, corrupted, list_schedule, plan, random_shop, shop_of
 
 
 def kind(shop, *rows):

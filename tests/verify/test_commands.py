@@ -8,8 +8,9 @@ from oarf import load
 from oarf.plant.schedule_table import write_schedule
 from oarf.sim.errors import OarfError
 from oarf.sim.objective import Pattern
-from tests.invoking import invoke
-from tests.verify.floors import simulated
+from tests.support import ROOT
+from tests.support.commands import invoke
+from tests.support.random_shops import simulated
 
 SHOP = """
 @prefix : <https://example.org/small#> .
@@ -245,7 +246,7 @@ def test_a_wrong_edit_is_refused_by_name(drawn, old, new, message):
 
 
 def test_a_patterns_file_of_format_1_still_opens():
-    shutil.copy(Path(__file__).parents[1] / "fixtures/format-1/shop.patterns.ttl", ".")
+    shutil.copy(ROOT / "tests/fixtures/format-1/shop.patterns.ttl", ".")
     patterns = {one.statement: one.confidence for one in load("shop.ttl").patterns}
     assert patterns["at lathe, order 007 goes before order 7"] == 1
     assert patterns["at lathe, the lowest duration goes first"] == 1

@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +12,8 @@ from oarf.verify.claim import Claim
 from oarf.verify.language.parsing import parse
 from oarf.verify.proving import NO_ASSUMPTIONS, SOURCES, compile_text, development, prove
 from oarf.verify.timeline import Timeline
-from tests.verify.plans import (
+from tests.support import ROOT
+from tests.support.schedules import (
     EVERY_CONSTRUCT,
     GOOD,
     A,
@@ -91,7 +91,7 @@ def test_coq_runs_a_handwritten_program_as_python_does():
 
 
 def test_a_certificate_of_format_1_is_still_accepted(library):
-    text = (Path(__file__).parents[1] / "fixtures/format-1/plan.certificate.v").read_text()
+    text = (ROOT / "tests/fixtures/format-1/plan.certificate.v").read_text()
     assert compile_text(text, library).stdout.strip() == NO_ASSUMPTIONS
 
 

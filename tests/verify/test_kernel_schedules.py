@@ -16,8 +16,8 @@ from oarf.verify.checks.limits import measured
 from oarf.verify.claim import Claim
 from oarf.verify.files import verify_file
 from oarf.verify.timeline import Timeline
-from tests.verify.floors import example, mixed_shop, simulated
-from tests.verify.plans import coq_verdicts, corrupted
+from tests.support.random_shops import example, mixed_shop, simulated
+from tests.support.schedules import coq_verdicts, corrupted
 
 SHOWN = [name for name, kind in MEASURABLE.items() if kind.over != "time"]
 MEASURES = [

@@ -1,6 +1,5 @@
 import random
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -13,9 +12,10 @@ from oarf.verify.language.parsing import parse, read_program
 from oarf.verify.language.syntax import node, program_text, walk
 from oarf.verify.language.translation import places_of, program_of
 from oarf.verify.timeline import Timeline
-from tests.verify.plans import EVERY_CONSTRUCT, list_schedule, random_shop
+from tests.support import ROOT
+from tests.support.schedules import EVERY_CONSTRUCT, list_schedule, random_shop
 
-FIXTURES = Path(__file__).parents[1] / "fixtures" / "format-1"
+FIXTURES = ROOT / "tests/fixtures/format-1"
 
 
 def spans(text, **places):

@@ -15,8 +15,9 @@ from oarf.sim.world import draw
 from oarf.verify.mining.choices import choices_of
 from oarf.verify.mining.found import policy_of
 from oarf.verify.mining.patterns import agreement, histories_of, mine
-from tests.verify.floors import FLOW_TIME, example, simulated
-from tests.verify.plans import plan, shop_of
+from tests.support.random_shops import example, simulated
+from tests.support.schedules import plan, shop_of
+from tests.support.small_shops import FLOW_TIME
 
 
 def job_shop(orders=500):

@@ -1,0 +1,38 @@
+"""The Turtle of the manual's pages, added to the gear shop as they say."""
+
+import re
+
+from tests.support import ROOT
+from tests.support.beliefs import example
+from tests.support.commands import derive
+
+DOCS = ROOT / "docs"
+
+
+def with_page(name, folder):
+    text = (DOCS / name).read_text(encoding="utf-8")
+    return text, example(
+        "gear-shop", folder, "".join(re.findall(r"```turtle\n(.*?)```", text, re.S))
+    )
+
+
+def test_the_rewards_page_shows_what_derive_prints(tmp_path):
+    text, project = with_page("rewards.md", tmp_path / "more")
+    assert len(project.objective.costs) == 4
+    shown = re.search(r"```text\n(.*?)```", text, re.S)[1]
+    assert shown in derive(example("gear-shop", tmp_path / "plain"))
+
+
+def test_the_rules_of_the_rules_page_can_be_read(tmp_path):
+    _, project = with_page("rules.md", tmp_path)
+    assert project.policy("rushFirst").size == 4
+    assert {rule.textbook for rule in project.policy("plan").rules} == {"ATC", "EDD", "LeastWork"}
+
+
+def test_the_tutorial_gives_what_it_promises(tmp_path):
+    text, project = with_page("protege.md", tmp_path)
+    printed = derive(project)
+    for promise in ("mean WorkInProgress − 15 ≤ 0", "− 0.03233 × mean FlowTime of LongOrder"):
+        assert promise in text
+        assert promise in printed
+    assert round(project.check().load["lathe3"], 2) == 0.55
