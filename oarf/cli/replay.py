@@ -46,7 +46,7 @@ def command(shop: Path, rule: str | None, refit: Path | None, as_json: bool) -> 
         "figure is followed by the model's.\n"
     )
     print_table(["", "Earlier", "model", "error", "Later", "model", "error"], _rows(result))
-    click.echo("\nOver the whole log:")
+    click.echo("\nOver the whole log, each machine's real load and the model's:")
     print_load(result.real_load, model=result.load)
     click.echo("\n" + textwrap.fill(f"Verdict: {result.verdict}", 100))
 

@@ -101,8 +101,8 @@ def draft_of(paths: Sequence[Path], options: ImportOptions, notes: Notes) -> tup
     check_headers(without_features(options) if is_frepple or is_odoo else options, headers)
     if is_frepple:
         return frepple.frepple_draft(named, options, notes)
-    as_given = {table.name: TableOptions() for table in plain if is_odoo}
     made = odoo.as_plain_tables(plain, options, notes) if is_odoo else plain
+    fixed = {t.name: TableOptions() for t, new in zip(plain, made, strict=True) if new is not t}
     found = [
         (path, table) for (path, *_), table in zip(sheets, made, strict=True) if table is not None
     ]
@@ -126,7 +126,7 @@ def draft_of(paths: Sequence[Path], options: ImportOptions, notes: Notes) -> tup
             for t in by_kind[kind]
             if t.others
         ]
-    return draft, as_given | {table.name: layout_of(table) for table in tables}
+    return draft, {table.name: layout_of(table) for table in tables} | fixed
 
 
 def _column_questions(tables: dict[str, list[Table]]) -> Iterator[Question]:

@@ -113,35 +113,37 @@ PRODUCTION = Schema(
 )
 
 
-def _schema_of(table: Table, beside_boms: bool) -> Schema | None:
+def _schema_of(table: Table, beside_odoo: bool) -> Schema | None:
     """Many tables have a column "name", so Odoo's own words or identifiers must show too."""
     headers = {*map(letters_of, table.frame.columns)}
     marks = letters_of(f"{table.name} {table.frame.row(0) if len(table) else ''}")
-    if BOM.fits(table) and any("/" in header for header in table.frame.columns):
+    if BOM.fits(table):
         return BOM
-    if PRODUCTION.fits(table) and (
-        "mrpproduction" in marks
-        or headers & {"quantitytoproduce"}
-        or headers >= {"productqty", "productid", "name"}
-    ):
+    is_own = "quantitytoproduce" in headers or headers >= {"productqty", "productid", "name"}
+    if PRODUCTION.fits(table) and (is_own or "mrpproduction" in marks):
         return PRODUCTION
-    own = headers & {"timeefficiency", "timestart", "defaultcapacity"}
-    if CENTER.fits(table) and beside_boms and ("mrpworkcenter" in marks or own):
+    is_own = beside_odoo and bool(headers & {"timeefficiency", "timestart", "defaultcapacity"})
+    is_named = "mrpworkcenter" in marks and "mrpworkcenterproductivity" not in marks
+    if CENTER.fits(table) and (is_own or (is_named and not table.might_have("order"))):
         return CENTER
     is_products = "producttemplate" in marks or "productproduct" in marks
-    return PRODUCT if PRODUCT.fits(table) and beside_boms and is_products else None
+    return PRODUCT if PRODUCT.fits(table) and beside_odoo and is_products else None
 
 
 def is_odoo(tables: Sequence[Table]) -> bool:
-    return any(_schema_of(table, beside_boms=False) for table in tables)
+    return any(_schema_of(table, beside_odoo=False) for table in tables)
 
 
 def as_plain_tables(
     tables: Sequence[Table], options: ImportOptions, notes: Notes
 ) -> list[Table | None]:
     """Each table made plain: unchanged if it is not Odoo's, None if another has taken it in."""
-    beside_boms = any(_schema_of(table, False) is BOM for table in tables)
-    schemas = [_schema_of(table, beside_boms) for table in tables]
+    schemas = [_schema_of(table, beside_odoo=True) for table in tables]
+    if BOM not in schemas and PRODUCTION not in schemas:
+        raise OarfError(
+            f"{tables[schemas.index(CENTER)].place} lists Odoo's work centers. Import it together "
+            "with the bills of materials, exported with their operations."
+        )
     read = [
         schema.records(schema.applied_to(table)) if schema else []
         for table, schema in zip(tables, schemas, strict=True)
@@ -162,7 +164,7 @@ def as_plain_tables(
             plain.append(None if schema else table)
         if schema and (unused := schema.applied_to(table).others):
             notes.found.append(f"Columns of {table.name} that are not used: {listed(unused, 20)}.")
-    if not beside_boms or any(one not in (BOM, CENTER, PRODUCT) for one in schemas):
+    if any(one not in (BOM, CENTER, PRODUCT) for one in schemas):
         export.check_components()
     export.unmodelled.settle(options.ignore, notes)
     return plain

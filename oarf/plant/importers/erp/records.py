@@ -24,7 +24,7 @@ def letters_of(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Schema:
     """``fields`` gives each field's type. A field's further names follow its own, after ``|``."""
 

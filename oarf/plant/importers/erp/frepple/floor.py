@@ -134,7 +134,7 @@ class Floor:
     def _roles(self) -> dict[str, bool]:
         """Which resources are second ones: alternatives share a role, and partners differ."""
         links: dict[str, list[tuple[str, bool]]] = defaultdict(list)
-        for needs in self.needs.values():
+        for needs in sorted(self.needs.values(), key=lambda needs: len(needs) < 2):
             for at, need in enumerate(needs[:2]):
                 for name in need.able:
                     first = next(iter(needs[0].able))

@@ -96,7 +96,7 @@ class Orders:
         while supplies and wanted > 1e-9 and not record["delivery operation"]:
             taken = min(wanted, supplies[0].pieces)
             wanted, supplies[0].pieces = wanted - taken, supplies[0].pieces - taken
-            if order := supplies[0].order:
+            if (order := supplies[0].order) and not order.record["end date"]:
                 order.due = min(order.due or datetime.max, record["due"])
             if supplies[0].pieces <= 0:
                 supplies.popleft()
