@@ -10,6 +10,7 @@ import polars as pl
 from oarf.plant.importers import statuses
 from oarf.plant.importers.draft import Notes
 from oarf.plant.importers.statuses import DONE, FAILED, IDLE, PLANNED, RUNNING, statuses_in
+from oarf.plant.importers.times_of_day import with_clock_times
 from oarf.plant.orders.rows import TIMES
 from oarf.plant.tables import Table
 from oarf.plant.tables.doubts import doubts
@@ -59,11 +60,11 @@ def _events(table: Table) -> str | None:
 
 def with_log_roles(table: Table, notes: Notes) -> Table:
     """The finished work of a log, with the roles that its cells bear out."""
-    table = _with_stamps(table)
+    table = _with_names_filled(with_clock_times(_with_stamps(table), notes), notes)
     if not is_events(table):
         table = _finished(table, notes)
     if table.has("order"):
-        table = _with_order_roles(_with_names_filled(table), notes)
+        table = _with_order_roles(table, notes)
     return replace(table, questions=(*table.questions, *_order_question(table), *_doubts(table)))
 
 
@@ -164,12 +165,45 @@ def _is_idle(table: Table) -> pl.Series:
     return idle
 
 
-def _with_names_filled(table: Table) -> Table:
-    """An order that is named on its first row only is never named twice."""
-    names = table.text("order", blank=True)
-    if names.has_nulls() and not names.drop_nulls().is_duplicated().any():
-        return table.filled_down("order")
+def _with_names_filled(table: Table, notes: Notes) -> Table:
+    """Fill in what stands only on the first row of a group, before any row is set aside."""
+    table = table.filled_down("date", "start_date") if table.has("start") else table
+    if table.has("order", "resource"):
+        table = _with_cards_filled(table)
+    for role in filter(table.has, ("order", "resource")):
+        names = table.text(role, blank=True)
+        gaps = names.is_null() & ~_is_idle(table)
+        if table.has("start"):
+            gaps &= ~statuses.has_no_time(table.text("start", blank=True))
+        if not gaps.any():
+            continue
+        # A name that heads a group stands once, or once a day.
+        days = [table.roles["date"]] if table.has("date", "start") else []
+        heads = table.frame.select(names.name, *days).drop_nulls(names.name)
+        if not heads.is_duplicated().any():
+            notes.assumed.append(f"An empty cell in {names.name!r} means the same as above it.")
+            filled = names.forward_fill().zip_with(gaps, names)
+            table = replace(table, frame=table.frame.with_columns(filled))
     return table
+
+
+def _with_cards_filled(table: Table) -> Table:
+    """A row that has only times is a further spell of work on the job card above it."""
+    timed = [role for role in ("start", "end") if table.has(role)]
+    named = ("order", "resource", "activity", "step", "product", "status")
+    names = [table.roles[role] for role in named if table.has(role)]
+    if not timed:
+        return table
+    is_spell = (
+        pl.all_horizontal(pl.col(names).is_null()) & pl.col(table.roles[timed[0]]).is_not_null()
+    )
+    if not table.frame.select(is_spell.any()).item():
+        return table
+    card = pl.when(~is_spell).then(pl.int_range(pl.len())).forward_fill()
+    own = {table.roles[role] for role in (*timed, *LENGTHS, "setup") if table.has(role)}
+    shared = (pl.col(header) for header in table.frame.columns if header not in own)
+    filled = (cell.fill_null(pl.when(is_spell).then(cell.gather(card))) for cell in shared)
+    return replace(table, frame=table.frame.with_columns(filled))
 
 
 def _with_order_roles(table: Table, notes: Notes) -> Table:

@@ -12,10 +12,11 @@ from oarf.plant.importers.draft import Notes
 from oarf.plant.importers.estimates import places_in
 from oarf.plant.importers.log_columns import event_kinds, is_events, length_role, machine_question
 from oarf.plant.importers.names import unclaimed
+from oarf.plant.importers.times_of_day import after_midnight, with_dates
 from oarf.plant.orders.attributes import attribute_name
 from oarf.plant.orders.names import NO_MACHINE
 from oarf.plant.orders.rows import TIMES, order_rows, require_order_values
-from oarf.plant.tables import Table, dates
+from oarf.plant.tables import Table
 from oarf.plant.tables.moments import as_dates, monday_before, read_times
 from oarf.plant.tables.questions import Question, ask, option
 from oarf.sim.clock import Clock
@@ -54,6 +55,8 @@ def reports_of(table: Table, unit: str, notes: Notes) -> pl.DataFrame:
     times, clock = read_times(stamped, roles, Clock(unit), blank, monday_before, serials="dates")
     start = times["start"] if "start" in times else times["end"] - _work(table, unit)
     end = start if is_events(table) else _ends(stamped, start, times.get("end"), clock, notes)
+    if (night := after_midnight(stamped, start, clock, notes)).any():
+        start, end = start + night * clock.day, end + night * clock.day
     frame = order_rows(table, _whole_orders(table, times, notes)).with_columns(start=start, end=end)
     table = _with_machines(table, frame, notes)
     frame = _with_order_columns(table, frame, notes).with_columns(
@@ -90,19 +93,13 @@ def reports_of(table: Table, unit: str, notes: Notes) -> pl.DataFrame:
     return as_dates(frame.drop("row", "first_row"), clock, *roles)
 
 
-def _with_column(table: Table, role: str, cells: pl.Series) -> Table:
-    header = f"({role})"
-    frame = table.frame.with_columns(cells.alias(header))
-    return replace(table, frame=frame, roles={**table.roles, role: header})
-
-
 def _with_orders(table: Table, notes: Notes) -> Table:
     if table.has("order"):
         return table
     notes.assumed.append("No column names the order, so each row is one.")
     # A row that repeats another gets its name, so that it is still seen as a duplicate.
     first = table.frame.select(pl.lit(pl.Series(table.rows)).first().over(pl.struct(pl.all())))
-    return _with_column(table, "order", f"{table.name} row " + first.to_series().cast(pl.String))
+    return table.with_cells("order", f"{table.name} row " + first.to_series().cast(pl.String))
 
 
 def _with_machines(table: Table, reports: pl.DataFrame, notes: Notes) -> Table:
@@ -113,7 +110,7 @@ def _with_machines(table: Table, reports: pl.DataFrame, notes: Notes) -> Table:
         return replace(table, roles={**table.roles, "resource": table.roles[role]})
     ask(filter(None, [machine_question(table, overlaps=places_in(reports) > 1)]))
     notes.assumed.append(f"No column names the machine, so the log is of one, called {LINE}.")
-    return _with_column(table, "resource", pl.repeat(LINE, len(table), eager=True))
+    return table.with_cells("resource", pl.repeat(LINE, len(table), eager=True))
 
 
 def _stamped(table: Table) -> Table:
@@ -124,24 +121,7 @@ def _stamped(table: Table) -> Table:
         table = replace(table, roles={**table.roles, "start": stamp})
     elif not (length_role(table) and (table.has("start") or table.has("end"))):
         table.require("start", "end")
-    for role, days in (
-        ("start", ("start_date", "date")),
-        ("end", ("end_date", "start_date", "date")),
-    ):
-        if table.has(role) and dates.are_clock_times(table.text(role, blank=True)):
-            day = next(filter(table.has, days), None)
-            if day is None:
-                table.ask(
-                    0,
-                    role,
-                    "{} is a time with no date; name the date's column with --column date=NAME.",
-                )
-            table = table.filled_down(day)
-            table.text(day)
-            table = table.joined(day, role)
-            if role == "end" and day != "end_date":
-                table = replace(table, roles={**table.roles, "same_day": table.roles[day]})
-    return table
+    return with_dates(table)
 
 
 def _work(table: Table, unit: str, blank: bool = False) -> np.ndarray:

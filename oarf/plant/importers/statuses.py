@@ -20,23 +20,43 @@ MOST_STATUSES = 30
 _STEMS = {
     REFUNDED: "refund return erstatt retour rembours",
     FAILED: "fail abort cancel void delet error reject scrapped declin revers unsuccess skip "
-    "abandon storn abgebroch abbruch fehl annul echec echou",
+    "abandon terminated. nok. storn abgebroch abbruch fehl annul echec echou",
     IDLE: "idle down. downtime breakdown break. lunch maint repair standby offline stillstand "
     "storung wartung panne",
     PLANNED: "notstarted notyetstarted planned schedul pending waiting queue ready draft new. todo "
     "geplant wartet planifi prevu attente",
-    RUNNING: "unfinish incomplete notcomplete notfinish notdone running progress inprocess inwork "
+    RUNNING: "unfinish incomplete running progress inprocess inwork "
     "started active open. released wip. ongoing lauft laufend inarbeit inbearbeitung begonnen "
     "offen encours",
     DONE: "done complet finish closed ok. success confirmed ended paid settled fertig erledigt "
     "abgeschlossen beendet termin",
 }
 
-_NO_TIME = r"(?i)^(#?n/?a|none|na[nt]|\?|9999-12-31.*|\d\d[./]\d\d[./]9999.*|1900-01-01[ T0:.]*)$"
+_NOT = ("not", "no", "non", "without", "nicht", "ohne", "kein", "keine", "pas", "sans")
+
+# The first and last dates of databases and spreadsheets, which stand for none.
+_FIRST_DAYS = (
+    r"(0001|1753|1899|1900)-\d\d-\d\d|\d\d?[./]\d\d?[./](0001|1753|1899|1900)|1970-01-01"
+    r"|0?1[./]0?1[./]1970"
+)
+_NO_TIME = (
+    r"(?i)^(#?n/?a|none|na[nt]|\?|9999-12-31.*|\d\d[./]\d\d[./]9999.*"
+    rf"|({_FIRST_DAYS})([ T0:.Z+]*| 12:00(:00)? AM))$"
+)
 
 
 def status_of(text: str) -> str | None:
     words = words_of(text)
+    at = next((at for at, word in enumerate(words[:-1]) if word in _NOT), None)
+    if at is None:
+        return _status_by_stem(words)
+    before, denied = words[:at], words[at + 1 :]
+    if _status_by_stem(denied) == DONE:
+        return FAILED if denied[0].startswith(("ok", "success")) else RUNNING
+    return PLANNED if _status_by_stem(denied) == RUNNING else _status_by_stem(before)
+
+
+def _status_by_stem(words: list[str]) -> str | None:
     starts = [f"{word}." for word in (*words, "".join(words))]
     fitting = (
         status

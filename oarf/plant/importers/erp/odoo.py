@@ -27,6 +27,7 @@ from oarf.plant.importers.erp.records import (
 )
 from oarf.plant.importers.erp.unmodelled import Unmodelled
 from oarf.plant.importers.order_lists import Tables
+from oarf.plant.importers.statuses import set_aside
 from oarf.plant.tables import Table
 from oarf.sim.shop import Shop
 from oarf.sim.units import seconds_in
@@ -111,16 +112,61 @@ PRODUCTION = Schema(
     },
     ("name", "product", "quantity"),
 )
+# The fields of a work order, under the roles that they have in a log.
+WORK_ORDER = Schema(
+    {
+        "order|production_id|production_id/name|Manufacturing Order": TEXT,
+        "activity|name|Work Order|Operation": TEXT,
+        "resource|workcenter_id|workcenter_id/name|Work Center": TEXT,
+        "start|date_start|Start Date": TEXT,
+        "end|date_finished|End Date": TEXT,
+        "planned|duration_expected|Expected Duration": TEXT,
+        "actual|duration|Real Duration": TEXT,
+        "status|state": WORD,
+    },
+    ("order", "resource"),
+)
+
+
+def with_work_orders_named(table: Table, notes: Notes) -> Table:
+    """In Odoo a work order is a step. With dates, those that are done are a log; else a list."""
+    roles = WORK_ORDER.headers_in(table)
+    headers = {*map(letters_of, table.frame.columns)}
+    is_labelled = headers >= {"manufacturingorder", "workorder"} and bool(
+        headers & {"expectedduration", "realduration"}
+    )
+    if not WORK_ORDER.fits(table) or not (is_labelled or {"productionid", "workcenterid"} <= headers):
+        return table
+    options, unused = table.options, []
+    units = {roles[role]: "min" for role in ("planned", "actual") if role in roles}
+    is_past = pl.repeat(False, len(table), eager=True)
+    if "status" in roles:
+        is_past = table.text(roles["status"], True).str.to_lowercase().is_in(PAST).fill_null(False)
+    has_history = roles.keys() >= {"start", "end"} and (is_past.any() or "status" not in roles)
+    if "planned" in roles and (options.kind == "orders" or not has_history):
+        table = set_aside(table, {"done or cancelled": is_past}, "open work", notes)
+        unused = [roles.pop(role) for role in ("start", "end", "actual", "status") if role in roles]
+        roles |= {"duration": roles.pop("planned"), "start": "", "end": ""}
+    given = {*map(letters_of, filter(None, options.columns.values()))}
+    columns = {role: header for role, header in roles.items() if letters_of(header) not in given}
+    options = replace(
+        options,
+        columns={**columns, **options.columns},
+        units={**units, **options.units},
+        ignore=[*options.ignore, *(h for h in unused if letters_of(h) not in given)],
+    )
+    return replace(table, options=options)
 
 
 def _schema_of(table: Table, beside_odoo: bool) -> Schema | None:
     """Many tables have a column "name", so Odoo's own words or identifiers must show too."""
     headers = {*map(letters_of, table.frame.columns)}
     marks = letters_of(f"{table.name} {table.frame.row(0) if len(table) else ''}")
-    if BOM.fits(table):
+    if BOM.fits(table) and "center" not in headers:
         return BOM
     is_own = "quantitytoproduce" in headers or headers >= {"productqty", "productid", "name"}
-    if PRODUCTION.fits(table) and (is_own or "mrpproduction" in marks):
+    is_step = "productionid" in headers or "manufacturingorder" in headers
+    if PRODUCTION.fits(table) and not is_step and (is_own or "mrpproduction" in marks):
         return PRODUCTION
     is_own = beside_odoo and bool(headers & {"timeefficiency", "timestart", "defaultcapacity"})
     is_named = "mrpworkcenter" in marks and "mrpworkcenterproductivity" not in marks
