@@ -74,3 +74,23 @@ def test_the_sample_gives_routes_and_asks_for_orders(shared, tmp_path, shop_in):
         ("polishing_workstation", 10),
     ]
     assert "orders" in " ".join(imported.needed)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Work Order,Manufacturing Order,Work Center,Start,End,Expected Duration,Status",
+        "name,production_id,workcenter_id,date_start,date_finished,duration_expected,state",
+    ],
+)
+def test_a_work_order_is_a_step(file, tmp_path, shop_in, header):
+    export = file(f"""
+        {header}
+        cut,MO/1,saw,2027-03-01 08:00:00,2027-03-01 09:00:00,50,done
+        paint,MO/1,booth,2027-03-01 09:00:00,2027-03-01 09:25:00,25,ready
+        cut,MO/2,saw,2027-03-01 09:00:00,2027-03-01 09:30:00,40,done
+    """)
+    logged = shop_in(import_files(export, tmp_path / "log"))
+    assert steps(logged) == [("MO/1", "saw", 60), ("MO/2", "saw", 30)]
+    to_plan = shop_in(import_files(export, tmp_path / "open", kind="orders"))
+    assert steps(to_plan) == [("MO/1", "booth", 25)]

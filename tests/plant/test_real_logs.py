@@ -55,12 +55,16 @@ def test_unfinished_rows_are_counted_and_set_aside(tmp_path):
         "B,saw,2027-03-01 09:30,2027-03-01 11:00,RUNNING",
         "B,saw,2027-03-02 09:30,2027-03-02 11:00,Not started",
         "B,saw,2027-03-01 09:30,2027-03-01 09:31,Aborted",
+        "B,saw,2027-03-01 09:30,2027-03-01 09:31,Not successful",
+        "B,saw,2027-03-01 09:30,2027-03-01 09:31,not yet completed",
+        "B,saw,2027-03-01 09:30,1/0/1900 0:00,",
+        "B,saw,2027-03-01 09:30,1753-01-01 00:00:00.000,",
         "B,,,,Storniert",
         ",saw,2027-03-01 09:30,2027-03-01 11:00,Maintenance",
     ],
 )
 def test_other_rows_that_are_no_finished_work(file, tmp_path, shop_in, row):
-    done = "A,saw,2027-03-01 08:00,2027-03-01 09:00,Completed"
+    done = "A,saw,2027-03-01 08:00,2027-03-01 09:00,Completed without errors"
     log = file(f"order,machine,start,end,Outcome\n{done}\n{row}\n")
     assert steps(shop_in(import_files(log, tmp_path / "plant"))) == [("A", "saw", 60)]
 
@@ -160,3 +164,63 @@ def test_no_calendar_shuts_hours_that_were_worked(
     calendar, zero = shop.machines[0].calendar, (shop.start - MONDAY) / timedelta(minutes=1)
     spans = [(60 * start - zero, 60 * start - zero + 90) for _, start, _ in reports]
     assert not calendar or sum(calendar.open_between(*s) for s in spans) >= 0.98 * 90 * len(spans)
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        "0830,1015",
+        "830,1015",
+        "083000,101500",
+        "8.30,10.15",
+        "8.5,10.25",
+        f"{8.5 / 24},{10.25 / 24}",
+        "1899-12-30 08:30:00,1899-12-30 10:15:00",
+    ],
+)
+def test_times_of_day_beside_a_date(file, tmp_path, shop_in, times):
+    log = file(f"order,machine,date,start,end\nA,saw,2027-03-01,{times}")
+    shop = shop_in(import_files(log, tmp_path / "plant"))
+    assert (shop.start, shop.orders.release[0]) == (MONDAY, 510)
+    assert steps(shop) == [("A", "saw", 105)]
+
+
+def test_numbers_beside_a_date_that_are_no_times_of_day(file, tmp_path):
+    with pytest.raises(OarfError, match=r"no times of day.*--ignore date"):
+        import_files(file("order,machine,date,start,end\nA,saw,2027-03-01,75,190"), tmp_path / "a")
+
+
+@pytest.mark.parametrize(
+    ("starts", "hours"),
+    [(["22", "23", "01"], [22, 23, 25]), (["23", "22", "01"], [1, 22, 23])],
+)
+def test_a_night_shift_bears_its_first_date_if_rows_are_in_order(
+    file, tmp_path, shop_in, starts, hours
+):
+    rows = (f"W{hour},saw,2027-03-01,{hour}:00,{hour}:30" for hour in starts)
+    log = file("\n".join(["order,machine,date,start,end", *rows]))
+    assert (shop_in(import_files(log, tmp_path / "plant")).orders.release / 60).tolist() == hours
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("order,machine,start,end\nA,saw,2027-03-01 23:00,00:30", [("A", "saw", 90)]),
+        ("machine,order,start,end\nsaw,A,0,5\n,B,5,9", [("A", "saw", 5), ("B", "saw", 4)]),
+        (
+            "order,machine,start,end,status\nA,saw,0,5,done\nB,saw,5,6,failed\n,mill,6,9,done",
+            [("A", "saw", 5), ("B", "mill", 3)],
+        ),
+        (
+            "ID,Work Order,Workstation,Status,From Time (Time Logs),To Time (Time Logs),"
+            "Time In Mins (Time Logs)\n"
+            "1,A,saw,Completed,2027-03-01 08:00,2027-03-01 09:00,60\n"
+            ",,,,2027-03-01 10:00,2027-03-01 10:30,30\n"
+            "2,A,mill,Cancelled,2027-03-01 11:00,2027-03-01 11:10,10\n"
+            ",,,,2027-03-01 12:00,2027-03-01 12:10,10",
+            [("A", "saw", 90)],
+        ),
+    ],
+)
+def test_what_is_written_only_once(file, tmp_path, shop_in, text, expected):
+    assert steps(shop_in(import_files(file(text), tmp_path / "plant"))) == expected

@@ -60,7 +60,8 @@ def _events(table: Table) -> str | None:
 
 def with_log_roles(table: Table, notes: Notes) -> Table:
     """The finished work of a log, with the roles that its cells bear out."""
-    table = _with_names_filled(with_clock_times(_with_stamps(table), notes), notes)
+    table = _with_length_unit(_with_stamps(table))
+    table = _with_names_filled(with_clock_times(table, notes), notes)
     if not is_events(table):
         table = _finished(table, notes)
     if table.has("order"):
@@ -170,7 +171,11 @@ def _with_names_filled(table: Table, notes: Notes) -> Table:
     table = table.filled_down("date", "start_date") if table.has("start") else table
     if table.has("order", "resource"):
         table = _with_cards_filled(table)
-    for role in filter(table.has, ("order", "resource")):
+    roles = [role for role in ("order", "resource") if table.has(role)]
+    # Rows are grouped by machine only if it stands before the order.
+    if len(roles) == 2 and roles == sorted(roles, key=lambda r: _position(table, r)):
+        roles.pop()
+    for role in roles:
         names = table.text(role, blank=True)
         gaps = names.is_null() & ~_is_idle(table)
         if table.has("start"):
@@ -185,6 +190,22 @@ def _with_names_filled(table: Table, notes: Notes) -> Table:
             filled = names.forward_fill().zip_with(gaps, names)
             table = replace(table, frame=table.frame.with_columns(filled))
     return table
+
+
+def _position(table: Table, role: str) -> int:
+    return table.frame.get_column_index(table.roles[role])
+
+
+def _with_length_unit(table: Table) -> Table:
+    """In ``Time In Mins (Time Logs)``, brackets that the start has too hold no unit."""
+    role = length_role(table)
+    if not role or not table.has("start"):
+        return table
+    length, unit = table.column(role), table.unit(role)
+    if not unit or not length.odd_unit or length.odd_unit != table.column("start").odd_unit:
+        return table
+    units = {length.header: unit, **table.options.units}
+    return replace(table, options=replace(table.options, units=units))
 
 
 def _with_cards_filled(table: Table) -> Table:

@@ -23,9 +23,9 @@ _STEMS = {
     "abandon terminated. nok. storn abgebroch abbruch fehl annul echec echou",
     IDLE: "idle down. downtime breakdown break. lunch maint repair standby offline stillstand "
     "storung wartung panne",
-    PLANNED: "notstarted notyetstarted planned schedul pending waiting queue ready draft new. todo "
+    PLANNED: "notstarted planned schedul pending waiting queue ready draft new. todo "
     "geplant wartet planifi prevu attente",
-    RUNNING: "unfinish incomplete running progress inprocess inwork "
+    RUNNING: "unfinish incomplete notcomplete notfinish running progress inprocess inwork "
     "started active open. released wip. ongoing lauft laufend inarbeit inbearbeitung begonnen "
     "offen encours",
     DONE: "done complet finish closed ok. success confirmed ended paid settled fertig erledigt "
@@ -50,9 +50,9 @@ def status_of(text: str) -> str | None:
     at = next((at for at, word in enumerate(words[:-1]) if word in _NOT), None)
     if at is None:
         return _status_by_stem(words)
-    before, denied = words[:at], words[at + 1 :]
+    before, denied = words[:at], [word for word in words[at + 1 :] if word != "yet"]
     if _status_by_stem(denied) == DONE:
-        return FAILED if denied[0].startswith(("ok", "success")) else RUNNING
+        return FAILED if "".join(denied).startswith(("ok", "success")) else RUNNING
     return PLANNED if _status_by_stem(denied) == RUNNING else _status_by_stem(before)
 
 

@@ -33,7 +33,8 @@ def with_clock_times(table: Table, notes: Notes) -> Table:
         is_dateless = has_no_time(table.text(day, blank=True)) & table.text(day, True).is_not_null()
         cells = cells.set(is_dateless, None)
         table = replace(table, frame=table.frame.with_columns(cells))
-        if table.looks(role) == "number" and not table.unit(role):
+        is_own_day = day != "date" or "order" not in table.column(day).meanings
+        if table.looks(role) == "number" and is_own_day and not table.unit(role):
             numbers[role] = cells.str.replace(",", ".").cast(pl.Float64, strict=False)
     if not numbers or table.options.dates in ("serial", "numbers"):
         return table
@@ -91,7 +92,7 @@ def _as_seconds(value: pl.Expr, every: np.ndarray) -> pl.Expr | None:
 
 
 def with_dates(table: Table) -> Table:
-    """Put its date before each time of day. The role ``same_day`` is a date that both ends share."""
+    """Put its date before each time of day. ``same_day`` is a date that start and end share."""
     for role in _DAYS:
         if not (table.has(role) and dates.are_clock_times(table.text(role, blank=True))):
             continue
@@ -101,7 +102,9 @@ def with_dates(table: Table) -> Table:
             table = table.with_cells(day, dates.split(table.text("start"))["day"])
         if day is None:
             table.ask(
-                0, role, "{} is a time with no date; name the date's column with --column date=NAME."
+                0,
+                role,
+                "{} is a time with no date; name the date's column with --column date=NAME.",
             )
         table = table.filled_down(day)
         table.text(day)

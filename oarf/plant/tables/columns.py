@@ -47,8 +47,11 @@ class Column:
         if dated := [
             cell for cell in cells if _look(cell) == "text" and re.search(r"\d\W.*\d", cell)
         ]:
-            days = dates.readings(dates.split(pl.Series(dated))["day"])[dates.ORDERS]
-            count = days.select(pl.any_horizontal(pl.all().is_not_null()).sum()).item()
+            days = dates.split(pl.Series(dated))["day"]
+            read = dates.readings(days).filter(
+                pl.any_horizontal(pl.col(dates.ORDERS).is_not_null())
+            )
+            count = int(days.is_in(read["day"].implode()).sum())
             looks += Counter(date=count)
             looks -= Counter(text=count)
         return max(looks, key=lambda look: (looks[look], look != "text"), default="empty")

@@ -29,6 +29,7 @@ from oarf.plant.importers.erp.unmodelled import Unmodelled
 from oarf.plant.importers.order_lists import Tables
 from oarf.plant.importers.statuses import set_aside
 from oarf.plant.tables import Table
+from oarf.sim.errors import OarfError
 from oarf.sim.shop import Shop
 from oarf.sim.units import seconds_in
 from oarf.words import counted, listed
@@ -135,27 +136,26 @@ def with_work_orders_named(table: Table, notes: Notes) -> Table:
     is_labelled = headers >= {"manufacturingorder", "workorder"} and bool(
         headers & {"expectedduration", "realduration"}
     )
-    if not WORK_ORDER.fits(table) or not (is_labelled or {"productionid", "workcenterid"} <= headers):
+    if not WORK_ORDER.fits(table) or not (
+        is_labelled or {"productionid", "workcenterid"} <= headers
+    ):
         return table
-    options, unused = table.options, []
+    options = table.options
+    given = {*map(letters_of, filter(None, options.columns.values()))}
+    roles = {role: header for role, header in roles.items() if letters_of(header) not in given}
     units = {roles[role]: "min" for role in ("planned", "actual") if role in roles}
     is_past = pl.repeat(False, len(table), eager=True)
     if "status" in roles:
         is_past = table.text(roles["status"], True).str.to_lowercase().is_in(PAST).fill_null(False)
-    has_history = roles.keys() >= {"start", "end"} and (is_past.any() or "status" not in roles)
-    if "planned" in roles and (options.kind == "orders" or not has_history):
+    is_log = table.might_have("end") and (is_past.any() or "status" not in roles)
+    if "planned" in roles and (options.kind == "orders" or not is_log):
         table = set_aside(table, {"done or cancelled": is_past}, "open work", notes)
-        unused = [roles.pop(role) for role in ("start", "end", "actual", "status") if role in roles]
-        roles |= {"duration": roles.pop("planned"), "start": "", "end": ""}
-    given = {*map(letters_of, filter(None, options.columns.values()))}
-    columns = {role: header for role, header in roles.items() if letters_of(header) not in given}
-    options = replace(
-        options,
-        columns={**columns, **options.columns},
-        units={**units, **options.units},
-        ignore=[*options.ignore, *(h for h in unused if letters_of(h) not in given)],
-    )
-    return replace(table, options=options)
+        roles["duration"] = roles.pop("planned")
+        if unused := [roles.pop(r) for r in ("start", "end", "actual", "status") if r in roles]:
+            notes.found.append(f"Open work orders are planned afresh, without {listed(unused)}.")
+            table = replace(table, frame=table.frame.drop(unused))
+    columns, units = {**roles, **options.columns}, {**units, **options.units}
+    return replace(table, options=replace(options, columns=columns, units=units))
 
 
 def _schema_of(table: Table, beside_odoo: bool) -> Schema | None:
