@@ -194,11 +194,12 @@ def test_numbers_beside_a_date_that_are_no_times_of_day(file, tmp_path):
     ("starts", "hours"),
     [(["22", "23", "01"], [22, 23, 25]), (["23", "22", "01"], [1, 22, 23])],
 )
+@pytest.mark.parametrize("saw", ["machine", "product"])
 def test_a_night_shift_bears_its_first_date_if_rows_are_in_order(
-    file, tmp_path, shop_in, starts, hours
+    file, tmp_path, shop_in, starts, hours, saw
 ):
     rows = (f"W{hour},saw,2027-03-01,{hour}:00,{hour}:30" for hour in starts)
-    log = file("\n".join(["order,machine,date,start,end", *rows]))
+    log = file("\n".join([f"order,{saw},date,start,end", *rows]))
     assert (shop_in(import_files(log, tmp_path / "plant")).orders.release / 60).tolist() == hours
 
 

@@ -96,7 +96,7 @@ def draft_of(paths: Sequence[Path], options: ImportOptions, notes: Notes) -> tup
         (path, *sheet) for path in paths for sheet in read_sheets(path, options, _HEADINGS).items()
     ]
     named = [(name, table) for _, name, table in sheets]
-    plain = [odoo.with_work_orders_named(table, notes) for *_, table in sheets]
+    plain = [odoo.with_work_orders_named(table, options.kind, notes) for *_, table in sheets]
     is_frepple, is_odoo = frepple.is_frepple(named), odoo.is_odoo(plain)
     headers = [header for table in plain for header in table.frame.columns]
     check_headers(without_features(options) if is_frepple or is_odoo else options, headers)

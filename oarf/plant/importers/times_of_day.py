@@ -125,8 +125,9 @@ def after_midnight(table: Table, start: np.ndarray, clock: Clock, notes: Notes) 
         return nights
     time = pl.col("time")
     moments = pl.DataFrame({"time": start / clock.day % 1, "day": start // clock.day})
-    for role in filter(table.has, ("resource", "order")):
-        rows = moments.with_columns(owner=table.text(role, blank=True))
+    machine = table.text("resource", blank=True) if table.has("resource") else pl.lit("")
+    for owner in (machine, table.text("order", blank=True)):
+        rows = moments.with_columns(owner=owner)
         rows = rows.with_columns(
             back=(time.diff() < 0).cum_sum().over("owner", "day").fill_null(0),
             is_night=(time < NIGHT_ENDS) & (time < time.first().over("owner", "day")),

@@ -129,7 +129,7 @@ WORK_ORDER = Schema(
 )
 
 
-def with_work_orders_named(table: Table, notes: Notes) -> Table:
+def with_work_orders_named(table: Table, kind: str | None, notes: Notes) -> Table:
     """In Odoo a work order is a step. With dates, those that are done are a log; else a list."""
     roles = WORK_ORDER.headers_in(table)
     headers = {*map(letters_of, table.frame.columns)}
@@ -148,7 +148,7 @@ def with_work_orders_named(table: Table, notes: Notes) -> Table:
     if "status" in roles:
         is_past = table.text(roles["status"], True).str.to_lowercase().is_in(PAST).fill_null(False)
     is_log = table.might_have("end") and (is_past.any() or "status" not in roles)
-    if "planned" in roles and (options.kind == "orders" or not is_log):
+    if "planned" in roles and (kind == "orders" or not is_log):
         table = set_aside(table, {"done or cancelled": is_past}, "open work", notes)
         roles["duration"] = roles.pop("planned")
         if unused := [roles.pop(r) for r in ("start", "end", "actual", "status") if r in roles]:
