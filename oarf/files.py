@@ -29,7 +29,7 @@ def replacing(path: Path) -> Iterator[Path]:
             shutil.copymode(path, draft)
         draft.replace(path)
     except OSError as error:
-        # Polars gives a message alone, with no number.
+        # Polars raises OSError with a message but no errno or strerror.
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
         with suppress(OSError):
@@ -77,7 +77,7 @@ def explained(error: OSError) -> Message:
 
 
 def _is_ours_to_change(file: Path) -> bool:
-    """Windows denies access to such a file only while another program holds it."""
+    """Whether permissions allow a write. If Windows still denies one, another program holds it."""
     allowed = all(os.access(each, os.R_OK | os.W_OK) for each in (file, file.parent))
     return allowed and file.is_file()
 

@@ -16,5 +16,5 @@ def output_path(path: Path | str, *inputs: Path | str | None) -> Path:
 
 
 def refuse_existing(*paths: Path) -> None:
-    for path in filter(Path.exists, paths):
+    if path := next(filter(Path.exists, paths), None):
         raise OarfError(f"{path} exists already, and is never overwritten; write somewhere else.")

@@ -17,7 +17,7 @@ from oarf.sim.errors import Place
 
 _MOST_MENTIONS = 200
 
-# What stands before a term where its description starts, in each syntax.
+# The text that precedes a term at the start of its own description, in each syntax.
 _OPENINGS = (
     r"^[ \t]{0,3}<?"
     r"|(?<!Description) rdf:(?:about|ID)=[\"']"
@@ -59,7 +59,7 @@ class Document:
         return {name.value.rstrip("#/") for name in names if name}
 
     def answers_to(self, iri: NamedNode) -> bool:
-        """Say whether an import of ``iri`` means this ontology."""
+        """Whether an import of ``iri`` refers to this ontology."""
         return iri.value.rstrip("#/") in self._names
 
     def place(self, term: Term, *details: Term) -> Place:

@@ -41,7 +41,7 @@ def fingerprint(triples: Iterable[Triple]) -> str:
 
     def spell(term: Term, predicate: NamedNode | None = None) -> str:
         if not isinstance(term, BlankNode):
-            # Stored fingerprints were made with dates and durations as they are spelt.
+            # Hash dates and durations by their spelling, so that stored fingerprints still match.
             return str(term if isinstance(key := by_value(term), tuple) else key)
         if term not in digests:
             digests[term] = "a cycle"

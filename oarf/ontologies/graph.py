@@ -17,7 +17,10 @@ _NOTHING: dict[Any, Any] = {}
 
 @contextmanager
 def in_bulk() -> Iterator[None]:
-    """Pause the garbage collector, which would spend a third of the time searching the indexes."""
+    """Pause the garbage collector while many triples are added.
+
+    It would take a third of the time.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -32,8 +35,8 @@ class Graph:
 
     def __init__(self, triples: Iterable[Triple] = ()) -> None:
         self.log: list[Triple] = []  # in the order of arrival
-        self.forward: dict[Term, dict[NamedNode, list[Term]]] = {}  # subject, predicate: values
-        # Predicate, value as ``by_value`` gives it, subject: origin.
+        self.forward: dict[Term, dict[NamedNode, list[Term]]] = {}  # by subject, then predicate
+        # Indexed by predicate, then ``by_value(value)``, then subject. Holds the triple's origin.
         self.backward: dict[NamedNode, dict[Any, dict[Term, Any]]] = {}
         for triple in triples:
             self.insert(triple, None)

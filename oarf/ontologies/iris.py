@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from oarf.ontologies.size_limits import QUOTED
 
-# Every # but the last, so that a name keeps its local part; and what an IRI may never hold.
+# Characters that an IRI may not hold. Of several #, the last stays, to keep the local name.
 _INVALID = re.compile(r"#(?=.*#)|[ |{}^`]|%(?![0-9A-Fa-f]{2})")
 _IN_XML = re.compile(
     r"(?:\s(?:rdf:(?:about|resource|datatype)|\w*IRI|xml:base|xmlns(?::[\w.-]+)?)\s*=\s*[\"']|<IRI>)"

@@ -62,7 +62,7 @@ def _undeclared(text: str) -> list[tuple[str, str]]:
 
 def _spell_out(found: re.Match[str]) -> str:
     if found["variable"]:
-        # Left short, ?gear would become the individual :gear.
+        # Horned-OWL would read ?gear as the individual :gear, so give it a full IRI.
         return f"?<{_VARIABLES}{found['variable']}>"
     if found["float"]:
         return f'"{found["float"]}"^^xsd:float'
@@ -102,7 +102,7 @@ def _unreadable(message: str, text: str, syntax: str) -> Unreadable:
 
 
 def _split_disjointness(ontology: Any) -> None:
-    """Of three or more disjoint terms, only the first would be kept apart from the others."""
+    """State disjointness pair by pair: Horned-OWL only keeps the first term apart from the rest."""
     import pyhornedowl.model as model
 
     kinds: Any = (model.DisjointClasses, model.DisjointDataProperties)

@@ -48,7 +48,7 @@ class Quantity:
 def time_unit_named(unit: Term) -> str | None:
     """``hour`` for ``unit:HR``, ``time:unitHour``, ``om:hour`` or the code ``"h"``."""
     name = re.sub(r"^unit|-?time$", "", local_name(unit).strip().lower())
-    # As a code, m is a metre and W a watt. As a name, so is any single letter something else.
+    # The codes m and W mean metre and watt, and a one-letter IRI never names a unit of time.
     if name in ("m", "w") or (len(name) == 1 and not isinstance(unit, Literal)):
         return None
     return UNIT_NAMED.get(name) or _UNIT_CODES.get(name)

@@ -14,11 +14,11 @@ from typing import Any
 from pyoxigraph import Literal, QueryBoolean, QuerySolutions, RdfFormat, Store
 
 
-def disarmed(text: str) -> str:
-    """Return the text with SERVICE and FROM misspelt, wherever they stand.
+def without_remote_keywords(text: str) -> str:
+    """Misspell every SERVICE and FROM, so that a query which uses one fails to parse.
 
-    In a name, a text or a comment that changes nothing of the grammar. As a keyword it is a
-    syntax error. So the engine's own parser decides, and never sees the real word.
+    Inside a name, a string or a comment the misspelling is harmless; as a keyword it is a syntax
+    error. The engine's own parser thus finds real uses, with no risk of running one.
     """
     escaped_letter = r"(\\u00|\\U000000)(?:[46][1-9A-Fa-f]|[57][0-9Aa])"
     text = re.sub(escaped_letter, r"\g<1>71", text)
@@ -28,7 +28,10 @@ def disarmed(text: str) -> str:
 def outcome(text: str, prefixes: dict[str, str], triples: bytes, most_rows: int) -> Any:
     """Return the columns and up to ``most_rows`` rows, or the error."""
     try:
-        Store().query(disarmed(text), prefixes={disarmed(p): iri for p, iri in prefixes.items()})
+        Store().query(
+            without_remote_keywords(text),
+            prefixes={without_remote_keywords(p): iri for p, iri in prefixes.items()},
+        )
         store = Store()
         store.load(triples, RdfFormat.N_TRIPLES, lenient=True)
         found = store.query(text, prefixes=prefixes)

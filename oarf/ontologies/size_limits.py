@@ -38,7 +38,7 @@ def too_deep(line: int | None = None) -> Unreadable:
 def check_brackets(text: str, opening: str = r"\(", closing: str = r"\)", words: str = "") -> None:
     """Refuse nesting that would overflow the stack of a compiled parser.
 
-    Nesting without brackets is found by ``words``: a pattern with the groups deeper and ends.
+    ``words`` finds nesting without brackets: its group ``deeper`` opens a level, ``ends`` closes.
     """
     depth, outer = 0, [0]
     tokens = f"(?P<opens>{opening})|(?P<closes>{closing})|{QUOTED}"

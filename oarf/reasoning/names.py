@@ -127,7 +127,7 @@ class Names:
 
 
 def our_values(graph: Ontology, node: Term, predicate: NamedNode) -> list[Term]:
-    """A node's values, without the user's own names (by ``owl:sameAs``) for terms of ours."""
+    """A node's values, leaving out the user's ``owl:sameAs`` aliases of oarf terms."""
     return [
         value
         for value in graph.values(node, predicate)

@@ -58,6 +58,29 @@ class OarfError(ValueError):
         return OarfError(replace(self.message, cause=cause, place=place))
 
 
+@dataclass(frozen=True)
+class Part:
+    """A part of a shop. ``kind`` is its class in the vocabulary; it prints as ``Step 'turn'``."""
+
+    kind: str
+    name: str = ""
+    called: str = ""  # how to print it instead
+
+    def __str__(self) -> str:
+        return self.called or f"{self.kind} {self.name!r}"
+
+    def error(self, says: str) -> PartError:
+        error = PartError(f"{self} {says}")
+        error.part = self
+        return error
+
+
+class PartError(OarfError):
+    """A fault in one ``part`` of a shop. Whoever read the shop can look up where that stands."""
+
+    part: Part
+
+
 class StalledError(OarfError):
     """A run that cannot go on: a deadlock, or a step that no machine will ever take."""
 

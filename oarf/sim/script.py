@@ -67,8 +67,8 @@ def draw_failures(machine: Machine, streams: Streams, span: float) -> np.ndarray
 
 def order_row(orders: Orders, name: str, owner: str) -> int:
     names = orders.name.astype(str)
-    for row in np.flatnonzero(names == name)[:1]:
-        return int(row)
+    if name in names:
+        return int(np.argmax(names == name))
     near = did_you_mean(name, names[:10_000].tolist())
     raise OarfError(f"{owner} names order {name!r}, but there is no such order.{near}")
 

@@ -17,6 +17,7 @@ from oarf.sim.distributions import Distribution, constant
 from oarf.sim.events import Event
 from oarf.sim.orders import Orders
 from oarf.sim.units import SECONDS_IN as SECONDS_IN
+from oarf.sim.validation import validate
 
 Kept = TypeVar("Kept")
 
@@ -243,8 +244,6 @@ class Shop:
     time_zone: str | None = field(default=None, compare=False)  # bears on reading, not on runs
 
     def __post_init__(self) -> None:
-        from oarf.sim.validation import validate
-
         validate(self)
 
     @cached_property

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from oarf.sim.distributions import Distribution
-from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.errors import OarfError, Part, did_you_mean
 from oarf.sim.events import Outage, PriorityChange, Rush, Surge
 from oarf.sim.orders import NONE, Orders
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 MOST_ORDERS = 5_000_000
 MOST_MACHINES = 20_000
+_SHOP, _MARKET = Part("Shop", called="The shop"), Part("Market", called="The market")
 
 
 def validate(shop: Shop) -> None:
@@ -30,7 +31,7 @@ def validate(shop: Shop) -> None:
     _check_moves(shop)
     _check_events(shop)
     if shop.horizon is not None:
-        _above_zero("The shop", "a horizon of", shop.horizon)
+        _above_zero(_SHOP, "a horizon of", shop.horizon)
     _check_run_length(shop.orders_per_run, shop.warm_up_orders)
     if shop.market:
         _check_market(shop, shop.market)
@@ -49,25 +50,24 @@ def _check_run_length(orders: int | None, warm_up: int | None) -> None:
         )
 
 
-def _known(owner: str, name: str, kind: str, known: Collection[str]) -> None:
+def _known(owner: Part, name: str, kind: str, known: Collection[str]) -> None:
     if name not in known:
-        raise OarfError(
-            f"{owner} names {name!r}, but the shop has no {kind} of that name."
-            f"{did_you_mean(name, known)}"
+        raise owner.error(
+            f"names {name!r}, but the shop has no {kind} of that name.{did_you_mean(name, known)}"
         )
 
 
-def _not_negative(owner: str, what: str, value: Distribution | float | None) -> None:
+def _not_negative(owner: Part, what: str, value: Distribution | float | None) -> None:
     lowest = value.lowest if isinstance(value, Distribution) else value
     if lowest is not None and not 0 <= lowest < np.inf:
         remedy = "add min=0 or change it" if isinstance(value, Distribution) else "change it"
-        raise OarfError(f"{owner} has {what} {value}, which must never be below 0; {remedy}.")
+        raise owner.error(f"has {what} {value}, which must never be below 0; {remedy}.")
 
 
-def _above_zero(owner: str, what: str, value: Distribution | float | None) -> None:
+def _above_zero(owner: Part, what: str, value: Distribution | float | None) -> None:
     _not_negative(owner, what, value)
     if value is not None and (value.mean if isinstance(value, Distribution) else value) <= 0:
-        raise OarfError(f"{owner} has {what} {value}; make it more than 0.")
+        raise owner.error(f"has {what} {value}; make it more than 0.")
 
 
 def _stations(shop: Shop, among: tuple[Machine, ...]) -> set[str]:
@@ -86,13 +86,13 @@ def _check_floor(shop: Shop) -> None:
             if count > 1:
                 raise OarfError(f"{count} parts of the shop are called {name!r}; rename one.")
     for machine in floor:
-        owner = f"Machine {machine.name!r}"
+        owner = Part("Machine", machine.name)
         _above_zero(owner, "a number of places of", machine.places)
         _not_negative(owner, "a buffer of", machine.buffer)
         _above_zero(owner, "a time between failures of", machine.time_between_failures)
         _not_negative(owner, "a time to repair of", machine.time_to_repair)
         if (machine.time_between_failures is None) != (machine.time_to_repair is None):
-            raise OarfError(f"{owner} needs both a time between failures and a time to repair.")
+            raise owner.error("needs both a time between failures and a time to repair.")
         for setup in machine.setups:
             _not_negative(owner, "a setup of", setup.takes)
     for one in shop.second_resources:
@@ -103,17 +103,17 @@ def _check_floor(shop: Shop) -> None:
             )
     machines, names = {one.name for one in shop.machines}, {one.name for one in floor}
     for group in shop.groups:
-        owner = f"Group {group.name!r}"
+        owner = Part("Group", group.name)
         if not group.members:
-            raise OarfError(f"{owner} is empty; put a machine in it.")
+            raise owner.error("is empty; put a machine in it.")
         for name in group.members:
             _known(owner, name, "machine", names)
         if len({name in machines for name in group.members}) > 1:
-            raise OarfError(f"{owner} mixes machines and second resources; split it.")
+            raise owner.error("mixes machines and second resources; split it.")
         _not_negative(owner, "a buffer of", group.buffer)
 
 
-def _check_durations(owner: str, alternative: Alternative) -> None:
+def _check_durations(owner: Part, alternative: Alternative) -> None:
     _not_negative(owner, "a duration of", alternative.takes)
     _not_negative(owner, "a time per piece of", alternative.takes_per_piece)
     _not_negative(owner, "a planned duration of", alternative.planned)
@@ -122,7 +122,7 @@ def _check_durations(owner: str, alternative: Alternative) -> None:
 
 
 def _check_product(shop: Shop, product: Product) -> None:
-    owner = f"Product {product.name!r}"
+    owner = Part("Product", product.name)
     stations = _stations(shop, shop.machines)
     _not_negative(owner, "a weight of", product.weight)
     _above_zero(owner, "a quantity of", product.quantity)
@@ -131,32 +131,32 @@ def _check_product(shop: Shop, product: Product) -> None:
     _above_zero(owner, "a shelf life of", product.shelf_life)
     _not_negative(owner, "an initial stock of", product.initial_stock)
     if product.steps and product.random_steps:
-        raise OarfError(f"{owner} has both steps and a random route; keep one.")
+        raise owner.error("has both steps and a random route; keep one.")
     if not shop.market and (product.markdowns or product.shelf_life or product.initial_stock):
-        raise OarfError(
-            f"{owner} has a stock, markdown or shelf life, but nobody buys from stock; "
+        raise owner.error(
+            "has a stock, markdown or shelf life, but nobody buys from stock; "
             "add a market or remove it."
         )
     if product.random_steps:
         if product.random_step is None:
-            raise OarfError(f"{owner} has a random route but no duration; say what a step takes.")
+            raise owner.error("has a random route but no duration; say what a step takes.")
         _check_durations(owner, product.random_step)
         for name in product.random_among:
             _known(owner, name, "machine or group", stations)
         among = len(product.random_among or shop.machines)
         counts = product.random_steps.draw(np.random.default_rng(0), 2000)
         if product.random_steps.lowest < 1 or counts.max() > among or (counts % 1).any():
-            raise OarfError(
-                f"{owner} visits {product.random_steps} different machines, but there are "
+            raise owner.error(
+                f"visits {product.random_steps} different machines, but there are "
                 f"{among}; give a whole number from 1 to {among}."
             )
     for position, count in Counter(step.position for step in product.steps).items():
         if count > 1:
-            raise OarfError(f"{owner} has {count} steps at position {position:g}; renumber them.")
+            raise owner.error(f"has {count} steps at position {position:g}; renumber them.")
     for step in product.steps:
-        owner = f"Step {step.name!r}"
+        owner = Part("Step", step.name)
         if not step.alternatives:
-            raise OarfError(f"{owner} has no duration; say what it takes.")
+            raise owner.error("has no duration; say what it takes.")
         if step.needs:
             _known(owner, step.needs, "second resource", _stations(shop, shop.second_resources))
         for alternative in step.alternatives:
@@ -164,27 +164,27 @@ def _check_product(shop: Shop, product: Product) -> None:
             if alternative.resource:
                 _known(owner, alternative.resource, "machine or group", stations)
             elif len(step.alternatives) > 1 or step.needs:
-                raise OarfError(
-                    f"{owner} needs no machine, so it can have no alternative and no second "
+                raise owner.error(
+                    "needs no machine, so it can have no alternative and no second "
                     "resource; give it a machine."
                 )
 
 
-def _check_routed(shop: Shop, owner: str, name: str) -> None:
+def _check_routed(shop: Shop, owner: Part, name: str) -> None:
     _known(owner, name, "product", shop.product)
     if not (shop.product[name].steps or shop.product[name].random_steps):
-        raise OarfError(f"{owner} asks for product {name!r}, which has no step; give it a route.")
+        raise owner.error(f"asks for product {name!r}, which has no step; give it a route.")
 
 
 def _check_source(shop: Shop, source: Source) -> None:
-    owner = f"Source {source.name!r}"
+    owner = Part("Source", source.name)
     for name in source.products:
         _check_routed(shop, owner, name)
     if bool(source.products) != (source.time_between_orders is not None):
-        raise OarfError(f"{owner} needs both a product and a time between orders.")
+        raise owner.error("needs both a product and a time between orders.")
     if source.products and shop.market:
-        raise OarfError(
-            f"{owner} sends orders to a shop that makes to stock, which is not supported; "
+        raise owner.error(
+            "sends orders to a shop that makes to stock, which is not supported; "
             "remove the source or the market."
         )
     _above_zero(owner, "a time between orders of", source.time_between_orders)
@@ -192,29 +192,29 @@ def _check_source(shop: Shop, source: Source) -> None:
     _above_zero(owner, "a cap of", source.cap)
     shares = source.shares
     if shares and (len(shares) != len(source.products) or min(shares) < 0 or sum(shares) <= 0):
-        raise OarfError(f"{owner} needs one share of 0 or more for each of its products.")
+        raise owner.error("needs one share of 0 or more for each of its products.")
 
 
 def _check_moves(shop: Shop) -> None:
     for travel in shop.travel:
-        _not_negative("A move", "a travel time of", travel.takes)
+        _not_negative(Part("Shop", called="A move"), "a travel time of", travel.takes)
         if bool(travel.origin) != bool(travel.destination):
             named = travel.origin or travel.destination
             raise OarfError(f"The travel time for {named!r} needs both of its work areas.")
     for vehicle in shop.vehicles:
-        _not_negative(f"Vehicle {vehicle.name!r}", "a handling time of", vehicle.handling)
+        _not_negative(Part("Vehicle", vehicle.name), "a handling time of", vehicle.handling)
     for sink in shop.sinks:
         for name in sink.products:
-            _known(f"Sink {sink.name!r}", name, "product", shop.product)
+            _known(Part("Sink", sink.name), name, "product", shop.product)
     if shop.sinks and all(sink.products for sink in shop.sinks):
         taken = {name for sink in shop.sinks for name in sink.products}
-        for name in sorted(shop.product.keys() - taken):
-            raise OarfError(f"No sink takes product {name!r}; add it to one.")
+        if untaken := shop.product.keys() - taken:
+            raise OarfError(f"No sink takes product {min(untaken)!r}; add it to one.")
 
 
 def _check_events(shop: Shop) -> None:
     for event in shop.events:
-        owner = f"Event {event.name!r}"
+        owner = Part("Event", event.name)
         if isinstance(event, Rush | Surge | Outage):
             _not_negative(owner, "a length of", event.lasts)
         if isinstance(event, Rush | PriorityChange):
@@ -235,19 +235,18 @@ def _check_market(shop: Shop, market: Market) -> None:
     if shop.horizon is None:
         raise OarfError("A shop that makes to stock needs a horizon: the length of its day.")
     if not market.demands:
-        raise OarfError("The market has no demand; say what customers ask for.")
-    _above_zero("The market", "a number of customers of", market.customers)
-    _above_zero("The market", "a time between decisions of", market.decide_every)
+        raise _MARKET.error("has no demand; say what customers ask for.")
+    _above_zero(_MARKET, "a number of customers of", market.customers)
+    _above_zero(_MARKET, "a time between decisions of", market.decide_every)
     if shop.horizon / market.decide_every * len(market.demands) > MOST_ORDERS:
-        raise OarfError(
-            f"The market offers more than {MOST_ORDERS:,} choices a run; decide less often."
-        )
+        raise _MARKET.error(f"offers more than {MOST_ORDERS:,} choices a run; decide less often.")
     for name, count in Counter(demand.product for demand in market.demands).items():
-        _check_routed(shop, "A demand", name)
+        _check_routed(shop, Part("Market", called="A demand"), name)
         if count > 1:
-            raise OarfError(f"Product {name!r} has {count} demands; merge them.")
+            raise Part("Product", name).error(f"has {count} demands; merge them.")
     for demand in market.demands:
-        _not_negative(f"The demand for {demand.product!r}", "a size of", demand.pieces)
+        owner = Part("Market", called=f"The demand for {demand.product!r}")
+        _not_negative(owner, "a size of", demand.pieces)
     for profile in (market.profile, *(demand.profile for demand in market.demands)):
         if not profile or min(profile) < 0 or sum(profile) <= 0:
             raise OarfError(f"The profile {profile} needs rates of 0 or more, one above 0.")
@@ -260,10 +259,10 @@ def check_orders(shop: Shop, orders: Orders) -> None:
     if shop.market:
         raise OarfError("A shop that makes to stock decides its own orders; remove the table.")
 
-    def owner(row: int | np.integer, *offsets: np.ndarray) -> str:
+    def owner(row: int | np.integer, *offsets: np.ndarray) -> Part:
         for first in offsets:
             row = int(np.searchsorted(first, row, "right")) - 1
-        return f"Order {str(orders.name[row])!r}"
+        return Part("Order", str(orders.name[row]))
 
     by_step = (orders.first_step,)
     by_alternative = (orders.first_alternative, *by_step)
@@ -274,7 +273,8 @@ def check_orders(shop: Shop, orders: Orders) -> None:
         (orders.source, (), "source", {source.name for source in shop.sources}),
     ):
         unknown = np.array([*(word not in known for word in orders.words), False])[column]
-        for row in np.flatnonzero(unknown)[:1]:
+        if unknown.any():
+            row = unknown.argmax()
             _known(owner(row, *offsets), orders.word(column[row]), kind, known)
     for column, offsets, what in (
         (orders.planned, by_alternative, "a duration of"),
@@ -282,15 +282,16 @@ def check_orders(shop: Shop, orders: Orders) -> None:
         (orders.weight, (), "a weight of"),
         (orders.quantity, (), "a quantity of"),
     ):
-        for row in np.flatnonzero(~((column >= 0) & np.isfinite(column)))[:1]:
+        if (bad := ~((column >= 0) & np.isfinite(column))).any():
+            row = bad.argmax()
             _not_negative(owner(row, *offsets), what, float(column[row]))
-    for row in np.flatnonzero(~np.isfinite(orders.release) | np.isnan(orders.due))[:1]:
-        raise OarfError(f"{owner(row)} has a release or due date that is not a number.")
+    if (bad := ~np.isfinite(orders.release) | np.isnan(orders.due)).any():
+        raise owner(bad.argmax()).error("has a release or due date that is not a number.")
     no_machine = np.minimum.reduceat(orders.resource, orders.first_alternative[:-1]) == NONE
     has_more = (np.diff(orders.first_alternative) > 1) | (orders.needs != NONE)
-    for row in np.flatnonzero(no_machine & has_more)[:1]:
-        raise OarfError(
-            f"{owner(row, *by_step)} has a step with no machine, which can have no alternative "
+    if (bad := no_machine & has_more).any():
+        raise owner(bad.argmax(), *by_step).error(
+            "has a step with no machine, which can have no alternative "
             "and no second resource; give it a machine."
         )
     running = np.flatnonzero(orders.running_on != NONE)

@@ -89,7 +89,7 @@ def _first_free(
 def assigned_rows(
     shop: Shop, downtime: Downtime = (), **rows: np.ndarray
 ) -> tuple[dict[str, np.ndarray], int]:
-    """Make rows for ``bare_schedule`` from rows that hold stations. Also count the choices made."""
+    """Replace groups by members in rows for ``bare_schedule``; also count the rows that changed."""
     spans = rows["step"], rows["start"], rows["end"]
     machine = assign_members(shop, rows["machine"], *spans, downtime)
     second = assign_members(shop, rows["second_resource"], *spans, downtime)

@@ -95,7 +95,7 @@ def is_whole(program: Node) -> bool:
 
 
 class Certificate:
-    """Certifies ``program``, whose numbers are whole, or else the timeline's own translation."""
+    """The Coq proof of ``program``, which must have whole numbers; by default, of the timeline."""
 
     def __init__(self, t: Timeline, program: Node | None = None) -> None:
         self.t = t

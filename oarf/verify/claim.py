@@ -27,9 +27,9 @@ class Claim:
     counts: str = "row"  # or "line": the word for a place in the source
     steps_started: np.ndarray | None = None
     knows_downtime: bool = True
-    # The run is one of many that the shop could draw, so it cannot show that a limit holds.
+    # The schedule is one random run of many, so it cannot show that a limit holds.
     is_sample: bool = False
-    # Rows whose machine or second resource the checker chose, because the source gave none.
+    # The number of rows whose machine or second resource the checker chose, as none was given.
     chosen: int = 0
     files: tuple[Path, ...] = ()
 

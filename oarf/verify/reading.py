@@ -60,7 +60,10 @@ class RunRecords:
         return table.with_roles(required, optional) if len(table) else None
 
     def _orders(self, given: Path | Orders | None, told: TableOptions) -> tuple[Orders, bool]:
-        """The orders, and whether they are the copy beside the schedule. A table comes first."""
+        """The schedule's orders, and whether they come from its sidecar file.
+
+        A table is preferred.
+        """
         shop, side = self.shop, beside(self.path, "orders")
         table = shop.orders if given is None else given
         redraws = shop.resample or any(isinstance(event, Rush | Surge) for event in shop.events)
@@ -123,7 +126,7 @@ class RunRecords:
         return numbers.cast(pl.Int64).to_numpy()
 
     def claim(self, lines: np.ndarray, **rows: np.ndarray) -> Claim:
-        """Complete rows whose machines and second resources are numbered as ``stations``."""
+        """Make a claim from rows whose resources are numbered as ``stations`` does."""
         rows, chosen = assigned_rows(self.shop, self.downtime, **rows)
         schedule = replace(bare_schedule(self.shop, self.orders, **rows), downtime=self.downtime)
         steps_started = None
@@ -185,7 +188,7 @@ class RunRecords:
 
 
 def _without_market(shop: Shop) -> Shop:
-    """Reading a table of orders needs a shop without a market, even for a make-to-stock run."""
+    """The shop without its market, which ``read_orders`` would refuse."""
     if shop.market is None:
         return shop
     plain = (replace(p, markdowns=(), shelf_life=None, initial_stock=0) for p in shop.products)

@@ -144,7 +144,10 @@ class Timeline:
 
     @cached_property
     def occupations(self) -> Occupations:
-        """A step keeps its place in a pause, unless preempted or its second resource is lost."""
+        """The spans in which steps hold machines.
+
+        A paused step keeps its place, unless it is preempted or loses its second resource.
+        """
         joined = self.continues & (np.diff(self.machine, prepend=NONE) == 0)
         # A step of no length may preempt another, which then resumes at the same time.
         moment = self.start + 1j * self.machine

@@ -57,7 +57,7 @@ class Options:
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Options:
         names = [one.name for one in fields(cls)]
-        for name in given.keys() - names:
+        if name := min(given.keys() - names, default=None):
             raise OarfError(f"Neural methods have no option {name!r}.{did_you_mean(name, names)}")
         return cls(**{name: value for name, value in given.items() if value is not None})
 

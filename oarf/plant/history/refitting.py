@@ -54,7 +54,8 @@ def _logged_steps(orders: Orders, history: History) -> pl.DataFrame:
         "has several rows; name a group instead": pl.struct("number", "step").is_duplicated(),
     }
     for fault, condition in faults.items():
-        for order, step in steps.filter(condition).select("order", "step").head(1).iter_rows():
+        if len(faulty := steps.filter(condition)):
+            order, step = faulty.select("order", "step").row(0)
             raise OarfError(f"Delays cannot be fitted, as step {step} of order {order!r} {fault}.")
     if steps["number"].n_unique() < len(orders):
         raise OarfError("Delays cannot be fitted, as an order has no step in the history.")

@@ -1,4 +1,4 @@
-"""Builds formulas, working out at once whatever is already known."""
+"""Builds formulas, folding constants as it goes."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ def negation(test: Formula) -> Formula:
 
 
 def simplified(test: Formula, known: Mapping[Leaf, float]) -> Formula:
-    """Put in the ``known`` leaves. The result is a number if they settle it."""
+    """Substitute the ``known`` leaves and fold constants. The result may be a plain number."""
     if isinstance(test, Apply):
         return apply(test.operator, *(simplified(operand, known) for operand in test.operands))
     return known.get(test, test) if isinstance(test, Leaf) else test

@@ -29,7 +29,7 @@ from oarf.sim.wording import formula_text
 
 Kind = Literal["order", "machine", "shop"]
 
-# All that a rule may conclude in the vocabulary from what happens in a run.
+# The only oarf terms that a SWRL rule may conclude if its body reads run-time values.
 _CONCLUSIONS = {OARF.importance, OARF.atMost, OARF.atLeast, OARF.Forbidden, OWL.Nothing}
 
 
@@ -60,7 +60,10 @@ class Classes:
             raise self.ontology.error(term, message) from None
 
     def test(self, term: Term, of: Kind) -> Formula:
-        """When an order, a machine or the shop is in a class. An individual stands for itself."""
+        """The formula for membership of an order, a machine or the shop.
+
+        ``term`` is a class, or an individual, which counts as the class of that one member.
+        """
         cls = self._expression(term)
         with self.compiling(term):
             if of == "machine":
@@ -86,7 +89,7 @@ class Classes:
         return owl.expression(self.ontology, term)
 
     def defined(self, term: Term, *kinds: Kind) -> DefinedClass | None:
-        """The class, as the first of ``kinds`` of which it can have members; or else None."""
+        """Compile a class as the first of ``kinds`` that can have members; None if none can."""
         tests = {}
         for of in kinds:
             tests[of] = self.test(term, of)
@@ -136,8 +139,8 @@ class Classes:
             found += [Conclusion(value, test, rule) for value, test in tests.items()]
         return found
 
-    def refuse_idle_rules(self) -> None:
-        """Refuse a rule that would change the model itself on account of what happens in a run."""
+    def refuse_model_changes(self) -> None:
+        """Refuse a SWRL rule that would change the shop's model from run-time values."""
         for rule in self.compiler.dependence.running_rules:
             for head in rule.head:
                 terms = [term for term in terms_of_atom(head) if term not in _CONCLUSIONS]
@@ -159,7 +162,7 @@ class Classes:
         if term in OARF:
             with self.compiling(rule.node, "A condition"):
                 found = solutions(self.compiler, rule, OWL.Thing, Named(OWL.Thing))
-                found = [one for one in found if not self._is_so_already(head, *one)]
+                found = [one for one in found if not self._is_redundant(head, *one)]
         else:
             wishes = (*self.ontology.instances(OARF.Belief), *self.ontology.instances(OARF.Limit))
             found = []
@@ -171,8 +174,8 @@ class Classes:
         of_a_run = [when != TRUE or TheOrder() in bound.values() for when, bound in found]
         return bool(found) and all(of_a_run)
 
-    def _is_so_already(self, head: ClassAtom | PropertyAtom, when: Formula, bound: Bound) -> bool:
-        """Whether a conclusion holds whenever it is drawn, as "is an Order" does for an order."""
+    def _is_redundant(self, head: ClassAtom | PropertyAtom, when: Formula, bound: Bound) -> bool:
+        """Whether a conclusion would hold without its rule, as "is an Order" does for an order."""
         compiler, ontology = self.compiler, self.ontology
         subject = value_in(ontology, bound, head.subject)
         if isinstance(head, ClassAtom):
@@ -189,5 +192,8 @@ class Classes:
 
 
 def _only_denies(head: Atom) -> bool:
-    """Such a head changes nothing of the model. It is a prohibition, and is judged as one."""
+    """Whether a head is a "not" or "only".
+
+    That is a prohibition, and changes no part of the model.
+    """
     return isinstance(head, ClassAtom) and isinstance(head.cls, owl.Not | owl.Only)

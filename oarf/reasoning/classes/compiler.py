@@ -1,7 +1,7 @@
-"""Turns "this value is in that class" into an expression over what the kernel observes.
+"""Compiles class membership into a formula over the properties that the kernel observes.
 
-What the ontology states is settled here, so only readings are left for the kernel. The world is
-closed, as it is on a shop floor: an order that is not known to be a rush order is not one.
+Stated facts are evaluated here, so only run-time values are left in the formula. The closed-world
+assumption applies: an order that is not known to be a rush order is not one.
 """
 
 from __future__ import annotations
@@ -55,7 +55,7 @@ class Compiler:
 
     @cached_property
     def machine_cases(self) -> list[Case]:
-        """The machine in question, as one case for each machine."""
+        """One case for each machine, which holds when the kernel is asking about that machine."""
         return self._cases("machine", self.names.machines)
 
     def _cases(self, attribute: str, parts: dict[Term, str]) -> list[Case]:
@@ -125,7 +125,7 @@ class Compiler:
         if cls in OARF and cls != OARF.Forbidden:
             return FALSE
         if (cls, value) in self._open:
-            # Nothing is a member just because it is a member.
+            # A circular definition adds no members.
             self._circles += 1
             return FALSE
         if (cls, value) in self._done:
@@ -143,7 +143,7 @@ class Compiler:
         return isinstance(value, Named) and self.ontology.is_a(value.node, cls)
 
     def ways_in(self, cls: NamedNode, value: Value) -> Iterator[tuple[object, Formula]]:
-        """Yield each definition or SWRL rule of a class, with when it takes the value in."""
+        """Yield each definition or SWRL rule of a class, and when it makes ``value`` a member."""
         for definition in self.dependence.definitions(cls):
             yield definition, self.member(definition, value)
         for rule, head in self.dependence.rules_for(cls):

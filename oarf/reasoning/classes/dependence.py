@@ -18,7 +18,10 @@ _OF_A_RUN = {*OBSERVED, *_OF_AN_ORDER, OARF.hasMachine}
 
 
 class Dependence:
-    """Inference has applied every other rule already, so only these are left to compile."""
+    """Finds the terms and SWRL rules that read run-time values.
+
+    Only these need compiling, since inference has applied all the others.
+    """
 
     def __init__(self, names: Names, also_running: Collection[Term] = ()) -> None:
         self._running = {*_OF_A_RUN, *also_running}

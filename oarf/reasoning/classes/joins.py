@@ -48,7 +48,7 @@ _COMPARISONS = {
     "greaterThan": ">",
     "greaterThanOrEqual": ">=",
 }
-# The kernel's operator, the operands that go before the built-in's own, and how many it may have.
+# For each SWRL built-in: our operator, constants to put before its operands, and their number.
 _ARITHMETIC: dict[str, tuple[str, tuple[float, ...], range]] = {
     "add": ("+", (), range(2, 100)),
     "multiply": ("*", (), range(2, 100)),
@@ -95,7 +95,7 @@ def _is_open(argument: Argument, bound: Bound) -> bool:
 
 
 def _effort(atom: Atom, bound: Bound) -> int:
-    """Atoms are taken in the order in which their inputs become known, not as they are written."""
+    """A sort key for a rule's atoms: those whose inputs are already bound go first."""
     if isinstance(atom, Builtin):
         inputs = atom.arguments if atom.name in _COMPARISONS else atom.arguments[1:]
         return 5 if any(_is_open(argument, bound) for argument in inputs) else 2

@@ -1,4 +1,7 @@
-"""Says whether a compiled test can ever hold in a shop. In doubt, it can."""
+"""Says whether a compiled test can ever hold in a shop.
+
+When that is undecided, the answer is yes.
+"""
 
 from __future__ import annotations
 
@@ -37,7 +40,7 @@ def _on_routes(shop: Shop, test: Formula) -> Iterator[Formula]:
     if shop.orders is not None or not routes:
         routes = dict.fromkeys([*routes, ""], everywhere)
     products, machines = _texts(test, "product"), _texts(test, "machine")
-    # Names that the test does not mention are all alike to it.
+    # The test cannot tell apart names that it does not mention, so "" stands for them all.
     visits: dict[str, set[str]] = {}
     for product, route in routes.items():
         seen = {machine if machine in machines else "" for machine in route}
@@ -103,7 +106,7 @@ def _assuming(test: Formula, fact: Formula) -> Formula:
 
 
 def _samples(read: Read, ends: set[float]) -> set[float]:
-    """A value of a property at each of the ``ends``, and in each stretch between and beyond."""
+    """Values to try for a property: each of ``ends``, and one in each gap between and beyond."""
     unit = PROPERTIES[read.name].unit if read.name in PROPERTIES else ""
     may_be_negative = read.name in ("Lateness", "DueDate", "Profit", "StockPosition")
     is_size = unit in ("count", "share", "flag") or read.name in MEASURABLE

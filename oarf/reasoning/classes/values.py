@@ -34,7 +34,7 @@ from oarf.sim.properties import PROPERTIES
 
 
 class Uncompilable(Exception):
-    """Says, as the end of a sentence, what the kernel could not evaluate."""
+    """The kernel cannot evaluate an expression. The message is a clause that says why."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Time:
 
 
 Value = TheOrder | Named | Number | Time | TextAttribute | Literal
-# A value, and the condition under which it is the one.
+# A possible value, and the condition under which it applies.
 Case = tuple[Formula, Value]
 
 
@@ -170,7 +170,7 @@ def in_datatype(ontology: Ontology, datatype: Datatype, value: Value) -> Formula
 
 
 def _within(number: Formula, *ends: float) -> Formula:
-    # Only the ends that say something, as those of positiveInteger do.
+    # Keep sign limits, as of positiveInteger, and ignore size limits, as of int.
     tests = (
         apply(s, number, float(end))
         for s, end in zip((">=", "<="), ends, strict=False)

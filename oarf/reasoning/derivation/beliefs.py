@@ -29,7 +29,7 @@ SIGN_WORDS = {1: "positive", -1: "negative", 0: "neutral"}
 
 @dataclass(frozen=True)
 class Degree:
-    """An importance, which applies while ``test``, the body of a SWRL rule, holds."""
+    """A degree of importance. It applies while ``test``, the body of a SWRL rule, holds."""
 
     name: str
     amount: float
@@ -38,7 +38,10 @@ class Degree:
 
 @dataclass(frozen=True)
 class Belief:
-    """With no ``measure`` it adds to priorities only. ``raised`` are its conditional degrees."""
+    """A belief as read from the ontology. With no ``measure`` it affects priorities, not rewards.
+
+    ``raised`` holds the higher importances that SWRL rules give it under some condition.
+    """
 
     name: str
     sign: int
@@ -80,7 +83,7 @@ def read_beliefs(classes: Classes) -> list[Belief]:
 
 
 def distinct(names: Iterable[str]) -> list[str]:
-    """The names, with a number after each that has come before."""
+    """Make names unique by numbering the repeats: ``late``, ``late-2``."""
     found: dict[str, None] = {}
     repeats: dict[str, int] = {}
     for stem in names:

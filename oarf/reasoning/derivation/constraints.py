@@ -135,7 +135,7 @@ def _of_targets(names: Names) -> Iterator[Deduced]:
 
 
 def _settled_by_load(names: Names, name: str, machines: list[str], target: float) -> str:
-    """In a shop that settles down, all work gets done, whatever the rule."""
+    """Explain that in a steady state the load fixes utilisation, whatever the rule; or ""."""
     shop = names.shop
     if shop.horizon is not None or shop.orders is not None:
         return ""
@@ -150,9 +150,9 @@ def _settled_by_load(names: Names, name: str, machines: list[str], target: float
 
 
 def _choices(shop: Shop) -> set[frozenset[str]]:
-    """Each set of machines among which routing moves work.
+    """Each set of machines among which routing can move work.
 
-    An empty name stands for work that may vanish, on a quicker machine or on none.
+    A set also holds "" if routing can change the total work, as with a quicker machine.
     """
     found = set()
     for step in (step for product in shop.products for step in product.steps):
@@ -167,7 +167,10 @@ def _choices(shop: Shop) -> set[frozenset[str]]:
 
 
 def _with_implied(names: Names, found: list[Deduced]) -> list[Deduced]:
-    """A ceiling passes down ``neverExceeds`` links, and a floor passes up them."""
+    """Add the bounds that ``neverExceeds`` implies: if a ≤ b, an upper bound on b bounds a too.
+
+    Likewise a lower bound on a also bounds b.
+    """
     links = [
         (names.property(low), names.property(high), (low, OARF.neverExceeds, high))
         for low, high in names.ontology.pairs(OARF.neverExceeds)
@@ -200,7 +203,7 @@ def _with_implied(names: Names, found: list[Deduced]) -> list[Deduced]:
 
 
 def _tightest(found: list[Deduced]) -> list[Deduced]:
-    """Of several bounds on the same side of one measure, only the tightest says anything."""
+    """Of several bounds on the same side of one measure, keep only the tightest."""
     kept: dict[object, Deduced] = {}
     for one in found:
         new = one.constraint

@@ -36,7 +36,7 @@ OF_A_MARKET = ("Stock", "LostSales", "Overstock")
 
 @contextmanager
 def blaming(graph: Ontology, node: Term) -> Iterator[None]:
-    """Give the frozen model's own errors, which know no file, the place of a node."""
+    """Add a node's file, line and name to any error that the block raises."""
     try:
         yield
     except OarfError as error:
@@ -126,7 +126,7 @@ def class_at(
 
 
 def _note_unknown_texts(classes: Classes, term: Term, cls: DefinedClass) -> None:
-    """A class that asks for "Gold" where orders say "gold" would be empty without a word."""
+    """Warn of a class that asks for "Gold" where orders say "gold", as it would be empty."""
     names, ontology = classes.names, classes.ontology
     for leaf in leaves(cls.test):
         match leaf:

@@ -41,7 +41,7 @@ from oarf.sim.properties import PROPERTIES
 from oarf.sim.wording import formula_text
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
-# The statistic that says whether a value was kept; for any other property it is the maximum.
+# The statistic that a bound on one of these applies to. For any other it is the maximum.
 _AT_THE_END: dict[str, Statistic] = {
     "LateShare": "Mean",
     "Makespan": "Maximum",
@@ -114,7 +114,10 @@ def _measure(about: str) -> Measure:
 
 
 def from_forbidden(classes: Classes) -> Iterator[Deduced]:
-    """Each way into ``oarf:Forbidden`` is a bound on one property, for whoever meets the rest."""
+    """Turn each definition or SWRL rule of ``oarf:Forbidden`` into a constraint.
+
+    One part of its test becomes the bound, and the rest says which orders or times it covers.
+    """
     names = classes.names
     members: list[Value] = [TheOrder(), *map(Named, (names.shop_node, *names.machines))]
     for cls, member in product((OARF.Forbidden, OWL.Nothing), members):
@@ -185,7 +188,7 @@ def _bounded(test: Formula) -> tuple[str, float] | None:
 
 
 def _constraint(classes: Classes, measure: Measure, breach: Formula, name: str) -> Constraint:
-    """The constraint which says that ``breach`` never comes about."""
+    """The constraint that the test ``breach`` never holds."""
     if (found := _bounded(breach)) is None:
         raise OarfError(f"{formula_text(negation(breach))} is not a bound with <, ≤, > or ≥.")
     sign, bound = found

@@ -12,7 +12,7 @@ from oarf.sim.objective import Pattern
 
 
 def derive(classes: Classes, beliefs: list[Belief], patterns: tuple[Pattern, ...]) -> Derivation:
-    classes.refuse_idle_rules()
+    classes.refuse_model_changes()
     observed = schemas(classes.names, beliefs)
     ranked = priorities(classes.names, beliefs)
     deduced = constraints(classes)

@@ -50,7 +50,8 @@ def _terms(shop: Shop, belief: Belief, measure: Measure) -> Iterator[RewardTerm]
     elif belief.cost_per_unit:
         reached = 1.0
         yield _term(shop, belief, belief.name, measure, reached, grounds)
-    # Each higher degree adds what it has more, wherever it or a still higher one applies.
+    # Each higher importance adds a term for its excess over the one below, which counts wherever it
+    # or a still higher one applies.
     for amount, (degree, *_) in groupby(belief.raised, key=lambda one: one.amount):
         if amount <= reached:
             continue
@@ -60,11 +61,11 @@ def _terms(shop: Shop, belief: Belief, measure: Measure) -> Iterator[RewardTerm]
             f"more, by a SWRL rule. That adds {number(amount - reached)}."
         )
         name = f"{belief.name}-{degree.name}"
-        yield _raise(shop, belief, name, measure, test, amount - reached, why)
+        yield _excess_term(shop, belief, name, measure, test, amount - reached, why)
         reached = amount
 
 
-def _raise(
+def _excess_term(
     shop: Shop,
     belief: Belief,
     name: str,
@@ -73,10 +74,10 @@ def _raise(
     more: float,
     why: Grounds,
 ) -> RewardTerm:
-    """The term for what a higher degree adds.
+    """The term for the excess of a higher importance, over the orders or times where it applies.
 
-    A mean over a fixed class divides by its size, which would raise its orders far more than was
-    asked. So their total is divided by the number of all orders, as the belief's own mean is.
+    A mean over a fixed class divides by the class's size, which would weigh its orders far more
+    than was asked. So their total is divided by the number of all orders, like the belief's mean.
     """
     part = narrowed(shop, whole, test)
     is_mean = whole.statistic == "Mean" and MEASURABLE[whole.about].over == "orders"

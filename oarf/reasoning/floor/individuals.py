@@ -79,7 +79,7 @@ class Individual:
             raise self.blamed(error, f"oarf:{key}", key) from None
 
     def blamed(self, error: OarfError, link: str, key: str = "") -> OarfError:
-        """The error that a value of ``link`` gave, at the place of this individual."""
+        """Restate an error about a value of ``link``, with this individual's place and name."""
         return self.error(f"has a bad {link}. {error.message.cause}", key, error.message.remedy)
 
     def distribution(self, key: str) -> Distribution | None:
@@ -119,7 +119,10 @@ class Individual:
         self.ontology.note(self._placed(cause, key, remedy))
 
     def refuse(self, keys: Iterable[str], reason: str) -> None:
-        """Raise an error if one of the properties has a value, which ``reason`` leaves idle."""
+        """Raise an error if one of the properties has a value.
+
+        ``reason`` says why it has no effect.
+        """
         if key := next(filter(self.has, keys), None):
             raise self.error(f"has oarf:{key}, which has no effect {reason}.", key)
 
@@ -141,7 +144,7 @@ def given(**fields: Any) -> dict[str, Any]:
 def refuse_twins(
     parts: Iterable[tuple[Individual, object]], same: str, remedy: str = "keep one"
 ) -> None:
-    """Raise an error if two individuals come with one key."""
+    """Raise an error if two individuals have the same key."""
     seen: dict[object, Individual] = {}
     for one, key in parts:
         if (first := seen.setdefault(key, one)) != one:

@@ -14,8 +14,8 @@ def read_market(ontology: Ontology) -> Market | None:
     markets, demands = individuals(ontology, "Market"), individuals(ontology, "Demand")
     refuse_twins(((market, None) for market in markets), "are both markets, and a shop has one")
     if not markets:
-        for demand in demands:
-            raise demand.error("is a demand, but the shop has no oarf:Market; add one.")
+        if demands:
+            raise demands[0].error("is a demand, but the shop has no oarf:Market; add one.")
         return None
     (market,) = markets
     return Market(

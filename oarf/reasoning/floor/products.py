@@ -102,19 +102,19 @@ def _alternatives(step: Individual) -> tuple[Alternative, ...]:
 
 
 def _durations(way: Individual, step: Individual, resource: str = "") -> Alternative:
-    """What ``way`` takes. Where an alternative is silent, its ``step`` speaks."""
+    """Read the durations of an alternative. What it does not state comes from its ``step``."""
     drawn = way if way.has(*_DRAWN) else step
     if not drawn.has(*_DRAWN):
         raise way.error("has no duration; give it oarf:takes or oarf:takesPerPiece.")
-    # A step's plan describes the step's own duration, and not that of a slower machine.
-    plan = way if way.has(*_PLANNED) else drawn
+    # An alternative with its own duration does not inherit the step's planned one.
+    planned = way if way.has(*_PLANNED) else drawn
     return Alternative(
         resource,
-        planned=(plan.number("planned") or 0.0) if plan.has(*_PLANNED) else None,
+        planned=(planned.number("planned") or 0.0) if planned.has(*_PLANNED) else None,
         **given(
             takes=drawn.distribution("takes"),
             takes_per_piece=drawn.distribution("takesPerPiece"),
-            planned_per_piece=plan.number("plannedPerPiece"),
+            planned_per_piece=planned.number("plannedPerPiece"),
             actual_factor=way.distribution("actualFactor") or step.distribution("actualFactor"),
         ),
     )

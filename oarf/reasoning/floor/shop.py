@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,10 +18,10 @@ from oarf.reasoning.floor.machines import read_group, read_machines
 from oarf.reasoning.floor.market import read_market
 from oarf.reasoning.floor.products import read_product, read_source
 from oarf.reasoning.floor.tables import table_options
-from oarf.sim.errors import OarfError
+from oarf.sim.errors import OarfError, PartError
 from oarf.sim.shop import Shop
 
-# The model knows these by local name alone. Names must differ within a row.
+# A Shop refers to its parts by local name, so names must be unique within each of these tuples.
 _NAMED_KINDS = (
     ("Machine", "SecondResource", "Group"),
     *((kind,) for kind in ("Product", "Source", "Sink", "Vehicle", "WorkArea", "Event")),
@@ -34,36 +33,39 @@ def read_shop(ontology: Ontology, orders: Path | str | None = None, **options: A
 
     ``options`` say how to read that table, or else the shop's own.
     """
-    whole = _the_shop(ontology)
+    shop_node = _the_shop(ontology)
     _check_names(ontology)
     order_attributes(ontology)  # Refuses an attribute that is a number here and a text there.
     try:
-        shop = _without_table(whole)
+        shop = _without_table(shop_node)
     except OarfError as error:
-        raise _located(ontology, error) from None
-    if table := orders or _declared_table(whole):
+        raise _located(shop_node, error) from None
+    if table := orders or _declared_table(shop_node):
         from oarf.plant.orders.reading import read_orders
 
         own = (
-            ontology.file_named((whole.node, OARF.orderFile, v)) for v in whole.values("orderFile")
+            ontology.file_named((shop_node.node, OARF.orderFile, v))
+            for v in shop_node.values("orderFile")
         )
         is_stored = Path(table).name.endswith(".orders.csv") or Path(table).resolve() in map(
             Path.resolve, own
         )
         listed = read_orders(table, shop, table_options(ontology, is_stored=is_stored, **options))
-        shop = replace(shop, orders=listed, resample=bool(whole.truth("resample")) and not orders)
-    check_effects(whole, shop, is_replaced=bool(orders))
+        shop = replace(
+            shop, orders=listed, resample=bool(shop_node.truth("resample")) and not orders
+        )
+    check_effects(shop_node, shop, is_replaced=bool(orders))
     return shop
 
 
-def _without_table(whole: Individual) -> Shop:
-    ontology = whole.ontology
-    clock = clock_of(whole)
+def _without_table(shop_node: Individual) -> Shop:
+    ontology = shop_node.ontology
+    clock = clock_of(shop_node)
     return Shop(
-        whole.name,
-        machines=read_machines(whole, "Machine", clock),
+        shop_node.name,
+        machines=read_machines(shop_node, "Machine", clock),
         groups=tuple(map(read_group, individuals(ontology, "Group"))),
-        second_resources=read_machines(whole, "SecondResource", clock),
+        second_resources=read_machines(shop_node, "SecondResource", clock),
         products=tuple(map(read_product, individuals(ontology, "Product"))),
         sources=tuple(map(read_source, individuals(ontology, "Source"))),
         sinks=tuple(map(read_sink, individuals(ontology, "Sink"))),
@@ -74,9 +76,9 @@ def _without_table(whole: Individual) -> Shop:
         time_unit=clock.unit,
         start=clock.start,
         time_zone=clock.zone,
-        orders_per_run=whole.whole("ordersPerRun"),
-        warm_up_orders=whole.whole("warmUpOrders"),
-        horizon=whole.number("horizon"),
+        orders_per_run=shop_node.whole("ordersPerRun"),
+        warm_up_orders=shop_node.whole("warmUpOrders"),
+        horizon=shop_node.number("horizon"),
     )
 
 
@@ -98,38 +100,34 @@ def _check_names(ontology: Ontology) -> None:
             ((part, part.name) for part in parts), "have the same local name", "rename one"
         )
         for part in parts:
-            for twin in set(ontology.held(part.node, OWL.sameAs)) - {part.node}:
+            if twins := set(ontology.held(part.node, OWL.sameAs)) - {part.node}:
+                twin = min(twins, key=str)
                 raise part.error(
                     f"is the same individual as {ontology.show(twin)}, but a part of the shop "
                     "can have one name only; remove the owl:sameAs or what implies it."
                 )
 
 
-def _declared_table(whole: Individual) -> Path | None:
-    for value in whole.values("orderFile"):
-        table = whole.ontology.file_named((whole.node, OARF.orderFile, value))
-        if not table.is_file():
-            raise whole.error(
-                f"has the oarf:orderFile {value.value!r}, but there is no file {table}. "
-                "Put the table there, or name another with --orders.",
-                "orderFile",
-            )
-        return table
-    return None
+def _declared_table(shop_node: Individual) -> Path | None:
+    if not (names := shop_node.values("orderFile")):
+        return None
+    table = shop_node.ontology.file_named((shop_node.node, OARF.orderFile, names[0]))
+    if not table.is_file():
+        raise shop_node.error(
+            f"has the oarf:orderFile {names[0].value!r}, but there is no file {table}. "
+            "Put the table there, or name another with --orders.",
+            "orderFile",
+        )
+    return table
 
 
-def _located(ontology: Ontology, error: OarfError) -> OarfError:
-    """Give an error of the model the place of the part that it starts with: ``Step 'turn'``."""
-    message = str(error)
-    if any(message.startswith(f"{document.name}:") for document in ontology.documents):
+def _located(shop_node: Individual, error: OarfError) -> OarfError:
+    """Give an error that has no place that of its part, or else that of the shop."""
+    if error.message.place.file:
         return error
-    kind, name = "Market" if message.startswith("The market") else "Shop", ""
-    if part := re.match(
-        r"(Machine|Group|Product|Step|Source|Sink|Vehicle|Event) '(.*?)' ", message
-    ):
-        kind, name = part.groups()
-    kinds = ("Machine", "SecondResource") if kind == "Machine" else (kind,)
-    found = (one for k in kinds for one in individuals(ontology, k) if name in ("", one.name))
-    if culprit := next(found, None):
-        return ontology.error(culprit.node, message)
-    return OarfError(f"{ontology.documents[0].name}: {message}")
+    ontology, node = shop_node.ontology, shop_node.node
+    if isinstance(error, PartError):
+        kinds = next((row for row in _NAMED_KINDS if error.part.kind in row), (error.part.kind,))
+        parts = (one for kind in kinds for one in individuals(ontology, kind))
+        node = next((one.node for one in parts if error.part.name in ("", one.name)), node)
+    return error.at(ontology.place(node))

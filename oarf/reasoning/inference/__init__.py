@@ -9,7 +9,7 @@ from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OWL, RDF, is_reserved
 from oarf.reasoning.inference import notes
 from oarf.reasoning.inference.axioms import axioms_of, equality, individuals_of
-from oarf.reasoning.inference.chaining import Chainer, Contradiction, Unsettled
+from oarf.reasoning.inference.chaining import Chainer, Contradiction, NoFixedPoint
 from oarf.reasoning.inference.clauses import Clause
 from oarf.reasoning.inference.explanation import reason_for, reasons_for
 from oarf.reasoning.inference.hierarchy import hierarchy
@@ -18,7 +18,7 @@ from oarf.sim.errors import Message, OarfError, Place
 
 @in_bulk()
 def infer(ontology: Ontology) -> None:
-    """Infer in place. Contradictions and rules that never settle raise an OarfError."""
+    """Infer in place. A contradiction, or inference that would never end, raises an OarfError."""
     axioms = axioms_of(ontology)
     clauses = [clause for axiom in axioms for clause in axiom.clauses] + hierarchy(axioms)
     if any(map(_ranges_over_everything, clauses)):
@@ -36,7 +36,7 @@ def infer(ontology: Ontology) -> None:
         cause = "the ontology is inconsistent. These statements cannot all hold"
         listed = tuple(Message(str(reason)) for reason in reasons)
         raise OarfError(Message(cause, "change one:", Place(str(ontology.path)), listed)) from None
-    except Unsettled as stop:
+    except NoFixedPoint as stop:
         reason = reason_for(ontology, stop.clause.axiom)
         raise OarfError(
             "inference does not settle, and was stopped at "

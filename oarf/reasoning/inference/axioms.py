@@ -53,7 +53,7 @@ from oarf.reasoning.inference.translation import (
 
 # A longer list of disjoint classes gets one clause, not one for each pair.
 _MOST_PAIRED = 30
-# What each characteristic of a property p says, as a class of everything or as a clause.
+# Each characteristic of a property p, as a class that everything is in, or as a clause.
 _ALL_ARE: dict[NamedNode, Callable[[Property], Expression]] = {
     OWL.FunctionalProperty: lambda p: Count(p, 0, 1, THING),
     OWL.InverseFunctionalProperty: lambda p: Count(_inverse(p), 0, 1, THING),
@@ -96,7 +96,7 @@ def _inverse(along: Property) -> Property:
 
 
 def _kept_apart(classes: tuple[Expression, ...]) -> Iterator[tuple[Expression, Expression]]:
-    """Say that classes are disjoint half by half, which takes far less than pair by pair."""
+    """State disjointness by halving the list, which needs far fewer clauses than all pairs."""
     if len(classes) > 1:
         left, right = classes[: len(classes) // 2], classes[len(classes) // 2 :]
         yield Or(left), Not(Or(right))
@@ -122,7 +122,7 @@ class _Reader:
         return self.ontology.items(next(filter(None, heads), RDF.nil))
 
     def axiom(self, triple: Triple, *words: str | Expression | Property) -> Axiom:
-        """Start an axiom, which reads as its ``words`` in turn."""
+        """Start an axiom. Messages show it as its ``words``, joined by spaces."""
 
         def say() -> str:
             return " ".join(w if isinstance(w, str) else wording(self.ontology, w) for w in words)
@@ -165,7 +165,7 @@ class _Reader:
             name, meaning = meaning, name
         axiom = self.axiom(triple, name, "EquivalentTo", meaning)
         axiom.gap = include(axiom, meaning, name)
-        # A definition is there to recognise members, so it need not work in reverse as well.
+        # Definitions serve to recognise members, so a gap in the other direction is not reported.
         in_reverse = include(axiom, name, meaning)
         if not isinstance(name, Named):
             axiom.gap = axiom.gap or in_reverse
@@ -207,7 +207,7 @@ class _Reader:
         ):
             for triple in self.stated(predicate):
                 if predicate == OWL.inverseOf and isinstance(triple[0], BlankNode):
-                    continue  # This only spells "inverse p" inside another axiom.
+                    continue  # It is the expression "inverse p" of another axiom.
                 p, q = self.property(triple[0]), self.property(triple[2])
                 axiom = self.axiom(triple, p, word, q)
                 q = _inverse(q) if predicate == OWL.inverseOf else q

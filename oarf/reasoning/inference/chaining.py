@@ -34,8 +34,8 @@ class Contradiction(Exception):
 
 
 @dataclass
-class Unsettled(Exception):
-    """Inference was stopped at this clause. ``symptom`` completes "it ..."."""
+class NoFixedPoint(Exception):
+    """Inference would not end, and was stopped at this clause. ``symptom`` completes "it ..."."""
 
     clause: Clause
     symptom: str
@@ -85,8 +85,8 @@ class Chainer:
         columns, rows = self._matches(clause, trigger, news)
         head, found = clause.head, {}
         if head is None:
-            for row in rows:
-                raise Contradiction(Origin(clause, columns, row))
+            if (match := next(iter(rows), None)) is not None:
+                raise Contradiction(Origin(clause, columns, match))
             return
         subject, value, holders = columns[head.subject], columns[head.value], self.graph.holders
         try:
@@ -94,9 +94,9 @@ class Chainer:
                 if row[subject] not in holders(head.predicate, row[value]):
                     found[row[subject], head.predicate, row[value]] = row
                     if self.inferred + len(found) > MOST_INFERRED:
-                        raise Unsettled(clause, f"leads to over {MOST_INFERRED:,} new triples")
+                        raise NoFixedPoint(clause, f"leads to over {MOST_INFERRED:,} new triples")
         except OverflowError as error:
-            raise Unsettled(clause, "computes a value that is too large to hold") from error
+            raise NoFixedPoint(clause, "computes a value that is too large to hold") from error
         for triple, row in found.items():
             if type(triple[0]) is not Literal:
                 self.inferred += self.graph.insert(triple, Origin(clause, columns, row))
@@ -104,7 +104,7 @@ class Chainer:
             computed = {triple[:2] for triple in found if type(triple[2]) is Literal}
             self.recomputed.update(computed)
             if any(self.recomputed[each] > MOST_RECOMPUTED for each in computed):
-                raise Unsettled(clause, "keeps computing new values from its own results")
+                raise NoFixedPoint(clause, "keeps computing new values from its own results")
 
     def _matches(
         self, clause: Clause, trigger: Template | None, news: Sequence[Triple]
@@ -191,12 +191,12 @@ class Chainer:
     def _counted(self, clause: Clause, options: Sequence[Any]) -> Sequence[Any]:
         self.matches += len(options)
         if self.matches > MOST_MATCHES:
-            raise Unsettled(clause, f"needs over {MOST_MATCHES:,} matches")
+            raise NoFixedPoint(clause, f"needs over {MOST_MATCHES:,} matches")
         return options
 
 
 def _key(pattern: Template) -> Any:
-    """Return what a pattern waits for: any value of its predicate, or one value."""
+    """The index key of the triples that can match a pattern: its predicate, and any fixed value."""
     if isinstance(pattern.value, Variable):
         return pattern.predicate
     return pattern.predicate, by_value(pattern.value)

@@ -31,7 +31,7 @@ class Template:
 
 @dataclass(frozen=True)
 class Check:
-    """A test on terms. If it has ``makes``, that gives its first argument from the others."""
+    """A test on terms. ``makes``, if given, computes the first argument from the others."""
 
     arguments: tuple[Argument, ...]
     holds: Callable[..., bool]
@@ -49,9 +49,9 @@ Condition = Template | Check
 class Axiom:
     """One statement of the ontology, and the clauses that apply it.
 
-    ``triple`` locates it. ``mentions`` are its expressions. ``gap`` says why a part of it cannot
-    be applied. It says that the first class of each of its ``inclusions`` lies within the second,
-    and that its ``rule`` holds; a running shop is held against those.
+    ``triple`` locates it, and ``mentions`` are its class expressions. ``gap`` says why a part of it
+    cannot be applied. ``inclusions`` (pairs of a subclass and a superclass) and ``rule`` are what
+    it asserts; ``reasoning.prohibitions`` checks those against a running shop.
     """
 
     ontology: Ontology = field(repr=False)

@@ -70,11 +70,11 @@ def membership(ontology: Ontology, data_range: Expression) -> Test:
             values = set(map(by_value, members))
             return lambda term: by_value(term) in values
         case Datatype(iri, facets):
-            limits = [_facet(ontology, *facet) for facet in facets]
+            tests = [_facet(ontology, *facet) for facet in facets]
             is_bounded = any(name in _BOUNDS for name, _ in facets)
             fits = partial(_is_amount, ontology) if is_bounded else _has_type
-            # The limits go first, as they report a unit that is not understood.
-            return lambda term: all(limit(term) for limit in limits) and fits(term, iri)
+            # Test the facets first, as they report a unit that is not understood.
+            return lambda term: all(test(term) for test in tests) and fits(term, iri)
     raise NotApplicable("it mixes classes with datatypes")
 
 

@@ -37,7 +37,7 @@ MOST_NOTES = 20
 
 
 def name_gaps(ontology: Ontology, axioms: Sequence[Axiom]) -> None:
-    """Name each axiom that bears on the shop and is not applied in full. Refuse such a rule."""
+    """Warn of each relevant axiom that is not applied in full. Such a SWRL rule is an error."""
     gaps = [a for a in axioms if a.gap and not getattr(ontology.document(a.triple), "built_in", 0)]
     at_run_time = _classes_of_beliefs(ontology) if gaps else set()
     bearing = [
@@ -88,7 +88,7 @@ def _defines(axiom: Axiom, classes: set[Term]) -> bool:
 
 
 def _bears(ontology: Ontology, name: Term, classes_of_beliefs: set[Term]) -> bool:
-    """A name bears on the shop if it is ours, is a kind of ours, or describes a part of it."""
+    """Whether a term matters: it is an oarf term, specialises one, or describes part of a shop."""
     if is_reserved(name) or name in SOSA or name in SSN:
         return False
     wider = [*ontology.held(name, RDFS.subClassOf), *ontology.held(name, RDFS.subPropertyOf)]

@@ -75,7 +75,7 @@ def distinct(one: Argument, other: Argument) -> Check:
 
 
 def include(axiom: Axiom, narrower: Expression, wider: Expression) -> str | None:
-    """Add the clauses for "every ``narrower`` is a ``wider``", and return what stops the rest."""
+    """Add the clauses for "every ``narrower`` is a ``wider``". Return why any part is left out."""
     axiom.inclusions.append((narrower, wider))
     gaps = []
     for part in narrower.parts if isinstance(narrower, Or) else [narrower]:
@@ -131,7 +131,7 @@ def all_of(choices: Iterable[list[Body]]) -> list[Body]:
 
 
 def conclude(axiom: Axiom, body: Body, whole: Expression, subject: Argument) -> str | None:
-    """Add clauses for what follows when ``subject`` is a member. Return what stops the rest."""
+    """Add clauses for what follows when ``subject`` is a member. Return why any is left out."""
 
     def add(head: Template | None, *more: Condition) -> None:
         anything = isinstance(subject, Variable) and subject not in bound_by(body + more)
@@ -188,7 +188,7 @@ def _at_most(
 
 
 def apply_rule(axiom: Axiom, rule: SwrlRule) -> str | None:
-    """Add the clauses of a SWRL rule, and return what stops the rest."""
+    """Add the clauses of a SWRL rule. Return why any part is left out."""
     gaps = []
     for body in all_of(_conditions(axiom.ontology, atom) for atom in rule.body):
         body = _with_individuals(rule, body)

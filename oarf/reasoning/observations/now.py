@@ -114,7 +114,7 @@ def _latest(names: Names, graph: Ontology) -> tuple[dict[Leaf, Reading], datetim
 
 
 def _leaf(names: Names, graph: Ontology, node: Term) -> Read | None:
-    """What an observation reads, as a situation's test calls it; None if no situation can."""
+    """The formula leaf that an observation gives a value to; None if no situation can read it."""
     if (term := graph.value(node, SOSA.observedProperty)) is None:
         raise graph.error(node, f"{graph.show(node)} needs a sosa:observedProperty.")
     name = names.property(term)

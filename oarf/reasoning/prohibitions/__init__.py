@@ -1,8 +1,8 @@
-"""Finds what a shop's axioms rule out as it runs, in whichever way they are written.
+"""Finds what a shop's axioms forbid in a run, however they are written.
 
-Inference applies an axiom to the individuals of the files. An order is none of those, nor is a
-step's use of one machine of its group. So each axiom is read as cases that must never occur, and
-these are compiled as classes are. A case that can occur is a prohibition.
+Inference applies an axiom only to the individuals in the files. Orders are not among them, nor is a
+step's use of one machine of its group. So each axiom is also read as cases that must never occur,
+which are compiled like classes. A case that can occur is a prohibition.
 """
 
 from __future__ import annotations
@@ -20,7 +20,10 @@ from oarf.sim.errors import OarfError
 
 
 def prohibitions(classes: Classes) -> Iterator[Prohibition]:
-    """Yield what ``from_restrictions`` and ``from_forbidden`` leave; refuse what has no test."""
+    """Yield the prohibitions that ``from_restrictions`` and ``from_forbidden`` do not cover.
+
+    An axiom that forbids something but cannot be compiled is an error.
+    """
     ontology, routes, runs = classes.ontology, RouteCheck(classes), RunCheck(classes)
     for axiom in axioms_of(ontology):
         if (document := ontology.document(axiom.triple)) and document.built_in:

@@ -56,7 +56,10 @@ class Inclusion:
 
 @dataclass(frozen=True)
 class Denial:
-    """The body of the ``rule`` must never hold. If it forbids something, that is ``forbidden``."""
+    """The body of ``rule`` must never hold.
+
+    ``forbidden`` is the argument that it forbids, if any.
+    """
 
     rule: SwrlRule
     forbidden: Argument | None = None
@@ -79,7 +82,7 @@ Demand = Inclusion | Denial
 
 
 def demands_of(axiom: Axiom, dependence: Dependence) -> Iterator[Demand]:
-    """Leave out what only gives members to a class, which compiling the class does apply."""
+    """Yield what an axiom requires, less what only adds members to a class."""
     for narrower, wider in axiom.inclusions:
         if isinstance(narrower, owl.Named) and is_definition(axiom, narrower):
             ways_in = dependence.definitions(narrower.iri)
@@ -125,7 +128,7 @@ def _plain(value: Value) -> Value:
 
 
 def _denials(rule: SwrlRule) -> Iterator[Denial]:
-    """A rule denies its body if it has no head, or together with the opposite of its head."""
+    """Yield the bodies that must never hold: of a rule with no head, or body plus negated head."""
 
     def denying(atom: Atom) -> Denial:
         return Denial(replace(rule, body=(*rule.body, atom)))

@@ -1,4 +1,4 @@
-"""A compiler that sees what an axiom rules out, where the plain one would see nothing."""
+"""A class compiler that finds violations of axioms. It follows more links than the usual one."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Holds an axiom against steps and products, at each machine that they can use."""
+"""Checks an axiom against steps and products, at each machine that they can use."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ ROUTE_LINKS = (OARF.runsOn, OARF.needs, OARF.randomAmong, OARF.atMachine)
 
 
 class Routes:
-    """Which steps, alternatives and products can use each machine, and by naming what."""
+    """For each machine, the steps, alternatives and products that can use it."""
 
     def __init__(self, names: Names) -> None:
         ontology, everywhere = names.ontology, names.ontology.instances(OARF.Machine)
@@ -52,7 +52,7 @@ class Routes:
 
 
 class RouteProbe(Probe):
-    """Sees the shop as if all that can use a ``machine`` named it, and not its group."""
+    """Compiles as if every route that can use ``machine`` named it directly, not by its group."""
 
     def __init__(self, names: Names, routes: Routes, machine: Term) -> None:
         super().__init__(names, routes.dependence)
@@ -119,12 +119,12 @@ class RouteCheck:
                     raise refusal(axiom, f"{who} at {name}, which the routes allow")
 
     def _is_new(self, breach: Callable[[Probe], Formula], probe: Probe, plain: Probe) -> bool:
-        """Whether something can occur on a route that the stated facts do not show."""
+        """Whether a violation can occur on a route although the stated facts show none."""
         try:
             found = breach(probe)
             return found != FALSE and can_hold(self.shop, all_of([found, negation(breach(plain))]))
         except Uncompilable:
-            return False  # It has no test, and RunCheck names it if it bears on a run.
+            return False  # RunCheck reports it, if it matters in a run.
 
     def _is_about_group(self, axiom: Axiom, demand: Inclusion, stations: list[Term]) -> bool:
         """``Step SubClassOf runsOn only WorkCentre`` speaks of groups, not of their machines."""
@@ -148,7 +148,7 @@ class RouteCheck:
 
 
 def _asks_for_a_value(demand: Demand) -> bool:
-    """``runsOn some Lathe`` keeps nothing off a machine. Inference applies it, or names it."""
+    """Whether it only requires a value, like ``runsOn some Lathe``, and so excludes no machine."""
     match demand:
         case Inclusion(_, owl.Some() | owl.HasValue()):
             return True

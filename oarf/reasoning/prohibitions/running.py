@@ -1,4 +1,4 @@
-"""Holds an axiom against orders, machines and the shop, as they change in a run."""
+"""Checks an axiom against orders, machines and the shop, as they change in a run."""
 
 from __future__ import annotations
 
@@ -86,7 +86,7 @@ class RunCheck:
     def _describes(self, axiom: Axiom, demand: Inclusion) -> bool:
         """Whether an axiom relates two definitions, and so may hold by the meaning of their terms.
 
-        No late order is early, though nothing here knows that of tardiness and lateness.
+        "No late order is early" is always true, but the compiler cannot prove it.
         """
         sides = (demand.narrower, demand.wider)
         both_change = all(
@@ -106,13 +106,13 @@ class RunCheck:
             # "Order DisjointWith Breakdown" sorts things into kinds, and forbids nothing.
             probe = self.strict_probe if any(map(self._is_kind, (narrower, wider.part))) else probe
         elif wider not in NEVER and not self._is_of_a_run(wider):
-            return  # It says what else its members have, such as a customer.
+            return  # It only adds facts about its members, such as their customer.
         is_applied = wider in NEVER and predicate in (RDFS.subClassOf, OWL.equivalentClass)
         stocked = [Named(node, current=True) for node in self.names.products if self.shop.market]
         subjects = [*(() if is_applied else self.measured), *stocked]
         yield from (demand.breach(probe, subject) for subject in subjects)
         if self._is_unknown_individual(narrower) and OARF.atMachine in demand.terms:
-            # It may be meant as an order, or as the orders of a class or a source.
+            # The unknown individual may mean an order, or the orders of a class or a source.
             yield replace(demand, narrower=owl.THING).breach(probe, TheOrder())
         elif OARF.atMachine in terms_of(wider) and isinstance(narrower, owl.Named):
             self._note_if_empty(axiom, narrower)

@@ -75,7 +75,7 @@ def stored_patterns(classes: Classes) -> list[StoredPattern]:
 
 
 def _nodes(graph: Graph) -> list[tuple[Term, Term]]:
-    """Each pattern with its kind. Its properties tell that, if it is typed only as a pattern."""
+    """Each pattern with its kind. One typed only ``oarf:Pattern`` is known by its properties."""
     kinds: dict[Term, Term] = dict.fromkeys(graph.instances(OARF.Pattern), OARF.PropertyPattern)
     kinds |= {node: OARF.OrderPattern for node, _ in graph.pairs(OARF.firstOrder)}
     kinds |= {node: OARF.ScorePattern for node, _ in graph.pairs(OARF.scoredBy)}

@@ -93,7 +93,7 @@ def _wrong_subjects(
 def _not_for_the_floor(
     ontology: Ontology, term: NamedNode, pairs: list[tuple[Term, Term]]
 ) -> Iterator[Message]:
-    """The properties of beliefs and rules name no domain, but none suits a part of the shop."""
+    """Report a property of beliefs or rules that is stated on a part of the shop."""
     if glossary().held(term, SCHEMA.domainIncludes) or glossary().is_a(
         term, OWL.AnnotationProperty
     ):
@@ -148,14 +148,14 @@ def _why_not(ontology: Ontology, value: Term, kinds: list[Term]) -> tuple[str, s
 
 
 def _fits(ontology: Ontology, node: Term, kinds: list[Term]) -> bool:
-    """A misspelt term or type is reported once, as such, and so it fits here."""
+    """Whether a node is of one of the kinds. A misspelt one passes, as it is reported elsewhere."""
     return any(ontology.is_a(node, kind) for kind in kinds) or any(
         map(is_unknown, [node, *ontology.held(node, RDF.type)])
     )
 
 
 def _our_types(ontology: Ontology, node: Term) -> list[Term]:
-    """The individual's classes in the vocabulary, as stated before as inferred."""
+    """The individual's oarf classes, the stated ones before the inferred."""
     return [kind for kind in ontology.held(node, RDF.type) if kind in OARF]
 
 

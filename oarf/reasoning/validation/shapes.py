@@ -97,7 +97,7 @@ def _as_plain(ontology: Ontology, link: NamedNode, value: Term) -> Term:
 def _alike(ontology: Ontology) -> Iterable[list[Term]]:
     focus = {n for kind in _values_of(SH.targetClass) for n in ontology.holders(RDF.type, kind)}
     focus |= {n for link in _values_of(SH.targetSubjectsOf) for n, _ in ontology.pairs(link)}
-    look = cache(_look)
+    look = cache(_signature)
     groups = defaultdict(list)
     for node in focus:
         seen = Counter(
@@ -107,8 +107,8 @@ def _alike(ontology: Ontology) -> Iterable[list[Term]]:
     return groups.values()
 
 
-def _look(value: Term) -> object:
-    """All that a constraint can tell of a value."""
+def _signature(value: Term) -> object:
+    """A key that is equal for values which no SHACL constraint can tell apart."""
     if not isinstance(value, Literal):
         return value if value in _mentioned() else type(value)
     if (number := as_number(value)) is None:

@@ -16,7 +16,7 @@ from oarf.sim.errors import Message
 
 _LIKE_OURS = re.compile(r"https?://(www\.)?w3id\.org/oarf\b", re.IGNORECASE)
 
-# A term, and the words of the trade for it, to which its spelling is no guide.
+# Synonyms of a term that users may try, and that a match by spelling would not find.
 _OTHER_WORDS = {
     "Machine": "Resource Station Workstation WorkCenter WorkCentre Equipment",
     "Group": "MachineGroup Pool Cell",
@@ -99,14 +99,14 @@ def _standard_meant(ontology: Ontology, term: NamedNode) -> str:
         name = term.value.removeprefix(str(standard))
         if name != term.value and name not in standard.__annotations__:
             known = {other.lower(): other for other in standard.__annotations__}
-            for close in get_close_matches(name.lower(), known, n=1, cutoff=0.88):
-                meant = NamedNode(f"{standard}{known[close]}")
+            if close := get_close_matches(name.lower(), known, n=1, cutoff=0.88):
+                meant = NamedNode(f"{standard}{known[close[0]]}")
                 return f"Did you mean {ontology.show(meant)}?"
     return ""
 
 
 def _note_namesake(ontology: Ontology, term: NamedNode) -> None:
-    """In Protégé it is easy to make a new property where one of ours was meant."""
+    """Warn of a user's property with the local name of an oarf one, an easy slip in Protégé."""
     ours = terms().get(local_name(term))
     if ours is None:
         return
@@ -121,7 +121,7 @@ def _note_namesake(ontology: Ontology, term: NamedNode) -> None:
 
 
 def _declared_meant(ontology: Ontology, term: NamedNode, classes: list[NamedNode]) -> str:
-    """A class or property that nothing describes is a mistake if it is all but a known one."""
+    """Suggest a known term for an undeclared class or property that is spelt almost like it."""
     if term not in ontology.namespace:
         return ""
     name = local_name(term)
@@ -132,9 +132,9 @@ def _declared_meant(ontology: Ontology, term: NamedNode, classes: list[NamedNode
     else:
         return ""
     by_name: dict[str, Term] = {local_name(other): other for other in known}
-    for close in get_close_matches(name, by_name, n=1, cutoff=0.8):
+    if close := get_close_matches(name, by_name, n=1, cutoff=0.8):
         return (
-            f"Did you mean {ontology.show(by_name[close])}? "
+            f"Did you mean {ontology.show(by_name[close[0]])}? "
             "If it is a term of your own, declare it."
         )
     return ""

@@ -65,16 +65,16 @@ class Violation:
         return f"has {name} {listed}, but that must be {self._expected()}.", ""
 
     def _expected(self) -> str:
-        for options in self.shapes.held(self.shape, SH["in"]):
-            return either(self.ontology, self.shapes.items(options))
-        limits = [
+        if options := self.shapes.held(self.shape, SH["in"]):
+            return either(self.ontology, self.shapes.items(options[0]))
+        bounds = [
             words.format(bound.value)
             for parameter, words in BOUNDS.items()
             for bound in self.shapes.held(self.shape, parameter)
         ]
-        if limits:
+        if bounds:
             unit = ", or such a time with its unit" * (self.link in TIME_PROPERTIES)
-            return f"a plain number {' and '.join(limits)}{unit}"
+            return f"a plain number {' and '.join(bounds)}{unit}"
         if self.shapes.held(self.shape, SH.datatype):
             return "true or false, without quotes"
         return "a name, without quotes"

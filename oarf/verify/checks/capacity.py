@@ -31,7 +31,7 @@ def occupancy_at_start(holder: np.ndarray, start: np.ndarray, end: np.ndarray) -
 def _over_capacity(
     t: Timeline, rows: np.ndarray, holder: np.ndarray, spans: np.ndarray, room: np.ndarray
 ) -> Iterator[tuple[int, str]]:
-    """Yield the first span that finds its holder full, and the rows that fill it."""
+    """Yield the first span that starts while its resource is full, and the rows that fill it."""
     start, end = spans
     full = np.flatnonzero(occupancy_at_start(holder, start, end) >= room)
     if len(full):
@@ -108,7 +108,7 @@ def source_caps(t: Timeline) -> Iterator[Fault]:
         return
     first = np.flatnonzero(np.diff(t.order, prepend=NONE))
     last = np.flatnonzero(np.diff(t.order, append=NONE))
-    # Orders that are on the floor at the start never passed the cap.
+    # Orders that are on the floor at the start were not released through the cap.
     orders = t.order[first]
     passed = (t.orders.release[orders] >= 0) & (t.orders.running_on[orders] == NONE)
     first, last = first[passed], last[passed]

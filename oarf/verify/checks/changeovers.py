@@ -79,7 +79,7 @@ def travel_time(shop: Shop, origin: str, destination: str) -> float:
 
 
 class Moves(NamedTuple):
-    """Each of the ``rows`` follows a move that can leave ``origin`` at ``ready``."""
+    """For each of ``rows``, the move before it: from ``origin``, no earlier than ``ready``."""
 
     rows: np.ndarray
     origin: np.ndarray  # indexes the shop's machines, followed by its sources

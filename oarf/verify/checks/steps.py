@@ -98,7 +98,7 @@ def durations(t: Timeline) -> Iterator[Fault]:
     takes, rows = t.orders.actual[t.alternative], np.arange(len(t.step))
     stays_put = t.machine == t.machine[rows - 1]
     is_moved = t.sum_by_step(t.continues & ~stays_put) > 0
-    # A machine may serve two alternatives. Unless it did the whole step, either duration may hold.
+    # A machine may match two alternatives. If it did only part of the step, allow either duration.
     is_open = (is_moved | t.may_be_partial)[t.step]
     shortest, longest = (np.where(is_open, t.takes(pick), takes) for pick in (np.fmin, np.fmax))
     margin = 2 * t.tolerance

@@ -1,1 +1,1 @@
-"""Finds, in verified schedules, the patterns of who went first."""
+"""Mines verified schedules for patterns in which order a machine took first."""

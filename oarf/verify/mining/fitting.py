@@ -75,7 +75,7 @@ def _features(choices: Choices) -> Iterator[Feature]:
 
 
 def _is_usual(feature: Feature) -> bool:
-    """Whether it is one of the few features with which every split is tried."""
+    """Whether a feature is one of the few common ones, with which every split is tried."""
     one = feature[0].input
     logs = ("Duration", "OrderWeight", "WorkRemaining", "CriticalRatio")
     lines = ("Duration", "Slack", "StepDueDate", "WorkRemaining")
@@ -112,7 +112,7 @@ def _moved_split(model: _Model, fit: _Fit) -> Condition:
     fixed = (lead, *(term for term in others if term.input not in movable))
     given = {term.input: term.coefficient for term in others}
     point = np.array([*(given.get(one, 0.0) for one in movable), split.below])
-    # One unit of each coordinate moves the boundary by about the lead's usual size.
+    # Scale the coordinates so that one unit moves the boundary by about the leading term's size.
     size = np.median(np.abs(choices.sum(fixed))) or 1.0
     units = size / np.array([*(choices.read(one).mean() or 1.0 for one in movable), 1.0])
 

@@ -37,7 +37,7 @@ class Queues:
         word = orders.resource[self.alternative]
         asked = t.lookup(stations(shop))[word]
         is_shared = t.lookup({group.name: 1 for group in shop.groups if group.shares_queue})[word]
-        # Of a step that never began, the queue is known only if it had no choice of one.
+        # A step that never began has a known queue only if it could join just one.
         had_no_choice = (np.diff(orders.first_alternative) == 1) & (asked < len(t.floor))
         is_asked = np.where(begun, is_shared == 1, (is_shared == 1) | had_no_choice)
         self.queue = np.where(is_asked, asked, self.machine)
