@@ -47,7 +47,7 @@ def routed(
 
 
 def _defaults(line: Line, product: Product) -> Line:
-    """What a run would take from the product. A weight or due date that it draws is unknown."""
+    """Fill in quantity, weight and due date from the product, but no random weight or date."""
     quantity = product.quantity.mean if line.get("quantity") is None else line["quantity"]
     found = {"quantity": quantity}
     if line.get("weight") is None and not product.weight.is_random:
@@ -65,7 +65,7 @@ def _defaults(line: Line, product: Product) -> Line:
 
 
 def _steps(table: Table, at: int, order: Line, product: Product) -> Iterator[Line]:
-    """The order's ``step`` is the one that it has reached, and its progress is that step's."""
+    """Yield the lines of an order's route. Steps before the order's current ``step`` are done."""
     steps = sorted(product.steps, key=lambda step: step.position)
     reached = order.get("step") or steps[0].name
     current = next((one for one in steps if reached in (one.name, f"{one.position:g}")), None)

@@ -30,7 +30,7 @@ def draw_times(event: kinds.Event, streams: Streams, span: float) -> np.ndarray:
     return np.concatenate([first, times[times <= span]])
 
 
-def _with(
+def _drawn_values(
     times: dict[str, np.ndarray], event: kinds.Event, streams: Streams, recipe: Distribution
 ) -> list[tuple[float, float]]:
     """Pair each time at which an event happens with a draw from one of its recipes."""
@@ -44,7 +44,7 @@ def draw_surges(shop: Shop, streams: Streams, times: dict[str, np.ndarray]) -> l
         (start, start + lasts, event.factor, event.source)
         for event in shop.events
         if isinstance(event, kinds.Surge)
-        for start, lasts in _with(times, event, streams, event.lasts)
+        for start, lasts in _drawn_values(times, event, streams, event.lasts)
     ]
 
 
@@ -61,7 +61,7 @@ def draw_failures(machine: Machine, streams: Streams, span: float) -> np.ndarray
     times = np.empty(2 * count)
     times[::2] = own.draw("up", machine.time_between_failures, count)
     times[1::2] = own.draw("down", machine.time_to_repair, count)
-    # The list repeats, so one that takes no time would hold the clock still.
+    # The kernel cycles through this list, and would never advance if it were all 0.
     return times if times.any() else np.zeros(0)
 
 
@@ -84,7 +84,7 @@ def draw_script(
             if not event.lasts:
                 script += [(at, codes.LOSE, machine, 0) for at in times[event.name][:1]]
                 continue
-            for at, lasts in _with(times, event, streams, event.lasts):
+            for at, lasts in _drawn_values(times, event, streams, event.lasts):
                 script += [(at, codes.BREAK, machine, 0), (at + lasts, codes.MEND, machine, 0)]
         elif isinstance(event, kinds.OrderEvent):
             script += _order_script(event, streams, times, orders, arrivals)
@@ -101,9 +101,15 @@ def _order_script(
     at = times[event.name]
     kind, values = codes.CANCEL, [0.0] * len(at)
     if isinstance(event, kinds.PriorityChange):
-        kind, values = codes.REWEIGH, [v for _, v in _with(times, event, streams, event.weight)]
+        kind, values = (
+            codes.REWEIGH,
+            [v for _, v in _drawn_values(times, event, streams, event.weight)],
+        )
     elif isinstance(event, kinds.DueDateChange):
-        kind, values = codes.SHIFT_DUE, [v for _, v in _with(times, event, streams, event.shift)]
+        kind, values = (
+            codes.SHIFT_DUE,
+            [v for _, v in _drawn_values(times, event, streams, event.shift)],
+        )
     if event.order:
         rows = np.full(len(at), order_row(orders, event.order, f"Event {event.name!r}"))
     elif not arrivals:
@@ -112,7 +118,7 @@ def _order_script(
         released = np.searchsorted(orders.release[:arrivals], at, "right")
         chance = streams.of("event", event.name).rng("order").random(len(at))
         rows = released - 1 - (chance * np.minimum(released, RECENT_ORDERS)).astype(int)
-    # News of an order that has not come yet reaches the floor with the order.
+    # An event for an order that is not yet released takes effect at its release.
     return [
         (max(time, orders.release[row]), kind, int(row), value)
         for time, row, value in zip(at.tolist(), rows, values, strict=True)

@@ -59,7 +59,7 @@ class VectorSimulation:
         self._connect()
 
     def _connect(self) -> None:
-        """Set up what belongs to this process and to this object, and so cannot be copied."""
+        """Set up the thread pool, addresses and views, which a copy or a pickle cannot carry."""
         helpers, v, count = len(self._shares) - 1, self._tables, len(self)
         self._pool = ThreadPoolExecutor(helpers, "oarf") if helpers else None
         self._step = load_kernel().step

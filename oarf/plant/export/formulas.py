@@ -74,7 +74,7 @@ _PROGRESS = {
         either(step_number, 0) if least(given(step_number) or not is_step)
         else least(line, by=(order_no, step_no)) if given_step != '' else line""",
     "first_of_step": f"own_row and line == least(line, {_STEP})",
-    # The start and end of a step that is said to wait are plans, as is any time after now.
+    # A waiting step's start and end are only planned, as is any time after now.
     "reported_start": "given_start if state != WAITING and is_step else BLANK",
     "reported_end": "given_end if state != WAITING and is_step else BLANK",
     "now": """either(asked_time, most(max(

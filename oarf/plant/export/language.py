@@ -49,12 +49,12 @@ class LookUp(Node):
 
 @dataclass(frozen=True)
 class Window(Node):
-    """Sums up ``value`` over the rows that agree with this one in the columns ``by``.
+    """A window function of ``value`` over the rows that match this one in the columns ``by``.
 
-    ``total``, ``most`` and ``least`` skip blanks, and give ``otherwise`` if nothing is left. With
-    ``ahead``, they read only rows whose ``stage`` is from so many to so many (None: any) higher.
-    ``place`` counts the rows where ``value`` holds that ``sort`` no later than this one. ``same``
-    gives one number to all rows that have the same text in ``value``.
+    The kinds ``total``, ``most`` and ``least`` skip blanks, and give ``otherwise`` if nothing is
+    left. With ``ahead = (a, b)`` they read only rows whose ``stage`` is a to b higher (None: no
+    limit). ``place`` ranks the row by ``sort`` among those where ``value`` holds. ``same`` gives
+    one number to all rows that have the same text in ``value``.
     """
 
     kind: str
@@ -120,7 +120,7 @@ def columns_in(formula: Formula) -> list[str]:
 
 
 class Dialect:
-    """Writes formulas in one language. ``FORMS`` has a pattern for each operator that is no sign.
+    """Writes formulas in one language. ``FORMS`` spells each operator that is not in ``SIGNS``.
 
     In a pattern, ``{0}`` is the first operand, ``{all}`` is all of them with commas between, and
     ``{test}`` is the first as a truth. ``flag`` turns a truth into 1 or 0.

@@ -37,7 +37,7 @@ class _Sql(Dialect):
         return name
 
     def number(self, value: float) -> str:
-        return repr(float(value))  # with its point, as SQL divides whole numbers without rest
+        return repr(float(value))  # 2.0, not 2, or SQL would do integer division
 
     def text(self, text: str) -> str:
         return "'" + text.replace("'", "''") + "'"
@@ -171,7 +171,7 @@ def _cell(plan: Plan, name: str, text: str, stored: str, cell: Cell) -> str:
     if not _is_number(cell):
         return f"LOWER({text})" if cell.kind == "word" else text
     factor = f" * {_SQL.number(cell.factor)}" if cell.factor != 1 else ""
-    # Comparing with a number makes SQLite read the text as one only if all of it is one.
+    # SQLite finds a text equal to its CAST only if the whole text is a number.
     cases = f"WHEN CAST({text} AS REAL) = {text} THEN CAST({stored} AS REAL){factor}"
     if cell.kind == "time":
         cases += f" ELSE {sql_date(plan, name, cell)}"

@@ -18,7 +18,7 @@ EXCELS_EPOCH = datetime(1899, 12, 30)
 
 
 def zone_offsets(plan: Plan) -> dict[float, int]:
-    """The zone's offsets in seconds, by the UTC time, in seconds since time 0, when each begins."""
+    """Map each change of the zone's offset (UTC seconds since time 0) to the new offset."""
     if not plan.shop.time_zone:
         return {}
     zero, first, last = (
@@ -112,7 +112,7 @@ class SheetTimes:
         self.zone, self.are_dates = zone, are_dates
 
     def helpers(self, name: str, stored: str, lasts_the_day: bool) -> Iterator[tuple[str, str]]:
-        """The text of a time's offset, and the seconds since time 0 that it reads as a date."""
+        """Yield two helper columns for a time: its offset as text, and its seconds since time 0."""
         is_iso = f'IF(ISTEXT({stored}), MID(TRIM({stored}), 5, 1) = "-", FALSE)'
         text, zone = f"TRIM({stored})", self.column(f"{name}_zone")
         marks = ", ".join(f'FIND("{mark}", {text} & "           +-Z", 11)' for mark in "+-Z")

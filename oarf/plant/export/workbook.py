@@ -334,7 +334,7 @@ def _calculation(book: Any, formulas: _Formulas) -> None:
     sheet = book.add_worksheet("Calculation")
     sheet.write_row(0, 0, [n.replace("_", " ") for n in formulas.letters], book.add_format(HEADER))
     texts = [f'=IF($A{_ROW} = "", "", {text})' for _, text in formulas.formulas()]
-    if max(map(len, texts)) > LONGEST_FORMULA / 1.5:  # the rows' numbers are yet to come
+    if max(map(len, texts)) > LONGEST_FORMULA / 1.5:  # leaves room for the row numbers
         raise OarfError(
             "The rule is too large for a workbook's formulas; export it to SQL or Python."
         )

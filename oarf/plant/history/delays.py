@@ -29,7 +29,7 @@ KIND = ("resource", "again")  # steps are alike if these columns are
 FEWEST_ORDERS = 10
 MOST_STEPS = 40_000  # of a long log, the last of the earlier steps are enough
 CLOSE_ENOUGH = 0.03  # a model this near the real mean needs no delay
-CLEARLY_CLOSER = 0.7  # the share of the first rule's error that another must stay below
+CLEARLY_CLOSER = 0.7  # another rule must cut the first rule's error to this share
 FEWEST_FOR_SPREAD = 20
 LARGEST_FACTOR = 8.0
 MOST_SHORTENINGS = 8
@@ -42,7 +42,7 @@ class Fit:
     policy: Policy
     delay: np.ndarray
     drawn: np.ndarray
-    orders: int  # that it was fitted on
+    orders: int  # the number that it was fitted on
 
 
 def fit(shop: Shop, steps: pl.DataFrame, history: History, policies: Sequence[Policy]) -> Fit:
@@ -108,7 +108,7 @@ def _within_the_log(
         delayed = np.bincount(owner, drawn[last])
         if not (overrun * delayed).any():
             break
-        # Queues and shut hours take up some of what is cut, so at least a tenth goes each time.
+        # Queues and closed hours absorb part of any cut, so cut at least a tenth each round.
         kept = np.clip(1 - overrun / np.maximum(delayed, 1e-9), 0, np.where(overrun, 0.9, 1))
         drawn[last] *= kept[owner]
     return pl.Series(drawn).round_sig_figs(3).to_numpy()
@@ -138,7 +138,7 @@ def with_delays(steps: pl.DataFrame, delay: np.ndarray, drawn: np.ndarray) -> pl
 
 
 def _lost(end: pl.Expr) -> pl.Expr:
-    """How much more than its work each step added to its order's flow time."""
+    """The waiting time of each step: what it added to its order's flow time, less its work."""
     reached = end.cum_max()
     before = reached.shift().fill_null(pl.col("release").first())
     return (reached - before).over("number") - pl.col("duration")
@@ -166,7 +166,7 @@ def _unexplained(sample: pl.DataFrame, schedule: Schedule) -> dict[int, float]:
     )
     rows = rows.filter(pl.col("judged") & pl.col("may_wait"))
     overall = max(rows.select(pl.mean("beyond")).item() or 0.0, 0.0)
-    # Two steps' worth of the overall mean steadies the kinds that are rarely seen.
+    # Shrink rare kinds towards the overall mean, with a prior weight of two steps.
     kinds = rows.group_by("kind").agg((pl.sum("beyond") + 2 * overall) / (pl.len() + 2))
     return {0: overall} | {
         kind: mean if mean > overall / 20 else 0.0 for kind, mean in kinds.rows()
@@ -174,7 +174,7 @@ def _unexplained(sample: pl.DataFrame, schedule: Schedule) -> dict[int, float]:
 
 
 def _spreads(sample: pl.DataFrame) -> dict[int, np.ndarray]:
-    """For each kind of step, the times lost as multiples of their mean; kind 0 for any other."""
+    """For each kind of step, its waits as multiples of their mean. Kind 0 pools them all."""
     rows = sample.filter(pl.col("judged") & pl.col("may_wait")).select(
         "kind", pl.col("lost").clip(0)
     )
@@ -185,7 +185,7 @@ def _spreads(sample: pl.DataFrame) -> dict[int, np.ndarray]:
 
 
 def _draws(rows: pl.DataFrame, spreads: dict[int, np.ndarray]) -> np.ndarray:
-    """Deal each kind's spread evenly over its steps, so that the draws have a mean of 1."""
+    """Draw each step's multiple by stratified sampling, so that each kind has a mean of 1."""
     draws = np.ones(len(rows))
     waiting = rows.with_row_index("at").filter("may_wait")
     for (kind, earlier), part in waiting.group_by("kind", "earlier"):

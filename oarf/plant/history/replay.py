@@ -154,7 +154,7 @@ def _part(
 
 
 def _margin(real: np.ndarray, model: np.ndarray) -> float:
-    """Neighbouring orders share their luck, so the interval is over ten batches of them."""
+    """Half the interval of the mean error, by ten batch means, as neighbouring orders correlate."""
     if len(real) < FEWEST_ORDERS:
         return float("nan")
     batches = [batch.mean() for batch in np.array_split(model - real, 10)]

@@ -25,7 +25,7 @@ def laid_out(reports: pl.DataFrame, work: np.ndarray, day: float) -> pl.DataFram
 
 
 def end_to_end(stretches: pl.DataFrame, day: float) -> pl.DataFrame:
-    """A machine's stretches as if it did a day's work in turn, and a 25th hour beside the first."""
+    """Lay each day's stretches end to end from midnight; work beyond 24 hours wraps round."""
     date, work = (pl.col("start") / day + 1e-9).floor() * day, pl.col("end") - pl.col("start")
     before = (work * (work < day)).cum_sum() - work * (work < day)
     start = pl.when(work < day).then(date + before.over(date) % day).otherwise("start")

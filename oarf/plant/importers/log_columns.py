@@ -1,4 +1,4 @@
-"""Settles what the columns of a production log mean, and which of its rows are finished work."""
+"""Decides what the columns of a production log mean, and which of its rows are finished work."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def is_log(table: Table, asked: bool, has_machines: bool) -> bool:
     if not has("order"):
         return False
     if not has(*WORK, "planned", "actual"):
-        # One time a row is too little for a log, but is no plan either: it is asked for the other.
+        # With one time a row it is an incomplete log, so the user is asked for the other time.
         return (starts and not is_plan) or ends or has("date")
     is_booked = any(_PEOPLE.intersection(words_of(header)) for header in table.frame.columns)
     return not is_plan and (starts or (has("date", "end") and (is_booked or has("actual"))))
@@ -142,7 +142,7 @@ def _finished(table: Table, notes: Notes) -> Table:
 
 
 def _statuses(table: Table) -> tuple[pl.Series, str | None]:
-    """Each row's own status. That of a whole order does not undo the reports of its steps."""
+    """Each row's status, and its header. An order's status "running" says nothing of its rows."""
     header = statuses.status_column(table)
     if header is None:
         return pl.repeat(None, len(table), dtype=pl.String, eager=True), None
@@ -228,7 +228,7 @@ def _with_cards_filled(table: Table) -> Table:
 
 
 def _with_order_roles(table: Table, notes: Notes) -> Table:
-    """Take back the roles that a column got by its name, but that describe single reports."""
+    """Drop the roles quantity and weight from columns whose value differs within an order."""
     roles = dict(table.roles)
     for role in filter(table.has, ("quantity", "weight")):
         cells = pl.Series(table.numbers(role, blank=True), nan_to_null=True)
@@ -240,7 +240,7 @@ def _with_order_roles(table: Table, notes: Notes) -> Table:
 
 
 def _doubts(table: Table) -> Iterator[Question]:
-    """A further date matters if it is the order's own. A further time does if rows have no end."""
+    """Ask about unused dates that belong to the order, and unused times if rows have no end."""
     if length_role(table) and not table.has("start", "end") and not is_events(table):
         yield from doubts(table, ["time"])
     if not table.has("order"):
@@ -261,7 +261,7 @@ def _differs_within_orders(table: Table, cells: pl.Series) -> bool:
 
 
 def _order_question(table: Table) -> Iterator[Question]:
-    """Without a column for the order, each row is one; that needs a log of a single machine."""
+    """Ask for the order column, unless the log is of one machine and each row can be an order."""
     if table.has("order") or "order" in table.options.columns:
         return
     machines = next(filter(table.has, ("resource", "activity")), None)

@@ -60,7 +60,7 @@ def reports_of(table: Table, unit: str, notes: Notes) -> pl.DataFrame:
     frame = order_rows(table, _whole_orders(table, times, notes)).with_columns(start=start, end=end)
     table = _with_machines(table, frame, notes)
     frame = _with_order_columns(table, frame, notes).with_columns(
-        # The places that it gets from its overlaps keep it from being a bottleneck.
+        # Steps with no machine share a stand-in, whose places are estimated from their overlaps.
         resource=table.text("resource").replace(NO_MACHINE, "no machine"),
         activity=_activities(table),
         by_day=_is_by_day(table, times, clock),
@@ -97,7 +97,7 @@ def _with_orders(table: Table, notes: Notes) -> Table:
     if table.has("order"):
         return table
     notes.assumed.append("No column names the order, so each row is one.")
-    # A row that repeats another gets its name, so that it is still seen as a duplicate.
+    # Identical rows get the same order name, so that they are still seen as duplicates.
     first = table.frame.select(pl.lit(pl.Series(table.rows)).first().over(pl.struct(pl.all())))
     return table.with_cells("order", f"{table.name} row " + first.to_series().cast(pl.String))
 
@@ -161,7 +161,7 @@ def _is_by_day(table: Table, times: dict[str, np.ndarray], clock: Clock) -> pl.S
 def _with_lengths(
     table: Table, reports: pl.DataFrame, has_both: bool, clock: Clock, notes: Notes
 ) -> pl.DataFrame:
-    """Use a log's durations where it has only dates. Elsewhere they must not tell another story."""
+    """Use the duration column for rows that have only a date; check it against the other rows."""
     timed, by_day = reports.filter(~pl.col("by_day")), reports.filter("by_day")
     if has_both and len(timed):
         _check_lengths(table, timed, clock, notes)
@@ -209,7 +209,7 @@ def _check_lengths(table: Table, reports: pl.DataFrame, clock: Clock, notes: Not
 
 
 def _readings(table: Table, role: str, rows: pl.Series) -> list[np.ndarray]:
-    """Some rows' cells in seconds, in each unit that they may have; 45:00 may be minutes."""
+    """Some rows' durations in seconds, once for each unit that they might be in."""
     texts = table.text(role, blank=True).gather(rows).fill_null("")
     spelt = np.array([seconds_in(text) for text in texts], float)
     numbers = table.try_numbers(role).gather(rows).to_numpy()

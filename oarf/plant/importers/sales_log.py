@@ -140,7 +140,7 @@ def _sold(table: Table, notes: Notes) -> Table:
 
 
 def _is_for_the_row(rows: pl.DataFrame, role: str) -> bool:
-    """Whether an amount is for all the pieces of a row: per piece, it then varies less."""
+    """Whether an amount is a row's total, judged by whether it varies less per piece."""
     amount = pl.col(role)
     sold = rows.filter(pl.col("quantity") > 0, amount > 0)
     whole, each = (
@@ -232,7 +232,7 @@ def _market(sales: pl.DataFrame, names: list[str], hours: int, horizon: float) -
     for name in names:
         own = planned.filter(pl.col("product") == name)
         daily = own.group_by("day").agg(pl.col("quantity").sum())["quantity"].to_numpy()
-        # What a customer of that hour asks for; one usual customer more steadies quiet hours.
+        # Pieces per customer in each hour, smoothed with one average customer for quiet hours.
         usual = daily.sum() / len(visits)
         taste = (np.bincount(own["hour"], own["quantity"], hours) + usual) / (by_hour + 1) / usual
         demands.append(Demand(name, _daily(daily, days), _profile(taste) if has_hours else (1.0,)))

@@ -19,7 +19,7 @@ from oarf.words import WEEKDAYS, listed
 
 SLOTS = 48  # half hours in a day
 WEEK = 7 * SLOTS
-STRAY_SHARE = 0.02  # of the stamps, and of a machine's work, that may lie outside the hours
+OUTSIDE_SHARE = 0.02  # of clock times, and of a machine's work, that may lie outside the hours
 SHORTEST_DAY, LONGEST_DAY = 8, 36  # in slots; a longer day is round the clock
 NEARLY_AS_LONG = 0.85
 QUIET_DAY = 0.2  # a weekday with less than this share of the usual stamps is shut
@@ -31,7 +31,7 @@ LONGEST_LULL = 4  # slots between further hours that are open too
 
 @dataclass(frozen=True)
 class Hours:
-    """The same hours, in slots, on each of some weekdays, and ``further`` slots of the week."""
+    """Daily opening hours on some weekdays, in half-hour slots, plus ``further`` single slots."""
 
     opens: int = 0
     length: int = SLOTS
@@ -52,10 +52,10 @@ class Hours:
         return usual | np.isin(slots % WEEK, self.further)
 
     def holds(self, stamps: np.ndarray) -> bool:
-        return bool(self.is_open(stamps).mean() >= 1 - 2 * STRAY_SHARE)
+        return bool(self.is_open(stamps).mean() >= 1 - 2 * OUTSIDE_SHARE)
 
     def serves(self, stamps: np.ndarray, own: Hours) -> bool:
-        """Whether a machine can keep these hours: they hold its stamps, and are not much longer."""
+        """Whether these hours cover a machine's clock times and are not much too long."""
         share = own.length * len(own.days) / (self.length * len(self.days))
         return self.holds(stamps) and share >= NEARLY_AS_LONG
 
@@ -129,9 +129,9 @@ def _usual_hours(stamps: dict[str, np.ndarray], notes: Notes) -> dict[str, Hours
 
 
 def _with_plain_work(hours: Hours, stretches: pl.DataFrame, clock: Clock) -> Hours:
-    """Open the half hours that a machine worked regularly, and more until little work is left out.
+    """Also open the half hours in which a machine worked, until little work lies outside.
 
-    A stretch that runs through a whole shut time may have paused there, and proves nothing.
+    A stretch that spans a whole closed time may have paused there, so it is ignored.
     """
     name = stretches["resource"][0]
     lengths = (stretches["end"] - stretches["start"]).to_numpy()
@@ -145,7 +145,7 @@ def _with_plain_work(hours: Hours, stretches: pl.DataFrame, clock: Clock) -> Hou
     weeks = max((end.max() - start.min()) / WEEK, 1)
     further = outside >= REGULAR * weeks
     least_first = np.argsort(outside, kind="stable")
-    stray = STRAY_SHARE * work.sum() * (SLOTS / clock.day)
+    stray = OUTSIDE_SHARE * work.sum() * (SLOTS / clock.day)
     further[least_first[np.cumsum(outside[least_first]) > stray + 1e-6]] = True
     opened = np.flatnonzero(np.tile(is_open | further, 2))
     for before, after in zip(opened[:-1].tolist(), opened[1:].tolist(), strict=True):
@@ -187,7 +187,7 @@ def _hours(stamps: np.ndarray) -> Hours:
         return Hours()
     if daily := _daily_hours(np.bincount(stamps % SLOTS, minlength=SLOTS)):
         return Hours(*daily, _weekdays(stamps, *daily)[0])
-    # Round the clock, the week starts at the hour that leaves the days off cleanest.
+    # For 24-hour work, start the day at the hour that best separates the days off.
     weeks = {opens: _weekdays(stamps, opens) for opens in range(0, SLOTS, 2)}
     opens = min(weeks, key=lambda at: (len(weeks[at][0]), weeks[at][1]))
     return Hours(opens, SLOTS, weeks[opens][0])
@@ -199,7 +199,7 @@ def _daily_hours(counts: np.ndarray) -> tuple[int, int] | None:
     so_far = np.concatenate([[0], np.cumsum(np.tile(counts, 2))])
     for length in range(SHORTEST_DAY, LONGEST_DAY + 1):
         held = so_far[length : length + SLOTS] - so_far[:SLOTS]
-        if held.max() >= (1 - STRAY_SHARE) * total:
+        if held.max() >= (1 - OUTSIDE_SHARE) * total:
             break
     else:
         return None

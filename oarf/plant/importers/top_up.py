@@ -15,7 +15,7 @@ DAYS = 20
 
 
 def best_level(shop: Shop) -> float:
-    """The level below which topping a product up earns most, so that gains are not over a fool."""
+    """The reorder level that earns most, so that gains are measured against a fair rule."""
     from oarf.sim.simulation import Simulation
 
     profit = Measure("Profit", "Total")

@@ -44,7 +44,7 @@ def ask(questions: Iterable[Question]) -> None:
 
 @contextmanager
 def gathered(into: list[Question]) -> Iterator[None]:
-    """Note the questions of a block. Its other faults wait, as an answer may remove them."""
+    """Collect the questions that a block raises. Drop its other errors: an answer may fix them."""
     try:
         yield
     except Questions as asked:

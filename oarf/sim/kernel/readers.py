@@ -64,8 +64,8 @@ def store(s: State, one: Input, at: int, value: float) -> None:
     s.logarithms[at] = ramp if one.is_log else 1.0
 
 
-# Compiled code cannot call through a list. A chain of tests, written out from the list, becomes
-# a jump table. Each candidate meets the same readers in the same order, so the jumps are foreseen.
+# Compiled code cannot call through a list, so the list is written out as a chain of tests, which
+# compiles to a jump table. All candidates use the same readers, so the branches predict well.
 _BODY = """for row in range(first_row, end_row):
         c, value = s.candidates[row], 0.0
         for number in range(first_input, end_input):

@@ -181,7 +181,7 @@ def dequeue(s: State, order: int) -> None:
 
 
 def announce(s: State, order: int) -> None:
-    """Let the machines of an order's next step see it coming."""
+    """Put an order on the lists of incoming orders at the stations of its next step."""
     o = s.orders[order]
     if o.step + 1 == o.end_step:
         return

@@ -47,7 +47,7 @@ def log_event(s: State, kind: int, order: int, machine: int) -> None:
 
 
 def _slipped_in(s: State, row: int) -> bool:
-    """Whether a step of no length has just had a stretch's machine or second resource."""
+    """Whether a step of no length has just used the machine or second resource of a log row."""
     last = s.log[row]
     for at in range(s.run.rows - 1, row, -1):
         other = s.log[at]

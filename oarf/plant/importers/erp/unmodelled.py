@@ -37,7 +37,7 @@ FEATURES = {
 
 
 def without_features(options: ImportOptions) -> ImportOptions:
-    """The options with only columns left to ignore."""
+    """The options with the names of features taken out of ``ignore``, which leaves columns."""
     features = {*map(letters_of, FEATURES)}
     return replace(options, ignore=[n for n in options.ignore if letters_of(n) not in features])
 

@@ -80,7 +80,7 @@ def _has_second(s: State, step: int) -> bool:
 
 
 def _offer_incoming(s: State, machine: int, longest: float) -> None:
-    """An order that is in process upstream stands for "not yet", until its planned end."""
+    """Offer the orders in process upstream. Choosing one means waiting until its planned end."""
     here = s.stations[machine]
     for related in range(here.first_related, here.end_related):
         head = station_list(s.related[related].station, k.INCOMING)

@@ -16,12 +16,12 @@ from oarf.sim.shop import Alternative, Group, Machine, Product, Step
 from oarf.sim.units import SECONDS_IN
 from oarf.words import listed
 
-NO_LIMIT = 1000  # places, unless there are more orders
+NO_LIMIT = 1000  # the places of an unlimited resource, or one for each order if more
 
 
 @dataclass(frozen=True)
 class Need:
-    """An operation holds one of the ``able`` resources, each under the load that asks for it."""
+    """An operation needs one of the ``able`` resources, which map to frePPLe's load records."""
 
     name: str
     able: Mapping[str, Record]
@@ -32,7 +32,7 @@ class Need:
 
 
 class Floor:
-    """Of an operation's two resources, one is its machine and the other is held beside it."""
+    """Makes machines and second resources. Of an operation's two resources, one is each."""
 
     def __init__(self, model: Model, ways: Mapping[str, list[Way]], orders: int, unit: str) -> None:
         self.model, self.unit, self.no_limit = model, unit, max(NO_LIMIT, orders)
@@ -110,7 +110,7 @@ class Floor:
         return [need for need in needs if not self._is_idle(need)] or needs[:1]
 
     def _is_idle(self, need: Need) -> bool:
-        """Whether a need changes nothing: it has no limit, hours or efficiency."""
+        """Whether a need has no effect: its resources have no limit, hours or efficiency."""
         resources = [self.resources[name] for name in need.able]
         return not self.calendars.hours_of(resources) and not any(
             self._is_limited(one["name"]) or one.get("efficiency", 100) != 100 for one in resources
@@ -132,7 +132,11 @@ class Floor:
             raise resource.error("efficiency", "the efficiency must be above 0; correct it.")
 
     def _roles(self) -> dict[str, bool]:
-        """Which resources are second ones: alternatives share a role, and partners differ."""
+        """Decide which resources are second resources.
+
+        Alternatives must be of the same kind, and the two resources of one operation of different
+        kinds.
+        """
         links: dict[str, list[tuple[str, bool]]] = defaultdict(list)
         for needs in sorted(self.needs.values(), key=lambda needs: len(needs) < 2):
             for at, need in enumerate(needs[:2]):
@@ -223,7 +227,7 @@ class Floor:
         return need.name
 
     def _workplace(self, needs: str, hours: Hours) -> str:
-        """Only a machine can hold a resource or keep hours, so one is added that is no limit."""
+        """Add an unlimited machine for a step that has none but needs a resource or hours."""
         calendar = self.calendars.calendar(hours)
         parts = [f"of {needs}" if needs else "", f"in {calendar.name}" if calendar else ""]
         if not any(parts):
@@ -243,7 +247,7 @@ class Floor:
         return Machine(name, self._places(resource, self._sizes[name]), calendar)
 
     def _places(self, resource: Record, loads: Mapping[float, Record]) -> int:
-        """How many steps fit at once. That is exact if it is the same for every size of load."""
+        """How many steps fit on a resource at once. It is exact only if all load sizes agree."""
         name, size = resource["name"], resource.get("maximum", 1)
         if not self._is_limited(name):
             return self.no_limit

@@ -15,7 +15,7 @@ TYPES = ("fixed_time", "time_per", "routing", "alternate", "split")
 
 @dataclass(frozen=True)
 class Way:
-    """The operations that are done in turn, and those that own them."""
+    """One way to make an item: its ``steps`` in order, and their parent operations."""
 
     steps: tuple[Record, ...]
     owners: tuple[Record, ...] = ()
@@ -49,7 +49,7 @@ class LotSizes:
 
 
 def type_of(operation: Record) -> str:
-    """fixed_time is the default. An export without the column can only mean what it shows."""
+    """An operation's type. An empty cell is fixed_time; with no such column it is time_per."""
     if not operation.table.has("type"):
         return "time_per"
     kind = operation.get("type", "fixed_time").removeprefix("operation_").replace(" ", "_")
@@ -62,7 +62,8 @@ class Operations:
     def __init__(self, model: Model) -> None:
         self.model, self.named = model, model.named("operation")
         self.flows = grouped(model["operation material"], "operation")
-        # Each owner's rows that give a part its priority and dates, with that part.
+        # For each parent operation: its sub-operations, each after the row with its priority and
+        # dates.
         self.parts: dict[str, list[tuple[Record, Record]]] = {}
         for record in model["operation"]:
             if record["owner"]:

@@ -90,7 +90,10 @@ class Orders:
         self._supply(item, Record(record.table, record.index, where)).append(supply)
 
     def _add_sale(self, record: Record) -> bool:
-        """Make what the supplies do not cover, and say whether that is anything."""
+        """Add orders for the part of a sale that supplies do not cover.
+
+        Return whether there is any.
+        """
         item, wanted = record["item"], record["quantity"]
         supplies = self._supply(item, record)
         while supplies and wanted > 1e-9 and not record["delivery operation"]:
@@ -190,7 +193,7 @@ def open_sales(model: Model) -> list[Record]:
 
 
 def manufacturing_orders(model: Model) -> list[Record]:
-    """Those that count. With no sales orders, the proposed ones are all that is known of demand."""
+    """The manufacturing orders to import. Proposed ones count only if no sales order is open."""
     records = _with_status(model["manufacturing order"], STATUSES)
     references = {record["reference"] for record in records}
     left_out = ("closed", "proposed") if open_sales(model) else ("closed",)
