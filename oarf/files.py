@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import shutil
 import tempfile
 import uuid
@@ -52,7 +51,7 @@ def read_text(path: Path, encoding: str | None = None, legacy: str = "cp1252") -
 
     named = [encoding] if encoding else []
     text = UnicodeDammit(path.read_bytes(), named, user_encodings=["utf-8", legacy]).unicode_markup
-    return re.sub("\r\n?", "\n", text or "")
+    return (text or "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def require_writable(path: Path) -> None:

@@ -10,7 +10,8 @@ from typing import NoReturn
 from oarf.files import read_text
 from oarf.plant.importers.draft import ORDERS, Draft, DraftBelief, ImportOptions, Notes
 from oarf.plant.orders.frames import frame_of
-from oarf.plant.tables.cells import SEPARATORS, check_size, is_workbook
+from oarf.plant.tables.cells import check_size, is_workbook
+from oarf.plant.tables.delimited import SEPARATORS
 from oarf.sim.errors import OarfError
 from oarf.sim.orders import Order, OrderStep, orders_of
 from oarf.sim.shop import Machine, Shop

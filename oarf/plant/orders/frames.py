@@ -50,7 +50,7 @@ def orders_from(frame: pl.DataFrame, attributes: Mapping[str, np.ndarray] | None
     numbers |= {"planned": _filled(frame, "planned")["planned"], "actual": frame["duration"]}
     return Orders(
         words=words,
-        name=orders["order"].to_numpy(),
+        name=orders["order"].cast(pl.String).to_numpy(),
         first_step=np.flatnonzero(np.append(new_order[new_step], True)),
         first_alternative=np.flatnonzero(np.append(new_step, True)).astype(np.int32),
         attributes=attributes or {},
@@ -77,7 +77,10 @@ def encoded(
 ) -> tuple[tuple[str, ...], dict[str, Any]]:
     """Return the ``known`` words and those of the columns, and each column as indices of them."""
     used = [column for column in columns if column.count()]
-    words = [pl.Series(known, dtype=pl.String), *(c.unique(maintain_order=True) for c in used)]
+    words = [
+        pl.Series(known, dtype=pl.String),
+        *(c.unique(maintain_order=True).cast(pl.String) for c in used),
+    ]
     kind = pl.Enum(pl.concat(words).drop_nulls().unique(maintain_order=True))
     codes = {column.name: np.broadcast_to(np.int32(NONE), len(column)) for column in columns}
     for column in used:

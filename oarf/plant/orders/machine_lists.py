@@ -18,7 +18,7 @@ _AND = r"(?i)\s*[+&]\s*|\s+(?:and|und|et)\s+"
 
 def machine_lists(table: Table, known: Collection[str] = ()) -> pl.Series | None:
     """Each row's machines, or None if every row has one. ``known`` are the shop's own names."""
-    cells = table.text("resource", blank=True)
+    cells = table.cells("resource", blank=True)
     names = cells.drop_nulls().unique(maintain_order=True).to_list()
     others = table.text("alternative", blank=True) if table.has("alternative") else None
     extra = [] if others is None else others.drop_nulls().unique(maintain_order=True).to_list()
@@ -32,7 +32,7 @@ def machine_lists(table: Table, known: Collection[str] = ()) -> pl.Series | None
     if not lists and not extra:
         return None
     joined = {name: "\x1f".join(parts) for name, parts in lists.items()}
-    columns = [cells, *([] if others is None else [others])]
+    columns = [table.text("resource", blank=True), *([] if others is None else [others])]
     both = pl.concat_str(
         [one.replace(joined) for one in columns], separator="\x1f", ignore_nulls=True
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 from collections.abc import Collection, Iterable, Mapping
 
 import polars as pl
@@ -35,8 +36,13 @@ def family_names(table: Table, shop: Shop) -> pl.Series:
 
 def step_names(cells: pl.Series) -> pl.Series:
     """A spreadsheet writes the step 10 as 10.0."""
-    names = cells.str.replace(r"^(\d+)[.,]0+$", "${1}")
-    return cells if names.equals(cells) else names
+    whole = {name: re.sub(r"^(\d+)[.,]0+$", r"\1", name) for name in cells.drop_nulls().unique()}
+    return _renamed(cells, whole)
+
+
+def _renamed(cells: pl.Series, names: Mapping[str, str | None]) -> pl.Series:
+    changes = {cell: name for cell, name in names.items() if name != cell}
+    return cells.cast(pl.String).replace(changes).cast(cells.dtype) if changes else cells
 
 
 def machine_names(shop: Shop) -> list[str]:
@@ -60,7 +66,7 @@ def names_in_shop(table: Table, shop: Shop) -> Iterable[pl.Series]:
     first = pl.col("name").first(ignore_nulls=True).over("order")
 
     def spread(role: str, names: pl.Series) -> pl.Series:
-        frame = pl.DataFrame({"order": table.text("order"), "name": names})
+        frame = pl.DataFrame({"order": table.cells("order"), "name": names})
         return frame.select(first.alias(role)).to_series()
 
     if table.has("running_on"):
@@ -78,7 +84,7 @@ def _resolved(
     table: Table, role: str, labels: Mapping[str, str], kind: str | None, none: Collection[str] = ()
 ) -> pl.Series:
     """Match cells to names, then labels, then either in any case. With no ``kind``, keep others."""
-    cells = table.text(role, blank=True)
+    cells = table.cells(role, blank=True)
     known: dict[tuple[int, str], set[str]] = {}
     for name, label in labels.items():
         for key in (0, name), (1, label), (2, name.casefold()), (2, label.casefold()):
@@ -97,5 +103,4 @@ def _resolved(
         elif kind:
             nearest = did_you_mean(cell, filter(None, [*labels, *labels.values()]))
             table.refuse(cells == cell, role, f"the shop has no {kind} called {{}}.{nearest}")
-    names = {cell: name for cell, name in names.items() if name != cell}
-    return cells.replace(names) if names else cells
+    return _renamed(cells, names)

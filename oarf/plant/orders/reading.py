@@ -51,7 +51,7 @@ def read_orders(
     declared = [*options.attributes, *(name for one in shop.products for name, _ in one.attributes)]
     options = replace(options, attributes=declared)
     roles = ["order", *OF_ORDER, *OF_STEP]
-    table = read_steps(path, roles, shop.time_unit, options, machine_names(shop))
+    table = read_steps(path, roles, shop.time_unit, options, machine_names(shop), compact=True)
     frame = order_rows(table, _times(table, shop)).with_columns(names_in_shop(table, shop))
     if table.has("product") and not (table.has("resource") or table.has("step", "duration")):
         roles = ["order", *OF_ORDER]

@@ -22,7 +22,7 @@ def order_rows(table: Table, times: Mapping[str, np.ndarray]) -> pl.DataFrame:
 
     Any one row of an order may say it for all.
     """
-    columns = {"order": table.text("order")}
+    columns = {"order": table.cells("order")}
     columns |= {role: pl.Series(times[role], nan_to_null=True) for role in TIMES if role in times}
     for role in filter(table.has, ("weight", "quantity")):
         columns[role] = pl.Series(table.numbers(role, blank=True), nan_to_null=True)
@@ -80,13 +80,13 @@ def step_rows(table: Table, shop: Shop | None = None) -> list[pl.Series]:
     """What each row says of its step. Without a shop, machines keep the table's names."""
     table.require("resource")
     table.refuse(
-        table.text("resource", True).is_null(),
+        table.cells("resource", True).is_null(),
         "resource",
         f"the cell is empty; name a machine, or write {NO_MACHINE} for a step that needs none.",
     )
     columns = {"resource": resource_names(table, "resource", shop)}
     if table.has("step"):
-        columns["step"] = step_names(table.text("step"))
+        columns["step"] = step_names(table.cells("step"))
     if table.has("family"):
         columns["family"] = family_names(table, shop) if shop else table.text("family", True)
     if table.has("needs"):
@@ -114,9 +114,9 @@ def in_route_order(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
     """Sort each order's steps: by number if they all are numbers, or else as the rows stand."""
     if "step" not in frame.columns:
         return _with_steps_counted(frame)
-    position = frame["step"].cast(pl.Float64, strict=False)
+    position = _numbers(frame["step"])
     if position.has_nulls():
-        frame = with_visits_apart(frame)
+        frame = with_visits_apart(frame.with_columns(pl.col("step").cast(pl.String)))
         position = frame.select(pl.col("row").first().over("first_row", "step")).to_series()
     for role in ("family", "needs"):
         if role in frame.columns:
@@ -136,6 +136,10 @@ def in_route_order(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
     return frame
 
 
+def _numbers(steps: pl.Series) -> pl.Series:
+    return steps.cast(pl.String).cast(pl.Float64, strict=False)
+
+
 def _with_steps_counted(frame: pl.DataFrame) -> pl.DataFrame:
     """Each row is a step of its own, counted from 1."""
     if not frame["first_row"].is_sorted():
@@ -143,7 +147,7 @@ def _with_steps_counted(frame: pl.DataFrame) -> pl.DataFrame:
     rows = np.arange(len(frame), dtype=np.uint32)
     rows -= np.maximum.accumulate(rows * starts(frame["first_row"]))
     names = pl.int_range(1, int(rows.max()) + 2, eager=True).cast(pl.String)
-    return frame.with_columns(step=names.gather(rows))
+    return frame.with_columns(step=names.cast(frame.schema["order"]).gather(rows))
 
 
 def with_visits_apart(frame: pl.DataFrame) -> pl.DataFrame:

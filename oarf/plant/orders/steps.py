@@ -30,20 +30,21 @@ def read_steps(
     unit: str,
     options: TableOptions | None = None,
     machines: Collection[str] = (),
+    compact: bool = False,
 ) -> Table:
     """Read a table of orders, with a row for each step and machine or a row for each order.
 
     The first of the ``roles`` is needed. ``machines`` are the shop's names and labels.
     """
-    return as_steps(find_steps(path, roles, options), unit, machines)
+    return as_steps(find_steps(path, roles, options, compact), unit, machines)
 
 
-def find_steps(path: Path | str, roles: Sequence[str], options: TableOptions | None) -> Table:
+def find_steps(path: Path | str, roles: Sequence[str], options: TableOptions | None, compact: bool = False) -> Table:
     """The file's own rows, with a role for each column that says something of a step."""
     options = options or TableOptions()
     declared = {*map(key_of, options.attributes)}
     further = [role for role in FURTHER_ROLES if declared.isdisjoint(usual_keys(role))]
-    return settled_roles(find_table(path, roles[:1], [*roles[1:], *further], options))
+    return settled_roles(find_table(path, roles[:1], [*roles[1:], *further], options, compact))
 
 
 def as_steps(table: Table, unit: str, machines: Collection[str] = ()) -> Table:
@@ -87,7 +88,7 @@ def step_questions(table: Table, quantities_differ: bool = False) -> Iterator[Qu
 
 def grouped(table: Table, owner: str) -> Table:
     """Give each row the name of its order or product, which may head its group alone."""
-    if not table.text(owner, blank=True).has_nulls():
+    if not table.cells(owner, blank=True).has_nulls():
         return table
     table = table.filled_down(owner)
     of_step = [r for r in ("step", "activity", "resource", "planned", *PARTS) if table.has(r)]
@@ -136,7 +137,7 @@ def with_route_times(table: Table, unit: str) -> Table:
 
 def in_steps(table: Table, owner: str, unit: str, machines: Collection[str] = ()) -> Table:
     """Tell apart operations that share a number, and give delays and listed machines their rows."""
-    if table.has("step") and table.text("step", blank=True).has_nulls():
+    if table.has("step") and table.cells("step", blank=True).has_nulls():
         table = _with_steps_filled(table, owner)
     if table.has("step", "activity"):
         table = _with_operations_apart(table, owner)

@@ -73,6 +73,7 @@ def work_of(table: Table, unit: str, quantity: np.ndarray | None = None) -> Work
     run = run_role(table)
     given = [role for role in (run, "per_piece", "total", "setup", "teardown") if table.has(role)]
     table.require(*(given or ["duration"]))
+    table = table.emptied(given, "^[-–]$")
     running = [role for role in given if role not in ("setup", "teardown")] or given
     empty = pl.DataFrame([table.text(role, blank=True).is_null() for role in running])
     if table.has("setup") and empty.select(pl.all_horizontal("*").mean()).item() <= 0.5:

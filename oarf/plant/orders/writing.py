@@ -44,7 +44,10 @@ def write_frame(path: Path, frame: pl.DataFrame) -> None:
     plain = pl.col(pl.Float64).fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     # The reader takes this apostrophe off again.
     inert = pl.col(pl.String).str.replace(f"^({FORMULA})", "'${1}")
+    # Excel reads UTF-8 only after a byte-order mark, which a file of plain ASCII does without.
+    texts = [pl.Series(frame.columns), *frame.select(pl.col(pl.String))]
+    needs_mark = any((one.str.len_bytes() != one.str.len_chars()).any() for one in texts)
     with replacing(path) as draft:
         frame.lazy().with_columns(inert).with_columns(plain).sink_csv(
-            draft, datetime_format="%Y-%m-%d %H:%M:%S%.f"
+            draft, include_bom=needs_mark, datetime_format="%Y-%m-%d %H:%M:%S%.f"
         )

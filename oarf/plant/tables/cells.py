@@ -1,14 +1,11 @@
-"""Reads the cells of a CSV file or a workbook as text, one grid a sheet."""
+"""Opens a file of cells, and reads those of a workbook as text, one grid a sheet."""
 
 from __future__ import annotations
 
-import csv
-import re
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from functools import cached_property
-from itertools import islice, zip_longest
 from pathlib import Path
 
 import fastexcel
@@ -16,13 +13,16 @@ import polars as pl
 
 from oarf.files import read_text
 from oarf.plant.tables.options import TableOptions
+from oarf.plant.tables.spellings import FORMULA
 from oarf.sim.errors import OarfError
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-SEPARATORS = ",;\t|"
 TOP_ROWS = 50  # a header is looked for this far down
 MOST_BYTES = 1_000_000_000
 MOST_COLUMNS = 1000
+
+# A workbook counts 6:00 and [h]:mm in days since its first date, and fastexcel shows that date.
+_SPAN = r"^(1899|190\d)-\d\d-\d\d \d\d:"
 
 Row = Sequence[str | None]
 
@@ -47,61 +47,19 @@ def text_of(path: Path, options: TableOptions) -> str:
     return read_text(path, options.encoding, next(earlier, "cp1252"))
 
 
-def csv_grid(
-    path: Path, text: str, merit: Callable[[Row], tuple[int, int]]
-) -> tuple[pl.DataFrame, str]:
-    """Return the cells and the separator: the one that gives the top row of most ``merit``."""
-    head = text[:100_000]
-    try:
-        tops = {mark: list(islice(_records(head, mark), TOP_ROWS)) for mark in SEPARATORS}
-    except csv.Error as error:
-        raise OarfError(f"{path} is not a table: {error}.") from None
-    separator = max(tops, key=lambda mark: max(map(merit, tops[mark]), default=(0, 0)))
-    width = max(map(len, tops[separator]), default=0)
-    _check_width(path, width)
-    if not text or text.isspace():
-        return pl.DataFrame(), separator
-    if '"' in text or width != len(tops[separator][0]):
-        return _quoted_grid(path, text, separator), separator
-    # Several times as fast, but polars takes neither inch marks nor rows that grow wider.
-    content = text.encode()
-    del text  # a large file is not held three times over
-    try:
-        grid = pl.read_csv(content, has_header=False, separator=separator, infer_schema=False)
-    except pl.exceptions.PolarsError:
-        grid = _quoted_grid(path, content.decode(), separator)
-    return grid, separator
+def trimmed(column: pl.Series) -> pl.Series:
+    """The cells without the spaces around them, and null where that leaves nothing."""
+    column = column.str.strip_chars(" \t\r\n\x00\x1a\u00a0\u200b\u3000\ufeff")
+    if (column.str.len_bytes() != column.str.len_chars()).any():
+        column = column.str.normalize("NFC").str.replace_all("\u00a0", " ")
+    if column.str.starts_with("'").any():
+        column = column.str.replace(f"^'({FORMULA})", "${1}")
+    if column.str.starts_with('="').any():  # how exports keep Excel from dropping zeros
+        column = column.str.replace(r'^="(\d+)"$', "${1}")
+    return column.replace("", None) if (column == "").any() else column
 
 
-def _records(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
-    lines = (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", text))
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-
-
-def _quoted_grid(path: Path, text: str, separator: str) -> pl.DataFrame:
-    # Strict, because a quote that is never closed would swallow the rows after it.
-    records = _records(text, separator, strict=True)
-    parts: list[pl.DataFrame] = []
-    batch: list[list[str]] = []
-    try:
-        while True:
-            batch = []
-            for record in islice(records, 20_000):
-                batch.append(record or [""])
-            if not batch:
-                return pl.concat(parts, how="diagonal")
-            _check_width(path, max(map(len, batch)))
-            columns = enumerate(zip_longest(*batch))
-            parts.append(pl.DataFrame([pl.Series(str(at), c, pl.String) for at, c in columns]))
-    except csv.Error as error:
-        row = sum(map(len, parts)) + len(batch) + 1
-        raise OarfError(
-            f"{path}, row {row}: a quotation mark is out of place or never closed ({error}). "
-            'Put the whole cell in quotes, and write a quote inside it as "".'
-        ) from None
-
-
-def _check_width(path: Path, width: int) -> None:
+def check_width(path: Path, width: int) -> None:
     if width > MOST_COLUMNS:
         raise OarfError(f"{path} has more than {MOST_COLUMNS:,} columns; keep those it needs.")
 
@@ -121,14 +79,20 @@ class Workbook:
     def grid(self, sheet: str) -> pl.DataFrame:
         try:
             texts = self._load(sheet, "string")
-            _check_width(self.path, texts.width)
+            check_width(self.path, texts.width)
             numbers = self._load(sheet, "float")
+            has_spans = any(column.str.contains(_SPAN).any() for column in texts)
+            spans = (
+                self._load(sheet, "duration")
+                if has_spans
+                else texts.clear(len(texts)).cast(pl.Duration("ms"))
+            )
         except fastexcel.FastExcelError as error:
             raise self._unreadable(error) from None
-        columns = [_exact(text, number) for text, number in zip(texts, numbers, strict=True)]
+        columns = [_exact(*kinds) for kinds in zip(texts, numbers, spans, strict=True)]
         for at, row, cell in self._errors(sheet) if self._has_errors else ():
             columns[at][row] = cell
-        return pl.DataFrame(columns)
+        return pl.DataFrame([trimmed(column) for column in columns])
 
     @cached_property
     def _has_errors(self) -> bool:
@@ -162,21 +126,21 @@ class Workbook:
         )
 
 
-def _exact(text: pl.Series, number: pl.Series) -> pl.Series:
+def _exact(text: pl.Series, number: pl.Series, span: pl.Series) -> pl.Series:
     """Mend what fastexcel's text loses: digits past the ninth, and that 6:00 is no date."""
     cell = pl.col("text")
-    since_zero = cell.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", strict=False) - pl.when(
-        cell.str.starts_with("1904")
-    ).then(pl.datetime(1904, 1, 1)).otherwise(pl.datetime(1899, 12, 31))
-    clock = pl.format("{}{}", since_zero.dt.total_hours(), cell.str.slice(13))
+    hours = (pl.col("span").dt.total_milliseconds() + 1) // 3_600_000
+    clock = pl.format("{}{}", hours, cell.str.slice(13))
     mended = (
         pl.when(cell.cast(pl.Float64, strict=False) != pl.col("number"))
         .then(pl.col("number").cast(pl.String))
-        .when(cell.str.contains(r"^(1899|1900|1904)-\d\d-\d\d \d\d:"))
+        .when(cell.str.contains(_SPAN))
         .then(clock)
         # A workbook stores a date with no time as that date's midnight.
         .otherwise(cell.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "${1}"))
     )
     return (
-        pl.DataFrame({"text": text, "number": number}).select(mended.alias(text.name)).to_series()
+        pl.DataFrame({"text": text, "number": number, "span": span})
+        .select(mended.alias(text.name))
+        .to_series()
     )

@@ -26,17 +26,21 @@ _KINDS_OF_TIME = {"setup", "run", "wait", "move", "queue", "teardown", "labour",
 @dataclass(frozen=True, eq=False)
 class Column:
     header: str
-    cells: pl.Series
+    stored: pl.Series
     meanings: frozenset[str]
     unit: Unit | None = None
     odd_unit: str = ""  # what stands where a unit would, and is not understood
     unit_column: str = ""  # the header of a column that gives each row's unit
 
+    @property
+    def cells(self) -> pl.Series:
+        return as_text(self.stored)
+
     @cached_property
     def sample(self) -> list[str]:
         """Some of the cells that are filled in, each once."""
-        top = self.cells.head(2000).drop_nulls()
-        top = top if len(top) else self.cells.drop_nulls().head(2000)
+        top = self.stored.head(2000).drop_nulls()
+        top = top if len(top) else self.stored.drop_nulls().head(2000)
         return top.unique(maintain_order=True).head(_SAMPLE).cast(pl.String).to_list()
 
     @cached_property
@@ -57,6 +61,19 @@ class Column:
         return max(looks, key=lambda look: (looks[look], look != "text"), default="empty")
 
 
+def as_text(cells: pl.Series) -> pl.Series:
+    return cells.cast(pl.String) if isinstance(cells.dtype, pl.Categorical) else cells
+
+
+def matching(cells: pl.Series, pattern: str) -> pl.Series:
+    """Mark the cells that match. Of categories, each is tested once."""
+    if cells.dtype == pl.String:
+        return cells.str.contains(pattern).fill_null(False)
+    texts = cells.unique()
+    found = texts.filter(texts.cast(pl.String).str.contains(pattern))
+    return cells.is_in(found.implode()).fill_null(False)
+
+
 def _look(cell: str) -> str:
     for look, pattern in _LOOKS.items():
         if re.fullmatch(pattern, cell, re.IGNORECASE):
@@ -68,7 +85,7 @@ def columns_of(frame: pl.DataFrame, units: Mapping[str, str]) -> dict[str, Colum
     """The columns by header. ``units`` are stated apart from the headers, and override theirs."""
     columns = {}
     for cells in frame:
-        parts = header_of(cells.name if cells.dtype == pl.String else "")
+        parts = header_of(cells.name if not cells.dtype.is_numeric() else "")
         column = Column(cells.name, cells, parts.meanings, parts.unit, parts.odd_unit)
         if stated := units.get(cells.name):
             unit = unit_of(stated)

@@ -25,7 +25,7 @@ def read_lengths(
 
     The pieces are 0 for a time that is for the whole order, and NaN where the row does not say.
     """
-    cells, column = table.text(role, blank), table.column(role)
+    cells, column = table.cells(role, blank), table.column(role)
     if cells.dtype.is_numeric():
         return cells.to_numpy(writable=True), None
     is_read = table.options.is_stored or column.look == "length" or role == "hours_per_day"
@@ -43,7 +43,7 @@ def read_lengths(
     if own.is_clock and not _is_stated(table, role):
         _ask_if(table, role, (numbers > 0) & (numbers < 1), "a share of a day", "day", own.time)
     if numbers.null_count() > cells.null_count():
-        spelt = spellings.spelt_lengths(cells.set(numbers.is_not_null(), None))
+        spelt = spellings.spelt_lengths(column.cells.set(numbers.is_not_null(), None))
         in_minutes = _counts_minutes(table, role, unit)
         seconds = pl.when(in_minutes).then(spelt["seconds"] / 60).otherwise(spelt["seconds"])
         times = times.fill_null(pl.select(seconds).to_series() / SECONDS_IN[unit])

@@ -105,7 +105,7 @@ def read_moments(
     plain = {role: dates.plain_times(table.text(role, blank=role in blank)) for role in roles}
     walls = {role: column for role, column in plain.items() if column is not None}
     others = [role for role in roles if role not in walls]
-    table = _without_placeholders(table, [role for role in others if role in blank])
+    table = table.emptied([role for role in others if role in blank], dates.NO_DATE)
     numbers = {role: table.try_numbers(role) for role in others}
     unix = _unix_times(table, numbers) if serials == "dates" else {}
     counted = {r: n for r, n in numbers.items() if r not in unix and not _holds_dates(table, r, n)}
@@ -132,12 +132,6 @@ def read_moments(
         _warn_of_offsets(table, pl.concat(offsets.values()).drop_nulls().unique().to_list())
     ahead = {role: one.cast(pl.Float64).to_numpy() / unit for role, one in offsets.items()}
     return Moments(times, clock, ahead, order)
-
-
-def _without_placeholders(table: Table, roles: Sequence[str]) -> Table:
-    cells = pl.col(table.roles[role] for role in roles)
-    emptied = pl.when(~cells.str.contains(dates.NO_DATE)).then(cells).name.keep()
-    return replace(table, frame=table.frame.with_columns(emptied))
 
 
 def _unix_times(table: Table, numbers: Mapping[str, pl.Series]) -> dict[str, pl.DataFrame]:

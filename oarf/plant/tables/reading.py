@@ -1,30 +1,24 @@
-"""Finds the table in a file: its sheet, its header, and the rows that are no data."""
+"""Reads the table in a file: its sheet, its roles, and the options that are meant for it."""
 
 from __future__ import annotations
 
-import logging
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-import polars as pl
-
 from oarf.plant.tables import cells
-from oarf.plant.tables.headers import header_of, unit_of
+from oarf.plant.tables.delimited import csv_grid
+from oarf.plant.tables.headers import header_of
 from oarf.plant.tables.lexicon import UNKNOWN
 from oarf.plant.tables.options import TableOptions, named
+from oarf.plant.tables.outline import outline_of
 from oarf.plant.tables.questions import ask
 from oarf.plant.tables.roles import USUAL_NAMES, key_of, keys_of, usual_keys
-from oarf.plant.tables.spellings import FORMULA
 from oarf.plant.tables.table import Table
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.words import counted, listed
-
-log = logging.getLogger(__name__)
-
-_TOTAL = r"(?i)^(grand |sub)?(totals?|sum|summe|gesamt)\W*$"
 
 
 def read_table(
@@ -44,13 +38,17 @@ def find_table(
     required: Sequence[str] = (),
     optional: Sequence[str] = (),
     options: TableOptions | None = None,
+    compact: bool = False,
 ) -> Table:
-    """Like ``read_table``, for a caller that adds questions to those of the table."""
+    """Like ``read_table``, for a caller that adds questions to those of the table.
+
+    A ``compact`` table takes a quarter of the room, and is read only through its methods.
+    """
     options = options or TableOptions()
     cells.check_sheet(options.sheet, Path(path))
     roles = [*required, *optional]
     check_roles(options, roles)
-    sheets = read_sheets(Path(path), options, roles)
+    sheets = read_sheets(Path(path), options, roles, compact)
     check_headers(options, [name for sheet in sheets.values() for name in sheet.frame.columns])
     tables = {name: sheet.with_likely_roles(required, optional) for name, sheet in sheets.items()}
     chosen = {layout.sheet for layout in options.remembered.values()}
@@ -85,12 +83,14 @@ def check_headers(options: TableOptions, headers: Collection[str]) -> None:
         )
 
 
-def read_sheets(path: Path, options: TableOptions, roles: Sequence[str] = ()) -> dict[str, Table]:
+def read_sheets(
+    path: Path, options: TableOptions, roles: Sequence[str] = (), compact: bool = False
+) -> dict[str, Table]:
     """Every sheet that holds something, by name and without roles. A CSV file is one sheet."""
     wanted = {key for role in roles or USUAL_NAMES for key in usual_keys(role)}
     for told in (options, *options.remembered.values()):
         wanted |= set(map(key_of, told.headers))
-    separator = ""
+    separator, merit = "", partial(_merit, wanted=wanted)
     if cells.is_workbook(path):
         book = cells.Workbook(path)
         if options.sheet and options.sheet not in book.sheets:
@@ -99,17 +99,22 @@ def read_sheets(path: Path, options: TableOptions, roles: Sequence[str] = ()) ->
             )
         grids = {name: book.grid(name) for name in book.sheets if options.sheet in (None, name)}
     else:
-        text = cells.text_of(path, options)
-        grid, separator = cells.csv_grid(path, text, lambda row: _merit(row, wanted))
+        grid, separator = csv_grid(path, cells.text_of(path, options), merit, compact)
         grids = {path.stem: grid}
     tables = {}
     for name, grid in grids.items():
         sheet = f", sheet {name!r}" if len(grids) > 1 else ""
-        place = f"{path}{sheet}"
-        if (table := _under_header(place, grid, wanted, options)) is not None:
-            tables[name] = _with_own_options(
-                replace(table, name=path.name + sheet, separator=separator)
+        if found := outline_of(f"{path}{sheet}", grid, merit, is_text=bool(separator)):
+            table = Table(
+                found.place,
+                found.frame,
+                found.rows,
+                options,
+                path.name + sheet,
+                separator,
+                found.units,
             )
+            tables[name] = _with_own_options(table)
     if not tables:
         raise OarfError(f"{path} is empty; it needs a header and at least one row.")
     return tables
@@ -129,7 +134,7 @@ def _with_own_options(table: Table) -> Table:
 
 def _shows_its_mark(table: Table) -> bool:
     """Another program may have saved this table, with other numbers than the one imported."""
-    if table.separator == "," and not any(cells.str.contains(",").any() for cells in table.frame):
+    if table.separator == "," and not any(one.str.contains(",").any() for one in table.distinct()):
         return True
     return not table.separator or bool(table.decimal_marks)
 
@@ -154,86 +159,3 @@ def _is_known(cell: str, wanted: set[str]) -> bool:
     parts = header_of(cell)
     is_understood = parts.name and parts.meanings and UNKNOWN not in parts.meanings
     return bool(keys_of(cell) & wanted or (is_understood and not re.search("[,;\t|]", cell)))
-
-
-def _under_header(
-    place: str, grid: pl.DataFrame, wanted: set[str], options: TableOptions
-) -> Table | None:
-    if grid.is_empty():
-        return None
-    grid = pl.DataFrame([_trimmed(column) for column in grid])
-    filled = grid.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
-    filled &= ~grid.to_series().str.starts_with("```").fill_null(False)  # pasted with its fence
-    if not filled.any():
-        return None
-    grid, rows = grid if filled.all() else grid.filter(filled), filled.arg_true().to_numpy() + 1
-    top = grid.head(cells.TOP_ROWS).rows()
-    widest = max(_merit(row, wanted)[1] for row in top)
-    # A title may hold a known word, but is narrower than the table.
-    merits = [
-        (2 * width > widest or known > 2, known)
-        for known, width in (_merit(row, wanted) for row in top)
-    ]
-    at = merits.index(max(merits))
-    table = _named(place, grid[at + 1 :], rows[at + 1 :], top[at], options)
-    return _without_totals(_without_units(table))
-
-
-def _trimmed(column: pl.Series) -> pl.Series:
-    trimmed = column.str.strip_chars(" \t\r\n\x00\x1a\u00a0\u200b\u3000\ufeff")
-    column = column if trimmed.equals(column) else trimmed  # a clean column is not kept twice
-    if (column.str.len_bytes() != column.str.len_chars()).any():
-        column = column.str.normalize("NFC").str.replace_all("\u00a0", " ")
-    if column.str.starts_with("'").any():
-        column = column.str.replace(f"^'({FORMULA})", "${1}")
-    return column.replace("", None) if (column == "").any() else column
-
-
-def _named(
-    place: str, grid: pl.DataFrame, rows: np.ndarray, header: cells.Row, options: TableOptions
-) -> Table:
-    columns: dict[str, pl.Series] = {}
-    last = max(at for at, name in enumerate(header) if name)
-    for at, (name, column) in enumerate(zip(header, grid, strict=True)):
-        if name is None and column.null_count() == len(column):
-            continue
-        if at > last:
-            row = column.is_not_null().arg_true()[0]
-            raise OarfError(
-                f"{place}, row {rows[row]}: {column[row]!r} stands in column {at + 1}, which has "
-                "no header. Name the column, or put quotes round a cell that holds the separator."
-            )
-        name = " ".join((name or f"column {at + 1}").split())
-        while name in columns:
-            name += " (again)"
-        columns[name] = column
-    return Table(place, pl.DataFrame(columns), rows, options)
-
-
-def _without_units(table: Table) -> Table:
-    """Take in a row of units under the header: words or dashes, and only over numbers."""
-    if len(table) < 2:
-        return table
-    first, second = table.frame.row(0, named=True), table.frame.row(1, named=True)
-    words = {name: cell.strip("()[] ").lower() for name, cell in first.items() if cell}
-    over_numbers = all(re.match(r"[-+$€£]?\d", second[name] or "") for name in words)
-    is_rule = all(re.fullmatch("[-=_]+", word) for word in words.values())
-    is_sparse = len(words) < len(first) or any(map(unit_of, words.values()))
-    if not ((over_numbers and is_sparse) or is_rule) or any(
-        re.search(r"\d", word) and not unit_of(word) for word in words.values()
-    ):
-        return table
-    log.warning("%s, row %d is read as the columns' units.", table.place, table.rows[0])
-    units = {name: word for name, word in words.items() if word.strip("-=_")}
-    return replace(table.where(table.rows != table.rows[0]), units=units)
-
-
-def _without_totals(table: Table) -> Table:
-    if len(table) < 2:
-        return table
-    label, *sums = filter(None, table.frame.row(-1))
-    only_gap = any(column.null_count() == 1 and column[-1] is None for column in table.frame)
-    if not (only_gap and re.match(_TOTAL, label)) or re.search(r"[^\W\deE]", "".join(sums)):
-        return table
-    log.warning("%s, row %d is a row of totals, and is left out.", table.place, table.rows[-1])
-    return table.where(table.rows != table.rows[-1])

@@ -7,7 +7,7 @@ only when a caller asks for one. Rows are numbered as a spreadsheet shows them.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NoReturn
@@ -16,7 +16,7 @@ import numpy as np
 import polars as pl
 
 from oarf.plant.tables import dates, lengths, spellings
-from oarf.plant.tables.columns import Column, columns_of
+from oarf.plant.tables.columns import Column, as_text, columns_of, matching
 from oarf.plant.tables.lexicon import UNKNOWN
 from oarf.plant.tables.options import TableOptions, named
 from oarf.plant.tables.questions import Question, Questions, ask, option
@@ -35,7 +35,7 @@ class Table:
     """The rows under a header. ``roles`` maps what a column means to its header."""
 
     place: str  # the file, and the sheet if it has several
-    frame: pl.DataFrame  # trimmed text, null where empty
+    frame: pl.DataFrame  # trimmed text, null where empty; see ``cells``
     rows: np.ndarray
     options: TableOptions
     name: str = ""  # like the place, without the folder
@@ -116,6 +116,13 @@ class Table:
         ]
         return replace(table, questions=tuple(questions))
 
+    def emptied(self, roles: Sequence[str], pattern: str) -> Table:
+        """Empty the cells of these roles that only stand for "none"."""
+        columns = [self.cells(role, blank=True) for role in roles]
+        found = [(one, matching(one, pattern)) for one in columns]
+        changed = [pl.when(~none).then(one).alias(one.name) for one, none in found if none.any()]
+        return replace(self, frame=self.frame.with_columns(changed)) if changed else self
+
     def _made_whole(self, role: str) -> Table:
         """Join a date to the time of day that a column beside it gives for the same moment."""
         own = self.roles[role]
@@ -126,11 +133,11 @@ class Table:
         for other in self.others:
             if key_of(other) not in twins and self.column(other).meanings - when != about:
                 continue
-            clocks = [name for name in (own, other) if dates.are_clock_times(self.frame[name])]
+            clocks = [name for name in (own, other) if dates.are_clock_times(self.text(name, True))]
             if len(clocks) == 1:
                 date, time = other if own in clocks else own, clocks[0]
                 table = replace(self, roles={**self.roles, role: time}).joined(date, role)
-                whole = table.frame[time].fill_null(self.frame[date])
+                whole = table.frame[time].fill_null(self.text(date, blank=True))
                 return replace(table, frame=table.frame.with_columns(whole).drop(date))
         return self
 
@@ -205,15 +212,23 @@ class Table:
 
     def text(self, role: str, blank: bool = False) -> pl.Series:
         """The cells of a role, or of a header. Empty ones are refused unless ``blank``."""
+        return as_text(self.cells(role, blank))
+
+    def cells(self, role: str, blank: bool = False) -> pl.Series:
+        """Like ``text``, but as they are stored, which may be as categories."""
         column = self.frame[self.roles.get(role, role)]
-        if not blank:
+        if not blank and column.has_nulls():
             self.refuse(column.is_null(), role, "the cell is empty; fill it in.")
         return column
+
+    def distinct(self) -> Iterator[pl.Series]:
+        """The texts that occur in each column."""
+        return (as_text(one.unique()) for one in self.frame if not one.dtype.is_numeric())
 
     def numbers(self, role: str, blank: bool = False) -> np.ndarray:
         """The cells as numbers; empty ones, if allowed, as NaN."""
         values = self.try_numbers(role)
-        unread = values.is_null() & self.text(role, blank).is_not_null()
+        unread = values.is_null() & self.cells(role, blank).is_not_null()
         self.refuse(unread, role, "{} is not a number; correct it.")
         return values.cast(pl.Float64).to_numpy(writable=True)
 
@@ -263,8 +278,8 @@ class Table:
     @cached_property
     def decimal_marks(self) -> set[str]:
         """The decimal marks that the cells prove."""
-        texts = self.frame.select(pl.col(pl.String))
-        return set().union(*(spellings.marks_proved_by(column) for column in texts))
+        numeric = (one.cells for one in self.columns.values() if one.look == "number")
+        return set().union(*(spellings.marks_proved_by(c) for c in numeric if c.dtype == pl.String))
 
     def unit(self, role: str) -> str | None:
         """The unit that a column names, if it is one in which a shop may count its time."""
