@@ -108,7 +108,7 @@ def draft_of(paths: Sequence[Path], options: ImportOptions, notes: Notes) -> tup
         (path, table) for (path, *_), table in zip(sheets, made, strict=True) if table is not None
     ]
     kinds, tables = _sorted_out(found, options, notes)
-    for role in ("resource", "product", "activity"):
+    for role in ("resource", "needs", "family", "product", "activity"):
         tables = with_one_spelling(tables, role, notes)
     by_kind = {kind: [t for k, t in zip(kinds, tables, strict=True) if k == kind] for kind in ROLES}
     _check_together(by_kind, options)

@@ -96,11 +96,13 @@ def _resolved(
             names[cell] = min(found)
         elif found:
             table.refuse(
-                cells == cell, role, f"{{}} could be {' or '.join(sorted(found))}; write that name."
+                cells.is_in([cell]),
+                role,
+                f"{{}} could be {' or '.join(sorted(found))}; write that name.",
             )
         elif cell.lower() in none:
             names[cell] = None
         elif kind:
             nearest = did_you_mean(cell, filter(None, [*labels, *labels.values()]))
-            table.refuse(cells == cell, role, f"the shop has no {kind} called {{}}.{nearest}")
+            table.refuse(cells.is_in([cell]), role, f"the shop has no {kind} called {{}}.{nearest}")
     return _renamed(cells, names)

@@ -39,7 +39,9 @@ def read_steps(
     return as_steps(find_steps(path, roles, options, compact), unit, machines)
 
 
-def find_steps(path: Path | str, roles: Sequence[str], options: TableOptions | None, compact: bool = False) -> Table:
+def find_steps(
+    path: Path | str, roles: Sequence[str], options: TableOptions | None, compact: bool = False
+) -> Table:
     """The file's own rows, with a role for each column that says something of a step."""
     options = options or TableOptions()
     declared = {*map(key_of, options.attributes)}

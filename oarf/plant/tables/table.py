@@ -44,7 +44,7 @@ class Table:
     roles: Mapping[str, str] = field(default_factory=dict)
     questions: tuple[Question, ...] = ()  # that giving the roles raised
     is_reworked: bool = False  # its rows or cells are no longer just those of the file
-    # What the cells proved as they were read, by option. Copies of the table share it.
+    # What the cells proved as they were read. Copies of the table share it.
     settled: dict[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -180,6 +180,7 @@ class Table:
     def without(self, *roles: str) -> Table:
         """The table without these roles, their columns, and the columns that hold their units."""
         others = self.others
+        self.settled["marks"] = "".join(self.decimal_marks)
         kept = {role: header for role, header in self.roles.items() if role not in roles}
         needed = {*others, *kept.values(), *(self.column(role).unit_column for role in kept)}
         frame = self.frame.select(name for name in self.frame.columns if name in needed)
@@ -277,9 +278,10 @@ class Table:
 
     @cached_property
     def decimal_marks(self) -> set[str]:
-        """The decimal marks that the cells prove."""
+        """The decimal marks that the cells prove, or that columns since dropped did."""
         numeric = (one.cells for one in self.columns.values() if one.look == "number")
-        return set().union(*(spellings.marks_proved_by(c) for c in numeric if c.dtype == pl.String))
+        proved = (spellings.marks_proved_by(c) for c in numeric if c.dtype == pl.String)
+        return set(self.settled.get("marks", "")).union(*proved)
 
     def unit(self, role: str) -> str | None:
         """The unit that a column names, if it is one in which a shop may count its time."""
