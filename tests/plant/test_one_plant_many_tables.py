@@ -10,7 +10,9 @@ import pytest
 
 from oarf import import_files, load
 from oarf.plant.orders.frames import frame_of
+from oarf.plant.orders.reading import read_orders
 from oarf.plant.tables.questions import Questions
+from oarf.reasoning.floor.tables import table_options
 
 # For each product, its steps: the machines, and minutes of setup and for one piece.
 ROUTES = {
@@ -19,7 +21,7 @@ ROUTES = {
 }
 START = datetime(2027, 1, 13, 6)
 # The name, product and quantity, and the hours from the start to the release and the due date.
-ORDERS = [("007", "Gear", 40, 0, 50), ("7", "Shaft", 1200, 26, 99), ("WO-3", "Gear", 5, 30, 75)]
+ORDERS = [("007", "Gear", 40, 0, 50), ("7", "Shaft", 1200, 26, 99), ("WO-3", "Gear", 6, 30, 75)]
 EXPECTED = [
     (name, 60 * release, 60 * due, machine, pytest.approx(setup + quantity * each))
     for name, product, quantity, release, due in ORDERS
@@ -130,10 +132,14 @@ def is_read(seed, folder):
     except Questions as asked:
         assert all("--" in question.text for question in asked.questions), seed
         return False
-    shop = load(imported.shop).shop
+    project = load(imported.shop)
+    shop = project.shop
     labels = {machine.name: machine.label or machine.name for machine in shop.machines}
     rows = frame_of(shop.orders).select("order", "release", "due", "resource", "duration").rows()
     assert shop.start == START, seed
+    if len(paths) == 1:  # a later command reads the file as the import did
+        again = read_orders(paths[0], shop, table_options(project.ontology))
+        assert again.actual.tolist() == [row[4] for row in EXPECTED], seed
     assert [(*row[:3], labels[row[3]], row[4]) for row in rows] == EXPECTED, seed
     return True
 

@@ -12,6 +12,7 @@ from oarf.plant.orders.frames import frame_of
 from oarf.plant.orders.reading import read_orders
 from oarf.plant.tables import read_table
 from oarf.plant.tables.questions import Questions
+from oarf.reasoning.floor.tables import table_options
 from oarf.sim.shop import Machine, Shop
 from tests.invoking import invoke
 
@@ -23,6 +24,12 @@ def steps_of(orders):
     """``A 1 saw 30; A 2 drill 5``: each row's order, step, machine and duration."""
     rows = frame_of(orders).select("order", "step", "resource", "duration").rows()
     return "; ".join(f"{order} {step} {on} {takes:g}" for order, step, on, takes in rows)
+
+
+def read_for(shop, table):
+    """Read a table as every command does for this shop."""
+    project = load(shop)
+    return read_orders(table, project.shop, table_options(project.ontology))
 
 
 @pytest.fixture
@@ -200,6 +207,11 @@ def test_all_questions_come_at_once(file, tmp_path):
 @pytest.mark.parametrize(
     ("text", "steps"),
     [
+        (
+            "order,Op No,Operation,machine,duration\nA,10,Turn,M1,5\n,,,M2,6\n",
+            "A 10 M1 5; A 10 M2 6",
+        ),
+        ("order,qty,machine,Run (min/pc)\nA,4,saw,5\n,,drill,6\n", "A 1 saw 20; A 2 drill 24"),
         ("order,machine,duration\nA,M1/M2,5\n", "A 1 M1 5; A 1 M2 5"),
         ("order,machine,duration\nA,M1 or M2,5\n", "A 1 M1 5; A 1 M2 5"),
         ("order,machine,Alt. machine,duration\nA,M1,M2,5\n", "A 1 M1 5; A 1 M2 5"),
@@ -257,9 +269,9 @@ def test_the_shop_remembers_how_its_table_is_read_and_the_user_may_correct_it(im
     columns = {"order": "Ticket", "resource": "Cell", "duration": "Effort"}
     shop = imported(text.format("A"), columns=columns, units={"Effort": "h"}, ignore="Weight").shop
     later = file(text.format("B"), "later.csv")
-    assert steps_of(load(shop).simulate("FIFO", orders=later).schedule.orders) == "B 1 saw 120"
+    assert steps_of(read_for(shop, later)) == "B 1 saw 120"
     shop.write_text(shop.read_text("utf-8").replace('"Effort=h"', '"Effort=min"'), "utf-8")
-    assert steps_of(load(shop).simulate("FIFO", orders=later).schedule.orders) == "B 1 saw 2"
+    assert steps_of(read_for(shop, later)) == "B 1 saw 2"
 
 
 def test_a_large_file_is_parsed_in_pieces_that_end_between_rows(file, monkeypatch):
@@ -267,3 +279,10 @@ def test_a_large_file_is_parsed_in_pieces_that_end_between_rows(file, monkeypatc
     rows = "".join(f'A{at},"two\nlines, {at}"\n' for at in range(5))
     table = read_table(file(f"order,note\n{rows}"), ["order"])
     assert table.text("note").to_list() == [f"two\nlines, {at}" for at in range(5)]
+
+
+@pytest.mark.parametrize("run", ["Run hours", "Est. prod. hours"])
+def test_a_run_time_that_is_quantity_times_standard_counts_once_then_and_later(imported, file, run):
+    text = f"Job,Machine,Qty,Setup hours,{run},Hours per piece\nA,saw,10,1,5,0.5\n"
+    shop = imported(text).shop
+    assert steps_of(load(shop).shop.orders) == steps_of(read_for(shop, file(text))) == "A 1 saw 360"

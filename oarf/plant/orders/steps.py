@@ -72,7 +72,7 @@ def settled_roles(table: Table) -> Table:
     if "batch_size" in roles and "batch_size" not in given and "order" in roles:
         size = roles.pop("batch_size")  # an order's own batch, or else a doubtful column
         roles.setdefault("quantity", size)
-    if "resource" in roles and "resource" not in given and table.looks("resource") == "number":
+    if table.has("resource") and "resource" not in given and table.looks("resource") == "number":
         # SAP calls the run time "Machine", beside the "Work center".
         place = next((h for h in table.others if table.column(h).meanings == {"resource"}), None)
         if place and "setup" in roles and not roles.keys() & {"duration", "per_piece", "planned"}:
@@ -110,10 +110,12 @@ def quantities_of(table: Table) -> np.ndarray:
     if not table.has("quantity"):
         return np.ones(len(table))
     own = pl.Series(table.numbers("quantity", blank=True), nan_to_null=True)
-    shared = pl.lit(own).fill_null(pl.lit(own).first(ignore_nulls=True).over(table.text("order")))
-    return (
-        pl.select(shared).to_series().fill_null(1).to_numpy() if own.has_nulls() else own.to_numpy()
-    )
+    if own.has_nulls():
+        rows = pl.DataFrame({"order": table.cells("order"), "own": own})
+        own = own.fill_null(
+            rows.select(pl.col("own").first(ignore_nulls=True).over("order"))["own"]
+        )
+    return own.fill_null(1).to_numpy()
 
 
 def with_durations(table: Table, unit: str) -> Table:
@@ -159,7 +161,8 @@ def _with_steps_filled(table: Table, owner: str) -> Table:
     if table.has("activity"):  # a row that names its operation is no mere alternative
         is_bare = table.text("activity", blank=True).is_null()
         steps = table.text("step", blank=True)
-        filled = pl.select(pl.lit(steps).forward_fill().over(table.text(owner))).to_series()
+        rows = pl.DataFrame({"owner": table.text(owner), "step": steps})
+        filled = rows.select(pl.col("step").forward_fill().over("owner")).to_series()
         return table.with_cells("step", filled.zip_with(is_bare, steps))
     return table
 

@@ -65,7 +65,8 @@ def run_role(table: Table) -> str:
 def _is_run(table: Table, role: str) -> bool:
     """``Est. prod. hours`` beside a production standard is that standard times the quantity."""
     column = table.column(role)
-    return bool(column.meanings & {"run", "planned"}) and role not in table.options.columns
+    is_own = column.header == role or table.options.is_stored
+    return bool(column.meanings & {"run", "planned"}) and not is_own
 
 
 def work_of(table: Table, unit: str, quantity: np.ndarray | None = None) -> Work:
@@ -125,6 +126,8 @@ def _counted_once(table: Table, work: Work, quantity: np.ndarray, unit: str) -> 
     is_product = _agree(table, role, work.run, quantity * work.per_piece, unit)
     is_product |= _agree(table, role, work.run, quantity * work.per_piece + work.setup, unit)
     if (unclear := ~is_product & (work.run > 0) & (work.per_piece > 0)).any():
+        if "duration" in table.options.columns:
+            return work
         header = table.roles[role]
         table.ask(
             int(unclear.argmax()),
