@@ -2,7 +2,6 @@
 
 import codecs
 from datetime import timedelta
-from pathlib import Path
 
 import openpyxl
 import pytest
@@ -14,9 +13,10 @@ from oarf.plant.tables import read_table
 from oarf.plant.tables.questions import Questions
 from oarf.reasoning.floor.tables import table_options
 from oarf.sim.shop import Machine, Shop
-from tests.invoking import invoke
+from tests.support import ROOT
+from tests.support.commands import invoke
 
-FAULTS = Path(__file__).parents[1] / "fixtures" / "faults" / "tables"
+FAULTS = ROOT / "tests/fixtures/faults/tables"
 SHOP = Shop("shop", tuple(map(Machine, ("saw", "drill", "M1", "M2"))))
 
 
@@ -177,6 +177,36 @@ def test_a_step_takes_what_its_columns_add_up_to(file, header, cells, minutes):
             "A1 on saw: 5 min",
         ),
         (
+            ["Job,Asm,Opr,Machine,Time\nA,0,10,saw,5\nA,1,10,drill,6\n"],
+            "'Asm'.*all done",
+            {"columns": {"activity": "Asm"}},
+            "A on saw: 5 min; then on drill: 6 min",
+        ),
+        (
+            ["Job,Machine,Qty,Cycle time (s),Cavities\nA,saw,100,60,4\n"],
+            "'Cavities'.*batch_size=Cavities",
+            {"columns": {"batch_size": "Cavities"}},
+            "A on saw: 25 min",
+        ),
+        (
+            ["Job,Machine,Setup,Operation\nA,saw,5,20\n"],
+            "a setup time but no run time",
+            {"columns": {"duration": "Operation"}},
+            "A on saw: 5 min setup + 20 min run",
+        ),
+        (
+            ["two-orders.csv", "machine,Capacity,Unit\nsaw,4,hours\n"],
+            "'Capacity'.*hours a day",
+            {"columns": {"hours_per_day": "Capacity"}},
+            "A on saw: 60 min",
+        ),
+        (
+            ["two-orders.csv", "machine,Qty,Shifts\nsaw,2,2\n"],
+            "(?s)'Qty'.*like machines.*'Shifts'.*Hours per day",
+            {"columns": {"places": "Qty"}, "ignore": "Shifts"},
+            "A on saw: 60 min",
+        ),
+        (
             ["order,machine,duration,Efficiency %\nA,saw,5,80\n"],
             "'Efficiency %'.*how fast",
             {"ignore": "Efficiency %"},
@@ -212,6 +242,12 @@ def test_all_questions_come_at_once(file, tmp_path):
             "A 10 M1 5; A 10 M2 6",
         ),
         ("order,qty,machine,Run (min/pc)\nA,4,saw,5\n,,drill,6\n", "A 1 saw 20; A 2 drill 24"),
+        ('order,machine,duration\nA,"M1, 2",5\n', "A 1 M1 5; A 1 M2 5"),
+        ("order;machine;duration\nA;['M1', 'M2'];5\n", "A 1 M1 5; A 1 M2 5"),
+        (
+            "Job,Seq,Description,Machine,Time\nA,1,Cut legs,saw,5\nA,1,Bore top,drill,6\n",
+            "A 1 saw 5; A 1 (2) drill 6",
+        ),
         ("order,machine,duration\nA,M1/M2,5\n", "A 1 M1 5; A 1 M2 5"),
         ("order,machine,duration\nA,M1 or M2,5\n", "A 1 M1 5; A 1 M2 5"),
         ("order,machine,Alt. machine,duration\nA,M1,M2,5\n", "A 1 M1 5; A 1 M2 5"),

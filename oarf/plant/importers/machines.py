@@ -19,12 +19,28 @@ MOST_LIKELY_PLACES = 5  # a bare capacity above this is more likely hours or pie
 
 
 def machine_questions(table: Table) -> Iterator[Question]:
+    others = [table.column(name) for name in table.others if name not in table.options.ignore]
+    for column in others:
+        role = "places" if column.meanings == {"quantity"} else "hours_per_day"
+        counts = role == "places" or "shifts" in column.meanings
+        if counts and column.look == "number" and not table.has(role):
+            said = option("--column", f"places={column.header}")
+            yield Question(
+                f"{table.place}, column {column.header!r}",
+                (
+                    f"is this the number of like machines ({said})? If not, give "
+                    if role == "places"
+                    else "shifts do not say their hours. Add a column 'Hours per day', or give "
+                )
+                + f"{option('--ignore', column.header)}.",
+            )
     if not table.has("places") or "places" in table.options.columns:
         return
     column = table.column("places")
     is_bare = "places" not in column.header.lower() and "quantity" not in column.meanings
     is_small = column.cells.str.contains(f"^[1-{MOST_LIKELY_PLACES}]([.,]0*)?$").all()
-    if column.odd_unit or (is_bare and not is_small):
+    has_unit = column.unit_column or any("unit" in other.meanings for other in others)
+    if column.odd_unit or (is_bare and (has_unit or not is_small)):
         places, hours = (
             option("--column", f"{r}={column.header}") for r in ("places", "hours_per_day")
         )

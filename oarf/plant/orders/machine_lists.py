@@ -42,7 +42,14 @@ def machine_lists(table: Table, known: Collection[str] = ()) -> pl.Series | None
 
 def _parts(table: Table, role: str, name: str, single: set[str], is_closed: bool) -> list[str]:
     def split(pattern: str) -> list[str]:
-        return [*filter(None, re.split(pattern, name.strip("[]{}")))]
+        found = re.split(pattern, name.strip("[]{}"))
+        parts = [re.sub(r"^(['\"])(.*)\1$", r"\2", part) for part in found if part]
+        stem = re.fullmatch(r"(.*\D)\d+", parts[0]) if parts else None
+        # "Lathe 1, 2" names two lathes, but "Drill 3/8" may be a size.
+        if stem and all(map(str.isdigit, parts[1:])):
+            whole = [parts[0], *(stem[1] + number for number in parts[1:])]
+            return whole if "/" not in name or single & {*map(str.casefold, whole)} else parts
+        return parts
 
     def are_machines(parts: list[str]) -> bool:
         """They stand alone elsewhere, or differ only in a last number or letter."""

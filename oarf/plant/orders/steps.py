@@ -14,7 +14,7 @@ from oarf.plant.orders.names import NO_MACHINE, step_names
 from oarf.plant.orders.work import PARTS, is_in_parts, run_role, work_of, work_questions
 from oarf.plant.tables import Table, TableOptions
 from oarf.plant.tables.doubts import doubts
-from oarf.plant.tables.questions import Question, ask
+from oarf.plant.tables.questions import Question, ask, option
 from oarf.plant.tables.reading import find_table
 from oarf.plant.tables.roles import DELAYS, fit, key_of, matched, usual_keys
 
@@ -79,13 +79,43 @@ def settled_roles(table: Table) -> Table:
             roles |= {"duration": roles["resource"], "resource": place}
     if "resource" not in roles and "order" in roles:
         roles = {r: h for r, h in roles.items() if r not in (*PARTS, *DELAYS) or r in given}
-    return replace(table, roles=roles)
+    table = replace(table, roles=roles)
+    described = [h for h in _telling_apart(table) if table.column(h).meanings == {"name"}]
+    return replace(table, roles={**roles, "activity": described[0]}) if described else table
+
+
+def _telling_apart(table: Table) -> list[str]:
+    """The columns with no role that may name different operations under one step number."""
+    owner = "order" if table.has("order") else "product"
+    if not table.has(owner, "step") or table.has("activity") or table.options.is_stored:
+        return []
+    spoken_for = {*table.options.ignore, *table.attributes}
+    columns = [table.column(name) for name in table.others if name not in spoken_for]
+    names = [
+        one.header
+        for one in columns
+        if not one.meanings & {"resource", "other", "priority", "status", "party", "money"}
+        and (one.look == "text" or one.meanings & {"parent", "sequence"})
+    ]
+    if not names or "activity" in table.options.columns:
+        return []
+    step = [table.roles[owner], table.roles["step"]]
+    rows = table.filled_down(owner, "step").frame
+    counts = rows.group_by(step).agg(pl.col(names).drop_nulls().n_unique())
+    return [name for name in names if (counts[name] > 1).any()]
 
 
 def step_questions(table: Table, quantities_differ: bool = False) -> Iterator[Question]:
     yield from doubts(table)
     if table.has("resource"):
         yield from work_questions(table, quantities_differ)
+    for header in _telling_apart(table):
+        yield Question(
+            f"{table.place}, column {header!r}",
+            "it differs between rows of one step. Are they operations that are all done "
+            f"({option('--column', f'activity={header}')}), or machines to choose from "
+            f"({option('--ignore', header)})?",
+        )
 
 
 def grouped(table: Table, owner: str) -> Table:

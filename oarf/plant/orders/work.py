@@ -203,11 +203,11 @@ def _about_missing_run(table: Table) -> Iterator[Question]:
         for header in table.others
         if table.looks(header) == "number" and header not in table.options.ignore
     ]
-    if table.has("setup") and unknown and not table.options.is_stored:
+    if table.has("setup") and not table.options.is_stored:
         yield Question(
             table.place,
             f"there is a setup time but no run time. Name it, as in "
-            f"{option('--column', f'duration={unknown[0]}')} or with per_piece=; if there is none, "
+            f"{option('--column', 'duration=' + next(iter(unknown), 'NAME'))} or with per_piece=; if there is none, "
             f"give {option('--column', 'duration=' + table.roles['setup'])}.",
         )
 

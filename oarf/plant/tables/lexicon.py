@@ -72,7 +72,7 @@ _WORDS = {
     "lot quantity": "lotsize losgrosse tailledelot tailledulot",
     "daily": "daily taglich",
     "base quantity": "bmsch",
-    "base": "base basis per",
+    "base": "base basis per cavities cavity kavitaten",
     "planned": "plan planned est estimate estimated expected sched scheduled target budget "
     "budgeted soll geplant geplante geplanter prevu prevue planifie planifiee alloue previsto",
     "actual": "act actual real ist reel reelle",
@@ -101,12 +101,14 @@ _WORDS = {
     "priority": "priority prio importance penalty tardiness prioritat priorite gewichtung",
     "status": "status state statut etat zustand estado",
     "parent": "parent superior toplevel toplvl master nextassembly nexthigher subjob child feeds "
+    "usedin usedon goesinto partof componentof asm subassembly assemblyseq "
     "ubergeordnet ubergeordneter ubergeordnete ober leit kopf pere padre maufnr",
     "after": "after predecessor predecessors pred preds successor successors succ previous prev "
     "next depends dependency dependencies prerequisite prerequisites blockedby waitsfor follows "
     "precedes precedence vorganger nachfolger predecesseur predecesseurs successeur anteriorite",
     "capacity": "capacity capacities cap places slots parallel concurrent kapazitat capacite "
     "capacidad",
+    "shifts": "shifts schichten equipes turnos",
     "efficiency": "efficiency eff oee performance wirkungsgrad zeitgrad nutzungsgrad rendement "
     "efficacite",
     "overlap": "overlap sendahead weitergabe uberlappung chevauchement",
