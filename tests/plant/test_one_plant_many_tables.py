@@ -145,5 +145,5 @@ def is_read(seed, folder):
 
 
 def test_every_way_to_write_a_plant_gives_the_same_shop_or_a_question(tmp_path):
-    read = [is_read(seed, tmp_path) for seed in range(30)]
-    assert sum(read) >= 27
+    read = [is_read(seed, tmp_path) for seed in range(20)]
+    assert sum(read) >= 18

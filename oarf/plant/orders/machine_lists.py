@@ -44,7 +44,7 @@ def _parts(table: Table, role: str, name: str, single: set[str], is_closed: bool
     def split(pattern: str) -> list[str]:
         found = re.split(pattern, name.strip("[]{}"))
         parts = [re.sub(r"^(['\"])(.*)\1$", r"\2", part) for part in found if part]
-        stem = re.fullmatch(r"(.*\D)\d+", parts[0]) if parts else None
+        stem = re.fullmatch(r"([^\W\d].*?)\d+", parts[0]) if parts else None
         # "Lathe 1, 2" names two lathes, but "Drill 3/8" may be a size.
         if stem and all(map(str.isdigit, parts[1:])):
             whole = [parts[0], *(stem[1] + number for number in parts[1:])]

@@ -204,10 +204,11 @@ def _about_missing_run(table: Table) -> Iterator[Question]:
         if table.looks(header) == "number" and header not in table.options.ignore
     ]
     if table.has("setup") and not table.options.is_stored:
+        likely = next(iter(unknown), "NAME")
         yield Question(
             table.place,
             f"there is a setup time but no run time. Name it, as in "
-            f"{option('--column', 'duration=' + next(iter(unknown), 'NAME'))} or with per_piece=; if there is none, "
+            f"{option('--column', f'duration={likely}')} or with per_piece=; if there is none, "
             f"give {option('--column', 'duration=' + table.roles['setup'])}.",
         )
 
