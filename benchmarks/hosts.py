@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 import simpy
 
-from oarf.api.hosting import Hosting
+from oarf import Project
 from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.workers import threads
 from oarf.ontologies.examples import EXAMPLES
@@ -36,14 +36,14 @@ def rate(work: Callable[[], int], clock: Callable[[], float] = time.process_time
     return count / spent
 
 
-def compiled_loop(project: Hosting) -> float:
+def compiled_loop(project: Project) -> float:
     evaluator = Evaluator(project.shop, project.objective, workers=threads(1))
     policy = project.policy("SPT").over(project.current)
     scores = evaluator.evaluate([policy] * (1 + int(50_000 / evaluator.steps_per_run)), 5)
     return scores.steps.sum() / scores.seconds
 
 
-def in_simpy(project: Hosting) -> float:
+def in_simpy(project: Project) -> float:
     def run() -> int:
         env = simpy.Environment()
         shop = project.simpy(env, policy="SPT")
@@ -53,7 +53,7 @@ def in_simpy(project: Hosting) -> float:
     return rate(run)
 
 
-def alone(project: Hosting) -> float:
+def alone(project: Project) -> float:
     env = project.environment(policy="SPT")
 
     def episode() -> int:
@@ -67,7 +67,7 @@ def alone(project: Hosting) -> float:
 
 
 def vectorised(
-    project: Hosting, size: int = 64, clock: Callable[[], float] = time.process_time, **options: Any
+    project: Project, size: int = 64, clock: Callable[[], float] = time.process_time, **options: Any
 ) -> float:
     env = project.vector_environment(size, policy="SPT", **options)
 
@@ -82,7 +82,7 @@ def vectorised(
     return rate(episodes, clock)
 
 
-def lean(project: Hosting) -> float:
+def lean(project: Project) -> float:
     """Vectorised, with one input and in four worlds that are drawn once."""
     worlds = [draw(project.shop, run=run) for run in range(4)]
     return vectorised(project, inputs=["Duration"], worlds=lambda seed, run: worlds[run % 4])
@@ -103,7 +103,7 @@ def main() -> None:
     for name in sys.argv[1:] or EXAMPLES:
         with tempfile.TemporaryDirectory() as folder:
             shutil.copytree(EXAMPLES[name].parent, folder, dirs_exist_ok=True)
-            project = Hosting(Path(folder) / "shop.ttl")
+            project = Project(Path(folder) / "shop.ttl")
             rates = [max(host(project) for _ in range(2)) for host in HOSTS.values()]
         print(f"{name:16}", *(f"{one:12,.0f}" for one in rates), flush=True)
 

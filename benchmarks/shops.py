@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from oarf.api.base import Base
+from oarf import Project
 from oarf.ontologies.examples import EXAMPLES
 from oarf.plant.importers.instances import read_instance
 from oarf.sim.objective import Cost, Measure, Objective
@@ -38,7 +38,7 @@ def job_shop(load=0.85, due_factor=4, goal="weighted tardiness"):
     belief = f":goal a oarf:NegativeBelief ; oarf:importance oarf:High ; oarf:about {GOALS[goal]} ."
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "shop.ttl").write_text(floor + belief)
-        project = Base(Path(folder, "shop.ttl"))
+        project = Project(Path(folder, "shop.ttl"))
         return project.shop, project.objective
 
 

@@ -46,7 +46,7 @@ def main() -> None:
         training.environment.step = step = Stopwatch(training.environment.step)  # type: ignore[method-assign]
         runs = training.environment.runs
         runs.step = simulating = Stopwatch(runs.step)  # type: ignore[method-assign]
-        training.run(STEPS, looks=1)
+        training.run(STEPS, validations=1)
         print(
             f"{method:12} {training.steps / training.seconds:7,.0f} steps a CPU-second, "
             f"{step.seconds / training.seconds:5.1%} of it in the environment, "

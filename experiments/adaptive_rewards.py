@@ -68,7 +68,7 @@ def by_trpo(project: Any, rewards: list[tuple[Decision, Cost]], steps: int) -> A
                 evaluator_of(project, Objective((cost,))),
                 Plan(kind, "trpo", ask, "accruing"),
             )
-            agent = Training(evaluator, agent, plan).run(steps, looks=2)
+            agent = Training(evaluator, agent, plan).run(steps, validations=2)
     return agent
 
 

@@ -18,7 +18,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import oarf
-from oarf.agents.neural.method import Course
+from oarf.agents.neural.method import NeuralLearning
 from oarf.agents.search import search
 from oarf.agents.task import Settings, Task
 from oarf.evaluation.evaluator import Evaluator
@@ -40,7 +40,7 @@ TOKEN_SIZES = {
     "agents.neural.agent.DECISIONS_WATCHED": 500,
     "agents.neural.environment.MOST_WORLDS": 64,
     "agents.neural.environment.WARM_UP": 30,
-    "agents.neural.training.RUNS_A_LOOK": (2, 2),
+    "agents.neural.training.VALIDATION_RUNS": (2, 2),
 }
 
 Results = dict[str, Any]
@@ -135,10 +135,12 @@ def task_of(evaluator: Evaluator, rival: Policy, **settings: Any) -> Task:
 
 def trained(
     evaluator: Evaluator, rival: Policy, method: str, only: Kinds = (), **options: Any
-) -> Course:
-    course = Course(task_of(evaluator, rival, method=method, decisions=only, options=options))
-    course.train()
-    return course
+) -> NeuralLearning:
+    learning = NeuralLearning(
+        task_of(evaluator, rival, method=method, decisions=only, options=options)
+    )
+    learning.train()
+    return learning
 
 
 def searched(evaluator: Evaluator, rival: Policy, runs: int, only: Kinds = ()) -> Policy:

@@ -75,7 +75,7 @@ def play(project: Any, agent: Agent) -> tuple[float, float]:
 
 def train(project: Any, objective: Objective, agent: Agent, plan: Plan, steps: int) -> Training:
     training = Training(evaluator_of(project, objective), agent, plan)
-    training.run(steps, looks=4)
+    training.run(steps, validations=4)
     return training
 
 

@@ -17,9 +17,9 @@ from oarf.sim.shop import Shop
 def _options(shop: Shop | str | Path, options: dict[str, Any]) -> dict[str, Any]:
     if isinstance(shop, Shop):
         return {"shop": shop, **options}
-    from oarf.api.hosting import Hosting
+    from oarf.api.project import Project
 
-    return Hosting(shop).host_options(**options)
+    return Project(shop).host_options(**options)
 
 
 def make(shop: Shop | str | Path, **options: Any) -> ShopEnv:

@@ -1,4 +1,4 @@
-"""What Ctrl-C does to a command."""
+"""What Ctrl-C, or a request to terminate, does to a command."""
 
 import signal
 import threading
@@ -23,6 +23,16 @@ def setting(stop: threading.Event) -> AbstractContextManager[None]:
     return _handled_by(lambda number, frame: stop.set())
 
 
+@contextmanager
+def held() -> Iterator[None]:
+    """Put Ctrl-C off until the end of a block that must be done whole."""
+    stop = threading.Event()
+    with setting(stop):
+        yield
+    if stop.is_set():
+        raise KeyboardInterrupt
+
+
 def raising() -> AbstractContextManager[None]:
     """Let Ctrl-C raise KeyboardInterrupt, whatever the blocks around this one have made of it."""
     return _handled_by(signal.default_int_handler)
@@ -33,8 +43,9 @@ def _handled_by(handler: Any) -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    before = signal.signal(signal.SIGINT, handler)
+    before = {number: signal.signal(number, handler) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, before)
+        for number, own in before.items():
+            signal.signal(number, own or signal.SIG_DFL)

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from tests.support.commands import invoke
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+# A shell ignores Ctrl-C for a job in the background, and its commands would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
@@ -41,7 +44,7 @@ def need():
 
 @pytest.fixture
 def short_races(monkeypatch):
-    """For tests that learn but do not judge how well: a look is one run, however short."""
+    """For tests that learn but do not judge how well: a batch is one run, however short."""
     monkeypatch.setattr("oarf.evaluation.race.MOST_RUNS_PER_BATCH", 1)
 
 

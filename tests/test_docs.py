@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from docs.reference import generate_interface
-from oarf.api.learning import Learning
+from oarf import Project
 from oarf.cli import main
 from tests.support import ROOT
 
@@ -38,13 +38,13 @@ def small_budgets(monkeypatch):
     """Each command keeps the options of its page, and does far fewer runs."""
     for name, value in SMALL.items():
         monkeypatch.setattr(f"oarf.{name}", value)
-    learn = Learning.learn
+    learn = Project.learn
 
     def briefly(self, **given):
         budget = {"steps": 1000} if given.get("method", "search") != "search" else {"runs": 60}
         return learn(self, **given | budget | {"test_runs": 8})
 
-    monkeypatch.setattr(Learning, "learn", briefly)
+    monkeypatch.setattr(Project, "learn", briefly)
 
 
 def run_command(line, monkeypatch):

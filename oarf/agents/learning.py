@@ -2,34 +2,34 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 
 from oarf import interrupts
-from oarf.agents import testing
+from oarf.agents import finalists, timetable
+from oarf.agents.finalists import LEARNED, Tested
 from oarf.agents.inputs import input_names
 from oarf.agents.search import search
-from oarf.agents.search.drafts import is_allowed
-from oarf.agents.search.shapes import without
+from oarf.agents.starts import completed, kept_rules, obeys, restricted
 from oarf.agents.task import Method, Progress, Settings, Task
 from oarf.evaluation.baselines import best_textbook, tuned
+from oarf.evaluation.budget import Budget
+from oarf.evaluation.comparison import paired_runs, test_runs
 from oarf.evaluation.evaluator import Evaluator
-from oarf.evaluation.evidence import Evidence
-from oarf.evaluation.settling import settling_note
+from oarf.evaluation.evidence import Evidence, Role
+from oarf.evaluation.pace import measure_pace
+from oarf.evaluation.periods import history_note, training_and_test
 from oarf.evaluation.workers import Workers
+from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
 from oarf.sim.figures import figures
 from oarf.sim.naming import known
 from oarf.sim.objective import Objective
-from oarf.sim.rule import Membership, Policy
+from oarf.sim.rule import Policy
 from oarf.sim.shop import Shop
-from oarf.sim.world import split_history
 
 METHODS = ("search", "fitted-q", "dqn", "double-dqn", "dueling-dqn", "ppo", "trpo")
 TESTING = 0.08  # of the progress shown
-LEAST_SEARCHING = 0.35  # of the time, however long the baselines and the test take
-TRAINING_ORDERS = 2500  # or this many for each ten machines; longer runs teach no more
 
 
 def learn(
@@ -39,44 +39,55 @@ def learn(
     settings: Settings | None = None,
     *,
     starts: Sequence[Policy] = (),
+    stored: Policy | None = None,
+    stored_may_stay: bool = True,
+    times: timetable.Timetable | None = None,
+    has_page: bool = False,
     progress: Progress = lambda share, text: None,
     workers: Workers | None = None,
-) -> tuple[Policy, Evidence]:
-    """Return the rule ``learned`` and its evidence. Ctrl-C keeps the best so far, untested."""
-    started, settings = time.monotonic(), settings or Settings()
+) -> Tested:
+    """Learn the rule ``learned``. Ctrl-C gives the best so far, untested.
+
+    It is never behind one of the ``starts``, or the ``stored`` rule, that fits the settings. Time
+    is left for a page if it ``has_page``.
+    """
+    settings = settings or Settings()
+    times = times or timetable.timetable(Budget(settings.seconds), settings.is_timed)
     settings = replace(settings, inputs=input_names(shop, settings.inputs))
-    method = find_method(settings.method)
-    kinds = figures(shop).decisions
-    for kind in set(settings.decisions) - set(kinds):
-        raise OarfError(f"This shop never decides {kind.question}; leave {kind.term} out.")
-    training, unseen = halves(shop)
+    method, kinds = find_method(settings.method), _kinds(shop, settings)
+    training, unseen = training_and_test(shop)
     evaluator = Evaluator(training, objective, settings.seed, workers=workers)
+    pace = measure_pace(evaluator, current)
+    unseen, shorter = timetable.fitted_test(unseen, pace, times, settings.test_runs)
+    judge = Evaluator(unseen, objective, settings.seed, workers=workers)
+    count = settings.test_runs if settings.test_runs and judge.is_random else test_runs(judge)
+
     progress(0.0, "Tuning the textbook rules")
-    baseline, current = best_textbook(evaluator), tuned(evaluator, current)
-    pilot = evaluator.evaluate([baseline], 1, "tune")
-    evaluator.require_finished([baseline], pilot, "tune")
-    # What is not to be learned stays as the shop has it.
-    base = baseline
-    if settings.decisions or settings.machines:
-        learned_kinds = () if settings.machines else settings.decisions
-        base = Policy("", tuple(r for r in current.rules if r.decides not in learned_kinds)).over(
-            baseline
-        )
-    runs = settings.test_runs or testing.default_runs(unseen)
-    a_run = pilot.seconds * figures(unseen).steps / figures(training).steps
-    left = settings.seconds - (time.monotonic() - started)
-    left -= testing.EFFORT * runs * a_run / evaluator.workers.count
+    tuning = times.for_baselines()
+    baseline = best_textbook(evaluator, budget=tuning.part(0.7 if starts else 0.9))
+    current = tuned(evaluator, current, tuning)
+    kept = kept_rules(current, settings)
+    starts = [completed(evaluator, one, tuning) for one in starts]
+    base = kept.over(baseline) if kept.rules else baseline
+    evaluator.explain_stall(baseline, evaluator.evaluate([baseline], 1, "tune"), "tune")
+
+    page_runs = has_page * judge.affordable_runs(*timetable.PAGE_RUNS)
+    page = pace.of(unseen).seconds(3 * page_runs, timetable.PAGE_EFFORT * page_runs)
+    test = pace.of(unseen).seconds(count, timetable.TEST_EFFORT * count)
+    seconds, limit = times.for_learning(test, page, test_is_fixed=bool(settings.test_runs))
     task = Task(
         evaluator,
-        replace(settings, seconds=max(left, LEAST_SEARCHING * settings.seconds, 0.1)),
-        settings.decisions or kinds,
+        replace(settings, seconds=seconds),
+        kinds,
         base,
-        tuple(_restricted(one, settings.inputs).over(base) for one in starts),
+        tuple(restricted(_over(kept, one), settings.inputs).over(base) for one in starts),
         lambda share, text: progress((1 - TESTING) * share, text),
+        budget=limit,
     )
     with interrupts.setting(task.stop):
         learned = method(task)
-    learned = replace(learned, policy=replace(learned.policy, name="learned"))
+    evaluator.worlds.forget()
+    learned = replace(learned, policy=replace(learned.policy, name=LEARNED))
     evidence = Evidence(
         "untested",
         current.name,
@@ -89,19 +100,36 @@ def learn(
         notes=learned.notes,
     )
     if task.stop.is_set():
-        return learned.policy, evidence
+        return Tested(learned.policy, evidence)
+
+    rivals: list[tuple[Role, Policy]] = [("current", current), ("textbook", baseline)]
+    rivals += [("start", one) for one in starts if _can_be_named(one, current)]
+    earlier = [*filter(None, [stored if stored_may_stay else None]), *starts]
     try:
-        progress(1 - TESTING, "Testing on unseen runs")
-        judge = Evaluator(unseen, objective, settings.seed, workers=workers)
-        tested = testing.test(judge, learned, current, baseline, runs, evidence)
-        notes = (
-            settling_note(judge, learned.policy),
-            _history_note(training, unseen),
-            _weight_note(objective, tested),
-        )
-        return learned.policy, replace(tested, notes=(*tested.notes, *filter(None, notes)))
+        with interrupts.raising():
+            progress(1 - TESTING, "Testing on unseen runs")
+            tested = finalists.test(
+                paired_runs(judge),
+                count,
+                learned,
+                rivals,
+                evidence,
+                earlier=[one for one in earlier if obeys(one, settings, base)],
+                stored=stored,
+                budget=None if settings.test_runs else times.for_test(page),
+                extras=times.for_test(page),
+            )
     except KeyboardInterrupt:
-        return learned.policy, evidence
+        return Tested(learned.policy, evidence)
+    evidence, cut = tested.evidence, times.limit.cut
+    notes = (
+        history_note(training, unseen),
+        shorter,
+        timetable.shortening_note(cut, evidence.test_runs, count),
+        "Nothing here is random, so one test run says all." * (count < (settings.test_runs or 0)),
+    )
+    evidence = replace(evidence, notes=(*evidence.notes, *filter(None, notes)))
+    return replace(tested, evidence=replace(evidence, shortened=timetable.is_hurried(cut)))
 
 
 def find_method(name: str) -> Method:
@@ -112,53 +140,22 @@ def find_method(name: str) -> Method:
     return neural.load()
 
 
-def halves(shop: Shop) -> tuple[Shop, Shop]:
-    """The shop to learn on and the shop to test on."""
-    if shop.resample and shop.orders is not None:
-        return split_history(shop)
-    enough = TRAINING_ORDERS * max(len(shop.machines) // 10, 1)
-    if (shop.orders_per_run or 0) > 2 * enough and not shop.events:
-        return replace(shop, orders_per_run=2 * enough), shop
-    return shop, shop
+def _kinds(shop: Shop, settings: Settings) -> tuple[Decision, ...]:
+    """The kinds of decision to learn."""
+    kinds = figures(shop).decisions
+    if absent := [kind for kind in settings.decisions if kind not in kinds]:
+        raise OarfError(
+            f"This shop never decides {absent[0].question}; leave {absent[0].term} out."
+        )
+    return settings.decisions or kinds
 
 
-def _history_note(training: Shop, unseen: Shop) -> str | None:
-    if not training.resample or training.orders is None or unseen.orders is None:
-        return None
-    return (
-        f"The rule was learned on the earlier {len(training.orders):,} orders of the history and "
-        f"tested on the later {len(unseen.orders):,}, both resampled. The intervals show how much "
-        "the gain varies from one such period to another."
-    )
+def _over(kept: Policy, start: Policy) -> Policy:
+    """The start, with the rules that are not to be learned in place of its own."""
+    placed = Policy("", tuple(rule for rule in start.rules if rule.machines))
+    return placed.over(kept).over(start) if kept.rules else start
 
 
-def _weight_note(objective: Objective, evidence: Evidence) -> str | None:
-    weights = {cost.measure.weighted_by for cost in objective.costs} - {"", "OrderWeight"}
-    if not weights or evidence.verdict not in ("better", "fitted"):
-        return None
-    weight = min(weights)
-    return (
-        f"The textbook rules weigh orders by OrderWeight and cannot read {weight}, which explains "
-        "part of the gain. To give them the same chance, make it the orders' weight."
-    )
-
-
-def _restricted(policy: Policy, allowed: Sequence[str]) -> Policy:
-    """A rule to start from, less the terms and branches that read what is not allowed."""
-    rules = []
-    for rule in policy.rules:
-        if allowed and rule.branches:
-            unread = {one.about for one in rule.inputs} - {*allowed}
-            branches = tuple(
-                branch
-                for branch in rule.branches
-                if all(
-                    is_allowed(one.of, allowed)
-                    if isinstance(one, Membership)
-                    else not unread & {term.input.about for term in one.terms}
-                    for one in branch.conditions
-                )
-            )
-            rule = without(replace(rule, branches=branches), unread)
-        rules.append(rule)
-    return Policy(policy.name, tuple(rules))
+def _can_be_named(start: Policy, current: Policy) -> bool:
+    """Whether a start is still there to recommend once the new rule is stored."""
+    return bool(start.name) and not start.name.startswith((LEARNED, current.name))

@@ -12,11 +12,13 @@ from oarf.agents.shipped import for_makespan, suited_to
 from oarf.evaluation.baselines import textbook_rules
 from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.race import ranking
+from oarf.evaluation.scores import join_rules
 from oarf.sim.decisions import Decision
 from oarf.sim.packing.program import Program
 from oarf.sim.rule import Policy
+from oarf.sim.rule_names import name_of
 from oarf.sim.simulation import Simulation
-from oarf.sim.textbook import TEXTBOOK, name_of
+from oarf.sim.textbook import TEXTBOOK
 
 NOISES = (0.02, 0.3)  # the range that a pass draws its noise from, where 1 flips close calls
 JITTER = 0.1  # how much a pass changes each coefficient
@@ -41,7 +43,7 @@ def solve(
     Return the best run, finished and with its schedule, and the number of passes.
     """
     scores = evaluator.evaluate(policies, 1, "solve")
-    order = ranking(evaluator, [scores])
+    order = ranking(evaluator, scores)
     policy, best = policies[order[0]], scores.of(order[:1])
     numbers = evaluator.program(policy).numbers
     plain = next(policies[at] for at in order if any(rule.branches for rule in policies[at].rules))
@@ -49,8 +51,8 @@ def solve(
     program, rng = evaluator.program(tree), np.random.default_rng(evaluator.seed)
     for first in range(1, samples, BATCH):
         noisy = _noisy(program, min(BATCH, samples - first), rng)
-        scores = best.above(evaluator.evaluate_numbers(program, noisy, 1, "solve"))
-        if winner := ranking(evaluator, [scores])[0]:
+        scores = join_rules([best, evaluator.evaluate_numbers(program, noisy, 1, "solve")])
+        if winner := ranking(evaluator, scores)[0]:
             policy, numbers, best = plain, noisy[winner - 1], scores.of(np.array([winner]))
     world = evaluator.worlds.get("solve", 0)
     simulation = Simulation(world, evaluator.objective, policy, numbers=numbers, log=True)

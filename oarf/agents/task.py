@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from oarf.evaluation.budget import Budget
 from oarf.evaluation.evaluator import Evaluator
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
@@ -44,15 +45,23 @@ class Settings:
         ):
             if not least <= value < 1e15:
                 raise OarfError(f"The {name} of learning is {value}; make it {least} or more.")
+        if self.machines and self.decisions and Decision.SEQUENCING not in self.decisions:
+            raise OarfError("--machines says where sequencing is learned; add it to --decisions.")
+
+    @property
+    def is_timed(self) -> bool:
+        return self.runs is None and self.options.get("steps") is None
 
 
 @dataclass(frozen=True)
 class Task:
-    """``evaluator`` holds the shop and objective. Its purpose ``"test"`` is not for methods.
+    """``evaluator`` holds the shop and objective. The runs that rules are judged on are not for
+    methods.
 
-    ``baseline`` is the best textbook combination, which also takes the decisions that are left
-    open. ``starts`` are rules to begin from, such as the stored one. A method looks at ``stop``
-    often, and once that is set it returns the best that it has.
+    ``baseline`` is the best textbook combination, which also takes the decisions that a method
+    leaves open. ``starts`` are rules to begin from. A method aims to end after the seconds of its
+    ``settings``, and has to before its ``budget`` is spent. It looks at ``stop`` often, and once
+    that is set it returns the best that it has.
     """
 
     evaluator: Evaluator
@@ -62,6 +71,7 @@ class Task:
     starts: tuple[Policy, ...] = ()
     progress: Progress = lambda share, text: None
     stop: threading.Event = field(default_factory=threading.Event)
+    budget: Budget = field(default_factory=Budget)
 
 
 @dataclass(frozen=True)

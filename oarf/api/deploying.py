@@ -1,4 +1,9 @@
-"""Puts a rule to work: today's lists, and exports that run without oarf."""
+"""Puts a rule to work: today's lists, and exports that run without oarf.
+
+With no ``rule``, these use what learning recommended, or else the current rule.
+
+``options`` say how to read the table: see ``oarf.plant.tables.TableOptions``.
+"""
 
 from __future__ import annotations
 
@@ -8,12 +13,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from oarf.api.base import Base
 from oarf.api.outputs import output_path
 from oarf.files import write_text
 from oarf.sim.errors import OarfError
 
 if TYPE_CHECKING:
+    from oarf.api.project import Project
     from oarf.plant.export.plan import Plan
     from oarf.plant.ranking import Ranking
 
@@ -33,101 +38,103 @@ class Exported:
     needed: tuple[str, ...]
 
 
-class Deploying(Base):
-    """With no ``rule``, these use what learning recommended, or else the current rule.
+def rank(
+    project: Project,
+    now: Path | str,
+    rule: str | None = None,
+    *,
+    at: float | str | datetime | None = None,
+    decision: str = "sequencing",
+    out: Path | str | None = None,
+    **options: Any,
+) -> Ranking:
+    """Each machine's list from the table ``now``, ``at`` a time: by default its latest.
 
-    ``options`` say how to read the table: see ``oarf.plant.tables.TableOptions``.
+    With no ``rule``, it is what learning recommended, or else the current one.
     """
+    from oarf.plant.ranking import rank
+    from oarf.plant.work_in_progress import read_work
 
-    def rank(
-        self,
-        now: Path | str,
-        rule: str | None = None,
-        *,
-        at: float | str | datetime | None = None,
-        decision: str = "sequencing",
-        out: Path | str | None = None,
-        **options: Any,
-    ) -> Ranking:
-        """Each machine's list from the table ``now``, ``at`` a time: by default its latest."""
-        from oarf.plant.ranking import rank
-        from oarf.plant.work_in_progress import read_work
+    work = read_work(now, _plan(project, rule, decision), project.model.table_options(**options))
+    ranking = rank(work, at)
+    if out is not None:
+        ranking.write(output_path(out, now, *project.files))
+    return ranking
 
-        work = read_work(now, self._plan(rule, decision), self._table_options(**options))
-        ranking = rank(work, at)
-        if out is not None:
-            ranking.write(output_path(out, now, *self.files))
-        return ranking
 
-    def export(
-        self,
-        to: str,
-        rule: str | None = None,
-        *,
-        out: Path | str | None = None,
-        now: Path | str | None = None,
-        decision: str = "sequencing",
-        rows: int | None = None,
-        **options: Any,
-    ) -> Exported:
-        """Write a rule as ``python``, ``sql`` or ``xlsx``, by default beside the shop.
+def export(
+    project: Project,
+    to: str,
+    rule: str | None = None,
+    *,
+    out: Path | str | None = None,
+    now: Path | str | None = None,
+    decision: str = "sequencing",
+    rows: int | None = None,
+    **options: Any,
+) -> Exported:
+    """Write a rule as ``python``, ``sql`` or ``xlsx``, by default beside the shop.
 
-        Given a table as ``now``, the export takes on its headers and units, and a workbook is
-        filled with it. ``rows`` is the length of a workbook's calculation.
-        """
-        from oarf.plant.export.adopting import adopted_plan, workbook_lines
-        from oarf.plant.export.edits import refuse_edited, with_checksum
-        from oarf.plant.export.python import python_source
-        from oarf.plant.export.sql import sql_source
-        from oarf.plant.export.workbook import write_workbook
-        from oarf.plant.work_in_progress import read_work
+    Given a table as ``now``, the export takes on its headers and units, and a workbook is
+    filled with it. ``rows`` is the length of a workbook's calculation.
+    """
+    from oarf.plant.export.adopting import adopted_plan, workbook_lines
+    from oarf.plant.export.edits import refuse_edited, with_checksum
+    from oarf.plant.export.python import python_source
+    from oarf.plant.export.sql import sql_source
+    from oarf.plant.export.workbook import write_workbook
+    from oarf.plant.work_in_progress import read_work
 
-        if to not in SUFFIXES:
-            raise OarfError(f"There is no export to {to!r}; choose {', '.join(SUFFIXES)}.")
-        if rows is not None and to != "xlsx":
-            raise OarfError("Only a workbook has a number of rows; leave that out.")
-        if now is None and any(options.values()):
-            raise OarfError("Options for reading a table need the table; give it with --now.")
-        plan = self._plan(rule, decision)
-        lines: list[dict[str, Any]] = []
-        if now is not None:
-            work = read_work(now, plan, self._table_options(**options))
-            plan = adopted_plan(work, to)
-            lines = workbook_lines(work, plan) if to == "xlsx" else []
-        kind = "rule" if decision.lower() == "sequencing" else decision.lower()
-        path = output_path(
-            out or self.path.with_name(f"{self.path.stem}_{kind}{SUFFIXES[to]}"), now, *self.files
+    if to not in SUFFIXES:
+        raise OarfError(f"There is no export to {to!r}; choose {', '.join(SUFFIXES)}.")
+    if rows is not None and to != "xlsx":
+        raise OarfError("Only a workbook has a number of rows; leave that out.")
+    if now is None and any(options.values()):
+        raise OarfError("Options for reading a table need the table; give it with --now.")
+    plan = _plan(project, rule, decision)
+    lines: list[dict[str, Any]] = []
+    if now is not None:
+        work = read_work(now, plan, project.model.table_options(**options))
+        plan = adopted_plan(work, to)
+        lines = workbook_lines(work, plan) if to == "xlsx" else []
+    kind = "rule" if decision.lower() == "sequencing" else decision.lower()
+    path = output_path(
+        out or project.path.with_name(f"{project.path.stem}_{kind}{SUFFIXES[to]}"),
+        now,
+        *project.files,
+    )
+    refuse_edited(path)
+    if to == "xlsx":
+        write_workbook(path, plan, lines, rows=rows)
+    else:
+        source = python_source(plan) if to == "python" else sql_source(plan)
+        write_text(path, with_checksum(source))
+    headers = {cell.header: cell.required for cell in plan.cells.values()}
+    needed = tuple(header for header in headers if headers[header])
+    return Exported(path, plan.policy.name, tuple(plan.inputs), tuple(headers), needed)
+
+
+def _plan(project: Project, rule: str | None, decision: str) -> Plan:
+    from oarf.plant.export.plan import plan_for
+    from oarf.sim.naming import kind_of
+
+    policy = project.policy(rule or _recommended(project)).over(project.current)
+    plan = plan_for(project.shop, policy, kind_of(decision))
+    for note in plan.notes():
+        log.warning("%s", note)
+    return plan
+
+
+def _recommended(project: Project) -> str | None:
+    evidence = project.evidence()
+    if evidence is None:
+        return "learned" if "learned" in project.rule_names else None
+    if evidence.verdict == "keep":
+        log.warning(
+            "The learned rule did not beat %s, so that is used; --rule learned overrides this.",
+            evidence.recommended,
         )
-        refuse_edited(path)
-        if to == "xlsx":
-            write_workbook(path, plan, lines, rows=rows)
-        else:
-            source = python_source(plan) if to == "python" else sql_source(plan)
-            write_text(path, with_checksum(source))
-        headers = {cell.header: cell.required for cell in plan.cells.values()}
-        needed = tuple(header for header in headers if headers[header])
-        return Exported(path, plan.policy.name, tuple(plan.inputs), tuple(headers), needed)
-
-    def _plan(self, rule: str | None, decision: str) -> Plan:
-        from oarf.plant.export.plan import plan_for
-        from oarf.sim.naming import kind_of
-
-        policy = self.policy(rule or self._recommended()).over(self.current)
-        plan = plan_for(self.shop, policy, kind_of(decision))
-        for note in plan.notes():
-            log.warning("%s", note)
-        return plan
-
-    def _recommended(self) -> str | None:
-        evidence = self.evidence()
-        if evidence is None:
-            return "learned" if "learned" in self.rule_names else None
-        if evidence.verdict == "keep":
-            log.warning(
-                "The learned rule did not beat %s, so that is used; --rule learned overrides this.",
-                evidence.recommended,
-            )
-            return None if evidence.recommended == self.current.name else evidence.recommended
-        if evidence.verdict in ("untested", "infeasible"):
-            log.warning("The learned rule is %s; see oarf report.", evidence.verdict)
-        return "learned"
+        return None if evidence.recommended == project.current.name else evidence.recommended
+    if evidence.verdict in ("untested", "infeasible"):
+        log.warning("The learned rule is %s; see oarf report.", evidence.verdict)
+    return "learned"

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from oarf.api.adapting import Adapting
-
 if TYPE_CHECKING:
     from simpy import Environment
 
+    from oarf.api.project import Project
     from oarf.sim.hosts.dispatcher import Dispatcher
     from oarf.sim.hosts.environments import ShopEnv, ShopVectorEnv
     from oarf.sim.hosts.ledger import Ledger
@@ -16,46 +15,58 @@ if TYPE_CHECKING:
     from oarf.sim.rule import Policy
 
 
-class Hosting(Adapting):
-    def environment(self, **options: Any) -> ShopEnv:
-        """The shop as a Gymnasium environment, as ``gymnasium.make("oarf/Shop-v0")`` gives it."""
-        from oarf.sim.hosts.environments import ShopEnv
+def environment(project: Project, **options: Any) -> ShopEnv:
+    """The shop as a Gymnasium environment, as ``gymnasium.make("oarf/Shop-v0")`` gives it."""
+    from oarf.sim.hosts.environments import ShopEnv
 
-        return ShopEnv(**self.host_options(**options))
+    return ShopEnv(**project.host_options(**options))
 
-    def vector_environment(self, num_envs: int, **options: Any) -> ShopVectorEnv:
-        """Several runs of the shop, stepped together in compiled code."""
-        from oarf.sim.hosts.environments import ShopVectorEnv
 
-        return ShopVectorEnv(num_envs=num_envs, **self.host_options(**options))
+def vector_environment(project: Project, num_envs: int, **options: Any) -> ShopVectorEnv:
+    """Several runs of the shop, stepped together in compiled code."""
+    from oarf.sim.hosts.environments import ShopVectorEnv
 
-    def simpy(self, env: Environment, seed: int = 0, run: int = 0, **options: Any) -> ShopProcess:
-        """Start a run in a SimPy environment. ``policy`` names its rule, by default the current."""
-        from oarf.sim.hosts.process import ShopProcess
-        from oarf.sim.world import draw
+    return ShopVectorEnv(num_envs=num_envs, **project.host_options(**options))
 
-        options = self.host_options(**options)
-        return ShopProcess(env, draw(options.pop("shop"), seed, run), **options)
 
-    def dispatcher(
-        self, rule: str | None = None, decides: str = "Sequencing", machine: str = "", seed: int = 0
-    ) -> Dispatcher:
-        """A rule for a model of your own to call. With ``machine``, the one that decides there."""
-        from oarf.sim.hosts.dispatcher import Dispatcher, rule_for
-        from oarf.sim.naming import kind_of
+def simpy(
+    project: Project, env: Environment, seed: int = 0, run: int = 0, **options: Any
+) -> ShopProcess:
+    """Start a run in a SimPy environment. ``policy`` names its rule, by default the current."""
+    from oarf.sim.hosts.process import ShopProcess
+    from oarf.sim.world import draw
 
-        policy = self.policy(rule).over(self.current)
-        return Dispatcher(rule_for(self.shop, policy, kind_of(decides), machine), seed)
+    options = project.host_options(**options)
+    return ShopProcess(env, draw(options.pop("shop"), seed, run), **options)
 
-    def ledger(self, **options: Any) -> Ledger:
-        """The derived reward, for a model of your own to call."""
-        from oarf.sim.hosts.ledger import Ledger
-        from oarf.sim.world import draw
 
-        return Ledger(draw(self.shop), self.objective, **options)
+def dispatcher(
+    project: Project,
+    rule: str | None = None,
+    decides: str = "Sequencing",
+    machine: str = "",
+    seed: int = 0,
+) -> Dispatcher:
+    """A rule for a model of your own to call. With ``machine``, the one that decides there."""
+    from oarf.sim.hosts.dispatcher import Dispatcher, rule_for
+    from oarf.sim.naming import kind_of
 
-    def host_options(self, policy: Policy | str | None = None, **options: Any) -> dict[str, Any]:
-        """What a host needs. It gets a twin of this shop, so that its beliefs stay its own."""
-        chosen = self.policy(policy) if policy is None or isinstance(policy, str) else policy
-        own = {"shop": self.shop, "objective": self.objective, "reasoner": self.copy()}
-        return own | {"policy": chosen.over(self.current)} | options
+    policy = project.policy(rule).over(project.current)
+    return Dispatcher(rule_for(project.shop, policy, kind_of(decides), machine), seed)
+
+
+def ledger(project: Project, **options: Any) -> Ledger:
+    """The derived reward, for a model of your own to call."""
+    from oarf.sim.hosts.ledger import Ledger
+    from oarf.sim.world import draw
+
+    return Ledger(draw(project.shop), project.objective, **options)
+
+
+def host_options(
+    project: Project, policy: Policy | str | None = None, **options: Any
+) -> dict[str, Any]:
+    """What a host needs. It gets a twin of this shop, so that its beliefs stay its own."""
+    chosen = project.policy(policy) if policy is None or isinstance(policy, str) else policy
+    own = {"shop": project.shop, "objective": project.objective, "reasoner": project.copy()}
+    return own | {"policy": chosen.over(project.current)} | options

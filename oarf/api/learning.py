@@ -8,13 +8,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from oarf.api.reporting import Reporting
-from oarf.api.verifying import Verifying
+from oarf import interrupts
+from oarf.api import reporting
+from oarf.api.replaying import replay_of
+from oarf.api.simulating import shop_to_run
+from oarf.evaluation.budget import DEFAULT_SECONDS, Budget
 from oarf.files import require_writable
 from oarf.sim.errors import OarfError
 
 if TYPE_CHECKING:
+    from oarf.agents.finalists import Tested
     from oarf.agents.task import Progress
+    from oarf.api.project import Project
     from oarf.evaluation.evidence import Evidence
     from oarf.sim.rule import Policy
 
@@ -22,103 +27,195 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """The rule ``learned``, in words and as data, with its evidence and the files written."""
+class LearnResult:
+    """A rule in words and as data, with its evidence and the files written.
+
+    It is ``learned``, or ``learned-draft`` if learning was stopped and a tested rule is stored.
+    ``is_new`` is false if the search found nothing better than a rule that there was before.
+    """
 
     text: str
     evidence: Evidence
     files: tuple[Path, ...]
     policy: Policy = field(repr=False)
+    is_new: bool = True
 
 
-class Learning(Reporting, Verifying):
-    def learn(
-        self,
-        *,
-        seconds: float = 60.0,
-        runs: int | None = None,
-        seed: int = 0,
-        method: str = "search",
-        inputs: Sequence[str] = (),
-        decisions: Sequence[str] = (),
-        machines: Sequence[str] = (),
-        most_terms: int = 20,
-        test_runs: int | None = None,
-        start: str | None = None,
-        cluster: str | None = None,
-        report: bool = True,
-        progress: Progress = lambda share, text: None,
-        **options: Any,
-    ) -> Lesson:
-        """Learn a rule, test it on unseen runs, and store it as ``learned``.
+@dataclass(frozen=True)
+class _Stored:
+    """The rule ``learned`` before this search."""
 
-        The budget is ``seconds``, or else ``runs``, which repeats exactly. The search starts from
-        the rule ``start``; by default from the stored one if it or the shop has been edited since,
-        and with ``"none"`` from the textbook rules alone. ``options`` go to a neural method.
-        """
-        from oarf.agents.learning import learn
-        from oarf.agents.task import Settings
-        from oarf.evaluation.workers import workers_at
-        from oarf.sim.naming import kind_of
-        from oarf.sim.wording import policy_text
+    policy: Policy
+    evidence: Evidence | None
+    is_stale: bool
 
-        if method == "search" and options:
-            raise OarfError(
-                f"{', '.join(options)}: only a neural method takes that; give --method."
-            )
-        if method != "search":
-            from oarf.api.neural import network_path
+    @property
+    def is_tested(self) -> bool:
+        return self.evidence is not None and self.evidence.verdict != "untested"
 
-            options["network"] = network_path(self.path)
-        settings = Settings(
-            method,
-            seconds,
-            runs,
-            seed,
-            test_runs,
-            most_terms,
-            tuple(inputs),
-            tuple(map(kind_of, decisions)),
-            tuple(machines),
-            options,
+
+def learn(
+    project: Project,
+    *,
+    seconds: float | Budget | None = None,
+    runs: int | None = None,
+    seed: int = 0,
+    method: str = "search",
+    inputs: Sequence[str] = (),
+    decisions: Sequence[str] = (),
+    machines: Sequence[str] = (),
+    most_terms: int | None = None,
+    test_runs: int | None = None,
+    start: str | None = None,
+    cluster: str | None = None,
+    report: bool = True,
+    progress: Progress = lambda share, text: None,
+    **options: Any,
+) -> LearnResult:
+    """Learn a rule, test it on unseen runs, and store it as ``learned``.
+
+    The budget is ``seconds`` for all of it, 60 by default, or else ``runs``, which repeats exactly.
+    A rule has up to ``most_terms``, 20 by default. The search starts from the rule ``start``; by
+    default from the stored one if it or the shop has been edited since, and with ``"none"`` from
+    the textbook rules alone. ``options`` go to a neural method.
+    """
+    aim = seconds if isinstance(seconds, Budget) else Budget(_or(seconds, DEFAULT_SECONDS))
+    from oarf.agents import learning
+    from oarf.agents.task import Settings
+    from oarf.agents.timetable import timetable
+    from oarf.evaluation.workers import workers_at
+    from oarf.sim.engine import load_kernel
+    from oarf.sim.naming import kind_of
+    from oarf.sim.wording import policy_text
+
+    learning.find_method(method)
+    _refuse_unused(method, options, most_terms, start)
+    if method != "search":
+        options["network"] = project.store.network_path
+    settings = Settings(
+        method,
+        aim.seconds,
+        runs,
+        seed,
+        test_runs,
+        _or(most_terms, Settings.most_terms),
+        tuple(inputs),
+        tuple(map(kind_of, decisions)),
+        tuple(machines),
+        options,
+    )
+    objective, stored = project.store.write_rewards(), _stored(project)
+    starts = _starts(project, start, stored) if method == "search" else []
+    require_writable(project.store.path("rules"))
+    with aim.paused():
+        load_kernel()  # which may have to be compiled
+    times = timetable(aim, settings.is_timed)
+    replayed = replay_of(project)
+    with workers_at(cluster) as workers:
+        tested = learning.learn(
+            shop_to_run(project, resampled=True),
+            objective,
+            project.current,
+            settings,
+            starts=starts,
+            stored=stored.policy if stored and stored.is_tested else None,
+            stored_may_stay=(start or "").lower() != "none",
+            times=times,
+            has_page=report,
+            progress=progress,
+            workers=workers,
         )
-        objective, current, starts = self.objective, self.current, self._starts(start)
-        require_writable(self._beside("rules"))
-        if start is not None and starts and method != "search":
-            raise OarfError("Only the search starts from a rule; leave out --start or --method.")
-        replayed = self.replay_verdict()
-        with workers_at(cluster) as workers:
-            policy, evidence = learn(
-                self.shop,
-                objective,
-                current,
-                settings,
-                starts=starts,
-                progress=progress,
-                workers=workers,
+    notes = (*([replayed.verdict] if replayed else []), *tested.evidence.notes)
+    tested = replace(tested, evidence=replace(tested.evidence, notes=notes))
+    with interrupts.held():
+        policy, evidence = _keep(project, tested, stored)
+    files = [project.store.path("rules")]
+    if report and evidence.verdict != "untested":
+        try:
+            progress(1.0, "Writing the report")
+            page = reporting.write_page(
+                project, quick=True, paired=tested.runs, budget=times.limit, replay=replayed
             )
-        evidence = replace(evidence, notes=(*filter(None, [replayed]), *evidence.notes))
-        files = [self.store_rule(policy, evidence)]
-        if report and evidence.verdict != "untested":
-            try:
-                progress(1.0, "Writing the report")
-                files.append(self.report(quick=True).path)
-            except KeyboardInterrupt:
-                log.warning("Stopped before the report was written; oarf report writes it.")
-        return Lesson(policy_text(policy), evidence, tuple(files), policy)
+            files.append(page.path)
+        except KeyboardInterrupt:
+            log.warning("Stopped before the report was written; oarf report writes it.")
+    return LearnResult(policy_text(policy), evidence, tuple(files), policy, tested.draft is None)
 
-    def _starts(self, start: str | None) -> list[Policy]:
-        if start is not None:
-            return [] if start.lower() == "none" else [self.policy(start)]
-        starts = [self.current] if self.current.size else []
-        if "learned" in self.rule_names:
-            try:
-                stored, evidence = self.policy("learned"), self.evidence()
-            except OarfError as error:
-                log.warning("The stored rule no longer fits the shop, so it is not used: %s", error)
-            else:
-                if self.is_stale() or (evidence and evidence.verdict == "untested"):
-                    log.info("Starting from the stored rule.")
-                    starts.append(stored)
-        mined = self.mined_policy
-        return [*dict.fromkeys([*starts, *filter(None, [mined])])]
+
+def _or(given: Any, default: Any) -> Any:
+    return default if given is None else given
+
+
+def _refuse_unused(
+    method: str, options: dict[str, Any], most_terms: int | None, start: str | None
+) -> None:
+    if method == "search" and options:
+        raise OarfError(f"{', '.join(options)}: only a neural method takes that; give --method.")
+    if method != "search" and most_terms is not None:
+        raise OarfError("Only the search takes --most-terms; limit a network's tree with --leaves.")
+    if method != "search" and (start or "none").lower() != "none":
+        raise OarfError("Only the search starts from a rule; leave out --start or --method.")
+
+
+def _stored(project: Project) -> _Stored | None:
+    from oarf.agents.finalists import LEARNED
+    from oarf.sim.packing.program import pack_program
+
+    if LEARNED not in project.rule_names:
+        return None
+    try:
+        policy = project.policy(LEARNED)
+        pack_program(project.shop, (), policy)
+        return _Stored(policy, project.evidence(), project.is_stale())
+    except OarfError as error:
+        log.warning("The stored rule no longer fits the shop, so it is not used: %s", error)
+        return None
+
+
+def _starts(project: Project, start: str | None, stored: _Stored | None) -> list[Policy]:
+    from oarf.agents.finalists import DRAFT
+
+    if start is not None:
+        return [] if start.lower() == "none" else [project.policy(start)]
+    starts = [project.current] if project.current.size else []
+    if stored and (stored.is_stale or (stored.evidence and not stored.is_tested)):
+        log.info("Starting from the stored rule.")
+        starts.append(stored.policy)
+    if DRAFT in project.rule_names and project.evidence(DRAFT) and not project.is_stale(DRAFT):
+        log.info("Starting from %s, where learning was stopped.", DRAFT)
+        starts.append(project.policy(DRAFT))
+    return [*dict.fromkeys([*starts, *filter(None, [project.mined_policy])])]
+
+
+def _keep(project: Project, tested: Tested, stored: _Stored | None) -> tuple[Policy, Evidence]:
+    """Write the result so that no tested rule is lost to a worse one. Return what to show."""
+    from oarf.agents.finalists import DRAFT, LEARNED, PREVIOUS
+    from oarf.evaluation.paired import meaning
+
+    policy, evidence, write = tested.policy, tested.evidence, project.store.write_rule
+    old = stored.evidence if stored and stored.is_tested else None
+    if old and evidence.verdict == "untested":
+        policy = replace(policy, name=DRAFT)
+        write(policy, evidence)
+        return policy, evidence
+    if stored and tested.previous:
+        named = PREVIOUS if old and old.recommended == LEARNED else old and old.recommended
+        own = old and replace(old, recommended=named or "", simpler=())
+        write(tested.previous, None if stored.is_stale else own)
+        log.info("The earlier rule is not shown to be worse, so it is kept as %s.", PREVIOUS)
+    if old and stored and tested.draft and meaning(stored.policy) == meaning(policy):
+        if not stored.is_stale and _is_as_telling(old, evidence):
+            evidence = old
+        else:  # The test is new, and the account of how the rule was found is the old one.
+            story = ("method", "seed", "search_runs", "curve", "facts", "trials", "shortened")
+            evidence = replace(evidence, **{name: getattr(old, name) for name in story})
+    if evidence is not old:
+        write(policy, evidence, replaces=DRAFT)
+    if tested.draft:
+        write(tested.draft, None)
+    return policy, evidence
+
+
+def _is_as_telling(old: Evidence, new: Evidence) -> bool:
+    is_alike = bool(old.measures) and old.comparisons[0].rival == new.comparisons[0].rival
+    return is_alike and old.test_runs >= new.test_runs

@@ -7,15 +7,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from oarf.api.adapting import Adapting
 from oarf.api.outputs import output_path
-from oarf.api.replaying import Replaying
+from oarf.api.replaying import replay_of
 from oarf.files import write_text
 from oarf.ontologies.terms import OARF
 from oarf.sim.errors import OarfError
 from oarf.words import counted
 
 if TYPE_CHECKING:
+    from oarf.api.project import Project
+    from oarf.evaluation.budget import Budget
+    from oarf.evaluation.paired import PairedRuns
+    from oarf.plant.history.replay import Replay
     from oarf.report.page import Subject
     from oarf.sim.rule import Policy
 
@@ -34,74 +37,98 @@ class Report:
     seed: int
 
 
-class Reporting(Adapting, Replaying):
-    def report(
-        self,
-        rule: str | None = None,
-        *,
-        out: Path | str | None = None,
-        runs: int | None = None,
-        seed: int = 0,
-        quick: bool = False,
-    ) -> Report:
-        """Write the page on ``rule``: by default ``learned``, or else the best textbook rule.
+def report(
+    project: Project,
+    rule: str | None = None,
+    *,
+    out: Path | str | None = None,
+    runs: int | None = None,
+    seed: int = 0,
+    quick: bool = False,
+) -> Report:
+    """Write the page on ``rule``: by default ``learned``, or else the best textbook rule.
 
-        The page makes ``runs`` of its own for each figure; ``quick`` makes fewer by default.
-        """
-        from oarf.report.page import render
-        from oarf.report.study import study_of
+    The page makes ``runs`` of its own for each figure; ``quick`` makes fewer by default.
+    """
+    if runs is not None and runs < 2:
+        raise OarfError(f"A report cannot rest on {counted(runs, 'run')}; give 2 or more.")
+    return write_page(project, rule, out, runs, seed, quick, replay=replay_of(project))
 
-        path = output_path(out or self.path.with_suffix(".report.html"), *self.files)
-        if runs is not None and runs < 2:
-            raise OarfError(f"A report cannot rest on {counted(runs, 'run')}; give 2 or more.")
-        subject = self._subject(rule or ("learned" if "learned" in self.rule_names else None))
-        examined, rival = self._contenders(subject)
-        study = study_of(
-            self.shop,
-            self.objective,
-            self.current,
-            examined,
-            rival,
-            seed=seed,
-            runs=runs,
-            quick=quick,
-        )
-        text, advice = render(subject, study)
-        write_text(path, text)
-        return Report(path, advice.verdict, advice.headline, advice.reason, study.runs, seed)
 
-    def _subject(self, name: str | None) -> Subject:
-        from oarf.report.page import Subject
+def write_page(
+    project: Project,
+    rule: str | None = None,
+    out: Path | str | None = None,
+    runs: int | None = None,
+    seed: int = 0,
+    quick: bool = False,
+    *,
+    paired: PairedRuns | None = None,
+    budget: Budget | None = None,
+    replay: Replay | None = None,
+) -> Report:
+    """``paired`` are runs to go on from, such as those of a test."""
+    from oarf.report.page import render
+    from oarf.report.study import study_of
 
-        stored = name in self.rule_names
-        derivation = self._derived
-        return Subject(
-            title=self._title(),
-            file=self.path.name,
-            policy=self.policy(name) if name else None,
-            evidence=self.evidence(name) if name and stored else None,
-            stale=bool(name and stored and self.is_stale(name)),
-            derivation=derivation,
-            shifted={
-                f"{one.belief} {_MOVED[one.step]} to {one.importance}": one.objective
-                for one in ([] if derivation.edited else self.shifted_objectives())
-            },
-            replay=self.replay() if self._history_file else None,
-        )
+    path = output_path(out or project.path.with_suffix(".report.html"), *project.files)
+    objective = project.store.write_rewards()
+    name = rule or ("learned" if "learned" in project.rule_names else None)
+    subject = _subject(project, name, replay)
+    study = study_of(
+        project.shop,
+        objective,
+        *_contenders(project, subject),
+        seed=seed,
+        runs=runs,
+        quick=quick,
+        paired=paired,
+        budget=budget,
+    )
+    text, opening = render(subject, study)
+    write_text(path, text)
+    advice, seed = opening.advice, study.evaluator.seed
+    return Report(path, opening.verdict, advice.headline, advice.reason, study.runs, seed)
 
-    def _title(self) -> str:
-        """The shop's label or name; for one that is only called shop, the end of its ontology's."""
-        label = self.ontology.label(self.ontology.instances(OARF.Shop)[0])
-        last = unquote(str(self.ontology.iri or "")).strip("<>/#").rpartition("/")[2]
-        return label if label.lower() != "shop" else last or self.path.stem
 
-    def _contenders(self, subject: Subject) -> tuple[Policy | None, Policy | None]:
-        """The rule to examine, and the best textbook rule if a test has found it."""
-        evidence = None if subject.stale else subject.evidence
-        if evidence is None:
-            return subject.policy, None
-        names = (one.rival for one in evidence.comparisons if one.role == "textbook")
-        rival = next((replace(self.policy(name), name=name) for name in names), None)
-        wins = evidence.verdict == "keep" and rival and evidence.recommended == rival.name
-        today = (one.rival for one in evidence.comparisons if one.role == "current")
-        return rival if wins and evidence.recommended not in today else subject.policy, rival
+def _subject(project: Project, name: str | None, replay: Replay | None) -> Subject:
+    from oarf.report.page import Subject
+
+    stored = name in project.rule_names
+    derivation = project.store.derivation
+    can_shift = not derivation.edited and len(derivation.objective.costs) > 1
+    return Subject(
+        title=_title(project),
+        file=project.path.name,
+        policy=project.policy(name) if name else None,
+        evidence=project.evidence(name) if name and stored else None,
+        stale=bool(name and stored and project.is_stale(name)),
+        derivation=derivation,
+        shifted={
+            f"{one.belief} {_MOVED[one.step]} to {one.importance}": one.objective
+            for one in (project.shifted_objectives() if can_shift else [])
+        },
+        replay=replay,
+    )
+
+
+def _title(project: Project) -> str:
+    """The shop's label or name; for one that is only called shop, the end of its ontology's."""
+    ontology = project.ontology
+    label = ontology.label(ontology.instances(OARF.Shop)[0])
+    last = unquote(str(ontology.iri or "")).strip("<>/#").rpartition("/")[2]
+    return label if label.lower() != "shop" else last or project.path.stem
+
+
+def _contenders(project: Project, subject: Subject) -> tuple[Policy, Policy | None, Policy | None]:
+    """Today's rule, the rule to examine, and the best textbook rule if a test has found it."""
+    evidence, today = None if subject.stale else subject.evidence, project.current
+    if evidence is None or not evidence.comparisons:
+        return today, subject.policy, None
+
+    def named(name: str) -> Policy:
+        return replace(project.policy(name), name=name)
+
+    tested_against, baseline, *_ = (one.rival for one in evidence.comparisons)
+    is_other = evidence.verdict == "keep" and evidence.recommended != tested_against
+    return today, named(evidence.recommended) if is_other else subject.policy, named(baseline)

@@ -7,11 +7,12 @@ import hashlib
 import io
 import itertools
 import logging
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from oarf.api.adapting import Adapting
+from oarf.api.project import Project
 from oarf.files import locked, write_text
 from oarf.sim.errors import OarfError
 from oarf.words import spreadsheet_safe
@@ -59,7 +60,7 @@ def sweep(
     # Everything is read first, so that a mistake in the last shop does not show up hours later.
     cases = [
         (project, mix, project.with_importances(mix))
-        for project in map(Adapting, shops)
+        for project in map(Project, shops)
         for degrees in itertools.product(*beliefs.values())
         for mix in [dict(zip(beliefs, degrees, strict=True))]
     ]
@@ -77,14 +78,13 @@ def sweep(
             if key in rows:
                 continue
             log.info("Learning %s", ", ".join(str(value) for value in cell.values() if value != ""))
-            policy, evidence = learn(
-                project.shop, objective, project.current, settings, workers=workers
-            )
+            tested = learn(project.shop, objective, project.current, settings, workers=workers)
+            policy, evidence = tested.policy, tested.evidence
             if evidence.verdict == "untested":
                 raise KeyboardInterrupt
             row = cell | _figures(policy, evidence) | {"key": key, "format_version": FORMAT_VERSION}
             rows[key] = {
-                name: "" if value is None else str(spreadsheet_safe(value))
+                name: "" if value in (None, math.inf, -math.inf) else str(spreadsheet_safe(value))
                 for name, value in row.items()
             }
             with locked(table):
@@ -96,7 +96,7 @@ def sweep(
 def _figures(policy: Policy, evidence: Evidence) -> dict[str, Any]:
     from oarf.sim.wording import policy_text
 
-    current, textbook = evidence.comparisons
+    current, textbook = evidence.comparisons[:2]
     return {
         "verdict": evidence.verdict,
         "objective": evidence.objective.mean if evidence.objective else None,
@@ -131,4 +131,5 @@ def _write(table: Path, rows: dict[str, dict[str, str]]) -> None:
     writer = csv.DictWriter(text, COLUMNS, lineterminator="\n")
     writer.writeheader()
     writer.writerows(rows.values())
-    write_text(table, text.getvalue())
+    # Excel takes text without a byte-order mark for Western.
+    write_text(table, "\ufeff" * (not text.getvalue().isascii()) + text.getvalue())

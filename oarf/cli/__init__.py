@@ -39,7 +39,10 @@ class Commands(click.Group):
         known = self.list_commands(ctx)
         if args[0] not in known and not ctx.resilient_parsing:
             ctx.fail(f"There is no command {args[0]!r}.{did_you_mean(args[0], known)}")
-        return super().resolve_command(ctx, args)
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            _refuse_repeats(ctx, command, rest)
+        return name, command, rest
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
@@ -63,6 +66,18 @@ class Commands(click.Group):
             raise click.ClickException(str(explained(error))) from error
         except oarf.OarfError as error:
             raise click.ClickException(str(error)) from error
+
+
+def _refuse_repeats(ctx: click.Context, command: click.Command, args: list[str]) -> None:
+    """Click would keep only the last of an option that is given twice."""
+    own = click.Context(command, ctx, command.name)
+    given = command.make_parser(own).parse_args([*args])[2]
+    for option in dict.fromkeys(given):
+        if isinstance(option, click.Option) and given.count(option) > 1:
+            is_switch = option.is_flag and not option.secondary_opts
+            if not (option.multiple or is_switch):
+                names = " or ".join(option.opts[-1:] + option.secondary_opts)
+                own.fail(f"{names} is given {given.count(option)} times; give it once.")
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,7 +12,8 @@ from oarf.cli._output import FILE, NEW_FILE
 from oarf.cli._tables import table_options
 
 if TYPE_CHECKING:
-    from oarf.evaluation.evidence import Estimate, LimitCheck
+    from oarf.evaluation.evidence import SideEffect
+    from oarf.evaluation.statistics import Estimate, LimitCheck
 
 seed_option = click.option(
     "--seed",
@@ -58,8 +59,28 @@ def limit_line(check: LimitCheck) -> str:
     )
 
 
+def print_side_effects(effects: Sequence[SideEffect]) -> None:
+    from oarf.evaluation.advice import cost_text
+
+    for effect in effects:
+        click.echo(f"{cost_text(effect)} To prevent that, add this to the shop and learn again:")
+        click.echo(f"    {effect.limit}")
+
+
+def print_descriptions(described: Mapping[str, str]) -> None:
+    """Say in words what each rule's letters stand for."""
+    for name, words in described.items():
+        if words:
+            click.echo(f"{name}: {words}.")
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def with_one_budget(options: dict[str, Any]) -> dict[str, Any]:
     """The options that were given, so that the library's defaults hold for the others."""
-    if options["seconds"] is not None and options["runs"] is not None:
-        raise click.UsageError("Give one budget: --seconds or --runs.")
+    budgets = [name for name in ("seconds", "runs", "steps") if options.get(name) is not None]
+    if len(budgets) > 1:
+        raise click.UsageError(f"Give one budget: --{budgets[0]} or --{budgets[1]}.")
     return {name: value for name, value in options.items() if value is not None}

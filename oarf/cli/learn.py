@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,16 +17,25 @@ from oarf.cli._figures import (
     cluster_option,
     figure,
     limit_line,
+    print_descriptions,
+    print_side_effects,
     seed_option,
+    sentence,
     with_interval,
     with_one_budget,
 )
 from oarf.cli._output import json_option, plain, print_json, print_table, shop_argument
+from oarf.evaluation.budget import DEFAULT_SECONDS, Budget
 from oarf.interrupts import INTERRUPTED, ending_at_once
+from oarf.words import counted
 
 if TYPE_CHECKING:
-    from oarf.api.learning import Lesson
+    from oarf.api.learning import LearnResult
+    from oarf.api.project import Project
     from oarf.evaluation.evidence import Evidence
+    from oarf.evaluation.statistics import Estimate
+
+_ROLES = {"current": "current", "textbook": "best textbook", "start": "start"}
 
 
 def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str]:
@@ -38,7 +48,7 @@ def _list_option(flag: str, text: str) -> Callable[..., Any]:
 
 @click.command("learn")
 @shop_argument
-@click.option("--seconds", type=float, help="The budget in time. [default: 60]")
+@click.option("--seconds", type=float, help="The time for all of it. [default: 60]")
 @click.option("--runs", type=int, help="A budget in simulated runs, which repeats exactly.")
 @seed_option
 @click.option(
@@ -50,7 +60,7 @@ def _list_option(flag: str, text: str) -> Callable[..., Any]:
 @_list_option("--inputs", "The only properties and attributes that the rule may read.")
 @_list_option("--decisions", "Learn only these kinds of decision, such as Routing.")
 @_list_option("--machines", "Learn sequencing only at these machines.")
-@click.option("--most-terms", default=20, show_default=True, help="The largest size of a rule.")
+@click.option("--most-terms", type=int, help="The largest size of a rule. [default: 20]")
 @click.option("--test-runs", type=int, help="The unseen runs of the test. [default: up to 300]")
 @click.option("--start", metavar="RULE", help="A rule for the search to start from, or none.")
 @cluster_option
@@ -74,26 +84,29 @@ def _list_option(flag: str, text: str) -> Callable[..., Any]:
 def command(shop: Path, report: bool, as_json: bool, **options: Any) -> None:
     """Learn a rule, test it on unseen runs, and write it as the rule learned.
 
-    Ctrl-C keeps the best rule so far, marked as untested.
+    Ctrl-C keeps the best rule so far, untested. It does not replace a tested rule.
     """
     given = {k: v for k, v in with_one_budget(options).items() if v is not False and v != ()}
+    budget = Budget(given.pop("seconds", DEFAULT_SECONDS))
     project = oarf.load(shop)
     with ending_at_once():
         # A mistake in the shop comes first, as the simulator may have to be compiled.
         _ = project.shop
-        import_module("oarf.sim.engine").load_kernel()
+        engine = import_module("oarf.sim.engine")
+        with budget.paused():
+            engine.load_kernel()
         import_module("oarf.agents.learning").find_method(options["method"])
     with _progress_bar() as progress:
-        lesson = project.learn(report=report, progress=progress, **given)
-    evidence = lesson.evidence
+        result = project.learn(seconds=budget, report=report, progress=progress, **given)
+    evidence = result.evidence
     if as_json:
         size = {
-            "terms": lesson.policy.size,
-            "branches": sum(len(r.branches) for r in lesson.policy.rules),
+            "terms": result.policy.size,
+            "branches": sum(len(r.branches) for r in result.policy.rules),
         }
-        print_json(plain(evidence) | size | {"rule": lesson.text, "files": lesson.files})
+        print_json(plain(evidence) | size | {"rule": result.text, "files": result.files})
     else:
-        _print(lesson)
+        _print(project, result)
     if evidence.verdict in ("infeasible", "untested"):
         raise SystemExit(1 if evidence.verdict == "infeasible" else INTERRUPTED)
 
@@ -119,47 +132,77 @@ def _progress_bar() -> Iterator[Callable[[float, str], None]]:
         yield show
 
 
-def _verdict(evidence: Evidence) -> str:
+def _print(project: Project, result: LearnResult) -> None:
+    from oarf.evaluation.advice import advise
+
+    evidence, name = result.evidence, result.policy.name
     if evidence.verdict == "untested":
-        return "Stopped. The best rule so far is kept, untested; test it with oarf compare."
-    if evidence.verdict == "infeasible":
-        broken = ", ".join(check.name for check in evidence.limits if check.verdict == "fails")
-        what = f"keeps the limit {broken}" if broken else "both finishes and keeps the limits"
-        return f"No rule that was found {what}. Loosen it, or add capacity."
-    if evidence.verdict == "keep":
-        return f"Keep the simpler rule, {evidence.recommended}: the learned rule is no better."
-    if evidence.verdict == "fitted":
-        return (
-            "The learned rule is fitted: it wins on these very orders. Nothing here is random, so "
-            "there is no interval, and no evidence for other orders."
+        kept = "" if name == "learned" else " The tested rule stays as learned."
+        click.echo(
+            f"Stopped. The best rule so far is kept as {name}, untested; test it with oarf "
+            f"compare.{kept}"
         )
-    return f"Use the learned rule: it is the best on {evidence.test_runs} unseen runs."
-
-
-def _print(lesson: Lesson) -> None:
-    evidence = lesson.evidence
-    click.echo(_verdict(evidence))
-    for line in map(limit_line, evidence.limits):
-        click.echo(line)
-    if evidence.objective:
-        rows = [("learned", figure(evidence.objective.mean), "")]
-        for one in evidence.comparisons:
-            role = "current" if one.role == "current" else "best textbook"
-            gain = with_interval(one.gain, share=True)
-            rows.append((f"{one.rival} ({role})", figure(one.rival_objective), gain))
-        interval = (
-            "" if evidence.objective.low is None else f" ({evidence.confidence:.0%} interval)"
-        )
-        click.echo()
-        print_table(["Rule", "Objective", f"Gain of learned{interval}"], rows)
-    click.echo(f"\n{lesson.text}\n")
+    else:
+        advice = advise(evidence)
+        click.echo(f"{advice.headline}. {advice.reason}")
+        if not result.is_new:
+            click.echo("The search found nothing better than a rule that there was before.")
+        print_side_effects(evidence.side_effects)
+        for line in map(limit_line, evidence.limits):
+            click.echo(line)
+        _print_table(project, evidence)
+    click.echo(f"\n{result.text}\n")
     if evidence.simpler:
-        sizes = ", ".join(f"{one.policy.name} {one.gain.mean:.0%}" for one in evidence.simpler)
+        sizes = ", ".join(f"{one.policy.name} {_gain(one.gain)}" for one in evidence.simpler)
         click.echo(f"Smaller rules, and their gain over the best textbook rule: {sizes}.")
-    for name, value in evidence.facts + evidence.trials:
-        click.echo(f"{name}: {figure(value)}")
+    for fact, value in evidence.facts + evidence.trials:
+        click.echo(f"{fact}: {figure(value)}")
     for note in evidence.notes:
         click.echo(note)
-    if evidence.method == "search" and evidence.search_runs and evidence.verdict != "untested":
+    is_repeatable = result.is_new and not evidence.shortened and evidence.verdict != "untested"
+    if evidence.method == "search" and evidence.search_runs and is_repeatable:
         click.echo(f"To repeat this search: --runs {evidence.search_runs} --seed {evidence.seed}")
-    click.echo(f"Wrote {' and '.join(map(str, lesson.files))}.")
+    click.echo(f"Wrote {' and '.join(map(str, result.files))}.")
+
+
+def _print_table(project: Project, evidence: Evidence) -> None:
+    """A column for each rule, with the measures first and the objective last."""
+    from oarf.evaluation.advice import rivals_of
+    from oarf.evaluation.wording import display_for
+
+    assert evidence.objective
+    display, rivals = display_for(project.shop, project.objective), rivals_of(evidence)
+    interval = "" if evidence.objective.low is None else f" ({evidence.confidence:.0%} interval)"
+    columns = [
+        ["", *map(sentence, display.names), f"Gain of learned{interval}", "Objective"],
+        *(
+            [
+                f"{one.rival} ({_ROLES[one.role]})",
+                *display.cells(one.measures),
+                one.fault or with_interval(one.gain, share=True),
+                figure(one.rival_objective),
+            ]
+            for one in rivals
+        ),
+        [
+            "learned",
+            *display.cells(evidence.measures),
+            evidence.fault,
+            figure(evidence.objective.mean),
+        ],
+    ]
+    header, *rows = zip(*columns, strict=True)
+    click.echo()
+    print_table(header, rows)
+    click.echo()
+    print_descriptions({one.rival: one.description for one in rivals})
+    if evidence.objective.low is not None:
+        click.echo(f"Tested on {counted(evidence.test_runs, 'unseen run')} of {evidence.run}.")
+    else:
+        click.echo(
+            "Nothing here is random: there is no interval, and no evidence for other orders."
+        )
+
+
+def _gain(gain: Estimate) -> str:
+    return f"{gain.mean:.0%}" if math.isfinite(gain.mean) else "–"

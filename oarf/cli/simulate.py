@@ -25,19 +25,22 @@ from oarf.words import counted
 @json_option
 def command(shop: Path, schedule: Path | None, as_json: bool, **options: Any) -> None:
     """Run one rule, and show its objective and statistics."""
-    outcome = oarf.load(shop).simulate(schedule=schedule or False, **options)
+    result = oarf.load(shop).simulate(schedule=schedule or False, **options)
     if as_json:
-        print_json(plain(outcome) | plain(outcome.statistics))
+        print_json(plain(result) | plain(result.statistics))
         return
-    interval = ""
-    if outcome.interval:
-        interval = f" (95% interval {' to '.join(map(figure, outcome.interval))})"
-    click.echo(f"{outcome.rule}, {counted(outcome.runs, 'run')}, seed {outcome.seed}")
-    click.echo(f"Objective: {figure(outcome.objective)}{interval}; lower is better.")
-    for check in outcome.limits:
+    words = f" ({result.description})" * bool(result.description)
+    click.echo(f"{result.rule}{words}")
+    click.echo(f"{counted(result.runs, 'run')} of {result.run}, seed {result.seed}")
+    if result.overloads:
+        click.echo(f"{result.rule} overloads this shop: its queues grow without bound.")
+        return
+    for check in result.limits:
         click.echo(limit_line(check))
     click.echo()
-    rows = [(name.replace("_", " "), figure(value)) for name, value in outcome.statistics.items()]
-    narrowed = [row for row in outcome.terms.items() if " of " in row[0] or " during " in row[0]]
-    print_table(["Statistic", "Value"], rows + [(name, figure(value)) for name, value in narrowed])
-    print_load(outcome.load)
+    print_table(["Statistic", "Value"], result.shown)
+    print_load(result.load)
+    interval = ""
+    if result.interval:
+        interval = f" (95% interval {' to '.join(map(figure, result.interval))})"
+    click.echo(f"\nObjective: {figure(result.objective)}{interval}; lower is better.")

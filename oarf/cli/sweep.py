@@ -49,5 +49,9 @@ def command(shops: tuple[Path, ...], seeds: int, as_json: bool, **options: Any) 
     shown = ("scenario", "beliefs", "method", "seed", "verdict", "terms", "textbook")
     print_table(
         [*map(str.title, shown), "Gain"],
-        ([*(row[name] for name in shown), f"{float(row['textbook_gain']):.1%}"] for row in rows),
+        ([*(row[name] for name in shown), _gain(row["textbook_gain"])] for row in rows),
     )
+
+
+def _gain(cell: str) -> str:
+    return f"{float(cell):.1%}" if cell else "–"

@@ -1,22 +1,39 @@
-"""The textbook rules, tuned to a shop and combined: what a learned rule has to beat."""
+"""The textbook rules as a planner would set them up: what a learned rule has to beat.
+
+They get their best parameters, each belief's own weight, and the objective's classes first or last.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from oarf.evaluation.budget import Budget
 from oarf.evaluation.evaluator import Evaluator
-from oarf.evaluation.race import race
+from oarf.evaluation.race import LONG_RUN, race
+from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
+from oarf.sim.events import PriorityChange, Rush
 from oarf.sim.figures import figures
+from oarf.sim.objective import Objective
 from oarf.sim.rule import Policy, Rule
+from oarf.sim.rule_names import machine_class, name_of
 from oarf.sim.shop import Shop
-from oarf.sim.textbook import DEFAULTS, TEXTBOOK, name_of
+from oarf.sim.textbook import DEFAULTS, TEXTBOOK
+from oarf.sim.visibility import is_readable
 
 # Batches, and how many go on: among all textbook rules, in a hurry, and among the settings of one.
 ROUNDS = ((1, 40), (3, 16), (12, 5), (48, 1))
 HURRIED = ((1, 12), (6, 1))
 ONE_RULE = ((2, 12), (6, 4), (16, 1))
+MOST_TIERS = 8
+# Where time allows only a few, these are tried first.
+STRONG = (
+    *("ATCS", "WCR+SPT", "CR+SPT", "WSPT", "SPT", "ATC", "COVERT", "2PT+WINQ+NPT", "RR", "MWKR"),
+    *("PT+WINQ+SL", "EDD", "SSPT", "WMOD", "MOD", "FISFS"),
+)
 
 
 def textbook_rules(shop: Shop, kind: Decision) -> list[Rule]:
@@ -35,44 +52,139 @@ def combination(rules: Sequence[Rule]) -> Policy:
     return Policy(", ".join(map(name_of, rules)), tuple(rules))
 
 
-def tuned(evaluator: Evaluator, policy: Policy) -> Policy:
+def _has_weights(shop: Shop) -> bool:
+    events = (isinstance(e, PriorityChange | Rush) for e in shop.events)
+    if shop.orders is not None:
+        return any(events) or shop.orders.stated is not None or np.ptp(shop.orders.weight) > 0
+    weights = {product.weight for product in shop.products}
+    return any(events) or len(weights) > 1 or any(one.is_random for one in weights)
+
+
+def weighted_variants(shop: Shop, objective: Objective, rule: Rule) -> Iterator[Rule]:
+    """A rule with each weight that is worth trying, unless that only repeats a plainer rule."""
+    if not TEXTBOOK[rule.textbook].is_weighted:
+        yield rule
+        return
+    has_twin = rule.textbook.endswith("HW") or rule.textbook.replace("W", "", 1) in TEXTBOOK
+    weights = ["OrderWeight", *(m.weighted_by for m in objective.judged)]
+    for weight in dict.fromkeys(weights):
+        if weight not in ("", "OrderWeight") or (_has_weights(shop) and (weight or not has_twin)):
+            yield replace(rule, weighted_by=weight)
+        elif weight and not has_twin:
+            yield rule
+
+
+def tiered_variants(objective: Objective, rule: Rule) -> list[Rule]:
+    """A rule with the classes that the objective cares for first, or those that it limits last."""
+    by_weight = sorted(objective.costs, key=lambda cost: -abs(cost.weight))
+    limited = [limit.measure for limit in objective.constraints]
+    measures = [*limited, *(cost.measure for cost in by_weight)]
+    classes = [m.applies_to for m in measures if m.applies_to]
+    spared = [machine_class(m.machines[0]) for m in limited if len(m.machines) == 1]
+
+    def usable(found: list[DefinedClass]) -> tuple[DefinedClass, ...]:
+        return tuple(one for one in dict.fromkeys(found) if is_readable(one, rule.decides))
+
+    if rule.decides in (Decision.ROUTING, Decision.ASSIGNMENT):
+        chosen = usable([*classes, *spared])
+        lasts = [usable([m.applies_to for m in limited if m.applies_to]), *((c,) for c in chosen)]
+        tiers = [*(((), last) for last in lasts), *(((one,), ()) for one in usable(spared))]
+    else:
+        chosen = usable(classes) if rule.decides != Decision.PRODUCTION else ()
+        tiers = [(first, ()) for first in (chosen, *((one,) for one in chosen), chosen[::-1])]
+        tiers += [((), (one,)) for one in chosen]
+    distinct = [tier for tier in dict.fromkeys(tiers) if any(tier)][:MOST_TIERS]
+    return [replace(rule, first=first, last=last) for first, last in distinct]
+
+
+def _settings(rule: Rule) -> list[Rule]:
+    return [replace(rule, parameters=one.parameters) for one in TEXTBOOK[rule.textbook].settings()]
+
+
+def tuned(evaluator: Evaluator, policy: Policy, budget: Budget | None = None) -> Policy:
     """Give each textbook rule whose parameters are open the best ones on its grid."""
     for at, rule in enumerate(policy.rules):
         if rule.textbook and not rule.parameters and TEXTBOOK[rule.textbook].parameters:
-            options = [
-                (
-                    *policy.rules[:at],
-                    replace(setting, machines=rule.machines),
-                    *policy.rules[at + 1 :],
-                )
-                for setting in TEXTBOOK[rule.textbook].settings()
-            ]
-            best, _ = race(
-                evaluator,
-                [Policy("", rules) for rules in options],
-                ONE_RULE,
-                "tune",
-                limits="exact",
-            )
-            chosen = options[best[0]]
-            policy = Policy(policy.name.replace(rule.textbook, name_of(chosen[at]), 1), chosen)
+            chosen = _best_setting(evaluator, policy, at, budget)
+            name = policy.name.replace(name_of(rule), name_of(chosen), 1)
+            policy = Policy(name, (*policy.rules[:at], chosen, *policy.rules[at + 1 :]))
     return policy
 
 
-def best_textbook(evaluator: Evaluator, hurried: bool = False) -> Policy:
-    """Choose the best rule for each kind of decision in turn, until a round changes nothing."""
-    kinds = sorted(figures(evaluator.shop).decisions, key=lambda kind: kind != Decision.PRODUCTION)
+def _best_setting(evaluator: Evaluator, policy: Policy, at: int, budget: Budget | None) -> Rule:
+    def best(options: list[Rule], rounds: Sequence[tuple[int, int]]) -> Rule:
+        rules = [Policy("", (*policy.rules[:at], one, *policy.rules[at + 1 :])) for one in options]
+        return options[race(evaluator, rules, rounds, "tune", limits="exact", budget=budget)[0][0]]
+
+    options = _settings(policy.rules[at])
+    if evaluator.steps_per_run < 3 * LONG_RUN:
+        return best(options, ONE_RULE)
+    chosen = options[0]  # Long runs allow only one parameter at a time.
+    for number in range(len(chosen.parameters)):
+        kept = np.delete(chosen.parameters, number).tolist()
+        line = [one for one in options if np.delete(one.parameters, number).tolist() == kept]
+        chosen = best(line, ((1, 1),))
+    return chosen
+
+
+def best_textbook(
+    evaluator: Evaluator,
+    hurried: bool = False,
+    budget: Budget | None = None,
+    given: Policy | None = None,
+) -> Policy:
+    """Choose the best rule for each kind of decision in turn, until a round changes nothing.
+
+    The kinds that a ``given`` policy decides are left to it, and are not in the result.
+    """
+    shop, objective, budget = evaluator.shop, evaluator.objective, budget or Budget()
+    fixed = given or Policy("")
+    kinds = [kind for kind in figures(shop).decisions if fixed.rule(kind) is None]
+    kinds.sort(key=lambda kind: kind != Decision.PRODUCTION)
     chosen = {kind: TEXTBOOK[DEFAULTS[kind]].settings()[0] for kind in kinds}
-    settled: list[Decision] = []
     rounds, turns = (HURRIED, kinds) if hurried else (ROUNDS, kinds * 2)
-    for kind in turns:
-        if len(settled) == len(kinds):
+
+    def best(options: list[Rule], part: Budget) -> Rule:
+        options = [*dict.fromkeys(options)]
+        kind = options[0].decides
+        rules = [fixed.over(combination([*(chosen | {kind: one}).values()])) for one in options]
+        order = [0, *sorted(range(1, len(options)), key=lambda at: _promise(options[at]))]
+        return options[race(evaluator, rules, rounds, "tune", 0, "exact", part, order)[0][0]]
+
+    settled: list[Decision] = []
+    for turn, kind in enumerate(turns):
+        if len(settled) == len(kinds) or (turn >= len(kinds) and not budget.allows("races")):
             break
-        options = [chosen[kind]]
-        for rule in textbook_rules(evaluator.shop, kind):
-            options += [one for one in TEXTBOOK[rule.textbook].settings() if one != chosen[kind]]
-        policies = [combination([*(chosen | {kind: option}).values()]) for option in options]
-        best = race(evaluator, policies, rounds, "tune", limits="exact")[0][0]
-        settled = [*settled, kind] if best == 0 else [kind]
-        chosen[kind] = options[best]
+        part = budget.part(1.0 if turn + 1 >= len(kinds) else 0.6)
+        plain = [
+            one
+            for rule in textbook_rules(shop, kind)
+            for one in weighted_variants(shop, objective, rule)
+        ]
+        usual = [_settings(rule)[0] for rule in plain]
+        tiered = [one for rule in usual for one in tiered_variants(objective, rule)]
+        settings = [one for rule in plain for one in _settings(rule)]
+        winner = best([chosen[kind], *settings], part.part(0.4) if tiered else part)
+        if tiered:
+            winner = best([winner, *tiered_variants(objective, winner), *tiered], part.part(0.7))
+            winner = best([winner, *_settings(winner)], part)
+        settled = [*settled, kind] if winner == chosen[kind] else [kind]
+        chosen[kind] = winner
     return combination([*chosen.values()])
+
+
+def _promise(rule: Rule) -> tuple[bool, int]:
+    is_usual = rule.parameters == TEXTBOOK[rule.textbook].defaults
+    return not is_usual, STRONG.index(rule.textbook) if rule.textbook in STRONG else len(STRONG)
+
+
+def all_baselines(evaluator: Evaluator) -> list[Policy]:
+    """Every textbook rule with each weight of the objective, and the best way to combine them."""
+    shop, objective = evaluator.shop, evaluator.objective
+    kinds = figures(shop).decisions
+    plain = [rule for kind in kinds for rule in textbook_rules(shop, kind)]
+    weighted = [one for rule in plain for one in weighted_variants(shop, objective, rule)]
+    found = [combination([rule]) for rule in dict.fromkeys(plain + weighted)]
+    if len(kinds) > 1 or tiered_variants(objective, plain[0]):
+        found.insert(0, best_textbook(evaluator, hurried=evaluator.steps_per_run > LONG_RUN))
+    return found

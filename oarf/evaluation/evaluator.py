@@ -1,100 +1,52 @@
-"""Runs several policies in the same worlds, on all the workers."""
+"""Runs several rules in the same worlds, on all the workers."""
 
 from __future__ import annotations
 
-import threading
-from collections import OrderedDict
+import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
+from oarf.evaluation.scores import Scores, join_rules
+from oarf.evaluation.statistics import Sampling
 from oarf.evaluation.workers import Workers, threads
+from oarf.evaluation.worlds import Worlds
 from oarf.sim.engine import NEVER, Engine, Status, prepare
 from oarf.sim.figures import check_load, figures
 from oarf.sim.objective import Measure, Objective
 from oarf.sim.packing.program import Program, pack_program
 from oarf.sim.rule import Policy
+from oarf.sim.run_length import work_in_progress
 from oarf.sim.shop import Shop
 from oarf.sim.simulation import Simulation
-from oarf.sim.world import World, draw
 
-# Worlds are kept up to so many steps in all. Those longer than KEPT_UP_TO soon make way.
-STEPS_KEPT, KEPT_UP_TO = 4_000_000, 6000
 STEPS_A_TASK = 40_000  # enough that handing a task to a thread costs little
+# The runs on which rules are judged. No learner may use this purpose.
+JUDGED = "simulate"
 
 
-class Worlds:
-    """Draws a shop's worlds, and keeps the latest so that the threads share them."""
+class Decider(Protocol):
+    """Takes decisions outside the kernel, as a network or a Python function does."""
 
-    def __init__(self, shop: Shop, seed: int) -> None:
-        self.shop, self.seed = shop, seed
-        self._kept: OrderedDict[tuple[str, int], World] = OrderedDict()
-        self._steps = 0
-        self._lock = threading.Lock()
+    @property
+    def name(self) -> str: ...
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Worlds, (self.shop, self.seed)
-
-    def draw(self, purpose: str, run: int) -> World:
-        return draw(self.shop, self.seed, run, purpose)
-
-    def get(self, purpose: str, run: int) -> World:
-        with self._lock:
-            if world := self._kept.get((purpose, run)):
-                self._kept.move_to_end((purpose, run))
-                return world
-        world = self.draw(purpose, run)
-        with self._lock:
-            if self._kept.setdefault((purpose, run), world) is world:
-                self._steps += _room(world)
-            while self._steps > STEPS_KEPT and len(self._kept) > 1:
-                self._steps -= _room(self._kept.popitem(last=False)[1])
-        return world
+    def evaluate(
+        self, evaluator: Evaluator, runs: Sequence[int], purpose: str, most_in_shop: int
+    ) -> Scores: ...
 
 
-def _room(world: World) -> int:
-    steps = len(world.orders.step) + 500
-    return steps if steps <= KEPT_UP_TO else 8 * steps
-
-
-@dataclass(frozen=True)
-class Scores:
-    """Arrays with a row for each policy and a column for each run.
-
-    ``objective`` is infinite for a run that stalled or was given up. ``values`` has a third axis
-    for the measures, and ``excess`` one for the constraints: above 0, the run breaks it.
-    """
-
-    objective: np.ndarray
-    values: np.ndarray
-    excess: np.ndarray
-    peak: np.ndarray  # the most orders in the shop at once
-    # Over the whole run: steps started, orders finished, and the machines' working and setup time.
-    steps: np.ndarray
-    finished: np.ndarray
-    worked: np.ndarray
-    set_up: np.ndarray
-    seconds: float  # CPU time in the kernel
-
-    def _arrays(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "seconds"}
-
-    def of(self, rows: np.ndarray) -> Scores:
-        return replace(self, **{name: array[rows] for name, array in self._arrays().items()})
-
-    def above(self, other: Scores) -> Scores:
-        """These rows, and then those of other policies on the same runs."""
-        pairs = zip(self._arrays().items(), other._arrays().values(), strict=True)
-        joined: dict[str, Any] = {name: np.concatenate([a, b]) for (name, a), b in pairs}
-        return replace(self, **joined)
+Contender = Policy | Decider
 
 
 class Evaluator:
-    """Evaluates policies on a shop. Runs with different ``purpose`` are independent."""
+    """Evaluates rules on a shop. Runs with different ``purpose`` are independent.
+
+    A run that has more than ``queue_limit`` orders in the shop is likely to be overloaded.
+    """
 
     def __init__(
         self,
@@ -104,10 +56,11 @@ class Evaluator:
         *,
         measures: Sequence[Measure] = (),
         workers: Workers | None = None,
+        worlds: Worlds | None = None,
     ) -> None:
         check_load(shop)
         self.shop, self.objective, self.seed = shop, objective, seed
-        self.workers, self.worlds = workers or threads(), Worlds(shop, seed)
+        self.workers, self.worlds = workers or threads(), worlds or Worlds(shop, seed)
         self.measures = tuple(dict.fromkeys((*objective.judged, *measures)))
         self.weights = np.zeros(len(self.measures))
         for cost in objective.costs:
@@ -115,27 +68,58 @@ class Evaluator:
         typical = figures(shop)
         self.is_random = typical.is_random
         self.steps_per_run = typical.steps + 50
+        self.queue_limit = int(10 * work_in_progress(shop) + 200) if shop.is_open_ended else NEVER
+
+    def with_objective(self, objective: Objective, measures: Sequence[Measure] = ()) -> Evaluator:
+        """The same runs, judged by something else."""
+        shared: dict[str, Any] = {"workers": self.workers, "worlds": self.worlds}
+        other = Evaluator(self.shop, objective, self.seed, measures=measures, **shared)
+        other.queue_limit = self.queue_limit
+        return other
+
+    def with_shop(self, shop: Shop) -> Evaluator:
+        return Evaluator(
+            shop, self.objective, self.seed, measures=self.measures, workers=self.workers
+        )
+
+    @property
+    def sampling(self) -> Sampling:
+        if not self.is_random:
+            return "exact"
+        return "resampled" if self.shop.resample else "independent"
+
+    def affordable_runs(self, steps: float, most: int, fewest: int = 1) -> int:
+        """As many runs as take about ``steps`` steps; one, if they would all be alike."""
+        runs = math.floor(steps / figures(self.shop).steps)
+        return min(max(runs, fewest), most) if self.is_random else 1
 
     def program(self, policy: Policy) -> Program:
         return pack_program(self.shop, self.measures, policy)
 
     def evaluate(
         self,
-        policies: Sequence[Policy],
+        rules: Sequence[Contender],
         runs: int | Sequence[int],
-        purpose: str = "simulate",
+        purpose: str = JUDGED,
         most_in_shop: int = NEVER,
     ) -> Scores:
-        programs = [self.program(policy) for policy in policies]
+        """A run is given up once it has more than ``most_in_shop`` orders in the shop."""
+        runs = range(runs) if isinstance(runs, int) else runs
+        programs = {at: self.program(r) for at, r in enumerate(rules) if isinstance(r, Policy)}
         alike: dict[Any, list[int]] = {}
-        for at, program in enumerate(programs):
+        for at, program in programs.items():
             alike.setdefault(program.structure, []).append(at)
         batches = [
             (programs[rows[0]], np.array([programs[at].numbers for at in rows]))
             for rows in alike.values()
         ]
-        results, seconds = self._run(batches, runs, purpose, most_in_shop)
-        return self.scores(results[np.argsort(np.concatenate([*alike.values()]))], seconds)
+        rows = [at for same in alike.values() for at in same]
+        parts = [self.scores(*self._run(batches, runs, purpose, most_in_shop))] if rows else []
+        for at, rule in enumerate(rules):
+            if not isinstance(rule, Policy):
+                rows.append(at)
+                parts.append(rule.evaluate(self, runs, purpose, most_in_shop))
+        return join_rules(parts).of(np.argsort(rows))
 
     def evaluate_numbers(
         self,
@@ -145,25 +129,26 @@ class Evaluator:
         purpose: str,
         most_in_shop: int = NEVER,
     ) -> Scores:
-        """Evaluate one program with each row of ``numbers``, giving up runs that explode."""
+        """Evaluate one program with each row of ``numbers``."""
+        runs = range(runs) if isinstance(runs, int) else runs
         return self.scores(*self._run([(program, numbers)], runs, purpose, most_in_shop))
 
     def values(self, scores: Scores, measure: Measure) -> np.ndarray:
         return scores.values[..., self.measures.index(measure)]
 
-    def require_finished(self, policies: Sequence[Policy], scores: Scores, purpose: str) -> None:
-        """Raise the reason why the first run that stalled did so."""
-        for policy, run in np.argwhere(np.isinf(scores.objective))[:1]:
-            Simulation(self.worlds.get(purpose, int(run)), self.objective, policies[policy]).run()
+    def explain_stall(self, rule: Contender, scores: Scores, purpose: str = JUDGED) -> None:
+        """Raise the reason why a rule's first run that stalled did so, if there is one."""
+        stalled = np.flatnonzero(np.isinf(scores.objective[0]) & ~scores.given_up[0])
+        if len(stalled) and isinstance(rule, Policy):
+            Simulation(self.worlds.get(purpose, int(stalled[0])), self.objective, rule).run()
 
     def _run(
         self,
         batches: list[tuple[Program, np.ndarray]],
-        runs: int | Sequence[int],
+        runs: Sequence[int],
         purpose: str,
         most_in_shop: int,
     ) -> tuple[np.ndarray, float]:
-        runs = range(runs) if isinstance(runs, int) else runs
         count = sum(len(numbers) for _, numbers in batches)
         tasks = int(min(count * len(runs) * self.steps_per_run / STEPS_A_TASK + 1, 1e6))
         # Split by run first, so that each world is drawn once. Short runs stay together.
@@ -179,10 +164,17 @@ class Evaluator:
         ]
         if len(jobs) == 1:
             return _simulate(*jobs[0])
-        if row_parts > 1 and isinstance(self.workers.executor, ThreadPoolExecutor):
-            for run in runs:  # or else each thread would draw it for itself
-                prepare(self.worlds.get(purpose, run), batches[0][0])
-        done = list(self.workers.executor.map(_simulate, *zip(*jobs, strict=True)))
+        executor, futures = self.workers.executor, []
+        for at, job in enumerate(jobs):
+            if row_parts > 1 and not at % row_parts and isinstance(executor, ThreadPoolExecutor):
+                for run in job[3]:  # or else each thread would draw it for itself
+                    prepare(self.worlds.get(purpose, run), batches[0][0])
+            futures.append(executor.submit(_simulate, *job))
+        try:
+            done = [future.result() for future in futures]
+        finally:
+            for future in futures:
+                future.cancel()
         columns = [
             np.concatenate([results for results, _ in done[at : at + row_parts]])
             for at in range(0, len(done), row_parts)
@@ -190,23 +182,19 @@ class Evaluator:
         return np.concatenate(columns, axis=1), sum(seconds for _, seconds in done)
 
     def scores(self, results: np.ndarray, seconds: float) -> Scores:
-        values = results["values"]
-        limits = self.objective.constraints
-        measured = values[..., [self.measures.index(limit.measure) for limit in limits]]
-        excess = np.empty_like(measured)
+        """From the kernel's record of each rule's each run."""
+        values, limits = results["values"], self.objective.constraints
+        excess = np.empty((*results.shape, len(limits)))
         for at, limit in enumerate(limits):
-            excess[..., at] = limit.excess(measured[..., at])
+            excess[..., at] = limit.excess(values[..., self.measures.index(limit.measure)])
         finished = results["status"] == Status.DONE
         return Scores(
             objective=np.where(finished, values @ self.weights, np.inf),
             values=values,
             excess=np.where(finished[..., None], excess, np.inf),
-            peak=results["peak"],
-            steps=results["steps"],
-            finished=results["finished"],
-            worked=results["worked"],
-            set_up=results["set_up"],
+            given_up=results["status"] == Status.GIVEN_UP,
             seconds=seconds,
+            **{name: results[name] for name in ("peak", "steps", "finished", "worked", "set_up")},
         )
 
 

@@ -2,47 +2,46 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
+from oarf.evaluation.statistics import CONFIDENCE, Estimate, LimitCheck
 from oarf.sim.rule import Policy
 
-# better: it beats the current and the best textbook rule. keep: use ``recommended`` instead.
-# fitted: it wins, but nothing is random, so that speaks for these orders only.
-# untested: learning was stopped. infeasible: it breaks a limit, and so does every other rule.
-Verdict = Literal["better", "keep", "fitted", "untested", "infeasible"]
+# better: it beats every rule that it met. fitted: the same, but nothing is random.
+# undecided: it is the best bet, but the runs cannot show that. keep: use ``recommended`` instead.
+# untested: learning was stopped. infeasible: no rule keeps the limits and gets the work done.
+Verdict = Literal["better", "fitted", "undecided", "keep", "untested", "infeasible"]
+Role = Literal["current", "textbook", "start"]
+Fault = Literal["", "stalls", "overloads"]
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """A mean with its confidence interval, which is absent when nothing is random."""
+class Contrast:
+    """The learned rule against a ``rival`` on the same runs. ``gain`` is a share of the rival's
+    objective, and infinite if one of the two has a ``fault``.
 
-    mean: float
-    low: float | None = None
-    high: float | None = None
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """The learned rule against a rival on the same runs. ``gain`` is a share of the rival's."""
+    ``measures`` are the rival's means, and ``broken`` the limits that it fails.
+    """
 
     rival: str
-    role: Literal["current", "textbook"]
+    role: Role
     rival_objective: float
     saving: Estimate
     gain: Estimate
+    measures: Mapping[str, float] = field(default_factory=dict)
+    fault: Fault = ""
+    broken: tuple[str, ...] = ()
+    description: str = ""
 
 
 @dataclass(frozen=True)
-class LimitCheck:
-    """Whether a constraint holds. ``cost`` is what the objective loses by keeping the limits."""
+class SideEffect:
+    """What the recommended rule makes twice as bad, and a ``limit`` in Turtle that prevents it."""
 
-    name: str
     statement: str
-    value: Estimate
-    share_of_runs: float
-    verdict: Literal["holds", "fails", "undecided"]
-    cost: float | None = None
+    limit: str
 
 
 @dataclass(frozen=True)
@@ -55,10 +54,13 @@ class Simpler:
 
 @dataclass(frozen=True)
 class Evidence:
-    """``search_runs`` as the budget, with the same ``seed``, repeats the search exactly.
+    """The verdict on a learned rule, and the figures behind it.
 
-    ``curve`` pairs the runs spent with the objective reached. ``facts`` are a method's own figures,
-    such as a tree's agreement with its network; ``trials`` pair a reward's form with its objective.
+    ``undecided`` are the rules that the runs cannot tell from the ``recommended`` one.
+    ``search_runs`` as the budget, with the same ``seed``, repeats a search that was not
+    ``shortened`` to fit its seconds. ``curve`` pairs the runs spent with the objective reached.
+    ``facts`` are a method's own figures, such as a tree's agreement with its network; ``trials``
+    pair a reward's form with its objective. ``run`` says what one test run is.
     """
 
     verdict: Verdict
@@ -67,12 +69,18 @@ class Evidence:
     seed: int
     search_runs: int
     test_runs: int = 0
-    confidence: float = 0.95
+    confidence: float = CONFIDENCE
     objective: Estimate | None = None
-    comparisons: tuple[Comparison, ...] = ()
+    comparisons: tuple[Contrast, ...] = ()
     limits: tuple[LimitCheck, ...] = ()
     simpler: tuple[Simpler, ...] = ()
     curve: tuple[tuple[int, float], ...] = ()
     facts: tuple[tuple[str, float], ...] = ()
     trials: tuple[tuple[str, float], ...] = ()
     notes: tuple[str, ...] = ()
+    measures: Mapping[str, float] = field(default_factory=dict)
+    fault: Fault = ""
+    undecided: tuple[str, ...] = ()
+    side_effects: tuple[SideEffect, ...] = ()
+    shortened: bool = False
+    run: str = ""

@@ -1,4 +1,8 @@
-"""Ranks policies on few runs before many. Those that keep the limits come first."""
+"""Ranks rules on few runs before many. Those that keep the limits come first.
+
+Effort is counted in batches of replications. A batch tells about as much as one run of a job shop
+with a few thousand orders.
+"""
 
 from __future__ import annotations
 
@@ -8,14 +12,18 @@ from typing import Literal
 
 import numpy as np
 
-from oarf.evaluation.evaluator import KEPT_UP_TO, Evaluator, Scores
+from oarf.evaluation.budget import Budget
+from oarf.evaluation.evaluator import Evaluator
+from oarf.evaluation.scores import Scores, join_rules, join_runs
+from oarf.sim.engine import NEVER
 from oarf.sim.objective import Constraint
 from oarf.sim.rule import Policy
 
 STEPS_PER_BATCH = 12_000
 MOST_RUNS_PER_BATCH = 24
-LONG_RUN = 20_000  # steps; a longer run counts as several batches
+SHORT_RUN, LONG_RUN = 2000, 20_000  # steps
 POOL = 500
+STEPS_AT_ONCE = 300_000  # between two looks at the clock
 
 # Limits come first, with room to spare (safe) or without (exact); or a breach is only a handicap,
 # for rules that tuning may still bring inside (lenient).
@@ -23,22 +31,21 @@ Strictness = Literal["safe", "exact", "lenient"]
 
 
 def runs_per_batch(evaluator: Evaluator) -> int:
-    """How many runs tell about as much as one run of a job shop with a few thousand orders."""
     if not evaluator.is_random:
         return 1
     return int(np.clip(round(STEPS_PER_BATCH / evaluator.steps_per_run), 1, MOST_RUNS_PER_BATCH))
 
 
 def runs_of(evaluator: Evaluator, first_batch: int, batches: int) -> Sequence[int]:
-    """The runs of some batches. Short runs cost more to draw than to simulate, so they recur."""
+    """The runs of some batches. A long run counts as several, and short ones come from a pool,
+    since they cost more to draw than to simulate."""
     if not evaluator.is_random:
         return range(1)
-    size = runs_per_batch(evaluator)
-    if evaluator.steps_per_run > LONG_RUN:
-        return range(
-            first_batch, first_batch + math.ceil(batches * LONG_RUN / evaluator.steps_per_run)
-        )
-    if evaluator.steps_per_run > KEPT_UP_TO / 3:
+    size, steps = runs_per_batch(evaluator), evaluator.steps_per_run
+    if steps > LONG_RUN:
+        first = int(first_batch * LONG_RUN / steps)
+        return range(first, first + math.ceil(batches * LONG_RUN / steps))
+    if steps > SHORT_RUN:
         return range(first_batch * size, (first_batch + batches) * size)
     return [(first_batch * size + at) % POOL for at in range(min(batches * size, POOL))]
 
@@ -49,15 +56,14 @@ def allowed_breaks(limit: Constraint) -> float:
 
 
 def violation(evaluator: Evaluator, excess: np.ndarray, room: bool = True) -> np.ndarray:
-    """How far each policy is from keeping the limits, by default with room to spare."""
+    """How far each rule is from keeping the limits, by default with room to spare."""
     total = np.zeros(len(excess))
     for at, limit in enumerate(evaluator.objective.constraints):
-        over = np.minimum(excess[..., at], 1e300) / (abs(limit.bound) or 1.0)
+        over = np.minimum(excess[..., at], 1e100) / (abs(limit.bound) or 1.0)
         if limit.measure.is_maximum:
             share = 1 - 1.4 * allowed_breaks(limit) if room else limit.confidence
             total += np.maximum(np.quantile(over, share, axis=1), 0)
         else:
-            over = np.minimum(over, 1e100)
             total += np.maximum(over.mean(axis=1) + room * margin(over.std(axis=1), evaluator), 0)
     return np.where(total > 1e-9, total, 0.0)
 
@@ -67,39 +73,89 @@ def margin(deviation: np.ndarray, evaluator: Evaluator) -> np.ndarray:
     return 0.3 * deviation * evaluator.is_random
 
 
-def ranking(
-    evaluator: Evaluator, scores: Sequence[Scores], limits: Strictness = "safe"
-) -> np.ndarray:
-    """The rows of the scores, best first; the parts hold the same policies on different runs."""
-    objective = np.concatenate([part.objective for part in scores], axis=1)
-    excess = np.concatenate([part.excess for part in scores], axis=1)
+def ranking(evaluator: Evaluator, scores: Scores, limits: Strictness = "safe") -> np.ndarray:
+    """The rows of the scores, best first."""
+    objective = scores.objective
     means = np.where(np.isfinite(objective), objective, 0).mean(axis=1)
-    broken = np.minimum(violation(evaluator, excess, room=limits != "exact"), 1e100)
-    keys = (means + 2 * broken * np.abs(means),) if limits == "lenient" else (means, broken)
+    broken = np.minimum(violation(evaluator, scores.excess, room=limits != "exact"), 1e100)
+    # If every rule breaks a limit, one that breaks it a little less is not worth any price.
+    is_lenient = limits == "lenient" or (limits == "exact" and broken.min() > 0)
+    keys = (means + 2 * broken * np.abs(means),) if is_lenient else (means, broken)
     return np.lexsort((*keys, np.isinf(objective).sum(axis=1)))
+
+
+def at_once(evaluator: Evaluator, others: int) -> int:
+    """How many rules on so many runs, or runs of so many rules, go between checks of the time."""
+    return max(int(STEPS_AT_ONCE / (others * evaluator.steps_per_run)), 1)
+
+
+def evaluate_in_time(
+    evaluator: Evaluator, rules: Sequence[Policy], runs: Sequence[int], purpose: str, budget: Budget
+) -> Scores:
+    """Evaluate on as many of the runs as the budget allows. Overloaded runs are given up."""
+
+    def work(some: Sequence[int]) -> Scores:
+        return evaluator.evaluate(rules, some, purpose, evaluator.queue_limit)
+
+    return join_runs(budget.paced("races", runs, at_once(evaluator, len(rules)), work))
 
 
 def race(
     evaluator: Evaluator,
-    policies: Sequence[Policy],
+    rules: Sequence[Policy],
     rounds: Sequence[tuple[int, int]],
     purpose: str,
     first: int = 0,
     limits: Strictness = "safe",
+    budget: Budget | None = None,
+    order: Sequence[int] | None = None,
 ) -> tuple[list[int], int]:
-    """Return the survivors, best first, and the runs spent.
+    """Return the survivors, best first, and the runs spent. Of equals, the earlier wins.
 
-    Each round is a number of batches and the number of policies that go on after it.
-    The first round starts at the batch ``first``.
+    Each round is a number of batches and the number of rules that go on after it. The first round
+    starts at the batch ``first``. If the budget cannot try every rule, it goes by their ``order``.
     """
-    alive, spent = np.arange(len(policies)), 0
-    scores: list[Scores] = []
-    for batches, keep in rounds if evaluator.is_random else [(1, rounds[-1][1])]:
-        if len(alive) == 1:
-            break
+    budget = budget or Budget()
+    alive, spent, scores = np.array(order or range(len(rules))), 0, None
+    rounds = rounds if evaluator.is_random else [(1, rounds[-1][1])]
+    seen: set[int] = set()
+    for number, (batches, keep) in enumerate(rounds):
         runs = runs_of(evaluator, first, batches)
-        scores.append(evaluator.evaluate([policies[at] for at in alive.tolist()], runs, purpose))
-        first, spent = first + batches, spent + len(runs) * len(alive)
+        if evaluator.steps_per_run > LONG_RUN:  # one run may cover several rounds
+            runs = [run for run in runs if run not in seen]
+        seen.update(runs)
+        if len(alive) == 1 or (number and not budget.allows("races")):
+            break
+        part = budget.part(1.0 if number == len(rounds) - 1 else 0.7)
+        if scores is None:
+            alive, scores = _first_round(evaluator, rules, alive, runs, purpose, part)
+            spent += len(runs) * len(alive)
+        elif runs:
+            more = evaluate_in_time(evaluator, [rules[at] for at in alive], runs, purpose, part)
+            scores, spent = join_runs([scores, more]), spent + more.runs * len(alive)
         best = ranking(evaluator, scores, limits)[:keep]
-        alive, scores = alive[best], [part.of(best) for part in scores]
+        alive, scores, first = alive[best], scores.of(best), first + batches
     return alive.tolist(), spent
+
+
+def _first_round(
+    evaluator: Evaluator,
+    rules: Sequence[Policy],
+    order: np.ndarray,
+    runs: Sequence[int],
+    purpose: str,
+    budget: Budget,
+) -> tuple[np.ndarray, Scores]:
+    def work(some: Sequence[Policy]) -> Scores:
+        return evaluator.evaluate(some, runs, purpose, evaluator.queue_limit)
+
+    fewest = max(at_once(evaluator, len(runs)), 2 * evaluator.workers.count)
+    while True:
+        scores = join_rules(budget.paced("races", [rules[at] for at in order], fewest, work))
+        # A limit near the shortest queues that any rule has would cut off good rules too.
+        limit = evaluator.queue_limit
+        if not scores.given_up.any() or 3 * scores.peak.max(axis=1).min() < limit:
+            break
+        evaluator.queue_limit = min(4 * limit, NEVER)
+    tried = np.argsort(order[: len(scores.objective)])
+    return order[tried], scores.of(tried)

@@ -5,13 +5,13 @@ from __future__ import annotations
 import logging
 from dataclasses import dataclass, field
 
+from oarf.evaluation.wording import run_text
 from oarf.plant.history.loads import expected_load, length_text
 from oarf.sim.calendars import Span
 from oarf.sim.decisions import Decision
 from oarf.sim.figures import check_load, figures
 from oarf.sim.load import order_rates
 from oarf.sim.packing.floor import pack_floor
-from oarf.sim.run_length import run_length
 from oarf.sim.setups import setup_load
 from oarf.sim.shop import Shop
 from oarf.sim.world import draw
@@ -59,21 +59,10 @@ def summarise(shop: Shop, logged: Span | None = None) -> Summary:
     pack_floor(shop)
     draw(shop)
     typical = figures(shop)
-    run, load = _run(shop), typical.load
+    run, load = run_text(shop), typical.load
     if logged:
         run += f", logged over {length_text(logged[1] - logged[0], shop.time_unit)}"
         load = expected_load(shop, logged)
     setups = setup_load(shop, logged[1] - logged[0] if logged else typical.window)
     with_setups = {name: load[name] + setups.get(name, 0.0) for name in load if setups}
     return Summary(shop.name, shop.time_unit, parts, run, typical.decisions, load, with_setups)
-
-
-def _run(shop: Shop) -> str:
-    lasts = f"{shop.horizon:g} {shop.time_unit}s" if shop.horizon else ""
-    if shop.market:
-        return f"{lasts} of making to stock"
-    if shop.orders is not None:
-        return f"the {len(shop.orders):,} orders of a table" + (lasts and f", for {lasts}")
-    if lasts:
-        return f"{lasts}, with about {figures(shop).orders:,.0f} orders"
-    return str(run_length(shop))

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from oarf.evaluation.evidence import Estimate
+from oarf.evaluation.statistics import Estimate
 
 WORST_GAIN_SHOWN = -1.0  # one very bad rule must not squeeze the others into a corner
 
@@ -40,7 +40,12 @@ def axis_for(values: Iterable[float], count: int = 4) -> Axis:
 
 def gain_axis(gains: Iterable[Estimate]) -> Axis:
     """An axis that holds 0 and the intervals."""
-    ends = [end for gain in gains for end in (gain.low, gain.mean, gain.high) if end is not None]
+    ends = [
+        end
+        for gain in gains
+        for end in (gain.low, gain.mean, gain.high)
+        if end is not None and math.isfinite(end)
+    ]
     return axis_for([0.0, *(max(end, WORST_GAIN_SHOWN) for end in ends)], count=5)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from oarf.report.words import label
+from oarf.evaluation.wording import label
 from oarf.sim.formulas import names_read
 from oarf.sim.properties import PROPERTIES, Property
 from oarf.sim.rule import Branch, Condition, Input, Membership, Policy, Rule, Term

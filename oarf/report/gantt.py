@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from oarf.evaluation.evaluator import JUDGED
 from oarf.report.charts import Axis, ticks
-from oarf.report.study import PURPOSE, Study
+from oarf.report.study import Study
 from oarf.sim.errors import StalledError
 from oarf.sim.figures import figures
 from oarf.sim.schedule import Schedule
@@ -49,7 +50,7 @@ class Gantt:
 
 def gantt(study: Study, unit: float) -> Gantt | None:
     """The axis has its ticks at round numbers of ``unit``."""
-    shop, world, schedules = study.shop, study.evaluator.worlds.get(PURPOSE, 0), {}
+    shop, world, schedules = study.shop, study.evaluator.worlds.get(JUDGED, 0), {}
     for policy in (study.today, study.rule)[: 1 + study.is_change]:
         run = Simulation(world, study.evaluator.objective, policy, log=True)
         with suppress(StalledError):  # the chart then shows how far it got

@@ -8,11 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oarf.evaluation.evidence import Estimate
-from oarf.report.study import PURPOSE, Study
+from oarf.evaluation import statistics
+from oarf.evaluation.evaluator import JUDGED
+from oarf.evaluation.measures import everyday_measures
+from oarf.evaluation.statistics import Estimate
+from oarf.report.study import Study
 from oarf.sim.classes import DefinedClass
 from oarf.sim.errors import OarfError, StalledError
 from oarf.sim.objective import Measure
+from oarf.sim.order_measures import by_order
 from oarf.sim.orders import Orders
 from oarf.sim.packing.program import pack_program
 from oarf.sim.schedule import Schedule
@@ -49,12 +53,9 @@ class Cohort:
 
     @property
     def fate(self) -> str:
-        low, high = (
-            self.saving.mean if end is None else end for end in (self.saving.low, self.saving.high)
-        )
-        if abs(self.change) < NOTICEABLE or low <= 0 <= high:
+        if abs(self.change) < NOTICEABLE or self.saving.sign == 0:
             return "no clear change"
-        return "gains" if low > 0 else "loses"
+        return "gains" if self.saving.sign > 0 else "loses"
 
 
 @dataclass(frozen=True)
@@ -73,14 +74,22 @@ class Losers:
 def who_loses(study: Study, classes: Iterable[DefinedClass]) -> Losers | None:
     """None if there is no run that both rules finish."""
     measured = [] if study.shop.market else _measurable(study, classes)
-    measures = [*study.evaluator.measures, *(m for one in measured for m in _measures(one))]
+    measures = [*everyday_measures(study.shop), *(m for one in measured for m in _measures(one))]
     samples: dict[Key, list[list[Sample]]] = defaultdict(list)
-    worlds = [study.evaluator.worlds.get(PURPOSE, run) for run in range(min(study.runs, MOST_RUNS))]
+    if (
+        study.paired.fault(study.today) == "overloads"
+        or study.paired.fault(study.rule) == "overloads"
+    ):
+        return None
+    worlds, budget, done = study.evaluator.worlds, study.budget.part(0.3), 0
     pair = [
-        Simulation(worlds[0], study.evaluator.objective, policy, measures=measures, log=True)
+        Simulation(
+            worlds.get(JUDGED, 0), study.evaluator.objective, policy, measures=measures, log=True
+        )
         for policy in (study.today, study.rule)
     ]
-    for world in worlds:
+    while done < min(study.runs, MOST_RUNS) and (done < 2 or not budget.is_spent):
+        world, done = worlds.get(JUDGED, done), done + 1
         try:
             for simulation in pair:
                 simulation.restart(world)
@@ -92,17 +101,17 @@ def who_loses(study: Study, classes: Iterable[DefinedClass]) -> Losers | None:
             samples[key].append([today[key], then[key]])
     if not samples:
         return None
-    groups = [_group(study, key, np.array(rows), len(worlds)) for key, rows in samples.items()]
+    groups = [_group(study, key, np.array(rows), done) for key, rows in samples.items()]
     products = sorted((g for g in groups if g.heading == "By product"), key=lambda g: g.saving.mean)
     others = [group for group in groups[1:] if group.heading != "By product"]
     shown = (groups[0], *products[:MOST_SHOWN], *sorted(others, key=lambda g: g.heading))
-    return Losers(shown, len(worlds), len(groups) - len(shown))
+    return Losers(shown, done, len(groups) - len(shown))
 
 
 def _group(study: Study, key: Key, rows: np.ndarray, runs: int) -> Cohort:
     """``rows`` has an entry for each run, rule and figure."""
     shares, means, longest, tardiness = map(tuple, rows.mean(axis=0).T.tolist())
-    saving = study.saving(rows[:, 1, 1], rows[:, 0, 1])
+    saving = statistics.saving(rows[:, 1, 1], rows[:, 0, 1], study.evaluator.sampling)
     if len(rows) < 2 and study.evaluator.is_random:
         saving = Estimate(saving.mean, -np.inf, np.inf)
     return Cohort(*key, shares[0] * len(rows) / runs, means, longest, tardiness, saving)
@@ -129,10 +138,8 @@ def _samples(run: Simulation, classes: list[DefinedClass]) -> Iterator[tuple[Key
     if run.shop.market:
         yield from _sales(run, schedule)
         return
-    orders, work = schedule.orders, ~schedule.is_setup
-    end = np.where(np.isnan(schedule.ended), schedule.length, schedule.ended)
-    served = np.bincount(schedule.order[work], (schedule.end - schedule.start)[work], len(orders))
-    wait, late = end - orders.release - served, np.maximum(end - schedule.due, 0)
+    orders = schedule.orders
+    wait, late = (by_order(run.shop, schedule, about) for about in ("WaitingTime", "Tardiness"))
     for key, members in _kinds_of_order(run, orders):
         if (mine := members & schedule.counted).any():
             share = mine.sum() / schedule.counted.sum()

@@ -11,18 +11,23 @@ from typing import TYPE_CHECKING
 import jinja2
 
 import oarf
-from oarf.evaluation.evidence import Estimate, Evidence, Simpler
-from oarf.report import charts, diagram, words
-from oarf.report.advice import Advice, advise
+from oarf.evaluation import wording as words
+from oarf.evaluation.advice import rivals_of
+from oarf.evaluation.evidence import Evidence, Simpler
+from oarf.evaluation.measures import everyday_measures
+from oarf.evaluation.statistics import Estimate
+from oarf.report import charts, diagram
 from oarf.report.gantt import gantt
 from oarf.report.losers import who_loses
+from oarf.report.opening import Opening, opening_of
 from oarf.report.stress import has_arrivals, stress
-from oarf.report.study import RULE, TODAY, Study, everyday_measures, same_rules
+from oarf.report.study import Study
 from oarf.sim import wording
 from oarf.sim.classes import DefinedClass
 from oarf.sim.figures import figures
 from oarf.sim.objective import Objective
 from oarf.sim.rule import Policy
+from oarf.sim.rule_names import tiers_text
 from oarf.sim.textbook import TEXTBOOK
 from oarf.words import counted, listed, shell_word
 
@@ -50,31 +55,37 @@ class Subject:
     replay: Replay | None = None
 
 
-def render(subject: Subject, study: Study) -> tuple[str, Advice]:
-    policy, evidence = subject.policy, subject.evidence
-    advice = advise(study, policy.name if policy else None, None if subject.stale else evidence)
-    shown = policy or study.rule
+def render(subject: Subject, study: Study) -> tuple[str, Opening]:
+    policy, evidence = subject.policy, None if subject.stale else subject.evidence
+    shown, paired = policy or study.rule, study.paired
+    ranking = study.ranking([shown.over(study.today)])
+    opening = opening_of(study, policy.name if policy else None, evidence, ranking)
     costs, unit = study.evaluator.objective.costs, words.unit_for(study.shop)
-    by_size = sorted(costs, key=lambda cost: -abs(cost.weight * study.mean(TODAY, cost.measure)))
+    by_size = sorted(
+        costs, key=lambda cost: -abs(cost.weight * paired.mean(study.today, cost.measure))
+    )
+    has_losers = study.is_change and study.has_time_for("who loses", 6)
+    losers = who_loses(study, _classes(subject, study)) if has_losers else None
+    chart = gantt(study, unit.size) if study.has_time_for("the chart of the machines", 2) else None
+    has_trials = study.is_change and study.has_time_for("variants of the shop", 18)
     text = _template().render(
         subject=subject,
         study=study,
-        advice=advice,
+        paired=paired,
+        opening=opening,
         policy=shown,
         unit=unit,
         typical=figures(study.shop),
         goals=list(dict.fromkeys(cost.measure for cost in by_size)),
         everyday=everyday_measures(study.shop),
-        sizes=_sizes(shown, None if subject.stale else evidence),
-        standings=study.standings(
-            [] if same_rules(shown, study.rule) else [shown.over(study.today)]
-        ),
-        losers=who_loses(study, _classes(subject, study)) if study.is_change else None,
-        trials=stress(study, subject.shifted if len(costs) > 1 else {}) if study.is_change else [],
+        sizes=_sizes(shown, evidence),
+        ranking=ranking,
+        losers=losers,
+        trials=stress(study, subject.shifted) if has_trials else [],
         has_arrivals=has_arrivals(study.shop),
-        gantt=gantt(study, unit.size),
+        gantt=chart,
     )
-    return text, advice
+    return text, opening
 
 
 def _classes(subject: Subject, study: Study) -> list[DefinedClass]:
@@ -108,7 +119,7 @@ def _template() -> jinja2.Template:
         for function in (
             *(words.amount, words.percent, words.interval, words.sign_of, words.label),
             *(words.measure_name, words.measured, words.duration, listed, counted),
-            *(words.rule_called, wording.number, shell_word),
+            *(words.rule_called, words.in_words, wording.number, shell_word),
         )
     }
     environment.tests["finite"] = math.isfinite
@@ -118,8 +129,8 @@ def _template() -> jinja2.Template:
         "diagram": diagram,
         "wording": wording,
         "TEXTBOOK": TEXTBOOK,
-        "RULE": RULE,
-        "TODAY": TODAY,
+        "tiers_text": tiers_text,
+        "rivals_of": rivals_of,
         "FORMAT_VERSION": FORMAT_VERSION,
         "version": oarf.__version__,
     }

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oarf.evaluation.evaluator import Evaluator, Scores, Worlds
-from oarf.evaluation.evidence import Estimate
-from oarf.evaluation.outcomes import limit_checks
-from oarf.report.study import PURPOSE, RIVAL, RULE, TODAY, Study
+from oarf.evaluation.evaluator import Evaluator
+from oarf.evaluation.paired import PairedRuns
+from oarf.evaluation.statistics import Estimate
+from oarf.evaluation.worlds import Worlds
+from oarf.report.study import Study
 from oarf.sim.distributions import FAMILIES, constant
 from oarf.sim.events import Surge
 from oarf.sim.figures import figures
@@ -30,7 +31,7 @@ class Trial:
 
     name: str
     over_today: Estimate
-    over_rival: Estimate
+    over_baseline: Estimate
     broken: tuple[str, ...] = ()
     remark: str = ""
 
@@ -50,10 +51,14 @@ class _Misjudged(Worlds):
 def stress(study: Study, shifted: Mapping[str, Objective]) -> list[Trial]:
     """``shifted`` names objectives that weigh the same measures differently."""
     return [
-        _trial("as modelled", study, study.evaluator, study.scores),
+        _trial("as modelled", study, study.paired),
         *_loads(study),
         _misjudged(study),
-        *(_reweighed(name, study, objective) for name, objective in shifted.items()),
+        # These runs are those of the shop as modelled, so they say nothing new of the limits.
+        *(
+            replace(_trial(name, study, study.paired.judged_by(objective)), broken=())
+            for name, objective in shifted.items()
+        ),
     ]
 
 
@@ -61,53 +66,35 @@ def has_arrivals(shop: Shop) -> bool:
     return shop.orders is None or bool(np.ptp(np.maximum(shop.orders.release, 0)))
 
 
-def _trial(name: str, study: Study, evaluator: Evaluator, scores: Scores) -> Trial:
-    today, rival = (
-        study.gain(scores.objective[RULE], scores.objective[row], evaluator)
-        for row in (TODAY, RIVAL)
-    )
-    broken = (
-        c.name or c.statement for c in limit_checks(evaluator, scores, RULE) if c.verdict == "fails"
-    )
-    return Trial(name, today, rival, tuple(broken))
+def _trial(name: str, study: Study, paired: PairedRuns, runs: int | None = None) -> Trial:
+    paired.run(study.policies, runs or study.runs, study.budget.part(0.3))
+    today, baseline = (paired.gain(study.rule, one) for one in (study.today, study.baseline))
+    failed = (one for one in paired.limits(study.rule) if one.verdict == "fails")
+    broken = () if paired.fault(study.rule) else (one.name or one.statement for one in failed)
+    return Trial(name, today, baseline, tuple(broken))
 
 
 def _loads(study: Study) -> Iterator[Trial]:
     shop, busiest = study.shop, max(figures(study.shop).load.values(), default=0)
     for factor in (1 - LOAD_CHANGE, 1 + LOAD_CHANGE) if has_arrivals(shop) else ():
-        surge = Surge("other load", constant(FOREVER), factor, at=constant(0))
-        evaluator = Evaluator(
-            replace(shop, events=(*shop.events, surge)),
-            study.evaluator.objective,
-            study.evaluator.seed,
-        )
         what = "demand" if shop.market else "load"
         name = f"{LOAD_CHANGE:.0%} {'more' if factor > 1 else 'less'} {what}"
-        trial = _trial(
-            name, study, evaluator, evaluator.evaluate(study.policies, study.runs, PURPOSE)
+        remark = "more work than the busiest machine can do" * (busiest < 1 <= busiest * factor)
+        if remark and shop.is_open_ended:
+            yield Trial(name, Estimate(-np.inf), Estimate(-np.inf), remark=remark)
+            continue
+        # It is set to repeat, as the warm-up would end before an event that comes only once.
+        surge = Surge(
+            "other load", constant(FOREVER), factor, every=constant(2 * FOREVER), at=constant(0)
         )
-        if busiest < 1 <= busiest * factor:
-            trial = replace(trial, remark="more work than the busiest machine can do")
-        yield trial
+        other = study.evaluator.with_shop(replace(shop, events=(*shop.events, surge)))
+        yield replace(_trial(name, study, PairedRuns(other)), remark=remark)
 
 
 def _misjudged(study: Study) -> Trial:
-    evaluator = Evaluator(study.shop, study.evaluator.objective, study.evaluator.seed)
-    runs = study.runs if evaluator.is_random else FEWEST_RUNS
-    evaluator.worlds, evaluator.is_random = _Misjudged(study.shop, evaluator.seed), True
+    usual = study.evaluator
+    worlds = _Misjudged(study.shop, usual.seed)
+    evaluator = Evaluator(study.shop, usual.objective, usual.seed, worlds=worlds)
+    evaluator.is_random = True
     name = f"durations misjudged by {MISJUDGED_BY:.0%}"
-    return _trial(name, study, evaluator, evaluator.evaluate(study.policies, runs, PURPOSE))
-
-
-def _reweighed(name: str, study: Study, objective: Objective) -> Trial:
-    evaluator = Evaluator(study.shop, objective, study.evaluator.seed)
-    if set(evaluator.measures) <= set(study.evaluator.measures):
-        values = study.scores.values[
-            ..., [study.evaluator.measures.index(m) for m in evaluator.measures]
-        ]
-        total = np.where(np.isinf(study.scores.objective), np.inf, values @ evaluator.weights)
-        scores = replace(study.scores, objective=total, values=values)
-    else:
-        scores = evaluator.evaluate(study.policies, study.runs, PURPOSE)
-    # The runs are those of the shop as modelled, so they say nothing new of the limits.
-    return replace(_trial(name, study, evaluator, scores), broken=())
+    return _trial(name, study, PairedRuns(evaluator), None if usual.is_random else FEWEST_RUNS)

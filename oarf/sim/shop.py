@@ -246,6 +246,11 @@ class Shop:
     def __post_init__(self) -> None:
         validate(self)
 
+    @property
+    def is_open_ended(self) -> bool:
+        """Whether orders would go on coming for ever, so that a run stands for a steady state."""
+        return self.orders is None and not self.horizon
+
     @cached_property
     def members(self) -> dict[str, tuple[Machine, ...]]:
         """The machines or second resources behind each name that a step may give."""

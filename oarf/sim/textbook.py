@@ -18,6 +18,7 @@ from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.formulas import Formula, Leaf, Read, Variable, leaves, replaced
 from oarf.sim.properties.catalogue import built_in
 from oarf.sim.rule import Policy, Rule
+from oarf.sim.rule_names import name_of
 
 
 @dataclass(frozen=True)
@@ -85,11 +86,6 @@ def textbook(name: str) -> Policy:
     rule = Rule(found.decides, textbook=found.name, parameters=values)
     parameters_of(rule)
     return Policy(name_of(rule), (rule,))
-
-
-def name_of(rule: Rule) -> str:
-    values = ", ".join(f"{value:g}" for value in rule.parameters)
-    return f"{rule.textbook}({values})" if values else rule.textbook
 
 
 def parameters_of(rule: Rule) -> tuple[float, ...]:

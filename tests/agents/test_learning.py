@@ -4,11 +4,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from oarf.agents import testing
-from oarf.agents.learning import learn
-from oarf.agents.task import Learned, Settings
+from oarf.agents import learning
+from oarf.agents.task import Settings
+from oarf.agents.timetable import Timetable
+from oarf.evaluation.budget import Budget
+from oarf.evaluation.comparison import paired_runs
 from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.evidence import Evidence
+from oarf.evaluation.testing import judge
 from oarf.evaluation.workers import threads
 from oarf.sim.distributions import parse_distribution as recipe
 from oarf.sim.errors import OarfError
@@ -20,6 +23,11 @@ from oarf.sim.textbook import textbook
 from tests.support.small_shops import FLOW_TIME, WEIGHTED_TARDINESS, job_shop, one_machine
 
 FIFO = textbook("FIFO")
+
+
+def learn(*arguments, **options):
+    tested = learning.learn(*arguments, **options)
+    return tested.policy, tested.evidence
 
 
 def test_the_search_beats_the_best_textbook_rule_with_a_small_round_rule():
@@ -35,7 +43,9 @@ def test_the_search_beats_the_best_textbook_rule_with_a_small_round_rule():
 
 def test_the_recorded_runs_repeat_a_timed_search_on_other_threads(short_races):
     shop, settings = job_shop(150), Settings(seconds=1, seed=3, test_runs=10)
-    policy, evidence = learn(shop, WEIGHTED_TARDINESS, FIFO, settings)
+    # However busy the computer is, nothing is cut short.
+    times = Timetable(Budget(1), Budget(1e6))
+    policy, evidence = learn(shop, WEIGHTED_TARDINESS, FIFO, settings, times=times)
     again = replace(settings, runs=evidence.search_runs)
     assert learn(shop, WEIGHTED_TARDINESS, FIFO, again, workers=threads(3)) == (policy, evidence)
 
@@ -51,12 +61,11 @@ def test_where_a_textbook_rule_is_optimal_the_user_is_told_to_keep_it(short_race
 def test_a_gain_is_claimed_no_more_often_than_the_confidence_allows():
     # No rule that ignores durations changes the mean flow time, but single runs differ by chance.
     shop, blank = one_machine(orders=60), Evidence("untested", "", "search", 0, 0)
-    verdicts = [
-        testing.test(
-            Evaluator(shop, FLOW_TIME, seed), Learned(textbook("HW"), 0), FIFO, FIFO, 12, blank
-        ).verdict
-        for seed in range(200)
-    ]
+    verdicts = []
+    for seed in range(200):
+        runs = paired_runs(Evaluator(shop, FLOW_TIME, seed))
+        runs.run([textbook("HW"), FIFO], 12)
+        verdicts.append(judge(runs, textbook("HW"), [("current", FIFO)], blank).verdict)
     # 2.5% of 200 is 5, and 11 or more has a chance of 1%.
     assert verdicts.count("better") <= 10
 
@@ -88,14 +97,14 @@ def test_a_short_search_beats_the_textbook_rules_for_setups():
     assert "SetupTimeNeeded" in {one.about for one in policy.rules[0].inputs}
 
 
-def test_a_weight_that_the_textbook_rules_cannot_read_is_used_and_pointed_out(short_races):
+def test_a_beliefs_own_weight_is_read_by_the_rule_and_by_the_textbook_rules(short_races):
     shop = job_shop(150)
     product = replace(shop.products[0], attributes=(("margin", recipe("uniform(1, 90)")),))
     objective = Objective((Cost(Measure("Tardiness", weighted_by="margin")),))
     settings = Settings(runs=200, test_runs=40)
     policy, evidence = learn(replace(shop, products=(product,)), objective, FIFO, settings)
     assert {"margin", "OrderWeight"} & {one.about for one in policy.rules[0].inputs} == {"margin"}
-    assert any("cannot read margin" in note for note in evidence.notes)
+    assert evidence.comparisons[1].rival.endswith("by margin")
 
 
 def test_a_start_with_many_branches_leads_to_a_rule_of_at_most_four(short_races):

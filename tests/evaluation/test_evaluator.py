@@ -4,7 +4,6 @@ import pytest
 from oarf.evaluation.baselines import best_textbook, tuned
 from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.race import runs_of
-from oarf.evaluation.settling import settling_note
 from oarf.evaluation.workers import threads
 from oarf.sim.errors import OarfError
 from oarf.sim.objective import Cost, Measure, Objective
@@ -59,15 +58,6 @@ def test_open_parameters_are_tuned_to_the_shop_and_given_ones_are_kept():
     assert tuned(evaluator, textbook("COVERT(0.5)")) == textbook("COVERT(0.5)")
 
 
-def test_a_shop_that_has_not_settled_is_called_out():
-    from oarf.sim.shop import Setup
-
-    # The load is 80%, but with a setup of 3 before every order it is 110%.
-    clogged = one_machine(setups=(Setup(3, "plank", "plank"),), orders=1000)
-    assert "steady state" in settling_note(Evaluator(clogged, FLOW_TIME), textbook("FIFO"))
-    assert settling_note(Evaluator(one_machine(orders=1000), FLOW_TIME), textbook("FIFO")) is None
-
-
-def test_a_long_run_counts_as_several_looks():
+def test_a_long_run_counts_as_several_batches():
     # 20,000 counted orders of 3.5 steps are 70,000 steps, or three and a half long runs' worth.
     assert runs_of(Evaluator(job_shop(25_000), FLOW_TIME), 5, 14) == range(5, 9)

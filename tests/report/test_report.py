@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 import oarf
 from oarf.api.starting import init
-from oarf.evaluation.evidence import Estimate, LimitCheck
-from oarf.report import charts, diagram, words
+from oarf.evaluation import wording
+from oarf.evaluation.statistics import Estimate, LimitCheck
+from oarf.report import charts, diagram
 from oarf.report.losers import who_loses
 from oarf.report.stress import stress
 from oarf.report.study import study_of
@@ -175,7 +176,7 @@ def test_the_diagram_leads_to_the_first_branch_that_holds(paths):
 def test_long_times_are_shown_in_a_longer_unit():
     for work, shown in (300, "2,880 min"), (900, "48.0 h"), (20_000, "2.00 days"):
         shop = Shop("one", (Machine("saw"),), orders=orders_of([Order("1", [("saw", work)])]))
-        assert words.duration(2880, words.unit_for(shop)).split() == shown.split()
+        assert wording.duration(2880, wording.unit_for(shop)).split() == shown.split()
 
 
 def test_a_condition_reads_in_the_shops_own_units():
@@ -195,13 +196,13 @@ def test_an_axis_holds_its_values(values):
 
 
 def test_numbers_keep_three_digits():
-    assert list(map(words.amount, (1234.5, -0.01234, 0, float("inf")))) == [
+    assert list(map(wording.amount, (1234.5, -0.01234, 0, float("inf")))) == [
         "1,234",
         "−0.0123",
         "0",
         "–",
     ]
-    assert [words.percent(x, True) for x in (0.081, -0.35, 0.9951, 0)] == [
+    assert [wording.percent(x, True) for x in (0.081, -0.35, 0.9951, 0)] == [
         "+8.1%",
         "−35%",
         "+99.5%",

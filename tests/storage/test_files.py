@@ -8,7 +8,8 @@ import pyoxigraph
 import pytest
 
 from oarf import load
-from oarf.evaluation.evidence import Comparison, Estimate, Evidence, LimitCheck, Simpler
+from oarf.evaluation.evidence import Contrast, Evidence, Simpler
+from oarf.evaluation.statistics import Estimate, LimitCheck
 from oarf.sim.errors import OarfError
 from oarf.sim.rule import Branch, Input, Policy, Rule, Term
 from oarf.sim.simulation import Simulation
@@ -32,7 +33,7 @@ EVIDENCE = Evidence(
     search_runs=2400,
     test_runs=300,
     objective=Estimate(2.5, 2.25, 2.75),
-    comparisons=(Comparison("FIFO", "current", 5.0, Estimate(2.5, 2, 3), Estimate(0.5, 0.4, 0.6)),),
+    comparisons=(Contrast("FIFO", "current", 5.0, Estimate(2.5, 2, 3), Estimate(0.5, 0.4, 0.6)),),
     limits=(LimitCheck("cap", "mean FlowTime at most 200", Estimate(150.0), 1.0, "holds", 0.0),),
     simpler=(Simpler(by_duration(1.0, "learned-1"), Estimate(0.25)),),
     curve=((24, 4.5), (48, 3.0)),

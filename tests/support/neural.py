@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from oarf.agents.neural.method import Course
+from oarf.agents.neural.method import NeuralLearning
 from oarf.agents.neural.scorer import Scorer, shapes
 from oarf.agents.task import Settings, Task
 from oarf.evaluation.evaluator import Evaluator
@@ -52,9 +52,9 @@ def task_of(evaluator, method="dqn", rival=FIFO, machines=(), inputs=(), **optio
 
 
 def trained(*arguments, **options):
-    course = Course(task_of(*arguments, **options))
-    course.train()
-    return course
+    learning = NeuralLearning(task_of(*arguments, **options))
+    learning.train()
+    return learning
 
 
 def linear_scorer(machines=(), **coefficients):

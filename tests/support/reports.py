@@ -4,7 +4,8 @@ import html
 import re
 
 import oarf
-from oarf.evaluation.evidence import Comparison, Estimate, Evidence, Simpler
+from oarf.evaluation.evidence import Contrast, Evidence, Simpler
+from oarf.evaluation.statistics import Estimate
 from oarf.sim.rule import Branch, Condition, Input, Policy, Rule, Term
 
 HEAD = """
@@ -55,9 +56,7 @@ def deep_tree(leaves):
 
 def evidence(verdict="better", recommended="learned", over_textbook=0.05, **more):
     def against(rival, role, gain):
-        return Comparison(
-            rival, role, 10.0, Estimate(1.0), Estimate(gain, gain - 0.02, gain + 0.02)
-        )
+        return Contrast(rival, role, 10.0, Estimate(1.0), Estimate(gain, gain - 0.02, gain + 0.02))
 
     tested = {
         "test_runs": 250,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,9 +11,12 @@ import numpy as np
 
 from oarf.agents.neural.candidates import Candidates, joined, waiting_in
 from oarf.agents.neural.scorer import Scorer
-from oarf.evaluation.evaluator import Evaluator, Scores
+from oarf.evaluation.budget import Budget
+from oarf.evaluation.evaluator import JUDGED, Evaluator
 from oarf.evaluation.race import violation
+from oarf.evaluation.scores import Scores
 from oarf.sim.decisions import Decision
+from oarf.sim.engine import NEVER
 from oarf.sim.objective import Objective
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import Policy, Rule
@@ -21,10 +24,12 @@ from oarf.sim.simulation import Simulation, Status
 from oarf.sim.vector import HOLD, VectorSimulation, side_by_side
 from oarf.sim.world import World
 
-RUNS_AT_ONCE = 100
+RUNS_AT_ONCE, STEPS_AT_ONCE = 100, 1_200_000
+SECONDS_PER_STEP = 6e-5  # about the least for a few runs side by side
 DECISIONS_WATCHED = 8000
 MOST_STEPS_WATCHED = 1500  # of each run
-ROWS_WATCHED = 60_000
+FEWEST_STEPS_WATCHED = 200
+ROWS_WATCHED, MOST_ROWS_SEEN = 60_000, 600_000
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,10 @@ class Agent:
 
     policy: Policy
     scorers: Mapping[Decision, Scorer] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.policy.name
 
     @property
     def asks(self) -> dict[Decision, Ask]:
@@ -54,47 +63,75 @@ class Agent:
         choices = np.full(len(runs), HOLD)
         for kind, scorer in self.scorers.items():
             if len(waiting := runs.waiting_for(kind)):
-                choices[waiting] = scorer.choose(waiting_in(runs, kind, waiting))
+                choices[waiting] = scorer.choose(waiting_in(runs, kind, waiting, scorer.dtype))
         return choices
 
     def evaluate(
-        self, evaluator: Evaluator, runs: int | range, purpose: str = "simulate"
+        self,
+        evaluator: Evaluator,
+        runs: int | Sequence[int],
+        purpose: str = JUDGED,
+        most_in_shop: int = NEVER,
+        budget: Budget | None = None,
     ) -> Scores:
-        """Run in the same worlds as ``evaluator.evaluate``, and give its scores for one policy."""
+        """Run in the same worlds as ``evaluator.evaluate``, and give its scores for one rule.
+
+        Runs that have not ended when the ``budget`` is spent have an infinite objective.
+        """
         if not self.scorers:
-            return evaluator.evaluate([self.policy], runs, purpose)
-        runs = range(runs) if isinstance(runs, int) else runs
+            return evaluator.evaluate([self.policy], runs, purpose, most_in_shop)
+        runs, budget = range(runs) if isinstance(runs, int) else runs, budget or Budget()
+        size = int(np.clip(STEPS_AT_ONCE / evaluator.steps_per_run, 8, RUNS_AT_ONCE))
+        options: dict[str, Any] = {"measures": evaluator.measures, "most_in_shop": most_in_shop}
         results, started = [], time.thread_time()
-        for first in range(0, len(runs), RUNS_AT_ONCE):
-            worlds = [
-                evaluator.worlds.get(purpose, run) for run in runs[first : first + RUNS_AT_ONCE]
-            ]
-            many = side_by_side(
-                worlds, Objective(()), self.policy, asks=self.asks, measures=evaluator.measures
-            )
-            while not many.ended.all():
+        for first in range(0, len(runs), size):
+            worlds = [evaluator.worlds.get(purpose, run) for run in runs[first : first + size]]
+            many = side_by_side(worlds, Objective(()), self.policy, asks=self.asks, **options)
+            while not many.ended.all() and not budget.is_spent:
                 many.step(self.choices(many))
             results += [simulation.result() for simulation in many.simulations]
         return evaluator.scores(np.array([results]), time.thread_time() - started)
 
+    def validate(
+        self, evaluator: Evaluator, runs: int, purpose: str, budget: Budget
+    ) -> Scores | None:
+        """The scores on as many of the runs as there is time for; None if there is none."""
+        needed = bool(self.scorers) * evaluator.steps_per_run * SECONDS_PER_STEP
+        if not budget.allows("learning", needed):
+            return None
+        runs = len(evaluator.worlds.several(purpose, runs, budget.part(0.3)))
+        scores = self.evaluate(evaluator, runs, purpose, evaluator.queue_limit, budget)
+        return scores if not self.scorers or budget.allows("learning") else None
+
     def watch(
-        self, evaluator: Evaluator, kind: Decision, ask: Ask, purpose: str
+        self,
+        evaluator: Evaluator,
+        kind: Decision,
+        ask: Ask,
+        purpose: str,
+        budget: Budget | None = None,
     ) -> tuple[Candidates, np.ndarray] | None:
         """A sample of the decisions of one kind, with the choices made; None if there are none."""
         count = int(np.clip(DECISIONS_WATCHED / evaluator.steps_per_run, 16, RUNS_AT_ONCE))
-        worlds = [
-            evaluator.worlds.get(purpose, run) for run in range(count if evaluator.is_random else 1)
-        ]
+        budget = budget or Budget()
+        worlds = evaluator.worlds.several(purpose, count * evaluator.is_random, budget.part(0.4))
         runs = side_by_side(worlds, Objective(()), self.policy, asks={**self.asks, kind: ask})
         seen: list[Candidates] = []
         made = []
-        while len(seen) < MOST_STEPS_WATCHED and not runs.ended.all():
+        rows, most_steps = (
+            0,
+            MOST_STEPS_WATCHED * (min(count // len(worlds), 4) if evaluator.is_random else 1),
+        )
+        while len(seen) < most_steps and rows < MOST_ROWS_SEEN and not runs.ended.all():
+            if len(seen) >= FEWEST_STEPS_WATCHED and not budget.allows("learning"):
+                break
             choices = self.choices(runs)
             if len(waiting := runs.waiting_for(kind)):
                 if kind not in self.scorers:
                     choices[waiting] = runs.suggested[waiting]
                 seen.append(waiting_in(runs, kind, waiting))
                 made.append(choices[waiting])
+                rows += len(seen[-1].rows)
             runs.step(choices)
         if not seen:
             return None
@@ -108,9 +145,9 @@ class Agent:
         """Do one whole run. The ``options`` are those of ``Simulation``."""
         simulation = Simulation(world, objective, self.policy, asks=self.asks, **options)
         while simulation.advance() == Status.DECISION:
-            rows = simulation.observe().astype(np.float32)
-            candidates = Candidates(rows, np.array([len(rows)]))
-            simulation.choose(self.scorers[simulation.decision].choose(candidates)[0])
+            scorer = self.scorers[simulation.decision]
+            rows: np.ndarray = simulation.observe().astype(scorer.dtype)
+            simulation.choose(scorer.choose(Candidates(rows, np.array([len(rows)])))[0])
         return simulation
 
 

@@ -60,8 +60,10 @@ class Candidates:
         return Candidates(self.rows[shifts.repeat(counts) + np.arange(counts.sum())], counts)
 
 
-def waiting_in(runs: VectorSimulation, kind: Decision, which: np.ndarray) -> Candidates:
-    return Candidates(*runs.features(kind, which, np.float32))
+def waiting_in(
+    runs: VectorSimulation, kind: Decision, which: np.ndarray, dtype: type = np.float32
+) -> Candidates:
+    return Candidates(*runs.features(kind, which, dtype))
 
 
 def joined(parts: Sequence[Candidates]) -> Candidates:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,16 +10,18 @@ import numpy as np
 from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.candidates import Candidates, joined, waiting_in
 from oarf.agents.neural.rewards import TrainingReward
+from oarf.evaluation.budget import Budget
 from oarf.evaluation.evaluator import Evaluator
+from oarf.evaluation.worlds import Worlds
 from oarf.sim.decisions import Decision
-from oarf.sim.engine import Status
+from oarf.sim.engine import NEVER, Status
 from oarf.sim.errors import OarfError
 from oarf.sim.figures import figures
 from oarf.sim.objective import Objective
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import Input
 from oarf.sim.vector import HOLD, OWN, side_by_side
-from oarf.sim.world import World, draw
+from oarf.sim.world import World
 
 RUNS = 64
 MOST_WORLDS, MOST_STEPS = 512, 1_000_000  # of the worlds to train in, all together
@@ -74,19 +75,21 @@ class Environment:
         *,
         seed: int = 0,
         by_time: bool = True,
+        budget: Budget | None = None,
     ) -> None:
         self.kind, self.ask, self.reward, self.by_time = kind, ask, reward, by_time
         self.others, self.random = agent.without(kind), np.random.default_rng(seed)
         self.prices = np.zeros(len(reward.limits))
         self.lookahead, self.memory = _time_scales(evaluator, reward)
         self._priorities = _priority_shares(evaluator.objective, ask)
-        self._worlds = itertools.cycle(_training_worlds(evaluator, seed))
+        self._worlds = itertools.cycle(_training_worlds(evaluator, seed, budget or Budget()))
         self.runs = side_by_side(
             list(itertools.islice(self._worlds, RUNS)),
             Objective((), patterns=evaluator.objective.patterns),
             agent.policy,
             asks={**self.others.asks, kind: ask},
             measures=reward.measures,
+            most_in_shop=_most_in_shop(evaluator, agent),
         )
         self._weights = np.array([self.runs.simulations[0].weights(p) for p in reward.parts]).T
         self._window = figures(evaluator.shop).window
@@ -130,7 +133,8 @@ class Environment:
         values, started = runs.values.copy(), runs.now.copy()
         runs.step(choices)
         self._let_others_decide()
-        ended, stalled, elapsed = runs.ended, runs.status == Status.STALLED, runs.now - started
+        ended, elapsed = runs.ended, runs.now - started
+        stalled = ended & (runs.status != Status.DONE)
         costs = self.charge(values, runs.values, choices)
         self._rate = (self._rate * np.exp(-4 * elapsed / self.memory) + costs[:, 0]) * ~ended
         if self.reward.form == "final":
@@ -237,11 +241,21 @@ def _priority_shares(objective: Objective, ask: Ask) -> np.ndarray:
     return 0.1 + 0.9 * np.array(own) / (max(own, default=0) or 1.0)
 
 
-def _training_worlds(evaluator: Evaluator, seed: int) -> Iterator[World]:
+def _most_in_shop(evaluator: Evaluator, agent: Agent) -> int:
+    """A run whose queues explode teaches nothing more, so it ends as one that stalls does."""
+    if not evaluator.shop.is_open_ended:
+        return NEVER
+    return int(3 * evaluator.evaluate([agent.policy], 1, "tune").peak.max() + 40)
+
+
+def _training_worlds(evaluator: Evaluator, seed: int, budget: Budget) -> list[World]:
     """Drawing a world costs more than running it, so a learner meets each many times."""
     count = int(np.clip(MOST_STEPS / evaluator.steps_per_run, RUNS, MOST_WORLDS))
-    for run in range(count if evaluator.is_random else 1):
-        yield _all_counted(draw(evaluator.shop, evaluator.seed, run, f"train {seed}"))
+    evaluator.worlds.forget()  # to make room
+    worlds = Worlds(evaluator.shop, evaluator.seed)
+    return [
+        *map(_all_counted, worlds.several(f"train {seed}", count * evaluator.is_random, budget))
+    ]
 
 
 def _all_counted(world: World) -> World:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,8 @@ import numpy as np
 
 from oarf.agents.neural.agent import Agent, standing
 from oarf.agents.neural.candidates import joined
-from oarf.agents.neural.trees import Lessons, as_rule, grow
+from oarf.agents.neural.trees import Demonstrations, as_rule, grow
+from oarf.evaluation.budget import Budget
 from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.race import runs_per_batch
 from oarf.sim.decisions import Decision
@@ -20,7 +22,7 @@ ROUNDS = 6
 LEAVES = 62
 PURITIES = (0.8, 0.9, 0.95, 0.98)
 TOLERANCE = 0.003  # the share of the objective that a smaller tree may give up
-LOOKS = 8
+BATCHES = 8
 
 
 @dataclass(frozen=True)
@@ -39,53 +41,62 @@ class Tree:
 class Extraction:
     """Imitates ``agent``'s network for one kind of decision. The agent takes the other kinds."""
 
-    def __init__(self, evaluator: Evaluator, agent: Agent, kind: Decision) -> None:
+    def __init__(
+        self, evaluator: Evaluator, agent: Agent, kind: Decision, budget: Budget | None = None
+    ) -> None:
+        self.budget = budget or Budget()
         self.evaluator, self.agent, self.kind = evaluator, agent, kind
         self.teacher = agent.scorers[kind]
-        self._lessons = [self._watch(agent, "imitate")[0]]
+        self._shown = [self._watch(agent, "imitate")[0]]
 
     def trees(
         self, leaves: int = LEAVES, purities: Sequence[float] = PURITIES, rounds: int = ROUNDS
     ) -> list[Tree]:
         """In each round, grow a tree, prune it to each purity, and see where the best one leads."""
-        found = []
-        for _ in range(rounds):
-            lessons = Lessons(
-                joined([one.candidates for one in self._lessons]),
-                np.concatenate([one.scores for one in self._lessons]),
+        found: list[Tree] = []
+        started = time.monotonic()
+        for done in range(rounds):
+            if done and not self.budget.allows("learning", (time.monotonic() - started) / done):
+                break
+            shown = Demonstrations(
+                joined([one.candidates for one in self._shown]),
+                np.concatenate([one.scores for one in self._shown]),
             )
-            grown = grow(lessons, leaves, self.evaluator.seed + len(self._lessons))
+            grown = grow(shown, leaves, self.evaluator.seed + len(self._shown))
             rules = {
-                as_rule(grown, lessons, self.kind, self.teacher.ask, purity): purity
+                as_rule(grown, shown, self.kind, self.teacher.ask, purity): purity
                 for purity in purities
             }
             trees = [Tree(rule, purity, self._judge(rule)) for rule, purity in rules.items()]
             found += trees
             pupil = self.agent.following(min(trees, key=lambda tree: tree.standing).rule)
-            self._lessons.append(self._watch(pupil, f"imitate {len(self._lessons)}")[0])
+            self._shown.append(self._watch(pupil, f"imitate {len(self._shown)}")[0])
         return found
 
     def agreement(self, rule: Rule) -> float:
         """The share of its own decisions, in fresh runs, where a rule does as the network would."""
-        lessons, choices = self._watch(self.agent.following(rule), "agreement")
-        taken = lessons.scores[lessons.candidates.starts + choices]
-        return float(np.mean(taken == lessons.scores[lessons.chosen]))
+        shown, choices = self._watch(self.agent.following(rule), "agreement")
+        taken = shown.scores[shown.candidates.starts + choices]
+        return float(np.mean(taken == shown.scores[shown.chosen]))
 
-    def _watch(self, actor: Agent, purpose: str) -> tuple[Lessons, np.ndarray]:
-        seen = actor.watch(self.evaluator, self.kind, self.teacher.ask, purpose)
+    def _watch(self, actor: Agent, purpose: str) -> tuple[Demonstrations, np.ndarray]:
+        seen = actor.watch(
+            self.evaluator, self.kind, self.teacher.ask, purpose, self.budget.part(0.2)
+        )
         # A rule may steer clear of every choice; the textbook rule's states then stand in.
         rules_alone = Agent(self.agent.policy)
         seen = seen or rules_alone.watch(self.evaluator, self.kind, self.teacher.ask, "sample")
         if seen is None:
             raise OarfError(f"No run offers a choice of {self.kind.question} for a tree to copy.")
         candidates, choices = seen
-        return Lessons(candidates, self.teacher.scores(candidates)), choices
+        return Demonstrations(candidates, self.teacher.scores(candidates)), choices
 
     def _judge(self, rule: Rule) -> tuple[float, float]:
-        runs = LOOKS * runs_per_batch(self.evaluator) if self.evaluator.is_random else 1
-        return standing(
-            self.evaluator, self.agent.following(rule).evaluate(self.evaluator, runs, "validate")
+        runs = BATCHES * runs_per_batch(self.evaluator) if self.evaluator.is_random else 1
+        scores = self.agent.following(rule).validate(
+            self.evaluator, runs, "validate", self.budget.part(0.25)
         )
+        return standing(self.evaluator, scores) if scores else (np.inf, np.inf)
 
 
 def smallest_good(trees: Sequence[Tree]) -> Tree:

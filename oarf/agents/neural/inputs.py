@@ -8,6 +8,7 @@ import numpy as np
 
 from oarf.agents.inputs import default_inputs, scaled_input
 from oarf.agents.neural.agent import Agent
+from oarf.evaluation.budget import Budget
 from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.race import runs_per_batch
 from oarf.sim.classes import DefinedClass
@@ -23,6 +24,7 @@ _SHARED = {
     Decision.SEQUENCING: ("WorkQueued",),
     Decision.ROUTING: ("Slack",),
 }
+STEPS_COUNTED = 20_000  # of a run
 
 
 def count_choices(
@@ -34,7 +36,10 @@ def count_choices(
         simulation = Simulation(
             evaluator.worlds.get("sample", run), Objective(()), policy, asks=asks
         )
-        while simulation.engine.advance() == Status.DECISION:
+        while (
+            simulation.engine.advance() == Status.DECISION
+            and simulation.steps_started < STEPS_COUNTED
+        ):
             count += 1
     return count
 
@@ -49,6 +54,7 @@ def network_inputs(
     kind: Decision,
     allowed: Sequence[str] = (),
     machines: Sequence[str] = (),
+    budget: Budget | None = None,
 ) -> Ask | None:
     """The search's inputs and the objective's classes, less those that add nothing in a sample.
 
@@ -61,7 +67,11 @@ def network_inputs(
         inputs += [scaled_input(shop, name, "LogOnePlus") for name in shared]
         classes = (one for m in objective.measures for one in (m.applies_to, m.during) if one)
         inputs += [one for one in classes if is_readable(one, kind)]
-    seen = agent.watch(evaluator, kind, _ask(inputs, kind, machines), "sample") if inputs else None
+    seen = (
+        agent.watch(evaluator, kind, _ask(inputs, kind, machines), "sample", budget)
+        if inputs
+        else None
+    )
     if seen is None:
         return None
     candidates = seen[0]

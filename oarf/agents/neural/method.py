@@ -19,7 +19,7 @@ from oarf.agents.neural.options import Options
 from oarf.agents.neural.rewards import FORMS, forms_of
 from oarf.agents.neural.saving import Checkpoint, Plan
 from oarf.agents.neural.training import Training, validation_runs
-from oarf.agents.neural.trees import Lessons, as_rule, grow
+from oarf.agents.neural.trees import Demonstrations, as_rule, grow
 from oarf.agents.neural.trials import count_trials, try_out
 from oarf.agents.search import refine
 from oarf.agents.task import Learned, Task
@@ -32,26 +32,27 @@ from oarf.sim.rule import Policy
 STEPS_A_SECOND = 8000  # of the time allowed, which must also cover validation and extraction
 TRAINING = 0.8  # the share of the time after which training stops, done or not
 RARE = 0.02  # a kind with a smaller share of all choices is learned only on request
-LOOKS_TO_REFINE = 1000
+BATCHES_TO_REFINE = 1000
 ROWS_IN_A_HURRY = 8000
+SECONDS_TO_EXTRACT = 2.0  # with less, a tree is grown from the decisions that are at hand
 
 
 def learn(task: Task) -> Learned:
-    course = Course(task)
+    learning = NeuralLearning(task)
     try:
         # Libraries train and imitate in stretches too long to look at task.stop between.
         with interrupts.raising():
-            course.train()
-            if not task.stop.is_set():
-                return course.extract()
+            learning.train()
+            if not task.stop.is_set() and task.budget.allows("learning", SECONDS_TO_EXTRACT):
+                return learning.extract()
     except KeyboardInterrupt:
-        if not course.trainings:
+        if not learning.trainings:
             raise
         task.stop.set()
-    return course.salvage()
+    return learning.salvage()
 
 
-class Course:
+class NeuralLearning:
     """Trains one kind of decision at a time, against the networks that are already trained.
 
     That is the two-level agent where steps hold a second resource: a lower learner picks the
@@ -107,7 +108,8 @@ class Course:
         facts = {"training steps": float(sum(one.steps for one in self.checkpoints.values()))}
         for kind in self.agent.scorers:
             self.task.progress(TRAINING, f"Extracting a tree for {kind.term}")
-            extraction = Extraction(self.evaluator, agent, kind)
+            part = self.task.budget.part(0.8 / len(agent.scorers))
+            extraction = Extraction(self.evaluator, agent, kind, part)
             purities = (options.purity,) if options.purity else PURITIES
             tree = smallest_good(extraction.trees(options.leaves, purities, ROUNDS))
             facts[f"{kind.term} leaves"], facts[f"{kind.term} purity"] = tree.leaves, tree.purity
@@ -116,15 +118,20 @@ class Course:
         scored = {"network": self.agent, "tree": agent}
         if options.refine:
             self.task.progress((1 + TRAINING) / 2, "Refining the tree")
-            runs = LOOKS_TO_REFINE * runs_per_batch(self.evaluator)
+            runs = BATCHES_TO_REFINE * runs_per_batch(self.evaluator)
             agent = scored["refined tree"] = Agent(
-                refine(self.evaluator, agent.policy, runs, self.evaluator.seed)
+                refine(
+                    self.evaluator,
+                    agent.policy,
+                    runs,
+                    self.evaluator.seed,
+                    self.task.budget.part(0.8),
+                )
             )
         for name, one in scored.items():
             runs = 4 * validation_runs(self.evaluator) if self.evaluator.is_random else 1
-            facts[f"{name} objective"] = float(
-                one.evaluate(self.evaluator, runs, "report").objective.mean()
-            )
+            scores = one.validate(self.evaluator, runs, "report", self.task.budget.part(0.8))
+            facts |= {f"{name} objective": float(scores.objective.mean())} if scores else {}
         return Learned(
             agent.policy,
             self.runs,
@@ -147,9 +154,9 @@ class Course:
         agent = Agent(self.agent.policy)
         for kind, (scorer, seen) in taught.items():
             few = seen.take(np.arange(0, len(seen), 1 + len(seen.rows) // ROWS_IN_A_HURRY))
-            lessons = Lessons(few, scorer.scores(few))
-            tree = grow(lessons, self.options.leaves, self.evaluator.seed)
-            agent = agent.following(as_rule(tree, lessons, kind, scorer.ask))
+            shown = Demonstrations(few, scorer.scores(few))
+            tree = grow(shown, self.options.leaves, self.evaluator.seed)
+            agent = agent.following(as_rule(tree, shown, kind, scorer.ask))
         return Learned(agent.policy, self.runs, curve=self._curve(), notes=tuple(self.notes))
 
     def _cast(self) -> tuple[dict[Decision, str], Policy]:
@@ -230,7 +237,14 @@ class Course:
                 f"The reward for {kind.term} has no maximum to stand in for; "
                 f"use one of: {', '.join(forms)}."
             )
-        ask = network_inputs(self.evaluator, self.agent, kind, settings.inputs, settings.machines)
+        ask = network_inputs(
+            self.evaluator,
+            self.agent,
+            kind,
+            settings.inputs,
+            settings.machines,
+            self.task.budget.part(0.15),
+        )
         if ask is None:
             raise NoChoiceError("no input tells its candidates apart.")
         return Plan(kind, self.methods[kind], ask, self.options.reward or forms[0])
@@ -249,7 +263,13 @@ class Course:
     def _train(self, plan: Plan, steps: float, keep: bool) -> Training:
         earlier = self.checkpoints.get(plan.kind)
         training = Training(
-            self.evaluator, self.agent, plan, self.evaluator.seed, self.options.device, earlier
+            self.evaluator,
+            self.agent,
+            plan,
+            self.evaluator.seed,
+            self.options.device,
+            earlier,
+            self.task.budget,
         )
         self.trainings.append(training)
         first = training.steps
@@ -265,7 +285,7 @@ class Course:
             if keep and self.options.network:
                 saving.save(Path(self.options.network), training.agent, self.checkpoints)
 
-        training.run(max(round(steps), 1), looks=None if keep else 1, watch=watch, save=save)
+        training.run(max(round(steps), 1), validations=None if keep else 1, watch=watch, save=save)
         self._done += min(training.steps - first, round(steps) + 1)
         self.seconds += training.seconds
         return training

@@ -16,7 +16,7 @@ from oarf.agents.neural.network import Network, head
 from oarf.agents.neural.scorer import WIDTH, Scorer, encode, score
 
 STRETCH = 32  # steps of every run that are remembered together
-MEMORY = 32  # stretches
+MEMORY, MOST_CELLS = 32, 15_000_000  # stretches, and the inputs of all their candidates
 REPLAYS = 4  # how often a step is learned from, on average
 FITTED_AT_ONCE = 3  # stretches
 BATCH = 256
@@ -91,9 +91,14 @@ class QLearner:
         for _ in range(gathered):
             self._memory.append(self._gather(exploring=max(1 - 2.5 * done, LEAST_EXPLORED)))
         self._stretches += gathered
+        while len(self._memory) > gathered and self._cells() > MOST_CELLS:
+            self._memory.popleft()
         older = self.environment.random.integers(len(self._memory), size=gathered * (REPLAYS - 1))
         self._fit([self._memory[at] for at in (*range(-gathered, 0), *older)])
         return gathered * STRETCH * len(self.environment)
+
+    def _cells(self) -> int:
+        return sum(stretch.candidates.rows.size for stretch in self._memory)
 
     def _gather(self, exploring: float) -> Stretch:
         environment, random = self.environment, self.environment.random

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -59,6 +59,7 @@ class Scorer:
 
     ask: Ask
     weights: Mapping[str, np.ndarray]
+    dtype: ClassVar[type] = np.float32
 
     def scores(self, candidates: Candidates) -> np.ndarray:
         return score(self.weights, candidates, encode(self.weights, candidates.rows))

@@ -19,12 +19,14 @@ from oarf.agents.neural.q_learning import QLearner
 from oarf.agents.neural.rewards import repriced, reward_for
 from oarf.agents.neural.saving import Checkpoint, Plan, under
 from oarf.agents.neural.scorer import Scorer
-from oarf.evaluation.evaluator import Evaluator, Scores
+from oarf.evaluation.budget import Budget
+from oarf.evaluation.evaluator import Evaluator
+from oarf.evaluation.scores import Scores
 
-LOOKS = 6  # points on the learning curve
-LOOKS_WITH_LIMITS = 16  # each also sets the limits' prices
-RUNS_A_LOOK = (8, 64)
-STEPS_A_LOOK = 30_000
+VALIDATIONS = 6  # points on the learning curve
+VALIDATIONS_WITH_LIMITS = 16  # each also sets the limits' prices
+VALIDATION_RUNS = (8, 64)
+VALIDATION_STEPS = 30_000
 
 
 class Learner(Protocol):
@@ -56,7 +58,7 @@ def seeded(seed: int) -> Iterator[None]:
 
 def validation_runs(evaluator: Evaluator) -> int:
     return (
-        int(np.clip(STEPS_A_LOOK / evaluator.steps_per_run, *RUNS_A_LOOK))
+        int(np.clip(VALIDATION_STEPS / evaluator.steps_per_run, *VALIDATION_RUNS))
         if evaluator.is_random
         else 1
     )
@@ -73,7 +75,9 @@ class Training:
         seed: int = 0,
         device: str = "cpu",
         earlier: Checkpoint | None = None,
+        budget: Budget | None = None,
     ) -> None:
+        self.budget = budget or Budget()
         self.evaluator, self.agent, self.plan = evaluator, agent, plan
         self.steps, self.curve = (earlier.steps, earlier.curve) if earlier else (0, ())
         self.standing, self.seconds = (np.inf, np.inf), 0.0
@@ -81,7 +85,14 @@ class Training:
         reward = reward_for(evaluator, plan.kind, plan.form, agent.policy)
         is_ours = plan.method in Q_LEARNERS
         self.environment = Environment(
-            evaluator, agent, plan.kind, plan.ask, reward, seed=self._seed, by_time=is_ours
+            evaluator,
+            agent,
+            plan.kind,
+            plan.ask,
+            reward,
+            seed=self._seed,
+            by_time=is_ours,
+            budget=self.budget.part(0.15),
         )
         self.learner: Learner
         with seeded(self._seed):
@@ -91,21 +102,24 @@ class Training:
                 self.learner = GradientLearner(plan.method, self.environment, device_named(device))
         if earlier:
             self._restore(earlier.arrays)
-            self.standing = standing(evaluator, self._validate(agent))
+            if scores := self._validate(agent):
+                self.standing = standing(evaluator, scores)
 
     def run(
         self,
         steps: int,
         *,
-        looks: int | None = None,
+        validations: int | None = None,
         watch: Callable[[float], bool] = lambda done: True,
         save: Callable[[Training], None] = lambda training: None,
     ) -> Agent:
         """Train for some more steps, or until ``watch`` returns False. Return the best agent."""
-        looks = looks or (LOOKS_WITH_LIMITS if self.evaluator.objective.constraints else LOOKS)
+        validations = validations or (
+            VALIDATIONS_WITH_LIMITS if self.evaluator.objective.constraints else VALIDATIONS
+        )
         first, going = self.steps, True
         with seeded(self._seed):
-            for edge in first + np.linspace(0, steps, looks + 1)[1:]:
+            for edge in first + np.linspace(0, steps, validations + 1)[1:]:
                 if self.steps >= edge or not going:
                     continue
                 started = time.process_time()
@@ -113,13 +127,13 @@ class Training:
                     self.steps += self.learner.learn(self.steps / (first + steps))
                     going = watch(min((self.steps - first) / steps, 1.0))
                 self.seconds += time.process_time() - started
-                self._look()
+                self._keep_if_best()
                 save(self)
         return self.agent
 
     @property
     def best_scorer(self) -> Scorer:
-        """The network that has done best or, before the first look, the one that is learning."""
+        """The best network so far or, before the first validation, the one that is learning."""
         found = self.agent.scorers.get(self.plan.kind)
         return found or Scorer(self.plan.ask, self.learner.network.arrays())
 
@@ -145,12 +159,18 @@ class Training:
             state["state"].setdefault(int(number), {})[moment] = tensor
         self.learner.optimiser.load_state_dict(state)
 
-    def _validate(self, agent: Agent) -> Scores:
-        return agent.evaluate(self.evaluator, validation_runs(self.evaluator), "validate")
+    def _validate(self, agent: Agent) -> Scores | None:
+        runs = validation_runs(self.evaluator)
+        return agent.validate(self.evaluator, runs, "validate", self.budget.part(0.4))
 
-    def _look(self) -> None:
+    def _keep_if_best(self) -> None:
         scorer = Scorer(self.plan.ask, self.learner.network.arrays())
         scores = self._validate(agent := self.agent.using(self.plan.kind, scorer))
+        if scores is None:  # With no time to judge it, it stands in until one has been judged.
+            self.agent = (
+                self.agent if self.curve and self.plan.kind in self.agent.scorers else agent
+            )
+            return
         reached = standing(self.evaluator, scores)
         self.curve += ((self.steps, reached[1]),)
         if reached <= self.standing:

@@ -34,7 +34,7 @@ _UNDO = {
 
 
 @dataclass(frozen=True, eq=False)
-class Lessons:
+class Demonstrations:
     """Decisions, with the score that the network gives each candidate."""
 
     candidates: Candidates
@@ -52,27 +52,29 @@ class Lessons:
         return (gaps - gaps.min()) / np.ptp(gaps) if np.ptp(gaps) else np.ones(len(gaps))
 
 
-def grow(lessons: Lessons, leaves: int, seed: int = 0) -> Any:
+def grow(shown: Demonstrations, leaves: int, seed: int = 0) -> Any:
     """Split whichever leaf gains most in weighted entropy, up to a number of leaves."""
-    candidates = lessons.candidates
+    candidates = shown.candidates
     labels = np.zeros(len(candidates.rows), bool)
-    labels[lessons.chosen] = True
+    labels[shown.chosen] = True
     # The candidates that are passed over share one decision's weight, so long queues do not rule.
     shares = np.where(labels, 1.0, 1 / candidates.spread(candidates.counts - 1))
     tree = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=leaves, random_state=seed)
-    return tree.fit(candidates.rows, labels, shares * candidates.spread(lessons.weights)).tree_
+    return tree.fit(candidates.rows, labels, shares * candidates.spread(shown.weights)).tree_
 
 
-def as_rule(tree: Any, lessons: Lessons, kind: Decision, ask: Ask, purity: float = 1.0) -> Rule:
+def as_rule(
+    tree: Any, shown: Demonstrations, kind: Decision, ask: Ask, purity: float = 1.0
+) -> Rule:
     """A branch for each leaf. A subtree whose root reaches ``purity`` is one leaf."""
-    rows = lessons.candidates.rows
+    rows = shown.candidates.rows
     leaves = [*_leaves(tree, 0, (), np.arange(len(rows)), rows, ask.inputs, purity)]
     leaf_of = np.empty(len(rows), int)
     for number, (_, members) in enumerate(leaves):
         leaf_of[members] = number
     branches = tuple(
         Branch(constant=round(float(constant), 2) + 0.0, conditions=_conditions(tests, ask.inputs))
-        for (tests, _), constant in zip(leaves, _scores(lessons, leaf_of, len(leaves)), strict=True)
+        for (tests, _), constant in zip(leaves, _scores(shown, leaf_of, len(leaves)), strict=True)
     )
     return Rule(kind, branches, machines=ask.machines)
 
@@ -99,14 +101,14 @@ def _leaves(
         yield from _leaves(tree, child, own, inside, rows, inputs, purity)
 
 
-def _scores(lessons: Lessons, leaf_of: np.ndarray, leaves: int) -> np.ndarray:
+def _scores(shown: Demonstrations, leaf_of: np.ndarray, leaves: int) -> np.ndarray:
     """The scores under which the network's choices are likeliest, by Hunter's (2004) iteration.
 
     A leaf's share of chosen candidates would not do: it depends on whom they usually meet.
     """
-    candidates, weights = lessons.candidates, lessons.weights
+    candidates, weights = shown.candidates, shown.weights
     prior, strengths = 1e-3, np.ones(leaves)
-    wins = np.bincount(leaf_of[lessons.chosen], weights, leaves) + prior
+    wins = np.bincount(leaf_of[shown.chosen], weights, leaves) + prior
     for _ in range(60):
         chances = candidates.spread(weights / candidates.sums(strengths[leaf_of]))
         strengths = wins / (np.bincount(leaf_of, chances, leaves) + 2 * prior / (1 + strengths))

@@ -73,6 +73,13 @@ class Drafts:
     def _machines(self, kind: Decision) -> tuple[str, ...]:
         return self.task.settings.machines if kind == Decision.SEQUENCING else ()
 
+    def _placed(self, rule: Rule) -> Rule:
+        """A new tree, where it is to decide. It avoids what the baseline avoids to keep a limit."""
+        baseline, allowed = self.task.baseline.rule(rule.decides), self.task.settings.inputs
+        avoided = baseline.last if baseline and self.task.evaluator.objective.constraints else ()
+        last = tuple(one for one in avoided if is_allowed(one, allowed))
+        return replace(rule, machines=self._machines(rule.decides), last=last)
+
     def _classes(self, kind: Decision) -> list[DefinedClass]:
         return [one for one in self.classes if kind != Decision.PRODUCTION or one.of == "shop"]
 
@@ -91,7 +98,7 @@ class Drafts:
             ]
             if inputs:
                 branch = Branch(tuple(Term(0.0, one) for one in inputs))
-                rule = Rule(kind, (branch,), machines=self._machines(kind))
+                rule = self._placed(Rule(kind, (branch,)))
                 rules[kind] = shapes.with_weights(rule, sample.imitation(sample.design(rule)))
         return rules
 
@@ -103,7 +110,7 @@ class Drafts:
             for unread in (set(), WAITING):
                 unread = unread | (set() if weighted else {"OrderWeight"})
                 rules = [
-                    replace(without(rule, unread), machines=self._machines(rule.decides))
+                    self._placed(without(rule, unread))
                     for rule in one.rules
                     if rule.decides in self.task.decisions
                 ]

@@ -18,14 +18,17 @@ from oarf.agents.search import shapes
 from oarf.agents.search.drafts import Drafts, Samples
 from oarf.agents.search.pruning import pruned, rounded, without_branch
 from oarf.agents.search.sample import take_samples
-from oarf.agents.search.tuner import Tuner
+from oarf.agents.search.tuner import CANDIDATES, Tuner
 from oarf.agents.task import Learned, Settings, Task
-from oarf.evaluation.evaluator import Evaluator, Scores
-from oarf.evaluation.race import Strictness, race, runs_of, violation
+from oarf.evaluation.budget import Budget
+from oarf.evaluation.evaluator import Evaluator
+from oarf.evaluation.race import Strictness, evaluate_in_time, race, runs_of, violation
+from oarf.evaluation.scores import Scores
 from oarf.evaluation.statistics import saving
 from oarf.sim.rule import Policy
 
 EXPLORING = 0.85  # of the budget
+TREE_EFFORT = 2.5  # the time of a tree's run over a textbook rule's
 BATCHES_TO_FINISH = 300
 CURVE_POINTS = 10
 SMALLER_SIZES = (12, 8, 4)
@@ -40,11 +43,14 @@ def search(task: Task) -> Learned:
     return _Search(task).run()
 
 
-def refine(evaluator: Evaluator, policy: Policy, runs: int, seed: int = 0) -> Policy:
+def refine(
+    evaluator: Evaluator, policy: Policy, runs: int, seed: int = 0, budget: Budget | None = None
+) -> Policy:
     """Tune the numbers of a policy's trees for about ``runs`` runs, if that improves it."""
     kinds = tuple(dict.fromkeys(rule.decides for rule in policy.rules if rule.branches))
     machines = next((rule.machines for rule in policy.rules if rule.branches and rule.machines), ())
-    refining = _Search(Task(evaluator, Settings(seed=seed, machines=machines), kinds, policy))
+    settings = Settings(seed=seed, machines=machines)
+    refining = _Search(Task(evaluator, settings, kinds, policy, budget=budget or Budget()))
     tuned = _finish(refining.tune_for(policy, runs, LATER_STEP))
     return refining.best_of([policy, refining.presentable(tuned)], 32, "safe")
 
@@ -69,8 +75,18 @@ class _Search:
         self.snapshots = [(0, task.baseline)]
         self.multipliers = np.full(len(self.evaluator.objective.constraints), 0.3)
         self._sampled: dict[Policy, Samples] = {}
-        pilot = self.evaluator.evaluate([task.baseline], runs_of(self.evaluator, 0, 6), "tune")
+        self.budget, self.is_cut_short = task.budget, False
+        runs = runs_of(self.evaluator, 0, 6)
+        pilot = evaluate_in_time(self.evaluator, [task.baseline], runs, "tune", self.budget)
         self.most_in_shop = int(2 * pilot.peak.max() + 20)
+        self._seconds_per_run = (
+            TREE_EFFORT * pilot.seconds / pilot.runs / self.evaluator.workers.count
+        )
+
+    def has_time(self, runs: float = 0) -> bool:
+        """Whether the search may go on for so many more runs."""
+        needed = runs * self._seconds_per_run
+        return not self.task.stop.is_set() and self.budget.allows("learning", needed)
 
     def samples(self, policy: Policy) -> Samples:
         if policy not in self._sampled:
@@ -85,10 +101,12 @@ class _Search:
     ) -> Policy:
         """Race policies on runs of their own; the first wins a tie."""
         policies = [*dict.fromkeys(policies)]
-        if self.task.stop.is_set():
+        if len(policies) > 1 and not self.has_time(len(policies)):
             return policies[0]
         rounds = [(max(batches // 3, 1), 3), (batches - batches // 3, 1)]
-        best, spent = race(self.evaluator, policies, rounds, "race", self.batches_raced, limits)
+        best, spent = race(
+            self.evaluator, policies, rounds, "race", self.batches_raced, limits, self.budget
+        )
         self.batches_raced += batches
         self.runs += spent
         return policies[best[0]]
@@ -98,8 +116,14 @@ class _Search:
         trees = [rule for rule in self.drafts.trees(policy) if rule.decides in samples]
         tuner = Tuner(self.evaluator, policy, trees, samples, self.rng, step, self.multipliers)
         self.tuner, last = tuner, self.runs + runs
-        while len(tuner.means) <= generations and self.runs < last and not self.task.stop.is_set():
+        while len(tuner.means) <= generations and self.runs < last:
+            if not self.has_time(tuner.runs_a_step):
+                self.is_cut_short = True
+                yield
+                break
+            started = time.monotonic()
             tuner.step(runs_of(self.evaluator, self.generations, 1), self.most_in_shop)
+            self._seconds_per_run = (time.monotonic() - started) / tuner.runs_a_step
             self.generations += 1
             self.runs += tuner.runs_a_step
             if self.generations % 10 == 0:
@@ -177,6 +201,8 @@ class _Search:
 
     def run(self) -> Learned:
         task, started = self.task, time.monotonic()
+        if not self.has_time(4):
+            return Learned(task.baseline, 0)
         promising = self.promising()
         first = self.drafts.first(self.samples(task.baseline), promising)
         self.proven = [one for one in (promising, *task.starts) if one.size]
@@ -184,21 +210,24 @@ class _Search:
             note = "No decision has candidates that differ in what a rule may read."
             return Learned(task.baseline, 0, notes=(note,))
         budget, races = task.settings.runs, BATCHES_TO_FINISH * self._runs_per_batch
+        if not self.has_time(2 * CANDIDATES):
+            return Learned(self.cuts(promising, self.most_terms, tries=0)[0], self.runs)
+        self.budget = task.budget.part(EXPLORING)
         for _ in self.explore(first):
             # Finishing takes its share, and some races however short the search was.
             stretch = 1 / EXPLORING + min(races / max(self.runs, 1), 1)
             elapsed = (time.monotonic() - started) * stretch / task.settings.seconds
             done = elapsed if budget is None else self.runs / max(int(EXPLORING * budget), 1)
             task.progress(EXPLORING * min(done, 1), "Searching")
-            if done >= 1 or task.stop.is_set():
+            if done >= 1 or self.is_cut_short or task.stop.is_set():
                 break
+        self.budget = task.budget
         assert self.tuner
         explored, latest = self.runs, self.tuner.policy()
         budget = budget or math.ceil(explored / EXPLORING)
         if task.stop.is_set():
             best = self.champion or self.cuts(latest, self.most_terms, tries=0)[0]
             return Learned(self.presentable(best), budget)
-        curve = self.curve([*self.snapshots, (explored, latest)])
         rest = explored * (1 - EXPLORING) / EXPLORING
         ladder = self.simplify(latest, rest)
         chosen = self.select(ladder, rest)
@@ -207,14 +236,17 @@ class _Search:
             budget,
             simpler=tuple(one for one in ladder if one.size < chosen.size),
             unconstrained=self.unconstrained([chosen, ladder[0], promising], rest / 3),
-            curve=curve,
+            curve=self.curve([*self.snapshots, (explored, latest)]),
         )
 
     def curve(self, snapshots: list[tuple[int, Policy]]) -> tuple[tuple[int, float], ...]:
         """The best objective reached after so many runs, measured on a few runs that all share."""
         chosen = np.unique(np.linspace(0, len(snapshots) - 1, CURVE_POINTS).astype(int))
         spent, policies = zip(*dict(snapshots[at] for at in chosen).items(), strict=True)
-        scores = self.evaluator.evaluate(policies, runs_of(self.evaluator, 0, 8), "race")
+        if not self.budget.allows("curve", len(policies) * self._seconds_per_run):
+            return ()
+        runs = runs_of(self.evaluator, 0, 8)
+        scores = evaluate_in_time(self.evaluator, policies, runs, "race", self.budget)
         levels = np.minimum.accumulate(scores.objective.mean(axis=1))
         pairs = zip(spent, levels.tolist(), strict=True)
         return tuple((runs, float(f"{level:.4g}")) for runs, level in pairs if level < math.inf)
@@ -224,16 +256,19 @@ class _Search:
         samples, shipped = self.samples(self.task.baseline), [*dict.fromkeys(self.drafts.shipped())]
         adapted = (one for policy in shipped for one in self.drafts.adapted(policy, samples))
         policies = [*dict.fromkeys([self.task.baseline, *shipped, *adapted])]
-        best, spent = race(self.free_evaluator(), policies, [(2, 7), (4, 3), (18, 1)], "race")
+        best, spent = race(
+            self.free_evaluator(),
+            policies,
+            [(2, 7), (4, 3), (18, 1)],
+            "race",
+            budget=self.budget.part(0.5),
+        )
         self.runs += spent
         return policies[best[0]]
 
     def free_evaluator(self) -> Evaluator:
         """The same runs, with the limits left aside."""
-        evaluator, objective = self.evaluator, replace(self.evaluator.objective, constraints=())
-        free = Evaluator(evaluator.shop, objective, evaluator.seed, workers=evaluator.workers)
-        free.worlds = evaluator.worlds
-        return free
+        return self.evaluator.with_objective(replace(self.evaluator.objective, constraints=()))
 
     def simplify(self, latest: Policy, runs: float) -> list[Policy]:
         """Return the best policy and ever smaller versions of it, all rounded."""
@@ -247,7 +282,7 @@ class _Search:
             finalists.insert(0, self.presentable(self.champion))
         ladder = [self.best_of(finalists, batches, "safe")]
         for number, size in enumerate(SMALLER_SIZES):
-            if size < self.largest(ladder[-1]) and not self.task.stop.is_set():
+            if size < self.largest(ladder[-1]) and self.has_time(3 * CANDIDATES):
                 self.task.progress(EXPLORING + (1 - EXPLORING) * number / 4, "Simplifying")
                 cuts = [*self.cuts(ladder[-1], size), self.imitation(size)]
                 smaller = self.best_of(cuts, min(batches, 12))
@@ -281,17 +316,19 @@ class _Search:
 
     def select(self, ladder: list[Policy], runs: float) -> Policy:
         """Take the smallest rule within noise of the best; the baseline only if it clearly wins."""
-        if self.task.stop.is_set():
+        if not self.has_time(len(ladder) + 2):
             return ladder[0]
         self.task.progress(0.97, "Selecting")
         plainest = self.presentable(self.imitation(1))  # where nothing beats SPT, this is SPT
         ladder = [*dict.fromkeys([*ladder, *self.with_fewer_trees(ladder[0]), plainest])]
         evaluator, policies = self.evaluator, [*ladder, self.task.baseline]
         batches = max(self._batches(runs / 5, len(policies)), 20)
-        scores = evaluator.evaluate(policies, runs_of(evaluator, 0, batches), "select")
+        scores = evaluate_in_time(
+            evaluator, policies, runs_of(evaluator, 0, batches), "select", self.budget.part(0.7)
+        )
         means, broken = scores.objective.mean(axis=1), violation(evaluator, scores.excess)
         best = int(np.lexsort((means[:-1], broken[:-1]))[0])
-        behind = saving(scores.objective[-1], scores.objective[best], evaluator.is_random)
+        behind = saving(scores.objective[-1], scores.objective[best])
         if (broken[-1], -(behind.mean if behind.low is None else behind.low)) < (broken[best], 0):
             return self.task.baseline
         tolerated = TOLERATED_LOSS * abs(means[-1] - means[best])
@@ -299,14 +336,18 @@ class _Search:
         chosen = next((at for at in by_size if self._is_as_good(scores, at, best, tolerated)), best)
         if chosen and broken[0] <= broken[chosen] and evaluator.is_random:
             # One of many may win by luck, so it has to match the most tuned rule on further runs.
-            again = evaluator.evaluate(
-                [ladder[0], ladder[chosen]], runs_of(evaluator, 0, 60), "confirm"
+            again = evaluate_in_time(
+                evaluator,
+                [ladder[0], ladder[chosen]],
+                runs_of(evaluator, 0, 60),
+                "confirm",
+                self.budget,
             )
             chosen *= self._is_as_good(again, 1, 0, tolerated)
         return ladder[chosen]
 
     def _is_as_good(self, scores: Scores, row: int, other: int, tolerated: float) -> bool:
-        loss = saving(scores.objective[other], scores.objective[row], self.evaluator.is_random)
+        loss = saving(scores.objective[other], scores.objective[row])
         noise = (loss.high - loss.mean) / 2 if loss.high is not None else 0.0
         broken = violation(self.evaluator, scores.excess)
         keeps_up = broken[row] <= broken[other] and np.isfinite(scores.objective[row]).all()
@@ -314,8 +355,14 @@ class _Search:
 
     def unconstrained(self, starts: Sequence[Policy], runs: float) -> Policy | None:
         """What tuning reaches with the limits left aside, which shows what they cost."""
-        if not self.evaluator.objective.constraints or self.task.stop.is_set():
+        if not self.evaluator.objective.constraints:
+            return None
+        if not self.budget.allows("cost of limits", 3 * CANDIDATES * self._seconds_per_run):
             return None
         free = self.free_evaluator()
-        best = starts[race(free, starts, [(12, 1)], "race")[0][0]]
-        return refine(free, best, int(runs), self.task.settings.seed) if best.size else best
+        best = starts[race(free, starts, [(12, 1)], "race", budget=self.budget)[0][0]]
+        return (
+            refine(free, best, int(runs), self.task.settings.seed, self.budget)
+            if best.size
+            else best
+        )

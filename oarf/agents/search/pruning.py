@@ -17,6 +17,8 @@ def pruned(rule: Rule, sample: Sample, size: int, luck: np.random.Generator | No
     """Cut a rule down to ``size`` terms. With ``luck``, close calls go either way."""
     if rule.size <= size:
         return rule
+    if len(rule.tiers) >= size:
+        return pruned(replace(rule, first=(), last=()), sample, size, luck)
     weights = shapes.weights(rule)
     is_term = shapes.is_term(rule)
     # Conditions are worth keeping only if each branch still gets a term.

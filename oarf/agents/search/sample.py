@@ -23,6 +23,7 @@ from oarf.sim.simulation import Simulation, Status
 Column = Input | DefinedClass
 
 MOST_ASKED = 5000
+MOST_ROWS = 400_000  # of all the candidates asked about, which long queues reach first
 MOST_KEPT = 1500
 MOST_CANDIDATES = 24
 GAP = 0.7
@@ -131,32 +132,37 @@ def take_samples(
 ) -> dict[Decision, Sample]:
     """Watch a policy decide. A kind of decision that never has two candidates gets no sample."""
     asks = {kind: Ask(tuple(dict.fromkeys(wanted)), machines) for kind, wanted in columns.items()}
-    seen: dict[Decision, list[tuple[int, np.ndarray]]] = {kind: [] for kind in asks}
-    asked, a_run = 0, MOST_ASKED // 2 if evaluator.is_random else 4 * MOST_ASKED
+    seen: dict[Decision, list[np.ndarray]] = {kind: [] for kind in asks}
+    asked, rows, a_run = 0, 0, MOST_ASKED // 2 if evaluator.is_random else 4 * MOST_ASKED
     for run in range(30 if evaluator.is_random else 1):
         simulation = Simulation(
             evaluator.worlds.get("sample", run), evaluator.objective, policy, asks=asks
         )
         stop = asked + a_run
         try:
-            while asked < stop and simulation.advance() == Status.DECISION:
-                seen[simulation.decision].append(
-                    (simulation.suggested, simulation.observe()[:500].copy())
-                )
-                asked += 1
+            while asked < stop and rows < MOST_ROWS and simulation.advance() == Status.DECISION:
+                table = simulation.observe()
+                seen[simulation.decision].append(_chosen_first(table, simulation.suggested))
+                asked, rows = asked + 1, rows + len(table)
         except StalledError:
             pass
-        if asked >= MOST_ASKED:
+        if asked >= MOST_ASKED or rows >= MOST_ROWS:
             break
     return {kind: _sample(asks[kind].inputs, found) for kind, found in seen.items() if found}
 
 
-def _sample(columns: Sequence[Column], found: list[tuple[int, np.ndarray]]) -> Sample:
-    tables = []
-    for chosen, table in found[:: -(-len(found) // MOST_KEPT)]:
-        chosen = min(chosen, len(table) - 1)
-        table[[0, chosen]] = table[[chosen, 0]]
-        tables.append(table[:: -(-len(table) // MOST_CANDIDATES)])
+def _chosen_first(table: np.ndarray, chosen: int) -> np.ndarray:
+    """A copy of some of a decision's candidates."""
+    step = -(-len(table) // MOST_CANDIDATES)
+    kept = table[::step].copy()
+    if not chosen % step:
+        kept[chosen // step] = table[0]
+    kept[0] = table[chosen]
+    return kept
+
+
+def _sample(columns: Sequence[Column], found: list[np.ndarray]) -> Sample:
+    tables = found[:: -(-len(found) // MOST_KEPT)]
     sizes = np.array([len(table) for table in tables])
     values = np.asfortranarray(np.concatenate(tables))
     return Sample(

@@ -11,8 +11,9 @@ import numpy as np
 
 from oarf.agents.search import shapes
 from oarf.agents.search.sample import Sample
-from oarf.evaluation.evaluator import Evaluator, Scores
+from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.race import allowed_breaks, margin, runs_per_batch, violation
+from oarf.evaluation.scores import Scores
 from oarf.sim.decisions import Decision
 from oarf.sim.objective import Constraint
 from oarf.sim.rule import Condition, Policy, Rule

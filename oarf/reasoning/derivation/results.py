@@ -105,8 +105,8 @@ def reward_for(objective: Objective, decision: Decision, holding: list[DefinedCl
 class Derivation:
     """The four stages for one shop. Iterating over it gives the rewards.
 
-    ``objective`` is what agents use. If the file at ``path`` is ``edited``, that is the user's
-    version, and it is ``stale`` if the shop has changed since the file was derived.
+    ``objective`` is what agents use. If the file at ``path`` is ``edited``, it has the
+    user's edits. The file is ``stale`` if the shop has changed since; those changes count too.
     """
 
     schemas: tuple[Schema, ...]

@@ -7,7 +7,8 @@ from typing import Any
 
 from pyoxigraph import NamedNode
 
-from oarf.evaluation.evidence import Comparison, Estimate, Evidence, LimitCheck, Simpler
+from oarf.evaluation.evidence import Contrast, Evidence, SideEffect, Simpler
+from oarf.evaluation.statistics import Estimate, LimitCheck
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OARF, RDFS, Term, as_number
 from oarf.ontologies.writing import Properties
@@ -15,6 +16,7 @@ from oarf.reasoning.derivation.beliefs import distinct
 from oarf.reasoning.stored.rule_individuals import RuleReader, RuleWriter
 
 # For each record: its class, and the property and the type of each field that is one value.
+# A tuple of texts is written as lines.
 _FIELDS: dict[type, tuple[NamedNode, dict[str, tuple[NamedNode, type]]]] = {
     Estimate: (
         OARF.Estimate,
@@ -24,7 +26,7 @@ _FIELDS: dict[type, tuple[NamedNode, dict[str, tuple[NamedNode, type]]]] = {
             "high": (OARF.upperBound, float),
         },
     ),
-    Comparison: (
+    Contrast: (
         OARF.Comparison,
         {
             "rival": (OARF.rival, str),
@@ -32,6 +34,9 @@ _FIELDS: dict[type, tuple[NamedNode, dict[str, tuple[NamedNode, type]]]] = {
             "rival_objective": (OARF.rivalObjective, float),
             "saving": (OARF.saving, Estimate),
             "gain": (OARF.gain, Estimate),
+            "fault": (OARF.fault, str),
+            "broken": (OARF.brokenLimits, tuple),
+            "description": (RDFS.comment, str),
         },
     ),
     LimitCheck: (
@@ -45,6 +50,10 @@ _FIELDS: dict[type, tuple[NamedNode, dict[str, tuple[NamedNode, type]]]] = {
             "cost": (OARF.costOfKeeping, float),
         },
     ),
+    SideEffect: (
+        OARF.SideEffect,
+        {"statement": (OARF.statement, str), "limit": (OARF.preventedBy, str)},
+    ),
     Simpler: (OARF.SimplerVersion, {"gain": (OARF.gain, Estimate)}),
     Evidence: (
         OARF.Evidence,
@@ -57,6 +66,11 @@ _FIELDS: dict[type, tuple[NamedNode, dict[str, tuple[NamedNode, type]]]] = {
             "test_runs": (OARF.testRuns, int),
             "confidence": (OARF.confidence, float),
             "objective": (OARF.objective, Estimate),
+            "notes": (OARF.notes, tuple),
+            "fault": (OARF.fault, str),
+            "undecided": (OARF.undecidedAgainst, tuple),
+            "shortened": (OARF.shortened, bool),
+            "run": (OARF.testRun, str),
         },
     ),
 }
@@ -71,6 +85,7 @@ def write_evidence(rules: RuleWriter, name: str, evidence: Evidence, more: Prope
         OARF.hasComparison: ("comparison", evidence.comparisons),
         OARF.hasLimitCheck: ("limit", evidence.limits),
         OARF.hasSimplerVersion: ("simpler", evidence.simpler),
+        OARF.hasSideEffect: ("effect", evidence.side_effects),
         OARF.hasFact: ("fact", evidence.facts),
         OARF.hasTrial: ("trial", evidence.trials),
     }
@@ -80,14 +95,12 @@ def write_evidence(rules: RuleWriter, name: str, evidence: Evidence, more: Prope
     }
     curve = [(int(runs), float(value)) for runs, value in evidence.curve]
     parts[OARF.curve] = json.dumps(curve) if curve else None
-    parts[OARF.notes] = "\n".join(evidence.notes) or None
     _write(rules, stem, evidence, {**parts, **more})
     for link, (word, items) in lists.items():
         for at, item in enumerate(items, 1):
             each, place = f"{stem}-{word}{at}", {OARF.position: at}
             if link in _FIGURES.values():
-                figure = {RDFS.label: item[0], OARF.amount: float(item[1])}
-                rules.turtle.individual(own[each], OARF.Figure, place | figure)
+                _write_figure(rules, own[each], at, *item)
             else:
                 runs_as = own[versions[at - 1]] if isinstance(item, Simpler) else None
                 _write(rules, each, item, {**place, OARF.runsAs: runs_as})
@@ -96,24 +109,47 @@ def write_evidence(rules: RuleWriter, name: str, evidence: Evidence, more: Prope
         rules.policy(version, simpler.policy)
 
 
+def _write_figure(rules: RuleWriter, node: NamedNode, at: int, label: str, amount: float) -> None:
+    parts = {OARF.position: at, RDFS.label: label, OARF.amount: float(amount)}
+    rules.turtle.individual(node, OARF.Figure, parts)
+
+
 def _write(rules: RuleWriter, name: str, record: Any, more: Properties) -> None:
     cls, fields = _FIELDS[type(record)]
-    parts, nested = {}, {}
+    parts: dict[NamedNode, Any] = {}
+    nested = {}
     for field, (link, kind) in fields.items():
-        if (value := getattr(record, field)) is not None and kind is Estimate:
+        if (value := getattr(record, field)) is None or (kind in (tuple, bool) and not value):
+            continue
+        if kind is Estimate:
             nested[f"{name}-{field}"], parts[link] = value, rules.own[f"{name}-{field}"]
-        elif value is not None:
-            parts[link] = kind(value)
+        elif field not in ("fault", "description", "run") or value:
+            parts[link] = "\n".join(value) if kind is tuple else kind(value)
+    means = getattr(record, "measures", {})
+    parts[OARF.hasMean] = [rules.own[f"{name}-mean{at}"] for at in range(1, len(means) + 1)]
     rules.turtle.individual(rules.own[name], cls, {**parts, **more})
     for each, estimate in nested.items():
         _write(rules, each, estimate, {})
+    for at, (node, mean) in enumerate(zip(parts[OARF.hasMean], means.items(), strict=True), 1):
+        _write_figure(rules, node, at, *mean)
+
+
+def _listed(graph: Ontology, node: Term, link: NamedNode) -> list[Term]:
+    return sorted(graph.values(node, link), key=lambda one: graph.number(one, OARF.position) or 0)
+
+
+def _figures(graph: Ontology, node: Term, link: NamedNode) -> tuple[tuple[str, float], ...]:
+    found = _listed(graph, node, link)
+    return tuple((graph.label(one), _value(graph, one, OARF.amount, float)) for one in found)
+
+
+def _means(graph: Ontology, node: Term) -> dict[str, float]:
+    return dict(_figures(graph, node, OARF.hasMean))
 
 
 def read_evidence(rules: RuleReader, graph: Ontology, node: Term) -> Evidence:
     def listed(link: NamedNode) -> list[Term]:
-        return sorted(
-            graph.values(node, link), key=lambda one: graph.number(one, OARF.position) or 0
-        )
+        return _listed(graph, node, link)
 
     try:
         curve = json.loads(graph.text(node, OARF.curve) or "[]")
@@ -121,7 +157,10 @@ def read_evidence(rules: RuleReader, graph: Ontology, node: Term) -> Evidence:
             graph,
             node,
             Evidence,
-            comparisons=tuple(_read(graph, one, Comparison) for one in listed(OARF.hasComparison)),
+            comparisons=tuple(
+                _read(graph, one, Contrast, measures=_means(graph, one))
+                for one in listed(OARF.hasComparison)
+            ),
             limits=tuple(_read(graph, one, LimitCheck) for one in listed(OARF.hasLimitCheck)),
             simpler=tuple(
                 _read(graph, one, Simpler, policy=rules.policy(version))
@@ -130,14 +169,9 @@ def read_evidence(rules: RuleReader, graph: Ontology, node: Term) -> Evidence:
                 if version in rules.homes
             ),
             curve=tuple((runs, value) for runs, value in curve),
-            notes=tuple(filter(None, (graph.text(node, OARF.notes) or "").split("\n"))),
-            **{
-                field: tuple(
-                    (graph.label(one), _value(graph, one, OARF.amount, float))
-                    for one in listed(link)
-                )
-                for field, link in _FIGURES.items()
-            },
+            measures=_means(graph, node),
+            side_effects=tuple(_read(graph, one, SideEffect) for one in listed(OARF.hasSideEffect)),
+            **{field: _figures(graph, node, link) for field, link in _FIGURES.items()},
         )
     except (TypeError, json.JSONDecodeError):
         message = f"a part of {graph.show(node)} is missing or damaged. Learn again to replace it."
@@ -154,4 +188,8 @@ def _value(graph: Ontology, node: Term, link: NamedNode, kind: type) -> Any:
         return None
     if kind is Estimate:
         return _read(graph, term, Estimate)
+    if kind is tuple:
+        return tuple(filter(None, term.value.split("\n")))
+    if kind is bool:
+        return graph.truth(node, link)
     return term.value if kind is str else kind(as_number(term))

@@ -11,10 +11,18 @@ from oarf.ontologies.graph import Graph
 from oarf.ontologies.terms import OARF, Term
 
 # The links from a rule to its parts, and from its evidence to the parts of that.
-_TO_PARTS = (OARF.hasRule, OARF.hasBranch, OARF.hasCondition, OARF.hasTerm, OARF.memberOf)
+_TO_PARTS = (
+    OARF.hasRule,
+    OARF.hasBranch,
+    OARF.hasCondition,
+    OARF.hasTerm,
+    OARF.memberOf,
+    OARF.takesFirst,
+    OARF.takesLast,
+)
 _TO_EVIDENCE = (
     *(OARF.hasEvidence, OARF.hasComparison, OARF.hasLimitCheck, OARF.hasSimplerVersion),
-    *(OARF.hasFact, OARF.hasTrial, OARF.runsAs),
+    *(OARF.hasFact, OARF.hasTrial, OARF.runsAs, OARF.hasMean, OARF.hasSideEffect),
     *(OARF.objective, OARF.saving, OARF.gain, OARF.measured),
 )
 

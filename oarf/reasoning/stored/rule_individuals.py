@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from typing import Any
 
 from pyoxigraph import NamedNode
 
@@ -18,14 +19,16 @@ from oarf.reasoning.derivation.measures import blaming, class_at
 from oarf.reasoning.names import decision_of, one_of, refuse_others
 from oarf.reasoning.stored.companion import ClassTerms, finite
 from oarf.sim import wording
+from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.distributions import number_text
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import TRANSFORMS, Branch, Condition, Input, Membership, Policy, Rule, Term
-from oarf.sim.textbook import TEXTBOOK, textbook
+from oarf.sim.textbook import TEXTBOOK, parameters_of, textbook
 
 BUILT_IN: dict[Node, str] = {OARF[one.term]: name for name, one in TEXTBOOK.items()}
+_TIERS = {OARF.takesFirst: "first", OARF.takesLast: "last"}
 
 
 class RuleWriter:
@@ -48,7 +51,7 @@ class RuleWriter:
 
     def _rule(self, name: str, rule: Rule, more: Properties) -> NamedNode:
         branches = [f"{name}-branch{at}" for at in range(1, len(rule.branches) + 1)]
-        parts = {
+        parts: dict[NamedNode, Any] = {
             RDFS.label: name,
             OARF.decides: OARF[rule.decides.term],
             OARF.follows: OARF[TEXTBOOK[rule.textbook].term] if rule.textbook else None,
@@ -56,8 +59,20 @@ class RuleWriter:
             OARF.waitsUpTo: rule.waits_up_to or None,
             OARF.atMachine: self.names.machine_nodes(rule.machines),
             OARF.hasBranch: [self.own[branch] for branch in branches],
+            OARF.unweighted: not rule.weighted_by or None,
         }
+        if rule.weighted_by not in ("", "OrderWeight"):
+            parts[OARF.weightedBy] = self.names.property_node(rule.weighted_by)
+        tiers = [
+            (link, self.own[f"{name}-{word}{at}"], at, one)
+            for link, word in _TIERS.items()
+            for at, one in enumerate(getattr(rule, word), 1)
+        ]
+        parts |= {link: [node for own, node, *_ in tiers if own == link] for link in _TIERS}
         self.turtle.individual(self.own[name], OARF.Rule, {**parts, **more})
+        for _, node, at, one in tiers:
+            member = {OARF.position: at, OARF.memberOf: self.classes.term(one)}
+            self.turtle.individual(node, OARF.Condition, member)
         for position, (each, branch) in enumerate(zip(branches, rule.branches, strict=True), 1):
             self._branch(each, position, branch)
         return self.own[name]
@@ -137,15 +152,43 @@ class RuleReader:
 
     def _rule(self, graph: Ontology, node: Node) -> Rule:
         allowed = "decides hasBranch follows parameters waitsUpTo atMachine hasEvidence position"
-        refuse_others(graph, node, "a rule", allowed)
+        refuse_others(
+            graph, node, "a rule", f"{allowed} takesFirst takesLast weightedBy unweighted"
+        )
         stated = decision_of(graph, node, OARF.decides)
         followed = self._followed(graph, node, stated)
         decides = followed.decides if followed else stated or Decision.SEQUENCING
         branches = tuple(self._branch(graph, one, decides) for one in _branches(graph, node))
         waits, machines = graph.number(node, OARF.waitsUpTo), self.names.machines_at(graph, node)
+        first, last = (self._tier(graph, node, link) for link in _TIERS)
+        weight = self._weight(graph, node)
         with blaming(graph, node):
             rule = followed or Rule(decides, branches)
-            return replace(rule, branches=branches, waits_up_to=waits or 0.0, machines=machines)
+            rule = replace(rule, branches=branches, waits_up_to=waits or 0.0, machines=machines)
+            rule = replace(rule, first=first, last=last, weighted_by=weight)
+            if rule.textbook:
+                parameters_of(rule)
+        return rule
+
+    def _tier(self, graph: Ontology, node: Node, link: NamedNode) -> tuple[DefinedClass, ...]:
+        found = []
+        for one in _in_order(graph, node, link):
+            refuse_others(graph, one, "a test of membership", "position memberOf")
+            if not (cls := class_at(self.classes, graph, one, OARF.memberOf, "machine", "order")):
+                message = f"{graph.show(link)} takes a condition, such as [ oarf:memberOf :Rush ]."
+                raise graph.error(node, message, link)
+            found.append(cls)
+        return tuple(found)
+
+    def _weight(self, graph: Ontology, node: Node) -> str:
+        is_unweighted = graph.truth(node, OARF.unweighted)
+        if not graph.held(node, OARF.weightedBy):
+            return "" if is_unweighted else "OrderWeight"
+        if is_unweighted:
+            raise graph.error(
+                node, "a rule is either oarf:unweighted or oarf:weightedBy something."
+            )
+        return self.names.readable(graph, node, OARF.weightedBy)
 
     def _followed(self, graph: Ontology, node: Node, stated: Decision | None) -> Rule | None:
         name = one_of(graph, node, OARF.follows, [one.term for one in TEXTBOOK.values()])

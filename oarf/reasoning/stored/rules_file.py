@@ -59,8 +59,17 @@ def _essence(part: Any) -> Any:
     return [*map(_essence, part)] if isinstance(part, tuple) else part
 
 
-def store(classes: Classes, policy: Policy, evidence: Evidence | None, learned_for: str) -> None:
-    """Make ``policy`` the rule of its name. Every other rule in the file stays."""
+def store(
+    classes: Classes,
+    policy: Policy,
+    evidence: Evidence | None,
+    learned_for: str,
+    replaces: str = "",
+) -> None:
+    """Make ``policy`` the rule of its name.
+
+    Every other rule in the file stays, but for the one that it ``replaces``, if that is as written.
+    """
     file = Companion(classes.ontology, "rules")
     draft = _turtle(classes, file, policy, evidence, learned_for).triples()
     root = file.namespace[policy.name]
@@ -68,7 +77,10 @@ def store(classes: Classes, policy: Policy, evidence: Evidence | None, learned_f
     with locked(file.path):
         old = file.read()
         taken = {subject for subject, _, _ in draft if subject in file.namespace}
-        kept = _make_room(file, Graph(file.without_header(old)), policy.name, taken) if old else []
+        graph = Graph(file.without_header(old) if old else [])
+        _, family, is_free = _family(graph, replaces)
+        graph = Graph(triple for triple in graph if not (is_free and triple[0] in family))
+        kept = _make_room(file, graph, policy.name, taken)
         turtle = _turtle(classes, file, policy, evidence, learned_for, digest)
         file.write(turtle, kept, "Earlier rules, and your own additions")
 
@@ -102,8 +114,8 @@ def _turtle(
     return turtle
 
 
-def _make_room(file: Companion, graph: Graph, name: str, taken: set[Term]) -> list[Triple]:
-    """The triples to keep: the old rule goes, or is renamed if it holds the user's work."""
+def _family(graph: Graph, name: str) -> tuple[list[Term], set[Term], bool]:
+    """The rule of a name, its parts, and whether they hold none of the user's work."""
     roots = [node for node in rule_nodes(graph) if local_name(node) == name]
     family = {part for root in roots for part in family_of(graph, root)}
     digest = Literal(family_digest(graph, family))
@@ -112,8 +124,14 @@ def _make_room(file: Companion, graph: Graph, name: str, taken: set[Term]) -> li
     is_needed = any(
         s not in family and value in family and value not in roots for s, _, value in graph
     )
+    return roots, family, is_intact and not is_needed
+
+
+def _make_room(file: Companion, graph: Graph, name: str, taken: set[Term]) -> list[Triple]:
+    """The triples to keep: the old rule goes, or is renamed if it holds the user's work."""
+    roots, family, is_free = _family(graph, name)
     clashing = (taken & graph.forward.keys()) - family
-    if is_intact and not is_needed and not clashing:
+    if is_free and not clashing:
         return [triple for triple in graph if triple[0] not in family]
     used = {local_name(subject) for subject in graph.forward}
     stems = (f"{name}-edited-{number}" for number in count(1))

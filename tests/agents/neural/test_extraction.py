@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.candidates import Candidates
 from oarf.agents.neural.extraction import Extraction, smallest_good
-from oarf.agents.neural.trees import Lessons, as_rule, grow
+from oarf.agents.neural.trees import Demonstrations, as_rule, grow
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.packing.program import Ask
@@ -26,21 +26,23 @@ APPLIED = {
 
 
 def pairs(rows, scores):
-    return Lessons(Candidates(np.float32(rows), np.full(len(rows) // 2, 2)), np.float32(scores))
+    return Demonstrations(
+        Candidates(np.float32(rows), np.full(len(rows) // 2, 2)), np.float32(scores)
+    )
 
 
 def test_a_decision_weighs_as_much_as_its_best_score_exceeds_its_worst():
     # The gaps are 1, 5 and 2, so from 0 to 1 they are 0, 1 and 0.25.
-    lessons = pairs(np.zeros((6, 1)), [3, 4, 0, -5, 7, 9])
+    shown = pairs(np.zeros((6, 1)), [3, 4, 0, -5, 7, 9])
 
-    assert lessons.weights.tolist() == [0, 1, 0.25]
-    assert lessons.chosen.tolist() == [1, 2, 5]
+    assert shown.weights.tolist() == [0, 1, 0.25]
+    assert shown.chosen.tolist() == [1, 2, 5]
 
 
 def test_a_few_weighty_decisions_outvote_many_close_ones():
-    lessons = pairs([[0], [1]] * 11, [0.1, 0] * 9 + [0.2, 0] + [0, 9])
+    shown = pairs([[0], [1]] * 11, [0.1, 0] * 9 + [0.2, 0] + [0, 9])
 
-    low, high = as_rule(grow(lessons, 2), lessons, SEQUENCING, Ask((Input("Slack"),))).branches
+    low, high = as_rule(grow(shown, 2), shown, SEQUENCING, Ask((Input("Slack"),))).branches
 
     assert high.constant < low.constant
 
@@ -49,11 +51,11 @@ def test_a_few_weighty_decisions_outvote_many_close_ones():
 def test_branches_on_the_raw_property_sort_candidates_as_the_tree_does(transform, seed):
     random = np.random.default_rng(seed)
     slack, rush = random.integers(-40, 40, 60), random.integers(0, 2, 60)
-    lessons = pairs(np.c_[APPLIED[transform](slack / 5), rush], random.normal(size=60))
+    shown = pairs(np.c_[APPLIED[transform](slack / 5), rush], random.normal(size=60))
     ask = Ask((Input("Slack", transform, 5), DefinedClass("Rush", "order", 1.0)))
-    tree = grow(lessons, 7)
+    tree = grow(shown, 7)
 
-    rule = as_rule(tree, lessons, SEQUENCING, ask, purity=2)
+    rule = as_rule(tree, shown, SEQUENCING, ask, purity=2)
 
     def meets(one, row):
         return rush[row] if isinstance(one, Membership) else one.at_least <= slack[row] < one.below
@@ -63,7 +65,7 @@ def test_branches_on_the_raw_property_sort_candidates_as_the_tree_does(transform
             n for n, b in enumerate(rule.branches) if all(meets(c, row) for c in b.conditions)
         )
 
-    matched = {*zip(tree.apply(lessons.candidates.rows), map(branch, range(60)), strict=True)}
+    matched = {*zip(tree.apply(shown.candidates.rows), map(branch, range(60)), strict=True)}
     assert len(matched) == len(rule.branches) == tree.n_leaves
 
 

@@ -10,8 +10,8 @@ import pytest
 
 from oarf.agents import neural
 from oarf.agents.neural import saving
-from oarf.agents.neural.method import Course
-from oarf.api.neural import network_path, saved_agent
+from oarf.agents.neural.method import NeuralLearning
+from oarf.api.contenders import saved_agent
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
 from oarf.sim.textbook import textbook
@@ -53,7 +53,7 @@ def test_a_checkpoint_repeats_loads_and_resumes(method, evaluator, tmp_path):
     first = trained(evaluator, method, steps=4096, network=path)
     trained(evaluator, method, steps=4096, network=twin)
     agent, before = (
-        saved_agent(tmp_path / "shop.ttl", evaluator.shop),
+        saved_agent(tmp_path / "shop.network.npz", evaluator.shop),
         first.checkpoints[SEQUENCING],
     )
     assert path.read_bytes() == twin.read_bytes()
@@ -124,10 +124,10 @@ def rewritten(path, header=lambda header: header, **changes):
     ],
 )
 def test_a_bad_network_file_is_refused_and_nothing_in_it_runs(spoil, message, evaluator, tmp_path):
-    spoil(network_path(tmp_path / "shop.ttl"))
+    spoil(tmp_path / "shop.network.npz")
 
     with pytest.raises(OarfError, match=message):
-        saved_agent(tmp_path / "shop.ttl", evaluator.shop)
+        saved_agent(tmp_path / "shop.network.npz", evaluator.shop)
     assert not (tmp_path / "ran").exists()
 
 
@@ -135,7 +135,7 @@ def test_a_network_for_a_machine_that_is_gone_is_refused(tmp_path):
     shutil.copy(FIXTURE, tmp_path)
 
     with pytest.raises(OarfError, match="learned for another shop"):
-        saved_agent(tmp_path / "shop.ttl", example("job-shop", orders_per_run=60))
+        saved_agent(tmp_path / "shop.network.npz", example("job-shop", orders_per_run=60))
 
 
 @pytest.mark.parametrize(
@@ -163,9 +163,11 @@ def test_a_bad_option_is_refused_by_name(options, message, evaluator):
 
 
 def test_a_count_of_runs_gives_the_same_budget_as_the_seconds_that_recorded_it(evaluator):
-    by_time = Course(task := task_of(evaluator))
+    by_time = NeuralLearning(task := task_of(evaluator))
 
-    by_runs = Course(replace(task, settings=replace(task.settings, runs=by_time.runs, seconds=1)))
+    by_runs = NeuralLearning(
+        replace(task, settings=replace(task.settings, runs=by_time.runs, seconds=1))
+    )
 
     assert by_runs.steps == by_time.steps
 

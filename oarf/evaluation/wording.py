@@ -1,23 +1,31 @@
-"""Numbers and measures as the page writes them."""
+"""Numbers and measures as the terminal and the page write them."""
 
 from __future__ import annotations
 
 import math
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from oarf.evaluation.evidence import Estimate
+from oarf.evaluation.evaluator import Contender
+from oarf.evaluation.measures import leading_measures
+from oarf.evaluation.statistics import Estimate
 from oarf.sim.figures import figures
-from oarf.sim.objective import MEASURABLE, Measure
+from oarf.sim.objective import MEASURABLE, Measure, Objective
 from oarf.sim.properties import PROPERTIES
+from oarf.sim.rule import Policy, Rule
+from oarf.sim.rule_names import tiers_text
+from oarf.sim.run_length import run_length
 from oarf.sim.shop import SECONDS_IN, Shop
-from oarf.words import spaced
+from oarf.sim.textbook import TEXTBOOK
+from oarf.words import counted, spaced
 
 _SYMBOLS = {"second": "s", "minute": "min", "hour": "h", "day": "days"}
 
 
 @dataclass(frozen=True)
 class Unit:
-    """The unit in which the page shows times. ``size`` is its length in the shop's own."""
+    """The unit in which results show times. ``size`` is its length in the shop's own."""
 
     name: str
     size: float = 1.0
@@ -55,8 +63,7 @@ def interval(gain: Estimate) -> str:
 
 def sign_of(gain: Estimate) -> str:
     """Whether a gain is surely above 0, surely below, or neither."""
-    low, high = (gain.mean if end is None else end for end in (gain.low, gain.high))
-    return "good" if low > 1e-9 else "bad" if high < -1e-9 else "unsure"
+    return ("unsure", "good", "bad")[gain.sign]
 
 
 def label(about: str) -> str:
@@ -88,7 +95,54 @@ def duration(value: float, unit: Unit) -> str:
     )
 
 
+@dataclass(frozen=True)
+class Display:
+    """How a table shows the ``measures`` of a result, which holds each under ``str(measure)``."""
+
+    measures: tuple[Measure, ...]
+    unit: Unit
+
+    @property
+    def names(self) -> list[str]:
+        return [measure_name(one) for one in self.measures]
+
+    def cells(self, values: Mapping[str, float]) -> list[str]:
+        return [measured(values.get(str(one), math.inf), one, self.unit) for one in self.measures]
+
+
+def display_for(shop: Shop, objective: Objective) -> Display:
+    return Display(tuple(leading_measures(shop, objective)), unit_for(shop))
+
+
 def rule_called(name: str, opening: bool = False) -> str:
     """A rule's name as part of a sentence, or at its ``opening``."""
     text = "the learned rule" if name == "learned" else name
     return text.capitalize() if opening and text != name else text
+
+
+def in_words(rule: Contender) -> str:
+    """``shortest processing time`` for SPT. A policy's rules stand between semicolons."""
+    return "; ".join(map(_rule_in_words, rule.rules)) if isinstance(rule, Policy) else ""
+
+
+def _rule_in_words(rule: Rule) -> str:
+    if rule.branches:
+        return f"{tiers_text(rule)}a score of {counted(rule.size, 'term')}"
+    text = re.split(r": |\. |; |, counting", TEXTBOOK[rule.textbook].definition)[0].rstrip(".")
+    is_proper = text[1:2].isupper() or "'s rule" in text or text.split()[0] in TEXTBOOK
+    text = text if is_proper else text[0].lower() + text[1:]
+    weights = {"OrderWeight": "", "": ", with every weight 1"}
+    weight = weights.get(rule.weighted_by, f", with {rule.weighted_by} as the weight")
+    return tiers_text(rule) + text + weight
+
+
+def run_text(shop: Shop) -> str:
+    """What one run of the shop is."""
+    lasts = f"{shop.horizon:g} {shop.time_unit}s" if shop.horizon else ""
+    if shop.market:
+        return f"{lasts} of making to stock"
+    if shop.orders is not None:
+        return f"the {len(shop.orders):,} orders of a table" + (lasts and f", for {lasts}")
+    if lasts:
+        return f"{lasts}, with about {figures(shop).orders:,.0f} orders"
+    return str(run_length(shop))

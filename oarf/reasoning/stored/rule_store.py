@@ -3,32 +3,47 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import Any
 
 from oarf.evaluation.evidence import Evidence
-from oarf.ontologies.terms import OARF, Term, local_name
+from oarf.ontologies.terms import OARF, OWL, Term, local_name
 from oarf.reasoning.classes import Classes
 from oarf.reasoning.derivation.measures import blaming
 from oarf.reasoning.stored.companion import Companion
 from oarf.reasoning.stored.evidence_individuals import read_evidence
 from oarf.reasoning.stored.families import edited_rules
 from oarf.reasoning.stored.rule_individuals import BUILT_IN, RuleReader
+from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.naming import known
+from oarf.sim.objective import Objective
 from oarf.sim.rule import Policy
-from oarf.sim.textbook import DEFAULTS, TEXTBOOK, textbook
+from oarf.sim.rule_names import machine_class, name_of, parts_of
+from oarf.sim.textbook import DEFAULTS, TEXTBOOK, parameters_of, textbook
 from oarf.words import shell_word
 
 _MOST_PLUSES = 4  # in the name of one rule, such as 2PT+WINQ+NPT
 _TEXTBOOK_NAMES = {name.lower() for one in TEXTBOOK.values() for name in (one.name, one.term)}
 
 
-class Shelf:
-    """The rules of one shop. ``shop_digest`` gives the fingerprint that a fresh rule would have."""
+class RuleStore:
+    """The rules of one shop.
 
-    def __init__(self, classes: Classes, shop_digest: Callable[[], str]) -> None:
-        self.classes, self.ontology, self._shop_digest = classes, classes.ontology, shop_digest
+    ``digests`` yields the fingerprints that a rule may have without being stale, and ``objective``
+    gives the classes that a name may put first. Both are worked out only when they are needed.
+    """
+
+    def __init__(
+        self,
+        classes: Classes,
+        digests: Callable[[], Iterable[str]],
+        objective: Callable[[], Objective],
+    ) -> None:
+        self.classes, self.ontology = classes, classes.ontology
+        self._digests, self._objective = digests, objective
         self.file = Companion(classes.ontology, "rules")
         self.stored = self.file.read()
         self.reader = RuleReader(classes, [*filter(None, [self.stored]), self.ontology])
@@ -69,10 +84,10 @@ class Shelf:
 
     def policy(self, name: str) -> Policy:
         """The rule of that name, or several joined by commas or plus signs."""
-        if self._is_known(name := name.strip()):
+        if self._node(name := name.strip()):
             return self._single(name)
         # Commas within brackets are between parameters.
-        listed = re.split(r",(?![^()]*\))", name)
+        listed = re.split(r",(?![^()]*\)|\s*(?i:then)\s)", name)
         return _joined([self._single(one) for part in listed for one in self._split(part)])
 
     def _split(self, text: str) -> list[str]:
@@ -88,12 +103,49 @@ class Shelf:
         return found
 
     def _is_known(self, name: str) -> bool:
-        call = re.fullmatch(r"(?:oarf:)?([^()]*?)\s*(\([^()]*\))?", name)
-        return self._node(name) is not None or bool(call and call[1].lower() in _TEXTBOOK_NAMES)
+        bare = parts_of(name).rule
+        call = re.fullmatch(r"(?:oarf:)?([^()]*?)\s*(\([^()]*\))?", bare)
+        is_own = self._node(name) or self._node(bare)
+        return bool(is_own or (call and call[1].lower() in _TEXTBOOK_NAMES))
 
     def _single(self, name: str) -> Policy:
-        node = self._node(name)
-        return textbook(name.removeprefix("oarf:")) if node is None else self._read(node)
+        if own := self._node(name):
+            return self._read(own)
+        parts = parts_of(name)
+        node = self._node(parts.rule)
+        policy = textbook(parts.rule.removeprefix("oarf:")) if node is None else self._read(node)
+        if parts.rule == name:
+            return policy
+        rule, *others = policy.rules
+        rule = replace(
+            rule,
+            first=(*map(self._class, parts.first), *rule.first),
+            last=(*map(self._class, parts.last), *rule.last),
+            weighted_by=rule.weighted_by if parts.weight is None else self._weight(parts.weight),
+        )
+        if rule.textbook:
+            parameters_of(rule)
+        is_textbook = node is None
+        return Policy(name_of(rule) if is_textbook else name, (rule, *others))
+
+    def _weight(self, name: str) -> str:
+        numbers = [key for key, is_number in self.classes.names.attributes.items() if is_number]
+        return name and known(name, "weight", ["OrderWeight", "OrderQuantity", *numbers])
+
+    def _class(self, name: str) -> DefinedClass:
+        """A class of the objective or of the shop, a product or a machine."""
+        classes, names = self.classes, self.classes.names
+        used = {m.applies_to.name: m.applies_to for m in self._objective().measures if m.applies_to}
+        if name in used:
+            return used[name]
+        if name in names.machines.values():
+            return machine_class(name)
+        terms = [*self.ontology.instances(OWL.Class), *names.products, *names.groups]
+        own = {local_name(term): term for term in terms if term not in OARF}
+        term = own[known(name, "class", own)]
+        if (found := classes.defined(term, "order", "machine")) is None:
+            raise OarfError(f"No order or machine can ever be in {name}; name another class.")
+        return found
 
     def _node(self, name: str) -> Term | None:
         """The individual with that local name, prefixed name, IRI or label."""
@@ -133,13 +185,13 @@ class Shelf:
         if graph is None:
             return False
         # A simpler version, or a part of a policy, is as old as the rule that it belongs to.
-        marks = [
-            mark.value
+        owners = [
+            (len(local_name(root)), mark.value)
             for root, mark in graph.pairs(OARF.shopDigest)
             if f"{local_name(node)}-".startswith(f"{local_name(root)}-")
             and (node == root or "-edited-" not in local_name(node).removeprefix(local_name(root)))
         ]
-        return bool(marks) and self._shop_digest() not in marks
+        return bool(owners) and max(owners)[1] not in self._digests()
 
     def evidence(self, name: str) -> Evidence | None:
         """What testing found. If the rule has been edited since, that no longer speaks for it."""
@@ -151,8 +203,14 @@ class Shelf:
         found = read_evidence(self.reader, graph, stated)
         if node in edited_rules(graph):
             note = f"{name} has been edited since it was tested. Test it with oarf compare."
-            untested = {"test_runs": 0, "objective": None, "comparisons": (), "limits": ()}
-            found = replace(found, verdict="untested", notes=(note,), **untested)  # type: ignore[arg-type]
+            untested: dict[str, Any] = {
+                "test_runs": 0,
+                "objective": None,
+                "comparisons": (),
+                "limits": (),
+            }
+            untested |= {"measures": {}, "fault": "", "undecided": (), "side_effects": ()}
+            found = replace(found, verdict="untested", notes=(note,), **untested)
         return found
 
 

@@ -1,0 +1,97 @@
+"""Tests what a method has learned, beside the rules that it must not fall behind."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from oarf.agents.task import Learned
+from oarf.evaluation.budget import Budget
+from oarf.evaluation.comparison import FEWEST_TEST_RUNS
+from oarf.evaluation.evidence import Evidence, Simpler
+from oarf.evaluation.paired import FEWEST_RUNS, PairedRuns, meaning
+from oarf.evaluation.statistics import LimitCheck
+from oarf.evaluation.testing import Rivals, judge
+from oarf.evaluation.verdict import beats, ranked
+from oarf.sim.rule import Policy
+
+LEARNED, DRAFT, PREVIOUS = "learned", "learned-draft", "learned-previous"
+
+
+@dataclass(frozen=True)
+class Tested:
+    """The rule ``learned`` with its evidence, and the ``runs`` behind that unless it is untested.
+
+    ``draft`` is what the method found, if an earlier rule did better and took its place.
+    ``previous`` is the stored rule, if that has made way without being shown to be worse.
+    """
+
+    policy: Policy
+    evidence: Evidence
+    runs: PairedRuns | None = field(default=None, compare=False)
+    draft: Policy | None = None
+    previous: Policy | None = None
+
+
+def test(
+    runs: PairedRuns,
+    count: int,
+    learned: Learned,
+    rivals: Rivals,
+    evidence: Evidence,
+    *,
+    earlier: Sequence[Policy] = (),
+    stored: Policy | None = None,
+    budget: Budget | None = None,
+    extras: Budget | None = None,
+) -> Tested:
+    """The best of the new rule and the ``earlier`` ones becomes ``learned``.
+
+    The ``budget`` is for that test, and ``extras`` for the smaller versions and the limits' cost.
+    """
+    new, others, extras = learned.policy, [rival for _, rival in rivals], extras or Budget()
+    runs.run([new, *others, *earlier, *filter(None, [stored])], count, budget)
+    best = ranked(runs, [new, *earlier])[0]
+    policy = replace(best, name=LEARNED)
+    evidence = judge(runs, policy, rivals, evidence)
+    count, baseline = runs.runs(policy), others[1]
+    if best is new:
+        few = max(count // 3, min(count, FEWEST_TEST_RUNS))
+        evidence = replace(evidence, simpler=_simpler(runs, learned.simpler, baseline, few, extras))
+    if learned.unconstrained and _fits(runs, extras, 1):
+        runs.run([learned.unconstrained], count, extras)
+        evidence = replace(evidence, limits=_with_costs(runs, policy, learned.unconstrained))
+    is_kept = stored and meaning(stored) != meaning(policy) and not beats(runs, policy, stored)
+    return Tested(
+        policy,
+        evidence,
+        runs,
+        draft=None if best is new else replace(new, name=DRAFT),
+        previous=replace(stored, name=PREVIOUS) if stored and is_kept else None,
+    )
+
+
+def _fits(runs: PairedRuns, budget: Budget, rules: int) -> bool:
+    return budget.allows("further tests", runs.seconds_for(rules, FEWEST_RUNS))
+
+
+def _simpler(
+    runs: PairedRuns, rules: Sequence[Policy], baseline: Policy, count: int, budget: Budget
+) -> tuple[Simpler, ...]:
+    if not rules or not _fits(runs, budget, len(rules)):
+        return ()
+    runs.run(rules, count, budget)
+    return tuple(
+        Simpler(replace(rule, name=f"{LEARNED}-{rule.size}"), runs.gain(rule, baseline))
+        for rule in rules
+        if not runs.fault(rule)
+    )
+
+
+def _with_costs(runs: PairedRuns, rule: Policy, free: Policy) -> tuple[LimitCheck, ...]:
+    """A limit costs something only if the rule that ignores the limits does not keep it."""
+    if runs.fault(rule) or runs.fault(free):
+        return runs.limits(rule)
+    cost = max(runs.saving(free, rule).mean, 0.0)
+    pairs = zip(runs.limits(rule), runs.limits(free), strict=True)
+    return tuple(replace(kept, cost=cost * (other.verdict != "holds")) for kept, other in pairs)

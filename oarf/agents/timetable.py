@@ -1,0 +1,104 @@
+"""Shares the seconds of ``oarf learn`` among its stages, or says that they are too few."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+from oarf.evaluation.budget import Budget
+from oarf.evaluation.pace import Pace
+from oarf.evaluation.paired import FEWEST_RUNS
+from oarf.sim.errors import OarfError
+from oarf.sim.figures import figures
+from oarf.sim.run_length import needed_length, run_length
+from oarf.sim.shop import Shop
+from oarf.words import rounded
+
+# The stages aim for the budget. They are cut short only once they overrun it by this much.
+GRACE_SHARE, GRACE_SECONDS = 0.1, 2.5
+BASELINES, TEST, PAGE = 0.25, 0.45, 0.1  # the most that each may take of the time left
+PAGE_RUNS = (300_000, 100, FEWEST_RUNS)  # about: the steps in all, the most and the fewest
+LEAST_LEARNING = 0.35
+# In runs of a textbook rule: one run of the test, of the page, and the least that learning needs.
+TEST_EFFORT, PAGE_EFFORT, LEAST_EFFORT = 8, 30, 20
+
+
+@dataclass(frozen=True)
+class Timetable:
+    """``aim`` is what the user allowed, and ``limit`` is never to be passed."""
+
+    aim: Budget
+    limit: Budget
+
+    def for_baselines(self) -> Budget:
+        return self.limit.part(BASELINES)
+
+    def for_learning(self, test: float, page: float, test_is_fixed: bool) -> tuple[float, Budget]:
+        """The seconds to aim for and the limit, given what the test and the page would take."""
+        if self.limit.seconds == math.inf:
+            return self.aim.seconds, self.limit
+        after = test if test_is_fixed else min(test, TEST * self.limit.left)
+        after += min(page, PAGE * self.limit.left)
+        limit = self.limit.of(self.limit.left - after)
+        aim = max(self.aim.left - after, LEAST_LEARNING * self.aim.left, 0.1)
+        return min(aim, max(limit.left, 0.1)), limit
+
+    def for_test(self, page: float) -> Budget:
+        return self.limit.of(self.limit.left - min(page, 2 * PAGE * self.limit.left))
+
+
+def timetable(aim: Budget, is_timed: bool) -> Timetable:
+    grace = GRACE_SHARE * aim.seconds + GRACE_SECONDS if is_timed else math.inf
+    return Timetable(aim, aim.of(aim.left + grace))
+
+
+def fitted_test(test: Shop, pace: Pace, times: Timetable, runs: int | None) -> tuple[Shop, str]:
+    """The shop to test on in the time there is, with a note if its runs had to be made shorter."""
+
+    def needed(shop: Shop) -> float:
+        count = (runs or FEWEST_RUNS) if figures(shop).is_random else 1
+        return pace.seconds(3, LEAST_EFFORT) + pace.of(shop).seconds(count, count * 5)
+
+    if needed(test) <= times.limit.left:
+        return test, ""
+    shorter = test
+    if (
+        test.is_open_ended
+        and not test.events
+        and needed_length(test).orders < run_length(test).orders
+    ):
+        shorter = replace(test, orders_per_run=None, warm_up_orders=None)
+    if needed(shorter) <= times.limit.left:
+        times.limit.cut.append("length of runs")
+        return shorter, (
+            f"To fit the budget, a test run has {run_length(shorter)}, and not the "
+            f"{test.orders_per_run:,} that the shop states. Totals and maxima are for that length."
+        )
+    # It has to stay within the budget next time too, when the shop is read again.
+    least = math.ceil(rounded(1.3 * (needed(shorter) + times.aim.seconds - times.aim.left) + 1, 2))
+    fewer = f", or fewer than {runs:,} --test-runs" if runs and figures(test).is_random else ""
+    raise OarfError(
+        f"One run of this shop takes about {pace.of(shorter).run + pace.draw:.2g} s, so "
+        f"{times.aim.seconds:g} s are too few to learn and test a rule.",
+        f"Give at least --seconds {least}{fewer}.",
+    )
+
+
+def is_hurried(cut: list[str]) -> bool:
+    """Whether the clock has changed which rule was found."""
+    return "races" in cut or "learning" in cut
+
+
+def shortening_note(cut: list[str], runs: int, usual: int) -> str | None:
+    """What the budget did to the certainty."""
+    effects = []
+    if runs < usual:
+        effects.append(
+            f"the test has {runs:,} runs and not {usual:,}, which makes its intervals about "
+            f"{(usual / runs) ** 0.5:.1f} times as wide"
+        )
+    if is_hurried(cut):
+        effects.append("rules were chosen on fewer runs, so better ones may have been missed")
+    if not effects:
+        return None
+    return f"To fit the budget, {', and '.join(effects)}. More --seconds would mend that."

@@ -1,0 +1,66 @@
+"""Tells a rule under which queues grow without bound from one under which they are only long."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from oarf.evaluation.evaluator import Contender, Evaluator
+from oarf.evaluation.scores import Scores
+from oarf.evaluation.statistics import estimate
+from oarf.sim.figures import figures
+from oarf.sim.objective import Measure
+from oarf.sim.run_length import needed_length, work_in_progress
+
+RUNS, MOST_STEPS = 2, 150_000
+LONGER, HIGHER = 8, 4
+# What an evaluator has to measure for ``growth``.
+MEASURES = (
+    Measure("WorkInProgress"),
+    Measure("Throughput", "Total"),
+    Measure("FlowTime"),
+    Measure("FlowTime", "Total"),
+)
+
+
+def growth(evaluator: Evaluator, scores: Scores) -> float:
+    """By how much the orders in the shop grow while a run is measured, as a share of their mean.
+
+    It is 0 if the runs show no growth. Queues that grow steadily from the start give about 1.
+    """
+    if not evaluator.shop.is_open_ended or not np.isfinite(scores.objective).all():
+        return 0.0
+    in_shop, finished, mean, total = (evaluator.values(scores, one)[0] for one in MEASURES)
+    released = total / np.maximum(mean, 1e-300)
+    rise = estimate(released - finished)
+    # A few orders more or less are the edges of the window.
+    return rise.mean / max(in_shop.mean(), 10.0) if rise.sign > 0 else 0.0
+
+
+class StabilityTest:
+    """In a run ``LONGER`` times as long, a stable shop's peak is little higher. One that is
+    overloaded is ``HIGHER`` times as full after about so many times the steps."""
+
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.evaluator = evaluator
+
+    @cached_property
+    def _evaluators(self) -> list[Evaluator]:
+        shop, typical = self.evaluator.shop, figures(self.evaluator.shop)
+        most = int(MOST_STEPS * typical.mean_step / typical.mean_work)
+        orders = min(needed_length(shop).orders, max(most, 100))
+        return [
+            self.evaluator.with_shop(replace(shop, orders_per_run=length, warm_up_orders=None))
+            for length in (orders, LONGER * orders)
+        ]
+
+    def overloads(self, rule: Contender) -> bool:
+        short, long = self._evaluators
+        runs = RUNS if short.is_random else 1
+        first = short.evaluate([rule], runs, "stability", self.evaluator.queue_limit)
+        level = max(first.peak.mean(), work_in_progress(short.shop), 20)
+        second = long.evaluate([rule], runs, "stability", int(HIGHER * level))
+        in_time = second.steps.mean() <= (LONGER + 2) * first.steps.mean()
+        return bool(second.given_up.all() and in_time)

@@ -1,0 +1,108 @@
+"""One rule's statistics over some runs: the whole of ``oarf simulate``."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from oarf.evaluation.evaluator import JUDGED, Contender, Evaluator
+from oarf.evaluation.measures import statistic_measures
+from oarf.evaluation.paired import PairedRuns
+from oarf.evaluation.scores import Scores
+from oarf.evaluation.statistics import LimitCheck
+from oarf.evaluation.wording import in_words, measure_name, measured, run_text, unit_for
+from oarf.sim.schedule import Schedule
+
+
+@dataclass(frozen=True)
+class SimulationResult:
+    """One rule over some runs. Each statistic is the mean over the runs of its value in a run.
+
+    ``terms`` are the measures of the beliefs. ``decisions`` counts the steps started in all runs,
+    and ``seconds`` is the CPU time that the simulator took for them, without drawing the orders.
+    ``schedule`` and each machine's ``load`` are those of the first run. A rule that ``overloads``
+    the shop has no finite figures. ``run`` says what one run is, and ``shown`` has the figures
+    in words.
+    """
+
+    rule: str
+    seed: int
+    runs: int
+    objective: float
+    interval: tuple[float, float] | None
+    statistics: dict[str, float]
+    terms: dict[str, float]
+    limits: tuple[LimitCheck, ...]
+    decisions: int
+    seconds: float
+    overloads: bool
+    run: str
+    description: str
+    shown: tuple[tuple[str, str], ...] = field(repr=False)
+    load: dict[str, float] = field(default_factory=dict)
+    schedule: Schedule | None = field(default=None, repr=False)
+
+
+def summarise(runs: PairedRuns, rule: Contender) -> SimulationResult:
+    """The runs have to take the ``statistic_measures``."""
+    evaluator, scores, overall = runs.evaluator, runs.scores(rule), runs.objective(rule)
+    shop = evaluator.shop
+    raw = {key: runs.values(rule, measure) for key, measure in statistic_measures(shop).items()}
+    if shop.orders is not None and not shop.horizon:
+        raw |= _over_the_makespan(evaluator, scores, raw)
+    statistics = {key: float(values.mean()) for key, values in raw.items()}
+    return SimulationResult(
+        rule=rule.name,
+        seed=evaluator.seed,
+        runs=scores.runs,
+        objective=overall.mean,
+        interval=None if overall.low is None else overall.ends,
+        statistics=statistics,
+        terms={str(one.measure): runs.mean(rule, one.measure) for one in evaluator.objective.costs},
+        limits=runs.limits(rule),
+        decisions=int(scores.steps.sum()),
+        seconds=scores.seconds,
+        overloads=runs.fault(rule) == "overloads",
+        run=run_text(shop),
+        description=in_words(rule),
+        shown=_shown(runs, rule, statistics),
+    )
+
+
+def _shown(
+    runs: PairedRuns, rule: Contender, statistics: dict[str, float]
+) -> tuple[tuple[str, str], ...]:
+    """The beliefs' own measures come first."""
+    shop = runs.evaluator.shop
+    keys = {measure: key for key, measure in statistic_measures(shop).items()}
+    rows = []
+    for measure in dict.fromkeys((*runs.evaluator.objective.judged, *keys)):
+        key = keys.get(measure)
+        value = statistics[key] if key else runs.mean(rule, measure)
+        name = key.replace("_", " ") if key else measure_name(measure)
+        rows.append((name, measured(value, measure, unit_for(shop))))
+    return tuple(rows)
+
+
+def _over_the_makespan(
+    evaluator: Evaluator, scores: Scores, raw: dict[str, np.ndarray]
+) -> dict[str, np.ndarray]:
+    """An objective needs a fixed window, but people measure over the makespan."""
+    ends = raw["makespan"]
+    windows = np.array([evaluator.worlds.get(JUDGED, run).window for run in range(len(ends))])
+    starts = windows[:, 0]
+    open_time = [
+        sum(
+            m.places * (m.calendar.open_between(start, end) if m.calendar else end - start)
+            for m in evaluator.shop.machines
+        )
+        for start, end in zip(starts, ends, strict=True)
+    ]
+    stretch = (windows[:, 1] - starts) / np.maximum(ends - starts, 1e-12)
+    whole = {
+        "mean_work_in_progress": raw["mean_work_in_progress"] * stretch,
+        "utilisation": scores.worked[0] / np.maximum(open_time, 1e-12),
+        "throughput": scores.finished[0],
+    }
+    return whole | ({"total_setup_time": scores.set_up[0]} if "total_setup_time" in raw else {})
