@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from oarf.sim.errors import OarfError
+from oarf.sim.errors import OarfError, Place
 
 if TYPE_CHECKING:
     from oarf.api.importing import import_files
@@ -38,7 +38,9 @@ def load(path: Path | str, orders: Path | str | None = None, **options: Any) -> 
     from oarf.api.project import Project
 
     if not Path(path).is_file():
-        raise OarfError(f"{path}: there is no such file. Start a shop with: oarf init DIR")
+        raise OarfError(
+            "there is no such file.", "Start a shop with: oarf init DIR", Place(str(path))
+        )
     return Project(path, orders, **options)
 
 

@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 
 from pyoxigraph import NamedNode
 
+from oarf.files import read_text
 from oarf.ontologies.documents import Document
 from oarf.ontologies.size_limits import MOST_BYTES, Unreadable
 from oarf.ontologies.syntaxes import parse_file
@@ -77,7 +78,7 @@ def catalogued(iri: NamedNode, folder: Path) -> list[Path]:
     if not (catalog := folder / CATALOG).is_file():
         return []
     try:
-        root = ElementTree.fromstring(read_xml(catalog.read_text("utf-8-sig", "replace")).text)
+        root = ElementTree.fromstring(read_xml(read_text(catalog)).text)
     except Unreadable as fault:
         raise fault.in_file(str(catalog)) from fault
     entries = _entries(root, catalog.resolve().as_uri())
@@ -108,7 +109,7 @@ def _neighbour(iri: NamedNode, folder: Path) -> Document | None:
     named = [d for d in declaring if d.path and ending in (d.path.name, d.path.stem)]
     if len(found := named or declaring) > 1:
         names = " and ".join(document.name for document in found)
-        raise OarfError(f"{names} each hold {iri}. Keep one there, or name one in {CATALOG}.")
+        raise OarfError(f"{names} each hold {iri}.", f"Keep one there, or name one in {CATALOG}.")
     if found:
         return found[0]
     if folder / ending in files:

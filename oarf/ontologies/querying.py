@@ -18,7 +18,7 @@ from oarf.ontologies import query_process
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.size_limits import QUOTED
 from oarf.ontologies.terms import OARF, XSD, Term, as_number, as_truth, local_name
-from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.errors import Message, OarfError, did_you_mean
 
 STORED = Path(__file__).with_name("queries")
 SECONDS = 30.0
@@ -98,7 +98,7 @@ def query(ontology: Ontology, source: str | Path, seconds: float = SECONDS) -> A
         raise _refusal(found, text, unquoted, name)
     columns, rows = found
     if len(rows) > MOST_ROWS:
-        raise OarfError(f"{name} has over {MOST_ROWS:,} answers. Add a LIMIT.")
+        raise OarfError(f"{name} has over {MOST_ROWS:,} answers.", "Add a LIMIT.")
     _note_unknown_terms(ontology, unquoted)
     if not re.search(r"(?i)\bORDER\s+BY\b", unquoted):
         rows.sort(key=lambda row: tuple(map(str, row)))
@@ -157,7 +157,8 @@ def _refusal(error: Exception, text: str, unquoted: str, name: str) -> OarfError
     shown = [*text.split("\n"), ""][line - 1][max(0, column - 60) : column + 20]
     pointer = " " * min(column - 1, 59) + "^"
     problem = f"this is not valid SPARQL, at or before column {column}. {cause}".rstrip()
-    return OarfError(f"{name}, line {line}: {problem}\n  {shown}\n  {pointer}")
+    excerpt = (Message(shown), Message(pointer))
+    return OarfError(Message(f"{name}, line {line}: {problem}", details=excerpt))
 
 
 def _note_unknown_terms(ontology: Ontology, unquoted: str) -> None:
@@ -166,4 +167,4 @@ def _note_unknown_terms(ontology: Ontology, unquoted: str) -> None:
         if OARF[name] not in ontology.forward:
             known = (f"oarf:{local_name(term)}" for term in ontology.forward if term in OARF)
             hint = did_you_mean(f"oarf:{name}", known)
-            ontology.note(f"oarf:{name} is not in the vocabulary, so it matches nothing.{hint}")
+            ontology.note(f"oarf:{name} is not in the vocabulary, so it matches nothing.", hint)

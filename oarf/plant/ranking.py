@@ -131,7 +131,8 @@ def _check(work: WorkInProgress, rows: list[Row], is_guessed: bool) -> None:
         if running.setdefault(row.order_no, row).home != row.home:
             raise OarfError(
                 f"{place}, row {work.rows[row.line - 1]}: order {row.given_order!r} is running, "
-                "and its step has several machines. Name the one that has it in running_on."
+                "and its step has several machines.",
+                "Name the one that has it in running_on.",
             )
     if is_guessed and work.dated and rows[0].now == 0:
         log.warning("No time in %s says when now is, so it is time 0. Give it with --at.", place)

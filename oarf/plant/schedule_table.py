@@ -53,13 +53,13 @@ def write_schedule(
 
 def _check_targets(path: Path, keep: Iterable[Path]) -> None:
     if path.suffix.lower() not in (".csv", ".txt", ""):
-        raise OarfError(f"A schedule is written as CSV; call it {path.with_suffix('.csv').name}.")
+        raise OarfError("A schedule is written as CSV", f"call it {path.with_suffix('.csv').name}.")
     kept = [file for file in map(Path, keep) if file.exists()]
     for target in (path, *(beside(path, kind) for kind in KINDS)):
         if target.exists() and any(target.samefile(file) for file in kept):
             raise OarfError(
-                f"Writing the schedule to {path} would overwrite {target}, which the shop reads; "
-                "give the schedule another name."
+                f"Writing the schedule to {path} would overwrite {target}, which the shop reads",
+                "give the schedule another name.",
             )
 
 

@@ -97,7 +97,7 @@ class WorkInProgress:
         ):
             kind = "dates" if self.dated else "numbers"
             raise OarfError(
-                f"{self.table.place} gives times as {kind}; give the time now likewise."
+                f"{self.table.place} gives times as {kind}", "give the time now likewise."
             )
         return time, self.dated
 
@@ -125,7 +125,7 @@ def read_work(path: Path | str, plan: Plan, options: TableOptions | None = None)
     roles = [role for role in COLUMNS if role == "duration" or role not in FURTHER_ROLES]
     original = _with_attributes(find_steps(path, [*roles, *attributes], options), attributes)
     if len(original) > MOST_LINES:
-        raise OarfError(f"{path} has over {MOST_LINES:,} rows; leave out finished orders.")
+        raise OarfError(f"{path} has over {MOST_LINES:,} rows", "leave out finished orders.")
     by_product = original.has("product") and not original.has("resource")
     if not by_product and "order_quantity" not in plan.columns:
         del cells["quantity"]
@@ -181,15 +181,17 @@ def _check_columns(table: Table, plan: Plan, cells: list[Cell], by_product: bool
     if not (by_product or has_lengths or table.has("start", "end")):
         if table.has("product"):
             raise OarfError(
-                f"{table.place} has a column {table.roles['resource']!r} and no durations. Add a "
-                "column duration or, if each row is a whole order, rename that one to running_on."
+                f"{table.place} has a column {table.roles['resource']!r} and no durations.",
+                "Add a "
+                "column duration or, if each row is a whole order, rename that one to running_on.",
             )
         table.require("duration")
     for cell in cells:
         if cell.required and cell.role not in ("resource", "duration") and not table.has(cell.role):
             raise OarfError(
                 f"{table.place} has no column {cell.role!r} ({cell.meaning}), which the rule "
-                f"{plan.policy.name} reads. Add it, or learn without it: oarf learn --inputs."
+                f"{plan.policy.name} reads.",
+                "Add it, or learn without it: oarf learn --inputs.",
             )
 
 

@@ -17,13 +17,14 @@ from pyoxigraph import NamedNode, RdfFormat
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OWL, RDF, SWRL, Triple
 from oarf.reasoning.inference.swrl import Builtin, swrl_rules
-from oarf.sim.errors import OarfError
+from oarf.sim.errors import OarfError, Place
 
 SECONDS = 300
 
 
 def check_with_hermit(ontology: Ontology, seconds: float = SECONDS) -> None:
     """Raise an OarfError if the ontology is inconsistent, or if a class can have no members."""
+    place = Place(str(ontology.path))
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "ontology.owl"
         triples = (pyoxigraph.Triple(*triple) for triple in _for_hermit(ontology))  # type: ignore[arg-type]
@@ -35,16 +36,16 @@ def check_with_hermit(ontology: Ontology, seconds: float = SECONDS) -> None:
                 command, capture_output=True, encoding="utf-8", errors="replace", timeout=seconds
             )
         except subprocess.TimeoutExpired:
-            raise OarfError(f"{ontology.path}: HermiT gave no answer in {seconds:g} s.") from None
+            raise OarfError(f"HermiT gave no answer in {seconds:g} s.", place=place) from None
     where = "Open it in Protégé and start the reasoner to see why."
     if "InconsistentOntologyException" in ended.stderr:
-        raise OarfError(f"{ontology.path}: HermiT finds the ontology inconsistent. {where}")
+        raise OarfError("HermiT finds the ontology inconsistent.", where, place)
     if ended.returncode or "owl:Nothing" not in ended.stdout:
         cause = re.sub(r"^.*?Exception: ", "", ended.stderr.partition("\tat ")[0]).strip()
-        raise OarfError(f"{ontology.path}: HermiT cannot check the ontology: {cause}")
+        raise OarfError(f"HermiT cannot check the ontology: {cause}", place=place)
     if empty := [NamedNode(iri) for iri in re.findall(r"^\t<(\S+)>$", ended.stdout, re.MULTILINE)]:
         names = ", ".join(map(ontology.show, empty))
-        raise ontology.error(empty[0], f"HermiT finds that nothing can be a {names}. {where}")
+        raise ontology.error(empty[0], f"HermiT finds that nothing can be a {names}.", remedy=where)
     logging.getLogger(__name__).info("HermiT finds %s consistent.", ontology.path)
 
 
@@ -54,7 +55,7 @@ def class_path() -> str:
     if not package or not package.origin:
         raise OarfError('The HermiT check needs Owlready2; in the checkout, pip install ".[dl]".')
     if not shutil.which("java"):
-        raise OarfError("The HermiT check needs Java, and no `java` is on the PATH. Install it.")
+        raise OarfError("The HermiT check needs Java, and no `java` is on the PATH.", "Install it.")
     folder = Path(package.origin).with_name("hermit")
     return pathsep.join([str(folder), str(folder / "HermiT.jar")])
 

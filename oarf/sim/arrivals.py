@@ -76,7 +76,7 @@ def _releases(shop: Shop, source: Source, streams: Streams, surges: list[Surging
     def releases(times: np.ndarray) -> np.ndarray:
         sizes = streams.draw("at once", source.orders_at_once, len(times)).round().astype(int)
         if sizes.sum() > 8 * MOST_ORDERS:
-            raise OarfError(f"Source {source.name!r} sends too many orders at once; send fewer.")
+            raise OarfError(f"Source {source.name!r} sends too many orders at once", "send fewer.")
         return np.repeat(_hurried(times, surges, source.name), sizes)
 
     def enough(times: np.ndarray) -> bool:

@@ -43,15 +43,15 @@ class Calendar:
         for start, end in self.shifts + self.closed:
             if not start < end:
                 raise OarfError(
-                    f"Calendar {self.name!r} has a span from {start:g} to {end:g}; "
-                    "make it end after it starts."
+                    f"Calendar {self.name!r} has a span from {start:g} to {end:g}",
+                    "make it end after it starts.",
                 )
         if self.period and not self.shifts:
-            raise OarfError(f"Calendar {self.name!r} is never open; give it a shift.")
+            raise OarfError(f"Calendar {self.name!r} is never open", "give it a shift.")
         if any(start < 0 or end > self.period for start, end in self.shifts):
             raise OarfError(
-                f"Calendar {self.name!r} has a shift outside its period of {self.period:g}; "
-                "split the shift or lengthen the period."
+                f"Calendar {self.name!r} has a shift outside its period of {self.period:g}",
+                "split the shift or lengthen the period.",
             )
 
     @cached_property

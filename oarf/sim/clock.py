@@ -23,7 +23,7 @@ def zone_named(name: str) -> ZoneInfo:
     except (KeyError, ValueError, OSError):
         nearest = did_you_mean(name, sorted(available_timezones()))
         raise OarfError(
-            f"{name!r} is no time zone; give a name such as Europe/Berlin.{nearest}"
+            f"{name!r} is no time zone", f"give a name such as Europe/Berlin.{nearest}"
         ) from None
 
 

@@ -56,7 +56,9 @@ def draw_sales(
         arrived, growth = _arrived(rate), rate.sum() / usual.sum()
     count = max(round(streams.draw("customers", market.customers, 1)[0] * growth), 1)
     if count * len(market.demands) > 10 * MOST_ORDERS:
-        raise OarfError(f"The market has {count:,} customers a run, which is too many; shorten it.")
+        raise OarfError(
+            f"The market has {count:,} customers a run, which is too many", "shorten it."
+        )
     rng = streams.rng()
     times = np.sort(np.interp(rng.random(count), arrived, _GRID))
     wanted = np.zeros((count, len(shop.products)), np.int32)

@@ -141,8 +141,8 @@ class Distribution:
                 raise OarfError("Give each value of a choice a share: choice(1: 80%, 4: 20%).")
             if min(self.shares) < 0 or not abs(sum(self.shares) - 1) <= 0.0101:
                 raise OarfError(
-                    f"The shares of {self} add up to {100 * sum(self.shares):g}%; "
-                    "make each 0 or more and the sum 100%."
+                    f"The shares of {self} add up to {100 * sum(self.shares):g}%",
+                    "make each 0 or more and the sum 100%.",
                 )
             return
         family = FAMILIES[known(self.kind, "distribution", [*FAMILIES, "choice"])]

@@ -18,9 +18,10 @@ class Place:
     line: int = 0
     row: int = 0
     term: str = ""
+    column: int = 0
 
     def __str__(self) -> str:
-        line = f":{self.line}" if self.line else ""
+        line = "".join(f":{number}" for number in (self.line, self.column) if number)
         return self.file + (f", row {self.row}" if self.row else line)
 
 
@@ -69,8 +70,8 @@ class Part:
     def __str__(self) -> str:
         return self.called or f"{self.kind} {self.name!r}"
 
-    def error(self, says: str) -> PartError:
-        error = PartError(f"{self} {says}")
+    def error(self, says: str, remedy: str = "") -> PartError:
+        error = PartError(f"{self} {says}", remedy)
         error.part = self
         return error
 

@@ -56,8 +56,8 @@ def check_load(shop: Shop) -> None:
         listed = ", ".join(f"{name} at {over[name]:.0%}" for name in worst[:5])
         more = f" and {len(worst) - 5} more" if len(worst) > 5 else ""
         raise OarfError(
-            f"The shop is overloaded: {listed}{more}. Queues would grow without end. Lengthen the "
-            "time between orders, add capacity, or give the shop a horizon."
+            f"The shop is overloaded: {listed}{more}. Queues would grow without end.",
+            "Lengthen the time between orders, add capacity, or give the shop a horizon.",
         )
 
 
@@ -95,7 +95,7 @@ def figures(shop: Shop) -> Figures:
     rates = order_rates(shop)
     total = sum(rates.values())
     if not total:
-        raise OarfError("The shop gets no orders; give it a source, an order file or a market.")
+        raise OarfError("The shop gets no orders", "give it a source, an order file or a market.")
     counted = total * shop.horizon if shop.horizon else counted_orders(shop)
     steps = sum(rate for rate, _ in visit_rates(shop)) / total
     mix = [(shop.product[name], rate / total) for name, rate in rates.items()]

@@ -163,7 +163,7 @@ def orders_of(orders: Iterable[Order]) -> Orders:
     steps = []
     for order in orders:
         if not order.steps:
-            raise OarfError(f"Order {order.name!r} has no step; give it at least one.")
+            raise OarfError(f"Order {order.name!r} has no step", "give it at least one.")
         for position, given in enumerate(order.steps, 1):
             step = given if isinstance(given, OrderStep) else OrderStep({given[0]: given[1]})
             family = step.family or order.product

@@ -45,7 +45,9 @@ class Input:
                 f"{did_you_mean(self.transform, TRANSFORMS)}"
             )
         if not 0 < self.scale < math.inf:
-            raise OarfError(f"The term about {self.about} has scale {self.scale}; make it above 0.")
+            raise OarfError(
+                f"The term about {self.about} has scale {self.scale}", "make it above 0."
+            )
 
     @property
     def formula(self) -> Formula:
@@ -143,20 +145,20 @@ class Rule:
             raise OarfError("A rule needs either branches or the name of a textbook rule.")
         if self.branches and self.branches[-1].conditions:
             raise OarfError(
-                "The last branch of a rule has a condition, so some candidates would get no "
-                "score; add a last branch with none."
+                "The last branch of a rule has a condition, so some candidates would get no score",
+                "add a last branch with none.",
             )
         if any(not branch.conditions for branch in self.branches[:-1]):
             raise OarfError(
-                "A branch with no condition comes before others, which could never apply; "
-                "give it a condition or put it last."
+                "A branch with no condition comes before others, which could never apply",
+                "give it a condition or put it last.",
             )
         if not self.waits_up_to >= 0:
-            raise OarfError(f"A rule waits up to {self.waits_up_to}; make that 0 or more.")
+            raise OarfError(f"A rule waits up to {self.waits_up_to}", "make that 0 or more.")
         if (self.waits_up_to or self.machines) and self.decides != Decision.SEQUENCING:
             raise OarfError("Only a sequencing rule can wait, or hold at chosen machines.")
         if self.branches and self.weighted_by != "OrderWeight":
-            raise OarfError("Only a textbook rule can be weighted by something; use a term.")
+            raise OarfError("Only a textbook rule can be weighted by something", "use a term.")
 
     @property
     def size(self) -> int:

@@ -38,8 +38,8 @@ class Streams(NamedTuple):
         while not enough(times := self.draw("gaps", gap, count).cumsum()):
             if count > MOST_ORDERS:
                 raise OarfError(
-                    f"Gaps of {gap} make more than {MOST_ORDERS:,} orders or events in a run; "
-                    "lengthen them or shorten the run."
+                    f"Gaps of {gap} make more than {MOST_ORDERS:,} orders or events in a run",
+                    "lengthen them or shorten the run.",
                 )
             count = min(4 * count, MOST_ORDERS + 1)
         return times

@@ -53,7 +53,7 @@ def _check_run_length(orders: int | None, warm_up: int | None) -> None:
 def _known(owner: Part, name: str, kind: str, known: Collection[str]) -> None:
     if name not in known:
         raise owner.error(
-            f"names {name!r}, but the shop has no {kind} of that name.{did_you_mean(name, known)}"
+            f"names {name!r}, but the shop has no {kind} of that name.", did_you_mean(name, known)
         )
 
 
@@ -61,7 +61,7 @@ def _not_negative(owner: Part, what: str, value: Distribution | float | None) ->
     lowest = value.lowest if isinstance(value, Distribution) else value
     if lowest is not None and not 0 <= lowest < np.inf:
         remedy = "add min=0 or change it" if isinstance(value, Distribution) else "change it"
-        raise owner.error(f"has {what} {value}, which must never be below 0; {remedy}.")
+        raise owner.error(f"has {what} {value}, which must never be below 0", f"{remedy}.")
 
 
 def _above_zero(owner: Part, what: str, value: Distribution | float | None) -> None:

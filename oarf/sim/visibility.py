@@ -64,6 +64,6 @@ def check_subject(defined: DefinedClass, subject: str) -> None:
     if unknown:
         raise OarfError(
             f"{defined.name} is used as a class of {subject}s, but reads "
-            f"{formula_text(unknown[0])}, which such a class cannot know; remove that from its "
-            "definition."
+            f"{formula_text(unknown[0])}, which such a class cannot know",
+            "remove that from its definition.",
         )

@@ -52,7 +52,7 @@ class World:
 def draw(shop: Shop, seed: int = 0, run: int = 0, purpose: str = "simulate") -> World:
     """Draw a world. Worlds that differ in ``seed``, ``run`` or ``purpose`` share nothing random."""
     if seed < 0:
-        raise OarfError(f"The seed is {seed}; give a whole number of 0 or more.")
+        raise OarfError(f"The seed is {seed}", "give a whole number of 0 or more.")
     streams = Streams((seed, run)).of(purpose)
     span = _span(shop)
     times = {e.name: draw_times(e, streams.of("event", e.name), span) for e in shop.events}

@@ -89,8 +89,8 @@ def _coqc(*arguments: str, within: Path | str | None = None) -> subprocess.Compl
     program = shutil.which("coqc")
     if not program:
         raise OarfError(
-            "There is no coqc on the PATH. Install Coq (on Debian: apt install coq), or verify "
-            "without --coq."
+            "There is no coqc on the PATH.",
+            "Install Coq (on Debian: apt install coq), or verify without --coq.",
         )
     try:
         return subprocess.run(

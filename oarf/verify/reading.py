@@ -70,8 +70,8 @@ class RunRecords:
         if not side.exists():
             if table is None:
                 raise OarfError(
-                    f"The shop has no order table, and there is no {side.name} beside "
-                    f"{self.path}; give the schedule's orders with --orders."
+                    f"The shop has no order table, and there is no {side.name} beside {self.path}",
+                    "give the schedule's orders with --orders.",
                 )
         elif table is None or (isinstance(table, Path) and table.samefile(side)):
             table = side
@@ -88,7 +88,8 @@ class RunRecords:
         if not side.exists():
             raise OarfError(
                 f"The orders follow random recipes, and there is no {side.name} to say what "
-                f"{self.path} drew; give a table with a row for each step with --orders."
+                f"{self.path} drew",
+                "give a table with a row for each step with --orders.",
             )
         return self._orders(side, told)
 

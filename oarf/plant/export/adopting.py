@@ -28,7 +28,8 @@ def adopted_plan(work: WorkInProgress, to: str) -> Plan:
     if work.has_serials and to != "xlsx":
         raise OarfError(
             f"{table.place} has Excel's serial dates, which an export to {to} would take for "
-            f"{work.plan.shop.time_unit}s. Write them like 2024-01-31 14:30."
+            f"{work.plan.shop.time_unit}s.",
+            "Write them like 2024-01-31 14:30.",
         )
     cells = {name: _adopted(work, cell) for name, cell in work.plan.cells.items()}
     plan = replace(work.plan, cells=cells)

@@ -93,7 +93,7 @@ class Plan:
 
 def plan_for(shop: Shop, policy: Policy, decides: Decision = Decision.SEQUENCING) -> Plan:
     if decides not in LISTS:
-        raise OarfError(f"No list can say {decides.question}; choose sequencing or routing.")
+        raise OarfError(f"No list can say {decides.question}", "choose sequencing or routing.")
     if decides == Decision.ROUTING and (shop.travel or shop.vehicles):
         raise OarfError(
             "Routing in this shop depends on trips, which a table of work in progress does not "

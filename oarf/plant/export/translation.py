@@ -163,8 +163,9 @@ class Translation:
                 about = formula_text(leaf)
                 raise OarfError(
                     f"The rule {self.name} reads {about}, which a table of work in progress does "
-                    "not give. Learn one without it: oarf learn --inputs, followed by the "
-                    "properties that your system can supply."
+                    "not give.",
+                    "Learn one without it: oarf learn --inputs, followed by the "
+                    "properties that your system can supply.",
                 )
             if isinstance(leaf, Read):
                 self.inputs[formula_text(leaf)] = self.read(leaf).name

@@ -82,7 +82,7 @@ def read_history(path: Path, shop: Shop) -> tuple[Orders, History]:
         numbers, "order", maintain_order="left"
     )
     if stretches.is_empty():
-        raise OarfError(f"{path} names none of the shop's orders; give it the history of those.")
+        raise OarfError(f"{path} names none of the shop's orders", "give it the history of those.")
     return orders, history_of(stretches.drop("order"), len(orders))
 
 

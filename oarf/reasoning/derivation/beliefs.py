@@ -17,7 +17,7 @@ from oarf.reasoning.derivation.strays import refuse_strays
 from oarf.reasoning.names import decision_of, our_value, our_values, refuse_others
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
-from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.errors import OarfError, Place, did_you_mean
 from oarf.sim.figures import figures
 from oarf.sim.formulas import Formula
 from oarf.sim.objective import ABOUT_DUE_DATES, Measure
@@ -158,8 +158,8 @@ def _measure(classes: Classes, node: Term, sign: int, about: Term) -> Measure | 
     measure = read_measure(classes, ontology, node)
     if measure.about in ABOUT_DUE_DATES and not figures(classes.shop).has_due_dates:
         ontology.note(
-            f"{said}, but no order has a due date, so it tells no rule from another. Give the "
-            "products an oarf:dueFactor, or the order table a column due."
+            f"{said}, but no order has a due date, so it tells no rule from another.",
+            remedy="Give the products an oarf:dueFactor, or the order table a column due.",
         )
     return measure
 
@@ -234,7 +234,8 @@ def _nothing_to_judge_by(ontology: Ontology, beliefs: list[Belief]) -> OarfError
         else "the shop has no belief"
     )
     return OarfError(
-        f"{ontology.path}: {found}, so nothing says which rule is better. Add one, "
-        "such as:\n  :lateOrdersCost a oarf:NegativeBelief ; oarf:about oarf:Tardiness ; "
-        "oarf:importance oarf:High ."
+        f"{found}, so nothing says which rule is better.",
+        "Add one, such as:\n  :lateOrdersCost a oarf:NegativeBelief ; oarf:about oarf:Tardiness ; "
+        "oarf:importance oarf:High .",
+        Place(str(ontology.path)),
     )

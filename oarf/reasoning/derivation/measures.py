@@ -133,8 +133,9 @@ def _note_unknown_texts(classes: Classes, term: Term, cls: DefinedClass) -> None
             case Is(attribute, text) if attribute in names.attributes:
                 if text and text not in (known := names.texts_of(attribute)):
                     ontology.note(
-                        f"{ontology.place(term)}: {cls.name} asks for the {attribute} {text!r}, "
-                        f"which no order has.{did_you_mean(text, known)}"
+                        f"{cls.name} asks for the {attribute} {text!r}, which no order has.",
+                        did_you_mean(text, known),
+                        term,
                     )
 
 
@@ -165,8 +166,8 @@ def meaningful(shop: Shop, measure: Measure) -> Measure:
     ):
         raise OarfError(
             f"a maximum over {cls.name} has no meaning, as orders enter and leave that class while "
-            f"they are in the shop (it reads {formula_text(moving[0])}). Use a Mean or a Total, "
-            "or a class that is fixed at release."
+            f"they are in the shop (it reads {formula_text(moving[0])}).",
+            "Use a Mean or a Total, or a class that is fixed at release.",
         )
     if cls and (unknown := unreadable(cls.test, Decision.RELEASE)):
         raise OarfError(
@@ -175,16 +176,18 @@ def meaningful(shop: Shop, measure: Measure) -> Measure:
         )
     if weight in PROPERTIES and weight not in WEIGHTS:
         raise OarfError(
-            f"{weight} cannot weigh orders. Use {', '.join(WEIGHTS)} or an attribute of your own."
+            f"{weight} cannot weigh orders.",
+            f"Use {', '.join(WEIGHTS)} or an attribute of your own.",
         )
     is_mean = measure.statistic == "Mean" and not measure.is_maximum
     if shop.market and is_mean and MEASURABLE[measure.about].over == "orders":
         raise OarfError(
             f"a mean of {measure.about} has no meaning in a shop that makes to stock, where the "
-            "rule decides how many orders there are. Use a Total."
+            "rule decides how many orders there are.",
+            "Use a Total.",
         )
     if not shop.market and measure.about in OF_A_MARKET:
-        raise OarfError(f"the shop has no {measure.about}, as it has no oarf:Market; add one.")
+        raise OarfError(f"the shop has no {measure.about}, as it has no oarf:Market", "add one.")
     return measure
 
 

@@ -29,8 +29,8 @@ def order_attributes(ontology: Ontology) -> dict[str, Kind]:
             kind: Kind = "text" if isinstance(value, str) else "number"
             if kinds.setdefault(name, kind) != kind:
                 raise product.error(
-                    f"has a {kind} for {name}, but another product has a {kinds[name]}; "
-                    "use one kind for all."
+                    f"has a {kind} for {name}, but another product has a {kinds[name]}",
+                    remedy="use one kind for all.",
                 )
     return dict(sorted(kinds.items()))
 
@@ -51,9 +51,13 @@ def attributes_of(product: Individual) -> tuple[tuple[str, Distribution | str], 
             continue
         name = local_name(link)
         if name in attributes:
-            raise product.error(f"has several values of the order attribute {name}; keep one.")
+            raise product.error(
+                f"has several values of the order attribute {name}", remedy="keep one."
+            )
         if name in _TAKEN or name[:1].upper() + name[1:] in observables():
-            raise product.error(f"has the attribute {name}, a name that oarf uses; rename it.")
+            raise product.error(
+                f"has the attribute {name}, a name that oarf uses", remedy="rename it."
+            )
         try:
             attributes[name] = _value(ontology, value)
         except OarfError as error:

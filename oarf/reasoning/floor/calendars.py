@@ -72,10 +72,12 @@ def _working_time(calendar: Individual, clock: Clock) -> tuple[float, list[Span]
     staffed = merged(span for shift in shifts for span in spans[shift]) or [(0.0, period)]
     for pause in breaks:
         if _without(staffed, spans[pause]) == staffed:
-            raise pause.error(f"falls in no shift of {calendar}; move it or remove it.")
+            raise pause.error(f"falls in no shift of {calendar}", remedy="move it or remove it.")
     working = _without(staffed, [span for pause in breaks for span in spans[pause]])
     if not working:
-        raise calendar.error("is never open, as its breaks cover its shifts; shorten a break.")
+        raise calendar.error(
+            "is never open, as its breaks cover its shifts", remedy="shorten a break."
+        )
     return period, working
 
 

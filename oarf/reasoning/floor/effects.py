@@ -71,8 +71,9 @@ def _check_travel(shop_node: Individual) -> None:
         for area in move.links("origin") + move.links("destination"):
             if not area.holders("inArea"):
                 raise move.error(
-                    f"has no effect, as nothing stands in {area}. Put a machine there with "
-                    "oarf:inArea; an order never travels by way of a third area."
+                    f"has no effect, as nothing stands in {area}.",
+                    remedy="Put a machine there with "
+                    "oarf:inArea; an order never travels by way of a third area.",
                 )
 
 

@@ -53,7 +53,8 @@ def _calendar_kept(machine: Individual, shop: Individual) -> Individual | None:
     if len(of_groups) > 1:
         listed = " and ".join(sorted(map(str, of_groups)))
         raise machine.error(
-            f"is in groups with different calendars, {listed}; give it its own oarf:hasCalendar."
+            f"is in groups with different calendars, {listed}",
+            remedy="give it its own oarf:hasCalendar.",
         )
     return of_groups.pop() if of_groups else shop.link("hasCalendar")
 

@@ -18,7 +18,7 @@ from oarf.reasoning.floor.machines import read_group, read_machines
 from oarf.reasoning.floor.market import read_market
 from oarf.reasoning.floor.products import read_product, read_source
 from oarf.reasoning.floor.tables import table_options
-from oarf.sim.errors import OarfError, PartError
+from oarf.sim.errors import OarfError, PartError, Place
 from oarf.sim.shop import Shop
 
 # A Shop refers to its parts by local name, so names must be unique within each of these tuples.
@@ -86,8 +86,9 @@ def _the_shop(ontology: Ontology) -> Individual:
     shops = individuals(ontology, "Shop")
     if not shops:
         raise OarfError(
-            f"{ontology.documents[0].name}: nothing here has the type oarf:Shop. "
-            "Add `:shop a oarf:Shop .`, or start from an example with `oarf init`."
+            "nothing here has the type oarf:Shop.",
+            "Add `:shop a oarf:Shop .`, or start from an example with `oarf init`.",
+            Place(ontology.documents[0].name),
         )
     refuse_twins(((shop, None) for shop in shops), "are both shops, and an ontology describes one")
     return shops[0]

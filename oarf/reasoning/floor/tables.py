@@ -47,7 +47,9 @@ def _layout(layout: Individual) -> TableOptions:
     try:
         return TableOptions(columns, dates, decimal, sheet, encoding, ignored, units)
     except OarfError as error:
-        raise layout.error(f"cannot be used. {error}") from None
+        raise layout.error(
+            f"cannot be used. {error.message.cause}", remedy=error.message.remedy
+        ) from None
 
 
 def _pairs(layout: Individual, key: str, form: str, split: Any) -> Iterable[tuple[str, str]]:

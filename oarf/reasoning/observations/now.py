@@ -18,7 +18,7 @@ from oarf.reasoning.names import OBSERVED, Names
 from oarf.reasoning.observations.results import result_of
 from oarf.sim.classes import DefinedClass
 from oarf.sim.clock import zone_named
-from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.errors import OarfError, Place, did_you_mean
 from oarf.sim.formulas import (
     Leaf,
     Read,
@@ -93,7 +93,7 @@ def _latest(names: Names, graph: Ontology) -> tuple[dict[Leaf, Reading], datetim
         *(s for s, _ in graph.pairs(SOSA.observedProperty)),
     }
     if not nodes:
-        raise OarfError(f"{graph.path}: the file holds no sosa:Observation.")
+        raise OarfError("the file holds no sosa:Observation.", place=Place(str(graph.path)))
     readings: dict[Leaf, dict[Reading, Term]] = {}
     last = _UNDATED
     for node in sorted(nodes, key=str):

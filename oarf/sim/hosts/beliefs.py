@@ -40,8 +40,8 @@ class Adaptive(ABC):
     def _derive(self, add: Callable[[Reasoner], Objective]) -> Objective:
         if self._reasoner is None:
             raise OarfError(
-                "This shop was not loaded from an ontology, so it cannot derive a reward; "
-                "call set_objective instead."
+                "This shop was not loaded from an ontology, so it cannot derive a reward",
+                "call set_objective instead.",
             )
         # A twin takes the statements, so that those which the simulator refuses are forgotten.
         twin = self._reasoner.copy()

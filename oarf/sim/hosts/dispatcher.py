@@ -53,7 +53,8 @@ class Dispatcher:
         if any(isinstance(leaf, Variable) for leaf in wanted):
             raise OarfError(
                 f"{rule.textbook} reads parts of the simulator that are no properties, so another "
-                "model cannot call it; use another rule, or run the shop itself in SimPy."
+                "model cannot call it",
+                "use another rule, or run the shop itself in SimPy.",
             )
         wanted += [Read("Duration")] * self._reads_mean
         wanted += [leaf for _, defined in rule.tiers for leaf in leaves(defined.test)]
@@ -99,7 +100,7 @@ class Dispatcher:
 
 def _rows(candidates: Sequence[Values], shared: Values | None) -> list[Any]:
     if not candidates:
-        raise OarfError("There is no candidate to choose from; give at least one.")
+        raise OarfError("There is no candidate to choose from", "give at least one.")
     return [ChainMap(one, shared) if shared else one for one in candidates]  # type: ignore[arg-type]
 
 

@@ -100,7 +100,7 @@ class ShopEnv(_Environment, Env[np.ndarray, np.int64]):
         if not self._running:
             raise error.ResetNeeded("No episode is running; call reset() before step().")
         if not 0 <= action < self._slots:
-            raise OarfError(f"There is no slot {action}; choose from 0 to {self._slots - 1}.")
+            raise OarfError(f"There is no slot {action}", f"choose from 0 to {self._slots - 1}.")
         self._episodes.step(action)
         reward, ended, info = self._report()
         if ended:

@@ -93,10 +93,11 @@ def _kinds(shop: Shop, decides: Any, machines: Sequence[str]) -> tuple[Decision,
     if not kinds or not {*kinds} <= {*has}:
         raise OarfError(
             f"The agent is to decide {', '.join(kind.term for kind in kinds) or 'nothing'}, but "
-            f"this shop's decisions are {', '.join(kind.term for kind in has)}; choose from those."
+            f"this shop's decisions are {', '.join(kind.term for kind in has)}",
+            "choose from those.",
         )
     if machines and Decision.SEQUENCING not in kinds:
-        raise OarfError("Only sequencing can be kept to chosen machines; remove the machines.")
+        raise OarfError("Only sequencing can be kept to chosen machines", "remove the machines.")
     return tuple(kinds)
 
 
@@ -113,7 +114,7 @@ def _columns(
     ]
     for one, name in zip(inputs, names, strict=True):
         if not any(is_readable(one, kind) for kind in decides):
-            raise OarfError(f"None of the agent's decisions can read {name}; remove that input.")
+            raise OarfError(f"None of the agent's decisions can read {name}", "remove that input.")
     flagged = decides if len(decides) > 1 else ()
     columns = ("Filled", *names, *(kind.term for kind in flagged), *["NotYet"] * (postpone_by > 0))
     asks, sources = {}, np.full((len(Decision), len(columns)), ZERO, np.int32)

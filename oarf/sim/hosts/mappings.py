@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from oarf.sim.constants import FAR
-from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.errors import OarfError, nearest
 from oarf.sim.formulas import Formula, Is, Leaf
 from oarf.sim.formulas.evaluation import Reader, calculation
 from oarf.sim.properties import PROPERTIES
@@ -23,8 +23,8 @@ _calculation = lru_cache(calculation)
 def given(values: Values, name: str) -> Any:
     if name not in values:
         meaning = f" {PROPERTIES[name].definition}" if name in PROPERTIES else ""
-        hint = did_you_mean(name, map(str, values)).replace("Did you mean", "Is it")
-        raise OarfError(f"The values lack {name!r}; add it.{meaning}{hint}")
+        hint = f" Is it {meant}?" if (meant := nearest(name, map(str, values))) else ""
+        raise OarfError(f"The values lack {name!r}", f"add it.{meaning}{hint}")
     return values[name]
 
 
@@ -32,7 +32,7 @@ def number(values: Values, name: str) -> float:
     """A value as a rule sees it: a date that never comes is far off, but finite."""
     value = given(values, name)
     if not isinstance(value, (float, int, Real, np.bool_)) or math.isnan(value):
-        raise OarfError(f"{name} is {value!r}; give a number.")
+        raise OarfError(f"{name} is {value!r}", "give a number.")
     return math.copysign(FAR, value) if math.isinf(value) else float(value)
 
 

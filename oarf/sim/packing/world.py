@@ -51,15 +51,16 @@ def order_attribute(orders: Orders, attribute: Attribute) -> np.ndarray:
     by_spelling = {spelling(known): column for known, column in orders.attributes.items()}
     if spelling(name) not in by_spelling:
         raise OarfError(
-            f"{name} is no property, and the orders have no attribute of that name. Give it to "
+            f"{name} is no property, and the orders have no attribute of that name.",
+            f"Give it to "
             "the products, or add a column to the order table."
-            f"{did_you_mean(name, [*orders.attributes, *PROPERTIES])}"
+            f"{did_you_mean(name, [*orders.attributes, *PROPERTIES])}",
         )
     column = by_spelling[spelling(name)]
     if text is not None:
         return column.astype(str) == text
     if column.dtype.kind != "f" or not np.isfinite(column).all():
-        raise OarfError(f"The attribute {name} is used as a number; give every order one.")
+        raise OarfError(f"The attribute {name} is used as a number", "give every order one.")
     return column
 
 

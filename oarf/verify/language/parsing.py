@@ -12,7 +12,7 @@ from typing import Any
 from lark import Lark, Token, Transformer, Tree, UnexpectedInput, UnexpectedToken
 
 from oarf.files import read_text
-from oarf.sim.errors import OarfError
+from oarf.sim.errors import OarfError, Place
 from oarf.verify.language.syntax import FORMAT_VERSION, HEADER, Node, node, walk
 
 MOST_BYTES = 50_000_000
@@ -48,7 +48,9 @@ class _Nodes(Transformer):
                 kind, parts = "not", (node("at_most" if kind == "above" else "equal", a, b),)
             case "operation", (duration, machine, step, setup):
                 if step == 0:
-                    raise OarfError(f"{line}: steps count from 1, so there is no step 0.")
+                    raise OarfError(
+                        "steps count from 1, so there is no step 0.", place=Place(line=line)
+                    )
                 parts = (duration, machine or "", int(step or 0), bool(setup))
             case "plan", (car, operations, resource):
                 parts = (car, operations, resource or "")
@@ -65,18 +67,20 @@ def parse(text: str, source: str = "program") -> Node:
     """Return the program's tree. An error names ``source``, the line and the column."""
     stated = re.match(rf"{HEADER} (\d{{1,9}})", text)
     if stated and int(stated[1]) > FORMAT_VERSION:
-        raise OarfError(f"{source} has format {stated[1]}, which is too new; upgrade oarf.")
+        raise OarfError(f"{source} has format {stated[1]}, which is too new", "upgrade oarf.")
     try:
         program: Any = _parser().parse(text)
     except UnexpectedInput as error:
-        raise OarfError(f"{source}:{error.line}:{error.column}: {_syntax_error(error)}") from None
+        place = Place(source, error.line, column=error.column)
+        raise OarfError(_syntax_error(error), place=place) from None
     except OarfError as error:
-        raise OarfError(f"{source}:{error}") from None
+        raise error.at(Place(source, error.message.place.line)) from None
     for part, depth in walk(program):
         if depth > DEEPEST:
             raise OarfError(
-                f"{source}:{part.line}: the program nests more than {DEEPEST} deep; "
-                "split the command or expression."
+                f"the program nests more than {DEEPEST} deep",
+                "split the command or expression.",
+                Place(source, part.line),
             )
     return program
 
@@ -110,6 +114,6 @@ _TERMINALS = {
 def read_program(path: Path) -> Node:
     if path.stat().st_size > MOST_BYTES:
         raise OarfError(
-            f"{path} is larger than {MOST_BYTES:,} bytes; give the schedule as a table."
+            f"{path} is larger than {MOST_BYTES:,} bytes", "give the schedule as a table."
         )
     return parse(read_text(path), str(path))

@@ -7,7 +7,7 @@ from decimal import Decimal, localcontext
 
 import numpy as np
 
-from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.errors import OarfError, Place, did_you_mean
 from oarf.sim.orders import NONE, Orders
 from oarf.sim.shop import Shop
 from oarf.verify.assignment import is_second_resource, needed, stations
@@ -86,8 +86,9 @@ def check_names(program: Node, source: str, shop: Shop) -> None:
             if name and is_second.get(name) != (part.kind == "plan"):
                 kind = "second resource" if part.kind == "plan" else "machine"
                 raise OarfError(
-                    f"{source}:{part.line}: the shop has no {kind} called {name!r}."
-                    f"{did_you_mean(name, is_second.keys() - {name})}"
+                    f"the shop has no {kind} called {name!r}.",
+                    did_you_mean(name, is_second.keys() - {name}),
+                    Place(source, part.line),
                 )
 
 
@@ -100,12 +101,13 @@ def rows_of(
     for one in trace:
         if one.task not in numbers:
             nearest = did_you_mean(one.task, map(str, orders.name[:2000]))
-            raise OarfError(f"{source}:{one.line}: task {one.task} is not an order.{nearest}")
+            raise OarfError(f"task {one.task} is not an order.", nearest, Place(source, one.line))
         first, end = orders.first_step[numbers[one.task] : numbers[one.task] + 2]
         if one.step > end - first:
             raise OarfError(
-                f"{source}:{one.line}: this would be step {one.step} of {one.task}, which has "
-                f"{end - first}; remove the operation, or say which step it goes on with."
+                f"this would be step {one.step} of {one.task}, which has {end - first}",
+                "remove the operation, or say which step it goes on with.",
+                Place(source, one.line),
             )
         steps.append(first + one.step - 1)
     step = np.array(steps, int)

@@ -47,7 +47,9 @@ def mine(
     Of the orders' own numeric columns, only ``attributes`` are looked at, if that is given.
     """
     if not 0.5 < least_confidence <= 1:
-        raise OarfError(f"The least confidence is {least_confidence}; give one above 0.5, up to 1.")
+        raise OarfError(
+            f"The least confidence is {least_confidence}", "give one above 0.5, up to 1."
+        )
     histories = histories_of(shop, schedules)
     choices = choices_of(histories)
     if attributes is not None:
@@ -68,7 +70,7 @@ def mine(
 def histories_of(shop: Shop, schedules: Iterable[Schedule | Claim]) -> list[Queues]:
     claims = [one if isinstance(one, Claim) else Claim(one) for one in schedules]
     if not claims:
-        raise OarfError("There is nothing to mine; give at least one schedule.")
+        raise OarfError("There is nothing to mine", "give at least one schedule.")
     for claim in claims:
         if fault := check_claim(shop, claim).fault:
             raise OarfError(f"{fault.message} Only schedules that can be run are mined.")
