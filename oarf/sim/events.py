@@ -19,11 +19,11 @@ class Event:
     def __post_init__(self) -> None:
         part = Part("Event", self.name)
         if self.at is None and self.every is None:
-            raise part.error("never happens; give it a time or a gap.")
+            raise part.error("never happens", "give it a time or a gap.")
         if self.every is not None and (self.every.lowest < 0 or self.every.mean <= 0):
-            raise part.error(f"repeats every {self.every}; make that above 0.")
+            raise part.error(f"repeats every {self.every}", "make that above 0.")
         if self.at is not None and self.at.lowest < 0:
-            raise part.error(f"happens at {self.at}; make that 0 or more.")
+            raise part.error(f"happens at {self.at}", "make that 0 or more.")
 
 
 @dataclass(frozen=True)

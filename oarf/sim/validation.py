@@ -41,12 +41,12 @@ def validate(shop: Shop) -> None:
 
 def _check_run_length(orders: int | None, warm_up: int | None) -> None:
     if orders is not None and not 1 <= orders <= MOST_ORDERS:
-        raise OarfError(f"The shop has {orders:,} orders a run; give it 1 to {MOST_ORDERS:,}.")
+        raise OarfError(f"The shop has {orders:,} orders a run", f"give it 1 to {MOST_ORDERS:,}.")
     most = orders - 1 if orders else MOST_ORDERS // 2
     if warm_up is not None and not 0 <= warm_up <= most:
         raise OarfError(
-            f"The shop has a warm-up of {warm_up:,} orders; give it 0 to {most:,}, so that some "
-            "orders of a run are left to count."
+            f"The shop has a warm-up of {warm_up:,} orders",
+            f"give it 0 to {most:,}, so that some orders of a run are left to count.",
         )
 
 
@@ -67,7 +67,7 @@ def _not_negative(owner: Part, what: str, value: Distribution | float | None) ->
 def _above_zero(owner: Part, what: str, value: Distribution | float | None) -> None:
     _not_negative(owner, what, value)
     if value is not None and (value.mean if isinstance(value, Distribution) else value) <= 0:
-        raise owner.error(f"has {what} {value}; make it more than 0.")
+        raise owner.error(f"has {what} {value}", "make it more than 0.")
 
 
 def _stations(shop: Shop, among: tuple[Machine, ...]) -> set[str]:
@@ -78,13 +78,13 @@ def _stations(shop: Shop, among: tuple[Machine, ...]) -> set[str]:
 def _check_floor(shop: Shop) -> None:
     if not 1 <= len(shop.machines) <= MOST_MACHINES:
         raise OarfError(
-            f"The shop has {len(shop.machines):,} machines; give it 1 to {MOST_MACHINES:,}."
+            f"The shop has {len(shop.machines):,} machines", f"give it 1 to {MOST_MACHINES:,}."
         )
     floor = shop.machines + shop.second_resources
     for parts in (floor + shop.groups, shop.products, shop.sources):
         for name, count in Counter(part.name for part in parts).items():
             if count > 1:
-                raise OarfError(f"{count} parts of the shop are called {name!r}; rename one.")
+                raise OarfError(f"{count} parts of the shop are called {name!r}", "rename one.")
     for machine in floor:
         owner = Part("Machine", machine.name)
         _above_zero(owner, "a number of places of", machine.places)
@@ -99,17 +99,18 @@ def _check_floor(shop: Shop) -> None:
         if one.buffer is not None or one.setups or one.preemptive or one.area:
             raise OarfError(
                 f"Second resource {one.name!r} has a buffer, setup, area or preemption, "
-                "which only a machine can have; remove it."
+                "which only a machine can have",
+                "remove it.",
             )
     machines, names = {one.name for one in shop.machines}, {one.name for one in floor}
     for group in shop.groups:
         owner = Part("Group", group.name)
         if not group.members:
-            raise owner.error("is empty; put a machine in it.")
+            raise owner.error("is empty", "put a machine in it.")
         for name in group.members:
             _known(owner, name, "machine", names)
         if len({name in machines for name in group.members}) > 1:
-            raise owner.error("mixes machines and second resources; split it.")
+            raise owner.error("mixes machines and second resources", "split it.")
         _not_negative(owner, "a buffer of", group.buffer)
 
 
@@ -131,15 +132,15 @@ def _check_product(shop: Shop, product: Product) -> None:
     _above_zero(owner, "a shelf life of", product.shelf_life)
     _not_negative(owner, "an initial stock of", product.initial_stock)
     if product.steps and product.random_steps:
-        raise owner.error("has both steps and a random route; keep one.")
+        raise owner.error("has both steps and a random route", "keep one.")
     if not shop.market and (product.markdowns or product.shelf_life or product.initial_stock):
         raise owner.error(
-            "has a stock, markdown or shelf life, but nobody buys from stock; "
-            "add a market or remove it."
+            "has a stock, markdown or shelf life, but nobody buys from stock",
+            "add a market or remove it.",
         )
     if product.random_steps:
         if product.random_step is None:
-            raise owner.error("has a random route but no duration; say what a step takes.")
+            raise owner.error("has a random route but no duration", "say what a step takes.")
         _check_durations(owner, product.random_step)
         for name in product.random_among:
             _known(owner, name, "machine or group", stations)
@@ -147,16 +148,16 @@ def _check_product(shop: Shop, product: Product) -> None:
         counts = product.random_steps.draw(np.random.default_rng(0), 2000)
         if product.random_steps.lowest < 1 or counts.max() > among or (counts % 1).any():
             raise owner.error(
-                f"visits {product.random_steps} different machines, but there are "
-                f"{among}; give a whole number from 1 to {among}."
+                f"visits {product.random_steps} different machines, but there are {among}",
+                f"give a whole number from 1 to {among}.",
             )
     for position, count in Counter(step.position for step in product.steps).items():
         if count > 1:
-            raise owner.error(f"has {count} steps at position {position:g}; renumber them.")
+            raise owner.error(f"has {count} steps at position {position:g}", "renumber them.")
     for step in product.steps:
         owner = Part("Step", step.name)
         if not step.alternatives:
-            raise owner.error("has no duration; say what it takes.")
+            raise owner.error("has no duration", "say what it takes.")
         if step.needs:
             _known(owner, step.needs, "second resource", _stations(shop, shop.second_resources))
         for alternative in step.alternatives:
@@ -165,15 +166,15 @@ def _check_product(shop: Shop, product: Product) -> None:
                 _known(owner, alternative.resource, "machine or group", stations)
             elif len(step.alternatives) > 1 or step.needs:
                 raise owner.error(
-                    "needs no machine, so it can have no alternative and no second "
-                    "resource; give it a machine."
+                    "needs no machine, so it can have no alternative and no second resource",
+                    "give it a machine.",
                 )
 
 
 def _check_routed(shop: Shop, owner: Part, name: str) -> None:
     _known(owner, name, "product", shop.product)
     if not (shop.product[name].steps or shop.product[name].random_steps):
-        raise owner.error(f"asks for product {name!r}, which has no step; give it a route.")
+        raise owner.error(f"asks for product {name!r}, which has no step", "give it a route.")
 
 
 def _check_source(shop: Shop, source: Source) -> None:
@@ -184,8 +185,8 @@ def _check_source(shop: Shop, source: Source) -> None:
         raise owner.error("needs both a product and a time between orders.")
     if source.products and shop.market:
         raise owner.error(
-            "sends orders to a shop that makes to stock, which is not supported; "
-            "remove the source or the market."
+            "sends orders to a shop that makes to stock, which is not supported",
+            "remove the source or the market.",
         )
     _above_zero(owner, "a time between orders of", source.time_between_orders)
     _above_zero(owner, "a number of orders at once of", source.orders_at_once)
@@ -209,7 +210,7 @@ def _check_moves(shop: Shop) -> None:
     if shop.sinks and all(sink.products for sink in shop.sinks):
         taken = {name for sink in shop.sinks for name in sink.products}
         if untaken := shop.product.keys() - taken:
-            raise OarfError(f"No sink takes product {min(untaken)!r}; add it to one.")
+            raise OarfError(f"No sink takes product {min(untaken)!r}", "add it to one.")
 
 
 def _check_events(shop: Shop) -> None:
@@ -235,15 +236,15 @@ def _check_market(shop: Shop, market: Market) -> None:
     if shop.horizon is None:
         raise OarfError("A shop that makes to stock needs a horizon: the length of its day.")
     if not market.demands:
-        raise _MARKET.error("has no demand; say what customers ask for.")
+        raise _MARKET.error("has no demand", "say what customers ask for.")
     _above_zero(_MARKET, "a number of customers of", market.customers)
     _above_zero(_MARKET, "a time between decisions of", market.decide_every)
     if shop.horizon / market.decide_every * len(market.demands) > MOST_ORDERS:
-        raise _MARKET.error(f"offers more than {MOST_ORDERS:,} choices a run; decide less often.")
+        raise _MARKET.error(f"offers more than {MOST_ORDERS:,} choices a run", "decide less often.")
     for name, count in Counter(demand.product for demand in market.demands).items():
         _check_routed(shop, Part("Market", called="A demand"), name)
         if count > 1:
-            raise Part("Product", name).error(f"has {count} demands; merge them.")
+            raise Part("Product", name).error(f"has {count} demands", "merge them.")
     for demand in market.demands:
         owner = Part("Market", called=f"The demand for {demand.product!r}")
         _not_negative(owner, "a size of", demand.pieces)
@@ -255,9 +256,9 @@ def _check_market(shop: Shop, market: Market) -> None:
 def check_orders(shop: Shop, orders: Orders) -> None:
     """Raise an error that names the first order that the shop cannot make."""
     if not 1 <= len(orders) <= MOST_ORDERS:
-        raise OarfError(f"The table has {len(orders):,} orders; give it 1 to {MOST_ORDERS:,}.")
+        raise OarfError(f"The table has {len(orders):,} orders", f"give it 1 to {MOST_ORDERS:,}.")
     if shop.market:
-        raise OarfError("A shop that makes to stock decides its own orders; remove the table.")
+        raise OarfError("A shop that makes to stock decides its own orders", "remove the table.")
 
     def owner(row: int | np.integer, *offsets: np.ndarray) -> Part:
         for first in offsets:
@@ -291,8 +292,8 @@ def check_orders(shop: Shop, orders: Orders) -> None:
     has_more = (np.diff(orders.first_alternative) > 1) | (orders.needs != NONE)
     if (bad := no_machine & has_more).any():
         raise owner(bad.argmax(), *by_step).error(
-            "has a step with no machine, which can have no alternative "
-            "and no second resource; give it a machine."
+            "has a step with no machine, which can have no alternative and no second resource",
+            "give it a machine.",
         )
     running = np.flatnonzero(orders.running_on != NONE)
     for row in running:

@@ -100,7 +100,7 @@ def test_a_catalog_finds_files_on_the_shops_own_server_only(folder, entry, file)
 
 
 def test_a_file_that_excel_holds_is_kept_and_the_user_is_told_to_close_it(gears, monkeypatch):
-    held = gears.with_name("list.xlsx")
+    held = gears.with_name("list.csv")
     held.write_bytes(b"open in Excel")
     before, replace = {*gears.parent.iterdir()}, Path.replace
 
@@ -110,7 +110,7 @@ def test_a_file_that_excel_holds_is_kept_and_the_user_is_told_to_close_it(gears,
         return replace(draft, target)
 
     monkeypatch.setattr(Path, "replace", as_on_windows)
-    result = invoke("export", gears, "--rule", "SPT", "--to", "python", "--out", held)
+    result = invoke("simulate", gears, "--runs", 1, "--schedule", held)
     assert result.exit_code == 1
     assert f"{held}: Access is denied. If it is open in Excel" in result.stderr
     assert "close it" in result.stderr

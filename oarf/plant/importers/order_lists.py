@@ -68,7 +68,9 @@ def orders_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes
             unlisted = frame.filter(pl.col("release").is_null())["order"].unique(
                 maintain_order=True
             )
-            raise OarfError(f"No table gives a release date for order {listed(unlisted)}; add it.")
+            raise OarfError(
+                f"No table gives a release date for order {listed(unlisted)}", "add it."
+            )
         resources += frame["resource"].unique().to_list()
         needs += frame["needs"].unique().to_list() if "needs" in frame.columns else []
         sample, frame = first_orders(frame), frame.drop("setup", strict=False)
@@ -197,7 +199,7 @@ def check_alike(frames: Sequence[pl.DataFrame], tables: Sequence[Table]) -> None
     ):
         places = listed(table.place for table in tables)
         raise OarfError(
-            f"{places}: some tables have dates and others numbers; use one or the other."
+            f"{places}: some tables have dates and others numbers", "use one or the other."
         )
 
 
@@ -221,16 +223,18 @@ def with_headers(
 def _check_routes(tables: Sequence[Table], products: Mapping[str, Product]) -> None:
     if not tables:
         raise OarfError(
-            "The routings come without orders. Import them together with a table that has the "
-            "columns order and product, and if you have them release, due and quantity."
+            "The routings come without orders.",
+            "Import them together with a table that has the "
+            "columns order and product, and if you have them release, due and quantity.",
         )
     routed = [name for name, product in products.items() if product.steps]
     for table in tables:
         if not routed:
             raise OarfError(
-                f"{table.place} lists orders but not their steps. Add the columns resource and "
+                f"{table.place} lists orders but not their steps.",
+                "Add the columns resource and "
                 "duration, or import it together with a routing table that has the columns "
-                "product, step, resource and duration. If its rows are past sales, say --as sales."
+                "product, step, resource and duration. If its rows are past sales, say --as sales.",
             )
         table.require("product")
         unknown = ~table.text("product").is_in(routed)

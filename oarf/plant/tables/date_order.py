@@ -86,11 +86,11 @@ def parse_moment(text: str, order: str | None = None, near: date | None = None) 
     parts = dates.split(pl.Series([text.strip()]))
     readings = _readable(parts["day"])
     if readings.is_empty():
-        raise OarfError(f"{text!r} is not a date; write it like 2024-01-31 14:30.")
+        raise OarfError(f"{text!r} is not a date", "write it like 2024-01-31 14:30.")
     is_known = order in ORDERS and not readings[order].has_nulls()
     first, *others = [order] if order and is_known else plausible_orders(readings, near)
     if others:
-        raise OarfError(f"{text!r} can be read as two dates; write it like 2024-01-31 14:30.")
+        raise OarfError(f"{text!r} can be read as two dates", "write it like 2024-01-31 14:30.")
     _, since_midnight, offset = parts.row(0)
     zone = None if offset is None else timezone(timedelta(microseconds=offset))
     midnight = datetime.combine(readings[first].item(), time(), zone)

@@ -38,19 +38,19 @@ class TableOptions:
         for name, choices in CHOICES.items():
             if getattr(self, name) not in (None, *choices):
                 raise OarfError(
-                    f"The {name} option is {getattr(self, name)!r}; use {' or '.join(choices)}."
+                    f"The {name} option is {getattr(self, name)!r}", f"use {' or '.join(choices)}."
                 )
         for header, unit in self.units.items():
             if not unit_of(unit):
                 raise OarfError(
-                    f"{unit!r} is no unit for the column {header!r}. Write one such as min, "
-                    "min/pc, h/100 pcs, pcs/h, mm:ss or 0.01 min."
+                    f"{unit!r} is no unit for the column {header!r}.",
+                    "Write one such as min, min/pc, h/100 pcs, pcs/h, mm:ss or 0.01 min.",
                 )
         try:
             codecs.lookup(self.encoding or "utf-8")
         except LookupError:
             raise OarfError(
-                f"There is no encoding {self.encoding!r}; name one such as cp1250 or shift_jis."
+                f"There is no encoding {self.encoding!r}", "name one such as cp1250 or shift_jis."
             ) from None
 
     @classmethod
@@ -76,7 +76,7 @@ class TableOptions:
         pairs = [*self.other_columns, *self.columns.items()]
         roles = [role for role, name in pairs if named(name, headers)]
         if twice := next((role for role in roles if roles.count(role) > 1), None):
-            raise OarfError(f"Two columns of one table are given the role {twice}; name one.")
+            raise OarfError(f"Two columns of one table are given the role {twice}", "name one.")
         return replace(
             self,
             columns={r: n and found for r, n in pairs if (found := named(n, headers)) or not n},

@@ -22,9 +22,9 @@ def read_calendar(calendar: Individual, clock: Clock) -> Calendar:
     for day in calendar.values("holiday"):
         if has_clock_time(day.value):
             raise calendar.error(
-                f"has the holiday {day.value!r}, with a time of day; "
-                "give a date alone, or use an oarf:Closure.",
+                f"has the holiday {day.value!r}, with a time of day",
                 "holiday",
+                remedy="give a date alone, or use an oarf:Closure.",
             )
     holidays = calendar.all_parsed("holiday", lambda day: (time_of(clock, day), end_of(clock, day)))
     closed = _from_time_zero(holidays + _closures(calendar, clock))
@@ -48,7 +48,9 @@ def _closures(owner: Individual, clock: Clock) -> list[Span]:
             for key, parse in (("from", partial(time_of, clock)), ("until", partial(end_of, clock)))
         )
         if start is None or end is None or end <= start:
-            raise closure.error("does not end after it starts; mend its oarf:until.", "until")
+            raise closure.error(
+                "does not end after it starts", "until", remedy="mend its oarf:until."
+            )
         spans.append((start, end))
     return spans
 

@@ -59,7 +59,7 @@ class Individual:
     def whole(self, key: str) -> int | None:
         number = self.number(key)
         if number is not None and not number.is_integer():
-            raise self.error(f"has oarf:{key} {number:g}; make that a whole number.", key)
+            raise self.error(f"has oarf:{key} {number:g}", key, remedy="make that a whole number.")
         return None if number is None else int(number)
 
     def truth(self, key: str) -> bool | None:

@@ -15,7 +15,9 @@ def read_market(ontology: Ontology) -> Market | None:
     refuse_twins(((market, None) for market in markets), "are both markets, and a shop has one")
     if not markets:
         if demands:
-            raise demands[0].error("is a demand, but the shop has no oarf:Market; add one.")
+            raise demands[0].error(
+                "is a demand, but the shop has no oarf:Market", remedy="add one."
+            )
         return None
     (market,) = markets
     return Market(

@@ -60,7 +60,8 @@ def read_source(source: Individual) -> Source:
     shares = [product.number("share") for product in products] if len(products) > 1 else []
     if None in shares and set(shares) != {None}:
         raise products[shares.index(None)].error(
-            f"has no oarf:share, unlike other products of {source}; give one to all or to none."
+            f"has no oarf:share, unlike other products of {source}",
+            remedy="give one to all or to none.",
         )
     return Source(
         source.name,
@@ -105,7 +106,7 @@ def _durations(way: Individual, step: Individual, resource: str = "") -> Alterna
     """Read the durations of an alternative. What it does not state comes from its ``step``."""
     drawn = way if way.has(*_DRAWN) else step
     if not drawn.has(*_DRAWN):
-        raise way.error("has no duration; give it oarf:takes or oarf:takesPerPiece.")
+        raise way.error("has no duration", remedy="give it oarf:takes or oarf:takesPerPiece.")
     # An alternative with its own duration does not inherit the step's planned one.
     planned = way if way.has(*_PLANNED) else drawn
     return Alternative(

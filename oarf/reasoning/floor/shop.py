@@ -105,7 +105,8 @@ def _check_names(ontology: Ontology) -> None:
                 twin = min(twins, key=str)
                 raise part.error(
                     f"is the same individual as {ontology.show(twin)}, but a part of the shop "
-                    "can have one name only; remove the owl:sameAs or what implies it."
+                    "can have one name only",
+                    remedy="remove the owl:sameAs or what implies it.",
                 )
 
 
@@ -115,9 +116,9 @@ def _declared_table(shop_node: Individual) -> Path | None:
     table = shop_node.ontology.file_named((shop_node.node, OARF.orderFile, names[0]))
     if not table.is_file():
         raise shop_node.error(
-            f"has the oarf:orderFile {names[0].value!r}, but there is no file {table}. "
-            "Put the table there, or name another with --orders.",
+            f"has the oarf:orderFile {names[0].value!r}, but there is no file {table}.",
             "orderFile",
+            remedy="Put the table there, or name another with --orders.",
         )
     return table
 

@@ -57,7 +57,9 @@ def _pairs(layout: Individual, key: str, form: str, split: Any) -> Iterable[tupl
     for value in layout.values(key):
         name, has_value, text = (part.strip() for part in split(value.value, "="))
         if not has_value or name in seen:
-            raise layout.error(f"has oarf:{key} {value.value!r}; write {form}, once each.", key)
+            raise layout.error(
+                f"has oarf:{key} {value.value!r}", key, remedy=f"write {form}, once each."
+            )
         seen.add(name)
         yield name, text
 

@@ -32,7 +32,7 @@ def frepple_draft(
     tables: NamedTables, options: ImportOptions, notes: Notes
 ) -> tuple[Draft, Layouts]:
     if options.columns:
-        raise OarfError("frePPLe's sheets have fixed column names; leave out --column.")
+        raise OarfError("frePPLe's sheets have fixed column names", "leave out --column.")
     unit, model = options.unit or "minute", read_model(tables, notes)
     sales, work = open_sales(model), manufacturing_orders(model)
     if not sales and not work:
@@ -47,7 +47,7 @@ def frepple_draft(
     floor = Floor(model, orders.ways, len(orders.made), unit)
     model.unmodelled.settle(options.ignore, notes)
     if not floor.machines:
-        raise OarfError("No order loads a resource; add rows to the sheet 'operation resource'.")
+        raise OarfError("No order loads a resource", "add rows to the sheet 'operation resource'.")
     shop = Shop(
         options.name,
         floor.machines,
@@ -80,8 +80,8 @@ def _time_zero(model: Model, options: ImportOptions) -> datetime:
     if start := start_of(pl.DataFrame(), options, Notes()):
         return start
     raise OarfError(
-        "The frePPLe model has no date in the parameter currentdate. Say when work starts, as in "
-        "--start 2024-01-31."
+        "The frePPLe model has no date in the parameter currentdate.",
+        "Say when work starts, as in --start 2024-01-31.",
     )
 
 

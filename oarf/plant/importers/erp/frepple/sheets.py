@@ -217,8 +217,8 @@ def _require_sheets(tables: dict[str, list[Table]]) -> None:
         needs["sales order"] = "Name, Item, Due, Quantity"
     if lacking := [f"the sheet {n!r} (columns {c})" for n, c in needs.items() if n not in tables]:
         raise OarfError(
-            f"This is part of a frePPLe model. It also needs {' and '.join(lacking)}. Import the "
-            "workbooks together, or export the whole model as one."
+            f"This is part of a frePPLe model. It also needs {' and '.join(lacking)}.",
+            "Import the workbooks together, or export the whole model as one.",
         )
     for table in tables["operation"]:
         if not (table.has("duration") or table.has("duration per unit")):
