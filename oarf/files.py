@@ -61,6 +61,8 @@ def require_writable(path: Path) -> None:
     try:
         probe.touch(exist_ok=False)
         probe.unlink()
+        if _is_ours_to_change(path):
+            path.open("rb+").close()  # Windows denies this while Excel holds the file.
     except OSError as error:
         error.filename = str(path)
         raise

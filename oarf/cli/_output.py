@@ -45,7 +45,7 @@ def _substitute(error: Any) -> tuple[str, int]:
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "Note: " if record.levelno >= logging.WARNING else ""
-        print(prefix + record.getMessage(), file=sys.stderr)
+        print(prefix + record.getMessage(), file=sys.stderr, flush=True)
 
 
 def show_notes() -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from oarf.files import replacing
+from oarf.files import replacing, require_writable
 from oarf.plant.orders.frames import texts
 from oarf.plant.orders.names import NO_MACHINE
 from oarf.plant.orders.writing import write_frame, write_orders
@@ -43,6 +43,9 @@ def write_schedule(
     # An empty table is written only where an earlier run's would otherwise be taken for it.
     frames = {at: rows for at, rows in frames.items() if len(rows) or at == path or at.exists()}
     # None takes its place until all are written, so a full disk cannot mix two runs.
+    # Nor can a file that is open in Excel.
+    for target in filter(Path.exists, [*frames, beside(path, "orders")]):
+        require_writable(target)
     with ExitStack() as drafts:
         for target, frame in frames.items():
             write_frame(drafts.enter_context(replacing(target)), frame)

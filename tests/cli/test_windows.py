@@ -102,14 +102,14 @@ def test_a_catalog_finds_files_on_the_shops_own_server_only(folder, entry, file)
 def test_a_file_that_excel_holds_is_kept_and_the_user_is_told_to_close_it(gears, monkeypatch):
     held = gears.with_name("list.csv")
     held.write_bytes(b"open in Excel")
-    before, replace = {*gears.parent.iterdir()}, Path.replace
+    before, opening = {*gears.parent.iterdir()}, Path.open
 
-    def as_on_windows(draft, target):
-        if target == held:
-            raise PermissionError(13, "Access is denied", str(draft))
-        return replace(draft, target)
+    def as_on_windows(path, mode="r", *others, **options):
+        if path == held and mode != "rb":
+            raise PermissionError(13, "Access is denied", str(path))
+        return opening(path, mode, *others, **options)
 
-    monkeypatch.setattr(Path, "replace", as_on_windows)
+    monkeypatch.setattr(Path, "open", as_on_windows)
     result = invoke("simulate", gears, "--runs", 1, "--schedule", held)
     assert result.exit_code == 1
     assert f"{held}: Access is denied. If it is open in Excel" in result.stderr

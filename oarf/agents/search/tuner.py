@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections import deque
 from collections.abc import Mapping, Sequence
 from functools import reduce
@@ -63,7 +64,9 @@ class Tuner:
             # Steps that shrink far below the noise of the runs learn nothing more.
             "minstd": 0.5 * step / count**0.5 * evaluator.is_random,
         }
-        import cma  # takes a second, which solve and simulate should not pay
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Could not import matplotlib")  # for its own plots
+            import cma  # takes a second, which solve and simulate should not pay
 
         self.strategy = cma.CMAEvolutionStrategy(np.zeros(count), step / count**0.5, options)
         self.means = [np.zeros(count)]

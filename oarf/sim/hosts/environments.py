@@ -24,6 +24,8 @@ from oarf.sim.simulation import Candidate, Simulation
 
 Info = dict[str, Any]
 
+_OF_RUNS = ("decision", "suggested", "time", "elapsed")
+
 
 class _Environment(Adaptive):
     """What the single and the vector environment have in common."""
@@ -144,6 +146,9 @@ class ShopVectorEnv(_Environment, VectorEnv):
         self.observation_space, self.action_space = (batch_space(one, num_envs) for one in single)
         self.simulations = self._vector.simulations
         self._ended: list[int] = []
+        # Gymnasium's wrappers look under "_key" for which environments have a value of "key".
+        everywhere = np.broadcast_to(True, num_envs)
+        self._has_value = {f"_{name}": everywhere for name in (*_OF_RUNS, "action_mask", "values")}
 
     def action_masks(self) -> np.ndarray:
         return self._vector.masks.astype(bool)
@@ -185,6 +190,6 @@ class ShopVectorEnv(_Environment, VectorEnv):
 
     def _info(self) -> Info:
         runs = self._vector.runs
-        info = {name: runs[name].copy() for name in ("decision", "suggested", "time", "elapsed")}
+        info = {name: runs[name].copy() for name in _OF_RUNS} | self._has_value
         info["action_mask"], info["values"] = self._vector.masks.copy(), self._vector.values.copy()
         return info
