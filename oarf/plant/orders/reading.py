@@ -29,7 +29,7 @@ from oarf.plant.orders.steps import read_steps
 from oarf.plant.tables import Table, TableOptions
 from oarf.plant.tables.moments import monday_before, read_times
 from oarf.sim.clock import Clock
-from oarf.sim.errors import OarfError
+from oarf.sim.errors import OarfError, Place
 from oarf.sim.orders import Orders
 from oarf.sim.routing import route_orders
 from oarf.sim.shop import Shop
@@ -71,7 +71,7 @@ def read_orders(
         orders = make(own)
         check_orders(shop, orders)
     except OarfError as error:
-        raise OarfError(f"{table.place}: {error}") from None
+        raise error.at(Place(table.place)) from None
     return orders
 
 
