@@ -7,7 +7,7 @@ import numpy as np
 from oarf.sim.decisions import Decision
 from oarf.sim.engine import NEVER, Engine
 from oarf.sim.kernel import codes as k
-from oarf.sim.kernel.compiler import compiled
+from oarf.sim.kernel.compiler.loading import compiled
 from oarf.sim.kernel.loop import advance
 from oarf.sim.kernel.state import State
 from oarf.sim.kernel.tables import Table, Tables

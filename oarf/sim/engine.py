@@ -36,6 +36,7 @@ class Status(IntEnum):
 
 class Kernel(NamedTuple):
     drive: Callable[..., int]
+    idle: Callable[..., int]
     step: Callable[..., int]
     gather: Callable[..., int]
 
@@ -43,9 +44,9 @@ class Kernel(NamedTuple):
 @cache
 def load_kernel() -> Kernel:
     """Load the machine code. The first time on a computer, this compiles it."""
-    from oarf.sim.kernel.compiler import compiled
+    from oarf.sim.kernel.compiler.loading import compiled
 
-    return Kernel(*compiled(loop.drive, vector.step, vector.gather))
+    return Kernel(*compiled(loop.drive, loop.idle, vector.step, vector.gather))
 
 
 def prepare(world: World, program: Program) -> None:
@@ -160,7 +161,7 @@ class Engine:
         s.lengthen(
             orders=slots,
             entries=s.floor.first_entry + slots * s.floor.width,
-            charged=slots * len(s.terms),
+            accounts=slots * len(s.terms),
             heap=timers,
             heap_at=timers,
             candidates=candidates,

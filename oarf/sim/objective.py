@@ -74,6 +74,8 @@ MEASURABLE = {
         ("Total",),
     ),
 }
+# These are results of an order, and do not accrue: they count it by its class at its end.
+TAKEN_AT_END = {"Lateness", "LateShare", "DueDate", "Throughput"}
 ABOUT_DUE_DATES = {"Tardiness", "Lateness", "LateShare", "DueDate"}
 
 
@@ -82,8 +84,8 @@ class Measure:
     """One number from a run, such as the mean tardiness of rush orders, weighted by order weight.
 
     ``weighted_by`` multiplies each order's value and leaves the divisor alone. With ``applies_to``
-    (a class of orders) or ``during`` (a situation) it accrues only while that holds. A measure
-    over machines covers ``machines``, or all of them.
+    (a class of orders) or ``during`` (a situation) it accrues only while that holds, but
+    see ``TAKEN_AT_END``. A measure over machines covers ``machines``, or all of them.
     """
 
     about: str

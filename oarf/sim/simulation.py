@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from oarf.sim.decisions import Decision
-from oarf.sim.engine import NEVER, Engine, Status, prepare
+from oarf.sim.engine import NEVER, Engine, Status, load_kernel, prepare
 from oarf.sim.errors import OarfError
 from oarf.sim.kernel import codes as k
 from oarf.sim.logbook import read_log
@@ -118,9 +118,10 @@ class Simulation:
         run = self.engine.tables.run
         if run.status == k.FRESH:
             self.engine.advance(-math.inf)
-        if run.status == k.PAUSED:
-            run.now = max(self.now, min(time, self.next_time))
-        self.engine.advance(-math.inf)
+        if run.status == k.PAUSED and (until := min(time, self.next_time)) > run.now:
+            load_kernel().idle(self.engine.tables, until)
+        else:
+            self.engine.advance(-math.inf)
 
     def require_not_stuck(self) -> None:
         status = self.engine.tables.run.status
@@ -223,18 +224,25 @@ class Simulation:
         """Charge another objective from now on. What has been charged stays in ``cost``."""
         s = self.engine.tables
         charged = {kind: self.cost(kind) for kind in self._earlier}
-        accrued = dict(zip(self.measures, s.terms[:], strict=True))
+        earlier, terms, accounts = self.measures, s.terms[:], self._accounts().copy()
         self.engine.set_program(self._adopt(objective, self.world))
         if s.run.status == k.FRESH:
             return
         s.run.rebase = True
         self.idle_until(self.now)
         # A measure that both objectives take goes on, so it still covers the whole run.
-        for measure, term in zip(self.measures, s.terms[:], strict=True):
-            for column in ("total", "ended_most", "divisor", "value") if measure in accrued else ():
-                term[column] = accrued[measure][column]
+        for at, measure in enumerate(self.measures):
+            if measure in earlier:
+                was = earlier.index(measure)
+                self._accounts()[:, at] = accounts[:, was]
+                for column in ("total", "ended_most", "divisor", "value"):
+                    s.terms[column][at] = terms[column][was]
         for kind, weights in self._weights.items():
             self._earlier[kind] = charged[kind] - float(weights @ self.values)
+
+    def _accounts(self) -> np.ndarray:
+        s = self.engine.tables
+        return s.accounts[: s.run.slots_used * len(s.terms)].reshape(s.run.slots_used, len(s.terms))
 
     def cancel(self, order: str) -> None:
         self._change(order, k.CANCEL, 0.0)

@@ -11,8 +11,8 @@ from oarf.sim.calendars import too_many_shifts
 from oarf.sim.engine import Engine
 from oarf.sim.errors import StalledError
 from oarf.sim.kernel import codes as k
-from oarf.sim.packing.floor import pack_floor
 from oarf.sim.shop import Machine, Shop, once_a_shop
+from oarf.sim.stations import stations_of
 
 
 def _wanted(engine: Engine, slot: Any) -> list[Machine]:
@@ -29,7 +29,7 @@ def _stuck(engine: Engine) -> list[Any]:
     check, so it reads plain lists, which are many times quicker than records.
     """
     s, shop = engine.tables, engine.shop
-    number, around = pack_floor(shop).stations, _around(shop)
+    stations, around = stations_of(shop), _around(shop)
     places, lost = s.machines["places"].tolist(), s.machines["lost"].tolist()
     capacity = s.stations["capacity"].tolist()
 
@@ -42,7 +42,7 @@ def _stuck(engine: Engine) -> list[Any]:
     def is_stuck(slot: Any) -> bool:
         machines = [slot["target"]]
         if slot["status"] != k.QUEUED or slot["target"] < 0:
-            machines = [number[machine.name] for machine in _wanted(engine, slot)]
+            machines = [stations[machine.name].number for machine in _wanted(engine, slot)]
         left = [machine for machine in machines if not lost[machine]]
         return bool(left) and all(is_barred(slot, machine) for machine in left)
 
@@ -62,11 +62,10 @@ def _stuck(engine: Engine) -> list[Any]:
 @once_a_shop
 def _around(shop: Shop) -> list[list[int]]:
     """For each station, the stations against whose buffers an order in it counts."""
-    tables = pack_floor(shop).tables
-    related = tables["related"]["station"].tolist()
+    stations = stations_of(shop)
     return [
-        related[here["first_related"] : here["end_related"]] if at < len(shop.machines) else [at]
-        for at, here in enumerate(tables["stations"])
+        [stations[name].number for name in one.overlaps] if at < len(shop.machines) else [at]
+        for at, one in enumerate(stations.values())
     ]
 
 

@@ -12,41 +12,43 @@ from oarf.plant.export.language import parse
 from oarf.plant.orders.names import NO_MACHINE, NO_MACHINE_SPELLINGS
 from oarf.sim.constants import FAR
 from oarf.sim.formulas import Apply, Formula
-from oarf.sim.packing.floor import pack_floor
+from oarf.sim.load import availability, product_work
+from oarf.sim.setups import setup_table
 from oarf.sim.shop import Shop
+from oarf.sim.stations import mean_repair, named_families, shift_edges, stations_of
 
 Lookup = dict[tuple[Any, ...], float]
 
 
 def station_names(shop: Shop) -> list[str]:
     """Stations count from 1, machines first. The last stands for no machine."""
-    return [*pack_floor(shop).stations, NO_MACHINE]
+    return [*stations_of(shop), NO_MACHINE]
 
 
 def constants(shop: Shop) -> dict[str, float]:
     return {
         "MACHINES": len(shop.machines),
         "NO_MACHINE": len(station_names(shop)),
-        "FAMILIES": len(pack_floor(shop).families),
+        "FAMILIES": len(named_families(shop)),
     }
 
 
 def lookups(shop: Shop, common_queues: bool) -> dict[str, Lookup]:
     """With ``common_queues``, each line has a second set of rows, which stand for those."""
-    floor = pack_floor(shop)
-    stations, machines, products = (floor.tables[n] for n in ("stations", "machines", "products"))
-    none = len(stations) + 1
+    stations, families = stations_of(shop), named_families(shop)
+    listed, machines = stations.values(), shop.machines + shop.second_resources
+    index, none = {name: one.number for name, one in stations.items()}, len(stations) + 1
     shares = {
-        at: _overlapping(floor.tables["related"][row["first_related"] : row["end_related"]], at)
-        for at, row in enumerate(stations, 1)
+        at: _own_first({index[name] + 1: share for name, share in one.overlaps.items()}, at)
+        for at, one in enumerate(listed, 1)
     } | {none: {none: 0.0}}
     links = {at: [*others] * (1 + common_queues) for at, others in shares.items()}
     numbers = {(name,): none for name in NO_MACHINE_SPELLINGS} | _by_name(
-        (*shop.machines, *shop.second_resources, *shop.groups), floor.stations
+        (*shop.machines, *shop.second_resources, *shop.groups), index
     )
-    side = len(floor.families) + 1
-    setups = floor.tables["setups"].reshape(-1, side, side)
-    alone = stations["shares"] & (stations["capacity"] < 0) & ~stations["in_buffer"]
+    kinds = {setups: at for at, setups in enumerate({m.setups: 0 for m in machines if m.setups}, 1)}
+    tables = {at: setup_table(setups, families) for setups, at in kinds.items()}
+    alone = (one.shares_queue and one.capacity is None for one in listed)
     return {
         "statuses": {(word,): at for at, words in STATUSES.items() for word in words.split(", ")},
         "stations": numbers,
@@ -54,30 +56,32 @@ def lookups(shop: Shop, common_queues: bool) -> dict[str, Lookup]:
         "links": {(at, n): other for at in links for n, other in enumerate(links[at], 1)},
         "overlaps": {(at,): len(others) for at, others in shares.items()},
         "shares": {(at, other): share for at in shares for other, share in shares[at].items()},
-        "members": _numbered(stations["end_member"] - stations["first_member"]),
-        "shared_queues": {(at, 1): 1 for (at,) in _numbered(stations["shares"])}
+        "members": _numbered(len(one.members) for one in listed),
+        "shared_queues": {(at, 1): 1 for (at,) in _numbered(one.shares_queue for one in listed)}
         | {(at, 2): 1 for (at,) in _numbered(alone)},
-        "versatilities": _numbered(stations["end_related"] - stations["first_related"] - 1),
-        "places": _numbered(machines["places"]),
-        "availabilities": _numbered(machines["availability"]),
-        "repairs": _numbered(machines["repair"]),
-        "families": {(name,): at for name, at in floor.families.items()},
-        "first_families": _numbered(np.maximum(machines["first_family"], 0)),
-        "setup_tables": _numbered(machines["setups"] // side**2 + 1),
-        "setups": {(k + 1, a, b): setups[k, a, b] for k, a, b in np.argwhere(setups).tolist()},
+        "versatilities": _numbered(len(one.overlaps) - 1 for one in listed),
+        "places": _numbered(m.places for m in machines),
+        "availabilities": _numbered(map(availability, machines)),
+        "repairs": _numbered(mean_repair(shop, m) for m in machines),
+        "families": {(name,): at for name, at in families.items()},
+        "first_families": _numbered(families.get(m.set_up_for, 0) for m in machines),
+        "setup_tables": _numbered(kinds.get(m.setups, 0) for m in machines),
+        "setups": {
+            (at, a, b): table[a, b]
+            for at, table in tables.items()
+            for a, b in np.argwhere(table).tolist()
+        },
         "products": _by_name(shop.products, {name: at for at, name in enumerate(shop.product)}),
-        "margins": _numbered(products["price"] - products["cost"]),
-        "lead_times": _numbered(products["lead_time"]),
+        "margins": _numbered(one.price - one.cost for one in shop.products),
+        "lead_times": _numbered(product_work(shop, one) for one in shop.products),
     }
 
 
-def _overlapping(related: np.ndarray, own: int) -> dict[int, float]:
-    """The share of a station's work that each overlapping one bears; its own comes first."""
-    shares = {int(row["station"]) + 1: float(row["share"]) for row in related}
+def _own_first(shares: dict[int, float], own: int) -> dict[int, float]:
     return {own: shares[own]} | dict(sorted(shares.items()))
 
 
-def _numbered(values: np.ndarray) -> Lookup:
+def _numbered(values: Iterable[float]) -> Lookup:
     return {(at,): float(value) for at, value in enumerate(values, 1) if value}
 
 
@@ -92,12 +96,10 @@ def _by_name(parts: Iterable[Any], index: dict[str, int]) -> Lookup:
 
 def shift_formulas(shop: Shop) -> dict[str, Formula]:
     """The time left in the shift of the row's station, and the time until its next."""
-    tables = pack_floor(shop).tables
     sharing: dict[tuple[float, ...], list[int]] = {}
-    for at, row in enumerate(tables["machines"][: len(shop.machines)], 1):
-        edges = tables["edges"][row["first_edge"] : row["end_edge"]].tolist()
-        if edges:
-            sharing.setdefault((float(row["period"]), *edges), []).append(at)
+    for at, machine in enumerate(shop.machines, 1):
+        if machine.calendar and (edges := shift_edges(machine.calendar)):
+            sharing.setdefault((*map(float, (machine.calendar.period, *edges)),), []).append(at)
     left: list[Formula] = [FAR]
     back: list[Formula] = [0.0]
     formulas: dict[str, Formula] = {}

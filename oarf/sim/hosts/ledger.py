@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import math
 from collections import ChainMap
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from oarf.sim.classes import DefinedClass
+from oarf.sim.drift import drifts, turning_tests
 from oarf.sim.errors import OarfError
 from oarf.sim.figures import figures
-from oarf.sim.formulas import Leaf, Read, Variable
+from oarf.sim.formulas import Formula, Leaf, Read, Variable, leaves
+from oarf.sim.hosts.between import STEADY, Gap
 from oarf.sim.hosts.mappings import Values, given, number, value_of
 from oarf.sim.naming import kind_of, known
-from oarf.sim.objective import ABOUT_DUE_DATES, MEASURABLE, Measure, Objective
+from oarf.sim.objective import ABOUT_DUE_DATES, MEASURABLE, TAKEN_AT_END, Measure, Objective
 from oarf.sim.order_measures import FINISHED, MEAN_STEP, ORDER_MEASURES
 from oarf.sim.shop import Shop
 from oarf.sim.simulation import Simulation
@@ -32,6 +35,20 @@ class _Account:
     most: float = -math.inf  # among what has ended
     last: dict[Any, tuple[float, bool]] = field(default_factory=dict)
     level: float = 0.0  # of what is summed over time
+    accrued: dict[Any, float] = field(default_factory=dict)  # by open order, for TAKEN_AT_END
+    members: dict[Any, float] = field(default_factory=dict)  # the same, or 0 outside the class
+
+    @property
+    def value(self) -> float:
+        return (self.total + sum(self.members.values())) / self.divisor
+
+
+class _Snapshot(NamedTuple):
+    now: float
+    orders: Mapping[Any, Values]
+    finished: Collection[Any]
+    shop: Values
+    machines: Mapping[str, Values]
 
 
 class Ledger:
@@ -69,12 +86,16 @@ class Ledger:
                 typical.measures, typical.engine.tables.terms["divisor"], strict=True
             )
         }
-        self._now = self._charged = 0.0
+        self._last, self._charged = _Snapshot(0.0, {}, (), {}, {}), 0.0
+        self._of_orders = _turning_tests(m.applies_to for m in self._accounts)
+        self._of_shop = _turning_tests(m.during for m in self._accounts)
+        read = [leaf for test in (*self._of_orders, *self._of_shop) for leaf in leaves(test)]
+        self._moving = [*dict.fromkeys([*filter(drifts, read), *map(Read, STEADY)])]
 
     @property
     def values(self) -> dict[Measure, float]:
         """Each measure, as far as it has accrued."""
-        return {measure: one.total / one.divisor for measure, one in self._accounts.items()}
+        return {measure: one.value for measure, one in self._accounts.items()}
 
     def cost(self) -> float:
         values = self.values
@@ -89,35 +110,68 @@ class Ledger:
         shop: Values | None = None,
         machines: Mapping[str, Values] | None = None,
     ) -> float:
-        """Return the reward since the last call. Call it whenever an order ends or a class changes.
+        """Return the reward since the last call. Call it whenever an order comes, moves or ends.
 
         ``orders`` holds those in the shop by name, with those that are ``finished`` at this
         instant. One that is left out later was cancelled at the last call that listed it.
         """
-        if not now >= self._now:
-            raise OarfError(f"The time is {now}, but it was {self._now} before; never go back.")
+        if not now >= self._last.now:
+            raise OarfError(
+                f"The time is {now}, but it was {self._last.now} before; never go back."
+            )
         for name in finished:
             if name not in orders:
                 raise OarfError(f"Order {name!r} is finished, so list it among the orders too.")
-        seen: Any = shop or {}
-        rows = {name: ChainMap(values, seen) for name, values in orders.items()}  # type: ignore[arg-type]
+        snapshot = _Snapshot(now, orders, finished, shop or {}, machines or {})
+        if self._of_orders or self._of_shop:
+            for between in self._changes_before(snapshot):
+                self._take(between)
+            snapshot = _copied(snapshot)  # the caller may change its mappings before the next call
+        self._take(snapshot)
+        before, self._charged = self._charged, self.cost()
+        return before - self._charged
+
+    def _changes_before(self, new: _Snapshot) -> Iterator[_Snapshot]:
+        """A snapshot of each moment since the last one at which time alone has changed a class."""
+        old = self._last
+        if new.now == old.now or not (old.orders or old.shop or old.machines):
+            return
+        gap = Gap(old.now, new.now, self._moving)
+        shop_at = partial(gap.values, old.shop, new.shop)
+        orders_at = {
+            name: partial(gap.values, {**old.shop, **values}, {**new.shop, **new.orders[name]})
+            for name, values in old.orders.items()
+            if name in new.orders and name not in old.finished
+        }
+        times = {time for at in orders_at.values() for time in gap.turns(self._of_orders, at)}
+        for time in sorted(times.union(gap.turns(self._of_shop, shop_at))):
+            orders = {name: at(time) for name, at in orders_at.items()}
+            machines = {
+                name: gap.values(values, new.machines.get(name, {}), time)
+                for name, values in old.machines.items()
+            }
+            yield _Snapshot(time, orders, (), shop_at(time), machines)
+
+    def _take(self, snapshot: _Snapshot) -> None:
+        now, orders, finished, shop, machines = snapshot
+        rows = {name: ChainMap(values, shop) for name, values in orders.items()}  # type: ignore[arg-type]
         for account in self._accounts.values():
             measure = account.measure
-            holds = _is_in(measure.during, seen)
+            holds = _is_in(measure.during, shop)
             if measure.about in ("WorkInProgress", "Stock"):
-                self._charge_level(account, now, holds * _level(measure, rows, finished, seen))
+                self._charge_level(account, now, holds * _level(measure, rows, finished, shop))
             elif measure.is_by_order:
                 self._charge_orders(account, now, rows, finished, holds)
             else:
-                _charge(account, None, self._running_total(measure, seen, machines or {}), holds)
-        before, self._now, self._charged = self._charged, now, self.cost()
-        return before - self._charged
+                value = self._running_total(measure, shop, machines)
+                account.total += _change(account, None, value, holds)
+        self._last = snapshot
 
     def _charge_level(self, account: _Account, now: float, level: float) -> None:
         if account.measure.is_maximum:
             account.total = max(account.total, level)
         else:
-            account.total += account.level * (now - self._now)
+            account.total += account.level * (now - self._last.now)
         account.level = level
 
     def _charge_orders(
@@ -128,23 +182,31 @@ class Ledger:
         finished: Collection[Any],
         holds: bool,
     ) -> None:
-        measure = account.measure
+        measure, members = account.measure, {}
+        at_end = measure.about in TAKEN_AT_END and not measure.is_maximum
         for name, values in rows.items():
             value = _order_value(measure.about, now, values, name in finished, self._shop)
             if value is None:
                 continue
             value *= _weight(measure, values)
-            applies = holds and _is_in(measure.applies_to, values)
+            is_member = _is_in(measure.applies_to, values)
+            applies = holds and (at_end or is_member)
             # What an order brings with it (lateness starts below 0) accrued in no situation.
-            if name not in account.last and not _comes_and_goes(measure):
+            if name not in account.last and not (measure.during or _comes_and_goes(measure)):
                 account.last[name] = 0.0, applies
             if measure.is_maximum:
                 account.last[name] = value, applies
+            elif at_end:
+                accrued = account.accrued.get(name, 0.0) + _change(account, name, value, applies)
+                account.accrued[name], members[name] = accrued, accrued * is_member
             else:
-                _charge(account, name, value, applies)
+                account.total += _change(account, name, value, applies)
         for name in [name for name in account.last if name in finished or name not in rows]:
             value, applied = account.last.pop(name)
             account.most = max(account.most, value) if applied else account.most
+            account.accrued.pop(name, None)
+            account.total += members.pop(name, account.members.get(name, 0.0))
+        account.members = members
         if measure.is_maximum:
             most = max([account.most, *(value for value, on in account.last.values() if on)])
             account.total = most if most > -math.inf else 0.0
@@ -166,11 +228,21 @@ class Ledger:
         return max(values) if measure.is_maximum else sum(values)
 
 
-def _charge(account: _Account, key: Any, value: float, applies: bool) -> None:
-    """Charge the change in a value, if it applied at the last call."""
+def _change(account: _Account, key: Any, value: float, applies: bool) -> float:
+    """Note a value, and return its change if it applied at the last call."""
     before, applied = account.last.get(key, (0.0, applies) if key is None else (value, False))
-    account.total += (value - before) * applied
     account.last[key] = value, applies
+    return (value - before) * applied
+
+
+def _copied(snapshot: _Snapshot) -> _Snapshot:
+    now, orders, finished, shop, machines = snapshot
+    orders, machines = ({name: {**one[name]} for name in one} for one in (orders, machines))
+    return _Snapshot(now, orders, {*finished}, {**shop}, machines)
+
+
+def _turning_tests(classes: Iterable[DefinedClass | None]) -> list[Formula]:
+    return [*dict.fromkeys(test for one in classes if one for test in turning_tests(one.test))]
 
 
 def _is_mean(measure: Measure) -> bool:
@@ -178,7 +250,8 @@ def _is_mean(measure: Measure) -> bool:
 
 
 def _comes_and_goes(measure: Measure) -> bool:
-    return bool(measure.during or (measure.applies_to and not is_fixed(measure.applies_to)))
+    changing = measure.applies_to and not is_fixed(measure.applies_to)
+    return bool(changing) and measure.about not in TAKEN_AT_END
 
 
 def _is_in(defined: DefinedClass | None, values: Values) -> bool:

@@ -3,6 +3,8 @@
 Each order remembers its value of each term when it was last settled. Settling charges the change,
 if the term's class and situation hold, so it is needed only when one of those changes, when the
 order ends, and when someone asks. The charges add up to the same total however often that is.
+
+A term that is ``at_end`` counts an order by its class at its end, and until then by its class now.
 """
 
 import math
@@ -79,7 +81,8 @@ def order_value(s: State, o: Order, measure: int, finished: bool) -> float:
     )
 
 
-def _holds(bits: int, defined: int) -> bool:
+def has_bit(bits: int, defined: int) -> bool:
+    """Whether a class or situation is among those that hold. With −1, nothing is asked."""
     return defined < 0 or (bits >> defined) & 1 == 1
 
 
@@ -90,15 +93,24 @@ def _settle_term(s: State, order: int, at: int, ending: bool) -> None:
         return
     value = order_value(s, o, term.measure, ending and not o.cancelled)
     value *= weight_by(s, order, term.weighted_by)
-    applies = _holds(o.classes, term.applies_to) and _holds(s.run.situations, term.during)
-    if term.statistic != k.MAXIMUM:
-        if applies and not s.run.rebase:
-            term.total += value - s.charged[order * s.program.terms + at]
-        s.charged[order * s.program.terms + at] = value
-    elif applies and (o.due < math.inf or term.measure != k.LATENESS):
-        term.open_most = max(term.open_most, value)
-        if ending:
-            term.ended_most = max(term.ended_most, value)
+    is_member, during = has_bit(o.classes, term.applies_to), has_bit(s.run.situations, term.during)
+    if term.statistic == k.MAXIMUM:
+        if is_member and (o.due < math.inf or term.measure != k.LATENESS):
+            term.open_most = max(term.open_most, value)
+            if ending:
+                term.ended_most = max(term.ended_most, value)
+        return
+    account = s.accounts[order * s.program.terms + at]
+    change = value - account.value if during and not s.run.rebase else 0.0
+    account.value = value
+    if term.at_end:
+        account.accrued = account.accrued + change if term.during >= 0 else value
+        if is_member and ending:
+            term.total += account.accrued
+        elif is_member:
+            term.open_total += account.accrued
+    elif is_member:
+        term.total += change
 
 
 def settle_order(s: State, order: int, ending: bool) -> None:
@@ -109,45 +121,26 @@ def settle_order(s: State, order: int, ending: bool) -> None:
 
 def _settle_open_orders(s: State, at: int) -> None:
     term = s.terms[at]
-    term.open_most = -math.inf
+    term.open_most, term.open_total = -math.inf, 0.0
     # These charge nothing for an order that is not yet due, and most orders are not.
-    only_late = term.measure in (k.TARDINESS, k.LATE_SHARE)
+    only_late = term.measure in (k.TARDINESS, k.LATE_SHARE) and not term.at_end
     for order in range(s.run.slots_used):
         o = s.orders[order]
-        early = (s.run.now < o.due) & (s.charged[order * s.program.terms + at] == 0)
+        early = (s.run.now < o.due) & (s.accounts[order * s.program.terms + at].value == 0)
         if is_open(o) & (not (only_late & early)):  # one jump to foresee, not several
             _settle_term(s, order, at, False)
 
 
-def _classes_of(s: State, order: int, only_changing: bool) -> int:
-    bits = s.orders[order].classes
-    for defined in range(s.program.classes):
-        one = s.classes[defined]
-        if not one.of_shop and not (only_changing and one.fixed):
-            bits &= ~(1 << defined)
-            bits |= holds(s, one.code, probe(s, order)) << defined
-    return bits
-
-
-def classify(s: State, order: int, only_changing: bool) -> None:
-    bits = _classes_of(s, order, only_changing)
-    if bits != s.orders[order].classes:
-        settle_order(s, order, False)
-        s.orders[order].classes = bits
-
-
 def open_account(s: State, order: int) -> None:
     o = s.orders[order]
-    o.classes = 0
     s.run.grew = True
-    if s.program.classes:
-        o.classes = _classes_of(s, order, False)
     for at in range(s.program.terms):
         term, value = s.terms[at], 0.0
         # What an order brings with it (lateness starts below 0) did not accrue in any situation.
         if term.from_release:
             value = weight_by(s, order, term.weighted_by) * order_value(s, o, term.measure, False)
-        s.charged[order * s.program.terms + at] = value
+        account = s.accounts[order * s.program.terms + at]
+        account.value, account.accrued = value, 0.0
 
 
 def _shop_value(s: State, term: Term) -> float:
@@ -182,7 +175,7 @@ def settle(s: State) -> None:
             _settle_open_orders(s, at)
         if term.measure > k.THROUGHPUT:
             value = _shop_value(s, term)
-            if _holds(s.run.situations, term.during) and not s.run.rebase:
+            if has_bit(s.run.situations, term.during) and not s.run.rebase:
                 term.total += value - term.last
             term.last = value
         elif term.statistic == k.MAXIMUM:
@@ -190,41 +183,7 @@ def settle(s: State) -> None:
             if term.measure == k.WORK_IN_PROGRESS:
                 most = term.ended_most
             term.total = most if most > -math.inf else 0.0
-        term.value = term.total / term.divisor
-
-
-def _count_most_in_progress(s: State, term: Term) -> None:
-    count = 1.0 * s.run.in_shop
-    if term.applies_to >= 0 or term.weighted_by != k.UNWEIGHTED:
-        count = 0.0
-        for order in range(s.run.slots_used):
-            if is_open(s.orders[order]) and _holds(s.orders[order].classes, term.applies_to):
-                count += weight_by(s, order, term.weighted_by)
-    term.ended_most = max(term.ended_most, count)
-
-
-def review(s: State) -> None:
-    """Decide which classes and situations hold from now until the next event."""
-    situations, changing = 0, False
-    for defined in range(s.program.classes):
-        one = s.classes[defined]
-        if one.of_shop:
-            situations |= holds(s, one.code, s.program.most_candidates) << defined
-        changing = changing or not (one.of_shop or one.fixed)
-    if situations != s.run.situations:
-        settle(s)
-        s.run.situations = situations
-    if changing:
-        for order in range(s.run.slots_used):
-            if is_open(s.orders[order]):
-                classify(s, order, True)
-    # Only a new order, weight or class can raise the most work in progress.
-    grew, s.run.grew = s.run.grew or changing, False
-    if grew and s.world.window_start <= s.run.now <= s.world.stay_end:
-        for at in range(s.program.terms):
-            term = s.terms[at]
-            if term.measure == k.WORK_IN_PROGRESS and term.statistic == k.MAXIMUM:
-                _count_most_in_progress(s, term)
+        term.value = (term.total + term.open_total) / term.divisor
 
 
 def load_spec(s: State, order: int, spec: int) -> None:
@@ -274,15 +233,3 @@ def count_loads(s: State) -> None:
         o = s.orders[order]
         if is_open(o):
             book_load(s, o.step + o.begun, o.end_step, 1.0)
-
-
-def rebase(s: State) -> None:
-    """Start a new objective's terms from now, in the middle of a run."""
-    open_terms(s)
-    count_loads(s)
-    for order in range(s.run.slots_used):
-        if is_open(s.orders[order]):
-            open_account(s, order)
-    review(s)
-    settle(s)
-    s.run.rebase = False

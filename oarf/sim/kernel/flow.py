@@ -5,6 +5,7 @@ import math
 from oarf.sim.kernel import codes as k
 from oarf.sim.kernel.costs import earn, load_spec, open_account, order_value, settle_order
 from oarf.sim.kernel.lists import link
+from oarf.sim.kernel.membership import classes_of, classify
 from oarf.sim.kernel.state import State
 from oarf.sim.kernel.stations import (
     book_load,
@@ -52,6 +53,8 @@ def admit(s: State, spec: int) -> None:
     if s.program.tracks_load:
         book_load(s, o.step, o.end_step, 1.0)
     open_account(s, order)
+    if s.program.classes:
+        o.classes = classes_of(s, order, False)
     log_event(s, k.RELEASED_ROW, order, -1)
     if given.running_on >= 0:
         _start_in_process(s, order, given.running_on)
@@ -172,6 +175,8 @@ def end_step(s: State, order: int) -> None:
 
 def close_account(s: State, order: int) -> None:
     o, run = s.orders[order], s.run
+    if s.program.reclassifies:
+        classify(s, order, True, run.now)
     settle_order(s, order, True)
     s.ended[o.spec] = run.now
     s.slot_of[o.spec] = -1

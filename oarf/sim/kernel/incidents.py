@@ -1,9 +1,10 @@
 """What happens to the shop from outside: shifts, failures, and scripted events."""
 
 from oarf.sim.kernel import codes as k
-from oarf.sim.kernel.costs import classify, settle_order
+from oarf.sim.kernel.costs import settle_order
 from oarf.sim.kernel.flow import admit, close_account, wait_in
 from oarf.sim.kernel.lists import alert, station_list, unlink
+from oarf.sim.kernel.membership import classes_of, classify
 from oarf.sim.kernel.state import State
 from oarf.sim.kernel.stations import book_load, dequeue, enqueue, hold, move_home
 from oarf.sim.kernel.stock import free_slot, put_in_stock, take_slot
@@ -134,12 +135,15 @@ def _change_order(s: State, order: int, kind: int, value: float) -> None:
         o.weight = value
     else:
         o.due += value
+        # Tardiness that this adds belongs to the order's new classes; what it removes, to the old.
+        if value < 0:
+            o.classes = classes_of(s, order, False)
     if s.program.logs:
         row = add_row(s, k.CHANGE_ROW, o.spec, -1, -1, -1)
         s.log[row].start = o.due
         s.log[row].end = o.weight
     s.run.grew = True
-    classify(s, order, False)
+    classify(s, order, False, s.run.now)
 
 
 def play_script(s: State) -> None:

@@ -4,7 +4,7 @@ import math
 
 from oarf.sim.kernel import codes as k
 from oarf.sim.kernel.candidates import offer_not_yet
-from oarf.sim.kernel.costs import open_terms, rebase, review, settle
+from oarf.sim.kernel.costs import count_loads, is_open, open_account, open_terms, settle
 from oarf.sim.kernel.decisions import apply_choice, next_decision
 from oarf.sim.kernel.flow import admit, arrive, end_step, set_off
 from oarf.sim.kernel.incidents import (
@@ -15,6 +15,7 @@ from oarf.sim.kernel.incidents import (
     set_next_failure,
 )
 from oarf.sim.kernel.lists import alert
+from oarf.sim.kernel.membership import classes_of, pass_time, review
 from oarf.sim.kernel.scoring import choose, observe
 from oarf.sim.kernel.state import State, reset_state
 from oarf.sim.kernel.stations import travel_time
@@ -153,7 +154,7 @@ def _run_until(s: State, until: float, answered: bool) -> int:
             answered = True
             continue
         if program.reviews and not run.reviewed:
-            review(s)
+            review(s, run.now)
             run.reviewed = True
         run.peak = max(run.peak, run.in_shop)
         if over:
@@ -161,12 +162,26 @@ def _run_until(s: State, until: float, answered: bool) -> int:
         if run.in_shop > program.most_in_shop:
             return k.GIVEN_UP
         due = min(run.due, s.floor.horizon)
-        if due > until:
-            run.now = max(run.now, until)
-            return k.PAUSED
-        if due == math.inf or _is_stalled(s):
+        if due <= until and (due == math.inf or _is_stalled(s)):
             return k.STALLED
-        run.now = due
+        if program.drifts:
+            pass_time(s, min(due, until))
+        run.now = min(due, until)
+        if due > until:
+            return k.PAUSED
+
+
+def _rebase(s: State) -> None:
+    """Start a new objective's terms from now, in the middle of a run."""
+    open_terms(s)
+    count_loads(s)
+    for order in range(s.run.slots_used):
+        if is_open(s.orders[order]):
+            open_account(s, order)
+            s.orders[order].classes = classes_of(s, order, False)
+    review(s, s.run.now)
+    settle(s)
+    s.run.rebase = False
 
 
 def advance(s: State, until: float) -> int:
@@ -181,7 +196,7 @@ def advance(s: State, until: float) -> int:
         _begin(s)
         run.status = k.PAUSED
     if run.rebase:
-        rebase(s)
+        _rebase(s)
     if run.rescripted:
         run.rescripted = False
         set_timer(s, k.SCRIPT, max(run.now, s.script[run.next_scripted].time))
@@ -190,6 +205,13 @@ def advance(s: State, until: float) -> int:
     next_timer(s)
     settle(s)
     return run.status
+
+
+def idle(s: State, until: float) -> int:
+    """Move a paused run's clock to a time before its next event, and let nothing happen."""
+    pass_time(s, until)
+    settle(s)
+    return s.run.status
 
 
 def record_result(s: State, at: int) -> None:

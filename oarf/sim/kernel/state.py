@@ -214,6 +214,8 @@ class Program(Row):
     waits: bool  # some rule may wait for an order on its way
     tracks_load: bool  # something reads the stations' loads
     reviews: bool  # classes or situations must be tested after each instant
+    reclassifies: bool  # orders can enter and leave some class
+    drifts: bool  # some class or situation can change between events
     logs: bool
     always_common: bool  # routing takes the common queue wherever there is one
 
@@ -270,7 +272,7 @@ class Factor(Row):
 
 
 class Class(Row):
-    """A class or situation that a term applies to."""
+    """A class or situation that a term applies to, or a turning test of one."""
 
     code: int  # where its test starts
     of_shop: bool  # it is a situation
@@ -298,13 +300,15 @@ class Term(Row):
     first_covered: int
     end_covered: int
     by_order: bool  # each order has a value of its own
+    at_end: bool  # an order counts in full if it is in the class at its end
     from_release: bool  # the value that an order has at its release is not charged
     divisor: float = 1.0
     total: float = 0.0
+    open_total: float = 0.0  # with at_end, what the orders that have not ended add to that
     ended_most: float = -inf  # the maximum among the orders that have ended
     open_most: float = -inf  # and among the others
     last: float = 0.0  # for a measure of the shop, its running total when last settled
-    value: float = 0.0  # total ÷ divisor
+    value: float = 0.0  # both totals ÷ divisor
 
 
 class Pattern(Row):
@@ -432,6 +436,13 @@ class Order(Row):
     next_free: int
 
 
+class Account(Row):
+    """One order's part in one term."""
+
+    value: float  # when it was last settled
+    accrued: float  # with at_end, how much of that came while the term's situation held
+
+
 class Entry(Row):
     """A link in a circular list of orders."""
 
@@ -537,7 +548,7 @@ class State(Tables):
     slot_of: Table[int] = filled_with(-1)  # for each spec that is in the shop
     ended: Table[float] = filled_with(nan)  # for each spec
     entries: Table[Entry]
-    charged: Table[float]  # slots × terms: each order's value when it was last settled
+    accounts: Table[Account]  # slots × terms
     heap: Table[Node]
     heap_at: Table[int] = filled_with(-1)  # each timer's node
     candidates: Table[Candidate]

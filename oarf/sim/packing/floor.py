@@ -8,17 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from oarf.sim.calendars import Calendar, merged
 from oarf.sim.demand import forecast
 from oarf.sim.errors import OarfError
-from oarf.sim.events import Outage
 from oarf.sim.figures import figures, is_buffered, is_gated
 from oarf.sim.kernel import codes as k
 from oarf.sim.kernel import state
 from oarf.sim.kernel.tables import blank, of_rows
 from oarf.sim.load import availability, product_work
 from oarf.sim.setups import setup_table
-from oarf.sim.shop import Group, Machine, Shop, Sink, Source, Vehicle, once_a_shop
+from oarf.sim.shop import Machine, Shop, Sink, Source, Vehicle, once_a_shop
+from oarf.sim.stations import mean_repair, named_families, shift_edges, stations_of
 
 MOST_SETUP_CELLS = 50_000_000
 
@@ -38,8 +37,7 @@ class Floor:
 def pack_floor(shop: Shop) -> Floor:
     floor = shop.machines + shop.second_resources
     stations = {name: at for at, name in enumerate(shop.members)}
-    named = (name for m in floor for s in m.setups for name in (s.after, s.before, m.set_up_for))
-    families = {name: at for at, name in enumerate(dict.fromkeys(filter(None, named)), 1)}
+    families = named_families(shop)
     placed: tuple[Placed, ...] = (*floor, *shop.sources, *shop.sinks, *shop.vehicles)
     areas = {name: at for at, name in enumerate(dict.fromkeys(part.area for part in placed))}
     moves = bool(shop.travel or shop.vehicles)
@@ -131,22 +129,6 @@ def _sinks(shop: Shop, areas: dict[str, int], travel: np.ndarray) -> np.ndarray:
     return np.concatenate(rows)
 
 
-def _edges(calendar: Calendar | None) -> list[float]:
-    if calendar is None or calendar.open_share >= 1:
-        return []
-    shifts = merged(calendar.shifts)
-    if shifts[0][0] == 0 and shifts[-1][1] == calendar.period:
-        shifts[0] = (shifts.pop()[0] - calendar.period, shifts[0][1])
-    return [edge for shift in shifts for edge in shift]
-
-
-def _mean_repair(shop: Shop, machine: Machine) -> float:
-    if machine.time_to_repair:
-        return machine.time_to_repair.mean
-    mine = [e for e in shop.events if isinstance(e, Outage) and e.machine == machine.name]
-    return max((event.lasts.mean for event in mine if event.lasts), default=0.0)
-
-
 def _machines(shop: Shop, areas: dict[str, int], families: dict[str, int]) -> dict[str, np.ndarray]:
     floor = shop.machines + shop.second_resources
     kinds = {setups: at for at, setups in enumerate({m.setups: 0 for m in floor if m.setups})}
@@ -159,7 +141,7 @@ def _machines(shop: Shop, areas: dict[str, int], families: dict[str, int]) -> di
     rows: list[dict[str, Any]] = []
     edges: list[float] = []
     for machine in floor:
-        own = _edges(machine.calendar)
+        own = shift_edges(machine.calendar)
         rows.append(
             {
                 "places": machine.places,
@@ -171,7 +153,7 @@ def _machines(shop: Shop, areas: dict[str, int], families: dict[str, int]) -> di
                 "first_family": families.get(machine.set_up_for, -1),
                 "preemptive": machine.preemptive,
                 "availability": availability(machine),
-                "repair": _mean_repair(shop, machine),
+                "repair": mean_repair(shop, machine),
             }
         )
         edges += own
@@ -185,42 +167,24 @@ def _machines(shop: Shop, areas: dict[str, int], families: dict[str, int]) -> di
 
 
 def _stations(shop: Shop, index: dict[str, int], areas: dict[str, int]) -> dict[str, np.ndarray]:
-    stations: tuple[Machine | Group, ...] = (*shop.machines, *shop.second_resources, *shop.groups)
-    parts = {part.name: part for part in stations}
-    places = {name: sum(m.places for m in members) for name, members in shop.members.items()}
-    containing: dict[str, list[str]] = {}
-    for name, machines in shop.members.items():
-        for machine in machines:
-            containing.setdefault(machine.name, []).append(name)
     rows: list[dict[str, Any]] = []
     related: list[dict[str, Any]] = []
     members: list[int] = []
-    for name, machines in shop.members.items():
-        part = parts[name]
-        overlap: dict[str, int] = {}
-        for machine in machines:
-            for other in containing[machine.name]:
-                overlap[other] = overlap.get(other, 0) + machine.places
-        in_buffer = any(parts[other].buffer is not None for other in overlap if other != name)
-        one_area = len({areas[machine.area] for machine in machines}) == 1
+    for one in stations_of(shop).values():
         rows.append(
             {
                 "first_member": len(members),
-                "end_member": len(members) + len(machines),
+                "end_member": len(members) + len(one.members),
                 "first_related": len(related),
-                "end_related": len(related) + len(overlap),
-                "capacity": -1 if part.buffer is None else part.buffer + places[name],
-                "area": areas[machines[0].area],
-                "in_buffer": in_buffer,
-                # A common queue must stand in one place, and escape no member's own buffer.
-                "shares": getattr(part, "shares_queue", True) and one_area and not in_buffer,
+                "end_related": len(related) + len(one.overlaps),
+                "capacity": -1 if one.capacity is None else one.capacity,
+                "area": areas[one.members[0].area],
+                "in_buffer": one.in_buffer,
+                "shares": one.shares_queue,
             }
         )
-        members += [index[machine.name] for machine in machines]
-        related += [
-            {"station": index[other], "share": shared / (places[name] * places[other])}
-            for other, shared in overlap.items()
-        ]
+        members += [index[machine.name] for machine in one.members]
+        related += [{"station": index[name], "share": part} for name, part in one.overlaps.items()]
     return {
         "stations": of_rows(state.Station, rows),
         "members": np.array(members),

@@ -13,6 +13,7 @@ import numpy as np
 
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
+from oarf.sim.drift import drifts, turning_tests
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.formulas import OPERATORS, Apply, Formula, Is, Read, Variable, leaves
 from oarf.sim.formulas.tree import walk
@@ -20,7 +21,7 @@ from oarf.sim.kernel import codes as k
 from oarf.sim.kernel import expressions, readers, state
 from oarf.sim.kernel.expressions import MOST_OPERANDS, OPERATION_OF
 from oarf.sim.kernel.tables import blank, of_rows
-from oarf.sim.objective import MEASURABLE, Measure, Pattern
+from oarf.sim.objective import MEASURABLE, TAKEN_AT_END, Measure, Pattern
 from oarf.sim.packing.floor import pack_floor
 from oarf.sim.packing.world import Attribute
 from oarf.sim.properties import PROPERTIES, expanded, property_of
@@ -102,6 +103,9 @@ def pack_program(
         raise OarfError(
             f"The objective uses over {MOST_CLASSES} classes and situations; use fewer."
         )
+    drifting = [defined for defined in packer.classes if drifts(defined.test)]
+    for defined in drifting:
+        packer.add_turning_tests(defined)
     rule_at = packer.add_policy(policy, asks or {})
     for pattern in patterns:
         packer.add_pattern(pattern)
@@ -124,6 +128,8 @@ def pack_program(
             tracks_load=packer.needs_load,
             reviews=any(not row["fixed"] for row in rows["classes"])
             or any(m.about == "WorkInProgress" and m.is_maximum for m in measures),
+            reclassifies=any(not (row["fixed"] or row["of_shop"]) for row in rows["classes"]),
+            drifts=bool(drifting),
             always_common=Decision.ROUTING not in (asks or {})
             and (routing is None or (routing.textbook == "CommonQueue" and not routing.classes)),
         ),
@@ -233,6 +239,7 @@ class _Packer:
             named = self.machines(measure.machines, str(measure))
             self.covered += named or range(len(self.shop.machines))
         statistic = "Maximum" if measure.is_maximum else measure.statistic
+        at_end = bool(applies_to) and measure.about in TAKEN_AT_END and not measure.is_maximum
         self.rows["terms"].append(
             {
                 "measure": k.MEASURES.index(measure.about),
@@ -244,7 +251,9 @@ class _Packer:
                 "end_covered": len(self.covered),
                 "by_order": measure.is_by_order
                 and not (measure.about == "WorkInProgress" and measure.is_maximum),
-                "from_release": measure.is_by_order and bool(changing or measure.during),
+                "at_end": at_end,
+                "from_release": measure.is_by_order
+                and bool(measure.during or (changing and not at_end)),
             }
         )
 
@@ -256,6 +265,13 @@ class _Packer:
             row = {"code": code, "of_shop": defined.of == "shop", "fixed": is_fixed(defined)}
             self.rows["classes"].append(row)
         return self.classes[defined]
+
+    def add_turning_tests(self, defined: DefinedClass) -> None:
+        """Watch them as classes, as far as there are bits left."""
+        for test in turning_tests(defined.test):
+            is_new = not any((one.of, one.test) == (defined.of, test) for one in self.classes)
+            if is_new and len(self.classes) < MOST_CLASSES:
+                self.add_class(replace(defined, test=test))
 
     def add_formula(self, formula: Formula, owner: str) -> int:
         """Add a formula as code, and return where that starts."""

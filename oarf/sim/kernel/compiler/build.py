@@ -12,8 +12,8 @@ import numba
 from llvmlite import binding
 from numba.extending import register_jitable
 
-from oarf.sim.kernel.compiler import signature, target_machine
 from oarf.sim.kernel.compiler.addresses import numba_type
+from oarf.sim.kernel.compiler.loading import signature, target_machine
 from oarf.sim.kernel.compiler.sources import reachable
 
 

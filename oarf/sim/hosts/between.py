@@ -1,0 +1,50 @@
+"""What a ledger knows of the time between two snapshots of somebody else's model."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from oarf.sim.formulas import Formula, Leaf, Read, Variable, leaves
+from oarf.sim.hosts.mappings import Values, key_of, number, value_of
+from oarf.sim.properties import expanded
+
+_DATES: dict[Leaf, str] = {Variable("Due"): "DueDate", Read("ReleaseDate"): "ReleaseDate"}
+STEADY = ("WaitingTime", "WorkingTime", "SetupTime")  # they never jump
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The time from one snapshot to the next. ``moving`` are the values to follow through it."""
+
+    start: float
+    end: float
+    moving: Sequence[Leaf]
+
+    def values(self, first: Values, last: Values, time: float) -> Values:
+        """The values at a time in the gap. One that may have jumped at its end stays as it was."""
+        moved: dict[str, Any] = {}
+        for leaf in self.moving:
+            key, formula = key_of(leaf), expanded(leaf)
+            dates = [one for one in leaves(formula) if one != Read("Clock")]
+            if all(one in _DATES and first.get(_DATES[one]) is not None for one in dates):
+                known = {one: number(first, _DATES[one]) for one in dates}
+                moved[key] = value_of(formula, {}, known | {Read("Clock"): time})
+            elif key in first and key in last:
+                rate = (number(last, key) - number(first, key)) / (self.end - self.start)
+                if key in STEADY or math.isclose(abs(rate), 1, rel_tol=1e-6):
+                    moved[key] = number(first, key) + rate * (time - self.start)
+        return {**first, **moved}
+
+    def turns(self, tests: Sequence[Formula], at: Callable[[float], Values]) -> Iterator[float]:
+        """The first times at which tests have turned."""
+        for test in tests:
+            was = value_of(test, at(self.start))
+            before, after = self.start, self.end
+            if value_of(test, at(after)) != was:
+                while before < (middle := (before + after) / 2) < after:
+                    turned = value_of(test, at(middle)) != was
+                    before, after = (before, middle) if turned else (middle, after)
+                yield after
