@@ -18,7 +18,7 @@ def _runs_with_the_clock(leaf: Leaf) -> bool:
         return False
     if not found.compute:
         return drifts(expanded(leaf))
-    # The duration that is left of a step in process runs with the clock too.
+    # It does if its code reads run.now, or a candidate's duration, which shrinks during a step.
     return any({"now", "duration"} & {*one.__code__.co_names} for one in reachable([found.compute]))
 
 

@@ -14,7 +14,7 @@ from oarf.sim.decisions import Decision
 from oarf.sim.engine import load_kernel
 from oarf.sim.kernel import codes as k
 from oarf.sim.kernel.tables import blank
-from oarf.sim.kernel.vector import HOLD, OWN, Member, Sizes, Vector, candidate_in
+from oarf.sim.kernel.vector import HOLD, OWN, Progress, Sizes, Vector, candidate_in
 from oarf.sim.objective import Objective
 from oarf.sim.rule import Policy
 from oarf.sim.simulation import Candidate, Simulation
@@ -49,7 +49,7 @@ class VectorSimulation:
         sources = np.zeros((len(Decision), 0)) if sources is None else sources
         self._tables = Vector(
             sizes=blank(Sizes, slots=slots, columns=sources.shape[1]),
-            runs=blank(Member, count, status=k.FRESH),
+            runs=blank(Progress, count, status=k.FRESH),
             sources=sources,
         )
         cells = count * slots * sources.shape[1]
@@ -108,7 +108,7 @@ class VectorSimulation:
         """Take ``actions``, and go on to the next decisions. Return whether a run may have ended.
 
         An action is a candidate or slot, ``OWN`` for the policy's choice, or ``HOLD`` to leave the
-        run as it is. One past the last candidate counts round again. The first step takes each run
+        run as it is. One past the last candidate wraps around. The first step takes each run
         to its first decision.
         """
         self._actions[:] = actions

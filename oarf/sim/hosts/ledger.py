@@ -14,7 +14,7 @@ from oarf.sim.drift import drifts, turning_tests
 from oarf.sim.errors import OarfError
 from oarf.sim.figures import figures
 from oarf.sim.formulas import Formula, Leaf, Read, Variable, leaves
-from oarf.sim.hosts.between import STEADY, Gap
+from oarf.sim.hosts.interpolation import STEADY, Gap
 from oarf.sim.hosts.mappings import Values, given, number, value_of
 from oarf.sim.naming import kind_of, known
 from oarf.sim.objective import ABOUT_DUE_DATES, MEASURABLE, TAKEN_AT_END, Measure, Objective

@@ -13,7 +13,7 @@ from simpy.events import NORMAL, EventPriority
 
 from oarf.sim.figures import check_load
 from oarf.sim.hosts.beliefs import Adaptive, Reasoner
-from oarf.sim.hosts.gauges import open_orders, read_property
+from oarf.sim.hosts.readings import open_orders, read_property
 from oarf.sim.kernel import codes as k
 from oarf.sim.naming import known
 from oarf.sim.objective import Measure, Objective

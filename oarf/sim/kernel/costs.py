@@ -1,8 +1,8 @@
 """Charges the objective's terms as they accrue.
 
-Each order remembers its value of each term when it was last settled. Settling charges the change,
-if the term's class and situation hold, so it is needed only when one of those changes, when the
-order ends, and when someone asks. The charges add up to the same total however often that is.
+Each order remembers its value of each term when it was last charged. A charge adds the change since
+then, if the term's class and situation hold. So it is needed only when one of those changes, when
+the order ends, and when someone asks; the total is the same however often that is.
 
 A term that is ``at_end`` counts an order by its class at its end, and until then by its class now.
 """
@@ -13,10 +13,10 @@ from oarf.sim.constants import TINY
 from oarf.sim.formulas import Read, Variable
 from oarf.sim.kernel import codes as k
 from oarf.sim.kernel import inlined
-from oarf.sim.kernel.expressions import holds, probe
+from oarf.sim.kernel.expressions import as_candidate, holds
 from oarf.sim.kernel.generating import choice_of
 from oarf.sim.kernel.state import Machine, Order, State, Term, reset_order, reset_term
-from oarf.sim.kernel.stations import book_load
+from oarf.sim.kernel.stations import add_load
 from oarf.sim.order_measures import FINISHED, MEAN_STEP, ORDER_MEASURES
 from oarf.sim.properties import expanded
 from oarf.sim.properties.primitive import time_served, weight_by
@@ -82,12 +82,12 @@ def order_value(s: State, o: Order, measure: int, finished: bool) -> float:
 
 
 def has_bit(bits: int, defined: int) -> bool:
-    """Whether a class or situation is among those that hold. With −1, nothing is asked."""
+    """Whether a class or situation is among those that hold. No class, which is −1, always does."""
     return defined < 0 or (bits >> defined) & 1 == 1
 
 
 @inlined
-def _settle_term(s: State, order: int, at: int, ending: bool) -> None:
+def _charge_term(s: State, order: int, at: int, ending: bool) -> None:
     o, term = s.orders[order], s.terms[at]
     if not (o.counted or term.measure >= k.WORK_IN_PROGRESS):
         return
@@ -113,13 +113,13 @@ def _settle_term(s: State, order: int, at: int, ending: bool) -> None:
         term.total += change
 
 
-def settle_order(s: State, order: int, ending: bool) -> None:
+def charge_order(s: State, order: int, ending: bool) -> None:
     for at in range(s.program.terms):
         if s.terms[at].by_order:
-            _settle_term(s, order, at, ending)
+            _charge_term(s, order, at, ending)
 
 
-def _settle_open_orders(s: State, at: int) -> None:
+def _charge_open_orders(s: State, at: int) -> None:
     term = s.terms[at]
     term.open_most, term.open_total = -math.inf, 0.0
     # These charge nothing for an order that is not yet due, and most orders are not.
@@ -127,8 +127,8 @@ def _settle_open_orders(s: State, at: int) -> None:
     for order in range(s.run.slots_used):
         o = s.orders[order]
         early = (s.run.now < o.due) & (s.accounts[order * s.program.terms + at].value == 0)
-        if is_open(o) & (not (only_late & early)):  # one jump to foresee, not several
-            _settle_term(s, order, at, False)
+        if is_open(o) & (not (only_late & early)):  # one branch is easier to predict than several
+            _charge_term(s, order, at, False)
 
 
 def open_account(s: State, order: int) -> None:
@@ -166,13 +166,13 @@ def _shop_value(s: State, term: Term) -> float:
     return total
 
 
-def settle(s: State) -> None:
+def update_terms(s: State) -> None:
     """Bring every term's ``value`` up to now."""
     accrue_stock(s)
     for at in range(s.program.terms):
         term = s.terms[at]
         if term.by_order:
-            _settle_open_orders(s, at)
+            _charge_open_orders(s, at)
         if term.measure > k.THROUGHPUT:
             value = _shop_value(s, term)
             if has_bit(s.run.situations, term.during) and not s.run.rebase:
@@ -205,7 +205,7 @@ def _counted_in(s: State, defined: int) -> int:
     for spec in range(s.world.arrivals):
         if s.specs[spec].counted:
             load_spec(s, spare, spec)
-            count += holds(s, s.classes[defined].code, probe(s, spare))
+            count += holds(s, s.classes[defined].code, as_candidate(s, spare))
     return count
 
 
@@ -232,4 +232,4 @@ def count_loads(s: State) -> None:
     for order in range(s.run.slots_used):
         o = s.orders[order]
         if is_open(o):
-            book_load(s, o.step + o.begun, o.end_step, 1.0)
+            add_load(s, o.step + o.begun, o.end_step, 1.0)

@@ -54,7 +54,7 @@ def holds(s: State, at: int, row: int) -> bool:
     return s.values[row] != 0
 
 
-def probe(s: State, order: int) -> int:
+def as_candidate(s: State, order: int) -> int:
     """Describe an order, wherever it is, in the spare row of the candidates."""
     o, c = s.orders[order], s.candidates[s.program.most_candidates]
     c.order = order

@@ -3,12 +3,12 @@
 import math
 
 from oarf.sim.kernel import codes as k
-from oarf.sim.kernel.costs import earn, load_spec, open_account, order_value, settle_order
+from oarf.sim.kernel.costs import charge_order, earn, load_spec, open_account, order_value
 from oarf.sim.kernel.lists import link
 from oarf.sim.kernel.membership import classes_of, classify
 from oarf.sim.kernel.state import State
 from oarf.sim.kernel.stations import (
-    book_load,
+    add_load,
     enqueue,
     is_in,
     move_home,
@@ -51,7 +51,7 @@ def admit(s: State, spec: int) -> None:
     s.products[o.product].in_process += o.pieces
     earn(s, -given.quantity * s.products[o.product].cost)
     if s.program.tracks_load:
-        book_load(s, o.step, o.end_step, 1.0)
+        add_load(s, o.step, o.end_step, 1.0)
     open_account(s, order)
     if s.program.classes:
         o.classes = classes_of(s, order, False)
@@ -177,7 +177,7 @@ def close_account(s: State, order: int) -> None:
     o, run = s.orders[order], s.run
     if s.program.reclassifies:
         classify(s, order, True, run.now)
-    settle_order(s, order, True)
+    charge_order(s, order, True)
     s.ended[o.spec] = run.now
     s.slot_of[o.spec] = -1
     run.in_shop -= 1

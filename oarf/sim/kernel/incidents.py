@@ -1,12 +1,12 @@
 """What happens to the shop from outside: shifts, failures, and scripted events."""
 
 from oarf.sim.kernel import codes as k
-from oarf.sim.kernel.costs import settle_order
+from oarf.sim.kernel.costs import charge_order
 from oarf.sim.kernel.flow import admit, close_account, wait_in
 from oarf.sim.kernel.lists import alert, station_list, unlink
 from oarf.sim.kernel.membership import classes_of, classify
 from oarf.sim.kernel.state import State
-from oarf.sim.kernel.stations import book_load, dequeue, enqueue, hold, move_home
+from oarf.sim.kernel.stations import add_load, dequeue, enqueue, hold, move_home
 from oarf.sim.kernel.stock import free_slot, put_in_stock, take_slot
 from oarf.sim.kernel.timers import machine_timer, set_timer
 from oarf.sim.kernel.work import add_row, alert_all, ends_now, pause_or_resume, stop, vacate
@@ -111,7 +111,7 @@ def _cancel(s: State, order: int) -> None:
         unlink(s, order, 0)
         s.run.requests -= status == k.CALLING
     if s.program.tracks_load:
-        book_load(s, o.step + o.begun, o.end_step, -1.0)
+        add_load(s, o.step + o.begun, o.end_step, -1.0)
     o.cancelled = True
     close_account(s, order)
     if s.program.logs:
@@ -129,7 +129,7 @@ def _change_order(s: State, order: int, kind: int, value: float) -> None:
     if kind == k.CANCEL:
         _cancel(s, order)
         return
-    settle_order(s, order, False)
+    charge_order(s, order, False)
     if kind == k.REWEIGH:
         s.run.weight_in_shop += value - o.weight
         o.weight = value

@@ -4,7 +4,7 @@ import math
 
 from oarf.sim.kernel import codes as k
 from oarf.sim.kernel.candidates import offer_not_yet
-from oarf.sim.kernel.costs import count_loads, is_open, open_account, open_terms, settle
+from oarf.sim.kernel.costs import count_loads, is_open, open_account, open_terms, update_terms
 from oarf.sim.kernel.decisions import apply_choice, next_decision
 from oarf.sim.kernel.flow import admit, arrive, end_step, set_off
 from oarf.sim.kernel.incidents import (
@@ -21,7 +21,7 @@ from oarf.sim.kernel.state import State, reset_state
 from oarf.sim.kernel.stations import travel_time
 from oarf.sim.kernel.stock import serve_customer, take_pieces
 from oarf.sim.kernel.timers import clear_order_timer, clear_timer, next_timer, set_timer
-from oarf.sim.kernel.work import carry_on, halt
+from oarf.sim.kernel.work import end_stretch, resume
 
 
 def _begin(s: State) -> None:
@@ -56,14 +56,14 @@ def _begin(s: State) -> None:
         set_timer(s, k.TICK, 0.0)
 
 
-def _ring_order(s: State, order: int) -> None:
+def _fire_order(s: State, order: int) -> None:
     o = s.orders[order]
     if o.status == k.WORKING or o.status == k.DELAYED:
         end_step(s, order)
     elif o.status == k.SETTING:
-        halt(s, order)
+        end_stretch(s, order)
         o.setup_left = 0.0
-        carry_on(s, order)
+        resume(s, order)
     elif o.status == k.STOCKED:
         take_pieces(s, order, o.pieces)
     else:
@@ -74,10 +74,10 @@ def _ring_order(s: State, order: int) -> None:
             arrive(s, order)
 
 
-def _ring(s: State, timer: int) -> None:
+def _fire(s: State, timer: int) -> None:
     run = s.run
     if timer >= s.floor.first_order_timer:
-        _ring_order(s, timer - s.floor.first_order_timer)
+        _fire_order(s, timer - s.floor.first_order_timer)
         return
     clear_timer(s, timer)
     if timer == k.ARRIVAL:
@@ -141,7 +141,7 @@ def _run_until(s: State, until: float, answered: bool) -> int:
             return k.FULL
         timer = next_timer(s)
         if run.due <= run.now and run.starting < 0:
-            _ring(s, timer)
+            _fire(s, timer)
             run.reviewed = False
             continue
         over = run.now >= s.floor.horizon or (run.unfinished == 0 and s.floor.horizon == math.inf)
@@ -180,7 +180,7 @@ def _rebase(s: State) -> None:
             open_account(s, order)
             s.orders[order].classes = classes_of(s, order, False)
     review(s, s.run.now)
-    settle(s)
+    update_terms(s)
     s.run.rebase = False
 
 
@@ -203,14 +203,14 @@ def advance(s: State, until: float) -> int:
     if until >= run.now:
         run.status = _run_until(s, until, run.status == k.DECISION)
     next_timer(s)
-    settle(s)
+    update_terms(s)
     return run.status
 
 
 def idle(s: State, until: float) -> int:
     """Move a paused run's clock to a time before its next event, and let nothing happen."""
     pass_time(s, until)
-    settle(s)
+    update_terms(s)
     return s.run.status
 
 

@@ -1,8 +1,8 @@
 """Keeps track of the classes that each order is in, and of the situations that hold."""
 
 from oarf.sim.kernel import codes as k
-from oarf.sim.kernel.costs import has_bit, is_open, settle, settle_order
-from oarf.sim.kernel.expressions import holds, probe
+from oarf.sim.kernel.costs import charge_order, has_bit, is_open, update_terms
+from oarf.sim.kernel.expressions import as_candidate, holds
 from oarf.sim.kernel.state import State, Term
 from oarf.sim.properties.primitive import weight_by
 
@@ -15,7 +15,7 @@ def classes_of(s: State, order: int, only_changing: bool) -> int:
         one = s.classes[defined]
         if not one.of_shop and not (only_changing and one.fixed):
             bits &= ~(1 << defined)
-            bits |= holds(s, one.code, probe(s, order)) << defined
+            bits |= holds(s, one.code, as_candidate(s, order)) << defined
     return bits
 
 
@@ -32,7 +32,7 @@ def classify(s: State, order: int, only_changing: bool, held_until: float) -> No
     bits, now = classes_of(s, order, only_changing), s.run.now
     if bits != s.orders[order].classes:
         s.run.now = held_until
-        settle_order(s, order, False)
+        charge_order(s, order, False)
         s.run.now, s.orders[order].classes = now, bits
 
 
@@ -41,7 +41,7 @@ def review(s: State, held_until: float) -> None:
     run, situations, now = s.run, _situations(s), s.run.now
     if situations != run.situations:
         run.now = held_until
-        settle(s)
+        update_terms(s)
         run.now, run.situations = now, situations
     if s.program.reclassifies:
         for order in range(run.slots_used):
@@ -67,18 +67,30 @@ def _count_most_in_progress(s: State, term: Term) -> None:
 
 
 def _differs_at(s: State, order: int, time: float) -> bool:
-    """Whether an order's classes, or with −1 the situations, will be others by that time."""
+    """Whether an order's classes, or with −1 the situations, will have changed by that time."""
     s.run.now = time
     if order < 0:
         return _situations(s) != s.run.situations
     return classes_of(s, order, True) != s.orders[order].classes
 
 
+def _bisect(s: State, order: int, before: float, after: float) -> tuple[float, float]:
+    """Narrow a change of class down to two neighbouring floating-point numbers."""
+    middle = (before + after) / 2
+    while before < middle and middle < after:
+        if _differs_at(s, order, middle):
+            after = middle
+        else:
+            before = middle
+        middle = (before + after) / 2
+    return before, after
+
+
 def pass_time(s: State, until: float) -> None:
     """Move the clock to a time before which no event lies, and follow the classes on the way.
 
     Each test among the classes turns at most once between events (see ``oarf.sim.drift``). So one
-    that has turned shows at the end, and halving finds when, to the last digit.
+    that has turned shows at the end, and bisection finds when.
     """
     run = s.run
     # The limit is for a test that flickers, because it compares equal numbers after rounding.
@@ -86,12 +98,7 @@ def pass_time(s: State, until: float) -> None:
         start, before, after = run.now, until, until
         for order in range(-1, run.slots_used if s.program.reclassifies else 0):
             if (order < 0 or is_open(s.orders[order])) and _differs_at(s, order, after):
-                before = start
-                while before < (middle := (before + after) / 2) < after:
-                    if _differs_at(s, order, middle):
-                        after = middle
-                    else:
-                        before = middle
+                before, after = _bisect(s, order, start, after)
         if before == until:
             break
         run.now = after

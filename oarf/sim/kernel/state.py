@@ -276,7 +276,7 @@ class Class(Row):
 
     code: int  # where its test starts
     of_shop: bool  # it is a situation
-    fixed: bool  # it is settled at an order's release
+    fixed: bool  # it is fixed at an order's release
 
 
 class Code(Row):
@@ -307,7 +307,7 @@ class Term(Row):
     open_total: float = 0.0  # with at_end, what the orders that have not ended add to that
     ended_most: float = -inf  # the maximum among the orders that have ended
     open_most: float = -inf  # and among the others
-    last: float = 0.0  # for a measure of the shop, its running total when last settled
+    last: float = 0.0  # for a measure of the shop, its running total when last charged
     value: float = 0.0  # both totals ÷ divisor
 
 
@@ -331,7 +331,7 @@ class Run(Row):
     random: Long  # the state of the rules' own random stream
     ticket: Long = 0  # the last number handed to a timer or an order, which breaks ties
 
-    due: float = inf  # when the next timer rings
+    due: float = inf  # when the next timer fires
     timers: int = 0  # nodes in the heap
     root_is_empty: bool = False
     moving: int = 0  # orders whose timer is set
@@ -431,7 +431,7 @@ class Order(Row):
     worked: float = 0.0  # on this step
     worked_of: float  # the duration that this is a part of
     served: float = 0.0  # the time worked on all its steps
-    booked: float  # the work that it adds to its machine's queue while paused
+    paused_work: float  # the work that it adds to its machine's queue while paused
     row: int = -1  # its last stretch in the log
     next_free: int
 
@@ -439,7 +439,7 @@ class Order(Row):
 class Account(Row):
     """One order's part in one term."""
 
-    value: float  # when it was last settled
+    value: float  # when it was last charged
     accrued: float  # with at_end, how much of that came while the term's situation held
 
 

@@ -15,7 +15,9 @@ def is_free(s: State, machine: int) -> bool:
     return m.busy < m.places and is_available(m)
 
 
-def book(s: State, station: int, change: int, queued: float, running: float, ends: float) -> None:
+def add_work(
+    s: State, station: int, change: int, queued: float, running: float, ends: float
+) -> None:
     """Add (``change`` 1) or remove (−1) an order's work at a station and those that overlap it."""
     here = s.stations[station]
     for at in range(here.first_related, here.end_related):
@@ -68,7 +70,7 @@ def queue_at(s: State, station: int) -> int:
     return count
 
 
-def book_load(s: State, first_step: int, end_step: int, sign: float) -> None:
+def add_load(s: State, first_step: int, end_step: int, sign: float) -> None:
     """Add or remove steps that are still to start, split evenly over their alternatives."""
     s.run.highest_load = -1.0  # to be found again when a rule asks
     for step in range(first_step, end_step):
@@ -148,7 +150,7 @@ def _queue_entry(s: State, order: int, number: int, change: int) -> int:
     alternative = s.entries[entry_of(s, order, number)].alternative
     station = o.target if o.target >= 0 else s.station_of[alternative]
     s.stations[station].count += change
-    book(s, station, change, planned_left(s, o, alternative) / o.entries, 0.0, 0.0)
+    add_work(s, station, change, planned_left(s, o, alternative) / o.entries, 0.0, 0.0)
     return station
 
 

@@ -1,7 +1,7 @@
 """The event heap. Each timer has a fixed number and is in the heap at most once.
 
 A cleared root stays empty, and the next timer to be set sinks from there. Most timers are set just
-after one rings, and for a near time, so they stay near the root instead of rising from a leaf.
+after one fires, and for a near time, so they stay near the root instead of rising from a leaf.
 """
 
 import math
@@ -51,7 +51,7 @@ def _sink_from_root(s: State, time: float, ticket: int, timer: int) -> None:
 
 
 def next_timer(s: State) -> int:
-    """Set ``run.due`` to when the next timer rings, and return that timer."""
+    """Set ``run.due`` to when the next timer fires, and return that timer."""
     run = s.run
     if run.timers <= run.root_is_empty:
         run.due = math.inf

@@ -23,8 +23,8 @@ class Sizes(Row):
     columns: int  # of a page
 
 
-class Member(Row):
-    """One of the runs."""
+class Progress(Row):
+    """Where one of the runs stands."""
 
     reward: float  # of the last step
     time: float
@@ -43,7 +43,7 @@ class Member(Row):
 
 class Vector(Tables):
     sizes: Sizes
-    runs: Table[Member]
+    runs: Table[Progress]
     weights: Table[float]  # of each term in the cost
     values: Table[float]  # runs × terms
     sources: Table[int]  # kinds of decision × columns: the feature that each column shows
@@ -53,22 +53,22 @@ class Vector(Tables):
     gathered: Table[float]  # their candidates' features
 
 
-def candidate_in(run: Member, slot: int) -> int:
+def candidate_in(run: Progress, slot: int) -> int:
     if run.winner < 0:
         return slot
     return run.winner if slot == 0 else run.unseen + slot - 1
 
 
-def _answer(s: State, run: Member) -> bool:
+def _answer(s: State, run: Progress) -> bool:
     """Take a run's action. Return whether that was on the last page."""
-    # An empty slot counts round again, so that every action is a feasible one.
+    # An action past the filled slots wraps around, so that every action is a feasible one.
     winner = candidate_in(run, run.suggested if run.action == OWN else run.action % run.shown)
     run.unseen += run.shown - (run.winner >= 0)
     run.winner = s.run.choice = winner
     return run.unseen == s.run.count
 
 
-def _turn_page(s: State, run: Member, slots: int) -> None:
+def _turn_page(s: State, run: Progress, slots: int) -> None:
     run.shown, run.suggested = 1, 0
     if run.status != k.DECISION:
         return

@@ -15,9 +15,9 @@ from oarf.sim.kernel.costs import accrue_machine
 from oarf.sim.kernel.lists import alert, link, station_list, unlink
 from oarf.sim.kernel.state import State
 from oarf.sim.kernel.stations import (
+    add_load,
+    add_work,
     announce,
-    book,
-    book_load,
     is_available,
     move_home,
     planned_left,
@@ -46,7 +46,7 @@ def log_event(s: State, kind: int, order: int, machine: int) -> None:
         add_row(s, kind, s.orders[order].spec, s.orders[order].step, machine, -1)
 
 
-def _slipped_in(s: State, row: int) -> bool:
+def _was_interrupted(s: State, row: int) -> bool:
     """Whether a step of no length has just used the machine or second resource of a log row."""
     last = s.log[row]
     for at in range(s.run.rows - 1, row, -1):
@@ -66,7 +66,7 @@ def _log_stretch(s: State, order: int) -> None:
     if o.row >= 0:
         last = s.log[o.row]
         same = last.kind == kind and last.machine == o.machine and last.second == o.second
-        if same and last.end == s.run.now and not _slipped_in(s, o.row):
+        if same and last.end == s.run.now and not _was_interrupted(s, o.row):
             last.end = math.inf
             return
     o.row = add_row(s, kind, o.spec, o.step, o.machine, o.second)
@@ -87,7 +87,7 @@ def _begin_stretch(s: State, order: int) -> None:
     o.since = now
     o.expected = now + o.setup_left + planned_left(s, o, o.alternative)
     if o.machine >= 0:
-        book(s, o.machine, 1, 0.0, 1.0, o.expected)
+        add_work(s, o.machine, 1, 0.0, 1.0, o.expected)
         _count(s, o.machine, o.status, 1)
         _count(s, o.second, o.status, 1)
     left = o.setup_left if o.status == SETTING else max(s.actual[o.alternative] - o.worked, 0.0)
@@ -98,17 +98,17 @@ def _begin_stretch(s: State, order: int) -> None:
         _log_stretch(s, order)
 
 
-def halt(s: State, order: int) -> None:
+def end_stretch(s: State, order: int) -> None:
     """End an order's stretch, or its pause. It keeps its place and its second resource."""
     o = s.orders[order]
     if o.paused:
         o.paused = False
         o.since = s.run.now
-        book(s, o.machine, -1, o.booked, 0.0, 0.0)
+        add_work(s, o.machine, -1, o.paused_work, 0.0, 0.0)
         return
     clear_order_timer(s, order)
     if o.machine >= 0:
-        book(s, o.machine, -1, 0.0, 1.0, o.expected)
+        add_work(s, o.machine, -1, 0.0, 1.0, o.expected)
         _count(s, o.machine, o.status, -1)
         _count(s, o.second, o.status, -1)
     spent = s.run.now - o.since
@@ -131,7 +131,7 @@ def _can_work(s: State, order: int) -> bool:
     )
 
 
-def carry_on(s: State, order: int) -> None:
+def resume(s: State, order: int) -> None:
     """Go on with the setup or the work, or pause until the machine and second resource can."""
     o = s.orders[order]
     o.status = SETTING if o.setup_left > 0 else WORKING
@@ -139,8 +139,8 @@ def carry_on(s: State, order: int) -> None:
         _begin_stretch(s, order)
     else:
         o.paused = True
-        o.booked = o.setup_left + planned_left(s, o, o.alternative)
-        book(s, o.machine, 1, o.booked, 0.0, 0.0)
+        o.paused_work = o.setup_left + planned_left(s, o, o.alternative)
+        add_work(s, o.machine, 1, o.paused_work, 0.0, 0.0)
 
 
 def ends_now(s: State, order: int) -> bool:
@@ -151,8 +151,8 @@ def ends_now(s: State, order: int) -> bool:
 def pause_or_resume(s: State, order: int) -> None:
     # A step that ends as the shift does must end, not wait for the next shift with nothing to do.
     if s.orders[order].paused == _can_work(s, order) and not ends_now(s, order):
-        halt(s, order)
-        carry_on(s, order)
+        end_stretch(s, order)
+        resume(s, order)
 
 
 def _begin_step(s: State, order: int, machine: int) -> None:
@@ -162,7 +162,7 @@ def _begin_step(s: State, order: int, machine: int) -> None:
         s.run.started += 1
         log_event(s, BEGUN_ROW, order, machine)
         if s.program.tracks_load:
-            book_load(s, o.step, o.step + 1, -1.0)
+            add_load(s, o.step, o.step + 1, -1.0)
 
 
 def start(s: State, order: int, machine: int, alternative: int, second: int) -> None:
@@ -184,7 +184,7 @@ def start(s: State, order: int, machine: int, alternative: int, second: int) -> 
     o.setup_left = 0.0 if resumes else setup_time(s, machine, o.step)
     if s.steps[o.step].family >= 0:
         m.family = s.steps[o.step].family
-    carry_on(s, order)
+    resume(s, order)
 
 
 def start_delay(s: State, order: int) -> None:
@@ -199,7 +199,7 @@ def start_delay(s: State, order: int) -> None:
 def stop(s: State, order: int) -> None:
     """End the work on an order and free its second resource. It stays in its place."""
     o = s.orders[order]
-    halt(s, order)
+    end_stretch(s, order)
     if o.machine >= 0:
         unlink(s, order, 0)
     if o.second >= 0:

@@ -268,7 +268,8 @@ class _Packer:
 
     def add_turning_tests(self, defined: DefinedClass) -> None:
         """Watch them as classes, as far as there are bits left."""
-        for test in turning_tests(defined.test):
+        tests = turning_tests(defined.test)
+        for test in tests if len(tests) > 1 else ():  # with one, the class itself turns only once
             is_new = not any((one.of, one.test) == (defined.of, test) for one in self.classes)
             if is_new and len(self.classes) < MOST_CLASSES:
                 self.add_class(replace(defined, test=test))

@@ -22,6 +22,7 @@ from numba.extending import (
     type_callable,
 )
 
+from oarf.sim.kernel.compiler.loading import BOUNDS_CHECK, is_set
 from oarf.sim.kernel.state import State, state_at
 from oarf.sim.kernel.tables import Tables
 
@@ -138,7 +139,23 @@ def _in_column(access: Any, name: str) -> Any:
     return access
 
 
+def _check_bounds(builder: Any, kind: TableType, table: Any, at: Any) -> None:
+    """End the process with the table's name if the index is negative or too large."""
+    module, pointer = builder.module, _BYTE.as_pointer()
+    with builder.if_then(builder.icmp_unsigned(">=", at, _from_index(builder, table, 8, _WORD))):
+        text = bytearray(f"An index is outside {kind.name}\0".encode())
+        message = ir.ArrayType(_BYTE, len(text))(text)
+        cell = builder.alloca(message.type)
+        builder.store(message, cell)
+        show = module.declare_intrinsic("perror", (), ir.FunctionType(ir.VoidType(), [pointer]))
+        stop = module.declare_intrinsic("llvm.trap", (), ir.FunctionType(ir.VoidType(), []))
+        builder.call(show, [builder.bitcast(cell, pointer)])
+        builder.call(stop, [])
+
+
 def _row(builder: Any, kind: TableType, table: Any, at: Any) -> Any:
+    if is_set(BOUNDS_CHECK):
+        _check_bounds(builder, kind, table, at)
     start = _from_index(builder, table, 0, _BYTE.as_pointer())
     row = ir.ArrayType(_BYTE, kind.dtype.itemsize).as_pointer()
     found = _offset(builder, builder.bitcast(start, row), at)

@@ -38,7 +38,7 @@ def _translate(entries: Sequence[Callable[..., int]]) -> Any:
 def object_code(entries: Sequence[Callable[..., int]]) -> bytes:
     module, machine = _translate(entries), target_machine()
     options = binding.create_pipeline_tuning_options(speed_level=3)
-    # Most loops turn a few times, so an unrolled one spends its time on choosing a way in.
+    # Most loops turn a few times, so unrolling costs more than it saves.
     options.loop_unrolling = options.loop_interleaving = options.slp_vectorization = False
     options.loop_vectorization = True
     for _ in range(2):  # the first round mostly inlines

@@ -21,6 +21,11 @@ log = logging.getLogger(__name__)
 
 _C_TYPES: dict[type, Any] = {int: ctypes.c_int64, float: ctypes.c_double}
 _LOADED: list[Any] = []  # machine code lives as long as its execution engine
+BOUNDS_CHECK = "OARF_BOUNDS_CHECK"
+
+
+def is_set(variable: str) -> bool:
+    return os.environ.get(variable, "0") not in ("", "0")
 
 
 def processor() -> dict[str, str]:
@@ -41,9 +46,10 @@ def target_machine() -> Any:
 def compiled(*entries: Callable[..., int]) -> list[Callable[..., int]]:
     """Compile functions of ``Tables``, ints and floats, with all that they call.
 
-    With ``NUMBA_DISABLE_JIT=1`` they come back as they are, and every index is checked.
+    With ``NUMBA_DISABLE_JIT=1`` they come back as they are. With ``OARF_BOUNDS_CHECK=1`` the
+    machine code checks every index.
     """
-    if os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0"):
+    if is_set("NUMBA_DISABLE_JIT"):
         return list(entries)
     engine = binding.create_mcjit_compiler(binding.parse_assembly(""), target_machine())
     code = _object_code(entries)
@@ -64,7 +70,7 @@ def signature(entry: Callable[..., int]) -> list[Any]:
 
 
 def _object_code(entries: tuple[Callable[..., int], ...]) -> bytes:
-    key = fingerprint(entries, binding.get_process_triple(), processor())
+    key = fingerprint(entries, binding.get_process_triple(), processor(), is_set(BOUNDS_CHECK))
     folder = Path(os.environ.get("OARF_CACHE") or user_cache_path("oarf")) / "kernel"
     path = folder / f"{key}.bin"
     if code := _read(path):

@@ -9,7 +9,7 @@ from oarf.sim.engine import Engine
 from oarf.sim.errors import OarfError
 from oarf.sim.formulas import Leaf, Read, evaluate
 from oarf.sim.kernel.costs import count_loads
-from oarf.sim.kernel.expressions import probe
+from oarf.sim.kernel.expressions import as_candidate
 from oarf.sim.naming import known
 from oarf.sim.properties import PROPERTIES, Property, expanded, property_of
 from oarf.sim.script import order_row
@@ -39,7 +39,7 @@ def read_property(engine: Engine, name: str, order: str, machine: str, product: 
         slot = s.slot_of[order_row(engine.world.orders, order, f"A reading of {name}")]
         if slot < 0:
             raise OarfError(f"Order {order!r} is not in the shop now, so it has no {name}.")
-        probe(s, slot)
+        as_candidate(s, slot)
     elif machine:
         names = [part.name for part in shop.machines + shop.second_resources]
         candidate.machine = names.index(known(machine, "machine", names))
