@@ -146,7 +146,7 @@ def rewards_from_snapshots(world, objective, policy=None):
             one.order: orders[one.order] for one in news if one.what in ("finished", "cancelled")
         }
         orders = {name: described(name) for name in shop.orders()}
-        state = {"MachinesDown": shop.read("MachinesDown")}
+        state = {key: shop.read(key) for key in ("MachinesDown", "Clock")}
         machines = {name: {"WorkingTime": shop.read("WorkingTime", machine=name)} for name in names}
         listed = orders | left
         rewards.append(
@@ -166,7 +166,14 @@ def rewards_from_snapshots(world, objective, policy=None):
         ),
         Measure("Tardiness", weighted_by="OrderWeight"),
         Measure("Lateness", applies_to=by_hand.BLUE),
-        Measure("Lateness", applies_to=by_hand.LAST_STEP),
+        Measure("FlowTime", applies_to=by_hand.LAST_STEP),
+        *(
+            Measure(about, applies_to=defined)
+            for about in ("Lateness", "FlowTime", "WaitingTime", "WorkInProgress", "Throughput")
+            for defined in (by_hand.EARLY, by_hand.PATIENT)
+        ),
+        Measure("LateShare", applies_to=by_hand.PATIENT),
+        Measure("Tardiness", applies_to=by_hand.PATIENT, during=by_hand.BREAKDOWN),
         Measure("WorkInProgress", applies_to=by_hand.HEAVY, during=by_hand.BREAKDOWN),
         Measure("WaitingTime", "Total", during=by_hand.BREAKDOWN),
         Measure("WorkingTime", "Total", during=by_hand.BREAKDOWN, machines=("lathe",)),
