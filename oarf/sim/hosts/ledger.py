@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import ChainMap
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -154,7 +153,7 @@ class Ledger:
 
     def _take(self, snapshot: _Snapshot) -> None:
         now, orders, finished, shop, machines = snapshot
-        rows = {name: ChainMap(values, shop) for name, values in orders.items()}  # type: ignore[arg-type]
+        rows = {name: {**shop, **values} for name, values in orders.items()}
         for account in self._accounts.values():
             measure = account.measure
             holds = _is_in(measure.during, shop)
