@@ -248,6 +248,7 @@ def test_all_questions_come_at_once(file, tmp_path):
             "Job,Seq,Description,Machine,Time\nA,1,Cut legs,saw,5\nA,1,Bore top,drill,6\n",
             "A 1 saw 5; A 1 (2) drill 6",
         ),
+        ("order,machine,duration\nA,Saw.,5\n", "A 1 saw 5"),
         ("order,machine,duration\nA,M1/M2,5\n", "A 1 M1 5; A 1 M2 5"),
         ("order,machine,duration\nA,M1 or M2,5\n", "A 1 M1 5; A 1 M2 5"),
         ("order,machine,Alt. machine,duration\nA,M1,M2,5\n", "A 1 M1 5; A 1 M2 5"),

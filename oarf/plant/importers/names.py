@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
 
 from oarf.plant.importers.draft import Notes
+from oarf.plant.orders.names import spelling_key
 from oarf.plant.orders.rows import OF_ORDER, OF_STEP
 from oarf.plant.tables import Table
 from oarf.plant.tables.doubts import LINKS
@@ -45,7 +45,7 @@ def with_one_spelling(tables: Sequence[Table], role: str, notes: Notes) -> list[
     usual: dict[str, str] = {}
     changes = {}
     for name, _ in sorted(counts.rows(), key=lambda row: (-row[1], _oddness(row[0]))):
-        key = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+        key = spelling_key(name)
         if usual.setdefault(key, name) != name:
             changes[name] = usual[key]
     if not changes:

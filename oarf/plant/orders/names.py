@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 
 import polars as pl
@@ -17,6 +18,11 @@ log = logging.getLogger(__name__)
 
 NO_MACHINE = "(none)"
 NO_MACHINE_SPELLINGS = (NO_MACHINE, "none", "no machine", "-")
+
+
+def spelling_key(name: str) -> str:
+    """What is left of a name without its case, its spacing and a last full stop."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
 
 
 def family_names(table: Table, shop: Shop) -> pl.Series:
@@ -83,15 +89,19 @@ def names_in_shop(table: Table, shop: Shop) -> Iterable[pl.Series]:
 def _resolved(
     table: Table, role: str, labels: Mapping[str, str], kind: str | None, none: Collection[str] = ()
 ) -> pl.Series:
-    """Match cells to names, then labels, then either in any case. With no ``kind``, keep others."""
+    """Match cells to names, then labels, then other spellings. With no ``kind``, keep others."""
     cells = table.cells(role, blank=True)
     known: dict[tuple[int, str], set[str]] = {}
     for name, label in labels.items():
-        for key in (0, name), (1, label), (2, name.casefold()), (2, label.casefold()):
+        for key in (0, name), (1, label), (2, spelling_key(name)), (2, spelling_key(label)):
             known.setdefault(key, set()).add(name)
     names: dict[str, str | None] = {}
     for cell in cells.drop_nulls().unique(maintain_order=True):
-        found = known.get((0, cell)) or known.get((1, cell)) or known.get((2, cell.casefold()))
+        found = (
+            known.get((0, cell))
+            or known.get((1, cell))
+            or known.get((2, spelling_key(cell) or cell))
+        )
         if found and len(found) == 1:
             names[cell] = min(found)
         elif found:
