@@ -9,6 +9,11 @@ from collections.abc import Iterable
 from typing import Any
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+# For encodings that lack the signs of our formulas, as cp1252 does.
+PLAIN_SIGNS = {
+    **{"−": "-", "–": "-", "×": "*", "÷": "/", "±": "+/-", "²": "^2", "⁺": "+", "√": "sqrt"},
+    **{"≤": "<=", "≥": ">=", "≠": "!=", "…": "...", "λ": "lambda", "\u00a0": " "},
+}
 
 
 def counted(count: int, noun: str) -> str:

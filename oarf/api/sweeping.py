@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from oarf.api.project import Project
 from oarf.files import locked, write_text
 from oarf.sim.errors import OarfError
-from oarf.words import spreadsheet_safe
+from oarf.words import PLAIN_SIGNS, spreadsheet_safe
 
 if TYPE_CHECKING:
     from oarf.evaluation.evidence import Evidence
@@ -108,7 +108,7 @@ def _figures(policy: Policy, evidence: Evidence) -> dict[str, Any]:
         "textbook_gain_high": textbook.gain.high,
         "terms": policy.size,
         "runs": evidence.search_runs,
-        "rule": " ".join(policy_text(policy).split()),
+        "rule": " ".join(policy_text(policy).translate(str.maketrans(PLAIN_SIGNS)).split()),
     }
 
 
@@ -131,5 +131,6 @@ def _write(table: Path, rows: dict[str, dict[str, str]]) -> None:
     writer = csv.DictWriter(text, COLUMNS, lineterminator="\n")
     writer.writeheader()
     writer.writerows(rows.values())
-    # Excel takes text without a byte-order mark for Western.
-    write_text(table, "\ufeff" * (not text.getvalue().isascii()) + text.getvalue())
+    # Excel misreads a name with accents unless there is a byte-order mark.
+    is_plain = all((row["scenario"] + row["beliefs"]).isascii() for row in rows.values())
+    write_text(table, "\ufeff" * (not is_plain) + text.getvalue())

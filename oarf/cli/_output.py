@@ -17,16 +17,12 @@ from typing import Any
 
 import click
 
+from oarf.words import PLAIN_SIGNS
+
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 shop_argument = click.argument("shop", type=FILE)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-
-# For output whose encoding lacks the signs of our formulas, as cp1252 does.
-_PLAIN_SIGNS = {
-    **{"−": "-", "–": "-", "×": "*", "÷": "/", "±": "+/-", "²": "^2", "⁺": "+", "√": "sqrt"},
-    **{"≤": "<=", "≥": ">=", "≠": "!=", "…": "...", "λ": "lambda"},
-}
 
 
 def tolerate_any_encoding() -> None:
@@ -39,7 +35,7 @@ def tolerate_any_encoding() -> None:
 
 def _substitute(error: Any) -> tuple[str, int]:
     sign = error.object[error.start]
-    return _PLAIN_SIGNS.get(sign) or ascii(sign)[1:-1], error.start + 1
+    return PLAIN_SIGNS.get(sign) or ascii(sign)[1:-1], error.start + 1
 
 
 class _Notes(logging.Handler):

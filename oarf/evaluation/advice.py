@@ -44,6 +44,8 @@ def advise(evidence: Evidence, name: str = "learned") -> Advice:
     if evidence.verdict == "undecided":
         return Advice("unsure", f"The best bet is {rule}", reason)
     role = next((one.role for one in rivals if one.rival == chosen), "current")
+    if role != "current" and rivals[0].rival in evidence.undecided:
+        return Advice("unsure", f"The best bet is {chosen}", reason)
     headlines = {
         "current": f"Keep today's rule, {chosen}",
         "textbook": f"Use {chosen}, a textbook rule",

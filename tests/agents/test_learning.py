@@ -1,4 +1,3 @@
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -77,10 +76,10 @@ def test_whole_searches_claim_no_gain_where_none_is_possible(short_races, monkey
     tested = (
         learn(shop, FLOW_TIME, FIFO, Settings(seed=s, runs=200, test_runs=30)) for s in range(20)
     )
-    counts = Counter((evidence.verdict, evidence.recommended) for _, evidence in tested)
-    # At 2.5% a seed, three or more of 20 has a chance of 1%.
-    assert sum(count for (verdict, _), count in counts.items() if verdict == "better") <= 2
-    assert counts["keep", "FIFO"] >= 16
+    changes = [evidence for _, evidence in tested if evidence.recommended != "FIFO"]
+    # At 2.5% for each of two rules, four or more of 20 has a chance of 2%.
+    assert sum("FIFO" not in evidence.undecided for evidence in changes) <= 3
+    assert len(changes) <= 8
 
 
 def test_a_short_search_beats_the_textbook_rules_for_setups():

@@ -76,7 +76,7 @@ def test_a_limit_that_cannot_be_kept_comes_first_and_fails_the_command(oarf, sho
         file.write(":swift a oarf:Limit ; oarf:about oarf:FlowTime ; oarf:atMost 400 .\n")
     lines = oarf("learn", shop, *QUICK, status=1).splitlines()
     results = [line for line in lines if not line.endswith("…")]
-    assert results[0].startswith("No rule that was found keeps the limit swift")
+    assert results[0].startswith("No rule that was found keeps the limits swift")
 
 
 @pytest.mark.parametrize(

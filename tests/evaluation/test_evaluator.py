@@ -60,4 +60,5 @@ def test_open_parameters_are_tuned_to_the_shop_and_given_ones_are_kept():
 
 def test_a_long_run_counts_as_several_batches():
     # 20,000 counted orders of 3.5 steps are 70,000 steps, or three and a half long runs' worth.
-    assert runs_of(Evaluator(job_shop(25_000), FLOW_TIME), 5, 14) == range(5, 9)
+    # So batch 5 falls in run 1, and 14 batches take four runs.
+    assert runs_of(Evaluator(job_shop(25_000), FLOW_TIME), 5, 14) == range(1, 5)

@@ -27,7 +27,7 @@ def test_the_interval_of_a_gain_covers_the_truth_as_often_as_it_says():
     rng, covered = np.random.default_rng(1), 0
     for _ in range(1000):
         rival = rng.gamma(4, 25, 100)
-        found = gain(rival * 0.7 + rng.normal(0, 10, 100), rival)
+        found = gain(rival * 0.7 * rng.gamma(25, 1 / 25, 100), rival)
         covered += found.low <= 0.3 <= found.high
     # Binomial(1000, 0.95) has a deviation of 7.
     assert 929 <= covered <= 971

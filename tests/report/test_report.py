@@ -40,12 +40,17 @@ def works(tmp_path_factory):
         (evidence(limits=(KEPT,)), "Use the learned rule", "costs 1.00 in the objective, or 20%"),
         (evidence("fitted"), "Use the learned rule, for these orders", "Who loses"),
         (evidence("keep", "EDD", 0.01), "Use EDD, a textbook rule", "not clearly better than"),
-        (evidence("keep", "FIFO", limits=(BROKEN,)), "Keep today's rule, FIFO", "breaks the limit"),
-        (evidence("untested", "FIFO"), "The learned rule is untested", "On this page's runs"),
+        (evidence("keep", "EDD", limits=(BROKEN,)), "Use EDD, a textbook rule", "breaks the limit"),
+        (
+            evidence("undecided", undecided=("EDD",)),
+            "The best bet is the learned rule",
+            "cannot decide",
+        ),
+        (evidence("untested", "FIFO"), "The learned rule is untested", "the page's own runs"),
         (
             evidence("infeasible", "FIFO", limits=(BROKEN,)),
-            "No rule that was tried keeps the limits",
-            "breaks the limit noneForgotten",
+            "No rule that was found keeps the limit noneForgotten",
+            "Loosen it",
         ),
     ],
 )
@@ -55,6 +60,12 @@ def test_the_page_opens_with_the_verdict(works, known, headline, also):
     assert (report.verdict, report.headline) == (known.verdict, headline)
     assert headline in text_of(report.path)[:200]
     assert also in text_of(report.path)
+
+
+def test_the_page_never_advises_a_rule_that_its_own_table_shows_beaten(works):
+    works.store_rule(SHORTEST, evidence("keep", "FIFO"))
+    report = works.report(runs=4)
+    assert report.verdict == "compared" and "FIFO" not in report.headline
 
 
 def test_sections_come_in_order_and_the_bytes_repeat(works):
@@ -111,7 +122,7 @@ def test_a_rule_that_stalls_is_not_shown_as_a_gain(tmp_path):
     shop = """:shop a oarf:Shop ; oarf:orderFile "orders.csv" ; oarf:currentRule oarf:ReleaseLIFO .
         :A a oarf:Machine ; oarf:buffer 0 . :B a oarf:Machine ; oarf:buffer 0 ."""
     report = project(tmp_path, shop).report("ReleaseFIFO")
-    assert report.reason == "It is worse than today's ReleaseLIFO, as it can stall."
+    assert report.reason == "ReleaseFIFO can bring the shop to a halt."
     assert "ReleaseFIFO stalls" in text_of(report.path)
     assert "100%" not in text_of(report.path)
 

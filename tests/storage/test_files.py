@@ -74,6 +74,7 @@ def rules(tmp_path):
 
 def test_an_edited_weight_changes_the_objective_and_survives_deriving(shop, rewards):
     project = shop(belief("Tardiness", "oarf:costPerUnit 0.25"))
+    project.derive()
     before = run(project).cost()
     edit(rewards, "oarf:weight 2.0", "oarf:weight 6")
     assert before > 0
@@ -145,13 +146,35 @@ def test_unedited_rewards_follow_the_shop_and_keep_additions(shop, rewards):
     assert (text.count("try ATC"), text.count("agreed"), text.count("term-late")) == (1, 1, 0)
 
 
-def test_edited_rewards_are_called_stale_and_can_be_set_aside(shop, rewards, tmp_path, caplog):
+def test_an_edited_weight_and_a_later_limit_both_hold(shop, rewards):
+    costly = belief("Tardiness", "oarf:costPerUnit 0.25")
+    shop(costly).derive()
+    edit(rewards, "oarf:weight 2.0", "oarf:weight 6")
+    project = shop(costly, limit("WaitingTime", "oarf:atMost 200"))
+    assert project.objective.costs[0].weight == 6
+    assert [one.statement for one in project.simulate(runs=1).limits] == [
+        "mean WaitingTime at most 200"
+    ]
+
+
+def test_reading_a_property_writes_no_file(shop, tmp_path):
+    project = shop(LATE)
+    assert project.objective.costs and project.current.name == "FIFO" and not project.rule_names
+    assert [path.name for path in tmp_path.iterdir()] == ["shop.ttl"]
+
+
+def test_an_edit_that_the_shop_has_outlived_is_named_and_can_be_set_aside(
+    shop, rewards, tmp_path, caplog
+):
     shop(LATE, limit("WaitingTime", "oarf:atMost 200")).derive()
     edit(rewards, "oarf:atMost 200.0", "oarf:atMost 150")
     edited = rewards.read_bytes()
+    kept = shop(belief("FlowTime"), limit("WaitingTime", "oarf:atMost 200")).objective
+    assert [str(cost.measure) for cost in kept.costs] == ["mean FlowTime"]
+    assert str(kept.constraints[0]) == "mean WaitingTime at most 150"
     project = shop(belief("FlowTime"))
-    assert str(project.objective.constraints[0]) == "mean WaitingTime at most 150"
-    assert "stale" in caplog.text
+    assert project.objective.constraints == ()
+    assert "the edit of rewards:constraint-cap has no effect" in caplog.text
     assert project.derive(fresh=True).objective.constraints == ()
     assert (tmp_path / "shop.rewards.edited-1.ttl").read_bytes() == edited
 
@@ -228,7 +251,9 @@ def test_a_folder_that_cannot_be_written_still_gives_an_objective(
 
     # File modes do not bind an administrator, as whom tests may run.
     monkeypatch.setattr("oarf.reasoning.stored.companion.write_text", refuse)
-    assert shop(LATE).objective.costs[0].weight == pytest.approx(8 / 60)
+    project = shop(LATE)
+    assert project.simulate(runs=1).objective > 0
+    assert project.objective.costs[0].weight == pytest.approx(8 / 60)
     assert not rewards.exists()
     assert "Permission denied" in caplog.text
 
