@@ -5,18 +5,22 @@ from collections import Counter
 
 from oarf.agents.learning import learn
 from oarf.agents.task import Settings
-from oarf.sim.distributions import parse_distribution as recipe
+from oarf.sim.distributions import parse_distribution as distribution
 from oarf.sim.objective import Cost, Measure, Objective
 from oarf.sim.shop import Alternative, Machine, Product, Shop, Source, Step
 from oarf.sim.textbook import textbook
 
 # Rules see a planned 8 for every order, so none can do better than chance, though runs differ.
-STEP = Step("cut", 1, (Alternative("saw", recipe("exponential(8)"), planned=8),))
+STEP = Step("cut", 1, (Alternative("saw", distribution("exponential(8)"), planned=8),))
 SHOP = Shop(
     "blind",
     (Machine("saw"),),
-    products=(Product("plank", (STEP,), weight=recipe("integers(1, 5)"), due_factor=recipe(4)),),
-    sources=(Source("sales", ("plank",), recipe("exponential(10)")),),
+    products=(
+        Product(
+            "plank", (STEP,), weight=distribution("integers(1, 5)"), due_factor=distribution(4)
+        ),
+    ),
+    sources=(Source("sales", ("plank",), distribution("exponential(10)")),),
     horizon=600,
 )
 FLOW_TIME = Objective((Cost(Measure("FlowTime")),))

@@ -83,16 +83,16 @@ def main(seconds=600, *rows):
     for variant in [VARIANTS[int(row) - 1] for row in rows] or VARIANTS:
         random.seed(1)
         evaluator = Evaluator(*job_shop(*variant), seed=1)
-        rival, inputs = best_textbook(evaluator), inputs_of(evaluator)
+        baseline, inputs = best_textbook(evaluator), inputs_of(evaluator)
         trees = Trees(evaluator, inputs)
-        most_in_shop = int(2 * evaluator.evaluate([rival], 6, "tune").peak.max() + 20)
+        most_in_shop = int(2 * evaluator.evaluate([baseline], 6, "tune").peak.max() + 20)
         tree, generations = evolve(trees, toolbox_for(inputs), most_in_shop, float(seconds))
         found = gain(
             trees.objective([tree], range(300), "test")[0],
-            evaluator.evaluate([rival], 300, "test").objective[0],
+            evaluator.evaluate([baseline], 300, "test").objective[0],
         )
         print(
-            f"{variant}: {found.mean:.1%} over {rival.name}, {len(tree)} nodes, "
+            f"{variant}: {found.mean:.1%} over {baseline.name}, {len(tree)} nodes, "
             f"{generations} generations",
             flush=True,
         )

@@ -1,7 +1,7 @@
 """The speed of each host on each example: ``python -m benchmarks.hosts [EXAMPLE...]``.
 
 Every figure is for one CPU-second, the best of two tries, with the example's own reward. The
-rule is SPT over the example's current rules. The compiled loop counts steps started, in worlds
+rule is SPT over the example's current rules. The compiled loop counts steps started, in scenarios
 drawn beforehand. The other hosts draw their own: SimPy counts steps started too, and Gymnasium
 counts calls of ``step`` for each environment, with the default inputs and the suggested actions.
 The last column shares its environments among threads, so it is for one second by the clock.
@@ -24,7 +24,7 @@ from oarf import Project
 from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.workers import threads
 from oarf.ontologies.examples import EXAMPLES
-from oarf.sim.world import draw
+from oarf.sim.scenario import draw
 
 SECONDS = 0.3
 
@@ -72,7 +72,7 @@ def vectorised(
     env = project.vector_environment(size, policy="SPT", **options)
 
     def episodes() -> int:
-        """From a reset until the first episode ends, so that drawing the worlds is counted."""
+        """From a reset until the first episode ends, so that drawing the scenarios is counted."""
         count, ended, info = 0, np.zeros(1), env.reset()[1]
         while not ended.any():
             _, _, ended, _, info = env.step(info["suggested"])
@@ -83,9 +83,9 @@ def vectorised(
 
 
 def lean(project: Project) -> float:
-    """Vectorised, with one input and in four worlds that are drawn once."""
-    worlds = [draw(project.shop, run=run) for run in range(4)]
-    return vectorised(project, inputs=["Duration"], worlds=lambda seed, run: worlds[run % 4])
+    """Vectorised, with one input and in four scenarios that are drawn once."""
+    scenarios = [draw(project.shop, run=run) for run in range(4)]
+    return vectorised(project, inputs=["Duration"], worlds=lambda seed, run: scenarios[run % 4])
 
 
 HOSTS = {

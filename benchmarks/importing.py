@@ -18,7 +18,7 @@ ROWS = 1_000_000
 WEEKS = 16
 STAMPS = ("Released", "Due Date", "Start Time", "End Time")
 READ_ORDERS = """
-from oarf.plant.orders.reading import read_orders
+from oarf.plant.orders.order_reader import read_orders
 from oarf.sim.shop import Machine, Shop
 read_orders(sys.argv[1], Shop("shop", tuple(Machine(f"M{at}") for at in range(10))))
 """

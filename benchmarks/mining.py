@@ -8,8 +8,8 @@ import time
 
 from oarf import load
 from oarf.api.starting import init
+from oarf.sim.scenario import draw
 from oarf.sim.simulation import Simulation
-from oarf.sim.world import draw
 
 HIDDEN = {
     "job-shop": "FIFO SPT LWKR EDD WINQ WSPT 2PT+WINQ+NPT PT+WINQ+SL WCR+SPT WMDD MOD S/OPN "

@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks import timing
 from benchmarks.deriving import large_shop, measure
 from oarf.api.starting import init
-from oarf.ontologies.reading import read
+from oarf.ontologies.loading import read
 from oarf.reasoning.inference import infer
 
 TRIPLES = 100_000

@@ -11,11 +11,11 @@ import numpy as np
 from benchmarks.shops import MAKESPAN, instance, job_shop
 from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.workers import threads
-from oarf.sim.distributions import parse_distribution as recipe
+from oarf.sim.distributions import parse_distribution as distribution
+from oarf.sim.scenario import draw
 from oarf.sim.shop import Alternative, Machine, Product, Shop, Source, Step
 from oarf.sim.simulation import Simulation
 from oarf.sim.textbook import textbook
-from oarf.sim.world import draw
 
 PEERS = os.environ.get("OARF_PEERS", ".venv-peers/bin/python")
 SPT = textbook("SPT")
@@ -46,15 +46,15 @@ def report(case, ours, name, theirs):
 
 def on_instance(name):
     """Both sides have the instance loaded, and record the schedule."""
-    world = draw(instance(name))
-    simulation = Simulation(world, MAKESPAN, SPT, log=True)
+    scenario = draw(instance(name))
+    simulation = Simulation(scenario, MAKESPAN, SPT, log=True)
 
     def solve():
         for _ in range(20):
-            simulation.restart(world)
+            simulation.restart(scenario)
             simulation.run()
 
-    ours = 20 * len(world.orders.step) / fastest(solve, 30)
+    ours = 20 * len(scenario.orders.step) / fastest(solve, 30)
     report(f"SPT on {name}", ours, "job-shop-lib", peer("job-shop-lib", name))
 
 
@@ -66,7 +66,11 @@ def on_a_shop_like_prodsys():
         Product(
             f"P{number}",
             tuple(
-                Step(f"s{at}", at, (Alternative(f"M{machine}", recipe(f"exponential({mean})")),))
+                Step(
+                    f"s{at}",
+                    at,
+                    (Alternative(f"M{machine}", distribution(f"exponential({mean})")),),
+                )
                 for at, machine in enumerate(route)
             ),
         )
@@ -76,7 +80,9 @@ def on_a_shop_like_prodsys():
         "like",
         tuple(Machine(f"M{at}") for at in range(10)),
         products=products,
-        sources=tuple(Source(p.name, (p.name,), recipe(f"exponential({gap})")) for p in products),
+        sources=tuple(
+            Source(p.name, (p.name,), distribution(f"exponential({gap})")) for p in products
+        ),
         horizon=length,
     )
     seconds = fastest(lambda: Simulation(draw(shop), MAKESPAN, SPT, log=True).run(), 20)

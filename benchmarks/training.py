@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import oarf
-from oarf.agents.neural import LEARNERS
 from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.inputs import network_inputs
-from oarf.agents.neural.saving import Plan
+from oarf.agents.neural.options import LEARNERS
+from oarf.agents.neural.saving import TrainingSpec
 from oarf.agents.neural.training import Training
 from oarf.evaluation.evaluator import Evaluator
 from oarf.sim.decisions import Decision
@@ -41,7 +41,9 @@ def main() -> None:
     ask = network_inputs(evaluator, agent, Decision.SEQUENCING)
     assert ask
     for method in LEARNERS:
-        training = Training(evaluator, agent, Plan(Decision.SEQUENCING, method, ask, "shaped"))
+        training = Training(
+            evaluator, agent, TrainingSpec(Decision.SEQUENCING, method, ask, "shaped")
+        )
         # A step is all that a learner asks for: the simulation, the inputs, the reward and shaping.
         training.environment.step = step = Stopwatch(training.environment.step)  # type: ignore[method-assign]
         runs = training.environment.runs

@@ -71,18 +71,18 @@ class Trees:
             for tree in trees
         ]
         jobs = [
-            (code, world, most_in_shop)
-            for world in (self.bench.worlds.get(purpose, run) for run in runs)
+            (code, scenario, most_in_shop)
+            for scenario in (self.bench.scenarios.get(purpose, run) for run in runs)
             for code in codes
         ]
         found = self.bench.workers.executor.map(self._run, *zip(*jobs, strict=True))
         return np.fromiter(found, float).reshape(len(runs), -1).T
 
-    def _run(self, code, world, most_in_shop):
+    def _run(self, code, scenario, most_in_shop):
         if not hasattr(self.own, "engine"):
-            self.own.engine = Engine(world.shop, self.program)
+            self.own.engine = Engine(scenario.shop, self.program)
         engine, s = self.own.engine, self.own.engine.tables
-        engine.start(world)
+        engine.start(scenario)
         s.program.most_in_shop, tree = int(most_in_shop), Tree(nodes=code)
         while True:
             tree.lengthen(stack=DEEPEST * len(s.values))

@@ -25,8 +25,8 @@ from oarf.evaluation.baselines import best_textbook
 from oarf.sim.distributions import constant
 from oarf.sim.objective import Cost, Measure, Objective
 from oarf.sim.rule import Policy
+from oarf.sim.scenario import draw
 from oarf.sim.simulation import Simulation
-from oarf.sim.world import draw
 
 HORIZON, PHASE = 24_000, 3000  # minutes; a phase is an event and the recovery from it
 EVENTS = {"crash": "Breakdown", "fair": "Surge", "wave": "Rush wave"}
@@ -88,7 +88,7 @@ def unseen_run(project: Any, policies: list[Policy], run: int) -> np.ndarray:
     starts = 8000 * random.permutation(3) + random.uniform(1000, 5000, 3)
     at = dict(zip(EVENTS, starts.tolist(), strict=True))
     events = tuple(replace(one, at=constant(at[one.name])) for one in project.shop.events)
-    world = draw(replace(project.shop, events=events), 0, run, "test")
+    scenario = draw(replace(project.shop, events=events), 0, run, "test")
     rush = next(cost.measure.applies_to for cost in objective.costs if cost.measure.applies_to)
     measures = [
         Measure("Tardiness", "Total"),
@@ -97,7 +97,7 @@ def unseen_run(project: Any, policies: list[Policy], run: int) -> np.ndarray:
     ]
     rows = []
     for policy in policies:
-        simulation, accrued = Simulation(world, objective, policy, measures=measures), {}
+        simulation, accrued = Simulation(scenario, objective, policy, measures=measures), {}
         for time in sorted([*starts, *starts + PHASE, HORIZON]):
             simulation.advance(time)
             accrued[time] = np.array([simulation.value(measure) for measure in measures])
@@ -110,13 +110,13 @@ def unseen_run(project: Any, policies: list[Policy], run: int) -> np.ndarray:
 def run(lab: Lab) -> None:
     project, seeds = lab.example("gear-shop", edited), range(lab.size(2, 1))
     judge = evaluator_of(project)
-    rival = best_textbook(judge)
+    baseline = best_textbook(judge)
 
     def trial(objective: Objective | None) -> dict[str, Any]:
-        policies = [rival]
+        policies = [baseline]
         if objective:
             evaluators = [evaluator_of(project, objective, seed) for seed in seeds]
-            policies = [searched(one, rival, lab.size(8000, 1)) for one in evaluators]
+            policies = [searched(one, baseline, lab.size(8000, 1)) for one in evaluators]
         runs = np.array([unseen_run(project, policies, run) for run in range(lab.size(200, 2))])
         chosen_by = judge.evaluate(policies, lab.size(200, 2), "validate").objective.mean()
         return {
@@ -135,7 +135,7 @@ def run(lab: Lab) -> None:
         columns = {label: one["runs"].T for label, one in shown.items()}
         columns["Adaptive less fixed"] = columns[ADAPTIVE] - columns[FIXED]
         return {
-            "textbook": rival.name,
+            "textbook": baseline.name,
             "best fixed": best,
             "fixed": {name: one["validation"] for name, one in trials.items()},
             "seeds": {label: one["seeds"] for label, one in shown.items()},

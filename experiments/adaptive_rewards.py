@@ -25,7 +25,7 @@ from experiments.common import (
 )
 from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.inputs import count_choices, network_inputs
-from oarf.agents.neural.saving import Plan
+from oarf.agents.neural.saving import TrainingSpec
 from oarf.agents.neural.training import Training
 from oarf.evaluation.baselines import best_textbook
 from oarf.sim.decisions import Decision
@@ -64,31 +64,31 @@ def by_trpo(project: Any, rewards: list[tuple[Decision, Cost]], steps: int) -> A
     }
     for kind, cost in sorted(rewards, key=lambda pair: counts[pair[0]]):
         if ask := network_inputs(whole, agent, kind, machines=LEARNING_MACHINES):
-            evaluator, plan = (
+            evaluator, spec = (
                 evaluator_of(project, Objective((cost,))),
-                Plan(kind, "trpo", ask, "accruing"),
+                TrainingSpec(kind, "trpo", ask, "accruing"),
             )
-            agent = Training(evaluator, agent, plan).run(steps, validations=2)
+            agent = Training(evaluator, agent, spec).run(steps, validations=2)
     return agent
 
 
 def scenario(lab: Lab, name: str) -> dict[str, Any]:
     project = lab.example("work-areas", partial(edited, scenario=name))
     evaluator, steps = evaluator_of(project, measures=[*MEASURES.values()]), lab.size(40_000, 1)
-    rival, rewards = best_textbook(evaluator), [*project.objective.training]
+    baseline, rewards = best_textbook(evaluator), [*project.objective.training]
     agents = {
         BASELINE: by_trpo(project, [(Decision.ROUTING, Cost(MEASURES["Utilisation"], -1))], steps),
         METHOD: by_trpo(project, lab.size(rewards, rewards[:1]), steps),
-        TEXTBOOK: Agent(rival),
-        SEARCH: Agent(searched(evaluator, rival, lab.size(40_000, 1))),
+        TEXTBOOK: Agent(baseline),
+        SEARCH: Agent(searched(evaluator, baseline, lab.size(40_000, 1))),
     }
     runs = lab.size(200, PAPER_RUNS)
     scores = {label: agent.evaluate(evaluator, runs, "test") for label, agent in agents.items()}
     columns, ours = [evaluator.measures.index(one) for one in MEASURES.values()], scores[SEARCH]
     return {
-        "textbook": rival.name,
+        "textbook": baseline.name,
         "released": np.mean(
-            [evaluator.worlds.get("test", n).counted.sum() for n in range(PAPER_RUNS)]
+            [evaluator.scenarios.get("test", n).counted.sum() for n in range(PAPER_RUNS)]
         ),
         "measures": {
             k: one.values[0, :PAPER_RUNS, columns].mean(axis=1) for k, one in scores.items()

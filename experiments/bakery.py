@@ -48,8 +48,8 @@ def scenario(lab: Lab, name: str) -> dict[str, Any]:
     only, runs = (Decision.PRODUCTION,), lab.size(1000, 5)
     agents = {label: Agent(tuned(evaluator, textbook(rule))) for label, rule in THRESHOLDS.items()}
     sizes = {label: agent.policy.name for label, agent in agents.items()}
-    rival = [*agents.values()][-1].policy
-    course = trained(evaluator, rival, "dqn", only, steps=lab.size(500_000, 1))
+    baseline = [*agents.values()][-1].policy
+    course = trained(evaluator, baseline, "dqn", only, steps=lab.size(500_000, 1))
     agents["DQN"] = course.agent
     extraction = Extraction(evaluator, course.agent, Decision.PRODUCTION)
     for label, (leaves, purities) in TREES.items():
@@ -59,7 +59,7 @@ def scenario(lab: Lab, name: str) -> dict[str, Any]:
         sizes[label] = f"{tree.leaves} leaves, agrees {extraction.agreement(tree.rule):.0%}"
     small = agents["16 leaves"].policy
     agents["16 leaves, refined"] = Agent(refine(evaluator, small, lab.size(24_000, 1)))
-    agents["Our search"] = Agent(searched(evaluator, rival, lab.size(60_000, 1), only))
+    agents["Our search"] = Agent(searched(evaluator, baseline, lab.size(60_000, 1), only))
     sizes["Our search"] = f"{agents['Our search'].policy.size} terms"
     # The examples' objective is minus the profit.
     profits = {

@@ -27,9 +27,9 @@ from oarf.evaluation.workers import threads
 from oarf.files import replacing, write_text
 from oarf.ontologies.examples import EXAMPLES
 from oarf.sim.decisions import Decision
-from oarf.sim.figures import figures
 from oarf.sim.objective import Objective
 from oarf.sim.rule import Policy
+from oarf.sim.shop_statistics import shop_statistics
 
 FORMAT_VERSION = 1
 PAPER, OURS, RIVAL = "#D55E00", "#0072B2", "#8A8A8A"
@@ -38,7 +38,7 @@ TOKEN_SIZES = {
     "evaluation.race.MOST_RUNS_PER_BATCH": 1,
     "evaluation.baselines.ROUNDS": ((1, 1),),
     "agents.neural.agent.DECISIONS_WATCHED": 500,
-    "agents.neural.environment.MOST_WORLDS": 64,
+    "agents.neural.environment.MOST_SCENARIOS": 64,
     "agents.neural.environment.WARM_UP": 30,
     "agents.neural.training.VALIDATION_RUNS": (2, 2),
 }
@@ -103,8 +103,8 @@ class Experiment:
         self.plot(lab.results, figure)
         for axes in figure.axes:
             axes.spines[["top", "right"]].set_visible(False)
-        with replacing(path.with_suffix(".png")) as draft:
-            figure.savefig(draft, dpi=100)
+        with replacing(path.with_suffix(".png")) as temporary:
+            figure.savefig(temporary, dpi=100)
         return lab.results
 
 
@@ -128,23 +128,25 @@ def evaluator_of(
     return Evaluator(project.shop, objective or project.objective, seed, workers=threads(1), **more)
 
 
-def task_of(evaluator: Evaluator, rival: Policy, **settings: Any) -> Task:
+def task_of(evaluator: Evaluator, baseline: Policy, **settings: Any) -> Task:
     given = Settings(seed=evaluator.seed, **settings)
-    return Task(evaluator, given, given.decisions or figures(evaluator.shop).decisions, rival)
+    return Task(
+        evaluator, given, given.decisions or shop_statistics(evaluator.shop).decisions, baseline
+    )
 
 
 def trained(
-    evaluator: Evaluator, rival: Policy, method: str, only: Kinds = (), **options: Any
+    evaluator: Evaluator, baseline: Policy, method: str, only: Kinds = (), **options: Any
 ) -> NeuralLearning:
     learning = NeuralLearning(
-        task_of(evaluator, rival, method=method, decisions=only, options=options)
+        task_of(evaluator, baseline, method=method, decisions=only, options=options)
     )
     learning.train()
     return learning
 
 
-def searched(evaluator: Evaluator, rival: Policy, runs: int, only: Kinds = ()) -> Policy:
-    return search(task_of(evaluator, rival, runs=runs, decisions=only)).policy
+def searched(evaluator: Evaluator, baseline: Policy, runs: int, only: Kinds = ()) -> Policy:
+    return search(task_of(evaluator, baseline, runs=runs, decisions=only)).policy
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:

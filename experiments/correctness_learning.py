@@ -26,12 +26,12 @@ from experiments.common import (
 from oarf.agents.exact import solve_exactly
 from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.inputs import network_inputs
-from oarf.agents.neural.saving import Plan
+from oarf.agents.neural.saving import TrainingSpec
 from oarf.agents.neural.training import Training
 from oarf.evaluation.baselines import best_textbook
 from oarf.sim.decisions import Decision
 from oarf.sim.objective import Objective, Pattern
-from oarf.sim.world import draw
+from oarf.sim.scenario import draw
 from oarf.verify.mining.patterns import mine
 
 # The paper's Table 1: completion time (min), decision time (ms) and training time (min),
@@ -65,16 +65,18 @@ def orders_table(tasks: int, seed: int) -> str:
 
 def play(project: Any, agent: Agent) -> tuple[float, float]:
     """The makespan of an agent's schedule, which must pass the checker, and its milliseconds."""
-    world, started = draw(project.shop), time.process_time()
-    simulation = agent.simulate(world, project.objective, log=True)
+    scenario, started = draw(project.shop), time.process_time()
+    simulation = agent.simulate(scenario, project.objective, log=True)
     seconds, schedule = time.process_time() - started, simulation.schedule()
     if not (verdict := project.verify(schedule)):
         raise AssertionError(verdict)
     return float(schedule.ended.max()), 1000 * seconds
 
 
-def train(project: Any, objective: Objective, agent: Agent, plan: Plan, steps: int) -> Training:
-    training = Training(evaluator_of(project, objective), agent, plan)
+def train(
+    project: Any, objective: Objective, agent: Agent, spec: TrainingSpec, steps: int
+) -> Training:
+    training = Training(evaluator_of(project, objective), agent, spec)
     training.run(steps, validations=4)
     return training
 
@@ -113,18 +115,18 @@ class Instances:
         )
         if lower := network_inputs(evaluator, agent, Decision.ASSIGNMENT):
             agent = train(
-                project, plain, agent, Plan(Decision.ASSIGNMENT, "ppo", lower, "shaped"), 1
+                project, plain, agent, TrainingSpec(Decision.ASSIGNMENT, "ppo", lower, "shaped"), 1
             ).agent
         upper = network_inputs(evaluator, agent, Decision.SEQUENCING)
         assert upper
         found: dict[str, Any] = {}
         for method in lab.size(PAPER_RESULTS[self.tasks], ("double-dqn",)):
             for source, objective in objectives.items():
-                plan = Plan(Decision.SEQUENCING, method, upper, "shaped")
-                training = train(project, objective, agent, plan, lab.size(16_000, 1))
+                spec = TrainingSpec(Decision.SEQUENCING, method, upper, "shaped")
+                training = train(project, objective, agent, spec, lab.size(16_000, 1))
                 found[f"{method}/{source}"] = (*play(project, training.agent), training.seconds)
-        rival, started = best_textbook(evaluator), time.process_time()
-        policy = searched(evaluator, rival, lab.size(40_000, 1))
+        baseline, started = best_textbook(evaluator), time.process_time()
+        policy = searched(evaluator, baseline, lab.size(40_000, 1))
         seconds = time.process_time() - started
         best = min(self.solved[seed], key=lambda solution: solution.objective)
         makespan = float(best.schedule.ended.max())
@@ -134,7 +136,7 @@ class Instances:
             "bound": np.ceil(bound - 1e-3),
             "methods": found
             | {
-                "Best textbook rule": (*play(project, Agent(rival)), None),
+                "Best textbook rule": (*play(project, Agent(baseline)), None),
                 "Our search": (*play(project, Agent(policy)), seconds),
                 "CP-SAT": (makespan, None, None),
             },

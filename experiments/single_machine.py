@@ -25,10 +25,10 @@ from experiments.common import (
     table,
     trained,
 )
-from oarf.agents.neural import LEARNERS
 from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.candidates import Candidates
 from oarf.agents.neural.environment import Environment
+from oarf.agents.neural.options import LEARNERS
 from oarf.agents.neural.q_learning import QLearner
 from oarf.agents.neural.rewards import TrainingReward
 from oarf.agents.neural.scorer import Scorer

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from oarf.sim.errors import OarfError, Place
+from oarf.version import VERSION
 
 if TYPE_CHECKING:
     from oarf.api.importing import import_files
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from oarf.api.starting import init
     from oarf.api.sweeping import sweep
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = ["OarfError", "Project", "import_files", "init", "load", "sweep"]
 
 # Imported on first use, so that the command starts quickly.

@@ -19,30 +19,30 @@ def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft beside ``path``, which takes its place only if the block ends well."""
     path = Path(path).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = _draft_of(path)
+    temporary = _temporary_path(path)
     try:
-        yield draft
-        with draft.open("rb+") as written:
+        yield temporary
+        with temporary.open("rb+") as written:
             os.fsync(written.fileno())
         if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
+            shutil.copymode(path, temporary)
+        temporary.replace(path)
     except OSError as error:
         # Polars raises OSError with a message but no errno or strerror.
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
         with suppress(OSError):
-            draft.chmod(0o600)  # Windows does not delete a read-only file.
-            draft.unlink()
+            temporary.chmod(0o600)  # Windows does not delete a read-only file.
+            temporary.unlink()
 
 
-def _draft_of(path: Path) -> Path:
+def _temporary_path(path: Path) -> Path:
     return path.with_name(f".{uuid.uuid4().hex[:12]}.{path.name}")
 
 
 def write_text(path: Path, text: str) -> None:
-    with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="\n")
+    with replacing(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", newline="\n")
 
 
 def read_text(path: Path, encoding: str | None = None, legacy: str = "cp1252") -> str:
@@ -57,7 +57,7 @@ def read_text(path: Path, encoding: str | None = None, legacy: str = "cp1252") -
 def require_writable(path: Path) -> None:
     """Raise now the OSError that writing ``path`` would raise after a long job."""
     # On Windows, tempfile retries almost for ever in a folder that denies writing.
-    probe = _draft_of(path)
+    probe = _temporary_path(path)
     try:
         probe.touch(exist_ok=False)
         probe.unlink()

@@ -12,13 +12,13 @@ from oarf.agents import shipped
 from oarf.agents.search.pruning import pruned, rounded
 from oarf.agents.search.sample import take_samples
 from oarf.agents.search.tuner import Tuner
-from oarf.evaluation.evaluator import Evaluator, Worlds
+from oarf.evaluation.evaluator import Evaluator, Scenarios
 from oarf.sim.objective import Cost, Measure, Objective
 from oarf.sim.rule import Policy
+from oarf.sim.scenario import draw
 from oarf.sim.wording import policy_text
-from oarf.sim.world import draw
 from training import shops
-from training.drafts import DRAFTS
+from training.initial_rules import INITIAL_RULES
 
 MOST_TERMS = 20
 GOALS = {
@@ -31,7 +31,7 @@ GOALS = {
 }
 
 
-class ManyShops(Worlds):
+class ManyShops(Scenarios):
     def __init__(self, generate, seed):
         self.generate = generate
         # A program is packed for one shop, and serves any other that has no more machines.
@@ -72,13 +72,15 @@ def train(evaluator, policy, generations, fixed_orders, care):
 @click.option("--seed", default=0)
 def main(name, generations, go_on, care, seed):
     generate, measure = GOALS[name]
-    worlds = ManyShops(generate, seed)
-    evaluator = Evaluator(worlds.shop, Objective((Cost(measure),)), seed)
-    evaluator.worlds, evaluator.is_random = worlds, True
+    scenarios = ManyShops(generate, seed)
+    evaluator = Evaluator(scenarios.shop, Objective((Cost(measure),)), seed)
+    evaluator.scenarios, evaluator.is_random = scenarios, True
     start = (
-        shipped.rescaled(shipped.read(name), shops.STEP, shops.WEIGHT) if go_on else DRAFTS[name]
+        shipped.rescaled(shipped.read(name), shops.STEP, shops.WEIGHT)
+        if go_on
+        else INITIAL_RULES[name]
     )
-    fixed_orders = worlds.shop.orders is not None
+    fixed_orders = scenarios.shop.orders is not None
     runs = 400 if fixed_orders else 60
     before = evaluator.evaluate([start], runs, "watch").objective + 1
     for policy in train(evaluator, start, generations, fixed_orders, care):

@@ -5,7 +5,7 @@ In each the mean step is about ``STEP`` and the mean weight about ``WEIGHT``.
 
 import numpy as np
 
-from oarf.sim.distributions import parse_distribution as recipe
+from oarf.sim.distributions import parse_distribution as distribution
 from oarf.sim.orders import Order, OrderStep, orders_of
 from oarf.sim.shop import Alternative, Machine, Product, Shop, Source
 
@@ -58,13 +58,13 @@ def dynamic_job_shop(rng, loads=(0.82, 0.94)):
     weights = rng.choice(["choice(1: 50%, 2: 30%, 5: 20%)", "integers(1, 4)", "uniform(1, 3)"])
     product = Product(
         "job",
-        random_steps=recipe(f"integers({fewest}, {most})"),
-        random_step=Alternative("", recipe(takes)),
-        weight=recipe(weights),
-        due_factor=recipe(f"uniform({0.85 * tightness}, {1.15 * tightness})"),
+        random_steps=distribution(f"integers({fewest}, {most})"),
+        random_step=Alternative("", distribution(takes)),
+        weight=distribution(weights),
+        due_factor=distribution(f"uniform({0.85 * tightness}, {1.15 * tightness})"),
     )
     gap = (fewest + most) / 2 * STEP / machines / load
-    source = Source("sales", ("job",), recipe(f"exponential({gap})"))
+    source = Source("sales", ("job",), distribution(f"exponential({gap})"))
     return Shop(
         "generated",
         _machines(machines),

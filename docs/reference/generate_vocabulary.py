@@ -9,7 +9,7 @@ from oarf.files import write_text
 from oarf.ontologies import vocabulary
 from oarf.ontologies.syntaxes import parse_file
 from oarf.ontologies.terms import OARF, OWL, RDF, RDFS, SKOS, Term, local_name
-from oarf.reasoning.validation.glossary import SCHEMA, glossary
+from oarf.shopfile.validation.glossary import SCHEMA, glossary
 from oarf.sim.objective import MEASURABLE
 from oarf.sim.properties import PROPERTIES
 

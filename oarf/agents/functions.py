@@ -14,11 +14,11 @@ from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.candidates import Candidates
 from oarf.agents.neural.scorer import Scorer
 from oarf.sim.errors import OarfError
-from oarf.sim.figures import figures
 from oarf.sim.naming import kind_of
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import Input, Policy
 from oarf.sim.shop import Shop
+from oarf.sim.shop_statistics import shop_statistics
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -45,7 +45,7 @@ def function_agent(function: Callable[..., float], shop: Shop, others: Policy) -
     """
     name = getattr(function, "__name__", type(function).__name__).strip("<>")
     kind = kind_of(getattr(function, "decides", "Sequencing"))
-    if kind not in figures(shop).decisions:
+    if kind not in shop_statistics(shop).decisions:
         raise OarfError(f"{name} decides {kind.question}, which this shop never has to.")
     parameters = inspect.signature(function).parameters.values()
     wanted = [one.name for one in parameters if one.default is one.empty]

@@ -6,12 +6,12 @@ from collections.abc import Collection
 
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
-from oarf.sim.figures import figures, numeric_attributes
 from oarf.sim.naming import spelling
 from oarf.sim.objective import ABOUT_DUE_DATES, Objective
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import Input
 from oarf.sim.shop import Shop
+from oarf.sim.shop_statistics import numeric_attributes, shop_statistics
 from oarf.words import rounded
 
 LOG, ABOVE, BELOW, PLAIN = "Log", "LogOnePlus", "LogOnePlusNegative", "Identity"
@@ -115,7 +115,7 @@ def default_inputs(
 
     With ``allowed``, only those properties and attributes are read, and all of them are offered.
     """
-    typical, priority = figures(shop), dict(objective.priorities)
+    typical, priority = shop_statistics(shop), dict(objective.priorities)
     measures = objective.measures
     pairs = [*_CANDIDATES[kind]]
     if kind == Decision.SEQUENCING and shop.orders is not None:
@@ -161,7 +161,7 @@ def spare_inputs(shop: Shop, kind: Decision, allowed: Collection[str] = ()) -> t
         if kind in PROPERTIES[name].decisions
         and (not allowed or name in allowed)
         and (shop.market or PROPERTIES[name].of != "product")
-        and (figures(shop).has_due_dates or not PROPERTIES[name].needs_due_dates)
+        and (shop_statistics(shop).has_due_dates or not PROPERTIES[name].needs_due_dates)
     )
 
 
@@ -177,7 +177,7 @@ def _is_by_candidate(name: str, attributes: Collection[str]) -> bool:
 def scaled_input(shop: Shop, name: str, transform: str) -> Input:
     """Times are taken in units of a mean step."""
     is_time = name in PROPERTIES and PROPERTIES[name].unit == "time"
-    return Input(name, transform, rounded(figures(shop).mean_step, 2) if is_time else 1.0)
+    return Input(name, transform, rounded(shop_statistics(shop).mean_step, 2) if is_time else 1.0)
 
 
 def input_names(shop: Shop, names: Collection[str]) -> tuple[str, ...]:

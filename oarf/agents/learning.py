@@ -22,11 +22,11 @@ from oarf.evaluation.periods import history_note, training_and_test
 from oarf.evaluation.workers import Workers
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
-from oarf.sim.figures import figures
 from oarf.sim.naming import known
 from oarf.sim.objective import Objective
 from oarf.sim.rule import Policy
 from oarf.sim.shop import Shop
+from oarf.sim.shop_statistics import shop_statistics
 
 METHODS = ("search", "fitted-q", "dqn", "double-dqn", "dueling-dqn", "ppo", "trpo")
 TESTING = 0.08  # of the progress shown
@@ -86,7 +86,7 @@ def learn(
     )
     with interrupts.setting(task.stop):
         learned = method(task)
-    evaluator.worlds.forget()
+    evaluator.scenarios.forget()
     learned = replace(learned, policy=replace(learned.policy, name=LEARNED))
     evidence = Evidence(
         "untested",
@@ -142,7 +142,7 @@ def find_method(name: str) -> Method:
 
 def _kinds(shop: Shop, settings: Settings) -> tuple[Decision, ...]:
     """The kinds of decision to learn."""
-    kinds = figures(shop).decisions
+    kinds = shop_statistics(shop).decisions
     if absent := [kind for kind in settings.decisions if kind not in kinds]:
         raise OarfError(
             f"This shop never decides {absent[0].question}; leave {absent[0].term} out."

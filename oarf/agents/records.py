@@ -13,6 +13,10 @@ from oarf.sim.rule import Branch, Condition, Input, Membership, Policy, Rule, Te
 _PARTS = (DefinedClass, Input, Term, Condition, Membership, Branch, Rule, Policy)
 
 
+def _name(part: type) -> str:
+    return getattr(part, "STORED_AS", part.__name__)
+
+
 def as_record(value: Any) -> Any:
     if isinstance(value, Decision):
         return {"Decision": value.term}
@@ -20,7 +24,7 @@ def as_record(value: Any) -> Any:
         return as_record(as_stored(value))
     if is_dataclass(value):
         own = {name: as_record(one) for name, one in stated(value).items()}
-        return {type(value).__name__: own}
+        return {_name(type(value)): own}
     return [*map(as_record, value)] if isinstance(value, tuple) else value
 
 
@@ -33,7 +37,7 @@ def from_record(record: Any, *also: type) -> Any:
     ((name, own),) = record.items()
     if name == "Decision":
         return Decision[str(own).upper()]
-    part = {one.__name__: one for one in (*_PARTS, *also)}[name]
+    part = {_name(one): one for one in (*_PARTS, *also)}[name]
     values = {key: from_record(one, *also) for key, one in dict(own).items()}
     if part is DefinedClass:
         values["test"] = from_stored(values["test"])

@@ -13,13 +13,13 @@ from pathlib import Path
 from oarf.agents.records import as_record, from_record
 from oarf.files import write_text
 from oarf.sim.decisions import Decision
-from oarf.sim.figures import figures
 from oarf.sim.objective import Objective
-from oarf.sim.packing.world import order_attribute
+from oarf.sim.packing.scenario import order_attribute
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import Branch, Condition, Input, Policy, Term
+from oarf.sim.scenario import draw
 from oarf.sim.shop import Shop
-from oarf.sim.world import draw
+from oarf.sim.shop_statistics import shop_statistics
 from oarf.words import rounded
 
 FOLDER = Path(__file__).with_name("rules")
@@ -28,7 +28,7 @@ FORMAT_VERSION = 1
 
 def shipped(name: str, shop: Shop, weighted_by: str = "OrderWeight") -> Policy:
     """A rule for this shop's times, which reads ``weighted_by`` as the orders' weight."""
-    typical, weight = figures(shop), figures(shop).mean_weight
+    typical, weight = shop_statistics(shop), shop_statistics(shop).mean_weight
     if weighted_by != "OrderWeight":
         values = order_attribute(draw(shop).orders, weighted_by)
         weight = float(values.sum()) / max(len(values), 1)
@@ -37,7 +37,7 @@ def shipped(name: str, shop: Shop, weighted_by: str = "OrderWeight") -> Policy:
 
 
 def for_makespan(shop: Shop) -> Policy:
-    flexible = Decision.ROUTING in figures(shop).decisions
+    flexible = Decision.ROUTING in shop_statistics(shop).decisions
     return shipped("flexible-makespan" if flexible else "makespan", shop)
 
 
@@ -52,7 +52,9 @@ def suited_to(shop: Shop, objective: Objective) -> list[Policy]:
             names = ("tardiness", "busy-tardiness")
         elif measure.about in ("FlowTime", "WaitingTime", "WorkInProgress", "Lateness"):
             names = () if measure.is_maximum else ("flow-time",)
-        usable = [name for name in names if figures(shop).has_due_dates or name == "flow-time"]
+        usable = [
+            name for name in names if shop_statistics(shop).has_due_dates or name == "flow-time"
+        ]
         found += [shipped(name, shop, measure.weighted_by or "OrderWeight") for name in usable]
     if any(cost.measure.about == "Makespan" for cost in objective.costs):
         found.append(for_makespan(shop))

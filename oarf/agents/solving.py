@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from oarf.agents.search.encoding import sharpened, with_rule
 from oarf.agents.search.sample import take_samples
-from oarf.agents.search.shapes import sharpened, with_rule
 from oarf.agents.shipped import for_makespan, suited_to
 from oarf.evaluation.baselines import textbook_rules
 from oarf.evaluation.evaluator import Evaluator
@@ -54,8 +54,8 @@ def solve(
         scores = join_rules([best, evaluator.evaluate_numbers(program, noisy, 1, "solve")])
         if winner := ranking(evaluator, scores)[0]:
             policy, numbers, best = plain, noisy[winner - 1], scores.of(np.array([winner]))
-    world = evaluator.worlds.get("solve", 0)
-    simulation = Simulation(world, evaluator.objective, policy, numbers=numbers, log=True)
+    scenario = evaluator.scenarios.get("solve", 0)
+    simulation = Simulation(scenario, evaluator.objective, policy, numbers=numbers, log=True)
     return simulation.run(), len(policies) + samples - 1
 
 

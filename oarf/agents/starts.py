@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from oarf.agents.search.drafts import is_allowed
-from oarf.agents.search.shapes import without
+from oarf.agents.search.encoding import without
+from oarf.agents.search.structures import is_allowed
 from oarf.agents.task import Settings
 from oarf.evaluation.baselines import best_textbook, tuned
 from oarf.evaluation.budget import Budget
 from oarf.evaluation.evaluator import Evaluator
-from oarf.sim.figures import figures
 from oarf.sim.rule import Membership, Policy, Rule
+from oarf.sim.shop_statistics import shop_statistics
 
 
 def completed(evaluator: Evaluator, start: Policy, budget: Budget) -> Policy:
     """A start with the textbook rules that suit it best for the decisions that it leaves open."""
     start = tuned(evaluator, start, budget)
-    if all(map(start.rule, figures(evaluator.shop).decisions)):
+    if all(map(start.rule, shop_statistics(evaluator.shop).decisions)):
         return start
     rest = best_textbook(evaluator, budget=budget, given=start)
     return replace(start.over(rest), name=f"{start.name}, {rest.name}")

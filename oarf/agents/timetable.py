@@ -9,9 +9,9 @@ from oarf.evaluation.budget import Budget
 from oarf.evaluation.pace import Pace
 from oarf.evaluation.paired import FEWEST_RUNS
 from oarf.sim.errors import OarfError
-from oarf.sim.figures import figures
 from oarf.sim.run_length import needed_length, run_length
 from oarf.sim.shop import Shop
+from oarf.sim.shop_statistics import shop_statistics
 from oarf.words import rounded
 
 # The stages aim for the budget. They are cut short only once they overrun it by this much.
@@ -56,7 +56,7 @@ def fitted_test(test: Shop, pace: Pace, times: Timetable, runs: int | None) -> t
     """The shop to test on in the time there is, with a note if its runs had to be made shorter."""
 
     def needed(shop: Shop) -> float:
-        count = (runs or FEWEST_RUNS) if figures(shop).is_random else 1
+        count = (runs or FEWEST_RUNS) if shop_statistics(shop).is_random else 1
         return pace.seconds(3, LEAST_EFFORT) + pace.of(shop).seconds(count, count * 5)
 
     if needed(test) <= times.limit.left:
@@ -76,7 +76,9 @@ def fitted_test(test: Shop, pace: Pace, times: Timetable, runs: int | None) -> t
         )
     # It has to stay within the budget next time too, when the shop is read again.
     least = math.ceil(rounded(1.3 * (needed(shorter) + times.aim.seconds - times.aim.left) + 1, 2))
-    fewer = f", or fewer than {runs:,} --test-runs" if runs and figures(test).is_random else ""
+    fewer = (
+        f", or fewer than {runs:,} --test-runs" if runs and shop_statistics(test).is_random else ""
+    )
     raise OarfError(
         f"One run of this shop takes about {pace.of(shorter).run + pace.draw:.2g} s, so "
         f"{times.aim.seconds:g} s are too few to learn and test a rule.",

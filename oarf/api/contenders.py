@@ -55,7 +55,7 @@ def _renamed(rule: Policy | Agent, name: str) -> Policy | Agent:
 
 def _contender(project: Project, tuning: Evaluator, rule: Named, current: Policy) -> Policy | Agent:
     from oarf.evaluation.baselines import tuned
-    from oarf.sim.figures import figures
+    from oarf.sim.shop_statistics import shop_statistics
 
     if isinstance(rule, Path) or (isinstance(rule, str) and rule.lower().endswith(".npz")):
         return _renamed(saved_agent(Path(rule), tuning.shop), str(rule))
@@ -71,7 +71,7 @@ def _contender(project: Project, tuning: Evaluator, rule: Named, current: Policy
 
         return function_agent(rule, tuning.shop, current)
     policy = project.policy(rule) if isinstance(rule, str) else rule
-    kinds = figures(tuning.shop).decisions
+    kinds = shop_statistics(tuning.shop).decisions
     if isinstance(rule, str) and not any(one.decides in kinds for one in policy.rules):
         question = policy.rules[0].decides.question
         raise OarfError(f"{policy.name} decides {question}, which this shop never has to.")
@@ -81,14 +81,14 @@ def _contender(project: Project, tuning: Evaluator, rule: Named, current: Policy
 def saved_agent(path: Path, shop: Shop) -> Agent:
     """The saved networks, with the rules that take the other decisions. They run without torch."""
     from oarf.agents.neural.saving import load
-    from oarf.sim.figures import figures
     from oarf.sim.packing.program import pack_program
+    from oarf.sim.shop_statistics import shop_statistics
 
     if not path.is_file():
         raise OarfError(f"There is no file {path}; name a network that oarf learn has saved.")
     agent = load(path)[0]
     try:
-        if gone := agent.scorers.keys() - figures(shop).decisions:
+        if gone := agent.scorers.keys() - shop_statistics(shop).decisions:
             raise OarfError(f"The shop does not decide {min(gone).question}.")
         pack_program(shop, (), agent.policy, agent.asks)
     except OarfError as error:

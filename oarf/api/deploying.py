@@ -19,7 +19,7 @@ from oarf.sim.errors import OarfError
 
 if TYPE_CHECKING:
     from oarf.api.project import Project
-    from oarf.plant.export.plan import Plan
+    from oarf.plant.export.calculation import Calculation
     from oarf.plant.ranking import Ranking
 
 log = logging.getLogger(__name__)
@@ -55,7 +55,9 @@ def rank(
     from oarf.plant.ranking import rank
     from oarf.plant.work_in_progress import read_work
 
-    work = read_work(now, _plan(project, rule, decision), project.model.table_options(**options))
+    work = read_work(
+        now, _calculation(project, rule, decision), project.model.table_options(**options)
+    )
     ranking = rank(work, at)
     if out is not None:
         ranking.write(output_path(out, now, *project.files))
@@ -78,7 +80,7 @@ def export(
     Given a table as ``now``, the export takes on its headers and units, and a workbook is
     filled with it. ``rows`` is the length of a workbook's calculation.
     """
-    from oarf.plant.export.adopting import adopted_plan, workbook_lines
+    from oarf.plant.adopting import adopted_calculation, workbook_lines
     from oarf.plant.export.edits import refuse_edited, with_checksum
     from oarf.plant.export.python import python_source
     from oarf.plant.export.sql import sql_source
@@ -91,12 +93,12 @@ def export(
         raise OarfError("Only a workbook has a number of rows; leave that out.")
     if now is None and any(options.values()):
         raise OarfError("Options for reading a table need the table; give it with --now.")
-    plan = _plan(project, rule, decision)
+    calculation = _calculation(project, rule, decision)
     lines: list[dict[str, Any]] = []
     if now is not None:
-        work = read_work(now, plan, project.model.table_options(**options))
-        plan = adopted_plan(work, to)
-        lines = workbook_lines(work, plan) if to == "xlsx" else []
+        work = read_work(now, calculation, project.model.table_options(**options))
+        calculation = adopted_calculation(work, to)
+        lines = workbook_lines(work, calculation) if to == "xlsx" else []
     kind = "rule" if decision.lower() == "sequencing" else decision.lower()
     path = output_path(
         out or project.path.with_name(f"{project.path.stem}_{kind}{SUFFIXES[to]}"),
@@ -105,24 +107,26 @@ def export(
     )
     refuse_edited(path)
     if to == "xlsx":
-        write_workbook(path, plan, lines, rows=rows)
+        write_workbook(path, calculation, lines, rows=rows)
     else:
-        source = python_source(plan) if to == "python" else sql_source(plan)
+        source = python_source(calculation) if to == "python" else sql_source(calculation)
         write_text(path, with_checksum(source))
-    headers = {cell.header: cell.required for cell in plan.cells.values()}
+    headers = {cell.header: cell.required for cell in calculation.cells.values()}
     needed = tuple(header for header in headers if headers[header])
-    return Exported(path, plan.policy.name, tuple(plan.inputs), tuple(headers), needed)
+    return Exported(
+        path, calculation.policy.name, tuple(calculation.inputs), tuple(headers), needed
+    )
 
 
-def _plan(project: Project, rule: str | None, decision: str) -> Plan:
-    from oarf.plant.export.plan import plan_for
+def _calculation(project: Project, rule: str | None, decision: str) -> Calculation:
+    from oarf.plant.export.calculation import calculation_for
     from oarf.sim.naming import kind_of
 
     policy = project.policy(rule or _recommended(project)).over(project.current)
-    plan = plan_for(project.shop, policy, kind_of(decision))
-    for note in plan.notes():
+    calculation = calculation_for(project.shop, policy, kind_of(decision))
+    for note in calculation.notes():
         log.warning("%s", note)
-    return plan
+    return calculation
 
 
 def _recommended(project: Project) -> str | None:

@@ -6,24 +6,24 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from oarf.reasoning.stored.beside import is_outdated
 from oarf.sim.errors import OarfError
+from oarf.storage.paths import is_outdated
 from oarf.words import shell_word
 
 if TYPE_CHECKING:
     from oarf.api.project import Project
     from oarf.ontologies.documents import Document
     from oarf.ontologies.querying import Answer
-    from oarf.reasoning.checking import Summary
     from oarf.reasoning.derivation.results import Derivation
     from oarf.reasoning.observations.now import Now
+    from oarf.shopfile.summary import Summary
 
 log = logging.getLogger(__name__)
 
 
 def check(project: Project, dl: bool = False) -> Summary:
     """Raise an OarfError for any mistake in the shop, its rewards or its rules."""
-    from oarf.reasoning.checking import summarise
+    from oarf.shopfile.summary import summarise
 
     summary = summarise(project.shop, project.model.logged_period)
     if summary.decisions:
@@ -41,7 +41,7 @@ def derive(project: Project, fresh: bool = False) -> Derivation:
 
     With ``fresh``, edited rewards are set aside under another name and derived again.
     """
-    from oarf.sim.figures import check_load
+    from oarf.sim.shop_statistics import check_load
 
     check_load(project.shop)
     rewards = project.store.rewards
@@ -71,9 +71,9 @@ def observe(project: Project, observations: Path | str) -> Now:
 def query(project: Project, query: str | Path, seconds: float = 30.0) -> Answer:
     """Answer SPARQL text, a file of it or a stored query, over all the shop's files."""
     from oarf.ontologies import querying
-    from oarf.reasoning.stored.whole import with_companions
+    from oarf.storage.merged_graph import merged_graph
 
-    whole = with_companions(project.model.stated, _rewards_in_force(project))
+    whole = merged_graph(project.model.stated, _rewards_in_force(project))
     answer = querying.query(whole, query, seconds)
     if not answer and not project.store.path("rewards").exists():
         log.warning("Nothing is derived yet. Run: oarf derive %s", shell_word(project.path))

@@ -34,7 +34,7 @@ def simpy(
 ) -> ShopProcess:
     """Start a run in a SimPy environment. ``policy`` names its rule, by default the current."""
     from oarf.sim.hosts.process import ShopProcess
-    from oarf.sim.world import draw
+    from oarf.sim.scenario import draw
 
     options = project.host_options(**options)
     return ShopProcess(env, draw(options.pop("shop"), seed, run), **options)
@@ -58,7 +58,7 @@ def dispatcher(
 def ledger(project: Project, **options: Any) -> Ledger:
     """The derived reward, for a model of your own to call."""
     from oarf.sim.hosts.ledger import Ledger
-    from oarf.sim.world import draw
+    from oarf.sim.scenario import draw
 
     return Ledger(draw(project.shop), project.objective, **options)
 

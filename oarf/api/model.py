@@ -54,7 +54,7 @@ class Model:
     @cached_property
     def stated(self) -> Ontology:
         """The same graph as ``ontology``, for callers that need nothing inferred in it."""
-        from oarf.ontologies.reading import read
+        from oarf.ontologies.loading import read
 
         return read(self.path) if self._stated is None else self._stated
 
@@ -67,20 +67,20 @@ class Model:
 
     @cached_property
     def _valid(self) -> Ontology:
-        from oarf.reasoning.validation import validate
+        from oarf.shopfile.validation import validate
 
         validate(self.ontology)
         return self.ontology
 
     @cached_property
     def _own_shop(self) -> Shop:
-        from oarf.reasoning.floor import read_shop
+        from oarf.shopfile.floor import read_shop
 
         return read_shop(self._valid, **(self.options if self.orders is None else {}))
 
     @cached_property
     def shop(self) -> Shop:
-        from oarf.reasoning.floor import read_shop
+        from oarf.shopfile.floor import read_shop
 
         if self.orders is None:
             return self._own_shop
@@ -88,7 +88,7 @@ class Model:
 
     def table_options(self, **options: Any) -> TableOptions:
         """How a table is read: by these options, and else as the shop's own were imported."""
-        from oarf.reasoning.floor.tables import table_options
+        from oarf.shopfile.floor.tables import table_options
 
         return table_options(self.ontology, **options)
 
@@ -98,11 +98,11 @@ class Model:
         from oarf.reasoning.classes import Classes
         from oarf.reasoning.derivation.beliefs import read_beliefs
         from oarf.reasoning.names import Names
-        from oarf.sim.figures import figures
+        from oarf.sim.shop_statistics import shop_statistics
 
         if self.orders is not None:
             try:
-                figures(self._own_shop)
+                shop_statistics(self._own_shop)
                 read_beliefs(own := Classes(Names(self.ontology, self._own_shop)))
                 return own
             except OarfError:

@@ -19,8 +19,8 @@ from oarf.api import (
 )
 from oarf.api.model import Model
 from oarf.api.store import Store
-from oarf.reasoning.stored.beside import COMPANIONS
 from oarf.sim.errors import OarfError
+from oarf.storage.paths import SIDECARS
 from oarf.words import shell_word
 
 if TYPE_CHECKING:
@@ -154,7 +154,7 @@ def _shop_path(path: Path) -> Path:
             f"oarf import {shell_word(path)} --into DIR"
         )
     stem, _, kind = path.stem.rpartition(".")
-    if stem and kind in COMPANIONS:
+    if stem and kind in SIDECARS:
         raise OarfError(
             f"{path}: a name like this is kept for the {kind} that oarf writes. Give the "
             f"shop's own file, such as {path.with_name(stem + '.ttl')}."

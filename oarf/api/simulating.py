@@ -65,7 +65,7 @@ def simulate(
     result = summarise(paired, chosen)
     if not keeps_run and (result.overloads or evaluator.steps_per_run > MOST_STEPS_LOGGED):
         return result
-    first = evaluator.worlds.get(JUDGED, 0)
+    first = evaluator.scenarios.get(JUDGED, 0)
     if isinstance(chosen, Policy):
         happened = Simulation(first, objective, chosen, log=True).run().schedule()
     else:
@@ -120,12 +120,12 @@ def compare(
 
 def shop_to_run(project: Project, resampled: bool) -> Shop:
     """The shop, with the history that it may have as it stands unless it is to be ``resampled``."""
-    from oarf.sim.figures import figures
     from oarf.sim.objective import ABOUT_DUE_DATES
+    from oarf.sim.shop_statistics import shop_statistics
 
     shop, table = project.shop, project.model.orders
     is_about_dates = any(one.about in ABOUT_DUE_DATES for one in project.objective.measures)
-    if table and is_about_dates and not figures(shop).has_due_dates:
+    if table and is_about_dates and not shop_statistics(shop).has_due_dates:
         log.warning("No order of %s has a due date; name that column due.", table)
     return replace(shop, resample=False) if shop.resample and not resampled else shop
 
@@ -138,10 +138,10 @@ def write_schedule(project: Project, path: Path | str, schedule: Schedule) -> No
 
 def write_observations(project: Project, path: Path | str, schedule: Schedule) -> None:
     """Write a run as ``sosa:Observation``s."""
-    from oarf.reasoning.observations import run
+    from oarf.storage import run_observations
 
     target = output_path(path, *project.files)
-    run.write_observations(target, project.model.classes.names, project.shop, schedule)
+    run_observations.write_observations(target, project.model.classes.names, project.shop, schedule)
 
 
 def count(given: int | None, default: int) -> int:

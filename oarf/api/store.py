@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from oarf.api.model import Model
-from oarf.reasoning.stored.beside import COMPANIONS, companion_path, sources
 from oarf.sim.errors import OarfError
+from oarf.storage.paths import SIDECARS, sidecar_path, sources
 from oarf.words import shell_word
 
 if TYPE_CHECKING:
@@ -19,10 +19,10 @@ if TYPE_CHECKING:
     from oarf.reasoning.classes import Classes
     from oarf.reasoning.derivation.beliefs import Belief
     from oarf.reasoning.derivation.results import Derivation
-    from oarf.reasoning.stored.rewards_file import RewardsFile
-    from oarf.reasoning.stored.rule_store import RuleStore
     from oarf.sim.objective import Objective, Pattern
     from oarf.sim.rule import Policy
+    from oarf.storage.rewards_file import RewardsFile
+    from oarf.storage.rule_store import RuleStore
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ class Store:
         self._read: dict[str, tuple[object, Any]] = {}
 
     def path(self, kind: str) -> Path:
-        return companion_path(self.model.path, kind)
+        return sidecar_path(self.model.path, kind)
 
     @property
     def network_path(self) -> Path:
@@ -46,7 +46,7 @@ class Store:
     @property
     def files(self) -> list[Path]:
         """The files that the shop is read from or kept in, which no output may replace."""
-        kept = map(self.path, COMPANIONS)
+        kept = map(self.path, SIDECARS)
         return [*sources(self.model.ontology), *kept, *filter(None, [self.model.orders])]
 
     def _kept(self, name: str, kinds: tuple[str, ...], read: Callable[[], T]) -> T:
@@ -62,11 +62,11 @@ class Store:
         from oarf.ontologies.terms import OARF
         from oarf.reasoning.derivation.beliefs import read_beliefs
         from oarf.reasoning.derivation.stages import derive
-        from oarf.reasoning.stored.rewards_file import RewardsFile
+        from oarf.storage.rewards_file import RewardsFile
 
         patterns: tuple[Pattern, ...] = ()
         if self.path("patterns").exists() or classes.ontology.instances(OARF.Pattern):
-            from oarf.reasoning.stored.patterns_file import read_patterns
+            from oarf.storage.patterns_file import read_patterns
 
             patterns = read_patterns(classes)
         return RewardsFile(classes, derive(classes, beliefs or read_beliefs(classes), patterns))
@@ -95,7 +95,7 @@ class Store:
 
     @property
     def rules(self) -> RuleStore:
-        from oarf.reasoning.stored.rule_store import RuleStore
+        from oarf.storage.rule_store import RuleStore
 
         def read() -> RuleStore:
             return RuleStore(self.model.classes, self._digests, lambda: self.derivation.objective)
@@ -112,12 +112,12 @@ class Store:
 
     @property
     def mined_policy(self) -> Policy | None:
-        from oarf.reasoning.stored.patterns_file import starting_policy
+        from oarf.storage.patterns_file import starting_policy
 
         return starting_policy(self.model.classes)
 
     def write_rule(self, policy: Policy, evidence: Evidence | None, replaces: str = "") -> Path:
-        from oarf.reasoning.stored.rules_file import store
+        from oarf.storage.rules_file import store
 
         # This also compiles the objective's classes, so that the rule can name them.
         learned_for = next(self._digests())
@@ -125,7 +125,7 @@ class Store:
         return self.path("rules")
 
     def _digests(self) -> Iterator[str]:
-        from oarf.reasoning.stored.rules_file import shop_digest
+        from oarf.storage.rules_file import shop_digest
 
         shop = self.model.classes.shop
         yield shop_digest(shop, self.derivation.objective)
@@ -137,8 +137,8 @@ class Store:
         """The weight of a total depends on a run's length, which format 1 takes to be the least."""
         from oarf.reasoning.classes import Classes
         from oarf.reasoning.names import Names
-        from oarf.reasoning.stored.rules_file import shop_digest
         from oarf.sim.run_length import FEWEST_ORDERS
+        from oarf.storage.rules_file import shop_digest
 
         shop = self.model.classes.shop
         if (shop.warm_up_orders or 0) >= FEWEST_ORDERS:

@@ -51,7 +51,7 @@ def sweep(
     from oarf.agents.learning import find_method, learn
     from oarf.agents.task import Settings
     from oarf.evaluation.workers import workers_at
-    from oarf.reasoning.stored.rules_file import shop_digest
+    from oarf.storage.rules_file import shop_digest
 
     table, beliefs = Path(table), beliefs or {}
     rows, wanted = _read(table), []

@@ -12,10 +12,10 @@ from oarf.sim.errors import OarfError
 
 if TYPE_CHECKING:
     from oarf.api.project import Project
-    from oarf.reasoning.stored.patterns_file import StoredPattern
     from oarf.sim.objective import Constraint
     from oarf.sim.orders import Orders
     from oarf.sim.schedule import Schedule
+    from oarf.storage.patterns_file import StoredPattern
     from oarf.verify.claim import Claim
     from oarf.verify.result import Verification
 
@@ -77,7 +77,7 @@ def mine(
     **options: Any,
 ) -> Mining:
     """Verify past schedules, and store their patterns beside the shop."""
-    from oarf.reasoning.stored.patterns_file import store_patterns
+    from oarf.storage.patterns_file import store_patterns
     from oarf.verify.mining import found
     from oarf.verify.mining import patterns as mining
 
@@ -103,7 +103,7 @@ def mine(
 
 def patterns(project: Project) -> tuple[StoredPattern, ...]:
     """The stored patterns, the surest first."""
-    from oarf.reasoning.stored.patterns_file import stored_patterns
+    from oarf.storage.patterns_file import stored_patterns
 
     return tuple(stored_patterns(project.model.classes))
 
@@ -127,13 +127,13 @@ def _claim(
     orders: Path | str | None = None,
     **options: Any,
 ) -> Claim:
-    from oarf.sim.figures import figures
+    from oarf.sim.shop_statistics import shop_statistics
     from oarf.verify.claim import Claim
     from oarf.verify.files import read_schedule
-    from oarf.verify.reading import RunRecords
+    from oarf.verify.schedule_reader import RunRecords
 
     if not isinstance(schedule, Path | str):
-        return Claim(schedule, is_sample=figures(project.shop).is_random)
+        return Claim(schedule, is_sample=shop_statistics(project.shop).is_random)
     records = RunRecords(
         project.shop,
         Path(schedule),

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import oarf
-from oarf.cli._figures import (
+from oarf.cli._output import json_option, print_json, print_table, shop_argument
+from oarf.cli._simulating import (
     cluster_option,
     orders_option,
     print_descriptions,
@@ -19,7 +20,6 @@ from oarf.cli._figures import (
     sentence,
     with_interval,
 )
-from oarf.cli._output import json_option, print_json, print_table, shop_argument
 from oarf.words import counted
 
 if TYPE_CHECKING:

@@ -30,7 +30,7 @@ def command(
     shop: Path, explain: bool, observations: Path | None, fresh: bool, as_json: bool
 ) -> None:
     """Turn beliefs and limits into priorities, constraints and rewards, and write them."""
-    from oarf.reasoning.derivation import display
+    from oarf.cli import _derivation
 
     project = oarf.load(shop)
     derived = project.derive(fresh)
@@ -40,7 +40,7 @@ def command(
         more = {"statements": statements} if explain else {}
         print_json(_as_data(derived) | more | ({"now": now} if now else {}))
         return
-    lines = display.stages(derived, statements) + (display.moment(now) if now else [])
+    lines = _derivation.stages(derived, statements) + (_derivation.moment(now) if now else [])
     click.echo("\n".join(lines))
     if not derived.edited:
         click.echo(f"The rewards are in {derived.path}.", err=True)

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import oarf
-from oarf.cli._figures import (
+from oarf.cli._output import json_option, plain, print_json, print_table, shop_argument
+from oarf.cli._simulating import (
     cluster_option,
     figure,
     limit_line,
@@ -24,7 +25,6 @@ from oarf.cli._figures import (
     with_interval,
     with_one_budget,
 )
-from oarf.cli._output import json_option, plain, print_json, print_table, shop_argument
 from oarf.evaluation.budget import DEFAULT_SECONDS, Budget
 from oarf.interrupts import INTERRUPTED, ending_at_once
 from oarf.words import counted

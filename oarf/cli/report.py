@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 import oarf
-from oarf.cli._figures import seed_option
 from oarf.cli._output import NEW_FILE, json_option, print_json, shop_argument
+from oarf.cli._simulating import seed_option
 
 
 @click.command("report")

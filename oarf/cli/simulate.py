@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 import oarf
-from oarf.cli._figures import figure, limit_line, orders_option, schedule_option, seed_option
 from oarf.cli._load import print_load
 from oarf.cli._output import NEW_FILE, json_option, plain, print_json, print_table, shop_argument
+from oarf.cli._simulating import figure, limit_line, orders_option, schedule_option, seed_option
 from oarf.words import counted
 
 

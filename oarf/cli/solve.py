@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 import oarf
-from oarf.cli._figures import figure, orders_option, schedule_option, seed_option
 from oarf.cli._output import json_option, print_json, shop_argument
+from oarf.cli._simulating import figure, orders_option, schedule_option, seed_option
 
 
 @click.command("solve")

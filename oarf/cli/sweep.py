@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 import oarf
-from oarf.cli._figures import cluster_option, with_one_budget
 from oarf.cli._output import FILE, NEW_FILE, json_option, print_json, print_table
+from oarf.cli._simulating import cluster_option, with_one_budget
 
 
 def _beliefs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, list[str]]:

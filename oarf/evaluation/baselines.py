@@ -16,11 +16,11 @@ from oarf.evaluation.race import LONG_RUN, race
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.events import PriorityChange, Rush
-from oarf.sim.figures import figures
 from oarf.sim.objective import Objective
 from oarf.sim.rule import Policy, Rule
 from oarf.sim.rule_names import machine_class, name_of
 from oarf.sim.shop import Shop
+from oarf.sim.shop_statistics import shop_statistics
 from oarf.sim.textbook import DEFAULTS, TEXTBOOK
 from oarf.sim.visibility import is_readable
 
@@ -139,7 +139,7 @@ def best_textbook(
     """
     shop, objective, budget = evaluator.shop, evaluator.objective, budget or Budget()
     fixed = given or Policy("")
-    kinds = [kind for kind in figures(shop).decisions if fixed.rule(kind) is None]
+    kinds = [kind for kind in shop_statistics(shop).decisions if fixed.rule(kind) is None]
     kinds.sort(key=lambda kind: kind != Decision.PRODUCTION)
     chosen = {kind: TEXTBOOK[DEFAULTS[kind]].settings()[0] for kind in kinds}
     rounds, turns = (HURRIED, kinds) if hurried else (ROUNDS, kinds * 2)
@@ -151,9 +151,9 @@ def best_textbook(
         order = [0, *sorted(range(1, len(options)), key=lambda at: _promise(options[at]))]
         return options[race(evaluator, rules, rounds, "tune", 0, "exact", part, order)[0][0]]
 
-    settled: list[Decision] = []
+    unchanged: list[Decision] = []
     for turn, kind in enumerate(turns):
-        if len(settled) == len(kinds) or (turn >= len(kinds) and not budget.allows("races")):
+        if len(unchanged) == len(kinds) or (turn >= len(kinds) and not budget.allows("races")):
             break
         part = budget.part(1.0 if turn + 1 >= len(kinds) else 0.6)
         plain = [
@@ -168,7 +168,7 @@ def best_textbook(
         if tiered:
             winner = best([winner, *tiered_variants(objective, winner), *tiered], part.part(0.7))
             winner = best([winner, *_settings(winner)], part)
-        settled = [*settled, kind] if winner == chosen[kind] else [kind]
+        unchanged = [*unchanged, kind] if winner == chosen[kind] else [kind]
         chosen[kind] = winner
     return combination([*chosen.values()])
 
@@ -181,7 +181,7 @@ def _promise(rule: Rule) -> tuple[bool, int]:
 def all_baselines(evaluator: Evaluator) -> list[Policy]:
     """Every textbook rule with each weight of the objective, and the best way to combine them."""
     shop, objective = evaluator.shop, evaluator.objective
-    kinds = figures(shop).decisions
+    kinds = shop_statistics(shop).decisions
     plain = [rule for kind in kinds for rule in textbook_rules(shop, kind)]
     weighted = [one for rule in plain for one in weighted_variants(shop, objective, rule)]
     found = [combination([rule]) for rule in dict.fromkeys(plain + weighted)]

@@ -11,7 +11,7 @@ from oarf.evaluation import verdict
 from oarf.evaluation.evaluator import Contender, Evaluator
 from oarf.evaluation.evidence import SideEffect
 from oarf.evaluation.measures import leading_measures, reported_measures
-from oarf.evaluation.paired import FEWEST_RUNS, UNSETTLED, PairedRuns, meaning
+from oarf.evaluation.paired import FEWEST_RUNS, GROWING, PairedRuns, meaning
 from oarf.evaluation.side_effects import side_effects
 from oarf.evaluation.statistics import Estimate, LimitCheck
 from oarf.evaluation.wording import Display, display_for, in_words, run_text
@@ -79,7 +79,7 @@ def measures_of(runs: PairedRuns, rule: Contender) -> dict[str, float]:
 
 
 def steady_state_note(runs: PairedRuns, rule: Contender) -> str | None:
-    if runs.fault(rule) or (growth := runs.growth(rule)) <= UNSETTLED:
+    if runs.fault(rule) or (growth := runs.growth(rule)) <= GROWING:
         return None
     stated = runs.evaluator.shop.orders_per_run
     remedy = "Raise oarf:ordersPerRun, or remove it" if stated else "State more oarf:warmUpOrders"

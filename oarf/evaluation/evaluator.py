@@ -1,4 +1,4 @@
-"""Runs several rules in the same worlds, on all the workers."""
+"""Runs several rules in the same scenarios, on all the workers."""
 
 from __future__ import annotations
 
@@ -10,17 +10,17 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from oarf.evaluation.scenarios import Scenarios
 from oarf.evaluation.scores import Scores, join_rules
 from oarf.evaluation.statistics import Sampling
 from oarf.evaluation.workers import Workers, threads
-from oarf.evaluation.worlds import Worlds
 from oarf.sim.engine import NEVER, Engine, Status, prepare
-from oarf.sim.figures import check_load, figures
 from oarf.sim.objective import Measure, Objective
 from oarf.sim.packing.program import Program, pack_program
 from oarf.sim.rule import Policy
 from oarf.sim.run_length import work_in_progress
 from oarf.sim.shop import Shop
+from oarf.sim.shop_statistics import check_load, shop_statistics
 from oarf.sim.simulation import Simulation
 
 STEPS_A_TASK = 40_000  # enough that handing a task to a thread costs little
@@ -56,23 +56,23 @@ class Evaluator:
         *,
         measures: Sequence[Measure] = (),
         workers: Workers | None = None,
-        worlds: Worlds | None = None,
+        scenarios: Scenarios | None = None,
     ) -> None:
         check_load(shop)
         self.shop, self.objective, self.seed = shop, objective, seed
-        self.workers, self.worlds = workers or threads(), worlds or Worlds(shop, seed)
+        self.workers, self.scenarios = workers or threads(), scenarios or Scenarios(shop, seed)
         self.measures = tuple(dict.fromkeys((*objective.judged, *measures)))
         self.weights = np.zeros(len(self.measures))
         for cost in objective.costs:
             self.weights[self.measures.index(cost.measure)] += cost.weight
-        typical = figures(shop)
+        typical = shop_statistics(shop)
         self.is_random = typical.is_random
         self.steps_per_run = typical.steps + 50
         self.queue_limit = int(10 * work_in_progress(shop) + 200) if shop.is_open_ended else NEVER
 
     def with_objective(self, objective: Objective, measures: Sequence[Measure] = ()) -> Evaluator:
         """The same runs, judged by something else."""
-        shared: dict[str, Any] = {"workers": self.workers, "worlds": self.worlds}
+        shared: dict[str, Any] = {"workers": self.workers, "scenarios": self.scenarios}
         other = Evaluator(self.shop, objective, self.seed, measures=measures, **shared)
         other.queue_limit = self.queue_limit
         return other
@@ -90,7 +90,7 @@ class Evaluator:
 
     def affordable_runs(self, steps: float, most: int, fewest: int = 1) -> int:
         """As many runs as take about ``steps`` steps; one, if they would all be alike."""
-        runs = math.floor(steps / figures(self.shop).steps)
+        runs = math.floor(steps / shop_statistics(self.shop).steps)
         return min(max(runs, fewest), most) if self.is_random else 1
 
     def program(self, policy: Policy) -> Program:
@@ -140,7 +140,7 @@ class Evaluator:
         """Raise the reason why a rule's first run that stalled did so, if there is one."""
         stalled = np.flatnonzero(np.isinf(scores.objective[0]) & ~scores.given_up[0])
         if len(stalled) and isinstance(rule, Policy):
-            Simulation(self.worlds.get(purpose, int(stalled[0])), self.objective, rule).run()
+            Simulation(self.scenarios.get(purpose, int(stalled[0])), self.objective, rule).run()
 
     def _run(
         self,
@@ -151,14 +151,14 @@ class Evaluator:
     ) -> tuple[np.ndarray, float]:
         count = sum(len(numbers) for _, numbers in batches)
         tasks = int(min(count * len(runs) * self.steps_per_run / STEPS_A_TASK + 1, 1e6))
-        # Split by run first, so that each world is drawn once. Short runs stay together.
+        # Split by run first, so that each scenario is drawn once. Short runs stay together.
         by_length = int(len(runs) * self.steps_per_run / STEPS_A_TASK)
         run_parts = min(tasks, len(runs), max(4 * self.workers.count, by_length))
         row_parts = min(-(-min(tasks, 4 * self.workers.count) // run_parts), count)
         row_edges = np.linspace(0, count, row_parts + 1).astype(int)
         run_edges = np.linspace(0, len(runs), run_parts + 1).astype(int)
         jobs = [
-            (self.worlds, _rows(batches, first, end), purpose, runs[start:stop], most_in_shop)
+            (self.scenarios, _rows(batches, first, end), purpose, runs[start:stop], most_in_shop)
             for start, stop in pairwise(run_edges)
             for first, end in pairwise(row_edges)
         ]
@@ -168,7 +168,7 @@ class Evaluator:
         for at, job in enumerate(jobs):
             if row_parts > 1 and not at % row_parts and isinstance(executor, ThreadPoolExecutor):
                 for run in job[3]:  # or else each thread would draw it for itself
-                    prepare(self.worlds.get(purpose, run), batches[0][0])
+                    prepare(self.scenarios.get(purpose, run), batches[0][0])
             futures.append(executor.submit(_simulate, *job))
         try:
             done = [future.result() for future in futures]
@@ -211,23 +211,26 @@ def _rows(
 
 
 def _simulate(
-    worlds: Worlds,
+    scenarios: Scenarios,
     batches: list[tuple[Program, np.ndarray]],
     purpose: str,
     runs: Sequence[int],
     most_in_shop: int,
 ) -> tuple[np.ndarray, float]:
     # Drawing between the runs would push the kernel out of the processor's caches.
-    drawn = [worlds.get(purpose, run) for run in runs]
+    drawn = [scenarios.get(purpose, run) for run in runs]
     engine, rows, seconds = None, [], 0.0
-    for program, numbers in batches:  # outermost, since a new program costs more than a new world
+    for (
+        program,
+        numbers,
+    ) in batches:  # outermost, since a new program costs more than a new scenario
         columns = []
-        for world in drawn:
-            if engine is None or engine.shop is not world.shop:
-                engine = Engine(world.shop, program)
+        for scenario in drawn:
+            if engine is None or engine.shop is not scenario.shop:
+                engine = Engine(scenario.shop, program)
             elif program is not engine.program:
                 engine.set_program(program)
-            engine.start(world)
+            engine.start(scenario)
             columns.append(engine.run_batch(numbers, most_in_shop))
             seconds += engine.batch_seconds
         rows.append(np.stack(columns, axis=1))

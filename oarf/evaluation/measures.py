@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from oarf.sim.figures import figures
 from oarf.sim.objective import Measure, Objective
 from oarf.sim.shop import Shop
+from oarf.sim.shop_statistics import shop_statistics
 
 _OF_ORDERS = {"flow_time": "FlowTime", "waiting_time": "WaitingTime"}
 _OF_DUE_DATES = {"tardiness": "Tardiness", "lateness": "Lateness"}
@@ -14,7 +14,7 @@ def everyday_measures(shop: Shop) -> list[Measure]:
     """What a plant watches, whether or not a belief names it."""
     if shop.market:
         return [Measure("Profit", "Total"), Measure("LostSales", "Total"), Measure("Stock")]
-    late = [Measure("LateShare")] if figures(shop).has_due_dates else []
+    late = [Measure("LateShare")] if shop_statistics(shop).has_due_dates else []
     return [*late, Measure("FlowTime"), Measure("WaitingTime", "Maximum")]
 
 
@@ -29,9 +29,9 @@ def watched_measures(shop: Shop, objective: Objective) -> list[Measure]:
     if shop.market:
         usual = [Measure("LostSales", "Total"), Measure("Stock"), Measure("WorkInProgress")]
     else:
-        times = ["FlowTime", *["Tardiness"] * figures(shop).has_due_dates, "WaitingTime"]
+        times = ["FlowTime", *["Tardiness"] * shop_statistics(shop).has_due_dates, "WaitingTime"]
         usual = [Measure(about, kind) for about in times for kind in ("Mean", "Maximum")]
-        usual += [Measure("LateShare")] * figures(shop).has_due_dates
+        usual += [Measure("LateShare")] * shop_statistics(shop).has_due_dates
     usual += [Measure("SetupTime", "Total")] * any(machine.setups for machine in shop.machines)
     return [*dict.fromkeys([*usual, *costs])]
 

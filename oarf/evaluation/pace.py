@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from oarf.evaluation.evaluator import Evaluator
 from oarf.sim.errors import StalledError
-from oarf.sim.figures import figures
 from oarf.sim.rule import Policy
 from oarf.sim.shop import Shop
+from oarf.sim.shop_statistics import shop_statistics
 from oarf.sim.simulation import Simulation, Status
 
 LONGEST = 0.3  # seconds
@@ -18,33 +18,33 @@ LONGEST = 0.3  # seconds
 
 @dataclass(frozen=True)
 class Pace:
-    """The seconds to ``draw`` a world and to ``run`` a textbook rule in it on one thread."""
+    """The seconds to ``draw`` a scenario and to ``run`` a textbook rule in it on one thread."""
 
     draw: float
     run: float
     workers: int
     steps: float
 
-    def seconds(self, worlds: float, runs: float) -> float:
+    def seconds(self, scenarios: float, runs: float) -> float:
         # Drawing holds Python's lock, so it does not spread over threads.
-        return worlds * self.draw + runs * self.run / self.workers
+        return scenarios * self.draw + runs * self.run / self.workers
 
     def of(self, shop: Shop) -> Pace:
         """The pace for runs of another length."""
-        factor = figures(shop).steps / self.steps
+        factor = shop_statistics(shop).steps / self.steps
         return Pace(self.draw * factor, self.run * factor, self.workers, self.steps * factor)
 
 
 def measure_pace(evaluator: Evaluator, policy: Policy) -> Pace:
-    typical, started = figures(evaluator.shop), time.thread_time()
-    world = evaluator.worlds.get("tune", 0)
+    typical, started = shop_statistics(evaluator.shop), time.thread_time()
+    scenario = evaluator.scenarios.get("tune", 0)
     draw = time.thread_time() - started
-    run = Simulation(world, evaluator.objective, policy)
+    run = Simulation(scenario, evaluator.objective, policy)
     started, span, status = time.thread_time(), typical.mean_step, Status.PAUSED
     with suppress(StalledError):
         while status != Status.DONE and time.thread_time() - started < LONGEST:
             status, span = run.advance(run.next_time + span), 2 * span
     spent = time.thread_time() - started
     if spent >= LONGEST:
-        spent *= max(len(world.orders.step) / max(run.steps_started, 1), 1)
+        spent *= max(len(scenario.orders.step) / max(run.steps_started, 1), 1)
     return Pace(draw * typical.is_random, spent, evaluator.workers.count, typical.steps)

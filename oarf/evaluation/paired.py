@@ -24,7 +24,7 @@ from oarf.sim.textbook import DEFAULTS, parameters_of
 
 FEWEST_RUNS = 3
 # Shares by which the orders in the shop grow within a run: worth a note, and worth a test.
-UNSETTLED, SUSPECT = 0.25, 0.5
+GROWING, SUSPECT = 0.25, 0.5
 
 
 def meaning(rule: Contender) -> Hashable:
@@ -37,7 +37,7 @@ def meaning(rule: Contender) -> Hashable:
 
 
 class PairedRuns:
-    """Run ``i`` is the same world for every rule. Rules with the same meaning share their runs.
+    """Run ``i`` is the same scenario for every rule. Rules with the same meaning share their runs.
 
     A rule that overloads the shop has an infinite objective, as one that stalls has.
     """

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from oarf.sim.run_length import needed_length
+from oarf.sim.scenario import split_history
 from oarf.sim.shop import Shop
-from oarf.sim.world import split_history
 
 TRAINING_ORDERS = 5000  # or this many for each ten machines; longer runs teach no more
 

@@ -9,10 +9,10 @@ from oarf.evaluation.evidence import SideEffect
 from oarf.evaluation.measures import watched_measures
 from oarf.evaluation.paired import PairedRuns
 from oarf.evaluation.wording import measure_name, measured, unit_for
-from oarf.sim.figures import figures
 from oarf.sim.objective import MEASURABLE, Measure
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.shop import Shop
+from oarf.sim.shop_statistics import shop_statistics
 from oarf.words import rounded
 
 # A limit on the first holds the others down too, so one line is enough.
@@ -35,7 +35,7 @@ def side_effects(runs: PairedRuns, rule: Contender, base: Contender) -> tuple[Si
 
 
 def _noticeable(shop: Shop, measure: Measure) -> float:
-    step = figures(shop).mean_step
+    step = shop_statistics(shop).mean_step
     least = {"time": step if measure.is_maximum else step / 10, "share": 0.01, "count": 0.5}
     return least.get(MEASURABLE[measure.about].unit, 0.0)
 

@@ -10,9 +10,9 @@ import numpy as np
 from oarf.evaluation.evaluator import Contender, Evaluator
 from oarf.evaluation.scores import Scores
 from oarf.evaluation.statistics import estimate
-from oarf.sim.figures import figures
 from oarf.sim.objective import Measure
 from oarf.sim.run_length import needed_length, work_in_progress
+from oarf.sim.shop_statistics import shop_statistics
 
 RUNS, MOST_STEPS = 2, 150_000
 LONGER, HIGHER = 8, 4
@@ -48,7 +48,7 @@ class StabilityTest:
 
     @cached_property
     def _evaluators(self) -> list[Evaluator]:
-        shop, typical = self.evaluator.shop, figures(self.evaluator.shop)
+        shop, typical = self.evaluator.shop, shop_statistics(self.evaluator.shop)
         most = int(MOST_STEPS * typical.mean_step / typical.mean_work)
         orders = min(needed_length(shop).orders, max(most, 100))
         return [

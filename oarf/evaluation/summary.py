@@ -90,7 +90,7 @@ def _over_the_makespan(
 ) -> dict[str, np.ndarray]:
     """An objective needs a fixed window, but people measure over the makespan."""
     ends = raw["makespan"]
-    windows = np.array([evaluator.worlds.get(JUDGED, run).window for run in range(len(ends))])
+    windows = np.array([evaluator.scenarios.get(JUDGED, run).window for run in range(len(ends))])
     starts = windows[:, 0]
     open_time = [
         sum(

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 from oarf.evaluation.evaluator import Contender
 from oarf.evaluation.measures import leading_measures
 from oarf.evaluation.statistics import Estimate
-from oarf.sim.figures import figures
 from oarf.sim.objective import MEASURABLE, Measure, Objective
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import Policy, Rule
 from oarf.sim.rule_names import tiers_text
 from oarf.sim.run_length import run_length
 from oarf.sim.shop import SECONDS_IN, Shop
+from oarf.sim.shop_statistics import shop_statistics
 from oarf.sim.textbook import TEXTBOOK
 from oarf.words import counted, spaced
 
@@ -34,7 +34,9 @@ class Unit:
 def unit_for(shop: Shop) -> Unit:
     """The shop's unit, or a longer one if an order's work comes to ten of those or more."""
     sizes = {name: seconds / SECONDS_IN[shop.time_unit] for name, seconds in SECONDS_IN.items()}
-    longer = [name for name, size in sizes.items() if 1 < size <= figures(shop).mean_work / 10]
+    longer = [
+        name for name, size in sizes.items() if 1 < size <= shop_statistics(shop).mean_work / 10
+    ]
     name = max(longer, key=sizes.__getitem__, default=shop.time_unit)
     return Unit(name, sizes[name])
 
@@ -144,5 +146,5 @@ def run_text(shop: Shop) -> str:
     if shop.orders is not None:
         return f"the {len(shop.orders):,} orders of a table" + (lasts and f", for {lasts}")
     if lasts:
-        return f"{lasts}, with about {figures(shop).orders:,.0f} orders"
+        return f"{lasts}, with about {shop_statistics(shop).orders:,.0f} orders"
     return str(run_length(shop))

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-import oarf
 from oarf.ontologies.terms import VOCABULARY
 from oarf.sim.decisions import Decision
 from oarf.sim.objective import MEASURABLE
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import TRANSFORMS
 from oarf.sim.textbook import TEXTBOOK
+from oarf.version import VERSION
 from oarf.words import spaced
 
 FOLDER = Path(__file__).with_name("vocabulary")
@@ -31,7 +31,7 @@ def turtle() -> str:
             "".join(f"@prefix {name}: {iri} .\n" for name, iri in prefixes.items()),
             f"{VOCABULARY} a owl:Ontology ;\n"
             f'    rdfs:label "oarf"@en ;\n'
-            f'    owl:versionInfo "{oarf.__version__}" .\n',
+            f'    owl:versionInfo "{VERSION}" .\n',
             *(_PREFIX.sub("", text) for text in files),
             *generated_terms(),
         ]

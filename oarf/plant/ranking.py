@@ -13,7 +13,7 @@ from typing import Any
 
 import polars as pl
 
-from oarf.plant.export.plan import Plan
+from oarf.plant.export.calculation import Calculation
 from oarf.plant.export.python import calculate
 from oarf.plant.export.workbook import HEADER, new_workbook, write_cell
 from oarf.plant.orders.writing import write_frame
@@ -97,34 +97,40 @@ class Ranking:
 
 
 def rank(work: WorkInProgress, now: float | str | datetime | None = None) -> Ranking:
-    plan = work.plan
+    calculation = work.calculation
     time, is_date = work.now(now)
-    rows = calculate(plan)(work.lines, time)
+    rows = calculate(calculation)(work.lines, time)
     _check(work, rows, now is None)
-    names, lists = plan.stations, {}
+    names, lists = calculation.stations, {}
     candidates = sorted((row for row in rows if row.candidate), key=lambda row: row.list_line)
     for _, members in groupby(candidates, lambda row: row.list_no):
         listed = list(members)
-        places = tuple(_place(plan, listed, at) for at in range(len(listed)))
-        lists[places[0].order if plan.decides == Decision.ROUTING else places[0].machine] = places
+        places = tuple(_place(calculation, listed, at) for at in range(len(listed)))
+        lists[places[0].order if calculation.decides == Decision.ROUTING else places[0].machine] = (
+            places
+        )
     running: dict[str, tuple[str, ...]] = {}
     for row in sorted(rows, key=lambda row: row.home):
         if row.in_process and row.holds and row.own_row:
             at = names[int(row.home) - 1]
             running[at] = (*running.get(at, ()), row.given_order)
     shown = work.clock.date(rows[0].now) if is_date else rows[0].now
-    return Ranking(plan.policy.name, shown, lists, running)
+    return Ranking(calculation.policy.name, shown, lists, running)
 
 
 def _check(work: WorkInProgress, rows: list[Row], is_guessed: bool) -> None:
     place = work.table.place
     held = {row.order_no for row in rows if row.holds or (row.in_process and not row.pinned_to)}
     for row in rows:
-        if row.is_current and row.order_no not in held and row.resource != len(work.plan.stations):
+        if (
+            row.is_current
+            and row.order_no not in held
+            and row.resource != len(work.calculation.stations)
+        ):
             raise OarfError(
                 f"{place}, row {work.rows[row.line - 1]}: order {row.given_order!r} is at "
-                f"{work.plan.stations[int(row.pinned_to) - 1]}, which cannot do its first open "
-                "step. Correct the machine, or mark the finished steps."
+                f"{work.calculation.stations[int(row.pinned_to) - 1]}, which cannot do its "
+                "first open step. Correct the machine, or mark the finished steps."
             )
     running: dict[int, Row] = {}
     for row in (row for row in rows if row.in_process and row.holds and row.own_row):
@@ -142,14 +148,14 @@ def _check(work: WorkInProgress, rows: list[Row], is_guessed: bool) -> None:
         log.warning("%s: left out as not released yet: %s.", place, counted(len(later), "order"))
 
 
-def _place(plan: Plan, listed: list[Row], at: int) -> Place:
+def _place(calculation: Calculation, listed: list[Row], at: int) -> Place:
     row = listed[at]
     machine = "(common queue)" if getattr(row, "is_common_queue", 0) else None
-    reason = _reason(plan, listed, at)
+    reason = _reason(calculation, listed, at)
     if row.coming:
         reason = f"Comes in {number(row.time_until_arrival, 3)}: wait for it. {reason}"
     return Place(
-        machine or plan.stations[int(row.station) - 1],
+        machine or calculation.stations[int(row.station) - 1],
         at + 1,
         row.given_order,
         row.given_step,
@@ -157,11 +163,11 @@ def _place(plan: Plan, listed: list[Row], at: int) -> Place:
         int(row.branch),
         float(row.score),
         reason,
-        {about: float(getattr(row, column)) for about, column in plan.inputs.items()},
+        {about: float(getattr(row, column)) for about, column in calculation.inputs.items()},
     )
 
 
-def _reason(plan: Plan, listed: list[Row], at: int) -> str:
+def _reason(calculation: Calculation, listed: list[Row], at: int) -> str:
     """Set an entry against the next on its list, or the last against the one before it."""
     if len(listed) == 1:
         return "The only choice."
@@ -169,44 +175,46 @@ def _reason(plan: Plan, listed: list[Row], at: int) -> str:
     row, other = listed[at], listed[at - 1 if is_last else at + 1]
     ahead, behind = (other, row) if is_last else (row, other)
     name = other.given_order
-    if plan.decides == Decision.ROUTING:
+    if calculation.decides == Decision.ROUTING:
         name = (
-            "the common queue" if other.is_common_queue else plan.stations[int(other.station) - 1]
+            "the common queue"
+            if other.is_common_queue
+            else calculation.stations[int(other.station) - 1]
         )
     opening = f"{'After' if is_last else 'Before'} {name}"
-    if plan.tiers and row.tier != other.tier:
-        return f"{opening}: {_by_tier(plan, ahead, behind)}."
+    if calculation.tiers and row.tier != other.tier:
+        return f"{opening}: {_by_tier(calculation, ahead, behind)}."
     if row.score == other.score:
         return f"{opening}: the same score, so the first in line goes first."
     parts = [
         f"{_label(about)} {_amount(row, column)} against {_amount(other, column)}"
-        for about in _deciding(plan, ahead, behind)
-        if getattr(row, column := plan.inputs[about]) != getattr(other, column)
+        for about in _deciding(calculation, ahead, behind)
+        if getattr(row, column := calculation.inputs[about]) != getattr(other, column)
     ]
     if row.branch != other.branch:
-        own, others = (plan.branches[int(one.branch) - 1][1] + 1 for one in (row, other))
+        own, others = (calculation.branches[int(one.branch) - 1][1] + 1 for one in (row, other))
         parts = [f"branch {own} against branch {others}", *parts[:1]]
     return f"{opening}: {', '.join(parts) or 'by their places in line'}."
 
 
-def _by_tier(plan: Plan, ahead: Row, behind: Row) -> str:
-    rule = plan.branches[int(ahead.branch) - 1][0]
+def _by_tier(calculation: Calculation, ahead: Row, behind: Row) -> str:
+    rule = calculation.branches[int(ahead.branch) - 1][0]
     if ahead.tier < 0:
         return f"{rule.first[int(ahead.tier)].name} goes first"
     # The common queue goes last for the sake of any of its machines, not just the one in its row.
-    named = [one for one in rule.last if getattr(behind, plan.tiers[one.name])]
+    named = [one for one in rule.last if getattr(behind, calculation.tiers[one.name])]
     return f"{' or '.join(one.name for one in named or rule.last)} goes last"
 
 
-def _deciding(plan: Plan, ahead: Row, behind: Row) -> list[str]:
+def _deciding(calculation: Calculation, ahead: Row, behind: Row) -> list[str]:
     """What a textbook rule reads, or the one or two inputs that do most to put one entry first."""
-    if plan.branches[int(ahead.branch) - 1][0].textbook:
-        return list(plan.inputs)
+    if calculation.branches[int(ahead.branch) - 1][0].textbook:
+        return list(calculation.inputs)
     gaps: Counter[Any] = Counter()
     for row, sign in ((behind, 1), (ahead, -1)):
-        rule, branch = plan.branches[int(row.branch) - 1]
+        rule, branch = calculation.branches[int(row.branch) - 1]
         for term in rule.branches[branch].terms:
-            share = term.coefficient * getattr(row, plan.terms[term.input])
+            share = term.coefficient * getattr(row, calculation.terms[term.input])
             gaps.update({term.input.about: sign * share})
     most = gaps.most_common(2)
     return [about for about, gap in most if gap > 0 and gap >= most[0][1] / 3]

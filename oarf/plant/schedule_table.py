@@ -20,7 +20,7 @@ from oarf.sim.shop import Shop
 KINDS = ("orders", "outcomes", "setups", "downtime")
 
 
-def beside(path: Path, kind: str) -> Path:
+def sidecar_of(path: Path, kind: str) -> Path:
     """Where one of the ``KINDS`` lies for the schedule at ``path``: ``plan.orders.csv``."""
     return path.with_name(f"{path.stem}.{kind}.csv")
 
@@ -36,29 +36,29 @@ def write_schedule(
     downtime = {"machine": pl.String, "start": pl.Float64, "end": pl.Float64}
     frames = {
         path: stretches.filter(~is_setup),
-        beside(path, "outcomes"): _outcomes(schedule),
-        beside(path, "setups"): stretches.filter(is_setup),
-        beside(path, "downtime"): pl.DataFrame(list(schedule.downtime), downtime, orient="row"),
+        sidecar_of(path, "outcomes"): _outcomes(schedule),
+        sidecar_of(path, "setups"): stretches.filter(is_setup),
+        sidecar_of(path, "downtime"): pl.DataFrame(list(schedule.downtime), downtime, orient="row"),
     }
     # An empty table is written only where an earlier run's would otherwise be taken for it.
     frames = {at: rows for at, rows in frames.items() if len(rows) or at == path or at.exists()}
     # None takes its place until all are written, so a full disk cannot mix two runs.
     # Nor can a file that is open in Excel.
-    for target in filter(Path.exists, [*frames, beside(path, "orders")]):
+    for target in filter(Path.exists, [*frames, sidecar_of(path, "orders")]):
         require_writable(target)
-    with ExitStack() as drafts:
+    with ExitStack() as temporaries:
         for target, frame in frames.items():
-            write_frame(drafts.enter_context(replacing(target)), frame)
-        draft = drafts.enter_context(replacing(beside(path, "orders")))
-        write_orders(draft, schedule.orders, shop.time_unit)
-    return [*frames, beside(path, "orders")]
+            write_frame(temporaries.enter_context(replacing(target)), frame)
+        temporary = temporaries.enter_context(replacing(sidecar_of(path, "orders")))
+        write_orders(temporary, schedule.orders, shop.time_unit)
+    return [*frames, sidecar_of(path, "orders")]
 
 
 def _check_targets(path: Path, keep: Iterable[Path]) -> None:
     if path.suffix.lower() not in (".csv", ".txt", ""):
         raise OarfError("A schedule is written as CSV", f"call it {path.with_suffix('.csv').name}.")
     kept = [file for file in map(Path, keep) if file.exists()]
-    for target in (path, *(beside(path, kind) for kind in KINDS)):
+    for target in (path, *(sidecar_of(path, kind) for kind in KINDS)):
         if target.exists() and any(target.samefile(file) for file in kept):
             raise OarfError(
                 f"Writing the schedule to {path} would overwrite {target}, which the shop reads",

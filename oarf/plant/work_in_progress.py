@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from oarf.plant.export.calculation import Calculation, Cell
 from oarf.plant.export.formulas import CANCELLED, COLUMNS, DOWN, STATUSES
-from oarf.plant.export.plan import Cell, Plan
 from oarf.plant.export.runtime import like_nearest
 from oarf.plant.orders.names import (
     NO_MACHINE,
@@ -60,7 +60,7 @@ class WorkInProgress:
     lines: list[Line]
     rows: list[int]  # each line's row in the file
     moments: Moments
-    plan: Plan
+    calculation: Calculation
 
     @property
     def dated(self) -> bool:
@@ -68,7 +68,7 @@ class WorkInProgress:
 
     @property
     def clock(self) -> Clock:
-        return replace(Clock.of(self.plan.shop), start=self.plan.start)
+        return replace(Clock.of(self.calculation.shop), start=self.calculation.start)
 
     @property
     def has_serials(self) -> bool:
@@ -82,7 +82,9 @@ class WorkInProgress:
         offset = self.moments.offsets[role][at] if role in self.moments.offsets else math.nan
         if math.isnan(offset):
             return moment
-        return moment.replace(tzinfo=timezone(timedelta(seconds=round(offset * self.plan.seconds))))
+        return moment.replace(
+            tzinfo=timezone(timedelta(seconds=round(offset * self.calculation.seconds)))
+        )
 
     def now(self, given: float | str | datetime | None) -> tuple[float | None, bool]:
         """The shop's time for a number or a date, and whether to show it as a date."""
@@ -92,7 +94,7 @@ class WorkInProgress:
         time, is_date = self._read_now(str(given).strip(), times)
         if is_date == self.dated or np.isnan(times).all():
             return time, is_date
-        if not self.plan.shop.start or (
+        if not self.calculation.shop.start or (
             self.dated and dates.SERIALS[0] <= time <= dates.SERIALS[1]
         ):
             kind = "dates" if self.dated else "numbers"
@@ -111,31 +113,35 @@ class WorkInProgress:
         others = (
             self.moment(role, at)
             for role, offsets in self.moments.offsets.items()
-            if f"given_{role}" in self.plan.cells
+            if f"given_{role}" in self.calculation.cells
             for at in np.flatnonzero(~np.isnan(offsets)).tolist()
         )
         return self.clock.time(like_nearest(moment, others) if moment.tzinfo else moment), True
 
 
-def read_work(path: Path | str, plan: Plan, options: TableOptions | None = None) -> WorkInProgress:
+def read_work(
+    path: Path | str, calculation: Calculation, options: TableOptions | None = None
+) -> WorkInProgress:
     """Read a row for each step, or a row for each order with its product and current step."""
-    shop = plan.shop
-    cells = {cell.role: cell for cell in plan.cells.values() if cell.kind != "position"}
+    shop = calculation.shop
+    cells = {cell.role: cell for cell in calculation.cells.values() if cell.kind != "position"}
     attributes = [role for role in cells if role not in COLUMNS]
     roles = [role for role in COLUMNS if role == "duration" or role not in FURTHER_ROLES]
     original = _with_attributes(find_steps(path, [*roles, *attributes], options), attributes)
     if len(original) > MOST_LINES:
         raise OarfError(f"{path} has over {MOST_LINES:,} rows", "leave out finished orders.")
     by_product = original.has("product") and not original.has("resource")
-    if not by_product and "order_quantity" not in plan.columns:
+    if not by_product and "order_quantity" not in calculation.columns:
         del cells["quantity"]
     inherited = fixed_attributes(shop).keys() & {*attributes} if by_product else set()
     inherited = {role for role in inherited if not original.has(role)}
     table, same_day = _with_dates(original)
     _note_reading(table)
     table = as_steps(table, shop.time_unit, machine_names(shop))
-    _check_columns(table, plan, [c for r, c in cells.items() if r not in inherited], by_product)
-    moments = read_moments(table, _TIMES, Clock.of(shop), _TIMES, lambda _: plan.start)
+    _check_columns(
+        table, calculation, [c for r, c in cells.items() if r not in inherited], by_product
+    )
+    moments = read_moments(table, _TIMES, Clock.of(shop), _TIMES, lambda _: calculation.start)
     if same_day:
         end = moments.times["end"]
         moments.times["end"] = end + moments.clock.day * (end < moments.times["start"])
@@ -147,7 +153,7 @@ def read_work(path: Path | str, plan: Plan, options: TableOptions | None = None)
         lines, rows = [line for _, line in steps], [rows[at] for at, _ in steps]
     _note_absent(table, [role for role in cells if role not in lines[0]])
     lines = [{"duration": None} | line for line in lines]
-    return WorkInProgress(table, original, lines, rows, moments, plan)
+    return WorkInProgress(table, original, lines, rows, moments, calculation)
 
 
 def _with_attributes(table: Table, names: Collection[str]) -> Table:
@@ -174,7 +180,9 @@ def _with_dates(table: Table) -> tuple[Table, bool]:
     return table, "end" in clocks and table.has("start")
 
 
-def _check_columns(table: Table, plan: Plan, cells: list[Cell], by_product: bool) -> None:
+def _check_columns(
+    table: Table, calculation: Calculation, cells: list[Cell], by_product: bool
+) -> None:
     has_lengths = table.has("planned") or table.has("duration")
     if not by_product:
         table.require("resource")
@@ -190,7 +198,7 @@ def _check_columns(table: Table, plan: Plan, cells: list[Cell], by_product: bool
         if cell.required and cell.role not in ("resource", "duration") and not table.has(cell.role):
             raise OarfError(
                 f"{table.place} has no column {cell.role!r} ({cell.meaning}), which the rule "
-                f"{plan.policy.name} reads.",
+                f"{calculation.policy.name} reads.",
                 "Add it, or learn without it: oarf learn --inputs.",
             )
 

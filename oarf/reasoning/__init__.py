@@ -1,1 +1,1 @@
-"""From an ontology to a shop, its objective and its rules, and back."""
+"""What follows from an ontology: inferred facts, compiled classes, and the derived objective."""

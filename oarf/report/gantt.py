@@ -11,9 +11,9 @@ from oarf.evaluation.evaluator import JUDGED
 from oarf.report.charts import Axis, ticks
 from oarf.report.study import Study
 from oarf.sim.errors import StalledError
-from oarf.sim.figures import figures
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
+from oarf.sim.shop_statistics import shop_statistics
 from oarf.sim.simulation import Simulation
 
 MOST_MACHINES, MOST_BARS, BARS_A_LANE, MOST_LANES, COLOURS = 20, 450, 36, 12, 8
@@ -50,9 +50,9 @@ class Gantt:
 
 def gantt(study: Study, unit: float) -> Gantt | None:
     """The axis has its ticks at round numbers of ``unit``."""
-    shop, world, schedules = study.shop, study.evaluator.worlds.get(JUDGED, 0), {}
+    shop, scenario, schedules = study.shop, study.evaluator.scenarios.get(JUDGED, 0), {}
     for policy in (study.today, study.rule)[: 1 + study.is_change]:
-        run = Simulation(world, study.evaluator.objective, policy, log=True)
+        run = Simulation(scenario, study.evaluator.objective, policy, log=True)
         with suppress(StalledError):  # the chart then shows how far it got
             run.run()
         schedules[policy.name + " (today)" * (policy is study.today)] = run.schedule()
@@ -124,11 +124,11 @@ def _track(shop: Shop, s: Schedule, at: int, axis: Axis) -> Track:
 
 
 def _by_product(shop: Shop) -> bool:
-    return not figures(shop).has_due_dates and 1 < len(shop.products) <= COLOURS
+    return not shop_statistics(shop).has_due_dates and 1 < len(shop.products) <= COLOURS
 
 
 def _kind(shop: Shop, s: Schedule, order: int) -> str:
-    if figures(shop).has_due_dates:
+    if shop_statistics(shop).has_due_dates:
         end = s.length if np.isnan(s.ended[order]) else s.ended[order]
         return "late" if end > s.due[order] else "timely"
     product = s.orders.word(s.orders.product[order])

@@ -81,18 +81,18 @@ def who_loses(study: Study, classes: Iterable[DefinedClass]) -> Losers | None:
         or study.paired.fault(study.rule) == "overloads"
     ):
         return None
-    worlds, budget, done = study.evaluator.worlds, study.budget.part(0.3), 0
+    scenarios, budget, done = study.evaluator.scenarios, study.budget.part(0.3), 0
     pair = [
         Simulation(
-            worlds.get(JUDGED, 0), study.evaluator.objective, policy, measures=measures, log=True
+            scenarios.get(JUDGED, 0), study.evaluator.objective, policy, measures=measures, log=True
         )
         for policy in (study.today, study.rule)
     ]
     while done < min(study.runs, MOST_RUNS) and (done < 2 or not budget.is_spent):
-        world, done = worlds.get(JUDGED, done), done + 1
+        scenario, done = scenarios.get(JUDGED, done), done + 1
         try:
             for simulation in pair:
-                simulation.restart(world)
+                simulation.restart(scenario)
                 simulation.run()
         except StalledError:
             continue
@@ -178,7 +178,7 @@ def _product_name(run: Simulation, name: str) -> str:
 
 def _sales(run: Simulation, schedule: Schedule) -> Iterator[tuple[Key, Sample]]:
     """The share of demand that goes unmet. For a product that spoils, the run does not say."""
-    sales, orders = run.world.sales, schedule.orders
+    sales, orders = run.scenario.sales, schedule.orders
     asked = np.bincount(sales["product"], sales["pieces"], len(run.shop.products))
     lost = run.value(Measure("LostSales", "Total")) / max(asked.sum(), 1)
     yield ("", "All products"), (1.0, lost, np.nan, np.nan)

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 import jinja2
 
-import oarf
 from oarf.evaluation import wording as words
 from oarf.evaluation.advice import rivals_of
 from oarf.evaluation.evidence import Evidence, Simpler
@@ -24,11 +23,12 @@ from oarf.report.stress import has_arrivals, stress
 from oarf.report.study import Study
 from oarf.sim import wording
 from oarf.sim.classes import DefinedClass
-from oarf.sim.figures import figures
 from oarf.sim.objective import Objective
 from oarf.sim.rule import Policy
 from oarf.sim.rule_names import tiers_text
+from oarf.sim.shop_statistics import shop_statistics
 from oarf.sim.textbook import TEXTBOOK
+from oarf.version import VERSION
 from oarf.words import counted, listed, shell_word
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def render(subject: Subject, study: Study) -> tuple[str, Opening]:
         opening=opening,
         policy=shown,
         unit=unit,
-        typical=figures(study.shop),
+        typical=shop_statistics(study.shop),
         goals=list(dict.fromkeys(cost.measure for cost in by_size)),
         everyday=everyday_measures(study.shop),
         sizes=_sizes(shown, evidence),
@@ -132,6 +132,6 @@ def _template() -> jinja2.Template:
         "tiers_text": tiers_text,
         "rivals_of": rivals_of,
         "FORMAT_VERSION": FORMAT_VERSION,
-        "version": oarf.__version__,
+        "version": VERSION,
     }
     return environment.get_template("page.html.j2")

@@ -9,15 +9,15 @@ import numpy as np
 
 from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.paired import PairedRuns
+from oarf.evaluation.scenarios import Scenarios
 from oarf.evaluation.statistics import Estimate
-from oarf.evaluation.worlds import Worlds
 from oarf.report.study import Study
 from oarf.sim.distributions import FAMILIES, constant
 from oarf.sim.events import Surge
-from oarf.sim.figures import figures
 from oarf.sim.objective import Objective
+from oarf.sim.scenario import Scenario
 from oarf.sim.shop import Shop
-from oarf.sim.world import World
+from oarf.sim.shop_statistics import shop_statistics
 
 LOAD_CHANGE = 0.1
 MISJUDGED_BY = 0.3  # the standard deviation of a planned duration, as a share of it
@@ -36,16 +36,18 @@ class Trial:
     remark: str = ""
 
 
-class _Misjudged(Worlds):
-    """The same worlds, in which the rules are told wrong durations."""
+class _Misjudged(Scenarios):
+    """The same scenarios, in which the rules are told wrong durations."""
 
-    def get(self, purpose: str, run: int) -> World:
-        world = super().get(purpose, run)
-        planned = world.orders.planned
+    def get(self, purpose: str, run: int) -> Scenario:
+        scenario = super().get(purpose, run)
+        planned = scenario.orders.planned
         error = FAMILIES["lognormal"].draw(
-            np.random.default_rng(world.seed), len(planned), 1, MISJUDGED_BY
+            np.random.default_rng(scenario.seed), len(planned), 1, MISJUDGED_BY
         )
-        return replace(world, orders=replace(world.orders, planned=planned * error), tables={})
+        return replace(
+            scenario, orders=replace(scenario.orders, planned=planned * error), tables={}
+        )
 
 
 def stress(study: Study, shifted: Mapping[str, Objective]) -> list[Trial]:
@@ -75,7 +77,7 @@ def _trial(name: str, study: Study, paired: PairedRuns, runs: int | None = None)
 
 
 def _loads(study: Study) -> Iterator[Trial]:
-    shop, busiest = study.shop, max(figures(study.shop).load.values(), default=0)
+    shop, busiest = study.shop, max(shop_statistics(study.shop).load.values(), default=0)
     for factor in (1 - LOAD_CHANGE, 1 + LOAD_CHANGE) if has_arrivals(shop) else ():
         what = "demand" if shop.market else "load"
         name = f"{LOAD_CHANGE:.0%} {'more' if factor > 1 else 'less'} {what}"
@@ -93,8 +95,8 @@ def _loads(study: Study) -> Iterator[Trial]:
 
 def _misjudged(study: Study) -> Trial:
     usual = study.evaluator
-    worlds = _Misjudged(study.shop, usual.seed)
-    evaluator = Evaluator(study.shop, usual.objective, usual.seed, worlds=worlds)
+    scenarios = _Misjudged(study.shop, usual.seed)
+    evaluator = Evaluator(study.shop, usual.objective, usual.seed, scenarios=scenarios)
     evaluator.is_random = True
     name = f"durations misjudged by {MISJUDGED_BY:.0%}"
     return _trial(name, study, PairedRuns(evaluator), None if usual.is_random else FEWEST_RUNS)

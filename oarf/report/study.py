@@ -13,10 +13,10 @@ from oarf.evaluation.paired import FEWEST_RUNS, PairedRuns, meaning
 from oarf.evaluation.periods import training_and_test
 from oarf.evaluation.verdict import ranked
 from oarf.sim.decisions import Decision
-from oarf.sim.figures import figures
 from oarf.sim.objective import Objective
 from oarf.sim.rule import Policy
 from oarf.sim.shop import Shop
+from oarf.sim.shop_statistics import shop_statistics
 from oarf.sim.textbook import TEXTBOOK
 
 STEPS_A_RULE, QUICK_STEPS_A_RULE = 1_500_000, 300_000
@@ -110,7 +110,7 @@ def study_of(
 
 def _well_known(shop: Shop, today: Policy) -> list[Policy]:
     """Each takes the shop's main decision, and leaves the others as they are today."""
-    typical = figures(shop)
+    typical = shop_statistics(shop)
     names = _WELL_KNOWN_WITH_DUE_DATES if typical.has_due_dates else _WELL_KNOWN
     chosen = [TEXTBOOK[name] for name in names if name != "WSPT" or typical.mean_weight != 1]
     if shop.market:

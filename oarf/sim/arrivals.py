@@ -10,18 +10,18 @@ import numpy as np
 from oarf.sim import events as kinds
 from oarf.sim.constants import TINY
 from oarf.sim.errors import OarfError
-from oarf.sim.figures import is_drawn, table_window
 from oarf.sim.orders import Orders, concatenate
 from oarf.sim.routing import draw_orders, redrawn
 from oarf.sim.run_length import UNCOUNTED_SHARE, run_length
 from oarf.sim.script import Surging
 from oarf.sim.shop import Shop, Source, once_a_shop
+from oarf.sim.shop_statistics import is_drawn, table_window
 from oarf.sim.streams import Streams
 from oarf.sim.validation import MOST_ORDERS
 
 
 class Book(NamedTuple):
-    """A run's orders. ``World`` explains the parts."""
+    """A run's orders. ``Scenario`` explains the parts."""
 
     orders: Orders
     arrivals: int

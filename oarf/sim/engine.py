@@ -17,9 +17,9 @@ from oarf.sim.kernel.state import Result, Run, State
 from oarf.sim.kernel.tables import blank, dtype_of, first_values
 from oarf.sim.packing.floor import pack_floor
 from oarf.sim.packing.program import Program
-from oarf.sim.packing.world import pack_world
+from oarf.sim.packing.scenario import pack_scenario
+from oarf.sim.scenario import Scenario
 from oarf.sim.shop import Shop
-from oarf.sim.world import World
 
 NEVER = 2**31 - 1
 
@@ -49,9 +49,9 @@ def load_kernel() -> Kernel:
     return Kernel(*compiled(loop.drive, loop.idle, vector.step, vector.gather))
 
 
-def prepare(world: World, program: Program) -> None:
-    """Pack a world for a program now, so that the threads that will run it do not each do so."""
-    pack_world(world, program.attributes)
+def prepare(scenario: Scenario, program: Program) -> None:
+    """Pack a scenario for a program now, so that the threads that will run it do not each do so."""
+    pack_scenario(scenario, program.attributes)
 
 
 @cache
@@ -61,7 +61,7 @@ def _result_type(measures: int) -> np.dtype:
 
 
 class Engine:
-    """One thread's simulator for a shop. Give it a program and a world, then ``advance``.
+    """One thread's simulator for a shop. Give it a program and a scenario, then ``advance``.
 
     ``tables`` is the kernel's state, and only ``oarf.sim`` may touch it.
     """
@@ -84,25 +84,25 @@ class Engine:
         s.put(**{name: table.copy() for name, table in program.tables.items()})
         s.program.logs, s.program.most_in_shop = self.logs, self._most_in_shop
         self.resize()
-        if "world" in vars(self):
-            self.set_world(self.world)
+        if "scenario" in vars(self):
+            self.set_scenario(self.scenario)
 
-    def set_world(self, world: World) -> None:
-        self.world, s = world, self.tables
-        for name, located in pack_world(world, self.program.attributes).items():
+    def set_scenario(self, scenario: Scenario) -> None:
+        self.scenario, s = scenario, self.tables
+        for name, located in pack_scenario(scenario, self.program.attributes).items():
             s.use(name, located)
-        s.lengthen(slot_of=len(world.orders), ended=len(world.orders))
+        s.lengthen(slot_of=len(scenario.orders), ended=len(scenario.orders))
         if any(pattern.first for pattern in self.program.patterns):
-            rows = {name: row for row, name in enumerate(world.orders.name.astype(str))}
+            rows = {name: row for row, name in enumerate(scenario.orders.name.astype(str))}
             for column in ("first", "then"):
                 s.patterns[column] = [
                     rows.get(getattr(p, column), -1) for p in self.program.patterns
                 ]
 
-    def start(self, world: World) -> None:
-        """Begin a run in ``world`` at the next call of the kernel."""
-        if vars(self).get("world") is not world:
-            self.set_world(world)
+    def start(self, scenario: Scenario) -> None:
+        """Begin a run in ``scenario`` at the next call of the kernel."""
+        if vars(self).get("scenario") is not scenario:
+            self.set_scenario(scenario)
         self.tables.run.status = k.FRESH
 
     def advance(self, until: float = math.inf) -> int:

@@ -10,15 +10,15 @@ from oarf.sim.schedule import Schedule
 
 
 def read_log(engine: Engine) -> Schedule:
-    s, world, shop = engine.tables, engine.world, engine.shop
-    now, count = s.run.now, len(world.orders)
+    s, scenario, shop = engine.tables, engine.scenario, engine.shop
+    now, count = s.run.now, len(scenario.orders)
     log = s.log[: s.run.rows]
     kind = log["kind"]
     cancelled = np.zeros(count, bool)
     cancelled[log["spec"][kind == k.CANCEL_ROW]] = True
     due, weight, changes = (
-        world.orders.due.copy(),
-        world.orders.weight.copy(),
+        scenario.orders.due.copy(),
+        scenario.orders.weight.copy(),
         log[kind == k.CHANGE_ROW],
     )
     due[changes["spec"]], weight[changes["spec"]] = changes["start"], changes["end"]
@@ -26,7 +26,7 @@ def read_log(engine: Engine) -> Schedule:
     rows = log[kind <= k.SETUP_ROW]
     end = np.minimum(rows["end"], now)
     # A stretch of no length stays only if it is the whole of a step that takes no time.
-    shortest = np.minimum.reduceat(world.orders.actual, world.orders.first_alternative[:-1])
+    shortest = np.minimum.reduceat(scenario.orders.actual, scenario.orders.first_alternative[:-1])
     instant = (shortest[rows["step"]] <= 1e-15 * now) & (rows["kind"] == k.WORK_ROW)
     real = (end > rows["start"]) | instant
     if not real.all():
@@ -34,10 +34,10 @@ def read_log(engine: Engine) -> Schedule:
 
     ended = s.ended[:count]
     released = np.flatnonzero(~np.isnan(ended) | (s.slot_of[:count] >= 0))
-    orders, order, step = world.orders, rows["spec"], rows["step"]
+    orders, order, step = scenario.orders, rows["spec"], rows["step"]
     if len(released) < count:
         orders, order = orders.take(released), np.searchsorted(released, order)
-        step = step - world.orders.first_step[rows["spec"]] + orders.first_step[order]
+        step = step - scenario.orders.first_step[rows["spec"]] + orders.first_step[order]
     floor = shop.machines + shop.second_resources
     return Schedule(
         orders=orders,
@@ -50,7 +50,7 @@ def read_log(engine: Engine) -> Schedule:
         is_setup=rows["kind"] == k.SETUP_ROW,
         ended=ended[released],
         cancelled=cancelled[released],
-        counted=world.counted[released],
+        counted=scenario.counted[released],
         due=due[released],
         weight=weight[released],
         downtime=tuple(

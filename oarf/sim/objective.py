@@ -23,7 +23,7 @@ class Measurable:
 
 
 # Over orders: the counted ones, and a mean divides by their number. Over machines: the window
-# (see oarf.sim.world), and a mean divides by their number. Over time: the window likewise.
+# (see oarf.sim.scenario), and a mean divides by their number. Over time: the window likewise.
 MEASURABLE = {
     "FlowTime": Measurable("orders", "time", "the time from release to the end"),
     "WaitingTime": Measurable("orders", "time", "flow time less the time spent on steps"),

@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from oarf.sim.figures import figures
 from oarf.sim.formulas import Formula, Leaf, Read, Variable, evaluate
 from oarf.sim.properties import expanded
 from oarf.sim.properties.catalogue import built_in
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
+from oarf.sim.shop_statistics import shop_statistics
 
 FINISHED, MEAN_STEP = Variable("Finished"), Variable("MeanStep")
 _TEXTS = {
@@ -43,6 +43,6 @@ def by_order(shop: Shop, schedule: Schedule, about: str) -> np.ndarray:
         Variable("Served"): np.bincount(schedule.order[work], spent, len(orders)),
         Variable("Horizon"): shop.horizon or np.inf,
         FINISHED: ~np.isnan(schedule.ended) & ~schedule.cancelled,
-        MEAN_STEP: figures(shop).mean_step,
+        MEAN_STEP: shop_statistics(shop).mean_step,
     }
     return evaluate(expanded(ORDER_MEASURES[about]), values.__getitem__)

@@ -10,9 +10,9 @@ import numpy as np
 
 from oarf.sim.distributions import number_text
 from oarf.sim.errors import OarfError, did_you_mean
-from oarf.sim.figures import is_drawn
 from oarf.sim.orders import NONE, Orders, concatenate
 from oarf.sim.shop import Alternative, Product, Shop
+from oarf.sim.shop_statistics import is_drawn
 from oarf.sim.streams import Streams
 
 
@@ -46,10 +46,10 @@ def route_orders(
                 f"shop.{'' if found else did_you_mean(one, shop.product)}"
             )
         columns = {key: column[at] for key, column in stated.items()}
-        recipes = {"due": (found.due_factor, found.due_after), "weight": found.weight}
+        distributions = {"due": (found.due_factor, found.due_after), "weight": found.weight}
         drawn = [
-            recipe
-            for key, recipe in (recipes | {"quantity": found.quantity}).items()
+            distribution
+            for key, distribution in (distributions | {"quantity": found.quantity}).items()
             if key not in columns or np.isnan(columns[key]).any()
         ]
         is_random = is_random or bool(found.random_steps) or is_drawn((found.steps, *drawn))

@@ -219,7 +219,7 @@ class Shop:
 
     ``start`` is the date of time 0, for tables that hold dates. A run lasts until the ``horizon``
     if there is one, and otherwise until every counted order has ended. With ``resample``, each
-    run draws its own orders from the table: see ``oarf.sim.world``. A length or warm-up that is
+    run draws its own orders from the table: see ``oarf.sim.scenario``. A length or warm-up that is
     not stated is worked out: see ``oarf.sim.run_length``.
     """
 

@@ -19,11 +19,11 @@ from oarf.sim.objective import Cost, Measure, Objective
 from oarf.sim.orders import NONE, Orders, concatenate
 from oarf.sim.packing.program import Ask, Program, pack_program
 from oarf.sim.rule import Policy
+from oarf.sim.scenario import Scenario
 from oarf.sim.schedule import Schedule
 from oarf.sim.script import Scripted, order_row
 from oarf.sim.stalls import deadlock, stall
 from oarf.sim.validation import check_orders
-from oarf.sim.world import World
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Candidate:
 
 
 class Simulation:
-    """Runs ``policy`` in ``world``, and stops at each decision of a kind that is in ``asks``.
+    """Runs ``policy`` in ``scenario``, and stops at each decision of a kind that is in ``asks``.
 
     A decision with a single candidate is never asked. ``measures`` are taken beside the
     objective's own. ``numbers`` replace those of the policy's program, as in a batch. With more
@@ -51,7 +51,7 @@ class Simulation:
 
     def __init__(
         self,
-        world: World,
+        scenario: Scenario,
         objective: Objective,
         policy: Policy | None = None,
         *,
@@ -61,35 +61,35 @@ class Simulation:
         most_in_shop: int = NEVER,
         log: bool = False,
     ) -> None:
-        self.shop, self.policy, self.asks = world.shop, policy or Policy("default"), asks or {}
+        self.shop, self.policy, self.asks = scenario.shop, policy or Policy("default"), asks or {}
         self._extra = tuple(measures)
-        program = self._adopt(objective, world)
+        program = self._adopt(objective, scenario)
         self.engine = Engine(self.shop, program, log=log, most_in_shop=most_in_shop)
         if numbers is not None:
             self.engine.tables.numbers[:] = numbers
-        self.restart(world)
+        self.restart(scenario)
 
-    def _adopt(self, objective: Objective, world: World) -> Program:
+    def _adopt(self, objective: Objective, scenario: Scenario) -> Program:
         """Take up an objective. One that is refused leaves everything as it was."""
         measures = tuple(dict.fromkeys((*objective.measures, *self._extra)))
         program = pack_program(self.shop, measures, self.policy, self.asks, objective.patterns)
-        prepare(world, program)
+        prepare(scenario, program)
         self.objective, self.measures = objective, measures
         self._weights = {None: self.weights(objective.costs)} | {
             kind: self.weights(objective.reward(kind)) for kind in Decision
         }
         return program
 
-    def restart(self, world: World) -> None:
+    def restart(self, scenario: Scenario) -> None:
         """Begin a new run of the same shop."""
-        self.engine.start(world)
+        self.engine.start(scenario)
         self._earlier = dict.fromkeys(self._weights, 0.0)
         self.engine.tables.terms["value"] = 0
         self.engine.tables.run.now = 0
 
     @property
-    def world(self) -> World:
-        return self.engine.world
+    def scenario(self) -> Scenario:
+        return self.engine.scenario
 
     @property
     def now(self) -> float:
@@ -159,7 +159,7 @@ class Simulation:
         has_machine = kind in (Decision.SEQUENCING, Decision.ROUTING, Decision.ASSIGNMENT)
         return [
             Candidate(
-                str(self.world.orders.name[s.orders[c["order"]]["spec"]])
+                str(self.scenario.orders.name[s.orders[c["order"]]["spec"]])
                 if c["order"] >= 0
                 else "",
                 floor[c["machine"]].name if has_machine and not c["special"] else "",
@@ -210,8 +210,8 @@ class Simulation:
 
     @property
     def ends(self) -> np.ndarray:
-        """When each of the world's orders was finished or cancelled; NaN if it has not ended."""
-        return self.engine.tables.ended[: len(self.world.orders)].copy()
+        """When each of the scenario's orders was finished or cancelled; NaN if it has not ended."""
+        return self.engine.tables.ended[: len(self.scenario.orders)].copy()
 
     @property
     def stock(self) -> np.ndarray:
@@ -225,7 +225,7 @@ class Simulation:
         s = self.engine.tables
         charged = {kind: self.cost(kind) for kind in self._earlier}
         earlier, terms, accounts = self.measures, s.terms[:], self._accounts().copy()
-        self.engine.set_program(self._adopt(objective, self.world))
+        self.engine.set_program(self._adopt(objective, self.scenario))
         if s.run.status == k.FRESH:
             return
         s.run.rebase = True
@@ -271,35 +271,35 @@ class Simulation:
     def add_orders(self, orders: Orders) -> None:
         """Release more orders, each at its release or now. They count, but change no divisor."""
         check_orders(replace(self.shop, market=None) if self.shop.market else self.shop, orders)
-        world, s = self.world, self.engine.tables
+        scenario, s = self.scenario, self.engine.tables
         if np.diff(orders.first_alternative).max() >= s.floor.width:
             raise OarfError("An added order has more alternatives than any step of the shop.")
         if (orders.running_on != NONE).any():
             raise OarfError("An added order cannot be running already; remove its machine.")
-        for name in np.intersect1d(orders.name.astype(str), world.orders.name.astype(str))[:1]:
+        for name in np.intersect1d(orders.name.astype(str), scenario.orders.name.astype(str))[:1]:
             raise OarfError(f"There is an order {str(name)!r} already; choose another name.")
         orders = replace(orders, release=np.maximum(orders.release, self.now))
-        first = len(world.orders)
+        first = len(scenario.orders)
         self._script(
             *((at, k.ADMIT, first + n, 0.0) for n, at in enumerate(orders.release)),
-            orders=concatenate([world.orders, orders]),
-            counted=np.concatenate([world.counted, np.ones(len(orders), bool)]),
+            orders=concatenate([scenario.orders, orders]),
+            counted=np.concatenate([scenario.counted, np.ones(len(orders), bool)]),
         )
         s.run.unfinished += len(orders)
 
     def _change(self, order: str, kind: int, value: float) -> None:
-        row = order_row(self.world.orders, str(order), "The change")
-        self._script((max(self.now, self.world.orders.release[row]), kind, row, value))
+        row = order_row(self.scenario.orders, str(order), "The change")
+        self._script((max(self.now, self.scenario.orders.release[row]), kind, row, value))
 
     def _script(self, *lines: Scripted, **changes: Any) -> None:
         run = self.engine.tables.run
         if run.status == k.DONE:
             raise OarfError("The run is over, so it can no longer be changed.")
         self.idle_until(self.now)
-        # The world may be shared with other runs, so this run goes on in a copy of it. The new
+        # The scenario may be shared with other runs, so this run goes on in a copy of it. The new
         # lines are not earlier than now, so they sort after all those that have been played.
-        script = [*self.world.script, *lines]
-        self.engine.set_world(replace(self.world, script=script, tables={}, **changes))
+        script = [*self.scenario.script, *lines]
+        self.engine.set_scenario(replace(self.scenario, script=script, tables={}, **changes))
         run.rescripted = True
 
     def schedule(self) -> Schedule:

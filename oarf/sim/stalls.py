@@ -16,7 +16,7 @@ from oarf.sim.stations import stations_of
 
 
 def _wanted(engine: Engine, slot: Any) -> list[Machine]:
-    orders = engine.world.orders
+    orders = engine.scenario.orders
     first, end = orders.first_alternative[slot["step"] : slot["step"] + 2].tolist()
     names = [orders.word(word) for word in orders.resource[first:end].tolist()]
     return [machine for name in names for machine in engine.shop.members.get(name, ())]
@@ -76,7 +76,7 @@ def deadlock(engine: Engine) -> StalledError | None:
     if not blocking:
         return None
     waits = [
-        f"order {engine.world.orders.name[slot['spec']]} on {engine.shop.machines[at].name} "
+        f"order {engine.scenario.orders.name[slot['spec']]} on {engine.shop.machines[at].name} "
         f"waits for room at {' or '.join(machine.name for machine in _wanted(engine, slot))}"
         for at, slot in sorted(blocking.items())[:6]
     ]
@@ -88,11 +88,11 @@ def deadlock(engine: Engine) -> StalledError | None:
 
 
 def stall(engine: Engine) -> StalledError:
-    if (now := engine.tables.run.now) > engine.tables.world.last_time:
+    if (now := engine.tables.run.now) > engine.tables.scenario.last_time:
         return StalledError(too_many_shifts(now, engine.shop.time_unit).message)
     if found := deadlock(engine):
         return found
-    s, shop, orders = engine.tables, engine.shop, engine.world.orders
+    s, shop, orders = engine.tables, engine.shop, engine.scenario.orders
     floor = shop.machines + shop.second_resources
     lost = {floor[at].name for at in np.flatnonzero(s.machines["lost"])}
     slots = s.orders[: s.run.slots_used]

@@ -25,10 +25,10 @@ class Streams(NamedTuple):
         words = np.array(key, np.uint32) if max(key) < 2**32 else key
         return np.random.Generator(np.random.PCG64(words))
 
-    def draw(self, name: str, recipe: Distribution, count: int) -> np.ndarray:
-        if not recipe.is_random:
-            return np.full(count, recipe.mean)
-        return recipe.draw(self.rng(name), count)
+    def draw(self, name: str, distribution: Distribution, count: int) -> np.ndarray:
+        if not distribution.is_random:
+            return np.full(count, distribution.mean)
+        return distribution.draw(self.rng(name), count)
 
     def renewals(
         self, gap: Distribution, enough: Callable[[np.ndarray], Any], expected: float

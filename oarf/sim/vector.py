@@ -17,8 +17,8 @@ from oarf.sim.kernel.tables import blank
 from oarf.sim.kernel.vector import HOLD, OWN, Progress, Sizes, Vector, candidate_in
 from oarf.sim.objective import Objective
 from oarf.sim.rule import Policy
+from oarf.sim.scenario import Scenario
 from oarf.sim.simulation import Candidate, Simulation
-from oarf.sim.world import World
 
 __all__ = ["HOLD", "OWN", "VectorSimulation", "side_by_side"]
 
@@ -95,9 +95,9 @@ class VectorSimulation:
             simulation.set_objective(objective)
         self._weigh()
 
-    def restart(self, at: int, world: World) -> None:
+    def restart(self, at: int, scenario: Scenario) -> None:
         """Take a new run to its first decision. What precedes that goes into the next reward."""
-        self.simulations[at].restart(world)
+        self.simulations[at].restart(scenario)
         runs = self.runs
         self.status[at], runs["earlier"][at] = k.FRESH, 0.0
         if self._step(self._tables, at, at + 1):
@@ -160,9 +160,11 @@ class VectorSimulation:
 
 
 def side_by_side(
-    worlds: Sequence[World], objective: Objective, policy: Policy, **options: Any
+    scenarios: Sequence[Scenario], objective: Objective, policy: Policy, **options: Any
 ) -> VectorSimulation:
-    """A run in each world, at its first decision. The ``options`` are those of ``Simulation``."""
-    runs = VectorSimulation([Simulation(world, objective, policy, **options) for world in worlds])
+    """A run in each scenario, at its first decision. ``options`` go to ``Simulation``."""
+    runs = VectorSimulation(
+        [Simulation(scenario, objective, policy, **options) for scenario in scenarios]
+    )
     runs.step(HOLD)
     return runs

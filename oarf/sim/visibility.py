@@ -1,4 +1,4 @@
-"""What a class or a kind of decision can know, and what is settled at an order's release."""
+"""What a class or a kind of decision can know, and what is fixed at an order's release."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def changing(test: Formula) -> list[Leaf]:
 
 
 def is_fixed(defined: DefinedClass) -> bool:
-    """Whether a class of orders is settled at release, so that no rule can influence it."""
+    """Whether a class of orders is fixed at release, so that no rule can influence it."""
     return defined.of == "order" and not changing(defined.test)
 
 

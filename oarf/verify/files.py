@@ -19,8 +19,8 @@ from oarf.verify.checker import check_claim
 from oarf.verify.claim import Claim, time_text
 from oarf.verify.language import interpreter, translation
 from oarf.verify.language.syntax import Node, program_text, walk
-from oarf.verify.reading import RunRecords, read_claim
 from oarf.verify.result import Fault, Verification
+from oarf.verify.schedule_reader import RunRecords, read_claim
 from oarf.verify.timeline import Timeline
 
 PROGRAM_SUFFIX = ".mljss"

@@ -12,7 +12,7 @@ from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.evidence import Evidence
 from oarf.evaluation.testing import judge
 from oarf.evaluation.workers import threads
-from oarf.sim.distributions import parse_distribution as recipe
+from oarf.sim.distributions import parse_distribution as distribution
 from oarf.sim.errors import OarfError
 from oarf.sim.objective import Constraint, Cost, Measure, Objective
 from oarf.sim.orders import Order, orders_of
@@ -98,7 +98,7 @@ def test_a_short_search_beats_the_textbook_rules_for_setups():
 
 def test_a_beliefs_own_weight_is_read_by_the_rule_and_by_the_textbook_rules(short_races):
     shop = job_shop(150)
-    product = replace(shop.products[0], attributes=(("margin", recipe("uniform(1, 90)")),))
+    product = replace(shop.products[0], attributes=(("margin", distribution("uniform(1, 90)")),))
     objective = Objective((Cost(Measure("Tardiness", weighted_by="margin")),))
     settings = Settings(runs=200, test_runs=40)
     policy, evidence = learn(replace(shop, products=(product,)), objective, FIFO, settings)

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oarf.agents.search import refine, shapes
-from oarf.agents.search.drafts import MOST_INPUTS, Drafts
+from oarf.agents.search import encoding, refine
 from oarf.agents.search.pruning import pruned, rounded
 from oarf.agents.search.sample import take_samples
+from oarf.agents.search.structures import MOST_INPUTS, Structures
 from oarf.agents.task import Settings, Task
 from oarf.evaluation.evaluator import Evaluator
 from oarf.sim.classes import DefinedClass
@@ -50,14 +50,14 @@ def sample(evaluator):
 def test_a_policy_comes_back_from_the_kernels_numbers(evaluator, x):
     frame = tree(list(range(10)))
     program, numbers = evaluator.program(frame), evaluator.program(tree(x)).numbers
-    assert shapes.with_numbers(frame, program, numbers) == tree(x)
-    of_weights, _ = shapes.places(frame.rules[0], program)
-    assert numbers[of_weights].tolist() == shapes.weights(tree(x).rules[0]).tolist()
+    assert encoding.with_numbers(frame, program, numbers) == tree(x)
+    of_weights, _ = encoding.places(frame.rules[0], program)
+    assert numbers[of_weights].tolist() == encoding.weights(tree(x).rules[0]).tolist()
 
 
 def test_two_digits():
     values = np.array([1234.0, -0.04567, 0.0, np.inf, 0.3, 9.96])
-    assert shapes.two_digits(values).tolist() == [1200, -0.046, 0, np.inf, 0.3, 10]
+    assert encoding.two_digits(values).tolist() == [1200, -0.046, 0, np.inf, 0.3, 10]
 
 
 def test_imitating_wspt_finds_duration_over_weight(sample):
@@ -80,9 +80,11 @@ def test_linked_properties_do_not_crowd_out_the_usual_inputs(evaluator):
     ranked = Evaluator(
         evaluator.shop, replace(FLOW_TIME, priorities=tuple((name, 1) for name in linked))
     )
-    rival = textbook("SPT")
-    drafts = Drafts(Task(ranked, Settings(), (Decision.SEQUENCING,), rival))
-    (copy,) = drafts.copies(take_samples(ranked, rival, drafts.columns(rival))).values()
+    baseline = textbook("SPT")
+    structures = Structures(Task(ranked, Settings(), (Decision.SEQUENCING,), baseline))
+    (copy,) = structures.copies(
+        take_samples(ranked, baseline, structures.columns(baseline))
+    ).values()
     assert len(copy.inputs) == MOST_INPUTS
     assert {"Duration", "Feeding"} <= {one.about for one in copy.inputs}
 
@@ -92,8 +94,8 @@ def test_rounding_scales_the_largest_coefficient_to_one(sample):
 
 
 def test_a_rule_is_round_if_its_coefficients_have_two_digits():
-    assert shapes.is_round(linear(13, -0.079, 0))
-    assert not shapes.is_round(linear(13.1117, -0.079, 0))
+    assert encoding.is_round(linear(13, -0.079, 0))
+    assert not encoding.is_round(linear(13.1117, -0.079, 0))
 
 
 def test_refining_finds_smiths_ratio():

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
+from oarf.ontologies.loading import read
 from oarf.ontologies.querying import query
-from oarf.ontologies.reading import read
 from oarf.sim.errors import OarfError
+from oarf.sim.scenario import draw
 from oarf.sim.simulation import Simulation
-from oarf.sim.world import draw
 from tests.support.beliefs import DOWN, FLOOR, LATE, RUSH, belief, defined, facet, limit, swrl
 from tests.support.commands import derive
 

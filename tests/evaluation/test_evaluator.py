@@ -7,9 +7,9 @@ from oarf.evaluation.race import runs_of
 from oarf.evaluation.workers import threads
 from oarf.sim.errors import OarfError
 from oarf.sim.objective import Cost, Measure, Objective
+from oarf.sim.scenario import draw
 from oarf.sim.simulation import Simulation
 from oarf.sim.textbook import TEXTBOOK, textbook
-from oarf.sim.world import draw
 from tests.support.small_shops import FLOW_TIME, WEIGHTED_TARDINESS, job_shop, one_machine
 
 RULES = [textbook(name) for name in ("ATC(1, 0)", "RAND", "SPT", "ATC(7, 2)", "FIFO")]

@@ -10,13 +10,13 @@ from oarf.api.importing import import_files
 from oarf.api.starting import init
 from oarf.ontologies.examples import EXAMPLES
 from oarf.ontologies.fingerprints import fingerprint
-from oarf.ontologies.reading import read
+from oarf.ontologies.loading import read
 from oarf.ontologies.syntaxes import parse_file
 from oarf.ontologies.terms import OARF
 from oarf.reasoning.hermit import check_with_hermit
 from oarf.reasoning.inference import infer
+from oarf.sim.scenario import draw
 from oarf.sim.simulation import Simulation
-from oarf.sim.world import draw
 from tests.support import ROOT
 
 SYNTAXES = ["turtle", "rdfxml", "owlxml", "functional", "manchester"]

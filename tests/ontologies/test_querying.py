@@ -1,8 +1,8 @@
 import pytest
 
 from oarf.ontologies import querying
+from oarf.ontologies.loading import read_text
 from oarf.ontologies.querying import query, stored_queries
-from oarf.ontologies.reading import read_text
 from oarf.reasoning.inference import infer
 from oarf.sim.errors import OarfError
 

@@ -6,7 +6,7 @@ import pytest
 
 from oarf.api.starting import VOCABULARY_COPY, init
 from oarf.ontologies import syntaxes
-from oarf.ontologies.reading import read, read_text
+from oarf.ontologies.loading import read, read_text
 from oarf.ontologies.terms import OARF, OWL, RDF, RDFS, Namespace, local_name
 from oarf.reasoning.inference import infer
 from oarf.sim.errors import OarfError

@@ -8,8 +8,8 @@ from rdflib import OWL as W3C_OWL
 
 from oarf.ontologies import vocabulary
 from oarf.ontologies.terms import OARF, OWL, RDF, RDFS, SKOS, SOSA, SSN, local_name
-from oarf.reasoning.validation.glossary import SCHEMA, glossary, terms
-from oarf.reasoning.validation.shapes import SH, shapes
+from oarf.shopfile.validation.glossary import SCHEMA, glossary, terms
+from oarf.shopfile.validation.shapes import SH, shapes
 from oarf.sim.decisions import Decision
 from oarf.sim.objective import MEASURABLE
 from oarf.sim.properties import PROPERTIES

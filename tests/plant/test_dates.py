@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import oarf
 from oarf.plant.tables import TableOptions, read_table
-from oarf.plant.tables.moments import read_times
+from oarf.plant.tables.moments import read_times, times_of
 from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError
 from tests.support import ROOT
@@ -61,7 +61,7 @@ def test_a_workbooks_date_cell_lasts_the_day(tmp_path):
     for due in ("due", date(2027, 1, 1), datetime(2027, 1, 2), datetime(2027, 1, 2, 12)):
         book.active.append(["order", due])
     book.save(tmp_path / "due.xlsx")
-    due = read_table(tmp_path / "due.xlsx", ["due"]).times(["due"], CLOCK)["due"]
+    due = times_of(read_table(tmp_path / "due.xlsx", ["due"]), ["due"], CLOCK)["due"]
     assert (due / 60).tolist() == [24, 48, 36]
 
 
@@ -82,7 +82,7 @@ def test_more_spellings(read, cell):
 def test_the_year_comes_first_if_nothing_else_is_plausible(tmp_path, shop_in):
     # Read day first, the three orders would be released in 2004, 2005 and 2013.
     table = read_table(FAULTS / "year-first.csv", ["release"])
-    assert (table.times(["release"], CLOCK)["release"] // 1440).tolist() == [3, 4, 12]
+    assert (times_of(table, ["release"], CLOCK)["release"] // 1440).tolist() == [3, 4, 12]
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,7 @@ def test_dates_are_read_rightly_or_asked_about(tmp_path_factory, days, form):
     path = tmp_path_factory.getbasetemp() / "days.csv"
     path.write_text("order,start\n" + "".join(f"A,{day:{form}}\n" for day in days))
     try:
-        times = read_table(path, ["start"]).times(["start"], CLOCK)["start"]
+        times = times_of(read_table(path, ["start"]), ["start"], CLOCK)["start"]
     except OarfError as error:
         assert "come first" in str(error)
     else:
@@ -152,7 +152,9 @@ def test_work_through_a_change_of_the_clocks_keeps_its_length(file, clock):
         "2027-10-31T02:45+02:00,2027-10-31T02:15+01:00\n"
         "2027-10-29T14:00+02:00,2027-11-01T08:00+01:00\n"
     )
-    times = read_table(file(f"start,end\n{rows}"), ["start", "end"]).times(["start", "end"], clock)
+    times = times_of(
+        read_table(file(f"start,end\n{rows}"), ["start", "end"]), ["start", "end"], clock
+    )
     assert times["end"][0] - times["start"][0] == 30
     # Over the weekend it is the wall clock that must agree with the shifts.
     assert clock.date(times["end"][1]) == datetime(2027, 11, 1, 8)
@@ -184,7 +186,7 @@ def test_an_unknown_zone_is_refused(tmp_path):
 
 def last_end(imported):
     history = imported.shop.with_name("history.csv")
-    return CLOCK.date(read_table(history, ["end"]).times(["end"], CLOCK)["end"].max())
+    return CLOCK.date(times_of(read_table(history, ["end"]), ["end"], CLOCK)["end"].max())
 
 
 def test_a_workbooks_time_past_midnight_is_on_the_next_day(tmp_path):
@@ -220,5 +222,5 @@ def test_what_is_no_date_is_refused(read, cell, cause):
 
 def test_what_a_database_writes_for_no_date_is_empty(file):
     path = file("order,end\nA,NULL\nB,00.00.0000\nC,0000-00-00 00:00:00\nD,2027-01-02\n")
-    ends = read_table(path, ["end"]).times(["end"], CLOCK, blank=["end"])["end"]
+    ends = times_of(read_table(path, ["end"]), ["end"], CLOCK, blank=["end"])["end"]
     assert pl.Series(ends).fill_nan(None).to_list() == [None, None, None, 1440]

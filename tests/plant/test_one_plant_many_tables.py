@@ -10,9 +10,9 @@ import pytest
 
 from oarf import import_files, load
 from oarf.plant.orders.frames import frame_of
-from oarf.plant.orders.reading import read_orders
+from oarf.plant.orders.order_reader import read_orders
 from oarf.plant.tables.questions import Questions
-from oarf.reasoning.floor.tables import table_options
+from oarf.shopfile.floor.tables import table_options
 
 # For each product, its steps: the machines, and minutes of setup and for one piece.
 ROUTES = {

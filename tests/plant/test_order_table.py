@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oarf.plant.orders.frames import frame_of
-from oarf.plant.orders.reading import read_orders
+from oarf.plant.orders.order_reader import read_orders
 from oarf.plant.orders.writing import write_orders
-from oarf.plant.schedule_table import beside, write_schedule
+from oarf.plant.schedule_table import sidecar_of, write_schedule
 from oarf.plant.tables import TableOptions
 from oarf.sim.distributions import constant
 from oarf.sim.errors import OarfError
@@ -164,12 +164,12 @@ def test_a_schedule_is_written_in_full_with_what_the_run_drew(tmp_path):
         f"A,1,lathe,1,{4 / 3},setter",
         f"A,2,(none),{4 / 3},{10 / 3},",
     ]
-    assert beside(path, "setups").read_text().endswith("\nA,1,lathe,0,1,setter\n")
-    assert beside(path, "downtime").read_text() == "machine,start,end\nmill,0,4\n"
-    assert beside(path, "outcomes").read_text().endswith("\nB,unfinished,4,true,,1,0\n")
-    assert same(read_orders(beside(path, "orders"), SHOP), schedule().orders)
+    assert sidecar_of(path, "setups").read_text().endswith("\nA,1,lathe,0,1,setter\n")
+    assert sidecar_of(path, "downtime").read_text() == "machine,start,end\nmill,0,4\n"
+    assert sidecar_of(path, "outcomes").read_text().endswith("\nB,unfinished,4,true,,1,0\n")
+    assert same(read_orders(sidecar_of(path, "orders"), SHOP), schedule().orders)
     write_schedule(path, SHOP, schedule())
-    assert beside(path, "downtime").read_text() == "machine,start,end\n"
+    assert sidecar_of(path, "downtime").read_text() == "machine,start,end\n"
 
 
 @pytest.mark.parametrize("name", ["plan.csv", "plan.orders.csv"])

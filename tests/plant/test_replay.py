@@ -12,7 +12,7 @@ from oarf.api.importing import import_files
 from oarf.api.starting import init
 from oarf.plant.made_up import PLACES, write_log
 from oarf.sim.errors import OarfError
-from oarf.sim.world import split_history
+from oarf.sim.scenario import split_history
 from tests.support import ROOT
 from tests.support.commands import invoke
 

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oarf.plant.tables import TableOptions, read_table
+from oarf.plant.tables.moments import times_of
 from oarf.plant.tables.roles import USUAL_NAMES
 from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError
@@ -65,27 +66,27 @@ def test_a_unit_in_the_header_is_converted(file):
 def test_date_spellings(file, cell):
     # Twelve days and 14.5 hours after New Year.
     table = read_table(file(f"order,start\nA,{cell}\n"), ["start"])
-    assert table.times(["start"], NEW_YEAR)["start"].tolist() == [12 * 24 + 14.5]
+    assert times_of(table, ["start"], NEW_YEAR)["start"].tolist() == [12 * 24 + 14.5]
 
 
 def test_a_change_to_summer_time_does_not_lengthen_a_step(file):
     path = file("start,end\n2016-03-27T01:30+01:00,2016-03-27T03:30+02:00\n")
-    times = read_table(path, ["start", "end"]).times(["start", "end"], NEW_YEAR)
+    times = times_of(read_table(path, ["start", "end"]), ["start", "end"], NEW_YEAR)
     assert times["end"] - times["start"] == 1
 
 
 def test_ambiguous_dates_are_asked_about_and_an_option_settles_them(file):
     path = file("order,start\nA,1/1/2016\nB,3/1/2016\n")
     with pytest.raises(OarfError, match=r"row 3.*day or the month come first in '3/1/2016'"):
-        read_table(path, ["start"]).times(["start"], NEW_YEAR)
+        times_of(read_table(path, ["start"]), ["start"], NEW_YEAR)
     for dates, days in (("day-first", 2), ("month-first", 31 + 29)):
         table = read_table(path, ["start"], options=TableOptions(dates=dates))
-        assert table.times(["start"], NEW_YEAR)["start"].tolist() == [0, days * 24]
+        assert times_of(table, ["start"], NEW_YEAR)["start"].tolist() == [0, days * 24]
 
 
 def test_one_column_settles_the_dates_of_another(file):
     table = read_table(file("start,end\n3/1/2016,13/1/2016\n"), ["start", "end"])
-    assert table.times(["start", "end"], NEW_YEAR)["start"].tolist() == [48]
+    assert times_of(table, ["start", "end"], NEW_YEAR)["start"].tolist() == [48]
 
 
 def test_ambiguous_numbers_are_asked_about(file):
@@ -117,7 +118,7 @@ def test_ambiguous_numbers_are_asked_about(file):
 def test_a_fault_is_named_with_its_row(file, text, message):
     with pytest.raises(OarfError, match=message):
         table = read_table(file(text), ["start", "duration"])
-        table.times(["start"], NEW_YEAR), table.durations("duration", "hour")
+        times_of(table, ["start"], NEW_YEAR), table.durations("duration", "hour")
 
 
 @pytest.mark.parametrize(
@@ -149,7 +150,7 @@ def test_a_workbook_is_read_exactly_from_the_sheet_that_holds_the_table(tmp_path
     table = read_table(path, ["order", "start", "duration"])
     assert table.rows.tolist() == [4, 5, 6]
     assert table.text("order").to_list() == ["007", "7", "=1+1"]
-    assert table.times(["start"], NEW_YEAR)["start"].tolist() == [30, 36, 48]
+    assert times_of(table, ["start"], NEW_YEAR)["start"].tolist() == [30, 36, 48]
     assert table.durations("duration", "hour").tolist() == [0.3333333333333333, 1.5, 36]
 
 
@@ -166,7 +167,7 @@ def test_an_error_cell_is_not_taken_for_an_empty_one(tmp_path):
         sheet.write(2, 1, "A")
         sheet.write_formula(2, 2, "=NA()", None, "#N/A")
     with pytest.raises(OarfError, match=r"row 3.*#N/A"):
-        read_table(tmp_path / "book.xlsx", ["due"]).times(["due"], NEW_YEAR, blank=["due"])
+        times_of(read_table(tmp_path / "book.xlsx", ["due"]), ["due"], NEW_YEAR, blank=["due"])
 
 
 def test_a_file_that_is_no_workbook_is_refused(file):
@@ -180,7 +181,10 @@ def test_any_rows_are_read_or_refused_with_a_message(tmp_path_factory, pieces):
     path.write_text("start,duration\n" + "".join(pieces), encoding="utf-8")
     try:
         table = read_table(path, ["start", "duration"])
-        values = [table.times(["start"], NEW_YEAR)["start"], table.durations("duration", "hour")]
+        values = [
+            times_of(table, ["start"], NEW_YEAR)["start"],
+            table.durations("duration", "hour"),
+        ]
     except OarfError as error:
         assert str(path) in str(error)
     else:

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from oarf.reasoning.classes.algebra import all_of, any_of, negation, simplified
 from oarf.sim.errors import OarfError
 from oarf.sim.formulas import Read, from_stored
+from oarf.sim.scenario import draw
 from oarf.sim.simulation import Simulation
 from oarf.sim.wording import formula_text
-from oarf.sim.world import draw
 from tests.support.beliefs import (
     DOWN,
     LATE,

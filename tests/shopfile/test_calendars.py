@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oarf.reasoning.floor import read_shop
-from oarf.reasoning.floor.calendars import DAYS
+from oarf.shopfile.floor import read_shop
+from oarf.shopfile.floor.calendars import DAYS
 from oarf.sim.calendars import Calendar
 from tests.support.shop_files import machine, ontology_of, refusal, shop_of
 

@@ -9,7 +9,7 @@ from oarf.api.starting import init
 from oarf.ontologies import vocabulary
 from oarf.ontologies.examples import EXAMPLES
 from oarf.sim.decisions import Decision
-from oarf.sim.figures import figures
+from oarf.sim.shop_statistics import shop_statistics
 from tests.support.commands import invoke
 from tests.support.shop_files import FLOOR, PREFIXES, SOURCE, shop_in
 
@@ -116,7 +116,9 @@ def test_the_work_areas_run_at_81_percent_with_the_papers_three_rewards(tmp_path
         (kind, cost.measure.about, cost.weight > 0) for kind, cost in project.objective.training
     }
 
-    assert np.mean([*figures(project.shop).load.values()]) == pytest.approx(0.811, abs=0.005)
+    assert np.mean([*shop_statistics(project.shop).load.values()]) == pytest.approx(
+        0.811, abs=0.005
+    )
     assert trained == {
         (Decision.RELEASE, "DueDate", False),
         (Decision.ROUTING, "WorkingTime", False),

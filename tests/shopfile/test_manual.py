@@ -7,8 +7,8 @@ from oarf import load
 from oarf.ontologies import vocabulary
 from oarf.ontologies.examples import EXAMPLES
 from oarf.sim.distributions import FAMILIES, parse_distribution
+from oarf.sim.scenario import draw
 from oarf.sim.simulation import Simulation
-from oarf.sim.world import draw
 from tests.support import ROOT
 
 DOCS = ROOT / "docs"

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oarf.ontologies.terms import RDF
-from oarf.reasoning.validation import MOST_SHOWN, shapes
-from oarf.reasoning.validation.shapes import SH, SUPPORTED
+from oarf.shopfile.validation import MOST_SHOWN, shapes
+from oarf.shopfile.validation.shapes import SH, SUPPORTED
 from oarf.sim.errors import OarfError
 from tests.support.shop_files import FLOOR, SOURCE, ontology_of, refusal, shop_of
 

@@ -5,10 +5,10 @@ from datetime import datetime
 
 import pytest
 
-from oarf.reasoning.floor import order_attributes
+from oarf.shopfile.floor import order_attributes
 from oarf.sim import events
 from oarf.sim.distributions import constant
-from oarf.sim.distributions import parse_distribution as recipe
+from oarf.sim.distributions import parse_distribution as distribution
 from oarf.sim.errors import OarfError
 from oarf.sim.shop import (
     Alternative,
@@ -69,7 +69,7 @@ def test_a_machine_with_everything():
         places=2,
         area="hall",
         buffer=0,
-        time_between_failures=recipe("exponential(900)"),
+        time_between_failures=distribution("exponential(900)"),
         time_to_repair=constant(30),
         setups=(Setup(3), Setup(9, after="dirty", before="pin")),
         set_up_for="dirty",
@@ -128,7 +128,12 @@ def test_planned_and_actual_durations():
 
     assert step.alternatives == (
         Alternative(
-            "lathe", recipe("uniform(1, 3)"), constant(0.5), 0, 0.4, recipe("lognormal(1, 0.2)")
+            "lathe",
+            distribution("uniform(1, 3)"),
+            constant(0.5),
+            0,
+            0.4,
+            distribution("lognormal(1, 0.2)"),
         ),
     )
 
@@ -166,11 +171,11 @@ def test_a_random_route_with_its_recipes():
 
     assert shop.product["job"] == Product(
         "job",
-        random_steps=recipe("integers(1, 2)"),
+        random_steps=distribution("integers(1, 2)"),
         random_among=("lathe", "saw"),
         random_step=Alternative("", constant(3)),
         weight=constant(2),
-        quantity=recipe("integers(1, 9)"),
+        quantity=distribution("integers(1, 9)"),
         due_factor=constant(4),
         due_after=constant(60),
     )
@@ -210,7 +215,7 @@ def test_every_kind_of_event():
         events.Rush("e1", "pin", constant(3), constant(9), constant(4), constant(1.5), at=five),
         events.Surge("e2", constant(60), 2, "sales", every=constant(500)),
         events.Outage("e3", "lathe", at=constant(26 * 60)),
-        events.Cancellation("e4", at=recipe("uniform(1, 9)"), order="7"),
+        events.Cancellation("e4", at=distribution("uniform(1, 9)"), order="7"),
         events.PriorityChange("e5", constant(8), at=five, every=five),
         events.DueDateChange("e6", constant(-30), at=five),
     )
@@ -225,7 +230,7 @@ def test_making_to_stock():
             oarf:hasMarkdown [ a oarf:Markdown ; oarf:fromAge 20 ; oarf:priceShare 0.5 ] ,
                              [ a oarf:Markdown ; oarf:fromAge 10 ; oarf:priceShare 0.9 ] .""")
 
-    demand = Demand("pin", recipe("poisson(12)"), (2, 1))
+    demand = Demand("pin", distribution("poisson(12)"), (2, 1))
     assert shop.market == Market(constant(9), (demand,), 2, (1, 3), False, 30)
     pin = shop.product["pin"]
     assert (pin.price, pin.cost, pin.shelf_life, pin.initial_stock) == (2, 0.5, 50, 3)
@@ -239,7 +244,7 @@ def test_order_attributes_are_numbers_distributions_or_text():
 
     assert dict(shop_of(text).product["pin"].attributes) == {
         "isExport": constant(1),
-        "margin": recipe("uniform(1, 5)"),
+        "margin": distribution("uniform(1, 5)"),
         "mass": constant(2.5),
         "metal": "Normal steel (304)",
         "tier": "gold",

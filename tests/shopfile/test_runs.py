@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from oarf.sim.objective import Cost, Measure, Objective
+from oarf.sim.scenario import draw
 from oarf.sim.simulation import Simulation
 from oarf.sim.textbook import textbook
-from oarf.sim.world import draw
 from tests.support.shop_files import SOURCE, shop_of
 
 TWO_ORDERS = SOURCE + ":shop oarf:ordersPerRun 2 .\n"
@@ -20,8 +20,8 @@ PROFIT = Measure("Profit", "Total")
 
 
 def run(text, rule="FIFO"):
-    world, objective = draw(shop_of(text)), Objective((Cost(PROFIT),))
-    return Simulation(world, objective, textbook(rule), log=True).run()
+    scenario, objective = draw(shop_of(text)), Objective((Cost(PROFIT),))
+    return Simulation(scenario, objective, textbook(rule), log=True).run()
 
 
 ENDS = {

@@ -7,7 +7,7 @@ import numpy as np
 
 from oarf.agents.inputs import spare_inputs
 from oarf.ontologies.vocabulary import turtle
-from oarf.plant.export.plan import plan_for
+from oarf.plant.export.calculation import calculation_for
 from oarf.sim.decisions import Decision
 from oarf.sim.hosts.dispatcher import Dispatcher
 from oarf.sim.kernel.readers import COMPILED
@@ -31,11 +31,14 @@ assert Dispatcher(policy.rules[0]).scores([{"Urgency": 18, "Duration": 4}]) == [
 assert "Urgency" in [one.about for one in spare_inputs(SINGLES, Decision.SEQUENCING)]
 assert all(f"oarf:{term} a owl:" in turtle() for term in ("Urgency", "urgency", "MU"))
 
-decisions, plan = exports.record(SINGLES, policy, 1, every=30), plan_for(SINGLES, policy)
+decisions, calculation = (
+    exports.record(SINGLES, policy, 1, every=30),
+    calculation_for(SINGLES, policy),
+)
 exported = [
-    exports.in_python(plan, decisions),
-    exports.in_sqlite(plan, decisions),
-    exports.in_libreoffice(plan, decisions, Path.cwd(), sys.argv[1]),
+    exports.in_python(calculation, decisions),
+    exports.in_sqlite(calculation, decisions),
+    exports.in_libreoffice(calculation, decisions, Path.cwd(), sys.argv[1]),
 ]
 assert [exports.agreement(decisions, lists) for lists in exported] == [(1, 0)] * 3
 scores = [[float(entry["score"]) for entry in lists[0]] for lists in exported]

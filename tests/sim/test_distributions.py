@@ -25,18 +25,20 @@ KNOWN = {
 
 @pytest.mark.parametrize("text", KNOWN)
 def test_draws_follow_scipys_distribution(text):
-    recipe, known = parse_distribution(text), KNOWN[text]
-    values = recipe.draw(np.random.default_rng(0), 20_000)
+    distribution, known = parse_distribution(text), KNOWN[text]
+    values = distribution.draw(np.random.default_rng(0), 20_000)
     points = known.ppf([0.1, 0.3, 0.5, 0.7, 0.9])
     assert (values[:, None] <= points).mean(axis=0) == pytest.approx(known.cdf(points), abs=0.015)
-    assert (recipe.mean, recipe.lowest) == pytest.approx((known.mean(), known.support()[0]))
-    assert np.array_equal(recipe.draw(np.random.default_rng(0), 100), values[:100])
+    assert (distribution.mean, distribution.lowest) == pytest.approx(
+        (known.mean(), known.support()[0])
+    )
+    assert np.array_equal(distribution.draw(np.random.default_rng(0), 100), values[:100])
 
 
 def test_bounds_move_draws_and_the_mean():
-    recipe = parse_distribution(" Exponential ( 60 , MAX = 60 ) ")
-    assert recipe.draw(np.random.default_rng(0), 100).max() == 60
-    assert recipe.mean == pytest.approx(60 * (1 - np.exp(-1)), rel=0.003)
+    distribution = parse_distribution(" Exponential ( 60 , MAX = 60 ) ")
+    assert distribution.draw(np.random.default_rng(0), 100).max() == 60
+    assert distribution.mean == pytest.approx(60 * (1 - np.exp(-1)), rel=0.003)
 
 
 numbers = st.one_of(
@@ -60,16 +62,16 @@ calls = st.builds(
 @given(st.one_of(calls, calls, numbers, st.text(max_size=20)))
 def test_any_text_is_refused_by_name_or_draws_finite_numbers_and_reads_back(text):
     with suppress(OarfError):
-        recipe = None
-        recipe = parse_distribution(text)
-    if recipe is not None:
-        values = recipe.draw(np.random.default_rng(0), 50)
+        distribution = None
+        distribution = parse_distribution(text)
+    if distribution is not None:
+        values = distribution.draw(np.random.default_rng(0), 50)
         assert np.isfinite(values).all()
-        assert values.min() >= recipe.lowest
-        again = parse_distribution(str(recipe))
+        assert values.min() >= distribution.lowest
+        again = parse_distribution(str(distribution))
         assert (again.parameters, again.low, again.high) == (
-            recipe.parameters,
-            recipe.low,
-            recipe.high,
+            distribution.parameters,
+            distribution.low,
+            distribution.high,
         )
-        assert again.shares == pytest.approx(recipe.shares)
+        assert again.shares == pytest.approx(distribution.shares)

@@ -17,7 +17,7 @@ import oarf
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.formulas import OPERATORS, Apply, Is, Read, as_stored, evaluate, from_stored, parse
-from oarf.sim.formulas.evaluation import calculation
+from oarf.sim.formulas.evaluation import scalar_function
 from oarf.sim.hosts.dispatcher import Dispatcher
 from oarf.sim.objective import Measure
 from oarf.sim.order_measures import ORDER_MEASURES, by_order
@@ -60,7 +60,8 @@ def test_the_kernel_and_python_agree_on_any_formula(formulas):
     for formula, expected in zip(formulas, in_kernel(*formulas), strict=True):
         whole = evaluate(formula, lambda leaf: np.array(AT_THE_LATHE[leaf.name]))
         single = [
-            calculation(formula)(lambda leaf, at=at: AT_THE_LATHE[leaf.name][at]) for at in range(3)
+            scalar_function(formula)(lambda leaf, at=at: AT_THE_LATHE[leaf.name][at])
+            for at in range(3)
         ]
         np.testing.assert_allclose(whole + np.zeros(3), expected)
         np.testing.assert_allclose(single, expected)

@@ -18,8 +18,8 @@ from oarf.sim.errors import OarfError
 from oarf.sim.hosts.environments import ShopEnv, ShopVectorEnv
 from oarf.sim.objective import Cost, Measure
 from oarf.sim.orders import Order
+from oarf.sim.scenario import draw
 from oarf.sim.simulation import Simulation
-from oarf.sim.world import draw
 from oarf.verify.checker import check_schedule
 from tests.support.hosts import follow, objective_of, policy_of, rows_of
 from tests.support.random_shops import example, simulated

@@ -18,9 +18,9 @@ from oarf.sim.hosts.process import ShopProcess
 from oarf.sim.objective import MEASURABLE, Measure
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import TRANSFORMS, Branch, Condition, Input, Membership, Policy, Rule, Term
+from oarf.sim.scenario import draw
 from oarf.sim.simulation import Simulation, Status
 from oarf.sim.textbook import TEXTBOOK
-from oarf.sim.world import draw
 from tests.support import worked_measures as by_hand
 from tests.support.hosts import linear, objective_of, policy_of
 from tests.support.random_shops import example
@@ -121,13 +121,13 @@ def test_a_stored_rule_is_read_from_the_ontology(gear_shop, tmp_path):
     assert project.dispatcher().needs == ("TimeUntilDue",)  # the current rule is EDD
 
 
-def rewards_from_snapshots(world, objective, policy=None):
+def rewards_from_snapshots(scenario, objective, policy=None):
     """Describe a SimPy run to a ledger after each instant. Return its rewards and the kernel's."""
     env = simpy.Environment()
-    shop, ledger = ShopProcess(env, world, objective, policy), Ledger(world, objective)
-    feed, fixed, orders, rewards, costs = shop.watch(), world.orders, {}, [], [0]
+    shop, ledger = ShopProcess(env, scenario, objective, policy), Ledger(scenario, objective)
+    feed, fixed, orders, rewards, costs = shop.watch(), scenario.orders, {}, [], [0]
     row_of = {str(name): row for row, name in enumerate(fixed.name)}
-    names = [one.name for one in world.shop.machines]
+    names = [one.name for one in scenario.shop.machines]
 
     def described(name):
         row = row_of[name]

@@ -13,9 +13,9 @@ from oarf.sim.kernel.state import Sale
 from oarf.sim.kernel.tables import dtype_of
 from oarf.sim.objective import MEASURABLE, Measure, Pattern
 from oarf.sim.orders import Order
+from oarf.sim.scenario import draw
 from oarf.sim.shop import Demand, Machine, Market, Shop, Source
 from oarf.sim.simulation import Simulation
-from oarf.sim.world import draw
 from tests.support.hosts import objective_of, policy_of, rows_of, run_everywhere
 from tests.support.schedules import shop_of
 from tests.support.small_shops import on_lathe, product
@@ -188,8 +188,8 @@ def bakery(rule, sales, sells_in_part=True, **more):
         [(time, n, 0, pieces) for n, (time, pieces) in enumerate(sales)], dtype_of(Sale)
     )
     objective = objective_of(*(Measure(about, "Total") for about in OF_STOCK), "Stock", "Profit")
-    world = replace(draw(shop), sales=table)
-    run = Simulation(world, objective, policy_of(rule), log=True).run()
+    scenario = replace(draw(shop), sales=table)
+    run = Simulation(scenario, objective, policy_of(rule), log=True).run()
     return [row[2] for row in rows_of(shop, run.schedule())], run.values.tolist()
 
 

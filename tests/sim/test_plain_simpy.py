@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 import simpy
 
-from oarf.sim.distributions import parse_distribution as recipe
+from oarf.sim.distributions import parse_distribution as distribution
 from oarf.sim.shop import Alternative, Machine, Product, Setup, Shop, Source, Step
 from tests.support.random_shops import simulated
 
 BUFFERS = {"saw": None, "lathe": 1, "grinder": 0}
 SETUPS = {("red", "blue"): 0.7, ("blue", "red"): 0.2}
 ROUTE = tuple(
-    Step(name, at, (Alternative(name, recipe("uniform(0.2, 1.8)")),))
+    Step(name, at, (Alternative(name, distribution("uniform(0.2, 1.8)")),))
     for at, name in enumerate(BUFFERS)
 )
 LINE = Shop(
@@ -23,13 +23,13 @@ LINE = Shop(
             name,
             buffer=buffer,
             setups=tuple(Setup(takes, *pair) for pair, takes in SETUPS.items()),
-            time_between_failures=recipe("exponential(25)"),
-            time_to_repair=recipe("uniform(1, 4)"),
+            time_between_failures=distribution("exponential(25)"),
+            time_to_repair=distribution("uniform(1, 4)"),
         )
         for name, buffer in BUFFERS.items()
     ),
     products=(Product("red", ROUTE), Product("blue", ROUTE)),
-    sources=(Source("sales", ("red", "blue"), recipe("exponential(2.1)")),),
+    sources=(Source("sales", ("red", "blue"), distribution("exponential(2.1)")),),
     orders_per_run=600,
 )
 
@@ -63,10 +63,12 @@ class PlainMachine:
             left -= self.env.now - since
 
 
-def plain_ends(world):
+def plain_ends(scenario):
     """When each order ends, given the same arrivals, durations and failures."""
-    env, orders = simpy.Environment(), world.orders
-    line = [PlainMachine(env, *each) for each in zip(BUFFERS.values(), world.failures, strict=True)]
+    env, orders = simpy.Environment(), scenario.orders
+    line = [
+        PlainMachine(env, *each) for each in zip(BUFFERS.values(), scenario.failures, strict=True)
+    ]
 
     def order(at):
         yield env.timeout(orders.release[at])
@@ -90,8 +92,8 @@ def plain_ends(world):
 @pytest.mark.parametrize("seed", range(3))
 def test_every_order_ends_when_it_does_in_plain_simpy(seed):
     run = simulated(LINE, "FIFO", seed)
-    schedule, expected, counted = run.schedule(), plain_ends(run.world), run.world.counted
+    schedule, expected, counted = run.schedule(), plain_ends(run.scenario), run.scenario.counted
     np.testing.assert_allclose(schedule.ended[schedule.counted], expected[counted], rtol=1e-12)
-    assert run.cost() == pytest.approx((expected - run.world.orders.release)[counted].mean())
+    assert run.cost() == pytest.approx((expected - run.scenario.orders.release)[counted].mean())
     assert schedule.is_setup.sum() > 500
     assert len(schedule.downtime) > 100

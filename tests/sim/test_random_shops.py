@@ -12,11 +12,11 @@ from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.workers import threads
 from oarf.ontologies.examples import EXAMPLES
 from oarf.sim.errors import OarfError, StalledError
-from oarf.sim.figures import check_load
 from oarf.sim.kernel import codes as k
 from oarf.sim.objective import Constraint, Measure
+from oarf.sim.scenario import draw
+from oarf.sim.shop_statistics import check_load
 from oarf.sim.simulation import Simulation, Status
-from oarf.sim.world import draw
 from oarf.verify.checker import check_schedule
 from tests.support.hosts import policy_of, rows_of, run_everywhere
 from tests.support.random_cases import EVERYTHING, PLAIN, random_case
@@ -66,7 +66,7 @@ def assert_books_balance(run):
     slots = s.orders[: s.run.slots_used]
     present = slots[(slots["status"] != k.FREE) & (slots["status"] != k.STOCKED)]
     staying = present[~present["cancelled"]]
-    assert s.run.in_shop == len(staying) == (s.slot_of[: len(run.world.orders)] >= 0).sum()
+    assert s.run.in_shop == len(staying) == (s.slot_of[: len(run.scenario.orders)] >= 0).sum()
     assert s.run.stock == slots["pieces"][slots["status"] == k.STOCKED].sum()
     assert s.run.stock == s.products["stock"].sum()
     assert s.products["in_process"].sum() == staying["pieces"].sum()
@@ -89,14 +89,14 @@ def assert_books_balance(run):
 @given(seeds)
 def test_orders_stock_places_and_buffers_balance_at_every_instant(seed):
     run, _ = finished_run(seed)
-    run.restart(run.world)
+    run.restart(run.scenario)
     while run.advance(run.next_time) != Status.DONE:
         assert_books_balance(run)
     schedule = run.schedule()
     assert np.isnan(schedule.ended).sum() == run.engine.tables.run.in_shop
     if run.shop.market:
         finished = schedule.ended[~np.isnan(schedule.ended)]
-        sold = run.world.sales["pieces"].sum() - run.value(Measure("LostSales", "Total"))
+        sold = run.scenario.sales["pieces"].sum() - run.value(Measure("LostSales", "Total"))
         made = schedule.orders.quantity.sum()
         assert run.value(Measure("Profit", "Total")) == pytest.approx(3 * sold - made)
         # What is neither sold nor in stock has gone off, and so was made 20 or more ago.
@@ -107,21 +107,21 @@ def test_orders_stock_places_and_buffers_balance_at_every_instant(seed):
 @given(seeds, st.floats(0.2, 0.8))
 def test_removing_later_arrivals_leaves_the_earlier_schedule_unchanged(seed, share):
     run, _ = finished_run(seed)
-    world, kept = run.world, int(share * run.world.arrivals)
-    if run.shop.market or not world.counted[:kept].any():
+    scenario, kept = run.scenario, int(share * run.scenario.arrivals)
+    if run.shop.market or not scenario.counted[:kept].any():
         reject()
     shorter = replace(
-        world,
-        orders=world.orders.take(np.arange(kept)),
+        scenario,
+        orders=scenario.orders.take(np.arange(kept)),
         arrivals=kept,
         counted=np.ones(kept, bool),
-        script=[line for line in world.script if line[1] > k.SHIFT_DUE or line[2] < kept],
+        script=[line for line in scenario.script if line[1] > k.SHIFT_DUE or line[2] < kept],
         tables={},
     )
     other = Simulation(shorter, FLOW_TIME, run.policy, log=True)
     with suppress(StalledError):
         other.run()
-    cut = min(world.orders.release[kept], other.now, run.now)
+    cut = min(scenario.orders.release[kept], other.now, run.now)
 
     def earlier(one):
         return [(*r[:3], min(r[3], cut)) for r in rows_of(run.shop, one.schedule()) if r[2] < cut]
@@ -133,10 +133,10 @@ def test_removing_later_arrivals_leaves_the_earlier_schedule_unchanged(seed, sha
 def test_an_engine_remembers_nothing_of_its_last_run(seed):
     run, _ = finished_run(seed)
     rows, values = rows_of(run.shop, run.schedule()), run.values.tolist()
-    world = run.world
+    scenario = run.scenario
     run.restart(draw(run.shop, seed + 1))
     run.engine.advance(25.0)
-    run.restart(world)
+    run.restart(scenario)
     assert (rows_of(run.shop, run.run().schedule()), run.values.tolist()) == (rows, values)
 
 

@@ -13,9 +13,9 @@ from oarf.sim.formulas import parse
 from oarf.sim.hosts.process import ShopProcess
 from oarf.sim.objective import Measure
 from oarf.sim.orders import Order
+from oarf.sim.scenario import draw
 from oarf.sim.shop import Source
 from oarf.sim.simulation import Simulation
-from oarf.sim.world import draw
 from tests.support import ROOT
 from tests.support.hosts import in_simpy, objective_of, policy_of, rows_of
 from tests.support.schedules import shop_of

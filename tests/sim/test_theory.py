@@ -5,24 +5,26 @@ import math
 import numpy as np
 import pytest
 
-from oarf.sim.distributions import parse_distribution as recipe
+from oarf.sim.distributions import parse_distribution as distribution
 from oarf.sim.objective import Measure
+from oarf.sim.scenario import draw
 from oarf.sim.shop import Alternative, Group, Machine, Product, Shop, Source, Step
 from oarf.sim.simulation import Simulation
-from oarf.sim.world import draw
 from tests.support.hosts import objective_of, policy_of
 
 LATHE = Machine("lathe")
 
 
 def long_run(gap, takes, *measures, machines=(LATHE,), route=("all",), rule="FIFO", **more):
-    steps = tuple(Step(at, n, (Alternative(at, recipe(takes)),)) for n, at in enumerate(route))
+    steps = tuple(
+        Step(at, n, (Alternative(at, distribution(takes)),)) for n, at in enumerate(route)
+    )
     shop = Shop(
         "queue",
         machines,
         groups=(Group("all", tuple(one.name for one in machines)),),
-        products=(Product("job", steps, weight=recipe("choice(1, 2)")),),
-        sources=(Source("door", ("job",), recipe(f"exponential({gap})")),),
+        products=(Product("job", steps, weight=distribution("choice(1, 2)")),),
+        sources=(Source("door", ("job",), distribution(f"exponential({gap})")),),
         orders_per_run=400_000,
         **more,
     )
@@ -90,7 +92,9 @@ def test_two_priorities(preemptive):
 
 
 def breaking(up, down):
-    return (Machine("lathe", time_between_failures=recipe(up), time_to_repair=recipe(down)),)
+    return (
+        Machine("lathe", time_between_failures=distribution(up), time_to_repair=distribution(down)),
+    )
 
 
 def test_a_machine_that_never_runs_out_of_work_works_for_its_availability():

@@ -12,8 +12,8 @@ from oarf.evaluation.evidence import Contrast, Evidence, Simpler
 from oarf.evaluation.statistics import Estimate, LimitCheck
 from oarf.sim.errors import OarfError
 from oarf.sim.rule import Branch, Input, Policy, Rule, Term
+from oarf.sim.scenario import draw
 from oarf.sim.simulation import Simulation
-from oarf.sim.world import draw
 from tests.support import ROOT
 from tests.support.beliefs import LATE, RUSH, belief, limit
 
@@ -250,7 +250,7 @@ def test_a_folder_that_cannot_be_written_still_gives_an_objective(
         raise PermissionError(13, "Permission denied", str(path))
 
     # File modes do not bind an administrator, as whom tests may run.
-    monkeypatch.setattr("oarf.reasoning.stored.companion.write_text", refuse)
+    monkeypatch.setattr("oarf.storage.sidecar.write_text", refuse)
     project = shop(LATE)
     assert project.simulate(runs=1).objective > 0
     assert project.objective.costs[0].weight == pytest.approx(8 / 60)

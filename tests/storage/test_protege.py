@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from oarf import load
 from oarf.sim.rule import Branch, Input, Membership, Policy, Rule, Term
+from oarf.sim.scenario import draw
 from oarf.sim.simulation import Simulation
-from oarf.sim.world import draw
 from tests.storage.test_files import EVIDENCE
 from tests.support.beliefs import DOWN, RUSH, belief, facet, limit, swrl
 

@@ -14,8 +14,8 @@ from oarf.plant.export.workbook import write_workbook
 from oarf.sim.decisions import Decision
 from oarf.sim.kernel import codes as k
 from oarf.sim.packing.program import Ask
+from oarf.sim.scenario import draw
 from oarf.sim.simulation import Simulation, Status
-from oarf.sim.world import draw
 from tests.support.small_shops import FLOW_TIME
 
 STATUS = {k.QUEUED: "waiting", k.LEAVING: "to route", k.SETTING: "running", k.WORKING: "running"}
@@ -53,7 +53,7 @@ def record(shop, policy, count, inputs=(), decides=Decision.SEQUENCING, every=1,
 
 
 def snapshot(simulation):
-    s, orders, shop = simulation.engine.tables, simulation.world.orders, simulation.shop
+    s, orders, shop = simulation.engine.tables, simulation.scenario.orders, simulation.shop
     machines = [machine.name for machine in shop.machines]
     slots = [s.orders[slot] for slot in s.slot_of[: len(orders)] if slot >= 0]
     table = []
@@ -71,28 +71,28 @@ def snapshot(simulation):
 
 
 def _last_family(simulation, machine):
-    s, orders = simulation.engine.tables, simulation.world.orders
+    s, orders = simulation.engine.tables, simulation.scenario.orders
     log = s.log[: s.run.rows]
     steps = log["step"][(log["machine"] == machine) & (log["kind"] <= k.SETUP_ROW)]
     return orders.word(orders.family[steps[-1]]) if len(steps) else ""
 
 
 def _order_lines(simulation, o, machines):
-    s, orders, now = simulation.engine.tables, simulation.world.orders, simulation.now
-    plan, busy = o["spec"], o["status"] in (k.SETTING, k.WORKING, k.DELAYED)
+    s, orders, now = simulation.engine.tables, simulation.scenario.orders, simulation.now
+    spec, busy = o["spec"], o["status"] in (k.SETTING, k.WORKING, k.DELAYED)
     shared = {
-        "order": str(orders.name[plan]),
+        "order": str(orders.name[spec]),
         "release": float(o["release"]),
         "due": float(o["due"]) if np.isfinite(o["due"]) else None,
         "weight": float(o["weight"]),
-        "quantity": float(orders.quantity[plan]),
-        "product": orders.word(orders.product[plan]),
+        "quantity": float(orders.quantity[spec]),
+        "product": orders.word(orders.product[spec]),
         "running_on": machines[o["machine"]] if busy and o["machine"] >= 0 else None,
         "assigned_to": machines[o["target"]]
         if o["status"] == k.QUEUED and o["target"] >= 0
         else None,
-    } | {name: column[plan : plan + 1].tolist()[0] for name, column in orders.attributes.items()}
-    for step in range(orders.first_step[plan], orders.first_step[plan + 1]):
+    } | {name: column[spec : spec + 1].tolist()[0] for name, column in orders.attributes.items()}
+    for step in range(orders.first_step[spec], orders.first_step[spec + 1]):
         for at in range(orders.first_alternative[step], orders.first_alternative[step + 1]):
             line = shared | {
                 "step": orders.word(orders.step[step]),
@@ -125,21 +125,21 @@ def _progress(o, now, busy):
     return line
 
 
-def in_python(plan, decisions):
+def in_python(calculation, decisions):
     module = {"__name__": "exported"}
-    exec(python_source(plan), module)
+    exec(python_source(calculation), module)
     return [
         [entry for listed in module["rank"](d.table, d.now).values() for entry in listed]
         for d in decisions
     ]
 
 
-def in_sqlite(plan, decisions):
+def in_sqlite(calculation, decisions):
     base = sqlite3.connect(":memory:")
     base.row_factory = sqlite3.Row
     header = list(decisions[0].table[0])
     base.execute(f"CREATE TABLE wip ({', '.join(f'[{name}]' for name in header)})")
-    query = sql_source(plan).replace("(SELECT NULL)", "(SELECT :now)")
+    query = sql_source(calculation).replace("(SELECT NULL)", "(SELECT :now)")
     results = []
     for d in decisions:
         base.execute("DELETE FROM wip")
@@ -149,18 +149,18 @@ def in_sqlite(plan, decisions):
     return results
 
 
-def in_libreoffice(plan, decisions, folder, soffice):
+def in_libreoffice(calculation, decisions, folder, soffice):
     paths = [folder / f"decision-{at}.xlsx" for at in range(len(decisions))]
     for path, d in zip(paths, decisions, strict=True):
-        write_workbook(path, plan, d.table, d.now, rows_for(plan, d.table))
+        write_workbook(path, calculation, d.table, d.now, rows_for(calculation, d.table))
     return [
         [dict(zip(header, row, strict=True)) for row in rows if row[0]]
         for _, header, *rows in recalculated(paths, soffice)
     ]
 
 
-def rows_for(plan, table):
-    return sum(int(plan.lookups["copies"].get((line["resource"],), 1)) for line in table) + 1
+def rows_for(calculation, table):
+    return sum(int(calculation.lookups["copies"].get((line["resource"],), 1)) for line in table) + 1
 
 
 def recalculated(paths, soffice):

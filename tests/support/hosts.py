@@ -8,9 +8,9 @@ from oarf.sim.hosts.environments import ShopEnv
 from oarf.sim.hosts.process import ShopProcess
 from oarf.sim.objective import Cost, Measure, Objective
 from oarf.sim.rule import Branch, Input, Policy, Rule, Term
+from oarf.sim.scenario import draw
 from oarf.sim.simulation import Simulation
 from oarf.sim.textbook import textbook
-from oarf.sim.world import draw
 from oarf.verify.checker import check_schedule
 from tests.support.small_shops import FLOW_TIME
 

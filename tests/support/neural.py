@@ -11,14 +11,14 @@ from oarf.agents.task import Settings, Task
 from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.workers import threads
 from oarf.ontologies.examples import EXAMPLES
-from oarf.ontologies.reading import read
-from oarf.reasoning.floor import read_shop
+from oarf.ontologies.loading import read
 from oarf.reasoning.inference import infer
+from oarf.shopfile.floor import read_shop
 from oarf.sim.distributions import constant, parse_distribution
-from oarf.sim.figures import figures
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import Input
 from oarf.sim.shop import Alternative, Machine, Product, Shop, Source, Step
+from oarf.sim.shop_statistics import shop_statistics
 from oarf.sim.textbook import textbook
 from tests.support.small_shops import FLOW_TIME
 
@@ -46,9 +46,9 @@ def evaluator_of(shop, objective=FLOW_TIME):
     return Evaluator(shop, objective, workers=threads(1))
 
 
-def task_of(evaluator, method="dqn", rival=FIFO, machines=(), inputs=(), **options):
+def task_of(evaluator, method="dqn", baseline=FIFO, machines=(), inputs=(), **options):
     settings = Settings(method, machines=machines, inputs=inputs, options=options)
-    return Task(evaluator, settings, figures(evaluator.shop).decisions, rival)
+    return Task(evaluator, settings, shop_statistics(evaluator.shop).decisions, baseline)
 
 
 def trained(*arguments, **options):

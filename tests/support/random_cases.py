@@ -6,7 +6,7 @@ import numpy as np
 
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
-from oarf.sim.distributions import parse_distribution as recipe
+from oarf.sim.distributions import parse_distribution as distribution
 from oarf.sim.events import PriorityChange, Surge
 from oarf.sim.formulas import parse
 from oarf.sim.objective import MEASURABLE, Measure
@@ -32,18 +32,28 @@ def random_case(seed):
     """A mixed shop, which may make to stock, and a random rule for each kind of decision."""
     rng, shop = np.random.default_rng([seed, 1]), mixed_shop(seed)
     extra = (
-        PriorityChange("call back", recipe(5), every=recipe(9)),
-        Surge("fair", recipe(20), 2, at=recipe(15)),
+        PriorityChange("call back", distribution(5), every=distribution(9)),
+        Surge("fair", distribution(20), 2, at=distribution(15)),
     )
     shop = replace(shop, events=shop.events + tuple(e for e in extra if rng.random() < 0.3))
     if rng.random() < 0.2:
-        sold = {"price": 3, "cost": 1, "quantity": recipe(2), "initial_stock": 3, "shelf_life": 20}
-        demands = tuple(Demand(one.name, recipe("poisson(25)"), (1, 3)) for one in shop.products)
+        sold = {
+            "price": 3,
+            "cost": 1,
+            "quantity": distribution(2),
+            "initial_stock": 3,
+            "shelf_life": 20,
+        }
+        demands = tuple(
+            Demand(one.name, distribution("poisson(25)"), (1, 3)) for one in shop.products
+        )
         shop = replace(
             shop,
             products=tuple(replace(one, **sold) for one in shop.products),
             sources=(Source("start", area="east"),),
-            market=Market(recipe(30), demands, 3, sells_in_part=rng.random() < 0.5, storage=6),
+            market=Market(
+                distribution(30), demands, 3, sells_in_part=rng.random() < 0.5, storage=6
+            ),
             events=tuple(event for event in shop.events if not hasattr(event, "order")),
             horizon=90.0,
         )

@@ -5,12 +5,13 @@ from functools import cache
 import numpy as np
 
 from oarf.ontologies.examples import EXAMPLES
-from oarf.ontologies.reading import read
-from oarf.reasoning.floor import read_shop
+from oarf.ontologies.loading import read
 from oarf.reasoning.inference import infer
+from oarf.shopfile.floor import read_shop
 from oarf.sim.calendars import Calendar
-from oarf.sim.distributions import parse_distribution as recipe
+from oarf.sim.distributions import parse_distribution as distribution
 from oarf.sim.events import Cancellation, DueDateChange, Outage, Rush
+from oarf.sim.scenario import draw
 from oarf.sim.shop import (
     Alternative,
     Group,
@@ -26,7 +27,6 @@ from oarf.sim.shop import (
 )
 from oarf.sim.simulation import Simulation
 from oarf.sim.textbook import textbook
-from oarf.sim.world import draw
 from tests.support.small_shops import FLOW_TIME
 
 
@@ -54,8 +54,8 @@ def mixed_shop(seed):
             name,
             places=maybe(2, 1),
             calendar=maybe(Calendar("shifts", 24, ((0, 8), (9, 20)), ((30, 41),)), chance=0.2),
-            time_between_failures=recipe("exponential(40)") if fails else None,
-            time_to_repair=recipe("exponential(3)") if fails else None,
+            time_between_failures=distribution("exponential(40)") if fails else None,
+            time_to_repair=distribution("exponential(3)") if fails else None,
             **more,
         )
 
@@ -73,18 +73,20 @@ def mixed_shop(seed):
         if rng.random() < 0.12:
             return Step("cool", position, (Alternative("", takes),))
         names = rng.choice(["m0", "m1", "m2", "m3", "pair"], maybe(2, 1), replace=False)
-        ways = tuple(Alternative(str(n), takes, actual_factor=maybe(recipe(1.25))) for n in names)
+        ways = tuple(
+            Alternative(str(n), takes, actual_factor=maybe(distribution(1.25))) for n in names
+        )
         return Step("cut", position, ways, needs=maybe("crew", ""))
 
     buffered, moves = rng.random(2) < 0.35
-    takes = recipe(str(rng.choice(["integers(0, 4)", "uniform(0.5, 4)"])))
+    takes = distribution(str(rng.choice(["integers(0, 4)", "uniform(0.5, 4)"])))
     events = [
-        Cancellation("call", every=recipe("exponential(15)")),
-        DueDateChange("sooner", recipe(-5), every=recipe(20)),
-        Outage("cut", "m1", recipe(6), at=recipe(10)),
-        Outage("fire", "m3", at=recipe("uniform(20, 60)")),
-        Outage("leaves", "ann", at=recipe(33.5)),
-        Rush("rush", "red", recipe(3), at=recipe(12)),
+        Cancellation("call", every=distribution("exponential(15)")),
+        DueDateChange("sooner", distribution(-5), every=distribution(20)),
+        Outage("cut", "m1", distribution(6), at=distribution(10)),
+        Outage("fire", "m3", at=distribution("uniform(20, 60)")),
+        Outage("leaves", "ann", at=distribution(33.5)),
+        Rush("rush", "red", distribution(3), at=distribution(12)),
     ]
     return Shop(
         "mixed",
@@ -98,13 +100,19 @@ def mixed_shop(seed):
             Product(
                 name,
                 tuple(map(step, range(1, 4))),
-                due_factor=recipe(3),
-                weight=recipe("choice(1, 3)"),
+                due_factor=distribution(3),
+                weight=distribution("choice(1, 3)"),
             )
             for name in ("red", "blue")
         ),
         sources=(
-            Source("sales", ("red", "blue"), recipe("exponential(3.5)"), area="east", cap=maybe(4)),
+            Source(
+                "sales",
+                ("red", "blue"),
+                distribution("exponential(3.5)"),
+                area="east",
+                cap=maybe(4),
+            ),
         ),
         sinks=maybe((Sink("dock", "west"),), ()),
         travel=(Travel(0.75, "east", "west"), Travel(0.25)) if moves else (),

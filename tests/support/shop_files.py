@@ -3,10 +3,10 @@
 import pytest
 
 from oarf import load
-from oarf.ontologies.reading import read_text
-from oarf.reasoning.floor import read_shop
+from oarf.ontologies.loading import read_text
 from oarf.reasoning.inference import infer
-from oarf.reasoning.validation import validate
+from oarf.shopfile.floor import read_shop
+from oarf.shopfile.validation import validate
 from oarf.sim.errors import OarfError
 
 # One line, so that the first line of a test's own text is line 2.

@@ -10,9 +10,9 @@ from oarf.sim.formulas import Apply, Read, parse
 from oarf.sim.orders import Order, OrderStep
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import Input
+from oarf.sim.scenario import draw
 from oarf.sim.shop import Group, Machine, Product, Setup
 from oarf.sim.simulation import Simulation, Status
-from oarf.sim.world import draw
 from tests.support.hosts import policy_of
 from tests.support.schedules import shop_of
 from tests.support.small_shops import FLOW_TIME

@@ -9,9 +9,9 @@ from oarf.sim.objective import Pattern
 from oarf.sim.orders import Order
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import TRANSFORMS, Branch, Condition, Input, Policy, Rule, Term
+from oarf.sim.scenario import draw
 from oarf.sim.simulation import Simulation, Status
 from oarf.sim.textbook import textbook
-from oarf.sim.world import draw
 from oarf.verify.mining.choices import choices_of
 from oarf.verify.mining.found import policy_of
 from oarf.verify.mining.patterns import agreement, histories_of, mine
@@ -70,19 +70,19 @@ def test_the_properties_read_from_a_schedule_are_those_that_the_kernel_showed(na
             replace(m, time_between_failures=None, time_to_repair=None) for m in shop.machines
         ),
     )
-    world = draw(shop, 1)
-    takes = world.orders.actual * np.random.default_rng(0).uniform(
-        0.9, 1.1, len(world.orders.actual)
+    scenario = draw(shop, 1)
+    takes = scenario.orders.actual * np.random.default_rng(0).uniform(
+        0.9, 1.1, len(scenario.orders.actual)
     )
-    world = replace(world, orders=replace(world.orders, actual=takes, planned=takes))
+    scenario = replace(scenario, orders=replace(scenario.orders, actual=takes, planned=takes))
     policy = textbook("SPT")
-    schedule = Simulation(world, FLOW_TIME, policy, log=True).run().schedule()
+    schedule = Simulation(scenario, FLOW_TIME, policy, log=True).run().schedule()
     choices = choices_of(histories_of(shop, [schedule]))
     inputs = [Input(about) for about in choices.values] + [
         Input("Slack", how, 7) for how in TRANSFORMS
     ]
     ask = {Decision.SEQUENCING: Ask(tuple(inputs))}
-    run, shown = Simulation(world, FLOW_TIME, policy, asks=ask), []
+    run, shown = Simulation(scenario, FLOW_TIME, policy, asks=ask), []
     while run.advance() != Status.DONE:
         if len(run.observe()) > 1:
             shown += run.observe().tolist()

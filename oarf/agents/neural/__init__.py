@@ -10,9 +10,6 @@ from oarf.sim.errors import OarfError
 if TYPE_CHECKING:
     from oarf.agents.task import Method
 
-Q_LEARNERS = ("fitted-q", "dqn", "double-dqn", "dueling-dqn")
-LEARNERS = (*Q_LEARNERS, "ppo", "trpo")
-
 
 def require_extra() -> None:
     for package in ("torch", "stable_baselines3", "sb3_contrib", "sklearn"):

@@ -20,9 +20,9 @@ from oarf.sim.engine import NEVER
 from oarf.sim.objective import Objective
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import Policy, Rule
+from oarf.sim.scenario import Scenario
 from oarf.sim.simulation import Simulation, Status
 from oarf.sim.vector import HOLD, VectorSimulation, side_by_side
-from oarf.sim.world import World
 
 RUNS_AT_ONCE, STEPS_AT_ONCE = 100, 1_200_000
 SECONDS_PER_STEP = 6e-5  # about the least for a few runs side by side
@@ -74,7 +74,7 @@ class Agent:
         most_in_shop: int = NEVER,
         budget: Budget | None = None,
     ) -> Scores:
-        """Run in the same worlds as ``evaluator.evaluate``, and give its scores for one rule.
+        """Run in the same scenarios as ``evaluator.evaluate``, and give its scores for one rule.
 
         Runs that have not ended when the ``budget`` is spent have an infinite objective.
         """
@@ -85,8 +85,10 @@ class Agent:
         options: dict[str, Any] = {"measures": evaluator.measures, "most_in_shop": most_in_shop}
         results, started = [], time.thread_time()
         for first in range(0, len(runs), size):
-            worlds = [evaluator.worlds.get(purpose, run) for run in runs[first : first + size]]
-            many = side_by_side(worlds, Objective(()), self.policy, asks=self.asks, **options)
+            scenarios = [
+                evaluator.scenarios.get(purpose, run) for run in runs[first : first + size]
+            ]
+            many = side_by_side(scenarios, Objective(()), self.policy, asks=self.asks, **options)
             while not many.ended.all() and not budget.is_spent:
                 many.step(self.choices(many))
             results += [simulation.result() for simulation in many.simulations]
@@ -99,7 +101,7 @@ class Agent:
         needed = bool(self.scorers) * evaluator.steps_per_run * SECONDS_PER_STEP
         if not budget.allows("learning", needed):
             return None
-        runs = len(evaluator.worlds.several(purpose, runs, budget.part(0.3)))
+        runs = len(evaluator.scenarios.several(purpose, runs, budget.part(0.3)))
         scores = self.evaluate(evaluator, runs, purpose, evaluator.queue_limit, budget)
         return scores if not self.scorers or budget.allows("learning") else None
 
@@ -114,13 +116,15 @@ class Agent:
         """A sample of the decisions of one kind, with the choices made; None if there are none."""
         count = int(np.clip(DECISIONS_WATCHED / evaluator.steps_per_run, 16, RUNS_AT_ONCE))
         budget = budget or Budget()
-        worlds = evaluator.worlds.several(purpose, count * evaluator.is_random, budget.part(0.4))
-        runs = side_by_side(worlds, Objective(()), self.policy, asks={**self.asks, kind: ask})
+        scenarios = evaluator.scenarios.several(
+            purpose, count * evaluator.is_random, budget.part(0.4)
+        )
+        runs = side_by_side(scenarios, Objective(()), self.policy, asks={**self.asks, kind: ask})
         seen: list[Candidates] = []
         made = []
         rows, most_steps = (
             0,
-            MOST_STEPS_WATCHED * (min(count // len(worlds), 4) if evaluator.is_random else 1),
+            MOST_STEPS_WATCHED * (min(count // len(scenarios), 4) if evaluator.is_random else 1),
         )
         while len(seen) < most_steps and rows < MOST_ROWS_SEEN and not runs.ended.all():
             if len(seen) >= FEWEST_STEPS_WATCHED and not budget.allows("learning"):
@@ -141,9 +145,9 @@ class Agent:
         kept = order[: max(round(share * len(order)), 1)]
         return candidates.take(kept), np.concatenate(made)[kept]
 
-    def simulate(self, world: World, objective: Objective, **options: Any) -> Simulation:
+    def simulate(self, scenario: Scenario, objective: Objective, **options: Any) -> Simulation:
         """Do one whole run. The ``options`` are those of ``Simulation``."""
-        simulation = Simulation(world, objective, self.policy, asks=self.asks, **options)
+        simulation = Simulation(scenario, objective, self.policy, asks=self.asks, **options)
         while simulation.advance() == Status.DECISION:
             scorer = self.scorers[simulation.decision]
             rows: np.ndarray = simulation.observe().astype(scorer.dtype)

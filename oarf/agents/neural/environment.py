@@ -12,19 +12,19 @@ from oarf.agents.neural.candidates import Candidates, joined, waiting_in
 from oarf.agents.neural.rewards import TrainingReward
 from oarf.evaluation.budget import Budget
 from oarf.evaluation.evaluator import Evaluator
-from oarf.evaluation.worlds import Worlds
+from oarf.evaluation.scenarios import Scenarios
 from oarf.sim.decisions import Decision
 from oarf.sim.engine import NEVER, Status
 from oarf.sim.errors import OarfError
-from oarf.sim.figures import figures
 from oarf.sim.objective import Objective
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import Input
+from oarf.sim.scenario import Scenario
+from oarf.sim.shop_statistics import shop_statistics
 from oarf.sim.vector import HOLD, OWN, side_by_side
-from oarf.sim.world import World
 
 RUNS = 64
-MOST_WORLDS, MOST_STEPS = 512, 1_000_000  # of the worlds to train in, all together
+MOST_SCENARIOS, MOST_STEPS = 512, 1_000_000  # of the scenarios to train in, all together
 WARM_UP = 160  # steps of every run, from which the scales are taken
 EXPLORED_IN_WARM_UP = 0.3
 MOST_EMPTY_RUNS = 50
@@ -82,9 +82,9 @@ class Environment:
         self.prices = np.zeros(len(reward.limits))
         self.lookahead, self.memory = _time_scales(evaluator, reward)
         self._priorities = _priority_shares(evaluator.objective, ask)
-        self._worlds = itertools.cycle(_training_worlds(evaluator, seed, budget or Budget()))
+        self._scenarios = itertools.cycle(_training_scenarios(evaluator, seed, budget or Budget()))
         self.runs = side_by_side(
-            list(itertools.islice(self._worlds, RUNS)),
+            list(itertools.islice(self._scenarios, RUNS)),
             Objective((), patterns=evaluator.objective.patterns),
             agent.policy,
             asks={**self.others.asks, kind: ask},
@@ -92,9 +92,9 @@ class Environment:
             most_in_shop=_most_in_shop(evaluator, agent),
         )
         self._weights = np.array([self.runs.simulations[0].weights(p) for p in reward.parts]).T
-        self._window = figures(evaluator.shop).window
+        self._window = shop_statistics(evaluator.shop).window
         self._rate = np.zeros(RUNS)
-        self._settle()
+        self._restart_ended()
         self._calibrate()
 
     def __len__(self) -> int:
@@ -140,21 +140,21 @@ class Environment:
         if self.reward.form == "final":
             costs = runs.values @ self._weights * ended[:, None]
         if ended.any():
-            self._settle()
+            self._restart_ended()
         return costs, elapsed, ended, stalled
 
     def _let_others_decide(self) -> None:
         while self.others.scorers and (choices := self.others.choices(self.runs)).max() > HOLD:
             self.runs.step(choices)
 
-    def _settle(self) -> None:
+    def _restart_ended(self) -> None:
         """Replace the runs that have ended, until each waits for a decision of the learner's."""
         for _ in range(MOST_EMPTY_RUNS):
             self._let_others_decide()
             if not len(ended := np.flatnonzero(self.runs.ended)):
                 return
             for at in ended.tolist():
-                self.runs.restart(at, next(self._worlds))
+                self.runs.restart(at, next(self._scenarios))
         raise NoChoiceError("it hardly ever has a choice.")
 
     def _raw(self) -> tuple[Candidates, np.ndarray]:
@@ -225,7 +225,7 @@ class Environment:
 
 def _time_scales(evaluator: Evaluator, reward: TrainingReward) -> tuple[float, float]:
     """How far ahead costs count, and over how long observed costs are trusted above estimates."""
-    typical = figures(evaluator.shop)
+    typical = shop_statistics(evaluator.shop)
     # What is made to stock pays only when it is sold, some lead times later.
     memory = typical.mean_work * (2.5 if evaluator.shop.market else 1)
     lookahead = 4 * memory
@@ -248,19 +248,19 @@ def _most_in_shop(evaluator: Evaluator, agent: Agent) -> int:
     return int(3 * evaluator.evaluate([agent.policy], 1, "tune").peak.max() + 40)
 
 
-def _training_worlds(evaluator: Evaluator, seed: int, budget: Budget) -> list[World]:
-    """Drawing a world costs more than running it, so a learner meets each many times."""
-    count = int(np.clip(MOST_STEPS / evaluator.steps_per_run, RUNS, MOST_WORLDS))
-    evaluator.worlds.forget()  # to make room
-    worlds = Worlds(evaluator.shop, evaluator.seed)
+def _training_scenarios(evaluator: Evaluator, seed: int, budget: Budget) -> list[Scenario]:
+    """Drawing a scenario costs more than running it, so a learner meets each many times."""
+    count = int(np.clip(MOST_STEPS / evaluator.steps_per_run, RUNS, MOST_SCENARIOS))
+    evaluator.scenarios.forget()  # to make room
+    scenarios = Scenarios(evaluator.shop, evaluator.seed)
     return [
-        *map(_all_counted, worlds.several(f"train {seed}", count * evaluator.is_random, budget))
+        *map(_all_counted, scenarios.several(f"train {seed}", count * evaluator.is_random, budget))
     ]
 
 
-def _all_counted(world: World) -> World:
+def _all_counted(scenario: Scenario) -> Scenario:
     """A learner cannot see which orders are left out at the two ends of a run, so it counts all."""
-    if world.shop.horizon or world.counted.all():
-        return world
-    window = (0.0, float(world.orders.release.max()))
-    return replace(world, counted=np.ones_like(world.counted), window=window, tables={})
+    if scenario.shop.horizon or scenario.counted.all():
+        return scenario
+    window = (0.0, float(scenario.orders.release.max()))
+    return replace(scenario, counted=np.ones_like(scenario.counted), window=window, tables={})

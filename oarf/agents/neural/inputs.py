@@ -34,7 +34,7 @@ def count_choices(
     count, asks = 0, {kind: _ask((), kind, machines)}
     for run in range(runs_per_batch(evaluator)):
         simulation = Simulation(
-            evaluator.worlds.get("sample", run), Objective(()), policy, asks=asks
+            evaluator.scenarios.get("sample", run), Objective(()), policy, asks=asks
         )
         while (
             simulation.engine.advance() == Status.DECISION

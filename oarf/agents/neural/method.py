@@ -17,7 +17,7 @@ from oarf.agents.neural.inputs import count_choices, network_inputs
 from oarf.agents.neural.network import device_named
 from oarf.agents.neural.options import Options
 from oarf.agents.neural.rewards import FORMS, forms_of
-from oarf.agents.neural.saving import Checkpoint, Plan
+from oarf.agents.neural.saving import Checkpoint, TrainingSpec
 from oarf.agents.neural.training import Training, validation_runs
 from oarf.agents.neural.trees import Demonstrations, as_rule, grow
 from oarf.agents.neural.trials import count_trials, try_out
@@ -26,8 +26,8 @@ from oarf.agents.task import Learned, Task
 from oarf.evaluation.race import runs_per_batch
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
-from oarf.sim.figures import figures
 from oarf.sim.rule import Policy
+from oarf.sim.shop_statistics import shop_statistics
 
 STEPS_A_SECOND = 8000  # of the time allowed, which must also cover validation and extraction
 TRAINING = 0.8  # the share of the time after which training stops, done or not
@@ -144,7 +144,7 @@ class NeuralLearning:
     def salvage(self) -> Learned:
         """In a hurry: a tree for each kind's best network, from decisions that are at hand."""
         taught = {
-            one.plan.kind: (one.best_scorer, one.environment.seen)
+            one.spec.kind: (one.best_scorer, one.environment.seen)
             for one in sorted(self.trainings, key=lambda one: one.standing, reverse=True)
         }
         for kind in self.agent.scorers.keys() - taught.keys():  # resumed, and not yet in turn
@@ -162,7 +162,7 @@ class NeuralLearning:
     def _cast(self) -> tuple[dict[Decision, str], Policy]:
         """The learner of each kind that is learned, and the policy that takes the rest."""
         settings, (named, fixed) = self.task.settings, self.options.assigned()
-        for kind in {*named, *fixed} - {*figures(self.evaluator.shop).decisions}:
+        for kind in {*named, *fixed} - {*shop_statistics(self.evaluator.shop).decisions}:
             raise OarfError(f"This shop never decides {kind.question}; leave {kind.term} out.")
         # With chosen machines, a fixed rule for sequencing holds at the others.
         open_kinds = {*self.task.decisions} - ({*fixed} - {Decision.SEQUENCING})
@@ -188,17 +188,17 @@ class NeuralLearning:
         path = Path(str(self.options.network))
         saved, self.checkpoints = saving.load(path)
         for kind, checkpoint in self.checkpoints.items():
-            plan, settings = checkpoint.plan, self.task.settings
+            spec, settings = checkpoint.spec, self.task.settings
             if (
-                self.methods.get(kind, plan.method) != plan.method
-                or self.options.reward not in (None, plan.form)
+                self.methods.get(kind, spec.method) != spec.method
+                or self.options.reward not in (None, spec.form)
                 or (
-                    kind == Decision.SEQUENCING and settings.machines not in ((), plan.ask.machines)
+                    kind == Decision.SEQUENCING and settings.machines not in ((), spec.ask.machines)
                 )
                 or settings.inputs
             ):
                 raise OarfError(
-                    f"{path} holds a {plan.method} learner for {kind.term}, with a {plan.form} "
+                    f"{path} holds a {spec.method} learner for {kind.term}, with a {spec.form} "
                     "reward and its own inputs and machines; keep those, or learn without resuming."
                 )
         self.agent = replace(self.agent, scorers=saved.scorers)
@@ -222,15 +222,15 @@ class NeuralLearning:
         return {kind: counts[kind] for kind in order}
 
     def _learn(self, kind: Decision, steps: float) -> None:
-        plan = self._plan(kind)
+        spec = self._spec(kind)
         if self.options.trial:
             steps /= 2
-            plan = self._try_out(plan, steps)
-        self.agent = self._train(plan, steps, keep=True).agent
+            spec = self._try_out(spec, steps)
+        self.agent = self._train(spec, steps, keep=True).agent
 
-    def _plan(self, kind: Decision) -> Plan:
+    def _spec(self, kind: Decision) -> TrainingSpec:
         if kind in self.checkpoints:
-            return self.checkpoints[kind].plan
+            return self.checkpoints[kind].spec
         settings, forms = self.task.settings, forms_of(self.evaluator.objective, kind)
         if self.options.reward not in (None, *forms):
             raise OarfError(
@@ -247,25 +247,25 @@ class NeuralLearning:
         )
         if ask is None:
             raise NoChoiceError("no input tells its candidates apart.")
-        return Plan(kind, self.methods[kind], ask, self.options.reward or forms[0])
+        return TrainingSpec(kind, self.methods[kind], ask, self.options.reward or forms[0])
 
-    def _try_out(self, plan: Plan, steps: float) -> Plan:
+    def _try_out(self, spec: TrainingSpec, steps: float) -> TrainingSpec:
         forms = (
-            (plan.form,) if self.options.reward else forms_of(self.evaluator.objective, plan.kind)
+            (spec.form,) if self.options.reward else forms_of(self.evaluator.objective, spec.kind)
         )
         each = steps / count_trials(forms)
-        trials = try_out(plan, forms, lambda tried: self._train(tried, each, keep=False))
+        trials = try_out(spec, forms, lambda tried: self._train(tried, each, keep=False))
         self.trials += [(str(trial), trial.standing[1]) for trial in trials]
-        self.notes.append(f"The trial was won by {trials[0]}: {FORMS[trials[0].plan.form]}.")
+        self.notes.append(f"The trial was won by {trials[0]}: {FORMS[trials[0].spec.form]}.")
         self._done += round(each * (count_trials(forms) - len(trials)))
-        return trials[0].plan
+        return trials[0].spec
 
-    def _train(self, plan: Plan, steps: float, keep: bool) -> Training:
-        earlier = self.checkpoints.get(plan.kind)
+    def _train(self, spec: TrainingSpec, steps: float, keep: bool) -> Training:
+        earlier = self.checkpoints.get(spec.kind)
         training = Training(
             self.evaluator,
             self.agent,
-            plan,
+            spec,
             self.evaluator.seed,
             self.options.device,
             earlier,
@@ -276,12 +276,12 @@ class NeuralLearning:
 
         def watch(share: float) -> bool:
             done = min((self._done + share * steps) / self.steps, 1.0)
-            self.task.progress(TRAINING * done, f"Training {plan.method} for {plan.kind.term}")
+            self.task.progress(TRAINING * done, f"Training {spec.method} for {spec.kind.term}")
             return not self.task.stop.is_set() and time.monotonic() < self._deadline
 
         def save(training: Training) -> None:
             if keep:
-                self.checkpoints[plan.kind] = training.checkpoint()
+                self.checkpoints[spec.kind] = training.checkpoint()
             if keep and self.options.network:
                 saving.save(Path(self.options.network), training.agent, self.checkpoints)
 

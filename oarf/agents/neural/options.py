@@ -7,7 +7,6 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from oarf.agents.neural import LEARNERS
 from oarf.agents.neural.extraction import LEAVES
 from oarf.agents.neural.rewards import FORMS
 from oarf.sim.decisions import Decision
@@ -15,6 +14,9 @@ from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.naming import kind_of, known
 from oarf.sim.rule import Rule
 from oarf.sim.textbook import textbook
+
+Q_LEARNERS = ("fitted-q", "dqn", "double-dqn", "dueling-dqn")
+LEARNERS = (*Q_LEARNERS, "ppo", "trpo")
 
 MOST_LEAVES = 1000
 

@@ -10,10 +10,10 @@ from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.race import allowed_breaks, margin
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
-from oarf.sim.figures import figures
 from oarf.sim.formulas import Apply, Read
 from oarf.sim.objective import Constraint, Cost, Measure, Objective
 from oarf.sim.rule import Policy
+from oarf.sim.shop_statistics import shop_statistics
 
 FORMS = {
     "final": "the whole cost, at the end of a run",
@@ -115,7 +115,7 @@ def _accruing(
         return (cost,)
     reached = _gauge(evaluator, (Cost(measure),), baseline)
     level = reached if level is None else level
-    span = max(abs(level), figures(evaluator.shop).mean_work)
+    span = max(abs(level), shop_statistics(evaluator.shop).mean_work)
     if measure.about in GROWS_WITH_TIME and cost.weight > 0:
         parts = tuple(
             Cost(_above(measure, level - (1 - share) * span), weight) for share, weight in STAIRS
@@ -139,6 +139,6 @@ def _above(measure: Measure, threshold: float) -> Measure:
 def _gauge(evaluator: Evaluator, costs: tuple[Cost, ...], baseline: Policy) -> float:
     """What these costs come to under the baseline, on average."""
     gauge = Evaluator(evaluator.shop, Objective(costs), evaluator.seed, workers=evaluator.workers)
-    gauge.worlds = evaluator.worlds
+    gauge.scenarios = evaluator.scenarios
     scores = gauge.evaluate([baseline], GAUGE_RUNS if evaluator.is_random else 1, "gauge")
     return float(np.mean(scores.values[0] @ gauge.weights))

@@ -25,8 +25,10 @@ MOST_BYTES = 64 * 2**20  # unpacked; a real file has under 1 MB
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrainingSpec:
     """Which learner takes a kind of decision, what it reads, and the form of its reward."""
+
+    STORED_AS = "Plan"
 
     kind: Decision
     method: str
@@ -38,7 +40,7 @@ class Plan:
 class Checkpoint:
     """All that training needs to go on. ``curve`` pairs steps with the objective reached."""
 
-    plan: Plan
+    spec: TrainingSpec
     steps: int
     curve: tuple[tuple[int, float], ...]
     arrays: dict[str, np.ndarray] = field(default_factory=dict, compare=False)
@@ -54,10 +56,10 @@ def save(path: Path, agent: Agent, checkpoints: Mapping[Decision, Checkpoint]) -
     header = {
         "formatVersion": FORMAT_VERSION,
         "policy": as_record(agent.policy),
-        "learners": [as_record((one.plan, one.steps, one.curve)) for one in checkpoints.values()],
+        "learners": [as_record((one.spec, one.steps, one.curve)) for one in checkpoints.values()],
     }
     text = np.frombuffer(json.dumps(header).encode(), np.uint8)
-    with replacing(path) as draft, draft.open("wb") as file:
+    with replacing(path) as temporary, temporary.open("wb") as file:
         np.savez_compressed(file, allow_pickle=False, header=text, **arrays)
 
 
@@ -89,12 +91,12 @@ def under(folder: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray
 
 def _unpack(header: Any, arrays: dict[str, np.ndarray]) -> tuple[Agent, dict[Decision, Checkpoint]]:
     scorers, checkpoints = {}, {}
-    for plan, steps, curve in from_record(header["learners"], Plan, Ask):
-        weights = under(f"{plan.kind.term}/network", arrays)
+    for spec, steps, curve in from_record(header["learners"], TrainingSpec, Ask):
+        weights = under(f"{spec.kind.term}/network", arrays)
         found = {name: one.shape for name, one in weights.items() if np.isfinite(one).all()}
-        if found != shapes(len(plan.ask.inputs), "others" in weights):
-            raise ValueError(f"the weights for {plan.kind.term} do not fit its inputs")
-        scorers[plan.kind] = Scorer(plan.ask, weights)
-        learner = under(f"{plan.kind.term}/learner", arrays)
-        checkpoints[plan.kind] = Checkpoint(plan, steps, curve, learner)
+        if found != shapes(len(spec.ask.inputs), "others" in weights):
+            raise ValueError(f"the weights for {spec.kind.term} do not fit its inputs")
+        scorers[spec.kind] = Scorer(spec.ask, weights)
+        learner = under(f"{spec.kind.term}/learner", arrays)
+        checkpoints[spec.kind] = Checkpoint(spec, steps, curve, learner)
     return Agent(from_record(header["policy"]), scorers), checkpoints

@@ -10,14 +10,14 @@ from typing import Protocol
 import numpy as np
 import torch
 
-from oarf.agents.neural import Q_LEARNERS
 from oarf.agents.neural.agent import Agent, standing
 from oarf.agents.neural.environment import Environment
 from oarf.agents.neural.network import Network, device_named
+from oarf.agents.neural.options import Q_LEARNERS
 from oarf.agents.neural.policy_gradient import GradientLearner
 from oarf.agents.neural.q_learning import QLearner
 from oarf.agents.neural.rewards import repriced, reward_for
-from oarf.agents.neural.saving import Checkpoint, Plan, under
+from oarf.agents.neural.saving import Checkpoint, TrainingSpec, under
 from oarf.agents.neural.scorer import Scorer
 from oarf.evaluation.budget import Budget
 from oarf.evaluation.evaluator import Evaluator
@@ -71,24 +71,24 @@ class Training:
         self,
         evaluator: Evaluator,
         agent: Agent,
-        plan: Plan,
+        spec: TrainingSpec,
         seed: int = 0,
         device: str = "cpu",
         earlier: Checkpoint | None = None,
         budget: Budget | None = None,
     ) -> None:
         self.budget = budget or Budget()
-        self.evaluator, self.agent, self.plan = evaluator, agent, plan
+        self.evaluator, self.agent, self.spec = evaluator, agent, spec
         self.steps, self.curve = (earlier.steps, earlier.curve) if earlier else (0, ())
         self.standing, self.seconds = (np.inf, np.inf), 0.0
-        self._seed = int(np.random.SeedSequence([seed, plan.kind, self.steps]).generate_state(1)[0])
-        reward = reward_for(evaluator, plan.kind, plan.form, agent.policy)
-        is_ours = plan.method in Q_LEARNERS
+        self._seed = int(np.random.SeedSequence([seed, spec.kind, self.steps]).generate_state(1)[0])
+        reward = reward_for(evaluator, spec.kind, spec.form, agent.policy)
+        is_ours = spec.method in Q_LEARNERS
         self.environment = Environment(
             evaluator,
             agent,
-            plan.kind,
-            plan.ask,
+            spec.kind,
+            spec.ask,
             reward,
             seed=self._seed,
             by_time=is_ours,
@@ -97,9 +97,9 @@ class Training:
         self.learner: Learner
         with seeded(self._seed):
             if is_ours:
-                self.learner = QLearner(plan.method, self.environment, device_named(device))
+                self.learner = QLearner(spec.method, self.environment, device_named(device))
             else:
-                self.learner = GradientLearner(plan.method, self.environment, device_named(device))
+                self.learner = GradientLearner(spec.method, self.environment, device_named(device))
         if earlier:
             self._restore(earlier.arrays)
             if scores := self._validate(agent):
@@ -134,8 +134,8 @@ class Training:
     @property
     def best_scorer(self) -> Scorer:
         """The best network so far or, before the first validation, the one that is learning."""
-        found = self.agent.scorers.get(self.plan.kind)
-        return found or Scorer(self.plan.ask, self.learner.network.arrays())
+        found = self.agent.scorers.get(self.spec.kind)
+        return found or Scorer(self.spec.ask, self.learner.network.arrays())
 
     def checkpoint(self) -> Checkpoint:
         """The replay memory is left out: it fills again within a few seconds."""
@@ -147,7 +147,7 @@ class Training:
             arrays |= {
                 f"moments/{number}/{n}": one.cpu().numpy().copy() for n, one in moments.items()
             }
-        return Checkpoint(self.plan, self.steps, self.curve, arrays)
+        return Checkpoint(self.spec, self.steps, self.curve, arrays)
 
     def _restore(self, arrays: dict[str, np.ndarray]) -> None:
         self.environment.prices = arrays["prices"]
@@ -164,11 +164,11 @@ class Training:
         return agent.validate(self.evaluator, runs, "validate", self.budget.part(0.4))
 
     def _keep_if_best(self) -> None:
-        scorer = Scorer(self.plan.ask, self.learner.network.arrays())
-        scores = self._validate(agent := self.agent.using(self.plan.kind, scorer))
+        scorer = Scorer(self.spec.ask, self.learner.network.arrays())
+        scores = self._validate(agent := self.agent.using(self.spec.kind, scorer))
         if scores is None:  # With no time to judge it, it stands in until one has been judged.
             self.agent = (
-                self.agent if self.curve and self.plan.kind in self.agent.scorers else agent
+                self.agent if self.curve and self.spec.kind in self.agent.scorers else agent
             )
             return
         reached = standing(self.evaluator, scores)

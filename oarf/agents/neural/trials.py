@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from oarf.agents.neural.candidates import Candidates
-from oarf.agents.neural.saving import Plan
+from oarf.agents.neural.saving import TrainingSpec
 from oarf.agents.neural.scorer import Scorer
 from oarf.agents.neural.training import Training
 from oarf.sim.classes import DefinedClass
@@ -20,34 +20,36 @@ SHARES_OF_INPUTS = (2, 4)  # a half, and a quarter
 class Trial:
     """``standing`` comes from the declared objective, whatever reward the plan trains on."""
 
-    plan: Plan
+    spec: TrainingSpec
     standing: tuple[float, float]
 
     def __str__(self) -> str:
-        plan, inputs = self.plan, self.plan.ask.inputs
+        spec, inputs = self.spec, self.spec.ask.inputs
         names = (one.name if isinstance(one, DefinedClass) else one.about for one in inputs)
         read = ", ".join(dict.fromkeys(names))
-        return f"{plan.kind.term}, {plan.form} reward, {len(inputs)} inputs ({read})"
+        return f"{spec.kind.term}, {spec.form} reward, {len(inputs)} inputs ({read})"
 
 
 def count_trials(forms: Sequence[str]) -> int:
     return len(forms) + len(SHARES_OF_INPUTS)
 
 
-def try_out(plan: Plan, forms: Sequence[str], train: Callable[[Plan], Training]) -> list[Trial]:
+def try_out(
+    spec: TrainingSpec, forms: Sequence[str], train: Callable[[TrainingSpec], Training]
+) -> list[Trial]:
     """Try each form, and then the best form with the inputs that its network leans on most.
 
     The trials come back with the winner first. In a tie, fewer inputs win.
     """
-    trainings = [train(replace(plan, form=form)) for form in forms]
+    trainings = [train(replace(spec, form=form)) for form in forms]
     best = min(trainings, key=lambda training: training.standing)
-    ranked = by_influence(best.agent.scorers[plan.kind], best.environment.seen)
+    ranked = by_influence(best.agent.scorers[spec.kind], best.environment.seen)
     for count in dict.fromkeys(-(-len(ranked) // share) for share in SHARES_OF_INPUTS):
         if count < len(ranked):
-            inputs = tuple(plan.ask.inputs[column] for column in sorted(ranked[:count]))
-            trainings.append(train(replace(best.plan, ask=replace(plan.ask, inputs=inputs))))
-    trials = [Trial(training.plan, training.standing) for training in trainings]
-    return sorted(trials, key=lambda trial: (trial.standing, len(trial.plan.ask.inputs)))
+            inputs = tuple(spec.ask.inputs[column] for column in sorted(ranked[:count]))
+            trainings.append(train(replace(best.spec, ask=replace(spec.ask, inputs=inputs))))
+    trials = [Trial(training.spec, training.standing) for training in trainings]
+    return sorted(trials, key=lambda trial: (trial.standing, len(trial.spec.ask.inputs)))
 
 
 def by_influence(scorer: Scorer, candidates: Candidates) -> list[int]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from oarf.agents.search import shapes
+from oarf.agents.search import encoding
 from oarf.agents.search.sample import Sample
 from oarf.sim.rule import Branch, Condition, Rule, Term
 
@@ -19,8 +19,8 @@ def pruned(rule: Rule, sample: Sample, size: int, luck: np.random.Generator | No
         return rule
     if len(rule.tiers) >= size:
         return pruned(replace(rule, first=(), last=()), sample, size, luck)
-    weights = shapes.weights(rule)
-    is_term = shapes.is_term(rule)
+    weights = encoding.weights(rule)
+    is_term = encoding.is_term(rule)
     # Conditions are worth keeping only if each branch still gets a term.
     if rule.size - is_term.sum() + len(rule.branches) > size and len(rule.branches) > 1:
         return pruned(without_branch(rule, sample), sample, size, luck)
@@ -39,7 +39,7 @@ def pruned(rule: Rule, sample: Sample, size: int, luck: np.random.Generator | No
         at = likely[np.argmin(bias[rows[likely]] * losses)]
         weights[rows], keep[rows[at]] = options[at], False
         weights[keep] = sample.refitted(design[:, keep], weights[keep], wanted)
-    return shapes.without(shapes.with_weights(rule, weights / sharpness, keep), set())
+    return encoding.without(encoding.with_weights(rule, weights / sharpness, keep), set())
 
 
 def _each_zeroed(
@@ -60,15 +60,15 @@ def without_branch(rule: Rule, sample: Sample) -> Rule:
     dropped = next(sums, rule.branches[-2])
     kept = [branch for branch in rule.branches if branch is not dropped]
     merged = replace(rule, branches=tuple(replace(b, terms=terms) for b in kept))
-    return shapes.with_weights(merged, sample.imitation(sample.design(merged)))
+    return encoding.with_weights(merged, sample.imitation(sample.design(merged)))
 
 
 def rounded(rule: Rule, sample: Sample) -> Rule:
     """Scale the largest coefficient to 1 and keep two digits. Constants take up the difference."""
-    weights = shapes.weights(rule)
-    weights /= np.abs(weights[shapes.is_term(rule)]).max(initial=0) or 1.0
+    weights = encoding.weights(rule)
+    weights /= np.abs(weights[encoding.is_term(rule)]).max(initial=0) or 1.0
     branches = []
-    for branch in shapes.with_weights(rule, weights).branches:
+    for branch in encoding.with_weights(rule, weights).branches:
         terms, lost = _rounded_terms(branch.terms, sample)
         conditions = [
             _rounded_condition(one, sample) if isinstance(one, Condition) else one
@@ -83,7 +83,7 @@ def rounded(rule: Rule, sample: Sample) -> Rule:
 def _rounded_terms(terms: tuple[Term, ...], sample: Sample) -> tuple[tuple[Term, ...], float]:
     """The terms with two digits, and what their sum typically loses by that."""
     exact = np.array([term.coefficient for term in terms])
-    short = shapes.two_digits(exact)
+    short = encoding.two_digits(exact)
     middles = [np.median(sample.columns[term.input]) for term in terms]
     kept = tuple(Term(float(c), term.input) for c, term in zip(short, terms, strict=True) if c)
     return kept, float((exact - short) @ middles)

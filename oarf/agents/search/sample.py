@@ -136,7 +136,7 @@ def take_samples(
     asked, rows, a_run = 0, 0, MOST_ASKED // 2 if evaluator.is_random else 4 * MOST_ASKED
     for run in range(30 if evaluator.is_random else 1):
         simulation = Simulation(
-            evaluator.worlds.get("sample", run), evaluator.objective, policy, asks=asks
+            evaluator.scenarios.get("sample", run), evaluator.objective, policy, asks=asks
         )
         stop = asked + a_run
         try:

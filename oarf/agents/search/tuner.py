@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from oarf.agents.search import shapes
+from oarf.agents.search import encoding
 from oarf.agents.search.sample import Sample
 from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.race import allowed_breaks, margin, runs_per_batch, violation
@@ -44,8 +44,8 @@ class Tuner:
         ``multipliers`` weigh the limits against the objective, and are adjusted in place.
         """
         self.evaluator, self.samples, self.multipliers = evaluator, samples, multipliers
-        self.trees = [shapes.sharpened(rule, samples[rule.decides]) for rule in trees]
-        self.start = reduce(shapes.with_rule, self.trees, policy)
+        self.trees = [encoding.sharpened(rule, samples[rule.decides]) for rule in trees]
+        self.start = reduce(encoding.with_rule, self.trees, policy)
         self.program = evaluator.program(self.start)
         self.directions = self._directions()
         count, self.batches = len(self.directions), runs_per_batch(evaluator)
@@ -87,7 +87,7 @@ class Tuner:
         numbers = self.program.numbers + points @ self.directions
         if not self.evaluator.is_random:
             # One digit can reshuffle a fixed schedule, so rounding cannot be left for later.
-            numbers = shapes.two_digits(numbers)
+            numbers = encoding.two_digits(numbers)
         scores = self.evaluator.evaluate_numbers(self.program, numbers, runs, "train", most_in_shop)
         objective = scores.objective.mean(axis=1)
         if not self.evaluator.is_random:
@@ -106,7 +106,7 @@ class Tuner:
         if self.evaluator.is_random:
             recent = self.means[-max(len(self.means) // 3, 1) :]
             numbers = self.program.numbers + np.mean(recent, axis=0) @ self.directions
-        return shapes.with_numbers(self.start, self.program, numbers)
+        return encoding.with_numbers(self.start, self.program, numbers)
 
     def _fitness(self, scores: Scores) -> np.ndarray:
         """Objective and limits, each in units of its spread. A broken limit weighs ever more."""
@@ -138,9 +138,9 @@ class Tuner:
         rows = []
         for rule in self.trees:
             sample = self.samples[rule.decides]
-            of_weights, of_conditions = shapes.places(rule, self.program)
-            design, constants = sample.design(rule), ~shapes.is_term(rule)
-            information = sample.sensitivity(design, design @ shapes.weights(rule))
+            of_weights, of_conditions = encoding.places(rule, self.program)
+            design, constants = sample.design(rule), ~encoding.is_term(rule)
+            information = sample.sensitivity(design, design @ encoding.weights(rule))
             for direction in _even_steps(information, _variances(rule, sample)):
                 direction[constants] -= direction[constants][-1]
                 rows.append(np.zeros(len(self.program.numbers)))

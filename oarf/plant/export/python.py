@@ -8,9 +8,9 @@ from importlib.resources import files
 from itertools import groupby
 from typing import Any, ClassVar
 
+from oarf.plant.export.calculation import Calculation, Cell
+from oarf.plant.export.comments import FAULT, commented
 from oarf.plant.export.language import Dialect, Window
-from oarf.plant.export.plan import Cell, Plan
-from oarf.plant.export.remarks import FAULT, commented
 from oarf.plant.export.times import zone_offsets
 from oarf.sim.decisions import Decision
 
@@ -95,30 +95,30 @@ class _Python(Dialect):
         return f"gather(rows, {name!r}, {function}, {w.column!r}, by={w.by}{more})"
 
 
-def python_source(plan: Plan) -> str:
+def python_source(calculation: Calculation) -> str:
     runtime = files(__package__).joinpath("runtime.py").read_text(encoding="utf-8")
     imports, _, helpers = runtime.split('"""', 2)[2].strip().partition("\n\n\n")
-    routes = plan.decides == Decision.ROUTING
+    routes = calculation.decides == Decision.ROUTING
     machine = "NAMES[int(r.station) - 1]"
     rank = _RANK.format(
         owner="order" if routes else "machine",
         machine=f'"(common queue)" if r.is_common_queue else {machine}' if routes else machine,
         fault=FAULT,
     )
-    head = commented("#", [*plan.description(), *_USAGE.splitlines()])
+    head = commented("#", [*calculation.description(), *_USAGE.splitlines()])
     imports = imports.replace("import isfinite", "import exp, isfinite, log")
-    parts = [f"{head}\n\n{imports}", "\n".join(_constants(plan)), helpers]
-    return "\n\n\n".join([*parts, "\n".join(_calculation(plan)), rank.lstrip()])
+    parts = [f"{head}\n\n{imports}", "\n".join(_constants(calculation)), helpers]
+    return "\n\n\n".join([*parts, "\n".join(_calculation(calculation)), rank.lstrip()])
 
 
-def calculate(plan: Plan) -> Any:
+def calculate(calculation: Calculation) -> Any:
     """The exported function ``calculate(table, now)``, so that oarf's lists are the export's."""
     module: dict[str, Any] = {"__name__": "rule"}
-    exec(compile(python_source(plan), "<exported rule>", "exec"), module)
+    exec(compile(python_source(calculation), "<exported rule>", "exec"), module)
     return module["calculate"]
 
 
-def _constants(plan: Plan) -> Iterator[str]:
+def _constants(calculation: Calculation) -> Iterator[str]:
     def assigned(name: str, value: Any) -> str:
         return f"{name} = {pprint.pformat(value, width=90, compact=True, sort_dicts=False)}"
 
@@ -126,25 +126,29 @@ def _constants(plan: Plan) -> Iterator[str]:
         return "due date" if cell.role == "due" else cell.kind
 
     yield "# The plant's offsets from UTC in seconds, by the second since time 0 when each begins."
-    yield f"ZONE = {zone_offsets(plan)!r}"
-    yield f"CLOCK = (datetime.fromisoformat({plan.start.isoformat()!r}), {plan.seconds}, ZONE)"
+    yield f"ZONE = {zone_offsets(calculation)!r}"
+    start = calculation.start.isoformat()
+    yield f"CLOCK = (datetime.fromisoformat({start!r}), {calculation.seconds}, ZONE)"
     yield "# Each column's header, kind and factor, and whether the table must have it."
     yield assigned(
-        "CELLS", {n: (c.header, kind(c), c.factor, c.required) for n, c in plan.cells.items()}
+        "CELLS",
+        {n: (c.header, kind(c), c.factor, c.required) for n, c in calculation.cells.items()},
     )
     yield "# Machines and groups count from 1, in this order."
-    yield assigned("NAMES", plan.stations)
-    for name, table in plan.lookups.items():
+    yield assigned("NAMES", calculation.stations)
+    for name, table in calculation.lookups.items():
         pairs = {key if len(key) > 1 else key[0]: float(value) for key, value in table.items()}
         yield f"{name.upper()} = {pairs!r}"
 
 
-def _calculation(plan: Plan) -> Iterator[str]:
+def _calculation(calculation: Calculation) -> Iterator[str]:
     python = _Python()
     yield "def calculate(table, now=None):"
     yield '    """Work out every input, score and place, as attributes of the rows."""'
     yield "    rows = read_rows(table, CELLS, COPIES, CLOCK, now)"
-    for is_window, run in groupby(plan.columns.items(), lambda pair: isinstance(pair[1], Window)):
+    for is_window, run in groupby(
+        calculation.columns.items(), lambda pair: isinstance(pair[1], Window)
+    ):
         if not is_window:
             yield "    for r in rows:"
         for name, formula in run:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, ClassVar
 
+from oarf.plant.export.calculation import Calculation, Cell
+from oarf.plant.export.comments import FAULT, commented
 from oarf.plant.export.language import Dialect, Window, columns_in
-from oarf.plant.export.plan import Cell, Plan
-from oarf.plant.export.remarks import FAULT, commented
 from oarf.plant.export.times import sql_date, sql_dates, time_cells
 from oarf.sim.decisions import Decision
 from oarf.sim.formulas import Formula
@@ -65,22 +65,22 @@ class _Sql(Dialect):
 _SQL = _Sql()
 
 
-def sql_source(plan: Plan) -> str:
-    stages = _stages(plan.columns)
-    tables = [*_shop_tables(plan), *_reading(plan)]
+def sql_source(calculation: Calculation) -> str:
+    stages = _stages(calculation.columns)
+    tables = [*_shop_tables(calculation), *_reading(calculation)]
     # Each stage reads the one before it once; SQLite would copy a stage for every further use.
     for at, stage in enumerate(stages, 1):
-        columns = [f"{_SQL.formula(plan.columns[name])} AS {name}" for name in stage]
+        columns = [f"{_SQL.formula(calculation.columns[name])} AS {name}" for name in stage]
         tables.append(_select(f"stage{at}", ["*", *columns], f"stage{at - 1}"))
     machine = "(SELECT found FROM shop_names WHERE key1 = station)"
-    if plan.decides == Decision.ROUTING:
+    if calculation.decides == Decision.ROUTING:
         machine = f"CASE WHEN is_common_queue = 1 THEN '(common queue)' ELSE {machine} END"
     problem = "CASE WHEN unread THEN ' has a number or time that cannot be read.' ELSE "
     problem += f"{_SQL.text(' ' + FAULT)} END"
     checks = ["*", "MAX(MAX(fault, unread)) OVER () AS faults"]
     tables.append(_select("checked", checks, f"stage{len(stages)}"))
     joined = ",\n".join(tables)
-    return f"""{commented("--", [*plan.description(), *_USAGE])}
+    return f"""{commented("--", [*calculation.description(), *_USAGE])}
 
 WITH
 asked (now) AS (SELECT NULL),
@@ -113,7 +113,7 @@ def _stages(columns: dict[str, Formula]) -> list[list[str]]:
     return [[n for n in depth if depth[n] == at] for at in range(1, max(depth.values()) + 1)]
 
 
-def _shop_tables(plan: Plan) -> Iterator[str]:
+def _shop_tables(calculation: Calculation) -> Iterator[str]:
     def literal(value: Any) -> str:
         return _SQL.text(value) if isinstance(value, str) else _SQL.number(value)
 
@@ -122,40 +122,49 @@ def _shop_tables(plan: Plan) -> Iterator[str]:
         empty = f"({', '.join('NULL' for _ in header)})"
         return f"{name} ({', '.join(header)}) AS (VALUES {listed or empty})"
 
-    names = {(at,): name for at, name in enumerate(plan.stations, 1)}
-    for name, table in {"names": names, **plan.lookups}.items():
+    names = {(at,): name for at, name in enumerate(calculation.stations, 1)}
+    for name, table in {"names": names, **calculation.lookups}.items():
         keys = [f"key{at + 1}" for at in range(max(map(len, table), default=3))]  # type: ignore[call-overload]
         rows = ((*key, value) for key, value in table.items())  # type: ignore[attr-defined]
         yield values(f"shop_{name}", [*keys, "found"], rows)
-    most = int(max(plan.lookups["copies"].values()))
+    most = int(max(calculation.lookups["copies"].values()))
     yield values("copies", ["copy"], ([at] for at in range(1, most + 1)))
 
 
-def _reading(plan: Plan) -> Iterator[str]:
+def _reading(calculation: Calculation) -> Iterator[str]:
     def quoted(cell: Cell) -> str:
         return '"' + cell.header.replace('"', '""') + '"'
 
-    optional = dict.fromkeys(f"NULL AS {quoted(c)}" for c in plan.cells.values() if not c.required)
+    optional = dict.fromkeys(
+        f"NULL AS {quoted(c)}" for c in calculation.cells.values() if not c.required
+    )
     yield "-- The join adds, as empty, each optional column that the table lacks.\n" + _select(
         "whole",
         ["ROW_NUMBER() OVER () AS oarf_line", "*"],
         f"wip NATURAL LEFT JOIN (SELECT {', '.join(optional)})",
     )
-    texts = [f"COALESCE(TRIM(whole.{quoted(c)}), '') AS {n}_text" for n, c in plan.cells.items()]
+    texts = [
+        f"COALESCE(TRIM(whole.{quoted(c)}), '') AS {n}_text" for n, c in calculation.cells.items()
+    ]
     # A number that is stored as one keeps all its digits.
-    exact = [f"whole.{quoted(c)} AS {n}_cell" for n, c in plan.cells.items() if _is_number(c)]
+    exact = [
+        f"whole.{quoted(c)} AS {n}_cell" for n, c in calculation.cells.items() if _is_number(c)
+    ]
     yield _select("texts", ["oarf_line AS line", *texts, *exact], "whole")
-    yield from sql_dates(plan)
-    cells = {n: _cell(plan, n, f"{n}_text", f"{n}_cell", c) for n, c in plan.cells.items()}
+    yield from sql_dates(calculation)
+    cells = {
+        n: _cell(calculation, n, f"{n}_text", f"{n}_cell", c) for n, c in calculation.cells.items()
+    }
     unread = " OR ".join(
         f"({n}_text <> '' AND {cells[n]} IS NULL)"
-        for n, c in plan.cells.items()
+        for n, c in calculation.cells.items()
         if _is_number(c) and c.kind != "position"
     )
-    asked = _cell(plan, "now", "TRIM(now)", "now", Cell("now", "time", "now", ""))
+    asked = _cell(calculation, "now", "TRIM(now)", "now", Cell("now", "time", "now", ""))
     now = f"(SELECT {asked} FROM asked LEFT JOIN dates AS now_date ON text = TRIM(now))"
     dates = (
-        f"\n  LEFT JOIN dates AS {n}_date ON {n}_date.text = {n}_text" for n in time_cells(plan)
+        f"\n  LEFT JOIN dates AS {n}_date ON {n}_date.text = {n}_text"
+        for n in time_cells(calculation)
     )
     columns = [f"{now} AS asked_time", *(f"{cell} AS {name}" for name, cell in cells.items())]
     yield _select("cells", ["line", *columns, f"{unread} AS unread"], f"texts{''.join(dates)}")
@@ -167,12 +176,12 @@ def _is_number(cell: Cell) -> bool:
     return cell.kind not in ("text", "word")
 
 
-def _cell(plan: Plan, name: str, text: str, stored: str, cell: Cell) -> str:
+def _cell(calculation: Calculation, name: str, text: str, stored: str, cell: Cell) -> str:
     if not _is_number(cell):
         return f"LOWER({text})" if cell.kind == "word" else text
     factor = f" * {_SQL.number(cell.factor)}" if cell.factor != 1 else ""
     # SQLite finds a text equal to its CAST only if the whole text is a number.
     cases = f"WHEN CAST({text} AS REAL) = {text} THEN CAST({stored} AS REAL){factor}"
     if cell.kind == "time":
-        cases += f" ELSE {sql_date(plan, name, cell)}"
+        cases += f" ELSE {sql_date(calculation, name, cell)}"
     return f"CASE {cases} END"

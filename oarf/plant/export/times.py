@@ -10,40 +10,40 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from datetime import datetime
 
-from oarf.plant.export.plan import Cell, Plan
+from oarf.plant.export.calculation import Calculation, Cell
 from oarf.sim.clock import DAY, EPOCH, utc_offsets
 
 FIRST_YEAR, LAST_YEAR = 2000, 2100  # of the changes to and from summer time that an export holds
 EXCELS_EPOCH = datetime(1899, 12, 30)
 
 
-def zone_offsets(plan: Plan) -> dict[float, int]:
+def zone_offsets(calculation: Calculation) -> dict[float, int]:
     """Map each change of the zone's offset (UTC seconds since time 0) to the new offset."""
-    if not plan.shop.time_zone:
+    if not calculation.shop.time_zone:
         return {}
     zero, first, last = (
         (date - EPOCH).total_seconds()
-        for date in (plan.start, datetime(FIRST_YEAR, 1, 1), datetime(LAST_YEAR, 1, 1))
+        for date in (calculation.start, datetime(FIRST_YEAR, 1, 1), datetime(LAST_YEAR, 1, 1))
     )
-    changes = utc_offsets(plan.shop.time_zone)
+    changes = utc_offsets(calculation.shop.time_zone)
     initial = [offset for since, offset in changes if since <= first][-1]
     return {-1e12: initial} | {since - zero: to for since, to in changes if first < since < last}
 
 
-def time_cells(plan: Plan) -> dict[str, Cell]:
-    return {name: cell for name, cell in plan.cells.items() if cell.kind == "time"}
+def time_cells(calculation: Calculation) -> dict[str, Cell]:
+    return {name: cell for name, cell in calculation.cells.items() if cell.kind == "time"}
 
 
 # SQL
 
 
-def sql_dates(plan: Plan) -> Iterator[str]:
+def sql_dates(calculation: Calculation) -> Iterator[str]:
     """The tables that lead from ``texts`` and ``asked`` to ``dates``, with a row for each text."""
 
     def seconds(julian_day: str) -> str:
-        return f"ROUND(({julian_day} - JULIANDAY('{plan.start.isoformat()}')) * {DAY}, 3)"
+        return f"ROUND(({julian_day} - JULIANDAY('{calculation.start.isoformat()}')) * {DAY}, 3)"
 
-    texts = "".join(f"SELECT {name}_text, 1 FROM texts UNION " for name in time_cells(plan))
+    texts = "".join(f"SELECT {name}_text, 1 FROM texts UNION " for name in time_cells(calculation))
     marks = ", ".join(f"INSTR(SUBSTR(text, 11), '{mark}')" for mark in "+-Z")
     yield f"spelt (text, in_table) AS ({texts}SELECT TRIM(now), 0 FROM asked)"
     yield (
@@ -62,7 +62,7 @@ def sql_dates(plan: Plan) -> Iterator[str]:
         f"stamps AS MATERIALIZED (\n  SELECT *, {seconds(reading)} AS reading,\n"
         f"    CASE WHEN mark THEN {seconds(utc)} END AS utc\n  FROM marked\n)"
     )
-    if offsets := zone_offsets(plan):
+    if offsets := zone_offsets(calculation):
         rows = ", ".join(map(str, offsets.items()))
         yield f"zone (since, ahead) AS (VALUES {rows})"
         ahead = "(SELECT ahead FROM zone WHERE since <= utc ORDER BY since DESC LIMIT 1)"
@@ -81,20 +81,20 @@ def sql_dates(plan: Plan) -> Iterator[str]:
     )
 
 
-def sql_date(plan: Plan, name: str, cell: Cell) -> str:
+def sql_date(calculation: Calculation, name: str, cell: Cell) -> str:
     """A cell's time, from its row of ``dates``, which is joined as ``NAME_date``."""
     day = f" + {DAY} * {name}_date.is_day" if cell.role == "due" else ""
-    return f"({name}_date.seconds{day}) / {plan.seconds}"
+    return f"({name}_date.seconds{day}) / {calculation.seconds}"
 
 
 # The workbook
 
 
-def sheet_columns(plan: Plan) -> list[str]:
+def sheet_columns(calculation: Calculation) -> list[str]:
     """The columns of the calculation that help to read the times."""
-    names = ["asked_time", *time_cells(plan)]
+    names = ["asked_time", *time_cells(calculation)]
     helpers = [f"{name}_{part}" for name in names for part in ("zone", "reading")]
-    return helpers if plan.shop.time_zone else [*helpers, "nearest_offset"]
+    return helpers if calculation.shop.time_zone else [*helpers, "nearest_offset"]
 
 
 class SheetTimes:
@@ -102,13 +102,13 @@ class SheetTimes:
 
     def __init__(
         self,
-        plan: Plan,
+        calculation: Calculation,
         column: Callable[[str], str],
         whole: Callable[[str], str],
         zone: tuple[str, str],
         are_dates: str,
     ) -> None:
-        self.plan, self.column, self.whole = plan, column, whole
+        self.calculation, self.column, self.whole = calculation, column, whole
         self.zone, self.are_dates = zone, are_dates
 
     def helpers(self, name: str, stored: str, lasts_the_day: bool) -> Iterator[tuple[str, str]]:
@@ -121,7 +121,7 @@ class SheetTimes:
         days = f"IF({is_iso}, VALUE({plain}), {stored} + 0)"
         if lasts_the_day:
             days += f' + IF(ISTEXT({stored}), ISERROR(FIND(":", {stored})), MOD({stored}, 1) = 0)'
-        start = (self.plan.start - EXCELS_EPOCH).total_seconds() / DAY
+        start = (self.calculation.start - EXCELS_EPOCH).total_seconds() / DAY
         is_date = f'AND(TRIM({stored} & "") <> "", OR({self.are_dates}, {is_iso}))'
         yield f"{name}_reading", f'IF({is_date}, ROUND(({days} - {start!r}) * {DAY}, 3), "")'
 
@@ -129,7 +129,7 @@ class SheetTimes:
         """The time on the plant's clock, or ``otherwise`` if the cell holds no date."""
         reading, utc = self.column(f"{name}_reading"), self._utc(name)
         moved = reading
-        if self.plan.shop.time_zone:
+        if self.calculation.shop.time_zone:
             moved = f"{utc} + LOOKUP({utc}, {', '.join(self.zone)})"
         elif name == "asked_time":
             nearest = self.whole("nearest_offset")
@@ -137,11 +137,11 @@ class SheetTimes:
             moved = f"IF(COUNT({nearest}) = 0, {reading}, {utc} + {ahead})"
         if moved != reading:
             moved = f'IF({self.column(f"{name}_zone")} = "", {reading}, {moved})'
-        return f'IF({reading} = "", {otherwise}, {moved} / {self.plan.seconds})'
+        return f'IF({reading} = "", {otherwise}, {moved} / {self.calculation.seconds})'
 
     def nearest_offset(self) -> str:
         """The gap to the time now and the offset in minutes, in one number that sorts by gap."""
-        zones = {name: self.column(f"{name}_zone") for name in time_cells(self.plan)}
+        zones = {name: self.column(f"{name}_zone") for name in time_cells(self.calculation)}
         keys = ", ".join(
             f'IF({zone} = "", 1E+15, ROUND(ABS({self._utc(name)} - {self._utc("asked_time")}), 0)'
             f" * 2000 + 1000 + {self._offset(name)} / 60)"

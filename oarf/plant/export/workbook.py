@@ -14,9 +14,9 @@ import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
 
 from oarf.files import replacing
+from oarf.plant.export.calculation import Calculation, Cell
+from oarf.plant.export.comments import FAULT
 from oarf.plant.export.language import Dialect, Text, Window
-from oarf.plant.export.plan import Cell, Plan
-from oarf.plant.export.remarks import FAULT
 from oarf.plant.export.times import SheetTimes, sheet_columns, time_cells, zone_offsets
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
@@ -72,17 +72,24 @@ class _Formulas(Dialect):
         "**": "POWER({all})",
     } | {f: f"{f.upper()}({{all}})" for f in ("and", "or", "min", "max", "abs", "ln", "exp", "mod")}
 
-    def __init__(self, plan: Plan, rows: int) -> None:
-        self.plan, self.rows = plan, rows
-        names = ["line", "copy", "asked_time", *plan.cells, *plan.columns, *sheet_columns(plan)]
+    def __init__(self, calculation: Calculation, rows: int) -> None:
+        self.calculation, self.rows = calculation, rows
+        names = [
+            "line",
+            "copy",
+            "asked_time",
+            *calculation.cells,
+            *calculation.columns,
+            *sheet_columns(calculation),
+        ]
         self.letters = {name: xl_col_to_name(at) for at, name in enumerate(names)}
         self.tables: dict[str, Mapping[Any, Any]] = {
-            "names": {(at,): name for at, name in enumerate(plan.stations, 1)},
-            **plan.lookups,
-            "zone": {(since,): offset for since, offset in zone_offsets(plan).items()},
+            "names": {(at,): name for at, name in enumerate(calculation.stations, 1)},
+            **calculation.lookups,
+            "zone": {(since,): offset for since, offset in zone_offsets(calculation).items()},
         }
         zone = (self.table_column("zone", 0), self.table_column("zone", 3))
-        self.times = SheetTimes(plan, self.column, self.whole, zone, _DATES)
+        self.times = SheetTimes(calculation, self.column, self.whole, zone, _DATES)
 
     def column(self, name: str) -> str:
         return f"{self.letters[name]}{_ROW}"
@@ -148,7 +155,7 @@ class _Formulas(Dialect):
 
     def stored(self, cell: Cell) -> tuple[str, str]:
         """A cell of the sheet Work, and the test that the table lacks its column."""
-        at = f"Settings!$C${_FIRST_HEADER + list(_headers(self.plan)).index(cell.role) + 1}"
+        at = f"Settings!$C${_FIRST_HEADER + list(_headers(self.calculation)).index(cell.role) + 1}"
         return f"INDEX({_WORK}, {self.column('line')} + 1, {at})", f"{at} = 0"
 
     def cell(self, name: str, cell: Cell) -> str:
@@ -164,7 +171,7 @@ class _Formulas(Dialect):
 
     def time_helpers(self) -> Iterator[tuple[str, str]]:
         yield from self.times.helpers("asked_time", _NOW, lasts_the_day=False)
-        for name, cell in time_cells(self.plan).items():
+        for name, cell in time_cells(self.calculation).items():
             stored, is_absent = self.stored(cell)
             for helper, text in self.times.helpers(name, stored, cell.role == "due"):
                 yield helper, f'IF({is_absent}, "", {text})'
@@ -174,8 +181,8 @@ class _Formulas(Dialect):
     def formulas(self) -> Iterator[tuple[str, str]]:
         """Every column after the line and the copy."""
         yield "asked_time", self.times.value("asked_time", f'IF(TRIM({_NOW}) = "", "", {_NOW} * 1)')
-        yield from ((name, self.cell(name, cell)) for name, cell in self.plan.cells.items())
-        for name, formula in self.plan.columns.items():
+        yield from ((name, self.cell(name, cell)) for name, cell in self.calculation.cells.items())
+        for name, formula in self.calculation.columns.items():
             yield name, self.window(formula) if isinstance(formula, Window) else self.value(formula)
         yield from self.time_helpers()
 
@@ -193,34 +200,40 @@ class _Formulas(Dialect):
         )
 
 
-def _headers(plan: Plan) -> dict[str, Cell]:
-    return {cell.role: cell for cell in plan.cells.values()}
+def _headers(calculation: Calculation) -> dict[str, Cell]:
+    return {cell.role: cell for cell in calculation.cells.values()}
 
 
 def write_workbook(
     path: Path,
-    plan: Plan,
+    calculation: Calculation,
     table: Sequence[Mapping[str, Any]] = (),
     now: float | datetime | None = None,
     rows: int | None = None,
 ) -> None:
     """``table`` fills the sheet Work. ``rows`` is the length of the calculation."""
-    needed = int(len(table) * max(plan.lookups["copies"].values()))
+    needed = int(len(table) * max(calculation.lookups["copies"].values()))
     rows = rows or min(max(USUAL_ROWS, 2 * needed), MOST_ROWS)
     if not 0 < rows <= MOST_ROWS:
         raise OarfError(
             f"A workbook has 1 to {MOST_ROWS:,} rows; for more, export to SQL or Python."
         )
-    formulas = _Formulas(plan, rows)
-    times = [row.get(c.header) for c in plan.cells.values() if c.kind == "time" for row in table]
-    dated = any(isinstance(time, date | str) for time in times) if table else bool(plan.shop.start)
+    formulas = _Formulas(calculation, rows)
+    times = [
+        row.get(c.header) for c in calculation.cells.values() if c.kind == "time" for row in table
+    ]
+    dated = (
+        any(isinstance(time, date | str) for time in times)
+        if table
+        else bool(calculation.shop.start)
+    )
     with new_workbook(path) as book:
         _lists(book, formulas)
-        _work(book, plan, table)
-        _settings(book, plan, now, dated)
+        _work(book, calculation, table)
+        _settings(book, calculation, now, dated)
         about = book.add_worksheet("Rule")
         about.set_column(0, 0, 130, book.add_format({"text_wrap": True}))
-        about.write_column(0, 0, [*plan.description(), *_USAGE])
+        about.write_column(0, 0, [*calculation.description(), *_USAGE])
         _calculation(book, formulas)
         _shop(book, formulas)
 
@@ -240,9 +253,9 @@ def _lists(book: Any, formulas: _Formulas) -> None:
     def shown(name: str) -> str:
         return f"INDEX({whole(name)}, $A{_ROW})"
 
-    plan, sheet = formulas.plan, book.add_worksheet("Lists")
+    calculation, sheet = formulas.calculation, book.add_worksheet("Lists")
     machine = f"INDEX({formulas.table_column('names', 3)}, {shown('station')})"
-    if plan.decides == Decision.ROUTING:
+    if calculation.decides == Decision.ROUTING:
         machine = f'IF({shown("is_common_queue")} = 1, "(common queue)", {machine})'
     columns = {
         "machine": machine,
@@ -252,11 +265,11 @@ def _lists(book: Any, formulas: _Formulas) -> None:
         "wait for it": f'IF({shown("coming")} = 1, "yes", "")',
         "branch": shown("branch"),
         "score": shown("score"),
-        **{f"in {name}": shown(column) for name, column in plan.tiers.items()},
-        **{about: shown(column) for about, column in plan.inputs.items()},
+        **{f"in {name}": shown(column) for name, column in calculation.tiers.items()},
+        **{about: shown(column) for about, column in calculation.inputs.items()},
     }
-    last = _FIRST_HEADER + len(_headers(plan))
-    last_cell = formulas.letters[list(plan.cells)[-1]]
+    last = _FIRST_HEADER + len(_headers(calculation))
+    last_cell = formulas.letters[list(calculation.cells)[-1]]
     read = f"Calculation!$C$2:${last_cell}${formulas.rows + 1}"
     problems = {
         f'COUNTIF(Settings!$D$1:$D${last}, "missing") > 0': '"Settings lists a missing column."',
@@ -285,8 +298,8 @@ def _lists(book: Any, formulas: _Formulas) -> None:
     sheet.freeze_panes(2, 4)
 
 
-def _work(book: Any, plan: Plan, table: Sequence[Mapping[str, Any]]) -> None:
-    sheet, cells = book.add_worksheet("Work"), _headers(plan).values()
+def _work(book: Any, calculation: Calculation, table: Sequence[Mapping[str, Any]]) -> None:
+    sheet, cells = book.add_worksheet("Work"), _headers(calculation).values()
     styles = {"text": book.add_format({"num_format": "@"}), "date": book.add_format(DATE)}
     sheet.write_row(0, 0, [cell.header for cell in cells], book.add_format(HEADER))
     for at, cell in enumerate(cells):
@@ -303,7 +316,9 @@ def write_cell(sheet: Any, row: int, column: int, value: Any, date_style: Any = 
         sheet.write(row, column, value, date_style if isinstance(value, date) else None)
 
 
-def _settings(book: Any, plan: Plan, now: float | datetime | None, dated: bool) -> None:
+def _settings(
+    book: Any, calculation: Calculation, now: float | datetime | None, dated: bool
+) -> None:
     sheet, header = book.add_worksheet("Settings"), book.add_format(HEADER)
     entry = {"bg_color": "#FFF8E1", "align": "left"}
     typed = book.add_format(entry)
@@ -311,10 +326,10 @@ def _settings(book: Any, plan: Plan, now: float | datetime | None, dated: bool) 
     sheet.write_column(1, 0, ["the time now", "times are dates", "lines in the table"])
     sheet.write(1, 1, now, book.add_format(entry | DATE) if dated else typed)
     sheet.write_boolean(2, 1, dated, typed)
-    meanings = ["if empty, the latest time in the table", f"FALSE: {plan.shop.time_unit}s"]
+    meanings = ["if empty, the latest time in the table", f"FALSE: {calculation.shop.time_unit}s"]
     sheet.write_column(1, 4, meanings)
     sheet.write_row(_FIRST_HEADER - 1, 0, ["column", "its header", "found in", "", ""], header)
-    for row, cell in enumerate(_headers(plan).values(), _FIRST_HEADER):
+    for row, cell in enumerate(_headers(calculation).values(), _FIRST_HEADER):
         sheet.write_string(row, 0, cell.role)
         sheet.write_string(row, 1, cell.header, typed)
         match = f"MATCH(TRUE, EXACT(LOWER(TRIM(INDEX({_WORK}, 1, 0))), LOWER(B{row + 1})), 0)"
@@ -322,7 +337,7 @@ def _settings(book: Any, plan: Plan, now: float | datetime | None, dated: bool) 
         if cell.required:
             _formula(sheet, row, 3, f'=IF(C{row + 1} = 0, "missing", "")')
         sheet.write_string(row, 4, cell.meaning)
-    at = f"MAX(C{_FIRST_HEADER + list(_headers(plan)).index('resource') + 1}, 1)"
+    at = f"MAX(C{_FIRST_HEADER + list(_headers(calculation)).index('resource') + 1}, 1)"
     column = f"INDEX({_WORK}, 1, {at}):INDEX({_WORK}, {MOST_ROWS + 2}, {at})"
     last = f'=MAX(({column} <> "") * ROW(Rule!$A$1:$A${MOST_ROWS + 2})) - 1'
     sheet.write_array_formula(3, 1, 3, 1, f"{{{last}}}", None, "")

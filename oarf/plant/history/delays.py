@@ -147,11 +147,11 @@ def _lost(end: pl.Expr) -> pl.Expr:
 def _sample(steps: pl.DataFrame) -> pl.DataFrame:
     """The steps to run: the earlier orders, and later ones only as load that they compete with."""
     earlier = int(steps["earlier"].sum())
-    first, settled, last = (
+    first, warmed_up, last = (
         steps["number"][int(np.clip(earlier + shift, 0, len(steps) - 1))]
         for shift in (-MOST_STEPS, -0.9 * MOST_STEPS, 0.1 * MOST_STEPS)
     )
-    warm = (pl.col("number") >= settled) | (first == 0)
+    warm = (pl.col("number") >= warmed_up) | (first == 0)
     return steps.filter(pl.col("number").is_between(first, last)).with_columns(
         pl.col("judged") & warm
     )

@@ -12,10 +12,10 @@ from dataclasses import replace
 import numpy as np
 
 from oarf.sim.calendars import Span
-from oarf.sim.figures import figures
 from oarf.sim.load import availability
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import SECONDS_IN, Machine, Shop
+from oarf.sim.shop_statistics import shop_statistics
 
 
 def open_time(machine: Machine, period: Span) -> float:
@@ -40,7 +40,7 @@ def expected_load(shop: Shop, period: Span) -> dict[str, float]:
     assert shop.orders is not None
     length = period[1] - period[0]
     as_done = replace(shop.orders, planned=shop.orders.actual)
-    usual = figures(replace(shop, orders=as_done, horizon=length)).load
+    usual = shop_statistics(replace(shop, orders=as_done, horizon=length)).load
     # That load is of an ordinary week; the period has its own weekends and holidays.
     busy = {
         one.name: usual[one.name]

@@ -12,12 +12,13 @@ import polars as pl
 from oarf.plant.orders.frames import frame_of, texts
 from oarf.plant.orders.names import resource_names
 from oarf.plant.tables import read_table
+from oarf.plant.tables.moments import times_of
 from oarf.sim.calendars import Calendar, Span, merged
 from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError
 from oarf.sim.orders import NONE, Orders
+from oarf.sim.scenario import EARLIER_SHARE
 from oarf.sim.shop import Shop
-from oarf.sim.world import EARLIER_SHARE
 
 SILENT_SHARE = 0.1  # of the orders in the shop, that may go unheard for longer than the patience
 USUAL_SHARE = 0.3  # of the orders with an activity, that must start or end on it
@@ -63,7 +64,7 @@ def read_history(path: Path, shop: Shop) -> tuple[Orders, History]:
         raise OarfError("A replay needs an order file with the history's orders.")
     orders = shop.orders.take(np.argsort(shop.orders.release, kind="stable"))
     table = read_table(path, ["order", "step", "resource", "start", "end"], ["activity"])
-    times = table.times(["start", "end"], Clock.of(shop))
+    times = times_of(table, ["start", "end"], Clock.of(shop))
     table.refuse(
         times["end"] < times["start"],
         "end",
@@ -89,7 +90,7 @@ def read_history(path: Path, shop: Shop) -> tuple[Orders, History]:
 def logged_period(path: Path, shop: Shop) -> Span | None:
     """From the first report to the last; None if the shop's orders are not of that time."""
     assert shop.orders is not None
-    times = read_table(path, ["start", "end"]).times(["start", "end"], Clock.of(shop))
+    times = times_of(read_table(path, ["start", "end"]), ["start", "end"], Clock.of(shop))
     begin, end = float(times["start"].min()), float(times["end"].max())
     return (begin, end) if begin < end and shop.orders.release.max() <= end else None
 

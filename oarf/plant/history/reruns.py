@@ -11,13 +11,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oarf.sim.figures import figures
 from oarf.sim.objective import Cost, Measure, Objective
 from oarf.sim.orders import Orders
 from oarf.sim.rule import Policy
+from oarf.sim.scenario import Scenario, draw
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
-from oarf.sim.world import World, draw
+from oarf.sim.shop_statistics import shop_statistics
 
 MOST_RUNS = 100
 STEPS_IN_ALL = 400_000  # a long log needs few runs
@@ -47,10 +47,10 @@ def run_once(shop: Shop, orders: Orders, policy: Policy) -> Schedule:
     return _run(draw(_as_it_stands(shop, orders)), policy)
 
 
-def _run(world: World, policy: Policy) -> Schedule:
+def _run(scenario: Scenario, policy: Policy) -> Schedule:
     from oarf.sim.simulation import Simulation
 
-    return Simulation(world, _FLOW_TIME, policy, log=True).run().schedule()
+    return Simulation(scenario, _FLOW_TIME, policy, log=True).run().schedule()
 
 
 def rerun(
@@ -58,7 +58,7 @@ def rerun(
 ) -> Reruns:
     """``is_delay`` marks the alternatives that are fitted delays."""
     shop, delays = _as_it_stands(shop, orders), np.flatnonzero(is_delay)
-    varies = len(delays) or figures(shop).is_random
+    varies = len(delays) or shop_statistics(shop).is_random
     runs = int(np.clip(STEPS_IN_ALL // len(orders.step), 1, MOST_RUNS)) if varies else 1
     alike = delays[np.argsort(orders.planned[delays], kind="stable")]
     first_rows = orders.first_alternative[orders.first_step[:-1]]
@@ -70,8 +70,10 @@ def rerun(
         shuffled = delays[np.lexsort([rng.random(len(delays)), orders.planned[delays]])]
         actual = orders.actual.copy()
         actual[alike] = whole[shuffled]
-        world = draw(shop, run=run)
-        ends.append(_run(replace(world, orders=replace(world.orders, actual=actual)), policy).ended)
+        scenario = draw(shop, run=run)
+        ends.append(
+            _run(replace(scenario, orders=replace(scenario.orders, actual=actual)), policy).ended
+        )
         lost.append(np.add.reduceat(actual * is_delay, first_rows))
     ended = np.array(ends)
     in_time = ended <= np.maximum(seen_until, ended.min(axis=0))

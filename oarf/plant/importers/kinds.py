@@ -19,12 +19,12 @@ from oarf.plant.importers.routings import OF_PRODUCT
 from oarf.plant.importers.sales_log import sales_draft, with_product_named
 from oarf.plant.orders.machine_lists import machine_lists
 from oarf.plant.orders.rows import OF_STEP
-from oarf.plant.orders.steps import FURTHER_ROLES, settled_roles, step_questions
+from oarf.plant.orders.steps import FURTHER_ROLES, step_questions, with_step_roles
 from oarf.plant.tables import Table, TableOptions, read_sheets
 from oarf.plant.tables.cells import check_sheet
 from oarf.plant.tables.doubts import cell_questions, doubts
+from oarf.plant.tables.finding import check_headers, check_roles
 from oarf.plant.tables.questions import Question, Questions, ask, gathered
-from oarf.plant.tables.reading import check_headers, check_roles
 from oarf.plant.tables.roles import LENGTHS, USUAL_NAMES, WORK
 from oarf.sim.errors import OarfError
 from oarf.sim.shop import SECONDS_IN
@@ -197,7 +197,7 @@ def _sorted_out(
         roles = [role for role in ROLES[kind] if not (is_for_stock and role == "batch_size")]
         table = table.with_likely_roles(roles[:1] * (kind != "log"), roles)
         if kind in ("steps", "routing"):
-            table = settled_roles(table)
+            table = with_step_roles(table)
         tables.append(with_log_roles(table, notes) if kind == "log" else table)
     for role, name in options.columns.items():
         if name and not any(table.has(role) for table in tables):

@@ -17,7 +17,7 @@ def layout_of(table: Table) -> TableOptions:
     marks = table.decimal_marks if table.separator and not options.decimal else set()
     return TableOptions(
         columns={**declined, **table.roles},
-        dates=options.dates or table.settled.get("dates"),
+        dates=options.dates or table.proved.get("dates"),
         decimal=options.decimal or {".": "point", ",": "comma"}.get("".join(marks)),
         sheet=options.sheet,
         encoding=options.encoding,

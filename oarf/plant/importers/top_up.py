@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from oarf.sim.objective import Cost, Measure, Objective
+from oarf.sim.scenario import draw
 from oarf.sim.shop import Shop
 from oarf.sim.textbook import textbook
-from oarf.sim.world import draw
 
 RULE = "PositionThreshold"
 LEVELS = (0.01, 0.1, 0.25, 0.5, 1, 1.5, 2, 3, 5, 8, 12, 20, 50)  # in batches

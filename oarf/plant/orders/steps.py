@@ -14,8 +14,8 @@ from oarf.plant.orders.names import NO_MACHINE, step_names
 from oarf.plant.orders.work import PARTS, is_in_parts, run_role, work_of, work_questions
 from oarf.plant.tables import Table, TableOptions
 from oarf.plant.tables.doubts import doubts
+from oarf.plant.tables.finding import find_table
 from oarf.plant.tables.questions import Question, ask, option
-from oarf.plant.tables.reading import find_table
 from oarf.plant.tables.roles import DELAYS, fit, key_of, matched, usual_keys
 
 # Roles that a table of steps may have beside those of oarf's own layout.
@@ -46,7 +46,7 @@ def find_steps(
     options = options or TableOptions()
     declared = {*map(key_of, options.attributes)}
     further = [role for role in FURTHER_ROLES if declared.isdisjoint(usual_keys(role))]
-    return settled_roles(find_table(path, roles[:1], [*roles[1:], *further], options, compact))
+    return with_step_roles(find_table(path, roles[:1], [*roles[1:], *further], options, compact))
 
 
 def as_steps(table: Table, unit: str, machines: Collection[str] = ()) -> Table:
@@ -57,7 +57,7 @@ def as_steps(table: Table, unit: str, machines: Collection[str] = ()) -> Table:
     return in_steps(with_durations(grouped(table, "order"), unit), "order", unit, machines)
 
 
-def settled_roles(table: Table) -> Table:
+def with_step_roles(table: Table) -> Table:
     """Correct the roles that only the other columns of a table of steps can decide."""
     roles, given = dict(table.roles), table.options.columns
     if "activity" in roles and not {"step", "activity"} & {*given} and "step" not in roles:

@@ -77,7 +77,7 @@ def days_of(
     }
     mattered = not all(readings[order].equals(readings[other]) for other in ORDERS)
     if mattered:
-        table.settled["dates"] = order
+        table.proved["dates"] = order
     return read, order if mattered else None
 
 

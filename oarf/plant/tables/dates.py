@@ -148,7 +148,7 @@ def readings(days: pl.Series) -> pl.DataFrame:
         long, short = ([f"{form} {year}" for form in forms] for year in ("%Y", "%y"))
         return pl.coalesce(read(r" \d{4}$", *long), read(r" \d\d$", *short))
 
-    settled = read(r"^\d{4} ", "%Y %m %d", "%Y %b %d")
+    unambiguous = read(r"^\d{4} ", "%Y %m %d", "%Y %b %d")
     named = year_last("%d %b", "%b %d")
     # Those who write the month first do not write points.
     has_points = day.str.contains(r"\d\. ?\d")
@@ -160,7 +160,7 @@ def readings(days: pl.Series) -> pl.DataFrame:
     )
     by_order = (pl.coalesce(named, day_first), pl.coalesce(named, month_first), year_first)
     columns = zip(ORDERS, by_order, strict=True)
-    return frame.select("day", **{order: pl.coalesce(settled, date) for order, date in columns})
+    return frame.select("day", **{order: pl.coalesce(unambiguous, date) for order, date in columns})
 
 
 def serial_microseconds(serials: pl.Series) -> pl.Series:

@@ -9,6 +9,7 @@ import polars as pl
 
 from oarf.plant.tables.columns import Column
 from oarf.plant.tables.lengths import read_lengths, unit_question
+from oarf.plant.tables.moments import times_of
 from oarf.plant.tables.questions import Question, gathered, option
 from oarf.plant.tables.roles import COUNTS, LENGTHS, MOMENTS, fit
 from oarf.plant.tables.table import Table
@@ -54,7 +55,7 @@ def cell_questions(table: Table, unit: str) -> list[Question]:
         with gathered(questions):
             read_lengths(table, role, unit, True) if role in LENGTHS else table.try_numbers(role)
     with gathered(questions):
-        table.times(MOMENTS, Clock(unit), blank=MOMENTS)
+        times_of(table, MOMENTS, Clock(unit), blank=MOMENTS)
     return questions
 
 

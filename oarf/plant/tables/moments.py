@@ -66,6 +66,13 @@ def with_due_days(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns((due - timedelta(days=1)).dt.date())
 
 
+def times_of(
+    table: Table, roles: Sequence[str], clock: Clock, blank: Sequence[str] = ()
+) -> dict[str, np.ndarray]:
+    """Points in time within a run, written as numbers in the clock's unit or as dates."""
+    return read_times(table, roles, clock, blank, serials="numbers")[0]
+
+
 def read_times(
     table: Table,
     roles: Sequence[str],

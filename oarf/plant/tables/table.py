@@ -21,7 +21,6 @@ from oarf.plant.tables.lexicon import UNKNOWN
 from oarf.plant.tables.options import TableOptions, named
 from oarf.plant.tables.questions import Question, Questions, ask, option
 from oarf.plant.tables.roles import DELAYS, USUAL_NAMES, fit, key_of, matched, usual_keys
-from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError
 from oarf.sim.units import SECONDS_IN
 from oarf.words import counted, listed
@@ -45,7 +44,7 @@ class Table:
     questions: tuple[Question, ...] = ()  # that giving the roles raised
     is_reworked: bool = False  # its rows or cells are no longer just those of the file
     # What the cells proved as they were read. Copies of the table share it.
-    settled: dict[str, str] = field(default_factory=dict)
+    proved: dict[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -180,7 +179,7 @@ class Table:
     def without(self, *roles: str) -> Table:
         """The table without these roles, their columns, and the columns that hold their units."""
         others = self.others
-        self.settled["marks"] = "".join(self.decimal_marks)
+        self.proved["marks"] = "".join(self.decimal_marks)
         kept = {role: header for role, header in self.roles.items() if role not in roles}
         needed = {*others, *kept.values(), *(self.column(role).unit_column for role in kept)}
         frame = self.frame.select(name for name in self.frame.columns if name in needed)
@@ -281,7 +280,7 @@ class Table:
         """The decimal marks that the cells prove, or that columns since dropped did."""
         numeric = (one.cells for one in self.columns.values() if one.look == "number")
         proved = (spellings.marks_proved_by(c) for c in numeric if c.dtype == pl.String)
-        return set(self.settled.get("marks", "")).union(*proved)
+        return set(self.proved.get("marks", "")).union(*proved)
 
     def unit(self, role: str) -> str | None:
         """The unit that a column names, if it is one in which a shop may count its time."""
@@ -299,11 +298,3 @@ class Table:
         """Put the date of one column before the time of day in another."""
         both = dates.joined(self.text(date, blank=True), self.text(time, blank=True))
         return replace(self, frame=self.frame.with_columns(both.alias(self.roles[time])))
-
-    def times(
-        self, roles: Sequence[str], clock: Clock, blank: Sequence[str] = ()
-    ) -> dict[str, np.ndarray]:
-        """Points in time within a run, written as numbers in the clock's unit or as dates."""
-        from oarf.plant.tables.moments import read_times
-
-        return read_times(self, roles, clock, blank, serials="numbers")[0]

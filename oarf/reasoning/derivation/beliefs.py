@@ -13,14 +13,14 @@ from oarf.reasoning.classes import Classes
 from oarf.reasoning.classes.algebra import TRUE
 from oarf.reasoning.classes.values import Named
 from oarf.reasoning.derivation.measures import MEASURE_PARTS, class_at, read_measure
-from oarf.reasoning.derivation.strays import refuse_strays
+from oarf.reasoning.derivation.misplaced import refuse_misplaced
 from oarf.reasoning.names import decision_of, our_value, our_values, refuse_others
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, Place, did_you_mean
-from oarf.sim.figures import figures
 from oarf.sim.formulas import Formula
 from oarf.sim.objective import ABOUT_DUE_DATES, Measure
+from oarf.sim.shop_statistics import shop_statistics
 
 DEGREES = {"Lowest": 1.0, "Low": 2.0, "Middle": 4.0, "High": 8.0, "Highest": 16.0}
 SIGNS = {OARF.PositiveBelief: 1, OARF.NegativeBelief: -1, OARF.NeutralBelief: 0}
@@ -72,7 +72,7 @@ def degrees(ontology: Ontology) -> dict[Term, Degree]:
 
 def read_beliefs(classes: Classes) -> list[Belief]:
     ontology = classes.ontology
-    refuse_strays(ontology)
+    refuse_misplaced(ontology)
     beliefs = [_belief(classes, node) for node in ontology.instances(OARF.Belief)]
     beliefs.sort(key=lambda belief: (belief.name, repr(belief)))
     _refuse_opposites(ontology, beliefs)
@@ -156,7 +156,7 @@ def _measure(classes: Classes, node: Term, sign: int, about: Term) -> Measure | 
         )
         return None
     measure = read_measure(classes, ontology, node)
-    if measure.about in ABOUT_DUE_DATES and not figures(classes.shop).has_due_dates:
+    if measure.about in ABOUT_DUE_DATES and not shop_statistics(classes.shop).has_due_dates:
         ontology.note(
             f"{said}, but no order has a due date, so it tells no rule from another.",
             remedy="Give the products an oarf:dueFactor, or the order table a column due.",
@@ -197,7 +197,7 @@ def _importances(classes: Classes, node: Term) -> tuple[Degree | None, tuple[Deg
 
 
 def _decision(classes: Classes, node: Term) -> Decision | None:
-    ontology, present = classes.ontology, figures(classes.shop).decisions
+    ontology, present = classes.ontology, shop_statistics(classes.shop).decisions
     decision = decision_of(ontology, node, OARF.forDecision)
     if decision is not None and decision not in present:
         message = (

@@ -23,11 +23,11 @@ from oarf.reasoning.derivation.restrictions import (
 )
 from oarf.reasoning.derivation.results import Deduced, Grounds
 from oarf.reasoning.names import Names, refuse_others
-from oarf.sim.figures import figures
 from oarf.sim.formulas import Formula
 from oarf.sim.load import availability
 from oarf.sim.objective import MEASURABLE, Constraint, Measure
 from oarf.sim.shop import Shop
+from oarf.sim.shop_statistics import shop_statistics
 from oarf.sim.wording import formula_text, number
 
 Sense = Literal["at most", "at least"]
@@ -140,7 +140,7 @@ def _settled_by_load(names: Names, name: str, machines: list[str], target: float
     if shop.horizon is not None or shop.orders is not None:
         return ""
     members = [shop.members[machine][0] for machine in machines]
-    busy = sum(figures(shop).load[m.name] * availability(m) for m in members) / len(members)
+    busy = sum(shop_statistics(shop).load[m.name] * availability(m) for m in members) / len(members)
     fact = f"whatever the rule, {name} works {busy:.0%} of its available time"
     if busy < target:
         names.ontology.note(f"No rule can meet the target utilisation of {target:g}: {fact}.")

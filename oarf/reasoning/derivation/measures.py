@@ -12,7 +12,7 @@ from oarf.ontologies.terms import OARF, OWL, SWRL, Term, local_name
 from oarf.reasoning.classes import Classes
 from oarf.reasoning.classes.algebra import FALSE, TRUE, all_of
 from oarf.reasoning.classes.catalogue import Kind
-from oarf.reasoning.classes.made import made_class
+from oarf.reasoning.classes.generated import generated_class
 from oarf.reasoning.inference.swrl import swrl_rule
 from oarf.reasoning.names import one_of, our_value
 from oarf.sim.classes import DefinedClass
@@ -116,7 +116,7 @@ def class_at(
     if (term := graph.value(node, predicate)) is None:  # type: ignore[arg-type]
         return None
     if graph.held(term, OARF.holdsWhen):
-        return made_class(classes.names, graph, term)
+        return generated_class(classes.names, graph, term)
     if found := classes.defined(term, *kinds):
         _note_unknown_texts(classes, term, found)
         return found

@@ -14,10 +14,10 @@ from oarf.reasoning.derivation.results import Contribution, Priority, Schema
 from oarf.reasoning.names import Names
 from oarf.sim.decisions import Decision
 from oarf.sim.events import Outage
-from oarf.sim.figures import figures
 from oarf.sim.formulas import names_read
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.shop import Shop
+from oarf.sim.shop_statistics import shop_statistics
 
 # A link passes on half of a belief's importance: one degree less, by the default numbers.
 PASSED_ON = 0.5
@@ -25,7 +25,7 @@ _LINKS: dict[NamedNode, int] = {OARF.increases: 1, OARF.decreases: -1}
 
 
 def schemas(names: Names, beliefs: list[Belief]) -> list[Schema]:
-    return [_schema(names, beliefs, kind) for kind in figures(names.shop).decisions]
+    return [_schema(names, beliefs, kind) for kind in shop_statistics(names.shop).decisions]
 
 
 def _schema(names: Names, beliefs: list[Belief], kind: Decision) -> Schema:
@@ -98,7 +98,7 @@ def _causes(names: Names, effect: Term) -> list[tuple[Term, NamedNode]]:
 
 def _absent(shop: Shop) -> set[str]:
     """The properties that are always 0 in a shop, or that none of its decisions can read."""
-    kinds, machines = {*figures(shop).decisions}, shop.machines + shop.second_resources
+    kinds, machines = {*shop_statistics(shop).decisions}, shop.machines + shop.second_resources
     can_fail = any(m.time_between_failures for m in machines) or any(
         isinstance(event, Outage) for event in shop.events
     )

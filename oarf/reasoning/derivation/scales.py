@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from oarf.sim.figures import figures
 from oarf.sim.load import order_rates
 from oarf.sim.objective import MEASURABLE, Measure
 from oarf.sim.shop import Product, Shop
+from oarf.sim.shop_statistics import shop_statistics
 
 # A size, and what it is in words.
 Factor = tuple[float, str]
@@ -22,7 +22,7 @@ def scale_factors(shop: Shop, measure: Measure) -> list[Factor]:
 
 
 def _unweighted(shop: Shop, measure: Measure) -> list[Factor]:
-    known, about, kind = figures(shop), measure.about, MEASURABLE[measure.about]
+    known, about, kind = shop_statistics(shop), measure.about, MEASURABLE[measure.about]
     total = measure.statistic == "Total"
     window = (known.window, "the length of a run")
     orders = (known.orders, "the counted orders")
@@ -55,7 +55,7 @@ def _for_each_order(shop: Shop, about: str) -> list[Factor]:
 
 def _typical(shop: Shop, name: str) -> float:
     """The mean size of a number that each order has from its release on."""
-    known = figures(shop)
+    known = shop_statistics(shop)
     if name == "OrderWeight":
         return known.mean_weight
     if shop.orders is not None:

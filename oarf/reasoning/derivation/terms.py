@@ -14,10 +14,10 @@ from oarf.reasoning.derivation.measures import blaming, narrowed
 from oarf.reasoning.derivation.results import Grounds, RewardTerm
 from oarf.reasoning.derivation.scales import scale_factors
 from oarf.sim.decisions import Decision
-from oarf.sim.figures import figures
 from oarf.sim.formulas import Formula
 from oarf.sim.objective import MEASURABLE, Cost, Measure, Pattern
 from oarf.sim.shop import Shop
+from oarf.sim.shop_statistics import shop_statistics
 from oarf.sim.visibility import changing
 from oarf.sim.wording import formula_text, number
 from oarf.words import rounded
@@ -83,7 +83,7 @@ def _excess_term(
     is_mean = whole.statistic == "Mean" and MEASURABLE[whole.about].over == "orders"
     if is_mean and not whole.is_maximum and not whole.applies_to and not changing(test):
         part = replace(part, statistic="Total")
-        cost = belief.cost_per_unit and belief.cost_per_unit / figures(shop).orders
+        cost = belief.cost_per_unit and belief.cost_per_unit / shop_statistics(shop).orders
         belief = replace(belief, cost_per_unit=cost)
     return _term(shop, belief, name, part, more, why)
 

@@ -1,1 +1,1 @@
-"""Observations in SOSA: those of a simulated run, and those that a plant makes of itself."""
+"""Which situations hold, by the SOSA observations that a plant makes of itself."""

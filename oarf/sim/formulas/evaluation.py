@@ -12,7 +12,7 @@ from oarf.sim.formulas.operators import OPERATORS
 from oarf.sim.formulas.tree import Apply, Formula, Leaf
 
 Reader = Callable[[Leaf], Any]
-Calculation = Callable[[Reader], float]
+ScalarFunction = Callable[[Reader], float]
 
 
 def evaluate(formula: Formula, read: Reader) -> Any:
@@ -26,16 +26,16 @@ def evaluate(formula: Formula, read: Reader) -> Any:
         return np.float64(reduce(compute, values) if operator.chains else compute(*values))
 
 
-def calculation(formula: Formula) -> Calculation:
+def scalar_function(formula: Formula) -> ScalarFunction:
     """A function of ``read`` for one candidate at a time, several times quicker than ``evaluate``.
 
     Its ``if`` reads only the operand that it takes, since a candidate may lack the other.
     """
     if not isinstance(formula, Apply):
         return partial(_read if isinstance(formula, Leaf) else _constant, formula)  # type: ignore[arg-type]
-    compute, parts = OPERATORS[formula.operator].compute, [*map(calculation, formula.operands)]
+    compute, parts = OPERATORS[formula.operator].compute, [*map(scalar_function, formula.operands)]
     if formula.operator == "if":
-        return partial(_if, *parts)
+        return partial(_if, parts[0], parts[1], parts[2])
     return partial(_fold, compute, parts[0], parts[1:])
 
 
@@ -47,11 +47,11 @@ def _constant(value: float, read: Reader) -> float:
     return value
 
 
-def _if(test: Calculation, a: Calculation, b: Calculation, read: Reader) -> float:
+def _if(test: ScalarFunction, a: ScalarFunction, b: ScalarFunction, read: Reader) -> float:
     return a(read) if test(read) else b(read)
 
 
-def _fold(compute: Any, first: Calculation, others: list[Calculation], read: Reader) -> float:
+def _fold(compute: Any, first: ScalarFunction, others: list[ScalarFunction], read: Reader) -> float:
     value = first(read)
     for other in others:
         value = compute(value, other(read))

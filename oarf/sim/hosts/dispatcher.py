@@ -11,7 +11,7 @@ from oarf.sim import textbook
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
 from oarf.sim.formulas import Formula, Leaf, Read, Variable, leaves
-from oarf.sim.formulas.evaluation import calculation
+from oarf.sim.formulas.evaluation import scalar_function
 from oarf.sim.hosts.mappings import Values, key_of, number, reader, value_of
 from oarf.sim.naming import known
 from oarf.sim.rule import Policy, Rule, sum_of
@@ -45,7 +45,9 @@ class Dispatcher:
             ([one.test for one in branch.conditions], sum_of(branch.terms, branch.constant))
             for branch in rule.branches
         ] or [([], textbook.score_of(rule))]
-        self._branches = [([*map(calculation, tests)], calculation(s)) for tests, s in branches]
+        self._branches = [
+            ([*map(scalar_function, tests)], scalar_function(s)) for tests, s in branches
+        ]
         read = [leaf for tests, s in branches for one in (*tests, s) for leaf in leaves(one)]
         self._reads_mean = _MEAN_DURATION in read
         supplied = (_JOINED, _RANDOM, _MEAN_DURATION, _IS_COMMON_QUEUE) if rule.textbook else ()

@@ -11,18 +11,18 @@ import numpy as np
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
-from oarf.sim.figures import check_load, figures
 from oarf.sim.hosts.inputs import default_inputs
 from oarf.sim.kernel.vector import NOT_YET, ONE, ZERO
 from oarf.sim.naming import kind_of
 from oarf.sim.objective import Objective
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import Input, Policy
+from oarf.sim.scenario import Scenario, draw
 from oarf.sim.shop import Shop
+from oarf.sim.shop_statistics import check_load, shop_statistics
 from oarf.sim.simulation import Simulation
 from oarf.sim.vector import VectorSimulation
 from oarf.sim.visibility import is_readable
-from oarf.sim.world import World, draw
 
 
 class Episodes:
@@ -48,7 +48,7 @@ class Episodes:
         slots: int = 8,
         postpone_by: float = 0.0,
         reward: Decision | str | None = None,
-        worlds: Callable[[int, int], World] | None = None,
+        worlds: Callable[[int, int], Scenario] | None = None,
         log: bool = False,
         threads: int | None = None,
     ) -> None:
@@ -61,8 +61,8 @@ class Episodes:
             inputs = default_inputs(shop, objective, self.decides)
         self.inputs = tuple(Input(one) if isinstance(one, str) else one for one in inputs)
         asks, sources, self.columns = _columns(self.inputs, self.decides, machines, postpone_by)
-        self._worlds = worlds or partial(draw, shop)
-        first = self._worlds(0, 0)
+        self._scenarios = worlds or partial(draw, shop)
+        first = self._scenarios(0, 0)
         simulations = [
             Simulation(first, objective, policy, asks=asks, log=log) for _ in range(count)
         ]
@@ -73,7 +73,7 @@ class Episodes:
 
     def restart(self, at: int) -> None:
         """Begin the next episode in one of the runs."""
-        self.vector.restart(at, self._worlds(self.seed, self.next_run))
+        self.vector.restart(at, self._scenarios(self.seed, self.next_run))
         self.next_run += 1
         self.vector.simulations[at].require_not_stuck()
 
@@ -86,7 +86,7 @@ class Episodes:
 
 
 def _kinds(shop: Shop, decides: Any, machines: Sequence[str]) -> tuple[Decision, ...]:
-    has = figures(shop).decisions
+    has = shop_statistics(shop).decisions
     if decides is None:
         return (Decision.SEQUENCING,) if machines else has
     kinds = sorted({*map(kind_of, [decides] if isinstance(decides, str | int) else decides)})

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
-from oarf.sim.figures import figures, numeric_attributes
 from oarf.sim.naming import spelling
 from oarf.sim.objective import Objective
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import Input
 from oarf.sim.shop import Shop
+from oarf.sim.shop_statistics import numeric_attributes, shop_statistics
 from oarf.sim.visibility import is_readable
 
 HIGHEST_PRIORITIES = 3
@@ -44,7 +44,7 @@ def default_inputs(
     names += [name for kind in decides for name in _USUAL[kind].split()]
     names += _particular(shop)
     inputs: list[Input | DefinedClass] = [
-        one for name in names for one in _scaled(name, figures(shop).mean_step)
+        one for name in names for one in _scaled(name, shop_statistics(shop).mean_step)
     ]
     inputs += [c for m in objective.measures for c in (m.applies_to, m.during) if c]
     return tuple(
@@ -54,7 +54,7 @@ def default_inputs(
 
 def _particular(shop: Shop) -> list[str]:
     has = {
-        "Slack": figures(shop).has_due_dates,
+        "Slack": shop_statistics(shop).has_due_dates,
         "SetupTimeNeeded": any(machine.setups for machine in shop.machines),
         "TripTime": shop.travel,
     }

@@ -11,17 +11,17 @@ from typing import Any, NamedTuple
 from oarf.sim.classes import DefinedClass
 from oarf.sim.drift import drifts, turning_tests
 from oarf.sim.errors import OarfError
-from oarf.sim.figures import figures
 from oarf.sim.formulas import Formula, Leaf, Read, Variable, leaves
 from oarf.sim.hosts.interpolation import STEADY, Gap
 from oarf.sim.hosts.mappings import Values, given, number, value_of
 from oarf.sim.naming import kind_of, known
 from oarf.sim.objective import ABOUT_DUE_DATES, MEASURABLE, TAKEN_AT_END, Measure, Objective
 from oarf.sim.order_measures import FINISHED, MEAN_STEP, ORDER_MEASURES
+from oarf.sim.scenario import Scenario
 from oarf.sim.shop import Shop
+from oarf.sim.shop_statistics import shop_statistics
 from oarf.sim.simulation import Simulation
 from oarf.sim.visibility import is_fixed
-from oarf.sim.world import World
 
 
 @dataclass
@@ -53,14 +53,14 @@ class _Snapshot(NamedTuple):
 class Ledger:
     """Charges an objective as it accrues, from snapshots. The rewards add up to minus its value.
 
-    A mean divides as in ``world``, a run of the ontology's shop, unless the number of ``orders``
+    A mean divides as in ``scenario``, a run of the ontology's shop, unless the number of ``orders``
     or the length of the ``window`` of your own run is given. With ``decides``, the reward is the
     training reward of that kind of decision.
     """
 
     def __init__(
         self,
-        world: World,
+        scenario: Scenario,
         objective: Objective,
         *,
         orders: float | None = None,
@@ -70,12 +70,12 @@ class Ledger:
         if not all(size is None or 0 < size < math.inf for size in (orders, window)):
             raise OarfError("The number of orders and the window must be above 0.")
         self.costs = objective.costs if decides is None else objective.reward(kind_of(decides))
-        typical = Simulation(world, Objective(self.costs))
+        typical = Simulation(scenario, Objective(self.costs))
         typical.idle_until(0)
-        usual_window = world.window[1] - world.window[0]
-        self._shop, self._window = world.shop, window or usual_window
+        usual_window = scenario.window[1] - scenario.window[0]
+        self._shop, self._window = scenario.shop, window or usual_window
         growth = {
-            "orders": orders / max(world.counted.sum(), 1) if orders else 1.0,
+            "orders": orders / max(scenario.counted.sum(), 1) if orders else 1.0,
             "time": self._window / usual_window,
             "machines": 1.0,
         }
@@ -280,7 +280,7 @@ def _order_value(
         Read("Clock"): now,
         Variable("Horizon"): shop.horizon or math.inf,
         FINISHED: finished,
-        MEAN_STEP: figures(shop).mean_step,
+        MEAN_STEP: shop_statistics(shop).mean_step,
     }
     if about in ABOUT_DUE_DATES:
         if given(values, "DueDate") in (None, math.inf):

@@ -13,11 +13,11 @@ import numpy as np
 from oarf.sim.constants import FAR
 from oarf.sim.errors import OarfError, nearest
 from oarf.sim.formulas import Formula, Is, Leaf
-from oarf.sim.formulas.evaluation import Reader, calculation
+from oarf.sim.formulas.evaluation import Reader, scalar_function
 from oarf.sim.properties import PROPERTIES
 
 Values = Mapping[str, Any]
-_calculation = lru_cache(calculation)
+_scalar_function = lru_cache(scalar_function)
 
 
 def given(values: Values, name: str) -> Any:
@@ -57,4 +57,4 @@ def reader(values: Values, known: Mapping[Leaf, float] | None = None) -> Reader:
 
 
 def value_of(formula: Formula, values: Values, known: Mapping[Leaf, float] | None = None) -> float:
-    return float(_calculation(formula)(reader(values, known)))
+    return float(_scalar_function(formula)(reader(values, known)))

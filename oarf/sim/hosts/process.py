@@ -11,7 +11,6 @@ import numpy as np
 import simpy
 from simpy.events import NORMAL, EventPriority
 
-from oarf.sim.figures import check_load
 from oarf.sim.hosts.beliefs import Adaptive, Reasoner
 from oarf.sim.hosts.readings import open_orders, read_property
 from oarf.sim.kernel import codes as k
@@ -20,10 +19,11 @@ from oarf.sim.objective import Measure, Objective
 from oarf.sim.orders import Order, orders_of
 from oarf.sim.routing import route_orders
 from oarf.sim.rule import Policy
+from oarf.sim.scenario import Scenario
 from oarf.sim.schedule import Schedule
+from oarf.sim.shop_statistics import check_load
 from oarf.sim.simulation import Simulation, Status
 from oarf.sim.streams import Streams
-from oarf.sim.world import World
 
 HAPPENINGS = {
     k.RELEASED_ROW: "released",
@@ -57,7 +57,7 @@ class _Turn(simpy.Event):
 
 
 class ShopProcess(Adaptive):
-    """Runs ``policy`` in ``world``. The shop's time 0 is the environment's time now.
+    """Runs ``policy`` in ``scenario``. The shop's time 0 is the environment's time now.
 
     At each instant the shop moves last, so what others do at that instant comes before its
     decisions. ``ended`` is an event whose value is the objective.
@@ -66,17 +66,17 @@ class ShopProcess(Adaptive):
     def __init__(
         self,
         env: simpy.Environment,
-        world: World,
+        scenario: Scenario,
         objective: Objective,
         policy: Policy | None = None,
         *,
         measures: Sequence[Measure] = (),
         reasoner: Reasoner | None = None,
     ) -> None:
-        check_load(world.shop)
-        self.env, self.shop, self._reasoner = env, world.shop, reasoner
+        check_load(scenario.shop)
+        self.env, self.shop, self._reasoner = env, scenario.shop, reasoner
         self.ended = env.event()
-        self._simulation = Simulation(world, objective, policy, measures=measures, log=True)
+        self._simulation = Simulation(scenario, objective, policy, measures=measures, log=True)
         self._machines = [one.name for one in self.shop.machines + self.shop.second_resources]
         self._watchers: list[tuple[Callable[[Happening], bool], simpy.Store]] = []
         self._origin, self._told = env.now, 0
@@ -132,7 +132,7 @@ class ShopProcess(Adaptive):
         quantity: float = math.nan,
     ) -> None:
         """Release an order for a product now. What is not given is drawn from its recipe."""
-        world = self._simulation.world
+        scenario = self._simulation.scenario
         given = {"due": due, "weight": weight, "quantity": quantity}
         columns: dict[str, Any] = {key: np.array([value], float) for key, value in given.items()}
         orders = route_orders(
@@ -140,7 +140,7 @@ class ShopProcess(Adaptive):
             np.array([str(name)], object),
             [product],
             np.array([self._now().now]),
-            streams=Streams((world.seed, len(world.orders))),
+            streams=Streams((scenario.seed, len(scenario.orders))),
             **columns,
         )
         for source in [one.name for one in self.shop.sources if product in one.products][:1]:
@@ -199,7 +199,7 @@ class ShopProcess(Adaptive):
             simulation.advance()  # says why nothing will ever happen again
 
     def _tell(self) -> None:
-        s, orders = self._simulation.engine.tables, self._simulation.world.orders
+        s, orders = self._simulation.engine.tables, self._simulation.scenario.orders
         rows, self._told = s.log[self._told : s.run.rows], s.run.rows
         for time, _, kind, spec, step, machine, _ in rows.tolist():
             if kind not in HAPPENINGS:

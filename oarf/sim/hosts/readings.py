@@ -21,7 +21,7 @@ def _is_standing(one: Property) -> bool:
 
 
 def open_orders(engine: Engine) -> list[str]:
-    orders = engine.world.orders
+    orders = engine.scenario.orders
     rows = np.flatnonzero(engine.tables.slot_of[: len(orders)] >= 0)
     return [str(name) for name in orders.name[rows]]
 
@@ -36,7 +36,7 @@ def read_property(engine: Engine, name: str, order: str, machine: str, product: 
         raise OarfError(f"{name} is a property of the {one.of}; {remedy}.")
     candidate = s.candidates[s.program.most_candidates]
     if order:
-        slot = s.slot_of[order_row(engine.world.orders, order, f"A reading of {name}")]
+        slot = s.slot_of[order_row(engine.scenario.orders, order, f"A reading of {name}")]
         if slot < 0:
             raise OarfError(f"Order {order!r} is not in the shop now, so it has no {name}.")
         as_candidate(s, slot)

@@ -28,7 +28,7 @@ def is_open(o: Order) -> bool:
 
 def in_window(s: State, since: float) -> float:
     """How much of the time from ``since`` to now lies in the window."""
-    return max(0.0, min(s.run.now, s.world.window_end) - max(since, s.world.window_start))
+    return max(0.0, min(s.run.now, s.scenario.window_end) - max(since, s.scenario.window_start))
 
 
 def accrue_machine(s: State, m: Machine) -> None:
@@ -48,7 +48,7 @@ def accrue_stock(s: State) -> None:
 
 def earn(s: State, amount: float) -> None:
     s.run.profit += amount
-    if s.world.window_start <= s.run.now <= s.world.window_end:
+    if s.scenario.window_start <= s.run.now <= s.scenario.window_end:
         s.run.profit_in_window += amount
 
 
@@ -70,11 +70,11 @@ _order_formula = inlined(
 @inlined
 def order_value(s: State, o: Order, measure: int, finished: bool) -> float:
     """What an order adds to a measure so far."""
-    now, world, floor = s.run.now, s.world, s.floor
+    now, scenario, floor = s.run.now, s.scenario, s.floor
     if measure == k.WORK_IN_PROGRESS:
-        return max(0.0, min(now, world.stay_end) - max(o.release, world.window_start))
+        return max(0.0, min(now, scenario.stay_end) - max(o.release, scenario.window_start))
     if measure == k.THROUGHPUT:
-        return 1.0 * (finished and world.window_start <= now <= world.window_end)
+        return 1.0 * (finished and scenario.window_start <= now <= scenario.window_end)
     served = time_served(s, o) if measure == k.WAITING_TIME else 0.0
     return _order_formula(
         measure, now, o.release, o.due, served, floor.horizon, 1.0 * finished, floor.mean_step
@@ -202,7 +202,7 @@ def load_spec(s: State, order: int, spec: int) -> None:
 def _counted_in(s: State, defined: int) -> int:
     """Count the run's orders of a class that is fixed at release, in the spare slot."""
     count, spare = 0, s.program.slots
-    for spec in range(s.world.arrivals):
+    for spec in range(s.scenario.arrivals):
         if s.specs[spec].counted:
             load_spec(s, spare, spec)
             count += holds(s, s.classes[defined].code, as_candidate(s, spare))
@@ -218,11 +218,11 @@ def open_terms(s: State) -> None:
             continue
         if term.measure < k.WORK_IN_PROGRESS:
             fixed = term.applies_to >= 0 and s.classes[term.applies_to].fixed
-            term.divisor = max(_counted_in(s, term.applies_to) if fixed else s.world.counted, 1)
+            term.divisor = max(_counted_in(s, term.applies_to) if fixed else s.scenario.counted, 1)
         elif k.WORKING_TIME <= term.measure <= k.SETUP_TIME:
             term.divisor = term.end_covered - term.first_covered
         else:
-            term.divisor = s.world.window_end - s.world.window_start
+            term.divisor = s.scenario.window_end - s.scenario.window_start
 
 
 def count_loads(s: State) -> None:

@@ -151,11 +151,11 @@ def play_script(s: State) -> None:
     line = s.script[run.next_scripted]
     kind, target = line.kind, line.target
     # Whatever comes at the same instant comes first, so that news of an order finds it.
-    if kind <= k.SHIFT_DUE and run.next_arrival <= target < s.world.arrivals:
+    if kind <= k.SHIFT_DUE and run.next_arrival <= target < s.scenario.arrivals:
         set_timer(s, k.SCRIPT, max(run.now, s.specs[target].release))
         return
     run.next_scripted += 1
-    if run.next_scripted < s.world.scripted:
+    if run.next_scripted < s.scenario.scripted:
         set_timer(s, k.SCRIPT, max(run.now, s.script[run.next_scripted].time))
     if kind <= k.SHIFT_DUE:
         if s.slot_of[target] >= 0:

@@ -27,11 +27,11 @@ from oarf.sim.kernel.work import end_stretch, resume
 def _begin(s: State) -> None:
     """Reset the state, and set what depends on the shop and on the draws."""
     reset_state(s)
-    run, world, floor = s.run, s.world, s.floor
-    run.unfinished = world.counted
+    run, scenario, floor = s.run, s.scenario, s.floor
+    run.unfinished = scenario.counted
     run.idle_vehicles = floor.vehicles
     # Spread out small seeds, whose first draws would otherwise be alike.
-    seed = (world.seed + int(s.numbers[k.NOISE_SEED])) % 2147483647
+    seed = (scenario.seed + int(s.numbers[k.NOISE_SEED])) % 2147483647
     run.random = (seed * seed % 2147483647 * 1103515245 + seed * 48271 + 12345) % 2147483646 + 1
     for at in range(floor.first_entry):
         s.entries[at].next = s.entries[at].previous = at
@@ -46,11 +46,11 @@ def _begin(s: State) -> None:
     for at in range(floor.vehicles):
         s.vehicles[at].area = s.vehicles[at].home
     open_terms(s)
-    if world.scripted:
+    if scenario.scripted:
         set_timer(s, k.SCRIPT, s.script[0].time)
-    if world.arrivals:
+    if scenario.arrivals:
         set_timer(s, k.ARRIVAL, max(s.specs[0].release, 0.0))
-    if world.sales:
+    if scenario.sales:
         set_timer(s, k.SALE, s.sales[0].time)
     if floor.to_stock:
         set_timer(s, k.TICK, 0.0)
@@ -82,7 +82,7 @@ def _fire(s: State, timer: int) -> None:
     clear_timer(s, timer)
     if timer == k.ARRIVAL:
         run.next_arrival += 1
-        if run.next_arrival < s.world.arrivals:
+        if run.next_arrival < s.scenario.arrivals:
             set_timer(s, k.ARRIVAL, max(s.specs[run.next_arrival].release, run.now))
         admit(s, run.next_arrival - 1)
     elif timer == k.SCRIPT:
@@ -105,11 +105,11 @@ def _fire(s: State, timer: int) -> None:
 
 def _is_stalled(s: State) -> bool:
     """Nothing has moved for longer than any closure or repair can explain, or time has run out."""
-    run, world = s.run, s.world
-    if run.now > world.last_time:
+    run, scenario = s.run, s.scenario
+    if run.now > scenario.last_time:
         return True
-    quiet = run.now - max(run.progress, world.last_scripted)
-    return run.moving == 0 and run.next_arrival == world.arrivals and quiet > world.patience
+    quiet = run.now - max(run.progress, scenario.last_scripted)
+    return run.moving == 0 and run.next_arrival == scenario.arrivals and quiet > scenario.patience
 
 
 def _decide(s: State) -> bool:

@@ -49,7 +49,7 @@ def review(s: State, held_until: float) -> None:
                 classify(s, order, True, held_until)
     # Only a new order, weight or class can raise the most work in progress.
     grew, run.grew = run.grew or s.program.reclassifies, False
-    if grew and s.world.window_start <= now <= s.world.stay_end:
+    if grew and s.scenario.window_start <= now <= s.scenario.stay_end:
         for at in range(s.program.terms):
             term = s.terms[at]
             if term.measure == k.WORK_IN_PROGRESS and term.statistic == k.MAXIMUM:

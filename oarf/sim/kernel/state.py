@@ -135,10 +135,10 @@ class Markdown(Row):
     share: float  # of the price, from that age on
 
 
-# What was drawn for the run, from packing/world.py. Threads share it, and nothing changes it.
+# What was drawn for the run, from packing/scenario.py. Threads share it, and nothing changes it.
 
 
-class World(Row):
+class Scenario(Row):
     window_start: float
     window_end: float
     stay_end: float  # until when an order's stay counts as work in progress
@@ -515,13 +515,13 @@ class State(Tables):
     markdowns: Table[Markdown]
     forecast: Table[float]  # products × FORECAST_POINTS: pieces expected up to each time
 
-    world: World
+    scenario: Scenario
     specs: Table[Spec]
     steps: Table[Step]
     station_of: Table[int]  # for each alternative; −1 for a step that needs no machine
     planned: Table[float]  # each alternative's duration as rules see it
     actual: Table[float]  # and as it turns out
-    attributes: Table[float]  # specs × world.attributes
+    attributes: Table[float]  # specs × scenario.attributes
     script: Table[Scripted]
     failures: Table[float]  # times up and down, in turn; a machine's list repeats when it runs out
     first_failure: Table[int]  # for each machine, and one more

@@ -71,7 +71,7 @@ def _sell(s: State, which: int, wanted: int) -> None:
 def serve_customer(s: State) -> None:
     first = end = int(s.run.next_sale)
     complete = True
-    while end < s.world.sales and s.sales[end].customer == s.sales[first].customer:
+    while end < s.scenario.sales and s.sales[end].customer == s.sales[first].customer:
         complete = complete and s.products[s.sales[end].product].stock >= s.sales[end].pieces
         end += 1
     for at in range(first, end):
@@ -80,5 +80,5 @@ def serve_customer(s: State) -> None:
         else:
             s.run.lost_sales += s.sales[at].pieces
     s.run.next_sale = end
-    if end < s.world.sales:
+    if end < s.scenario.sales:
         set_timer(s, SALE, s.sales[end].time)

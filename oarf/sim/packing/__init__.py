@@ -1,1 +1,1 @@
-"""Turns the frozen shop, world, objective and policy into the kernel's tables."""
+"""Turns the frozen shop, scenario, objective and policy into the kernel's tables."""

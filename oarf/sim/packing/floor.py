@@ -10,13 +10,13 @@ import numpy as np
 
 from oarf.sim.demand import forecast
 from oarf.sim.errors import OarfError
-from oarf.sim.figures import figures, is_buffered, is_gated
 from oarf.sim.kernel import codes as k
 from oarf.sim.kernel import state
 from oarf.sim.kernel.tables import blank, of_rows
 from oarf.sim.load import availability, product_work
 from oarf.sim.setups import setup_table
 from oarf.sim.shop import Machine, Shop, Sink, Source, Vehicle, once_a_shop
+from oarf.sim.shop_statistics import is_buffered, is_gated, shop_statistics
 from oarf.sim.stations import mean_repair, named_families, shift_edges, stations_of
 
 MOST_SETUP_CELLS = 50_000_000
@@ -42,7 +42,7 @@ def pack_floor(shop: Shop) -> Floor:
     areas = {name: at for at, name in enumerate(dict.fromkeys(part.area for part in placed))}
     moves = bool(shop.travel or shop.vehicles)
     travel = _travel(shop, areas) if moves else np.zeros((0, 0))
-    market, typical = shop.market, figures(shop)
+    market, typical = shop.market, shop_statistics(shop)
     lists = k.SHOP_LISTS + k.STATION_LISTS * len(stations) + len(shop.products) + 1
     widths = [len(step.alternatives) for product in shop.products for step in product.steps]
     if shop.orders is not None:

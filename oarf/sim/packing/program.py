@@ -23,7 +23,7 @@ from oarf.sim.kernel.expressions import MOST_OPERANDS, OPERATION_OF
 from oarf.sim.kernel.tables import blank, of_rows
 from oarf.sim.objective import MEASURABLE, TAKEN_AT_END, Measure, Pattern
 from oarf.sim.packing.floor import pack_floor
-from oarf.sim.packing.world import Attribute
+from oarf.sim.packing.scenario import Attribute
 from oarf.sim.properties import PROPERTIES, expanded, property_of
 from oarf.sim.rule import Condition, Input, Membership, Policy, Rule, Term, transformed
 from oarf.sim.shop import Shop

@@ -26,7 +26,7 @@ _AT_MACHINE = (Decision.SEQUENCING, Decision.ROUTING)
 
 
 def attribute(s: State, order: int, column: int) -> float:
-    return s.attributes[s.orders[order].spec * s.world.attributes + column]
+    return s.attributes[s.orders[order].spec * s.scenario.attributes + column]
 
 
 def weight_by(s: State, order: int, by: int) -> float:
@@ -561,7 +561,7 @@ def horizon(s: State, c: Candidate) -> float:
 
 
 def draw_uniform(s: State) -> float:
-    """The policy's own random stream (Park and Miller), apart from those that drew the world."""
+    """The policy's own random stream (Park and Miller), apart from those that drew the scenario."""
     s.run.random = s.run.random * 48271 % 2147483647
     return s.run.random / 2147483647
 

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from oarf.sim.figures import figures, table_window
 from oarf.sim.formulas import Apply, Formula, Is, Read
 from oarf.sim.objective import MEASURABLE, Measure
 from oarf.sim.orders import NONE, Orders
 from oarf.sim.shop import Shop
+from oarf.sim.shop_statistics import shop_statistics, table_window
 from oarf.verify.timeline import Timeline
 
 
@@ -115,7 +115,7 @@ def _summary(values: np.ndarray, measure: Measure) -> float:
 
 def time_allowed(shop: Shop, due: np.ndarray, release: np.ndarray) -> np.ndarray:
     """What the measure DueDate divides by, which is never less than a mean step."""
-    return np.maximum(due - release, figures(shop).mean_step)
+    return np.maximum(due - release, shop_statistics(shop).mean_step)
 
 
 def _by_order(t: Timeline, about: str, is_maximum: bool) -> np.ndarray:
@@ -139,7 +139,7 @@ def _by_order(t: Timeline, about: str, is_maximum: bool) -> np.ndarray:
 
 
 def _window(t: Timeline) -> tuple[float, float]:
-    """The span over which machines and work in progress are measured; see ``oarf.sim.world``."""
+    """The span over which machines and work in progress are measured; see ``oarf.sim.scenario``."""
     counted = t.schedule.counted
     if t.shop.horizon:
         return 0.0, t.shop.horizon

@@ -77,9 +77,9 @@ def test_a_network_for_shortest_first_scores_exactly_as_spt(shop):
     expected = evaluator.evaluate([textbook("SPT")], 3).objective
 
     assert agent.evaluate(evaluator, 3).objective == pytest.approx(expected)
-    assert agent.simulate(evaluator.worlds.get("simulate", 2), FLOW_TIME).cost() == pytest.approx(
-        expected[0, 2]
-    )
+    assert agent.simulate(
+        evaluator.scenarios.get("simulate", 2), FLOW_TIME
+    ).cost() == pytest.approx(expected[0, 2])
 
 
 def test_costs_accrue_and_are_discounted_by_the_time_that_passed():

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from oarf.agents.neural import LEARNERS
+from oarf.agents.neural.options import LEARNERS
 from oarf.agents.neural.q_learning import lambda_returns
 from oarf.evaluation.statistics import gain
 from oarf.sim.decisions import Decision
@@ -22,7 +22,7 @@ def job_shop():
 @pytest.mark.parametrize("method", LEARNERS)
 def test_a_learner_finds_shortest_first_on_one_machine(method):
     evaluator = evaluator_of(batch_shop())
-    durations = [evaluator.worlds.get("test", run).orders.actual for run in range(20)]
+    durations = [evaluator.scenarios.get("test", run).orders.actual for run in range(20)]
     least = [np.sort(one).cumsum().mean() for one in durations]
 
     agent = trained(evaluator, method, steps=8000).agent
@@ -60,15 +60,15 @@ def test_production_is_learned_from_its_own_training_reward():
     # Profit pays for baking, but the belief for this decision charges far more for stock.
     profit, stock = Cost(Measure("Profit", "Total"), -1), Cost(Measure("Stock", "Total"), 100)
     objective = Objective((profit,), training=((Decision.PRODUCTION, stock),))
-    evaluator, rival = evaluator_of(example("bakery-a"), objective), textbook("StockThreshold")
+    evaluator, baseline = evaluator_of(example("bakery-a"), objective), textbook("StockThreshold")
     fixed = ("Sequencing=FIFO", "Release=ReleaseFIFO")
 
-    agent = trained(evaluator, rival=rival, steps=8000, learners=fixed).agent
+    agent = trained(evaluator, baseline=baseline, steps=8000, learners=fixed).agent
 
     stocks = evaluator_of(evaluator.shop, Objective((stock,)))
     assert (
         agent.evaluate(stocks, 8).objective.mean()
-        < stocks.evaluate([rival], 8).objective.mean() / 5
+        < stocks.evaluate([baseline], 8).objective.mean() / 5
     )
 
 
@@ -78,7 +78,7 @@ def test_two_learners_and_a_fixed_rule_share_a_shop():
 
     course = trained(evaluator, machines=("M1", "groupB"), learners=learners, steps=2)
 
-    plans = {kind: one.plan for kind, one in course.checkpoints.items()}
+    plans = {kind: one.spec for kind, one in course.checkpoints.items()}
     assert [(kind, one.method, one.ask.machines) for kind, one in plans.items()] == [
         (Decision.SEQUENCING, "dqn", ("M1", "groupB")),
         (Decision.ROUTING, "ppo", ()),

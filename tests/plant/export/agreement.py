@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from oarf.plant.export.plan import Plan, plan_for
+from oarf.plant.export.calculation import Calculation, calculation_for
 from oarf.plant.export.workbook import write_workbook
 from tests.support.export_shops import TREE, WORKS
 from tests.support.exports import Recorded, agreement, in_python, in_sqlite, record, rows_for
@@ -17,7 +17,7 @@ from tests.support.exports import Recorded, agreement, in_python, in_sqlite, rec
 SYSTEM_PYTHON = os.environ.get("UNO_PYTHON", "/usr/bin/python3")
 
 
-def in_libreoffice(plan: Plan, decisions: list[Recorded]) -> list[list[dict]]:
+def in_libreoffice(calculation: Calculation, decisions: list[Recorded]) -> list[list[dict]]:
     """One workbook, into which each table is pasted in turn."""
     header, longest = list(decisions[0].table[0]), max(len(d.table) for d in decisions)
     pastes = []
@@ -26,7 +26,9 @@ def in_libreoffice(plan: Plan, decisions: list[Recorded]) -> list[list[dict]]:
         pastes.append((d.now, [header, *rows, *[[""] * len(header)] * (longest - len(rows))]))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "rule.xlsx"
-        write_workbook(path, plan, rows=max(rows_for(plan, d.table) for d in decisions))
+        write_workbook(
+            path, calculation, rows=max(rows_for(calculation, d.table) for d in decisions)
+        )
         command = [SYSTEM_PYTHON, Path(__file__).with_name("pasting.py"), path]
         done = subprocess.run(
             command, input=json.dumps(pastes), stdout=subprocess.PIPE, text=True, check=True
@@ -35,12 +37,12 @@ def in_libreoffice(plan: Plan, decisions: list[Recorded]) -> list[list[dict]]:
 
 
 def main(count: int) -> None:
-    plan, decisions = plan_for(WORKS, TREE), record(WORKS, TREE, count)
+    calculation, decisions = calculation_for(WORKS, TREE), record(WORKS, TREE, count)
     lines = sum(len(d.table) for d in decisions) / count
     print(f"{count:,} decisions with two candidates or more; {lines:.0f} lines a table")
     for name, run in ("Python", in_python), ("SQLite", in_sqlite), ("LibreOffice", in_libreoffice):
         before = sum(os.times()[:4])
-        same, tied = agreement(decisions, run(plan, decisions))
+        same, tied = agreement(decisions, run(calculation, decisions))
         each = 1000 * (sum(os.times()[:4]) - before) / count
         print(f"{name}: {same:,} the same, {tied} tied; {each:.0f} CPU-ms a table", flush=True)
 

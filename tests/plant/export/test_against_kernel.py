@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from oarf.plant.export.plan import plan_for
+from oarf.plant.export.calculation import calculation_for
 from oarf.plant.export.python import calculate
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
@@ -39,36 +39,36 @@ def test_each_property_has_the_value_that_the_kernel_reads(shop, routing):
         n for n in READABLE if n not in NOT_IN_A_TABLE | ({"Utilisation"} if shop.groups else set())
     ]
     policy = reading("Duration", "Slack", waits=20).over(textbook(routing))
-    plan = plan_for(shop, reading(*abouts, waits=20))
-    compute = calculate(plan)
+    calculation = calculation_for(shop, reading(*abouts, waits=20))
+    compute = calculate(calculation)
     for d in r.record(shop, policy, 40, map(Input, abouts), every=9):
-        station = plan.stations.index(d.owner) + 1
+        station = calculation.stations.index(d.owner) + 1
         rows = compute(d.table, d.now)
         by_order = {x.given_order: x for x in rows if x.candidate and x.station == station}
         assert sorted(by_order) == sorted(d.candidates)
         for order, expected in zip(d.candidates, d.inputs, strict=True):
-            found = {about: getattr(by_order[order], plan.inputs[about]) for about in abouts}
+            found = {about: getattr(by_order[order], calculation.inputs[about]) for about in abouts}
             assert found == pytest.approx(dict(zip(abouts, expected, strict=True)), abs=1e-6)
 
 
 @pytest.mark.parametrize("about", sorted(NOT_IN_A_TABLE))
 def test_what_no_table_gives_is_refused_by_name(about):
     with pytest.raises(OarfError, match=f"reads {about}, .* oarf learn --inputs"):
-        plan_for(WORKS, reading("Duration", about))
+        calculation_for(WORKS, reading("Duration", about))
 
 
 @pytest.mark.parametrize("name", [name for name in LISTED if name not in AT_RANDOM])
 def test_each_textbook_rule_chooses_as_in_the_kernel(name):
     shop, decides = SINGLES if name == "RR" else WORKS, TEXTBOOK[name].decides
     decisions = r.record(shop, textbook(name), 12, decides=decides, every=11)
-    results = r.in_python(plan_for(shop, textbook(name), decides), decisions)
+    results = r.in_python(calculation_for(shop, textbook(name), decides), decisions)
     assert sum(r.agreement(decisions, results, decides)) == 12
 
 
 @pytest.mark.parametrize("name", AT_RANDOM)
 def test_a_random_rule_has_no_list(name):
     with pytest.raises(OarfError, match=f"{name} chooses at random"):
-        plan_for(WORKS, textbook(name), TEXTBOOK[name].decides)
+        calculation_for(WORKS, textbook(name), TEXTBOOK[name].decides)
 
 
 LONG = DefinedClass("Long", "order", parse("Duration > 45"))
@@ -93,9 +93,9 @@ def test_tiers_and_weights_choose_as_in_the_kernel(name):
     policy = Policy(name, TIERED[name])
     decides = policy.rules[0].decides
     decisions = r.record(WORKS, policy, 20, decides=decides, every=7)
-    plan = plan_for(WORKS, policy, decides)
-    assert sum(r.agreement(decisions, r.in_python(plan, decisions), decides)) == 20
-    assert sum(r.agreement(decisions[:4], r.in_sqlite(plan, decisions[:4]), decides)) == 4
+    calculation = calculation_for(WORKS, policy, decides)
+    assert sum(r.agreement(decisions, r.in_python(calculation, decisions), decides)) == 20
+    assert sum(r.agreement(decisions[:4], r.in_sqlite(calculation, decisions[:4]), decides)) == 4
 
 
 @pytest.fixture(scope="module")
@@ -104,12 +104,12 @@ def decisions():
 
 
 def test_python_chooses_as_the_kernel_on_1000_decisions(decisions):
-    assert r.agreement(decisions, r.in_python(plan_for(WORKS, TREE), decisions)) == (1000, 0)
+    assert r.agreement(decisions, r.in_python(calculation_for(WORKS, TREE), decisions)) == (1000, 0)
 
 
 def test_sqlite_chooses_as_the_kernel(decisions):
     some = decisions[::10]
-    assert r.agreement(some, r.in_sqlite(plan_for(WORKS, TREE), some)) == (100, 0)
+    assert r.agreement(some, r.in_sqlite(calculation_for(WORKS, TREE), some)) == (100, 0)
 
 
 def test_all_three_give_the_same_lists_from_every_property(decisions, tmp_path, need):
@@ -124,10 +124,10 @@ def test_all_three_give_the_same_lists_from_every_property(decisions, tmp_path, 
             r.record(WORKS, textbook("LeastWork"), 1, decides=Decision.ROUTING, every=50),
         ),
     ):
-        plan = plan_for(WORKS, policy, decides)
-        expected = r.in_python(plan, some)
-        sheets = r.in_libreoffice(plan, some, tmp_path, need("soffice"))
-        for results in (r.in_sqlite(plan, some), sheets):
+        calculation = calculation_for(WORKS, policy, decides)
+        expected = r.in_python(calculation, some)
+        sheets = r.in_libreoffice(calculation, some, tmp_path, need("soffice"))
+        for results in (r.in_sqlite(calculation, some), sheets):
             for found, wanted in zip(results, expected, strict=True):
                 assert [(e["machine"], e["order"]) for e in found] == [
                     (e["machine"], e["order"]) for e in wanted

@@ -1,6 +1,6 @@
 import pytest
 
-from oarf.ontologies.reading import read
+from oarf.ontologies.loading import read
 from oarf.ontologies.terms import PREFIXES
 from oarf.reasoning.inference import infer
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from oarf.ontologies.loading import read, read_text
 from oarf.ontologies.ontology import Ontology
-from oarf.ontologies.reading import read, read_text
 from oarf.ontologies.terms import OARF, RDF, RDFS, XSD, Namespace, literal
 from oarf.reasoning import hermit
 from oarf.reasoning.inference import infer

@@ -2,7 +2,7 @@
 
 import pytest
 
-from oarf.ontologies.reading import read
+from oarf.ontologies.loading import read
 from oarf.ontologies.terms import Namespace, local_name
 from oarf.reasoning.inference import infer
 from oarf.sim.errors import OarfError

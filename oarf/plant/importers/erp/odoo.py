@@ -212,7 +212,7 @@ def as_plain_tables(
             notes.found.append(f"Columns of {table.name} that are not used: {listed(unused, 20)}.")
     if any(one not in (BOM, CENTER, PRODUCT) for one in schemas):
         export.check_components()
-    export.unmodelled.settle(options.ignore, notes)
+    export.unmodelled.ask_unless_ignored(options.ignore, notes)
     return plain
 
 

@@ -51,7 +51,7 @@ class Unmodelled:
     def add(self, feature: str, record: Record, name: str, fact: str) -> None:
         self.found.setdefault(feature, (record.place(name), fact))
 
-    def settle(self, ignored: Collection[str], notes: Notes) -> None:
+    def ask_unless_ignored(self, ignored: Collection[str], notes: Notes) -> None:
         """Ask about all features at once, except those that the user has chosen to do without."""
         chosen = {*map(letters_of, ignored)}
         ask(

@@ -27,7 +27,7 @@ def apply(s: State, c: Candidate) -> None:
     tick = s.run.next_tick
     postpone(s, 0.0)
     if not c.special:
-        admit(s, s.world.arrivals + s.products[c.product].offer * s.floor.ticks + tick)
+        admit(s, s.scenario.arrivals + s.products[c.product].offer * s.floor.ticks + tick)
 
 
 def postpone(s: State, until: float) -> None:

@@ -45,7 +45,7 @@ def frepple_draft(
         raise OarfError("Stock and completed work serve every order of the frePPLe model.")
     check_supply(model, orders)
     floor = Floor(model, orders.ways, len(orders.made), unit)
-    model.unmodelled.settle(options.ignore, notes)
+    model.unmodelled.ask_unless_ignored(options.ignore, notes)
     if not floor.machines:
         raise OarfError("No order loads a resource", "add rows to the sheet 'operation resource'.")
     shop = Shop(

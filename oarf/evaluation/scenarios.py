@@ -1,0 +1,60 @@
+"""Keeps the latest scenarios of a shop, so that rules and threads share them."""
+
+from __future__ import annotations
+
+import threading
+from collections import OrderedDict
+from typing import Any
+
+from oarf.evaluation.budget import Budget
+from oarf.sim.scenario import Scenario, draw
+from oarf.sim.shop import Shop
+
+MOST_BYTES = 130_000_000
+BYTES_A_STEP, BYTES_AN_ORDER, BYTES_A_SCENARIO = 90, 130, 20_000  # drawn and packed
+
+
+class Scenarios:
+    def __init__(self, shop: Shop, seed: int) -> None:
+        self.shop, self.seed = shop, seed
+        self._kept: OrderedDict[tuple[str, int], Scenario] = OrderedDict()
+        self._bytes = 0
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Scenarios, (self.shop, self.seed)
+
+    def draw(self, purpose: str, run: int) -> Scenario:
+        return draw(self.shop, self.seed, run, purpose)
+
+    def get(self, purpose: str, run: int) -> Scenario:
+        with self._lock:
+            if scenario := self._kept.get((purpose, run)):
+                self._kept.move_to_end((purpose, run))
+                return scenario
+        scenario = self.draw(purpose, run)
+        with self._lock:
+            if self._kept.setdefault((purpose, run), scenario) is scenario:
+                self._bytes += _size(scenario)
+            while self._bytes > MOST_BYTES and len(self._kept) > 1:
+                self._bytes -= _size(self._kept.popitem(last=False)[1])
+        return scenario
+
+    def several(self, purpose: str, count: int, budget: Budget) -> list[Scenario]:
+        """A purpose's first scenarios: at least one, and as many as time and memory allow."""
+        scenarios = [self.get(purpose, 0)]
+        while len(scenarios) < min(count, MOST_BYTES // _size(scenarios[0])) and budget.allows(
+            "learning"
+        ):
+            scenarios.append(self.get(purpose, len(scenarios)))
+        return scenarios
+
+    def forget(self) -> None:
+        with self._lock:
+            self._kept.clear()
+            self._bytes = 0
+
+
+def _size(scenario: Scenario) -> int:
+    orders = scenario.orders
+    return BYTES_A_SCENARIO + BYTES_A_STEP * len(orders.step) + BYTES_AN_ORDER * len(orders)

@@ -1,0 +1,1 @@
+"""Validates the description of a shop, and reads it into a ``Shop``."""

@@ -1,0 +1,91 @@
+"""Finds statements that are well formed, but have no effect on the shop that was read."""
+
+from __future__ import annotations
+
+from oarf.shopfile.floor.individuals import Individual, individuals
+from oarf.sim.errors import did_you_mean
+from oarf.sim.shop import Shop
+
+
+def check_effects(shop_node: Individual, shop: Shop, is_replaced: bool) -> None:
+    """Refuse statements that can have no effect; only note those that other orders might use.
+
+    A table that ``is_replaced`` for one command need not hold all that the ontology mentions.
+    """
+    _note_stand_ins(shop_node)
+    _check_travel(shop_node)
+    if is_replaced:
+        return
+    if shop.orders is None:
+        shop_node.refuse(["resample"], "without an oarf:orderFile; remove it")
+    _check_run_length(shop_node, shop)
+    _check_families(shop_node, shop)
+    _check_events(shop_node, shop)
+    _check_products(shop_node, shop)
+
+
+def _note_stand_ins(shop_node: Individual) -> None:
+    unfinished = [one for one in individuals(shop_node.ontology, "Product") if one.has("toFillIn")]
+    if unfinished:
+        product = unfinished[0]
+        more = f", as have {len(unfinished) - 1} more products" if unfinished[1:] else ""
+        what = ", ".join(value.value for value in product.values("toFillIn"))
+        product.note(
+            f"still has stand-ins for its {what}{more}. Results say nothing of your plant until "
+            "you fill them in and remove oarf:toFillIn.",
+            "toFillIn",
+        )
+
+
+def _check_run_length(shop_node: Individual, shop: Shop) -> None:
+    if shop.orders is not None:
+        for source in individuals(shop_node.ontology, "Source"):
+            if source.has("generates"):
+                source.note("sends no orders, as the shop's oarf:orderFile replaces them.")
+    if shop.horizon is not None or shop.orders is not None:
+        decider = "horizon" if shop.orders is None else "orderFile"
+        for term in filter(shop_node.has, ("ordersPerRun", "warmUpOrders")):
+            shop_node.note(
+                f"has an oarf:{term} that is not used, as its oarf:{decider} decides.", term
+            )
+
+
+def _check_families(shop_node: Individual, shop: Shop) -> None:
+    families = {product.name for product in shop.products if product.random_steps}
+    families |= {step.family or one.name for one in shop.products for step in one.steps}
+    if shop.orders is not None:
+        families |= {shop.orders.word(family) for family in set(shop.orders.family.tolist())}
+    at_start = {machine.set_up_for for machine in shop.machines}
+    for setup in individuals(shop_node.ontology, "Setup"):
+        for key, known in (("afterFamily", families | at_start), ("beforeFamily", families)):
+            if (family := setup.text(key)) and family not in known:
+                unknown = f"names the family {family!r}, which no step has."
+                # Tomorrow's table may hold a family that today's lacks.
+                if shop.orders is None and families:
+                    raise setup.error(unknown + did_you_mean(family, known), key)
+                setup.note(unknown + did_you_mean(family, known), key)
+
+
+def _check_travel(shop_node: Individual) -> None:
+    for move in individuals(shop_node.ontology, "Travel"):
+        for area in move.links("origin") + move.links("destination"):
+            if not area.holders("inArea"):
+                raise move.error(
+                    f"has no effect, as nothing stands in {area}.",
+                    remedy="Put a machine there with "
+                    "oarf:inArea; an order never travels by way of a third area.",
+                )
+
+
+def _check_events(shop_node: Individual, shop: Shop) -> None:
+    for stated, event in zip(individuals(shop_node.ontology, "Event"), shop.events, strict=True):
+        if event.at and shop.horizon and event.at.lowest >= shop.horizon:
+            stated.note("never happens, as it lies beyond the shop's oarf:horizon.", "at")
+
+
+def _check_products(shop_node: Individual, shop: Shop) -> None:
+    if shop.orders is not None or not (shop.market or any(one.products for one in shop.sources)):
+        return
+    for product in individuals(shop_node.ontology, "Product"):
+        if not product.holders("generates") and not product.holders("forProduct"):
+            product.note("is never ordered, as no source generates it and no demand is for it.")

@@ -1,0 +1,197 @@
+"""The tables that hold what one run drew. They are made once and shared by all its rules."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from oarf.sim.arrivals import fixed_book
+from oarf.sim.calendars import longest_run, merged, too_many_shifts
+from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.kernel import codes as k
+from oarf.sim.kernel import state
+from oarf.sim.kernel.tables import Located, blank
+from oarf.sim.naming import spelling
+from oarf.sim.orders import Orders
+from oarf.sim.packing.floor import pack_floor
+from oarf.sim.properties import PROPERTIES
+from oarf.sim.scenario import Scenario
+from oarf.sim.script import Scripted
+from oarf.sim.shop import Shop, once_a_shop
+
+# A numeric attribute, or the test that an attribute has a given text.
+Attribute = str | tuple[str, str]
+
+
+def pack_scenario(scenario: Scenario, attributes: tuple[Attribute, ...]) -> dict[str, Located]:
+    if attributes not in scenario.tables:
+        shared = scenario.tables.get(None) or scenario.tables.setdefault(
+            None, _located(_pack(scenario))
+        )
+        summary = shared["scenario"].table.copy()
+        summary["attributes"] = len(attributes)
+        columns = [order_attribute(scenario.orders, one) for one in attributes]
+        own = {"scenario": summary, "attributes": np.array(columns).T.ravel()}
+        scenario.tables[attributes] = shared | _located(own)
+    return scenario.tables[attributes]
+
+
+def _located(tables: dict[str, np.ndarray]) -> dict[str, Located]:
+    return {name: state.State.locate(name, table) for name, table in tables.items()}
+
+
+def order_attribute(orders: Orders, attribute: Attribute) -> np.ndarray:
+    name, text = (attribute, None) if isinstance(attribute, str) else attribute
+    if attribute == "OrderQuantity":
+        return orders.quantity
+    if text is not None and name in ("product", "source"):
+        return getattr(orders, name) == (orders.words.index(text) if text in orders.words else -2)
+    if text is not None and name == "order":
+        return orders.name.astype(str) == text
+    by_spelling = {spelling(known): column for known, column in orders.attributes.items()}
+    if spelling(name) not in by_spelling:
+        raise OarfError(
+            f"{name} is no property, and the orders have no attribute of that name.",
+            f"Give it to "
+            "the products, or add a column to the order table."
+            f"{did_you_mean(name, [*orders.attributes, *PROPERTIES])}",
+        )
+    column = by_spelling[spelling(name)]
+    if text is not None:
+        return column.astype(str) == text
+    if column.dtype.kind != "f" or not np.isfinite(column).all():
+        raise OarfError(f"The attribute {name} is used as a number", "give every order one.")
+    return column
+
+
+def _pack(scenario: Scenario) -> dict[str, np.ndarray]:
+    shop, floor = scenario.shop, scenario.shop.machines + scenario.shop.second_resources
+    lines = sorted(_standing_script(shop) + scenario.script, key=lambda line: line[0])
+    script = blank(state.Scripted, len(lines))
+    for column, values in zip(
+        ("time", "kind", "target", "value"), zip(*lines, strict=True), strict=False
+    ):
+        script[column] = values
+    start, end = scenario.window
+    calendars = {m.calendar for m in floor if m.calendar}
+    open_time = {calendar: calendar.open_between(start, end) for calendar in calendars}
+    last_time = longest_run(calendars, len(scenario.orders.step))
+    if calendars and (least := scenario.shop.horizon or _least_length(scenario)) > last_time:
+        raise too_many_shifts(least, shop.time_unit)
+    failures = np.concatenate(scenario.failures)
+    longest_pause = max([failures[1::2].max(initial=0), *(c.period for c in calendars)])
+    return _tables_of_orders(scenario) | {
+        "scenario": blank(
+            state.Scenario,
+            window_start=start,
+            window_end=end,
+            stay_end=math.inf if shop.orders is not None and not shop.horizon else end,
+            patience=math.inf if shop.horizon else 60 * longest_pause,
+            last_scripted=script["time"].max(initial=0),
+            last_time=last_time,
+            seed=scenario.seed,
+            arrivals=scenario.arrivals,
+            counted=scenario.counted.sum(),
+            specs=len(scenario.orders),
+            scripted=len(script),
+            sales=len(scenario.sales),
+        ),
+        "script": script,
+        "failures": failures,
+        "first_failure": np.cumsum([0, *map(len, scenario.failures)]),
+        "open_time": np.array(
+            [m.places * (open_time[m.calendar] if m.calendar else end - start) for m in floor]
+        ),
+        "sales": scenario.sales,
+    }
+
+
+def _least_length(scenario: Scenario) -> float:
+    """With no horizon, a run lasts past its last counted release and its longest step."""
+    orders = scenario.orders
+    longest_step = np.minimum.reduceat(orders.actual, orders.first_alternative[:-1]).max(initial=0)
+    return max(orders.release[scenario.counted].max(initial=0), longest_step)
+
+
+@once_a_shop
+def _standing_script(shop: Shop) -> list[Scripted]:
+    """What happens in every run: closures, and the stock at the start."""
+    script: list[Scripted] = [
+        (0, k.SUPPLY, at, product.initial_stock)
+        for at, product in enumerate(shop.products)
+        if product.initial_stock
+    ]
+    for at, machine in enumerate(shop.machines + shop.second_resources):
+        for start, end in merged(machine.calendar.closed if machine.calendar else ()):
+            if end > 0:
+                script += [(max(start, 0), k.SHUT, at, 0), (end, k.REOPEN, at, 0)]
+    return script
+
+
+def _tables_of_orders(scenario: Scenario) -> dict[str, np.ndarray]:
+    book = fixed_book(scenario.shop)
+    if book and book.orders is scenario.orders and book.counted is scenario.counted:
+        return _fixed_orders(scenario.shop)
+    return _orders(scenario.shop, scenario.orders, scenario.counted)
+
+
+@once_a_shop
+def _fixed_orders(shop: Shop) -> dict[str, np.ndarray]:
+    book = fixed_book(shop)
+    assert book
+    return _orders(shop, book.orders, book.counted)
+
+
+def _orders(shop: Shop, orders: Orders, counted: np.ndarray) -> dict[str, np.ndarray]:
+    floor = pack_floor(shop)
+
+    def coded(column: np.ndarray, numbers: dict[str, int], otherwise: int = -1) -> np.ndarray:
+        codes = [numbers.get(word, otherwise) for word in orders.words]
+        return np.array([*codes, otherwise], np.int32).take(column)
+
+    # A family that no setup names still differs from every other.
+    families = {word: len(floor.families) + 1 + at for at, word in enumerate(orders.words)}
+    first, count = orders.first_step, len(orders.step)
+    # The row after the last lets the kernel look at the step of an order that has none left.
+    steps = blank(state.Step, count + 1)
+    real = steps[:count]
+    real["first_alternative"] = orders.first_alternative[:-1]
+    real["end_alternative"] = orders.first_alternative[1:]
+    real["needs"] = coded(orders.needs, floor.stations)
+    real["family"] = coded(orders.family, families | floor.families)
+    real["planned"] = planned = orders.step_work()
+    # Add up from each order's end, so that no order's sums depend on the orders around it.
+    after = real["after"]
+    step, start = first[1:] - 1, first[:-1]
+    while len(step := step[more := step > start]):
+        after[step - 1] = after[step] + planned[step]
+        step, start = step - 1, start[more]
+    work = after[first[:-1]] + planned[first[:-1]]
+    specs = blank(
+        state.Spec,
+        len(orders),
+        release=orders.release,
+        due=orders.due,
+        weight=orders.weight,
+        quantity=orders.quantity,
+        work=work,
+        first_step=first[:-1],
+        end_step=first[1:],
+        product=coded(orders.product, _numbered(shop.products), len(shop.products)),
+        source=coded(orders.source, _numbered(shop.sources), 0),
+        running_on=coded(orders.running_on, floor.stations),
+        counted=counted,
+    )
+    return {
+        "specs": specs,
+        "steps": steps,
+        "station_of": coded(orders.resource, floor.stations),
+        "planned": orders.planned,
+        "actual": orders.actual,
+    }
+
+
+def _numbered(parts: tuple[Any, ...]) -> dict[str, int]:
+    return {part.name: at for at, part in enumerate(parts)}

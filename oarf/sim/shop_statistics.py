@@ -1,0 +1,202 @@
+"""What can be said of a shop with no simulation: its typical sizes, its load, its decisions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from oarf.sim.decisions import Decision
+from oarf.sim.distributions import Distribution
+from oarf.sim.errors import OarfError
+from oarf.sim.events import OrderEvent, Rush
+from oarf.sim.load import (
+    Work,
+    balanced_load,
+    generated_load,
+    order_rates,
+    product_work,
+    visit_rates,
+    work_rates,
+)
+from oarf.sim.orders import NONE, Orders
+from oarf.sim.run_length import counted_orders
+from oarf.sim.shop import Product, Shop, once_a_shop
+
+
+@dataclass(frozen=True)
+class ShopStatistics:
+    """Expected values for one run. ``load`` is each machine's work over its capacity."""
+
+    mean_step: float
+    mean_work: float
+    mean_weight: float
+    orders: float  # counted ones
+    window: float
+    time_between_orders: float
+    load: dict[str, float]
+    decisions: tuple[Decision, ...]
+    has_due_dates: bool
+    is_random: bool
+
+    @property
+    def steps(self) -> float:
+        """The steps of the counted orders."""
+        return self.orders * self.mean_work / self.mean_step
+
+
+def check_load(shop: Shop) -> None:
+    """Refuse a shop that would never settle: generated orders, no horizon, and too much work."""
+    if shop.horizon is not None or shop.orders is not None:
+        return
+    over = {name: load for name, load in shop_statistics(shop).load.items() if load >= 1}
+    if over:
+        worst = sorted(over, key=over.__getitem__, reverse=True)
+        listed = ", ".join(f"{name} at {over[name]:.0%}" for name in worst[:5])
+        more = f" and {len(worst) - 5} more" if len(worst) > 5 else ""
+        raise OarfError(
+            f"The shop is overloaded: {listed}{more}. Queues would grow without end.",
+            "Lengthen the time between orders, add capacity, or give the shop a horizon.",
+        )
+
+
+def _bound_work(orders: Orders, shortest: np.ndarray) -> np.ndarray:
+    """For each word, the work of the steps that have no other machine, or that hold it."""
+    is_only = np.diff(orders.first_alternative) == 1
+    only = np.where(is_only, orders.resource[orders.first_alternative[:-1]], np.int32(NONE))
+    sums = np.zeros(len(orders.words) + 1)  # the last takes NONE
+    for words in (only, orders.needs):
+        np.add.at(sums, words, shortest)
+    return sums[:-1]
+
+
+def table_window(shop: Shop, orders: Orders) -> tuple[float, float]:
+    """From the first release to a time before which no rule can finish all the orders."""
+    start = max(float(orders.release.min()), 0.0)
+    shortest = np.minimum.reduceat(orders.planned, orders.first_alternative[:-1])
+    chains = np.maximum(orders.release, 0) + np.add.reduceat(shortest, orders.first_step[:-1])
+    sums = _bound_work(orders, shortest)
+    busiest = max(
+        (
+            work / sum(machine.places for machine in shop.members[word])
+            for word, work in zip(orders.words, sums, strict=True)
+            if work
+        ),
+        default=0.0,
+    )
+    return start, max(float(chains.max()), start + busiest, start + 1e-9)
+
+
+@once_a_shop
+def shop_statistics(shop: Shop) -> ShopStatistics:
+    if shop.orders is not None:
+        return _of_table(shop, shop.orders)
+    rates = order_rates(shop)
+    total = sum(rates.values())
+    if not total:
+        raise OarfError("The shop gets no orders", "give it a source, an order file or a market.")
+    counted = total * shop.horizon if shop.horizon else counted_orders(shop)
+    steps = sum(rate for rate, _ in visit_rates(shop)) / total
+    mix = [(shop.product[name], rate / total) for name, rate in rates.items()]
+    mean_work = sum(share * product_work(shop, product) for product, share in mix)
+    return ShopStatistics(
+        mean_step=mean_work / steps or 1.0,
+        mean_work=mean_work or 1.0,
+        mean_weight=sum(share * product.weight.mean for product, share in mix),
+        orders=counted,
+        window=counted / total,
+        time_between_orders=1 / total,
+        load=generated_load(shop),
+        decisions=_decisions(shop, work_rates(shop)),
+        has_due_dates=any(product.due_factor or product.due_after for product, _ in mix),
+        is_random=_is_random(shop),
+    )
+
+
+def _of_table(shop: Shop, orders: Orders) -> ShopStatistics:
+    start, end = (0.0, shop.horizon) if shop.horizon else table_window(shop, orders)
+    counts = np.diff(orders.first_alternative)
+    work: Work = {}
+    shortest = np.minimum.reduceat(orders.planned, orders.first_alternative[:-1])
+    sums = _bound_work(orders, shortest)
+    for word in np.flatnonzero(sums):
+        work[orders.words[word],] = sums[word : word + 1]
+    for count in np.unique(counts[counts > 1]):
+        rows = orders.first_alternative[:-1][counts == count, None] + np.arange(count)
+        sets, which = np.unique(orders.resource[rows], axis=0, return_inverse=True)
+        times = np.zeros(sets.shape)
+        np.add.at(times, which.ravel(), orders.planned[rows])
+        work |= {tuple(map(orders.word, row)): time for row, time in zip(sets, times, strict=True)}
+    total = float(orders.work().sum())
+    return ShopStatistics(
+        mean_step=total / len(counts) or 1.0,
+        mean_work=total / len(orders) or 1.0,
+        mean_weight=float(orders.weight.mean()),
+        orders=len(orders),
+        window=end - start,
+        time_between_orders=(end - start) / len(orders),
+        load=balanced_load(shop, work, end - start),
+        decisions=_decisions(shop, work),
+        has_due_dates=bool(np.isfinite(orders.due).any()),
+        is_random=_is_random(shop),
+    )
+
+
+def is_gated(shop: Shop) -> bool:
+    """Whether orders may have to wait at their source."""
+    return bool(shop.vehicles or is_buffered(shop) or any(s.cap for s in shop.sources))
+
+
+def is_buffered(shop: Shop) -> bool:
+    return any(m.buffer is not None for m in shop.machines) or any(
+        group.buffer is not None for group in shop.groups
+    )
+
+
+def _decisions(shop: Shop, work: Work) -> tuple[Decision, ...]:
+    seconds = {one.name for one in shop.second_resources}
+    able = [{m.name for name in names for m in shop.members.get(name, ())} for names in work]
+    has = {
+        Decision.SEQUENCING: True,
+        Decision.ROUTING: any(len(names - seconds) > 1 for names in able),
+        Decision.RELEASE: is_gated(shop),
+        Decision.TRANSPORT: bool(shop.vehicles),
+        Decision.ASSIGNMENT: any(len(names & seconds) > 1 for names in able),
+        Decision.PRODUCTION: shop.market is not None,
+    }
+    return tuple(kind for kind in Decision if has[kind])
+
+
+def is_drawn(part: Any) -> bool:
+    """Whether a part of the shop, or anything in it, is drawn at random."""
+    if isinstance(part, Distribution):
+        return part.is_random
+    if isinstance(part, tuple):
+        return any(map(is_drawn, part))
+    if isinstance(part, OrderEvent) and not part.order:
+        return True
+    if isinstance(part, Product) and part.random_steps:
+        return True
+    nested = hasattr(part, "__dataclass_fields__")
+    return nested and any(is_drawn(getattr(part, name)) for name in part.__dataclass_fields__)
+
+
+def _is_random(shop: Shop) -> bool:
+    if (
+        shop.market
+        or shop.resample
+        or is_drawn((shop.machines, shop.second_resources, shop.events))
+    ):
+        return True
+    if shop.orders is not None:
+        rushed = [shop.product[e.product] for e in shop.events if isinstance(e, Rush)]
+        return shop.orders.stated is not None or is_drawn(tuple(rushed))
+    return is_drawn((shop.sources, shop.products)) or any(len(s.products) > 1 for s in shop.sources)
+
+
+def numeric_attributes(shop: Shop) -> list[str]:
+    if shop.orders is not None:
+        return [name for name, column in shop.orders.attributes.items() if column.dtype.kind == "f"]
+    stated = (pair for product in shop.products for pair in product.attributes)
+    return list(dict.fromkeys(name for name, value in stated if not isinstance(value, str)))
