@@ -10,6 +10,7 @@ import polars as pl
 from oarf.plant.orders.frames import starts
 from oarf.plant.orders.names import NO_MACHINE, family_names, resource_names, step_names
 from oarf.plant.tables import Table
+from oarf.plant.tables.columns import as_numbers
 from oarf.sim.shop import Shop
 
 TIMES = ("release", "due")
@@ -114,7 +115,7 @@ def in_route_order(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
     """Sort each order's steps: by number if they all are numbers, or else as the rows stand."""
     if "step" not in frame.columns:
         return _with_steps_counted(frame)
-    position = _numbers(frame["step"])
+    position = as_numbers(frame["step"])
     if position.has_nulls():
         frame = with_visits_apart(frame.with_columns(pl.col("step").cast(pl.String)))
         position = frame.select(pl.col("row").first().over("first_row", "step")).to_series()
@@ -134,10 +135,6 @@ def in_route_order(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
             "visit its own step number.",
         )
     return frame
-
-
-def _numbers(steps: pl.Series) -> pl.Series:
-    return steps.cast(pl.String).cast(pl.Float64, strict=False)
 
 
 def _with_steps_counted(frame: pl.DataFrame) -> pl.DataFrame:

@@ -65,6 +65,12 @@ def as_text(cells: pl.Series) -> pl.Series:
     return cells.cast(pl.String) if isinstance(cells.dtype, pl.Categorical) else cells
 
 
+def as_numbers(cells: pl.Series) -> pl.Series:
+    """Plain numbers, null elsewhere. Categories are spelt out a piece at a time, to save memory."""
+    pieces = (cells[at : at + 200_000] for at in range(0, len(cells) or 1, 200_000))
+    return pl.concat((as_text(one).cast(pl.Float64, strict=False) for one in pieces), rechunk=True)
+
+
 def matching(cells: pl.Series, pattern: str) -> pl.Series:
     """Mark the cells that match. Of categories, each is tested once."""
     if cells.dtype == pl.String:

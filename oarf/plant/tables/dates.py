@@ -75,6 +75,7 @@ def plain_times(cells: pl.Series) -> pl.Series | None:
     first = cells.drop_nulls().first()
     if not isinstance(first, str) or first[10:11] not in ("T", " ") or len(first) not in (16, 19):
         return None
+    cells = cells.cast(pl.String)
     form = f"%Y-%m-%d{first[10]}%H:%M{':%S' * (len(first) == 19)}"
     times = cells.str.to_datetime(form, time_unit="us", strict=False, cache=False)
     is_plain = times.count() == cells.count() and (cells.str.len_bytes() == len(first)).all()

@@ -109,7 +109,7 @@ def read_moments(
     """
     roles = [role for role in roles if table.has(role)]
     clock = replace(clock, zone=clock.zone or table.options.time_zone)
-    plain = {role: dates.plain_times(table.text(role, blank=role in blank)) for role in roles}
+    plain = {role: dates.plain_times(table.cells(role, blank=role in blank)) for role in roles}
     walls = {role: column for role, column in plain.items() if column is not None}
     others = [role for role in roles if role not in walls]
     table = table.emptied([role for role in others if role in blank], dates.NO_DATE)

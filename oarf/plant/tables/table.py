@@ -16,7 +16,7 @@ import numpy as np
 import polars as pl
 
 from oarf.plant.tables import dates, lengths, spellings
-from oarf.plant.tables.columns import Column, as_text, columns_of, matching
+from oarf.plant.tables.columns import Column, as_numbers, as_text, columns_of, matching
 from oarf.plant.tables.lexicon import UNKNOWN
 from oarf.plant.tables.options import TableOptions, named
 from oarf.plant.tables.questions import Question, Questions, ask, option
@@ -234,10 +234,10 @@ class Table:
 
     def try_numbers(self, role: str) -> pl.Series:
         """The cells as numbers, null where they are none."""
-        column = self.text(role, blank=True)
+        column = self.cells(role, blank=True)
         if column.dtype.is_numeric():
             return column
-        values = column.cast(pl.Float64, strict=False)
+        values = as_numbers(column)
         surely_point = self._writes_points(column) and self.options.decimal != "comma"
         if not surely_point or values.null_count() > column.null_count():
             values = self._local_numbers(role)
