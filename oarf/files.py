@@ -16,7 +16,7 @@ from oarf.sim.errors import Message, Place
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft beside ``path``, which takes its place only if the block ends well."""
+    """Yield a temporary file, which replaces ``path`` only if the block ends well."""
     path = Path(path).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = _temporary_path(path)

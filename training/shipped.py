@@ -67,7 +67,9 @@ def train(evaluator, policy, generations, fixed_orders, care):
 @click.command()
 @click.argument("name", type=click.Choice([*GOALS]))
 @click.argument("generations", type=int)
-@click.option("--go-on", is_flag=True, help="Start from the shipped rule, not from its draft.")
+@click.option(
+    "--go-on", is_flag=True, help="Start from the shipped rule, not from its initial rule."
+)
 @click.option("--care", default=1, help="So many times the runs for each generation.")
 @click.option("--seed", default=0)
 def main(name, generations, go_on, care, seed):

@@ -1,1 +1,1 @@
-"""Learners, and the paired evaluation that judges what they learn. Knows no RDF."""
+"""The learners and the solvers. Knows no RDF."""

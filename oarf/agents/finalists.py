@@ -89,7 +89,7 @@ def _simpler(
 
 
 def _with_costs(runs: PairedRuns, rule: Policy, free: Policy) -> tuple[LimitCheck, ...]:
-    """A limit costs something only if the rule that ignores the limits does not keep it."""
+    """The rule's limit checks. One has a cost only if ``free``, tuned without limits, breaks it."""
     if runs.fault(rule) or runs.fault(free):
         return runs.limits(rule)
     cost = max(runs.saving(free, rule).mean, 0.0)

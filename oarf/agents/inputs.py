@@ -80,7 +80,7 @@ _OF_KNOWN_ORDERS = (
     ("WaitAtNextMachine", BELOW),
     ("WorkAfterBottleneck", ABOVE),
 )
-# Against a maximum, what counts is how near each order is to becoming the worst.
+# Inputs for an objective with a maximum: they show how near an order is to being the worst.
 _AGAINST_A_MAXIMUM = (("TimeUntilDue", PLAIN), ("FlowTime", PLAIN))
 # What the search may add to a rule once the likelier inputs are tuned.
 _SPARE = (
@@ -166,7 +166,7 @@ def spare_inputs(shop: Shop, kind: Decision, allowed: Collection[str] = ()) -> t
 
 
 def _is_by_candidate(name: str, attributes: Collection[str]) -> bool:
-    """Whether a rule can read a property that is no mere echo of a measure or of the clock."""
+    """Whether a property is a useful input: not of the whole shop, and no proxy for the clock."""
     echoes = ABOUT_DUE_DATES | {"WaitingTime", "WorkingTime", "Utilisation"}
     echoes |= {"ReleaseDate", "StepDueDate"}
     if name not in PROPERTIES:

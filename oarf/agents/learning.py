@@ -151,11 +151,11 @@ def _kinds(shop: Shop, settings: Settings) -> tuple[Decision, ...]:
 
 
 def _over(kept: Policy, start: Policy) -> Policy:
-    """The start, with the rules that are not to be learned in place of its own."""
+    """Return ``start``, with the ``kept`` rules for the decisions that are not to be learned."""
     placed = Policy("", tuple(rule for rule in start.rules if rule.machines))
     return placed.over(kept).over(start) if kept.rules else start
 
 
 def _can_be_named(start: Policy, current: Policy) -> bool:
-    """Whether a start is still there to recommend once the new rule is stored."""
+    """Whether a starting rule can be recommended by name once the new rule is stored."""
     return bool(start.name) and not start.name.startswith((LEARNED, current.name))

@@ -19,7 +19,8 @@ GRACE_SHARE, GRACE_SECONDS = 0.1, 2.5
 BASELINES, TEST, PAGE = 0.25, 0.45, 0.1  # the most that each may take of the time left
 PAGE_RUNS = (300_000, 100, FEWEST_RUNS)  # about: the steps in all, the most and the fewest
 LEAST_LEARNING = 0.35
-# In runs of a textbook rule: one run of the test, of the page, and the least that learning needs.
+# Costs in runs of a textbook rule: of one test run, of one run of the page, and of the least
+# learning that is worth doing.
 TEST_EFFORT, PAGE_EFFORT, LEAST_EFFORT = 8, 30, 20
 
 
@@ -87,12 +88,12 @@ def fitted_test(test: Shop, pace: Pace, times: Timetable, runs: int | None) -> t
 
 
 def is_hurried(cut: list[str]) -> bool:
-    """Whether the clock has changed which rule was found."""
+    """Whether the time limit cut a stage that decides which rule is found."""
     return "races" in cut or "learning" in cut
 
 
 def shortening_note(cut: list[str], runs: int, usual: int) -> str | None:
-    """What the budget did to the certainty."""
+    """Tell the user how a short budget weakened the result, if it did."""
     effects = []
     if runs < usual:
         effects.append(

@@ -66,7 +66,7 @@ def ledger(project: Project, **options: Any) -> Ledger:
 def host_options(
     project: Project, policy: Policy | str | None = None, **options: Any
 ) -> dict[str, Any]:
-    """What a host needs. It gets a twin of this shop, so that its beliefs stay its own."""
+    """What a host needs. It gets a copy of this shop, so that its beliefs stay its own."""
     chosen = project.policy(policy) if policy is None or isinstance(policy, str) else policy
     own = {"shop": project.shop, "objective": project.objective, "reasoner": project.copy()}
     return own | {"policy": chosen.over(project.current)} | options

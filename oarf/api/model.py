@@ -94,7 +94,7 @@ class Model:
 
     @cached_property
     def classes(self) -> Classes:
-        """Scales come from the shop's own orders, so that another table is judged by the same."""
+        """The classes, over the shop's own orders so that any table gets the same scales."""
         from oarf.reasoning.classes import Classes
         from oarf.reasoning.derivation.beliefs import read_beliefs
         from oarf.reasoning.names import Names
@@ -106,7 +106,7 @@ class Model:
                 read_beliefs(own := Classes(Names(self.ontology, self._own_shop)))
                 return own
             except OarfError:
-                # Only the table that was passed has the orders, or a column that a class needs.
+                # The shop has no orders of its own, or lacks a column that a class needs.
                 pass
         return Classes(Names(self.ontology, self.shop))
 

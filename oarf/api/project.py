@@ -46,9 +46,9 @@ class Project:
         return self.store.model
 
     def with_store(self, store: Store) -> Project:
-        twin = Project(self.path)
-        twin.store = store
-        return twin
+        other = Project(self.path)
+        other.store = store
+        return other
 
     def with_orders(self, orders: Path | str | None, **options: Any) -> Project:
         """The shop with another table of orders, or with its own read by other options."""
@@ -58,7 +58,7 @@ class Project:
         return self.with_store(Store(self.model.with_orders(table, options)))
 
     def copy(self) -> Project:
-        """A twin that can be given other beliefs without changing this one."""
+        """A copy that can be given other beliefs without changing this one."""
         return self.with_store(self.store)
 
     @property

@@ -83,7 +83,7 @@ class Store:
     def write_rewards(self) -> Objective:
         """Bring the rewards file up to date if it can be, and return the objective."""
         model = self.model
-        # What rests on added statements, or on a passing table of orders, is not for the file.
+        # Rewards that depend on statements in memory or on another order table are not written.
         if not model.has_additions and (not model.orders or model.classes.shop is not model.shop):
             try:
                 self.rewards.write()
@@ -134,7 +134,7 @@ class Store:
 
     @cached_property
     def _digest_at_the_least_length(self) -> str:
-        """The weight of a total depends on a run's length, which format 1 takes to be the least."""
+        """The digest as format 1 computed it, for runs of ``FEWEST_ORDERS``."""
         from oarf.reasoning.classes import Classes
         from oarf.reasoning.names import Names
         from oarf.sim.run_length import FEWEST_ORDERS

@@ -54,8 +54,8 @@ def verify(
     if orders is not None and not isinstance(schedule, Path | str):
         raise OarfError("A Schedule holds its own orders; verify it without a table.")
     if orders is not None and not _draws_orders(project):
-        twin = project.with_orders(orders, **options)
-        return twin.verify(schedule, None, coq, program, **_of_any_table(options))
+        with_table = project.with_orders(orders, **options)
+        return with_table.verify(schedule, None, coq, program, **_of_any_table(options))
     program_to, limits = Path(program) if program else None, _limits(project)
     if isinstance(schedule, Path | str):
         path, table, reading = (
@@ -82,11 +82,11 @@ def mine(
     from oarf.verify.mining import patterns as mining
 
     if orders is not None and not _draws_orders(project):
-        twin, general = project.with_orders(orders, **options), _of_any_table(options)
-        return twin.mine(schedules, None, least_confidence, least_support, **general)
+        with_table, general = project.with_orders(orders, **options), _of_any_table(options)
+        return with_table.mine(schedules, None, least_confidence, least_support, **general)
     given = [schedules] if isinstance(schedules, Path | str) else schedules
     claims = [_claim(project, one, orders, **options) for one in given]
-    # Drawn orders share their numbers from run to run, and nothing else.
+    # Patterns between two orders need a table: drawn orders differ from run to run.
     is_table = (project.shop.orders is not None or orders is not None) and not project.shop.resample
     mined = mining.mine(
         project.shop,

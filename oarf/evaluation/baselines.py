@@ -24,7 +24,8 @@ from oarf.sim.shop_statistics import shop_statistics
 from oarf.sim.textbook import DEFAULTS, TEXTBOOK
 from oarf.sim.visibility import is_readable
 
-# Batches, and how many go on: among all textbook rules, in a hurry, and among the settings of one.
+# The rounds of a race, as (batches, rules kept): among all textbook rules, the same when time is
+# short, and among the parameters of one rule.
 ROUNDS = ((1, 40), (3, 16), (12, 5), (48, 1))
 HURRIED = ((1, 12), (6, 1))
 ONE_RULE = ((2, 12), (6, 4), (16, 1))

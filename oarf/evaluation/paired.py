@@ -23,12 +23,12 @@ from oarf.sim.rule import Policy, Rule
 from oarf.sim.textbook import DEFAULTS, parameters_of
 
 FEWEST_RUNS = 3
-# Shares by which the orders in the shop grow within a run: worth a note, and worth a test.
+# Growth of the orders in the shop within a run: enough for a note, and for a stability test.
 GROWING, SUSPECT = 0.25, 0.5
 
 
 def meaning(rule: Contender) -> Hashable:
-    """What is equal for two rules that take the same decisions, whatever they leave unsaid."""
+    """A key that is equal for two rules that decide alike once defaults are filled in."""
     if not isinstance(rule, Policy):
         return rule.name
     defaults = Policy("", tuple(Rule(kind, textbook=name) for kind, name in DEFAULTS.items()))

@@ -15,7 +15,7 @@ from oarf.sim.shop import Shop
 from oarf.sim.shop_statistics import shop_statistics
 from oarf.words import rounded
 
-# A limit on the first holds the others down too, so one line is enough.
+# A limit on the key also holds down its values, so these need no warning of their own.
 _FOLLOW = {"Tardiness": ("FlowTime",), "WaitingTime": ("FlowTime", "Tardiness")}
 
 
@@ -45,7 +45,7 @@ def _side_effect(
 ) -> SideEffect:
     shop = runs.evaluator.shop
     before, after, unit = runs.mean(base, measure), runs.mean(rule, measure), unit_for(shop)
-    # The other rule keeps the bound, also in a bad run, and this one does not.
+    # Suggest a bound that the base rule keeps even in a bad run, and that this rule breaks.
     bad_run = np.quantile(runs.values(base, measure), 0.97) if measure.is_maximum else before
     bound = min(max(1.5 * before, bad_run, _noticeable(shop, measure) / 2), 0.9 * after)
     statement = (

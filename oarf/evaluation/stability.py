@@ -35,13 +35,15 @@ def growth(evaluator: Evaluator, scores: Scores) -> float:
     in_shop, finished, mean, total = (evaluator.values(scores, one)[0] for one in MEASURES)
     released = total / np.maximum(mean, 1e-300)
     rise = estimate(released - finished)
-    # A few orders more or less are the edges of the window.
+    # Divide by at least 10, as a few orders more or less are only edge effects.
     return rise.mean / max(in_shop.mean(), 10.0) if rise.sign > 0 else 0.0
 
 
 class StabilityTest:
-    """In a run ``LONGER`` times as long, a stable shop's peak is little higher. One that is
-    overloaded is ``HIGHER`` times as full after about so many times the steps."""
+    """Detects overload by comparing a run with one that is ``LONGER`` times as long.
+
+    A stable shop's peak barely rises, and an overloaded one's is ``HIGHER`` times as high.
+    """
 
     def __init__(self, evaluator: Evaluator) -> None:
         self.evaluator = evaluator

@@ -49,7 +49,7 @@ def _adopted(work: WorkInProgress, cell: Cell) -> Cell:
 
 
 def _compare(work: WorkInProgress, calculation: Calculation, to: str) -> None:
-    """Run the export on the file's own cells, as ``oarf rank`` reads more layouts than it does."""
+    """Warn or refuse if the export reads the file differently from ``oarf rank``."""
 
     def steps(calculation: Calculation, lines: list[Line]) -> list[tuple[str, float, float, float]]:
         rows = calculate(calculation)(lines)
@@ -95,7 +95,7 @@ def workbook_lines(work: WorkInProgress, calculation: Calculation) -> list[Line]
 
 
 def _date_cell(work: WorkInProgress, role: str, at: int) -> date | str:
-    """A date cell holds no offset, and one that is due at midnight would last another day."""
+    """A time as a cell. One with an offset stays text; a due time at midnight is the day before."""
     moment = work.moment(role, at)
     if moment.tzinfo:
         return moment.isoformat()

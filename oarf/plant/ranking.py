@@ -168,7 +168,7 @@ def _place(calculation: Calculation, listed: list[Row], at: int) -> Place:
 
 
 def _reason(calculation: Calculation, listed: list[Row], at: int) -> str:
-    """Set an entry against the next on its list, or the last against the one before it."""
+    """Explain an entry's place by comparing it with the next, or the last with the one before."""
     if len(listed) == 1:
         return "The only choice."
     is_last = at == len(listed) - 1

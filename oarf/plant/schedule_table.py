@@ -40,10 +40,9 @@ def write_schedule(
         sidecar_of(path, "setups"): stretches.filter(is_setup),
         sidecar_of(path, "downtime"): pl.DataFrame(list(schedule.downtime), downtime, orient="row"),
     }
-    # An empty table is written only where an earlier run's would otherwise be taken for it.
+    # Write an empty table only to replace the one that an earlier run left.
     frames = {at: rows for at, rows in frames.items() if len(rows) or at == path or at.exists()}
-    # None takes its place until all are written, so a full disk cannot mix two runs.
-    # Nor can a file that is open in Excel.
+    # Replace the files only when all are written, so that a full disk cannot mix two runs.
     for target in filter(Path.exists, [*frames, sidecar_of(path, "orders")]):
         require_writable(target)
     with ExitStack() as temporaries:

@@ -86,7 +86,7 @@ def _window(
     if len(starts) > 1.5 * room:
         first = (len(starts) - room) // 2
         low, high = float(starts[first]), float(starts[first + room])
-    # In a shop that is mostly idle, so many bars would be hairs.
+    # In a mostly idle shop, narrow the window so that the bars stay visible.
     widest = THINNEST * float((fullest.end - fullest.start)[shown].mean())
     if 0 < widest < high - low:
         low = max(low, float(np.median(starts)) - widest / 2)

@@ -1,4 +1,4 @@
-"""Gives orders the steps of their products, with durations drawn from the recipes."""
+"""Gives orders the steps of their products, with durations drawn from their distributions."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def route_orders(
 ) -> Orders:
     """Route a table with one row an order.
 
-    A column that is not given, or NaN in it, is drawn from the product's recipe. A ``due`` of
+    A column that is not given, or NaN in it, is drawn as the product says. A ``due`` of
     infinity means no due date.
     """
     names, which = np.unique(np.asarray(product, str), return_inverse=True)
@@ -60,7 +60,7 @@ def route_orders(
 
 
 def redrawn(shop: Shop, orders: Orders, streams: Streams) -> Orders:
-    """The same orders, with all that they take from their products' recipes drawn again."""
+    """The same orders, with all that they take from their products drawn again."""
     products = np.array(orders.words)[orders.product]
     stated: dict[str, Any] = {**(orders.stated or {}), "attributes": orders.attributes}
     new = route_orders(shop, orders.name, products, orders.release, streams=streams, **stated)

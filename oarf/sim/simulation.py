@@ -276,8 +276,9 @@ class Simulation:
             raise OarfError("An added order has more alternatives than any step of the shop.")
         if (orders.running_on != NONE).any():
             raise OarfError("An added order cannot be running already; remove its machine.")
-        for name in np.intersect1d(orders.name.astype(str), scenario.orders.name.astype(str))[:1]:
-            raise OarfError(f"There is an order {str(name)!r} already; choose another name.")
+        taken = np.intersect1d(orders.name.astype(str), scenario.orders.name.astype(str))
+        if len(taken):
+            raise OarfError(f"There is an order {str(taken[0])!r} already; choose another name.")
         orders = replace(orders, release=np.maximum(orders.release, self.now))
         first = len(scenario.orders)
         self._script(

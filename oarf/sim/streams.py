@@ -33,7 +33,7 @@ class Streams(NamedTuple):
     def renewals(
         self, gap: Distribution, enough: Callable[[np.ndarray], Any], expected: float
     ) -> np.ndarray:
-        """Times with the given gaps between them, as many as it takes to be ``enough``."""
+        """The times of a renewal process with these gaps, extended until they are ``enough``."""
         count = int(min(1.2 * expected + 32, MOST_ORDERS + 1))
         while not enough(times := self.draw("gaps", gap, count).cumsum()):
             if count > MOST_ORDERS:

@@ -14,7 +14,7 @@ from oarf.ontologies.graph import Graph
 from oarf.ontologies.terms import OARF, OWL, RDF, RDFS, Term, Triple
 
 _RECORDS = (OARF.Schema, OARF.InferredBelief)
-_REMARKS = (RDFS.label, OARF.reason, OARF.derivedFrom)
+_ANNOTATIONS = (RDFS.label, OARF.reason, OARF.derivedFrom)
 _SEVERAL = (RDF.type, OARF.hasTerm, OARF.subjectTo, OARF.atMachine)  # values that one node may have
 
 
@@ -35,7 +35,7 @@ def _counting(triples: Iterable[Triple]) -> dict[Triple, str]:
         triple: fingerprint([triple])[:6]
         for triple in graph
         if triple[0] not in records
-        and triple[1] not in _REMARKS
+        and triple[1] not in _ANNOTATIONS
         and triple[2] != OWL.NamedIndividual
     }
 

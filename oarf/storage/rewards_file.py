@@ -82,7 +82,7 @@ class RewardsFile:
                 if self._needs_writing(graph := self.file.read()):
                     self._write(graph)
         elif graph is not None and not is_edited(graph) and is_outdated(self.file.shop):
-            # It is as good as new, so a query need not derive again to find that out.
+            # The file is still right. Touch it, so that a query need not derive again to see that.
             with suppress(OSError):
                 os.utime(self.file.path)
 

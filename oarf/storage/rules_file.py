@@ -37,17 +37,17 @@ def shop_digest(shop: Shop, objective: Objective) -> str:
     """A fingerprint of all that a learned rule was fitted to."""
     if shop.orders_per_run == FEWEST_ORDERS:  # which format 1 does not tell from no length at all
         shop = replace(shop, orders_per_run=None)
-    aims = sorted(repr(_essence(aim)) for aim in (*objective.costs, *objective.constraints))
-    return sha256(repr((_essence(shop), aims)).encode()).hexdigest()[:16]
+    aims = sorted(repr(_digested(aim)) for aim in (*objective.costs, *objective.constraints))
+    return sha256(repr((_digested(shop), aims)).encode()).hexdigest()[:16]
 
 
-def _essence(part: Any) -> Any:
-    """What bears on a run. Defaults are left out, so that a field added later changes nothing."""
+def _digested(part: Any) -> Any:
+    """A part as plain data for a digest. Defaults are left out, so a new field changes nothing."""
     if isinstance(part, Node):
-        return _essence(as_stored(part))
+        return _digested(as_stored(part))
     if is_dataclass(part):
         kept = (f for f in fields(part) if f.compare and f.name != "label")
-        found = ((f.name, _essence(getattr(part, f.name)), _essence(f.default)) for f in kept)
+        found = ((f.name, _digested(getattr(part, f.name)), _digested(f.default)) for f in kept)
         return type(part).__name__, [
             (name, value) for name, value, usual in found if value != usual
         ]
@@ -55,8 +55,8 @@ def _essence(part: Any) -> Any:
         data = part.tobytes() if part.dtype.kind in "fiub" else repr(part.tolist()).encode()
         return sha256(data).hexdigest()
     if isinstance(part, Mapping):
-        return _essence(tuple(sorted(part.items())))
-    return [*map(_essence, part)] if isinstance(part, tuple) else part
+        return _digested(tuple(sorted(part.items())))
+    return [*map(_digested, part)] if isinstance(part, tuple) else part
 
 
 def store(
@@ -120,7 +120,7 @@ def _family(graph: Graph, name: str) -> tuple[list[Term], set[Term], bool]:
     family = {part for root in roots for part in family_of(graph, root)}
     digest = Literal(family_digest(graph, family))
     is_intact = all((root, OARF.digest, digest) in graph for root in roots)
-    # A mention of the rule itself means the newest. A mention of a part needs that part.
+    # A reference to the rule may move to its successor, but one to a part needs that part kept.
     is_needed = any(
         s not in family and value in family and value not in roots for s, _, value in graph
     )

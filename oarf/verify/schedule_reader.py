@@ -88,7 +88,7 @@ class RunRecords:
             return orders, table is side
         if not side.exists():
             raise OarfError(
-                f"The orders follow random recipes, and there is no {side.name} to say what "
+                f"The orders have random durations, and there is no {side.name} to say what "
                 f"{self.path} drew",
                 "give a table with a row for each step with --orders.",
             )

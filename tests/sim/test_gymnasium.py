@@ -58,12 +58,12 @@ def test_importing_oarf_imports_no_host():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-def test_heats_worked_by_hand():
+def test_pages_worked_by_hand():
     shop = shop_of(on_lathe(5, 2, 4, 1))
     env = ShopEnv(shop, TOTAL_FLOW_TIME, policy=policy_of("SPT"), inputs=["Duration"], slots=3)
     seen, info = env.reset()
     assert (seen.tolist(), info["suggested"]) == ([[1, 5], [1, 2], [1, 4]], 1)
-    # c wins the first heat and meets d. No time passes.
+    # c wins the first page and meets d. No time passes.
     seen, reward, _, _, info = env.step(2)
     assert (seen.tolist(), reward, info["elapsed"]) == ([[1, 4], [1, 1], [0, 0]], 0, 0)
     assert [one.order for one in env.candidates()] == ["c", "d"]

@@ -177,8 +177,11 @@ class Model:
         return highest, unit / factor
 
     def _fit_work(self, pool: tuple[int, ...], makespan: Any) -> None:
-        """A pool's work, and the wait of each place before its first step and after its last,
-        must fit into the makespan. The solver is slow to see that by itself."""
+        """Add a redundant bound that speeds the solver up.
+
+        A pool's work, and each place's idle time before its first step and after its last, must fit
+        into the makespan.
+        """
         cp, places, steps = self.cp, self._places(pool), self.bound_to[pool]
         idle = []
         if 1 < places <= len(steps) == len(self.intervals[pool]) <= MOST_STEPS_TO_RANK:

@@ -59,7 +59,7 @@ class Agent:
         return replace(self.without(rule.decides), policy=policy)
 
     def choices(self, runs: VectorSimulation) -> np.ndarray:
-        """Answer the runs that wait for one of the scorers, and hold the others."""
+        """Choose in the runs that wait for one of the networks; return ``HOLD`` for the others."""
         choices = np.full(len(runs), HOLD)
         for kind, scorer in self.scorers.items():
             if len(waiting := runs.waiting_for(kind)):
@@ -156,5 +156,5 @@ class Agent:
 
 
 def standing(evaluator: Evaluator, scores: Scores) -> tuple[float, float]:
-    """Lower is better: how far the limits are broken, and then the objective."""
+    """A sort key, lower is better: how far the limits are broken, and then the objective."""
     return float(violation(evaluator, scores.excess)[0]), float(scores.objective.mean())

@@ -38,8 +38,11 @@ class NoChoiceError(OarfError):
 
 @dataclass(frozen=True)
 class Observation:
-    """``state`` helps to value a decision and has no say in it: the recent rate of cost, the cost
-    so far, the number of candidates, and how far the run has got."""
+    """The ``candidates``, and a ``state`` that only the critic reads.
+
+    The state is the recent rate of cost, the cost so far, the number of candidates, and how far the
+    run has got.
+    """
 
     candidates: Candidates
     state: np.ndarray
@@ -174,7 +177,7 @@ class Environment:
         self.observation = Observation(candidates, standard[:, :STATE].astype(np.float32))
 
     def _calibrate(self) -> None:
-        """Follow the rules, with some choices at random, to find the sizes of things."""
+        """Run the rules, with some random choices, to estimate the scales of inputs and returns."""
         seen, summaries, outcomes = [], [], []
         for _ in range(WARM_UP):
             candidates, summary = self._raw()
@@ -190,7 +193,7 @@ class Environment:
         discounts = (np.exp(-elapsed / self.lookahead) * ~ended)[..., None]
         for at in reversed(range(WARM_UP - 1)):
             costs[at] += discounts[at] * costs[at + 1]
-        # The later returns are cut short. Costs that come only at the end may not have come yet.
+        # Drop the last third, whose returns miss the costs that are still to come.
         kept = slice(WARM_UP * 2 // 3)
         self._stagger()
         self.use_scales(self._fit(np.concatenate(summaries[kept]), np.concatenate(costs[kept])))
@@ -201,7 +204,8 @@ class Environment:
         deviation[deviation < 1e-9 * (1 + abs(centre))] = 1.0
         level, shares = returns.mean(axis=0), np.zeros(len(centre))
         if self.reward.is_shaped:
-            # The cost so far and the clock will leave the range that a warm-up sees.
+            # Leave out the cost so far and the clock, which soon leave the range seen in the
+            # warm-up.
             shares[:] = 1.0, 0.0, 1.0, 0.0, *self._priorities
         columns = np.arcsinh((summaries - centre) / deviation) * shares
         ridge = 0.1 * len(columns) * np.eye(len(centre))
@@ -216,7 +220,7 @@ class Environment:
         }
 
     def _stagger(self) -> None:
-        """Runs of equal length would otherwise all be at the same time of day."""
+        """Advance the runs by different amounts, so that they are not all at the same stage."""
         for step in range(RUNS):
             moving = np.where(np.arange(RUNS) > step, OWN, HOLD)
             self._advance(moving)
@@ -224,7 +228,7 @@ class Environment:
 
 
 def _time_scales(evaluator: Evaluator, reward: TrainingReward) -> tuple[float, float]:
-    """How far ahead costs count, and over how long observed costs are trusted above estimates."""
+    """Return the time scales of discounting and of the λ-returns."""
     typical = shop_statistics(evaluator.shop)
     # What is made to stock pays only when it is sold, some lead times later.
     memory = typical.mean_work * (2.5 if evaluator.shop.market else 1)

@@ -1,4 +1,4 @@
-"""VIPER: turns a network into a Rule, by trees that learn from the states that they get into."""
+"""VIPER: extracts a tree from a network, retraining on the states that the tree itself reaches."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ class Extraction:
     def trees(
         self, leaves: int = LEAVES, purities: Sequence[float] = PURITIES, rounds: int = ROUNDS
     ) -> list[Tree]:
-        """In each round, grow a tree, prune it to each purity, and see where the best one leads."""
+        """In each round, grow a tree, prune it to each purity, and add the best one's states."""
         found: list[Tree] = []
         started = time.monotonic()
         for done in range(rounds):
@@ -83,7 +83,7 @@ class Extraction:
         seen = actor.watch(
             self.evaluator, self.kind, self.teacher.ask, purpose, self.budget.part(0.2)
         )
-        # A rule may steer clear of every choice; the textbook rule's states then stand in.
+        # Under some rules no choice comes up; then use the textbook rule's states.
         rules_alone = Agent(self.agent.policy)
         seen = seen or rules_alone.watch(self.evaluator, self.kind, self.teacher.ask, "sample")
         if seen is None:

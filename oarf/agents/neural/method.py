@@ -67,7 +67,7 @@ class NeuralLearning:
         )
         device_named(self.options.device)
         self._deadline = time.monotonic() + TRAINING * task.settings.seconds
-        self.methods, policy = self._cast()
+        self.methods, policy = self._assign_methods()
         self.agent = Agent(policy)
         self.checkpoints: dict[Decision, Checkpoint] = {}
         self.trainings: list[Training] = []
@@ -142,12 +142,12 @@ class NeuralLearning:
         )
 
     def salvage(self) -> Learned:
-        """In a hurry: a tree for each kind's best network, from decisions that are at hand."""
+        """When time has run out: fit a tree to each best network on the decisions already seen."""
         taught = {
             one.spec.kind: (one.best_scorer, one.environment.seen)
             for one in sorted(self.trainings, key=lambda one: one.standing, reverse=True)
         }
-        for kind in self.agent.scorers.keys() - taught.keys():  # resumed, and not yet in turn
+        for kind in self.agent.scorers.keys() - taught.keys():  # resumed, not yet trained
             scorer = self.agent.scorers[kind]
             if met := self.agent.watch(self.evaluator, kind, scorer.ask, "sample"):
                 taught[kind] = scorer, met[0]
@@ -159,10 +159,11 @@ class NeuralLearning:
             agent = agent.following(as_rule(tree, shown, kind, scorer.ask))
         return Learned(agent.policy, self.runs, curve=self._curve(), notes=tuple(self.notes))
 
-    def _cast(self) -> tuple[dict[Decision, str], Policy]:
+    def _assign_methods(self) -> tuple[dict[Decision, str], Policy]:
         """The learner of each kind that is learned, and the policy that takes the rest."""
         settings, (named, fixed) = self.task.settings, self.options.assigned()
-        for kind in {*named, *fixed} - {*shop_statistics(self.evaluator.shop).decisions}:
+        if absent := {*named, *fixed} - {*shop_statistics(self.evaluator.shop).decisions}:
+            kind = min(absent)
             raise OarfError(f"This shop never decides {kind.question}; leave {kind.term} out.")
         # With chosen machines, a fixed rule for sequencing holds at the others.
         open_kinds = {*self.task.decisions} - ({*fixed} - {Decision.SEQUENCING})
@@ -173,7 +174,7 @@ class NeuralLearning:
         return dict(sorted(methods.items())), policy
 
     def _budget(self) -> None:
-        """Time becomes runs, and runs become steps, so that the count of runs repeats a result."""
+        """Convert seconds to runs and runs to steps, so that the same ``runs`` repeats a result."""
         settings, a_run = self.task.settings, self.evaluator.steps_per_run
         if settings.runs or self.options.steps:
             self._deadline = float("inf")

@@ -15,19 +15,19 @@ from oarf.agents.neural.environment import STATE, Environment
 from oarf.agents.neural.network import Network, head
 from oarf.agents.neural.scorer import WIDTH, Scorer, encode, score
 
-STRETCH = 32  # steps of every run that are remembered together
-MEMORY, MOST_CELLS = 32, 15_000_000  # stretches, and the inputs of all their candidates
+ROLLOUT = 32  # steps of every run that are remembered together
+MEMORY, MOST_CELLS = 32, 15_000_000  # rollouts, and the inputs of all their candidates
 REPLAYS = 4  # how often a step is learned from, on average
-FITTED_AT_ONCE = 3  # stretches
+FITTED_AT_ONCE = 3  # rollouts
 BATCH = 256
 LEARNING_RATE = 3e-3
 LEAST_EXPLORED = 0.1  # the share of choices that stay random
-TARGET_LAG = 2  # stretches between copies to the target network
+TARGET_LAG = 2  # rollouts between copies to the target network
 
 
 @dataclass(frozen=True)
-class Stretch:
-    """Arrays have a row a step and a column a run. What was seen has one more step."""
+class Rollout:
+    """Arrays have a row for each step and a column for each run; observations have one more."""
 
     candidates: Candidates
     states: np.ndarray
@@ -56,15 +56,15 @@ class QFunction(nn.Module):
         return (scores + batch.spread(shared))[:, 0]
 
     @torch.inference_mode()
-    def of(self, stretch: Stretch) -> np.ndarray:
-        return self(stretch.candidates, stretch.states).cpu().numpy()
+    def of(self, rollout: Rollout) -> np.ndarray:
+        return self(rollout.candidates, rollout.states).cpu().numpy()
 
 
 class QLearner:
     """Learns from λ-returns, which carry a cost back over many decisions at once.
 
     Only real candidates are ever scored, so no mask is needed. Fitted Q has no target network: it
-    gathers several stretches, works out their returns and those of a sample of its memory, and
+    gathers several rollouts, works out their returns and those of a sample of its memory, and
     fits the network to them.
     """
 
@@ -78,7 +78,7 @@ class QLearner:
         self.module = QFunction(self.network, method == "dueling-dqn").to(device)
         self.optimiser = torch.optim.Adam(self.module.parameters(), fused=True)
         self._target = self.module
-        self._memory: deque[Stretch] = deque(maxlen=MEMORY)
+        self._memory: deque[Rollout] = deque(maxlen=MEMORY)
         self._stretches = 0
 
     def learn(self, done: float) -> int:
@@ -95,16 +95,16 @@ class QLearner:
             self._memory.popleft()
         older = self.environment.random.integers(len(self._memory), size=gathered * (REPLAYS - 1))
         self._fit([self._memory[at] for at in (*range(-gathered, 0), *older)])
-        return gathered * STRETCH * len(self.environment)
+        return gathered * ROLLOUT * len(self.environment)
 
     def _cells(self) -> int:
-        return sum(stretch.candidates.rows.size for stretch in self._memory)
+        return sum(rollout.candidates.rows.size for rollout in self._memory)
 
-    def _gather(self, exploring: float) -> Stretch:
+    def _gather(self, exploring: float) -> Rollout:
         environment, random = self.environment, self.environment.random
         scorer = Scorer(environment.ask, self.network.arrays())
         seen, steps = [environment.observation], []
-        for _ in range(STRETCH):
+        for _ in range(ROLLOUT):
             candidates = seen[-1].candidates
             explored = random.random(len(candidates)) < exploring
             choices = np.where(
@@ -113,28 +113,28 @@ class QLearner:
             outcome = environment.step(choices)
             steps.append((choices, outcome.costs, outcome.discount, outcome.trace))
             seen.append(environment.observation)
-        return Stretch(
+        return Rollout(
             joined([one.candidates for one in seen]),
             np.concatenate([one.state for one in seen]),
             *map(np.array, zip(*steps, strict=True)),
         )
 
-    def _returns(self, stretch: Stretch) -> np.ndarray:
-        candidates, values = stretch.candidates, self._target.of(stretch)
+    def _returns(self, rollout: Rollout) -> np.ndarray:
+        candidates, values = rollout.candidates, self._target.of(rollout)
         # Double Q-learning lets one network choose and the other value the choice.
-        chooser = self.module.of(stretch) if self.method == "double-dqn" else values
-        best = values[candidates.starts + candidates.best(chooser)].reshape(STRETCH + 1, -1)
-        rewards = self.environment.rewards(stretch.costs)
-        return lambda_returns(rewards, stretch.discounts, stretch.traces, best[1:]).ravel()
+        chooser = self.module.of(rollout) if self.method == "double-dqn" else values
+        best = values[candidates.starts + candidates.best(chooser)].reshape(ROLLOUT + 1, -1)
+        rewards = self.environment.rewards(rollout.costs)
+        return lambda_returns(rewards, rollout.discounts, rollout.traces, best[1:]).ravel()
 
-    def _fit(self, stretches: list[Stretch]) -> None:
-        candidates = joined([one.candidates for one in stretches])
-        states = np.concatenate([one.states for one in stretches])
-        choices = np.concatenate([one.choices.ravel() for one in stretches])
-        returns = np.concatenate([self._returns(one) for one in stretches]).astype(np.float32)
+    def _fit(self, rollouts: list[Rollout]) -> None:
+        candidates = joined([one.candidates for one in rollouts])
+        states = np.concatenate([one.states for one in rollouts])
+        choices = np.concatenate([one.choices.ravel() for one in rollouts])
+        returns = np.concatenate([self._returns(one) for one in rollouts]).astype(np.float32)
         runs, tensor = len(self.environment), self.network.tensor
         for steps in self.environment.random.permutation(len(choices)).reshape(-1, BATCH):
-            decisions = steps + steps // (STRETCH * runs) * runs
+            decisions = steps + steps // (ROLLOUT * runs) * runs
             batch = candidates.take(decisions)
             values = self.module(batch, states[decisions])
             chosen = values.index_select(0, tensor(batch.starts + choices[steps]))

@@ -100,7 +100,7 @@ def _size(limit: Constraint) -> float:
 def _charge(
     evaluator: Evaluator, limit: Constraint, costs: tuple[Cost, ...], baseline: Policy
 ) -> tuple[Cost, ...]:
-    """At price 1, passing a limit by 1% costs as much as 1% of the objective."""
+    """The costs for a limit, scaled so that at price 1, 1% over it costs 1% of the objective."""
     typical = abs(_gauge(evaluator, costs, baseline)) or 1.0
     cost = Cost(limit.measure, _sign(limit) * typical / _size(limit))
     return _accruing(evaluator, cost, baseline, limit.bound)
@@ -109,7 +109,7 @@ def _charge(
 def _accruing(
     evaluator: Evaluator, cost: Cost, baseline: Policy, level: float | None = None
 ) -> tuple[Cost, ...]:
-    """Stand in for a maximum, which says nothing until a record falls, with costs of its size."""
+    """Replace a maximum, whose reward is sparse, with dense costs of about the same size."""
     measure = cost.measure
     if not measure.is_maximum:
         return (cost,)

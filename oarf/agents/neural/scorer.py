@@ -43,10 +43,10 @@ def encode(w: Weights, rows: Array) -> Array:
 
 
 def score(w: Weights, batch: Any, codes: Array) -> Array:
-    """``batch`` is ``Candidates``, or its twin of tensors."""
+    """Score the candidates. ``batch`` is ``Candidates``, or the same as tensors."""
     if "others" in w:
-        # A candidate enters by how it differs from the rest. Otherwise a late order, which is the
-        # mark of a bad day, is soon mistaken for a bad choice.
+        # Centre each candidate on its decision's mean. Otherwise the network learns that late
+        # orders go with high costs, and takes them for bad choices.
         mean = batch.means(codes)
         context = mean @ w["others"] + batch.log_counts * w["count"] + w["own_bias"]
         codes = ((codes - batch.spread(mean)) @ w["own"] + batch.spread(context)).clip(0, None)

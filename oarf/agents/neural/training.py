@@ -166,7 +166,7 @@ class Training:
     def _keep_if_best(self) -> None:
         scorer = Scorer(self.spec.ask, self.learner.network.arrays())
         scores = self._validate(agent := self.agent.using(self.spec.kind, scorer))
-        if scores is None:  # With no time to judge it, it stands in until one has been judged.
+        if scores is None:  # No time to validate: use it unless an earlier one was validated.
             self.agent = (
                 self.agent if self.curve and self.spec.kind in self.agent.scorers else agent
             )

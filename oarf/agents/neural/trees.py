@@ -57,7 +57,7 @@ def grow(shown: Demonstrations, leaves: int, seed: int = 0) -> Any:
     candidates = shown.candidates
     labels = np.zeros(len(candidates.rows), bool)
     labels[shown.chosen] = True
-    # The candidates that are passed over share one decision's weight, so long queues do not rule.
+    # The candidates not chosen share one decision's weight, so that long queues do not dominate.
     shares = np.where(labels, 1.0, 1 / candidates.spread(candidates.counts - 1))
     tree = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=leaves, random_state=seed)
     return tree.fit(candidates.rows, labels, shares * candidates.spread(shown.weights)).tree_

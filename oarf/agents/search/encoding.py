@@ -1,4 +1,4 @@
-"""Takes rules apart into numbers and puts them together again."""
+"""Converts rules to vectors of numbers and back."""
 
 from __future__ import annotations
 
@@ -64,7 +64,7 @@ def with_numbers(policy: Policy, program: Program, numbers: np.ndarray) -> Polic
 
 
 def places(rule: Rule, program: Program) -> tuple[list[int], list[tuple[Condition, int]]]:
-    """Where a rule's weights are among a program's numbers, and where each condition's start."""
+    """The positions in a program's numbers of a rule's weights, and of each of its conditions."""
     at, of_conditions = program.spots[rule], []
     of_weights: list[int] = []
     for branch in rule.branches:
@@ -95,7 +95,7 @@ def is_term(rule: Rule) -> np.ndarray:
 
 
 def sharpened(rule: Rule, sample: Sample) -> Rule:
-    """Scale a rule's scores, which changes no choice, so that a step means the same in all."""
+    """Normalise a rule's scores, which changes no choice, so that tuning steps are comparable."""
     values, constants = weights(rule), ~is_term(rule)
     values[constants] -= values[constants][-1]
     return with_weights(rule, values * sample.sharpness(sample.design(rule) @ values))

@@ -1,4 +1,4 @@
-"""Drops the terms that a rule misses least, lets the others make up for them, and rounds."""
+"""Drops the terms that matter least, refits the others, and rounds."""
 
 from __future__ import annotations
 
@@ -13,28 +13,28 @@ from oarf.sim.rule import Branch, Condition, Rule, Term
 TRIED = 6  # of the terms that seem least needed
 
 
-def pruned(rule: Rule, sample: Sample, size: int, luck: np.random.Generator | None = None) -> Rule:
-    """Cut a rule down to ``size`` terms. With ``luck``, close calls go either way."""
+def pruned(rule: Rule, sample: Sample, size: int, rng: np.random.Generator | None = None) -> Rule:
+    """Cut a rule down to ``size`` terms. With ``rng``, close calls are decided at random."""
     if rule.size <= size:
         return rule
     if len(rule.tiers) >= size:
-        return pruned(replace(rule, first=(), last=()), sample, size, luck)
+        return pruned(replace(rule, first=(), last=()), sample, size, rng)
     weights = encoding.weights(rule)
     is_term = encoding.is_term(rule)
     # Conditions are worth keeping only if each branch still gets a term.
     if rule.size - is_term.sum() + len(rule.branches) > size and len(rule.branches) > 1:
-        return pruned(without_branch(rule, sample), sample, size, luck)
+        return pruned(without_branch(rule, sample), sample, size, rng)
     design, sample = sample.design(rule), sample.balanced(rule)
     sharpness = sample.sharpness(design @ weights)
     weights *= sharpness
     wanted = sample.chances(design @ weights)
-    bias = np.exp(luck.normal(0, 0.7, len(weights))) if luck else np.ones(len(weights))
+    bias = np.exp(rng.normal(0, 0.7, len(weights))) if rng else np.ones(len(weights))
     keep = np.ones(len(weights), bool)
     for _ in range(rule.size - size):
         rows = np.flatnonzero(keep)
         options, estimates = _each_zeroed(sample, design[:, rows], weights[rows])
         likely = [at for at in np.argsort(bias[rows] * estimates) if is_term[rows[at]]][:TRIED]
-        # The estimate misses a term that is so strong that none of its choices is close.
+        # Check the estimates exactly: they underrate a term so strong that no choice is close.
         losses = [sample.divergence(wanted, design[:, rows] @ options[at]) for at in likely]
         at = likely[np.argmin(bias[rows[likely]] * losses)]
         weights[rows], keep[rows[at]] = options[at], False
@@ -45,7 +45,7 @@ def pruned(rule: Rule, sample: Sample, size: int, luck: np.random.Generator | No
 def _each_zeroed(
     sample: Sample, design: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The optimal brain surgeon: for each weight, the others making up for it, and the loss."""
+    """Optimal Brain Surgeon: for each weight set to 0, the refitted weights and the loss."""
     information = sample.sensitivity(design, design @ weights)
     inverse = np.linalg.inv(information + np.diag(0.01 * np.diag(information) + 1e-12))
     pull = weights / np.diag(inverse)

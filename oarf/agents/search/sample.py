@@ -23,7 +23,7 @@ from oarf.sim.simulation import Simulation, Status
 Column = Input | DefinedClass
 
 MOST_ASKED = 5000
-MOST_ROWS = 400_000  # of all the candidates asked about, which long queues reach first
+MOST_ROWS = 400_000  # candidates in all; with long queues this bound is reached first
 MOST_KEPT = 1500
 MOST_CANDIDATES = 24
 GAP = 0.7
@@ -43,7 +43,7 @@ class Sample:
         return values - means[self.decision]
 
     def chances(self, scores: np.ndarray) -> np.ndarray:
-        """How likely each candidate would be if a low score only made it likelier."""
+        """Each candidate's probability under a softmax of the negated scores."""
         odds = np.exp(np.minimum.reduceat(scores, self.first)[self.decision] - scores)
         return odds / np.add.reduceat(odds, self.first)[self.decision]
 
@@ -67,10 +67,10 @@ class Sample:
         return met
 
     def balanced(self, rule: Rule) -> Sample:
-        """The sample with every branch counting alike. A rare one is there because it matters."""
+        """Reweigh the sample so that every branch counts alike, as rare ones matter too."""
         branch = np.argmax([self.meets(one) for one in rule.branches], axis=0)
         first = np.minimum.reduceat(branch, self.first)
-        # A branch's terms are put to the test only where it has several of the candidates.
+        # A branch's terms matter only in decisions where it has several of the candidates.
         contested = np.add.reduceat(branch == first[self.decision], self.first) > 1
         kind = np.where(contested, first, len(rule.branches))
         stress = 1 / (np.bincount(kind)[kind] + 10.0)

@@ -1,8 +1,8 @@
-"""The order of the search: race structures, tune, prune, vary, and at the end simplify and select.
+"""The stages of the search: race structures, tune, prune, vary, and at last simplify and select.
 
 Exploring is one endless sequence that the seed alone decides, and the budget only says where it
-stops. What follows costs a fixed share of that. So a count of runs repeats a search that was
-limited by time.
+stops. The later stages cost a fixed share of that. So giving the number of runs that a timed search
+made repeats it exactly.
 """
 
 from __future__ import annotations
@@ -153,13 +153,16 @@ class _Search:
                 sample = samples[rule.decides]
                 if attempt == tries > 0 and len(rule.branches) > 1 and rule.size > size:
                     rule = without_branch(rule, sample)
-                luck = self.rng if 0 < attempt < tries else None
-                option = encoding.with_rule(option, pruned(rule, sample, size, luck))
+                rng = self.rng if 0 < attempt < tries else None
+                option = encoding.with_rule(option, pruned(rule, sample, size, rng))
             options.append(option)
         return options
 
     def presentable(self, policy: Policy) -> Policy:
-        """Round a policy. One that was tuned to fixed orders is round already, and must stay."""
+        """Round a policy's numbers.
+
+        One tuned to fixed orders is round already, and is left alone.
+        """
         trees = self.structures.trees(policy)
         if not self.evaluator.is_random:
             trees = [rule for rule in trees if not encoding.is_round(rule)]
@@ -169,15 +172,19 @@ class _Search:
                 policy = encoding.with_rule(policy, rounded(rule, samples[rule.decides]))
         return policy
 
-    def develop(self, arms: list[Policy], length: int, step: float) -> Work:
-        """Tune each arm and keep the best; let it wait if that pays; prune it by stages."""
+    def develop(self, entrants: list[Policy], length: int, step: float) -> Work:
+        """Tune each policy and keep the best; let it wait if that pays; then prune it."""
         tuned = []
-        for arm in arms:
+        for entrant in entrants:
             tuned.append(
-                (yield from self.tune(arm, length, LATER_STEP if arm in self.proven else step))
+                (
+                    yield from self.tune(
+                        entrant, length, LATER_STEP if entrant in self.proven else step
+                    )
+                )
             )
         policy = self.best_of(tuned, 18)
-        if arms[tuned.index(policy)] in self.proven:
+        if entrants[tuned.index(policy)] in self.proven:
             step = LATER_STEP
         policy = self.best_of([policy, *self.structures.waiting(policy, self.samples(policy))], 24)
         policy = yield from self.tune(policy, 2 * length, step)
@@ -193,14 +200,14 @@ class _Search:
         for epoch in range(1, 10**9):
             length = 25 + 2 * epoch * self.evaluator.is_random
             if epoch % 3 == 0:
-                arms, step = [*first], FIRST_STEP * self.rng.uniform(0.7, 2)
+                entrants, step = [*first], FIRST_STEP * self.rng.uniform(0.7, 2)
             else:
                 samples = self.samples(self.champion)
-                arms = [
+                entrants = [
                     self.structures.variation(self.champion, samples, self.rng) for _ in range(2)
                 ]
                 step = LATER_STEP
-            challenger = yield from self.develop(arms, length, step)
+            challenger = yield from self.develop(entrants, length, step)
             self.champion = self.best_of([self.champion, challenger], 64, "safe")
 
     def run(self) -> Learned:
@@ -218,7 +225,7 @@ class _Search:
             return Learned(self.cuts(promising, self.most_terms, tries=0)[0], self.runs)
         self.budget = task.budget.part(EXPLORING)
         for _ in self.explore(first):
-            # Finishing takes its share, and some races however short the search was.
+            # Project the total time: the later stages take a fixed share, plus their races.
             stretch = 1 / EXPLORING + min(races / max(self.runs, 1), 1)
             elapsed = (time.monotonic() - started) * stretch / task.settings.seconds
             done = elapsed if budget is None else self.runs / max(int(EXPLORING * budget), 1)

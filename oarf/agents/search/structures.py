@@ -1,4 +1,4 @@
-"""The structures that the search tries: first drafts, and variations on a good rule."""
+"""The structures that the search tries: initial rules, and variations on a good one."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ Samples = Mapping[Decision, Sample]
 
 
 class Structures:
-    """Makes policies for a task. Their rules read nothing but ``columns``."""
+    """Proposes policies for a task. Their rules read nothing but ``columns``."""
 
     def __init__(self, task: Task) -> None:
         self.task, shop, objective = task, task.evaluator.shop, task.evaluator.objective
@@ -74,7 +74,7 @@ class Structures:
         return self.task.settings.machines if kind == Decision.SEQUENCING else ()
 
     def _placed(self, rule: Rule) -> Rule:
-        """A new tree, where it is to decide. It avoids what the baseline avoids to keep a limit."""
+        """Set a new tree's machines, and put last what the baseline puts last for a limit."""
         baseline, allowed = self.task.baseline.rule(rule.decides), self.task.settings.inputs
         avoided = baseline.last if baseline and self.task.evaluator.objective.constraints else ()
         last = tuple(one for one in avoided if is_allowed(one, allowed))
@@ -120,15 +120,15 @@ class Structures:
                     yield from dict.fromkeys([policy, self._favouring_classes(policy)])
 
     def adapted(self, policy: Policy, samples: Samples) -> Iterator[Policy]:
-        """A shipped rule that also avoids, more or less keenly, what its training shops lacked."""
+        """Yield a shipped rule with penalties, of several sizes, on setups and slower machines."""
         for rule in self.trees(policy):
             if rule.decides != Decision.SEQUENCING or rule.decides not in samples:
                 continue
             sample, read = samples[rule.decides], {one.about for one in rule.inputs}
             unknown = [one for one in self.core[rule.decides] if one.about in WASTE - read]
             unknown = [one for one in unknown if sample.varies(one)]
-            for keenness in (2, 5, 12) if unknown else ():
-                yield encoding.with_rule(policy, with_terms(rule, sample, unknown, keenness))
+            for strength in (2, 5, 12) if unknown else ():
+                yield encoding.with_rule(policy, with_terms(rule, sample, unknown, strength))
 
     def _favouring_classes(self, policy: Policy) -> Policy:
         """The policy, taking the orders of the objective's classes before all others."""
@@ -159,13 +159,13 @@ class Structures:
         forms = dict.fromkeys(self._by_urgency(form, sample) for form in (by_class, rule))
         alone = [encoding.with_rule(self.task.baseline, form) for form in forms]
         if promising != self.task.baseline:
-            alone = [self._mindful_of_limits(promising), *alone[:-1]]
+            alone = [self._with_flow_time(promising), *alone[:-1]]
         has_tree = {tree.decides for tree in self.trees(alone[0])}
         others = [copy for kind, copy in copies.items() if kind not in has_tree]
         return list(dict.fromkeys([reduce(encoding.with_rule, others, alone[0]), *alone]))
 
-    def _mindful_of_limits(self, policy: Policy) -> Policy:
-        """To keep a maximum, a rule has to see how long each order has been in the shop."""
+    def _with_flow_time(self, policy: Policy) -> Policy:
+        """Add the input FlowTime if a maximum is limited, as a rule needs it to keep the limit."""
         if any(limit.measure.is_maximum for limit in self.task.evaluator.objective.constraints):
             for rule in self.trees(policy):
                 ages = [one for one in self.core[rule.decides] if one.about == "FlowTime"]
@@ -198,7 +198,7 @@ class Structures:
         return policy
 
     def waiting(self, policy: Policy, samples: Samples) -> Iterator[Policy]:
-        """The policy, willing to wait for orders upstream, more or less reluctantly."""
+        """Yield versions of the policy that may wait for upstream orders, at several penalties."""
         for rule in self.trees(policy):
             if rule.decides != Decision.SEQUENCING or rule.waits_up_to or not self.may_wait:
                 continue
@@ -256,7 +256,10 @@ def split(rule: Rule, condition: Condition | Membership) -> Rule:
 
 
 def with_terms(rule: Rule, sample: Sample, inputs: Sequence[Input], strength: float) -> Rule:
-    """Add the inputs to every branch. At a ``strength`` of 1, a unit of each flips a close call."""
+    """Add the inputs to every branch.
+
+    At ``strength`` 1, a unit of each can reverse a close call.
+    """
     unit = 1 / sample.sharpness(sample.design(rule) @ encoding.weights(rule))
     terms = [Term(rounded(strength * unit, 2), one) for one in inputs]
     return replace(

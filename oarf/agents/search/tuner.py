@@ -26,7 +26,7 @@ FLOOR = 0.1  # of an input's overall variance, as the least that it counts for
 
 
 class Tuner:
-    """Each ``step`` ranks a generation of candidates on fresh runs that they all share."""
+    """Each ``step`` ranks a generation of CMA-ES samples on fresh runs that they all share."""
 
     def __init__(
         self,
@@ -40,7 +40,7 @@ class Tuner:
     ) -> None:
         """Tune ``trees``, which are among the policy's rules.
 
-        ``step`` is how far a candidate strays: at 1, close calls go either way. The penalty
+        ``step`` is the initial step size: at 1, close calls go either way. The penalty
         ``multipliers`` weigh the limits against the objective, and are adjusted in place.
         """
         self.evaluator, self.samples, self.multipliers = evaluator, samples, multipliers
@@ -86,7 +86,8 @@ class Tuner:
         points = np.array([*asked, self.strategy.mean] if self._watches_mean else asked)
         numbers = self.program.numbers + points @ self.directions
         if not self.evaluator.is_random:
-            # One digit can reshuffle a fixed schedule, so rounding cannot be left for later.
+            # Round before simulating: with fixed orders, a later rounding could change the
+            # schedule.
             numbers = encoding.two_digits(numbers)
         scores = self.evaluator.evaluate_numbers(self.program, numbers, runs, "train", most_in_shop)
         objective = scores.objective.mean(axis=1)
@@ -109,7 +110,10 @@ class Tuner:
         return encoding.with_numbers(self.start, self.program, numbers)
 
     def _fitness(self, scores: Scores) -> np.ndarray:
-        """Objective and limits, each in units of its spread. A broken limit weighs ever more."""
+        """The standardised objective plus penalties.
+
+        A limit's multiplier grows while it is broken.
+        """
         finished = np.isfinite(scores.objective).all(axis=1)
         if not finished.any():
             return scores.steps.sum(axis=1) * -1.0
@@ -118,7 +122,7 @@ class Tuner:
         fitness = _standardised(scores.objective.mean(axis=1), finished)
         for at, limit in enumerate(self.evaluator.objective.constraints):
             excess = scores.excess[..., at]
-            fitness = fitness + self.multipliers[at] * _strain(limit, excess, finished)
+            fitness = fitness + self.multipliers[at] * _penalty(limit, excess, finished)
             if not finished[-1]:
                 continue
             if limit.measure.is_maximum and self.evaluator.is_random:
@@ -151,8 +155,8 @@ class Tuner:
         return np.array(rows + [np.zeros(len(self.program.numbers))] * (2 - len(rows)))
 
 
-def _strain(limit: Constraint, excess: np.ndarray, finished: np.ndarray) -> np.ndarray:
-    """A mean counts in every run, but a maximum only in runs where it comes near its limit."""
+def _penalty(limit: Constraint, excess: np.ndarray, finished: np.ndarray) -> np.ndarray:
+    """A limit's penalty. A mean counts in every run, a maximum only where it nears the bound."""
     if not limit.measure.is_maximum:
         return _standardised(excess.mean(axis=1), finished)
     near = np.where(finished[:, None], excess, 0.0) / (abs(limit.bound) or 1.0) + 0.1
@@ -175,7 +179,7 @@ def _even_steps(information: np.ndarray, variances: np.ndarray) -> np.ndarray:
     """Directions in which equal steps change the choices about equally, and independently."""
     own = np.diag(information)
     live = own > 1e-10 * (1 + variances)
-    # What seldom decides between close candidates must not get a huge step for that.
+    # Put a floor under the scale, or a weight that seldom decides would get a huge step.
     scale = np.sqrt(np.maximum(own[live], FLOOR * variances[live]))
     values, vectors = np.linalg.eigh(information[np.ix_(live, live)] / np.outer(scale, scale))
     useful = values > 1e-7
@@ -185,7 +189,7 @@ def _even_steps(information: np.ndarray, variances: np.ndarray) -> np.ndarray:
 
 
 def _condition_steps(sample: Sample, condition: Condition, at: int, count: int) -> list[np.ndarray]:
-    """Move a condition's bounds, and tilt it about the sample's middle; its first term stays."""
+    """Directions that shift a condition's bounds, or rotate it about the sample's median."""
     spread = _spread(sample.sum([(t.coefficient, t.input) for t in condition.terms]))
     steps = [np.zeros(count)]
     steps[0][at : at + 2] = spread

@@ -34,7 +34,7 @@ def constants(shop: Shop) -> dict[str, float]:
 
 
 def lookups(shop: Shop, common_queues: bool) -> dict[str, Lookup]:
-    """With ``common_queues``, each line has a second set of rows, which stand for those."""
+    """The shop's lookup tables. With ``common_queues``, each line gets extra rows for those."""
     stations, families = stations_of(shop), named_families(shop)
     listed, machines = stations.values(), shop.machines + shop.second_resources
     index, none = {name: one.number for name, one in stations.items()}, len(stations) + 1
@@ -86,7 +86,7 @@ def _numbered(values: Iterable[float]) -> Lookup:
 
 
 def _by_name(parts: Iterable[Any], index: dict[str, int]) -> Lookup:
-    """A part goes by its name, and by a label that no other part has."""
+    """Number the parts from 1, under their names and under their labels where those are unique."""
     labels: dict[str, list[str]] = {}
     for part in parts:
         labels.setdefault(part.label, []).append(part.name)

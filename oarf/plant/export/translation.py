@@ -82,7 +82,10 @@ class Translation:
     # From the rules to formulas over columns
 
     def add_rules(self, rules: tuple[Rule, ...]) -> None:
-        """The last rule holds wherever no other does."""
+        """Add the rules' columns.
+
+        The last rule applies at every machine that has none of its own.
+        """
         tests, scores = [], []
         wait: Formula = min(rules[-1].waits_up_to, NEVER)
         tier = self.tier(rules[-1])
@@ -222,7 +225,7 @@ class Translation:
         return parse(f"station == {self.stations[name]}")
 
     def at(self, formula: Formula, machine: str) -> Formula:
-        """A machine's property at the named machine, if any, even if no row is about that one."""
+        """Rewrite a machine's property to read the named machine, even if that has no row."""
         match formula:
             case _ if not machine:
                 return formula

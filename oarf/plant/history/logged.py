@@ -20,7 +20,7 @@ from oarf.sim.orders import NONE, Orders
 from oarf.sim.scenario import EARLIER_SHARE
 from oarf.sim.shop import Shop
 
-SILENT_SHARE = 0.1  # of the orders in the shop, that may go unheard for longer than the patience
+SILENT_SHARE = 0.1  # of the orders in the shop, that may have no report within ``_longest_gap``
 USUAL_SHARE = 0.3  # of the orders with an activity, that must start or end on it
 
 
@@ -33,7 +33,7 @@ class History:
     is_earlier: np.ndarray
     cut_at_start: np.ndarray
     cut_at_end: np.ndarray
-    seen_until: np.ndarray  # had it ended later, it would not count as finished
+    seen_until: np.ndarray  # the latest end at which it would still count as finished
     begin: float  # of the log
     end: float
 
@@ -96,17 +96,17 @@ def logged_period(path: Path, shop: Shop) -> Span | None:
 
 
 def history_of(stretches: pl.DataFrame, count: int) -> History:
-    """Work out which of ``count`` orders the ends of the log may have cut off.
+    """Work out which of ``count`` orders the start or end of the log may have cut off.
 
-    Such an order is heard of within ``patience`` of that end, and starts or stops with an
-    activity that is not usual there.
+    Such an order has a report within ``_longest_gap`` of that end, and starts or stops with an
+    activity that is unusual for a first or last step.
     """
     begin, end = stretches.select(pl.min("start"), pl.max("end")).row(0)
     earlier = stretches.filter(pl.col("number") < earlier_count(count))
-    patience = min(_patience(earlier), (end - begin) / 4)
+    gap = min(_longest_gap(earlier), (end - begin) / 4)
     known = _outlines(earlier)
-    first = _usual(earlier, known.filter(pl.col("start") >= begin + patience), "first")
-    last = _usual(earlier, known.filter(pl.col("end") <= end - patience), "last")
+    first = _usual(earlier, known.filter(pl.col("start") >= begin + gap), "first")
+    last = _usual(earlier, known.filter(pl.col("end") <= end - gap), "last")
     everyone = pl.DataFrame({"number": pl.int_range(count, dtype=pl.UInt32, eager=True)})
     orders = everyone.join(_outlines(stretches), "number", "left", maintain_order="left")
     opens, closes = (
@@ -114,14 +114,14 @@ def history_of(stretches: pl.DataFrame, count: int) -> History:
         for c, usual in (("first", first), ("last", last))
     )
     ended = orders["end"].to_numpy()
-    cut_at_end = ~closes & (ended > end - patience)
+    cut_at_end = ~closes & (ended > end - gap)
     return History(
         stretches=stretches,
         ended=ended,
         is_earlier=np.arange(count) < earlier_count(count),
-        cut_at_start=~opens & (orders["start"].to_numpy() < begin + patience),
+        cut_at_start=~opens & (orders["start"].to_numpy() < begin + gap),
         cut_at_end=cut_at_end,
-        seen_until=np.where(closes | cut_at_end, end, end - patience),
+        seen_until=np.where(closes | cut_at_end, end, end - gap),
         begin=begin,
         end=end,
     )
@@ -136,14 +136,14 @@ def _outlines(stretches: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _patience(stretches: pl.DataFrame) -> float:
-    """How long to listen until nearly every order that is in the shop has been heard of."""
+def _longest_gap(stretches: pl.DataFrame) -> float:
+    """The time within which nearly every order that is in the shop makes a report."""
     silences = stretches.sort("number", "end").select(pl.col("end").diff().over("number"))
     lengths = np.sort(silences.drop_nulls().to_series().to_numpy())[::-1]
     if not lengths.any():
         return 0.0
     outlasting = np.cumsum(lengths) - lengths * np.arange(1, len(lengths) + 1)
-    # Beyond each length, the longer silences still hold this much of the orders' time.
+    # For each length, the total time by which the longer gaps exceed it.
     return float(
         np.interp(SILENT_SHARE * lengths.sum(), [*outlasting, lengths.sum()], [*lengths, 0])
     )

@@ -33,7 +33,7 @@ from oarf.words import listed
 _OF_ORDER = ("order", "release", "due", "weight", "product", "quantity")
 _STAMPS = ("start", "end", "start_date", "end_date", "date", "time", "lifecycle")
 _OF_REPORT = ("actual", "duration", "planned", "setup", "status")
-# The roles in each kind of table. Only a log can do without its first.
+# The roles in each kind of table. The first is required, except in a log.
 ROLES = {
     "log": (*_OF_ORDER, "resource", "activity", "step", *_STAMPS, *_OF_REPORT),
     "steps": (*_OF_ORDER, *OF_STEP, *FURTHER_ROLES, "running_on"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import datetime, time, timedelta
 from typing import Any
 
@@ -21,8 +21,6 @@ from oarf.sim.clock import Clock
 from oarf.sim.distributions import Distribution, constant
 from oarf.sim.shop import Alternative, Machine, Market, Product, Step
 from oarf.words import WEEKDAYS
-
-Mappings = Mapping[str, Mapping[str, str]]  # for each table, the header of each role
 
 
 def shop_text(draft: Draft, notes: Notes, layouts: Layouts) -> str:

@@ -119,7 +119,7 @@ def step_questions(table: Table, quantities_differ: bool = False) -> Iterator[Qu
 
 
 def grouped(table: Table, owner: str) -> Table:
-    """Give each row the name of its order or product, which may head its group alone."""
+    """Fill in each row's order or product, where only the first row or a heading names it."""
     if not table.cells(owner, blank=True).has_nulls():
         return table
     table = table.filled_down(owner)

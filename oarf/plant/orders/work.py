@@ -63,7 +63,7 @@ def run_role(table: Table) -> str:
 
 
 def _is_run(table: Table, role: str) -> bool:
-    """``Est. prod. hours`` beside a production standard is that standard times the quantity."""
+    """Whether a column is the whole run time, as ``Est. prod. hours`` beside a standard is."""
     column = table.column(role)
     is_own = column.header == role or table.options.is_stored
     return bool(column.meanings & {"run", "planned"}) and not is_own
@@ -121,7 +121,7 @@ def _agree(table: Table, role: str, stated: np.ndarray, parts: np.ndarray, unit:
 
 
 def _counted_once(table: Table, work: Work, quantity: np.ndarray, unit: str) -> Work:
-    """A run time beside a time per piece is mostly their product, and then is not added."""
+    """Drop a run time that is only the time per piece × the quantity; ask about any other."""
     role = run_role(table)
     is_product = _agree(table, role, work.run, quantity * work.per_piece, unit)
     is_product |= _agree(table, role, work.run, quantity * work.per_piece + work.setup, unit)

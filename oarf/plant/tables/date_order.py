@@ -16,7 +16,7 @@ YEAR_FIRST = ORDERS[-1]
 
 
 def plausible_orders(readings: pl.DataFrame, near: date | None) -> list[str]:
-    """The orders that read every date, less those that read them all like an earlier one.
+    """The orders of day, month and year that can read every date, without equivalent ones.
 
     The year is taken to come last unless that spreads the dates over many years, or puts them
     further from ``near`` (by default today). Nothing but a day past the twelfth tells the day

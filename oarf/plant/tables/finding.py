@@ -133,7 +133,7 @@ def _with_own_options(table: Table) -> Table:
 
 
 def _shows_its_mark(table: Table) -> bool:
-    """Another program may have saved this table, with other numbers than the one imported."""
+    """Whether the table shows its own decimal mark, which then overrides the remembered one."""
     if table.separator == "," and not any(one.str.contains(",").any() for one in table.distinct()):
         return True
     return not table.separator or bool(table.decimal_marks)

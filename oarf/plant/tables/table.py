@@ -65,7 +65,7 @@ class Table:
         return self.column(role).look
 
     def might_have(self, role: str) -> bool:
-        """Whether the options or a column speak for the role, before roles are given."""
+        """Whether the options or a column suggest the role, before roles are given."""
         if role in self.options.columns:
             return bool(self.options.columns[role])
         return any(fit(role, column) for column in self._free(self.options.columns.values()))
@@ -103,7 +103,7 @@ class Table:
         found |= {role: header for role, header in given.items() if header}
         table = replace(self, roles={role: found[role] for role in roles if role in found})
         for role in filter(table.has, MOMENTS):
-            table = table._made_whole(role)
+            table = table._with_time_of_day(role)
         questions = [table._missing(role) for role in required if role not in found]
         questions += [
             Question(
@@ -122,7 +122,7 @@ class Table:
         changed = [pl.when(~none).then(one).alias(one.name) for one, none in found if none.any()]
         return replace(self, frame=self.frame.with_columns(changed)) if changed else self
 
-    def _made_whole(self, role: str) -> Table:
+    def _with_time_of_day(self, role: str) -> Table:
         """Join a date to the time of day that a column beside it gives for the same moment."""
         own = self.roles[role]
         twins = {re.sub("date|time", word, key_of(own)) for word in ("date", "time")}

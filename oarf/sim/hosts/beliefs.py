@@ -43,9 +43,9 @@ class Adaptive(ABC):
                 "This shop was not loaded from an ontology, so it cannot derive a reward",
                 "call set_objective instead.",
             )
-        # A twin takes the statements, so that those which the simulator refuses are forgotten.
-        twin = self._reasoner.copy()
-        objective = add(twin)
+        # Work on a copy, so that statements which the simulator refuses leave no trace.
+        changed = self._reasoner.copy()
+        objective = add(changed)
         self.set_objective(objective)
-        self._reasoner = twin
+        self._reasoner = changed
         return objective

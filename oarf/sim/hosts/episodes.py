@@ -107,7 +107,7 @@ def _columns(
     machines: Sequence[str],
     postpone_by: float,
 ) -> tuple[dict[Decision, Ask], np.ndarray, tuple[str, ...]]:
-    """What to ask the kernel, where each kind of decision finds each column, and their names."""
+    """Return each kind's ``Ask``, the input behind each column by kind, and the columns' names."""
     names = [
         one.name if isinstance(one, DefinedClass) else f"{one.transform}({one.about})"
         for one in inputs

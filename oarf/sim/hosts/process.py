@@ -131,7 +131,7 @@ class ShopProcess(Adaptive):
         weight: float = math.nan,
         quantity: float = math.nan,
     ) -> None:
-        """Release an order for a product now. What is not given is drawn from its recipe."""
+        """Release an order for a product now. What is not given is drawn as the product says."""
         scenario = self._simulation.scenario
         given = {"due": due, "weight": weight, "quantity": quantity}
         columns: dict[str, Any] = {key: np.array([value], float) for key, value in given.items()}
@@ -143,7 +143,7 @@ class ShopProcess(Adaptive):
             streams=Streams((scenario.seed, len(scenario.orders))),
             **columns,
         )
-        for source in [one.name for one in self.shop.sources if product in one.products][:1]:
+        if source := next((one.name for one in self.shop.sources if product in one.products), ""):
             at = np.array([len(orders.words)], np.int32)
             orders = replace(orders, words=(*orders.words, source), source=at)
         self._disturb(Simulation.add_orders, orders)

@@ -38,7 +38,7 @@ PAST = ("done", "cancel", "cancelled", "canceled", "finished")
 
 
 def _lines(own: str, **fields: tuple[str, str]) -> dict[str, str]:
-    """The fields of a record's lines, under each name of the list and each way to name a link."""
+    """Every header under which Odoo may export each field of a record's lines."""
     return {
         "|".join(
             [field]
@@ -159,7 +159,7 @@ def with_work_orders_named(table: Table, kind: str | None, notes: Notes) -> Tabl
 
 
 def _schema_of(table: Table, beside_odoo: bool) -> Schema | None:
-    """Many tables have a column "name", so Odoo's own words or identifiers must show too."""
+    """Which of Odoo's exports a table is, if any. Common headers such as "name" do not suffice."""
     headers = {*map(letters_of, table.frame.columns)}
     marks = letters_of(f"{table.name} {table.frame.row(0) if len(table) else ''}")
     if BOM.fits(table) and "center" not in headers:
@@ -183,7 +183,7 @@ def is_odoo(tables: Sequence[Table]) -> bool:
 def as_plain_tables(
     tables: Sequence[Table], options: ImportOptions, notes: Notes
 ) -> list[Table | None]:
-    """Each table made plain: unchanged if it is not Odoo's, None if another has taken it in."""
+    """Convert Odoo's tables. Others stay as they are; one merged into another becomes None."""
     schemas = [_schema_of(table, beside_odoo=True) for table in tables]
     if BOM not in schemas and PRODUCTION not in schemas:
         raise OarfError(
