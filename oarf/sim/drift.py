@@ -31,10 +31,11 @@ def turning_tests(formula: Formula) -> list[Formula]:
     """Simple tests, of which one turns wherever the formula turns or changes its direction.
 
     An order can enter and leave "slack between 0 and 5" between two events, and the class looks
-    the same at both. "Slack below 5" does not.
+    the same at both. "Slack below 5" does not. Each test turns at most once between two turns of
+    those that are listed before it.
     """
-    found = (test for node in walk(formula) if isinstance(node, Apply) for test in _tests(node))
-    return [*dict.fromkeys(found)]
+    inner_first = [node for node in walk(formula) if isinstance(node, Apply)][::-1]
+    return [*dict.fromkeys(test for node in inner_first for test in _tests(node))]
 
 
 def _tests(node: Apply) -> Iterator[Formula]:

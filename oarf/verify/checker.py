@@ -11,7 +11,8 @@ from oarf.sim.orders import NONE
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
 from oarf.verify.checks import availability, capacity, changeovers, steps
-from oarf.verify.checks.limits import NotMeasurableError, measured
+from oarf.verify.checks.limits import measured
+from oarf.verify.checks.order_values import NotMeasurableError
 from oarf.verify.claim import Claim
 from oarf.verify.result import Fault, LimitResult, Verification
 from oarf.verify.timeline import Timeline

@@ -10,7 +10,7 @@ from oarf.sim.formulas import Read
 from oarf.sim.objective import Measure, Objective
 from oarf.sim.orders import Orders
 from oarf.sim.shop import Shop
-from oarf.verify.checks.limits import NotMeasurableError, fixed_value
+from oarf.verify.checks.order_values import NotMeasurableError, fixed_value
 
 MOST_STEPS = 20_000
 # Measures that no order can improve by ending later, with the sign of a cost on them.
@@ -59,9 +59,9 @@ def cannot_model(shop: Shop, objective: Objective) -> Iterator[str]:
 def order_weights(orders: Orders, measure: Measure) -> dict[int, float]:
     """The orders that a measure covers, each with its weight."""
     by = Read(measure.weighted_by) if measure.weighted_by else 1.0
-    weight = fixed_value(orders, orders.weight, by)
+    weight = fixed_value(orders, by)
     test = measure.applies_to.test if measure.applies_to else 1.0
-    return {int(at): weight[at] for at in np.flatnonzero(fixed_value(orders, orders.weight, test))}
+    return {int(at): weight[at] for at in np.flatnonzero(fixed_value(orders, test))}
 
 
 def _is_regular(orders: Orders, measure: Measure, sign: float) -> bool:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from oarf.sim.formulas import Formula, Leaf, Read, Variable, leaves
@@ -38,13 +39,15 @@ class Gap:
                     moved[key] = number(first, key) + rate * (time - self.start)
         return {**first, **moved}
 
-    def turns(self, tests: Sequence[Formula], at: Callable[[float], Values]) -> Iterator[float]:
-        """The first times at which tests have turned."""
+    def turns(self, tests: Sequence[Formula], at: Callable[[float], Values]) -> list[float]:
+        """The first times at which the ``turning_tests`` of a class have turned."""
+        times: list[float] = []
         for test in tests:
-            was = value_of(test, at(self.start))
-            before, after = self.start, self.end
-            if value_of(test, at(after)) != was:
-                while before < (middle := (before + after) / 2) < after:
-                    turned = value_of(test, at(middle)) != was
-                    before, after = (before, middle) if turned else (middle, after)
-                yield after
+            for before, after in pairwise([self.start, *sorted(times), self.end]):
+                was = value_of(test, at(before))
+                if value_of(test, at(after)) != was:
+                    while before < (middle := (before + after) / 2) < after:
+                        turned = value_of(test, at(middle)) != was
+                        before, after = (before, middle) if turned else (middle, after)
+                    times.append(after)
+        return times

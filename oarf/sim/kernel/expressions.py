@@ -4,7 +4,7 @@ A formula is postfix code. Its stack is the table ``values``, with a column for 
 """
 
 from oarf.sim.formulas import OPERATORS, Apply, Leaf, Variable
-from oarf.sim.kernel.codes import WORKING
+from oarf.sim.kernel.codes import DELAYED, WORKING
 from oarf.sim.kernel.generating import choice_of
 from oarf.sim.kernel.readers import read
 from oarf.sim.kernel.state import State
@@ -62,6 +62,6 @@ def as_candidate(s: State, order: int) -> int:
     c.product = o.product
     c.machine = o.home
     c.duration = max(s.steps[o.step].planned - o.worked, 0.0) if o.step < o.end_step else 0.0
-    if o.status == WORKING and not o.paused:
+    if (o.status == WORKING and not o.paused) or o.status == DELAYED:
         c.duration = max(o.expected - s.run.now, 0.0)
     return s.program.most_candidates

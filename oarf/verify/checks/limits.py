@@ -2,86 +2,20 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable
-from functools import reduce
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from oarf.sim.formulas import Apply, Formula, Is, Read
-from oarf.sim.objective import MEASURABLE, Measure
-from oarf.sim.orders import NONE, Orders
+from oarf.sim.formulas import Formula, Read, Variable, leaves
+from oarf.sim.objective import MEASURABLE, TAKEN_AT_END, Measure
+from oarf.sim.orders import NONE
+from oarf.sim.properties import expanded
 from oarf.sim.shop import Shop
 from oarf.sim.shop_statistics import shop_statistics, table_window
-from oarf.verify.timeline import Timeline
-
-
-class NotMeasurableError(Exception):
-    """The measure depends on something that a schedule does not show."""
-
-
-def _divide(a: Any, b: Any) -> np.ndarray:
-    return np.where(np.equal(b, 0), 0.0, a / np.where(np.equal(b, 0), 1.0, b))
-
-
-_OPERATORS: dict[str, Callable[..., Any]] = {
-    "and": np.logical_and,
-    "or": np.logical_or,
-    "not": np.logical_not,
-    "min": np.minimum,
-    "max": np.maximum,
-    "abs": np.abs,
-    "neg": operator.neg,
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": _divide,
-    "**": operator.pow,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-}
-
-
-def fixed_value(orders: Orders, weight: np.ndarray, formula: Formula) -> np.ndarray:
-    """Work out, for each order, a formula over what is fixed at its release.
-
-    It uses operators of its own, so that a fault in the simulator's would show.
-    """
-    match formula:
-        case float():
-            return np.full(len(orders), formula)
-        case Read(name, ""):
-            columns = {
-                "OrderWeight": weight,
-                "OrderQuantity": orders.quantity,
-                "ReleaseDate": orders.release,
-                "DueDate": orders.due,
-                "TimeAllowed": orders.due - orders.release,
-                "TotalWork": orders.work(),
-                **orders.attributes,
-            }
-            if name in columns:
-                return columns[name]
-        case Is(attribute, text):
-            words = np.array([*orders.words, ""], object)
-            texts = {
-                "order": orders.name,
-                "product": words[orders.product],
-                "source": words[orders.source],
-                **orders.attributes,
-            }
-            if attribute in texts:
-                return (texts[attribute] == text).astype(float)
-        case Apply(name, operands) if name in _OPERATORS:
-            values = [fixed_value(orders, weight, operand) for operand in operands]
-            apply = _OPERATORS[name]
-            return (apply(*values) if len(values) == 1 else reduce(apply, values)).astype(float)
-    raise NotMeasurableError
+from oarf.sim.visibility import is_fixed
+from oarf.verify.checks.order_values import NotMeasurableError, divide, fixed_value
+from oarf.verify.checks.stays import Stays
+from oarf.verify.timeline import Timeline, distinct_times
 
 
 def measured(t: Timeline, measure: Measure) -> float:
@@ -91,26 +25,68 @@ def measured(t: Timeline, measure: Measure) -> float:
     over = MEASURABLE[measure.about].over
     if over == "machines":
         return _summary(_by_machine(t, measure), measure)
-    given = t.schedule
-    weight, members = np.ones(len(t.orders)), np.ones(len(t.orders), bool)
-    if measure.weighted_by:
-        weight = fixed_value(t.orders, given.weight, Read(measure.weighted_by))
-    if measure.applies_to:
-        members = fixed_value(t.orders, given.weight, measure.applies_to.test) != 0
+    given, defined = t.schedule, measure.applies_to
+    last = replace(t.orders, due=given.due, weight=given.weight)
+    weight = fixed_value(last, Read(measure.weighted_by) if measure.weighted_by else 1.0)
+    test, divides = defined.test if defined else 1.0, given.counted
+    if defined and not is_fixed(defined):
+        if _accrues(measure):
+            return _while_in_class(t, measure, test, weight)
+        members = Stays(t, last).at_end(test)
+    else:
+        members, first = (fixed_value(orders, test) != 0 for orders in (last, t.orders))
+        if _accrues(measure) and (members != first).any():
+            raise NotMeasurableError
+        divides = divides & first
+    if measure.about == "Throughput":
+        return _throughput(t, measure, weight * members)
     if over == "time":
-        return _over_time(t, measure, weight * members)
-    return _summary(
-        (_by_order(t, measure.about, measure.is_maximum) * weight)[members & given.counted], measure
-    )
+        ended = np.nan_to_num(given.ended, nan=np.inf)
+        return _in_progress(t, measure, weight * members, t.orders.release, ended)
+    values = _by_order(t, measure.about, measure.is_maximum) * weight
+    return _summary(values[members & given.counted], measure, divides.sum())
 
 
-def _summary(values: np.ndarray, measure: Measure) -> float:
+def _accrues(measure: Measure) -> bool:
+    """Whether a measure follows an order's class through its stay, and not only at its end."""
+    at_end = measure.is_maximum or measure.about in TAKEN_AT_END
+    return measure.about == "WorkInProgress" or not at_end
+
+
+def _while_in_class(t: Timeline, measure: Measure, test: Formula, weight: np.ndarray) -> float:
+    given, orders = t.schedule, t.orders
+    read = {
+        *leaves(expanded(test)),
+        Read(measure.weighted_by),
+        *leaves(expanded(Read(measure.about))),
+    }
+    # A schedule does not say when a due date or a weight changed.
+    if (Variable("Due") in read and (given.due != orders.due).any()) or (
+        Read("OrderWeight") in read and (given.weight != orders.weight).any()
+    ):
+        raise NotMeasurableError
+    spans = Stays(t, orders).spans(test)
+    start, end, weight, due = spans.start, spans.end, weight[spans.order], orders.due[spans.order]
+    if measure.about == "WorkInProgress":
+        moments, at = distinct_times(np.r_[start, end], t.tolerance)
+        return _in_progress(t, measure, weight, *np.split(moments[at], 2))
+    accrued = {
+        "FlowTime": end - start,
+        "WaitingTime": end - start - spans.worked,
+        "Tardiness": np.maximum(end - np.maximum(start, due), 0),
+    }[measure.about]
+    return _summary((accrued * weight)[given.counted[spans.order]], measure, given.counted.sum())
+
+
+def _summary(values: np.ndarray, measure: Measure, count: int | None = None) -> float:
+    """A mean divides by ``count``, or else by the number of values."""
     values = values[~np.isnan(values)]
     if not len(values):
         return 0.0
     if measure.is_maximum:
         return float(values.max())
-    return float(values.sum() if measure.statistic == "Total" else values.mean())
+    divisor = len(values) if count is None else max(count, 1)
+    return float(values.sum() / (1 if measure.statistic == "Total" else divisor))
 
 
 def time_allowed(shop: Shop, due: np.ndarray, release: np.ndarray) -> np.ndarray:
@@ -160,24 +136,27 @@ def _by_machine(t: Timeline, measure: Measure) -> np.ndarray:
     if measure.about != "Utilisation":
         return spent[chosen]
     open_time = [t.closed(at).open_between(*np.array(window)) for at in chosen]
-    return _divide(spent[chosen], np.array(open_time) * t.places[chosen])
+    return divide(spent[chosen], np.array(open_time) * t.places[chosen])
 
 
-def _over_time(t: Timeline, measure: Measure, weight: np.ndarray) -> float:
+def _throughput(t: Timeline, measure: Measure, weight: np.ndarray) -> float:
     given, (first, last) = t.schedule, _window(t)
-    # The orders of a table count until they end, which may be after the window.
-    stays_until = t.until if given.counted.all() and not t.shop.horizon else last
-    start = np.clip(t.orders.release, first, stays_until)
-    end = np.clip(np.nan_to_num(given.ended, nan=stays_until), start, stays_until)
-    if measure.about == "Throughput":
-        total = weight[(first <= given.ended) & (given.ended <= last) & ~given.cancelled].sum()
-    elif measure.about != "WorkInProgress":
+    total = weight[(first <= given.ended) & (given.ended <= last) & ~given.cancelled].sum()
+    return float(total if measure.statistic == "Total" else divide(total, last - first))
+
+
+def _in_progress(
+    t: Timeline, measure: Measure, weight: np.ndarray, came: np.ndarray, left: np.ndarray
+) -> float:
+    if measure.about != "WorkInProgress":
         raise NotMeasurableError
-    elif measure.is_maximum:
-        end = np.maximum(np.nan_to_num(given.ended, nan=np.inf), start)
-        weight = weight * (t.orders.release <= stays_until)
-        changes = np.r_[-weight, weight][np.argsort(np.r_[end, start], kind="stable")]
-        return float(np.cumsum(changes).max(initial=0))
-    else:
-        total = (weight * (end - start)).sum()
-    return float(total if measure.statistic == "Total" else _divide(total, last - first))
+    first, last = _window(t)
+    # The orders of a table count until they end, which may be after the window.
+    stays_until = t.until if t.schedule.counted.all() and not t.shop.horizon else last
+    start = np.clip(came, first, stays_until)
+    if measure.is_maximum:
+        weight = weight * (came <= stays_until)
+        by_time = np.argsort(np.r_[np.maximum(left, start), start], kind="stable")
+        return float(np.cumsum(np.r_[-weight, weight][by_time]).max(initial=0))
+    total = (weight * (np.clip(left, start, stays_until) - start)).sum()
+    return float(total if measure.statistic == "Total" else divide(total, last - first))

@@ -1,0 +1,122 @@
+"""Follows each order through a schedule, to find when it is in a class that comes and goes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+
+from oarf.sim.drift import turning_tests
+from oarf.sim.formulas import Formula, Leaf, Read, Variable
+from oarf.sim.orders import Orders
+from oarf.sim.properties import expanded
+from oarf.verify.checks.order_values import fixed_column, value_of
+from oarf.verify.timeline import Timeline
+
+HALVINGS = 60  # they narrow a span down to the precision of its times
+
+
+@dataclass(frozen=True)
+class Spans:
+    """Parts of orders' stays, with the time that each order was worked on in them."""
+
+    order: np.ndarray
+    start: np.ndarray
+    end: np.ndarray
+    worked: np.ndarray
+
+
+class Stays:
+    """Each order's stay as spans in which it either waits or is worked on, by order and by time."""
+
+    def __init__(self, t: Timeline, orders: Orders) -> None:
+        self._orders, self._horizon = orders, t.shop.horizon or np.inf
+        self._fixed = cache(partial(fixed_column, orders))
+        rows = np.flatnonzero(~t.is_setup)
+        step, length, alternative = t.step[rows], t.work[rows], t.alternative[rows]
+        actual, step_work = orders.actual[alternative], np.r_[orders.step_work(), 0.0]
+        share = np.divide(length, actual, out=np.ones(len(rows)), where=actual > 0)
+        done = _running_totals(share, step)
+        is_done = (1 - done) * actual <= t.tolerance
+        next_step = step + is_done
+
+        def by_span(first_wait: np.ndarray, work: np.ndarray, wait: np.ndarray) -> np.ndarray:
+            """An order first waits. Each stretch of work is followed by another wait."""
+            return np.r_[first_wait, np.c_[work, wait].ravel()]
+
+        zeros, firsts = np.zeros(len(orders)), orders.first_step[:-1]
+        order = by_span(np.arange(len(orders)), t.order[rows], t.order[rows])
+        ended = np.nan_to_num(t.schedule.ended, nan=t.schedule.length)
+        # Work that was cut short by its order's end, or by the run's, is followed by no wait.
+        is_cut = ~is_done & (t.end[rows] >= ended[t.order[rows]] - t.tolerance)
+        kept = np.flatnonzero(by_span(zeros, 0 * length, is_cut) == 0)
+        kept = kept[np.argsort(order[kept], kind="stable")]
+
+        self.order = order[kept]
+        self.is_last = np.diff(self.order, append=-1) != 0
+        self.start = by_span(np.maximum(orders.release, 0), t.start[rows], t.end[rows])[kept]
+        self.end = np.where(self.is_last, ended[self.order], np.roll(self.start, -1))
+        self._works = by_span(zeros, np.ones(len(rows)), 0 * length)[kept]
+        served = _running_totals(length, t.order[rows])
+        self._served = by_span(zeros, served - length, served)[kept]
+        current = by_span(firsts, step, next_step)[kept]
+        self._steps_left = orders.first_step[self.order + 1] - current
+        self._duration = (self._steps_left > 0) * by_span(
+            step_work[firsts],
+            orders.planned[alternative] - (done - share) * actual,
+            step_work[next_step] - done * actual * ~is_done,
+        )[kept]
+        later = _running_totals(step_work[-2::-1], t.step_order[::-1])[::-1]
+        self._later = np.where(self._steps_left > 1, np.r_[later, 0, 0][current + 1], 0.0)
+
+    def _holds(self, test: Formula, span: np.ndarray, time: np.ndarray) -> np.ndarray:
+        worked = self._works[span] * (time - self.start[span])
+        duration = np.maximum(self._duration[span] - worked, 0)
+        columns: dict[Leaf, np.ndarray] = {
+            Read("Clock"): time,
+            Read("Duration"): duration,
+            Read("WorkRemaining"): duration + self._later[span],
+            Read("StepsRemaining"): self._steps_left[span],
+            Variable("Served"): self._served[span] + worked,
+            Variable("Horizon"): np.full(len(span), self._horizon),
+        }
+
+        def read(leaf: Leaf) -> np.ndarray:
+            return columns[leaf] if leaf in columns else self._fixed(leaf)[self.order[span]]
+
+        return np.broadcast_to(value_of(expanded(test), read) != 0, len(span))
+
+    def at_end(self, test: Formula) -> np.ndarray:
+        """Whether a test holds for each order at its end, or at the run's."""
+        return self._holds(test, np.flatnonzero(self.is_last), self.end[self.is_last])
+
+    def spans(self, test: Formula) -> Spans:
+        """The spans in which a test holds."""
+        span, start, end = np.arange(len(self.order)), self.start, self.end
+        for turning in turning_tests(test):
+            cut = self._holds(turning, span, start) != self._holds(turning, span, end)
+            time = self._turn(turning, span[cut], start[cut], end[cut])
+            span, start, end = np.r_[span, span[cut]], np.r_[start, time], np.r_[end, end[cut]]
+            end[np.flatnonzero(cut)] = time
+        kept = (end > start) & self._holds(test, span, (start + end) / 2)
+        span, start, end = span[kept], start[kept], end[kept]
+        return Spans(self.order[span], start, end, self._works[span] * (end - start))
+
+    def _turn(
+        self, test: Formula, span: np.ndarray, before: np.ndarray, after: np.ndarray
+    ) -> np.ndarray:
+        """When a test turns between two times, by bisection."""
+        first = self._holds(test, span, before)
+        for _ in range(HALVINGS):
+            middle = (before + after) / 2
+            turned = self._holds(test, span, middle) != first
+            before, after = np.where(turned, before, middle), np.where(turned, middle, after)
+        return after
+
+
+def _running_totals(values: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """Cumulative sums that begin again with each run of equal ``group``."""
+    totals = np.cumsum(values)
+    first = np.maximum.accumulate(np.arange(len(group)) * (np.diff(group, prepend=-1) != 0))
+    return totals - (totals - values)[first]
