@@ -17,8 +17,8 @@ from oarf.ontologies.examples import EXAMPLES
 from oarf.sim.kernel import codes, loop
 from oarf.sim.kernel.compiler.sources import reachable
 from oarf.sim.kernel.state import State
+from oarf.sim.scenario import draw
 from oarf.sim.simulation import Simulation
-from oarf.sim.world import draw
 
 
 @structref.register

@@ -16,7 +16,7 @@ from oarf.sim.formulas import parse
 from oarf.sim.hosts.ledger import Ledger
 from oarf.sim.objective import Constraint, Measure
 from oarf.sim.orders import Order
-from oarf.sim.world import draw
+from oarf.sim.scenario import draw
 from oarf.verify.checker import check_schedule
 from tests.support import ROOT
 from tests.support.hosts import in_simpy, objective_of, run_everywhere

@@ -7,13 +7,13 @@ import pytest
 
 from oarf.sim.decisions import Decision
 from oarf.sim.packing.program import Ask
+from oarf.sim.scenario import draw
 from oarf.sim.simulation import Simulation, Status
-from oarf.sim.world import draw
 from oarf.verify.checker import check_schedule
 from tests.support.hosts import rows_of
-from tests.support.random_shops import FLOW_TIME, example
+from tests.support.random_shops import example
 from tests.support.schedules import shop_of
-from tests.support.small_shops import on_lathe
+from tests.support.small_shops import FLOW_TIME, on_lathe
 
 SHOPS = {
     Decision.SEQUENCING: "job-shop",
