@@ -96,3 +96,12 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize("name", generate_interface.PAGES)
 def test_the_references_are_up_to_date(name):
     assert (ROOT / "docs/reference" / name).read_text("utf-8") == generate_interface.PAGES[name]()
+
+
+def test_the_architecture_names_files_that_exist():
+    named = re.findall(
+        r"`([\w-]+/[\w./-]*|\w+\.py)`", (ROOT / "docs/architecture.md").read_text("utf-8")
+    )
+    homes = (ROOT, ROOT / "oarf", ROOT / "oarf/sim", ROOT / "oarf/sim/kernel")
+    assert named
+    assert [name for name in named if not any((home / name).exists() for home in homes)] == []

@@ -2,6 +2,9 @@
 
 import inspect
 import re
+from dataclasses import fields
+from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 
 import click
@@ -24,7 +27,44 @@ _OARF_COMPLETE=fish_source oarf | source
 ```"""
 API = """\
 `oarf.load(path)` returns a `Project`, which has a method for each command. Bad input raises
-`oarf.OarfError`. Notes go to the logger `oarf`."""
+`oarf.OarfError`. Notes go to the logger `oarf`. [Results](#results) are frozen dataclasses, and
+their times are in the shop's unit."""
+SECTIONS = {
+    "The shop": "shop ontology check query copy",
+    "Beliefs and rewards": "objective derive explain believe state observe",
+    "Rules": "current policy rule_names evidence is_stale store_rule",
+    "Simulating and learning": "simulate compare learn solve report",
+    "In the plant": "replay rank export",
+    "Schedules": "verify mine patterns mined_policy agreement",
+    "Gymnasium and SimPy": "environment vector_environment simpy dispatcher ledger",
+}
+# Members of Project, and fields of results, that serve only oarf's own commands.
+PLUMBING = {
+    *("model", "files", "with_store", "with_orders", "host_options", "replay_verdict"),
+    *("with_importances", "shifted_objectives", "write_observations"),
+}
+HIDDEN_FIELDS = {"display", "show"}
+RESULTS = {
+    "shopfile.summary": "CheckResult",
+    "ontologies.querying": "Answer",
+    "reasoning.derivation.results": "Derivation Reward",
+    "reasoning.observations.now": "Observed Situation",
+    "evaluation.summary": "SimulationResult",
+    "evaluation.comparison": "Comparison RuleResult",
+    "api.learning": "LearnResult",
+    "evaluation.evidence": "Evidence Contrast SideEffect Simpler",
+    "evaluation.statistics": "Estimate LimitCheck",
+    "api.solving": "SolveResult",
+    "sim.schedule": "Schedule",
+    "api.reporting": "Report",
+    "api.importing": "Imported",
+    "plant.history.replay": "Replay ReplayPart RealAndModel",
+    "plant.ranking": "Ranking ListEntry",
+    "api.deploying": "Exported",
+    "verify.result": "Verification Fault LimitResult Proof",
+    "api.verifying": "Mining",
+    "storage.patterns_file": "StoredPattern",
+}
 
 
 def commands():
@@ -38,27 +78,55 @@ def commands():
     return "\n\n".join(parts) + "\n"
 
 
-def entry(name, member):
-    text = (inspect.getdoc(member) or "").replace("``", "`")
+def docstring(member):
+    return (inspect.getdoc(member) or "").replace("``", "`")
+
+
+def entry(name, member, is_method=True):
     if not inspect.isfunction(member):
-        return [f"### {name}", text]
+        return [f"### {name}", docstring(member)]
     signature = inspect.signature(member)
-    given = [one for one in signature.parameters.values() if one.name != "self"]
-    bare = [one.replace(annotation=one.empty) for one in given]
-    call = str(signature.replace(parameters=bare, return_annotation=signature.empty))
+    bare = [one.replace(annotation=one.empty) for one in signature.parameters.values()]
+    call = str(signature.replace(parameters=bare[is_method:], return_annotation=signature.empty))
     call = re.sub(r"<function .*? at \w+>", "...", call)
-    return [f"### {name}", f"```text\n{name}{call} -> {signature.return_annotation}\n```", text]
+    code = f"```text\n{name}{call} -> {signature.return_annotation}\n```"
+    return [f"### {name}", code, docstring(member)]
+
+
+def result(cls):
+    """A result's fields with the comments that they have in the source, and its properties."""
+    comments = dict(re.findall(r"^    (\w+): .*  # (.*)", inspect.getsource(cls), re.MULTILINE))
+    rows = [(one.name, one.type, comments.get(one.name, "")) for one in fields(cls)]
+    for name, member in vars(cls).items():
+        if isinstance(member, property | cached_property):
+            getter = member.fget if isinstance(member, property) else member.func
+            rows.append((name, getter.__annotations__["return"], docstring(member)))
+    lines = [
+        f"| `{name}` | `{kind.replace('|', chr(92) + '|')}` | {meaning} |"
+        for name, kind, meaning in rows
+        if name not in HIDDEN_FIELDS
+    ]
+    table = "\n".join(["| Field | Type | Note |", "|---|---|---|", *lines])
+    return [f"### {cls.__name__}", docstring(cls), table]
 
 
 def api():
     parts = ["# Python API", NOTICE, API, "## Functions"]
     for name in oarf.__all__:
         if inspect.isfunction(member := getattr(oarf, name)):
-            parts += entry(f"oarf.{name}", member)
-    parts.append("## Project")
-    for name, member in inspect.getmembers(oarf.Project):
-        if not name.startswith("_"):
-            parts += entry(name, member)
+            parts += entry(f"oarf.{name}", member, is_method=False)
+    public = {name for name in vars(oarf.Project) if not name.startswith("_")} - PLUMBING
+    for heading, names in SECTIONS.items():
+        parts.append(f"## {heading}")
+        for name in names.split():
+            public.remove(name)
+            parts += entry(name, getattr(oarf.Project, name))
+    if public:
+        raise ValueError(f"Put {', '.join(sorted(public))} in SECTIONS or in PLUMBING.")
+    parts.append("## Results")
+    for module, names in RESULTS.items():
+        for name in names.split():
+            parts += result(getattr(import_module(f"oarf.{module}"), name))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

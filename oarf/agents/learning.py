@@ -9,6 +9,7 @@ from oarf import interrupts
 from oarf.agents import finalists, timetable
 from oarf.agents.finalists import LEARNED, Tested
 from oarf.agents.inputs import input_names
+from oarf.agents.neural.options import LEARNERS
 from oarf.agents.search import search
 from oarf.agents.starts import completed, kept_rules, obeys, restricted
 from oarf.agents.task import Method, Progress, Settings, Task
@@ -28,7 +29,7 @@ from oarf.sim.rule import Policy
 from oarf.sim.shop import Shop
 from oarf.sim.shop_statistics import shop_statistics
 
-METHODS = ("search", "fitted-q", "dqn", "double-dqn", "dueling-dqn", "ppo", "trpo")
+METHODS = ("search", *LEARNERS)
 TESTING = 0.08  # of the progress shown
 
 

@@ -15,13 +15,13 @@ if TYPE_CHECKING:
     from oarf.ontologies.documents import Document
     from oarf.ontologies.querying import Answer
     from oarf.reasoning.derivation.results import Derivation
-    from oarf.reasoning.observations.now import Now
-    from oarf.shopfile.summary import Summary
+    from oarf.reasoning.observations.now import Observed
+    from oarf.shopfile.summary import CheckResult
 
 log = logging.getLogger(__name__)
 
 
-def check(project: Project, dl: bool = False) -> Summary:
+def check(project: Project, dl: bool = False) -> CheckResult:
     """Raise an OarfError for any mistake in the shop, its rewards or its rules."""
     from oarf.shopfile.summary import summarise
 
@@ -61,7 +61,7 @@ def explain(project: Project, derived: Derivation | None = None) -> dict[str, li
     return statements(project.model.classes, derived or project.store.derivation)
 
 
-def observe(project: Project, observations: Path | str) -> Now:
+def observe(project: Project, observations: Path | str) -> Observed:
     """Which situations hold by a file of ``sosa:Observation``s, and the rewards for them."""
     from oarf.reasoning.observations import now
 

@@ -20,12 +20,12 @@ class Imported:
 
     kind: str  # benchmark, orders, routes, log or sales
     summary: str
-    shop: Path
+    shop: Path  # the ontology to open
     files: tuple[Path, ...]
     columns: Mapping[str, Mapping[str, str]]  # for each table, the header of each role
-    found: tuple[str, ...]
-    assumed: tuple[str, ...]
-    needed: tuple[str, ...]
+    found: tuple[str, ...]  # what the files showed
+    assumed: tuple[str, ...]  # what was assumed where they were silent
+    needed: tuple[str, ...]  # what only you can supply
     examples: tuple[str, ...] = ()  # the first orders, in plain words
 
     def __str__(self) -> str:

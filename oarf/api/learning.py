@@ -34,7 +34,7 @@ class LearnResult:
     ``is_new`` is false if the search found nothing better than a rule that there was before.
     """
 
-    text: str
+    text: str  # the rule in words
     evidence: Evidence
     files: tuple[Path, ...]
     policy: Policy = field(repr=False)

@@ -31,7 +31,7 @@ class Report:
 
     path: Path
     verdict: str
-    headline: str
+    headline: str  # the advice at the top of the page
     reason: str
     runs: int
     seed: int

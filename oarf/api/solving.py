@@ -23,10 +23,10 @@ log = logging.getLogger(__name__)
 class SolveResult:
     """A verified schedule. Only the exact solver gives a ``bound`` and can call it ``optimal``."""
 
-    rule: str
+    rule: str  # the name of what made the schedule
     objective: float
     makespan: float
-    passes: int
+    passes: int  # the schedules that rules made
     seed: int
     seconds: float
     broken_limits: tuple[str, ...]

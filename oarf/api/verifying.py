@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 class Mining:
     """All the ``patterns`` that the ``file`` holds after mining."""
 
-    schedules: int
+    schedules: int  # how many were read
     file: Path
     patterns: tuple[StoredPattern, ...]
 

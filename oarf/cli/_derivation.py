@@ -12,7 +12,7 @@ from oarf.reasoning.derivation.results import Derivation, Grounds, Priority, Rew
 from oarf.sim.wording import formula_text, inequality_text, number, reward_text
 
 if TYPE_CHECKING:
-    from oarf.reasoning.observations.now import Now
+    from oarf.reasoning.observations.now import Observed
 
 WIDTH = 100
 MOST_PRIORITIES = 10
@@ -147,7 +147,7 @@ def _terms(derived: Derivation, statements: Statements) -> Iterator[str]:
         yield from _grounds(term.grounds, statements.get(f"term-{term.cost.name}"))
 
 
-def moment(now: Now) -> list[str]:
+def moment(now: Observed) -> list[str]:
     """Which situations hold by a file of observations, and the rewards for them."""
     lines = ["\nNow" + (f", at {now.time.isoformat(' ', 'seconds')}" if now.time else "")]
     for one in now.situations:

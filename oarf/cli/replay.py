@@ -15,7 +15,7 @@ from oarf.cli._load import print_load
 from oarf.cli._output import NEW_FILE, json_option, print_json, print_table, shop_argument
 
 if TYPE_CHECKING:
-    from oarf.plant.history.replay import Pair, Replay
+    from oarf.plant.history.replay import RealAndModel, Replay
 
 BUSIEST = 5
 
@@ -73,7 +73,7 @@ def _rows(result: Replay) -> list[list[str]]:
     return [*rows, ["Fitted delay", "", delays[0], "", "", delays[1], ""]]
 
 
-def _row(name: str, text: Callable[[float], str], pairs: list[Pair]) -> list[str]:
+def _row(name: str, text: Callable[[float], str], pairs: list[RealAndModel]) -> list[str]:
     cells = [name]
     for pair in pairs:
         values = (text, pair.real), (text, pair.model), ("{:+z.0%}".format, pair.error)

@@ -33,14 +33,14 @@ class RuleResult:
     rule: str
     objective: Estimate
     behind: Estimate
-    gain_over_current: Estimate | None
+    gain_over_current: Estimate | None  # as a share of the current rule's objective
     limits: tuple[LimitCheck, ...]
     stalled_runs: int
     overloads: bool
     gain_of_first: Estimate
     measures: dict[str, float]
     values: tuple[float, ...]
-    description: str
+    description: str  # the rule in words
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Comparison:
 
     seed: int
     runs: int
-    current: str
+    current: str  # the name of the shop's rule
     rules: tuple[RuleResult, ...]
     recommended: str
     undecided: tuple[str, ...]

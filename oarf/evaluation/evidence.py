@@ -14,7 +14,7 @@ from oarf.sim.rule import Policy
 # untested: learning was stopped. infeasible: no rule keeps the limits and gets the work done.
 Verdict = Literal["better", "fitted", "undecided", "keep", "untested", "infeasible"]
 Role = Literal["current", "textbook", "start"]
-Fault = Literal["", "stalls", "overloads"]
+RunFault = Literal["", "stalls", "overloads"]
 
 
 @dataclass(frozen=True)
@@ -26,14 +26,14 @@ class Contrast:
     """
 
     rival: str
-    role: Role
+    role: Role  # current, textbook or start
     rival_objective: float
-    saving: Estimate
+    saving: Estimate  # the rival's objective less the learned rule's
     gain: Estimate
     measures: Mapping[str, float] = field(default_factory=dict)
-    fault: Fault = ""
+    fault: RunFault = ""
     broken: tuple[str, ...] = ()
-    description: str = ""
+    description: str = ""  # the rival in words
 
 
 @dataclass(frozen=True)
@@ -63,14 +63,14 @@ class Evidence:
     pair a reward's form with its objective. ``run`` says what one test run is.
     """
 
-    verdict: Verdict
-    recommended: str
+    verdict: Verdict  # better, fitted, undecided, keep, untested or infeasible
+    recommended: str  # the name of the rule to use
     method: str
     seed: int
     search_runs: int
     test_runs: int = 0
-    confidence: float = CONFIDENCE
-    objective: Estimate | None = None
+    confidence: float = CONFIDENCE  # of the intervals
+    objective: Estimate | None = None  # the learned rule's
     comparisons: tuple[Contrast, ...] = ()
     limits: tuple[LimitCheck, ...] = ()
     simpler: tuple[Simpler, ...] = ()
@@ -78,8 +78,8 @@ class Evidence:
     facts: tuple[tuple[str, float], ...] = ()
     trials: tuple[tuple[str, float], ...] = ()
     notes: tuple[str, ...] = ()
-    measures: Mapping[str, float] = field(default_factory=dict)
-    fault: Fault = ""
+    measures: Mapping[str, float] = field(default_factory=dict)  # the learned rule's means
+    fault: RunFault = ""  # why it does not finish its runs, if so
     undecided: tuple[str, ...] = ()
     side_effects: tuple[SideEffect, ...] = ()
     shortened: bool = False

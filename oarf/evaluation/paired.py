@@ -13,7 +13,7 @@ import numpy as np
 from oarf.evaluation import stability, statistics
 from oarf.evaluation.budget import Budget
 from oarf.evaluation.evaluator import JUDGED, Contender, Evaluator
-from oarf.evaluation.evidence import Fault
+from oarf.evaluation.evidence import RunFault
 from oarf.evaluation.race import at_once
 from oarf.evaluation.scores import Scores, join_runs
 from oarf.evaluation.statistics import Estimate, LimitCheck
@@ -129,7 +129,7 @@ class PairedRuns:
     def runs(self, rule: Contender) -> int:
         return self.scores(rule).runs if meaning(rule) in self._scores else 0
 
-    def fault(self, rule: Contender) -> Fault:
+    def fault(self, rule: Contender) -> RunFault:
         if self._overloads.get(meaning(rule)):
             return "overloads"
         return "stalls" if self.runs(rule) and np.isinf(self.scores(rule).objective).any() else ""

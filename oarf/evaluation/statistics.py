@@ -46,9 +46,9 @@ class LimitCheck:
     """Whether a constraint holds. ``cost`` is what the objective loses by keeping the limits."""
 
     name: str
-    statement: str
-    value: Estimate
-    share_of_runs: float
+    statement: str  # the limit in words
+    value: Estimate  # of its measure
+    share_of_runs: float  # that keep the limit
     verdict: Literal["holds", "fails", "undecided"]
     cost: float | None = None
 

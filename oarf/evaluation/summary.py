@@ -29,8 +29,8 @@ class SimulationResult:
     rule: str
     seed: int
     runs: int
-    objective: float
-    interval: tuple[float, float] | None
+    objective: float  # the mean over the runs
+    interval: tuple[float, float] | None  # its 95% interval, if anything is random
     statistics: dict[str, float]
     terms: dict[str, float]
     limits: tuple[LimitCheck, ...]
@@ -38,7 +38,7 @@ class SimulationResult:
     seconds: float
     overloads: bool
     run: str
-    description: str
+    description: str  # the rule in words
     shown: tuple[tuple[str, str], ...] = field(repr=False)
     load: dict[str, float] = field(default_factory=dict)
     schedule: Schedule | None = field(default=None, repr=False)

@@ -31,7 +31,7 @@ COLUMNS = ("machine", "place", "order", "step", "score", "reason")
 
 
 @dataclass(frozen=True)
-class Place:
+class ListEntry:
     """One entry of a list. With ``wait_for_it``, the order is still in process upstream."""
 
     machine: str
@@ -51,7 +51,7 @@ class Ranking:
 
     rule: str
     now: float | datetime
-    lists: dict[str, tuple[Place, ...]]
+    lists: dict[str, tuple[ListEntry, ...]]
     in_process: dict[str, tuple[str, ...]]
 
     @property
@@ -148,13 +148,13 @@ def _check(work: WorkInProgress, rows: list[Row], is_guessed: bool) -> None:
         log.warning("%s: left out as not released yet: %s.", place, counted(len(later), "order"))
 
 
-def _place(calculation: Calculation, listed: list[Row], at: int) -> Place:
+def _place(calculation: Calculation, listed: list[Row], at: int) -> ListEntry:
     row = listed[at]
     machine = "(common queue)" if getattr(row, "is_common_queue", 0) else None
     reason = _reason(calculation, listed, at)
     if row.coming:
         reason = f"Comes in {number(row.time_until_arrival, 3)}: wait for it. {reason}"
-    return Place(
+    return ListEntry(
         machine or calculation.stations[int(row.station) - 1],
         at + 1,
         row.given_order,

@@ -20,22 +20,22 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Summary:
+class CheckResult:
     """``parts`` counts what the shop has. ``load`` is expected work over capacity, by machine.
 
     ``load_with_setups`` adds the setups that orders cause if they are taken as they come.
     """
 
-    shop: str
+    shop: str  # its name
     time_unit: str
     parts: dict[str, int]
-    run: str
-    decisions: tuple[Decision, ...]
+    run: str  # what one run is, in words
+    decisions: tuple[Decision, ...]  # the kinds that come up
     load: dict[str, float]
     load_with_setups: dict[str, float] = field(default_factory=dict)
 
 
-def summarise(shop: Shop, logged: Span | None = None) -> Summary:
+def summarise(shop: Shop, logged: Span | None = None) -> CheckResult:
     """Describe a shop without simulating it. An overloaded one is an error.
 
     The load of a shop that runs the orders of its history is over the ``logged`` period.
@@ -53,7 +53,7 @@ def summarise(shop: Shop, logged: Span | None = None) -> Summary:
     parts = {kind: count for kind, count in counts.items() if count}
     if shop.orders is None and not any(order_rates(shop).values()):
         log.warning("The shop gets no orders; give it a source or a table, or pass --orders.")
-        return Summary(shop.name, shop.time_unit, parts, "no orders", (), {})
+        return CheckResult(shop.name, shop.time_unit, parts, "no orders", (), {})
     check_load(shop)
     # Some mistakes show only as a run is set up: a missing travel time, an unknown order.
     pack_floor(shop)
@@ -65,4 +65,4 @@ def summarise(shop: Shop, logged: Span | None = None) -> Summary:
         load = expected_load(shop, logged)
     setups = setup_load(shop, logged[1] - logged[0] if logged else typical.window)
     with_setups = {name: load[name] + setups.get(name, 0.0) for name in load if setups}
-    return Summary(shop.name, shop.time_unit, parts, run, typical.decisions, load, with_setups)
+    return CheckResult(shop.name, shop.time_unit, parts, run, typical.decisions, load, with_setups)

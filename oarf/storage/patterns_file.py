@@ -45,9 +45,9 @@ class StoredPattern:
     """A pattern as its file has it. One written by hand may have no support or confidence."""
 
     name: str
-    statement: str
-    support: int | None
-    confidence: float | None
+    statement: str  # the pattern in words
+    support: int | None  # the cases in which it applied
+    confidence: float | None  # the share of those that followed it
     weight: float
     switched_on: bool
     pattern: Pattern | Rule

@@ -13,7 +13,13 @@ from oarf.reasoning.classes import Classes
 from oarf.reasoning.classes.values import value_of
 from oarf.reasoning.derivation.constraints import SENSES, bound_of
 from oarf.reasoning.derivation.measures import MEASURE_PARTS, read_measure
-from oarf.reasoning.derivation.results import Deduced, Derivation, Grounds, Priority, Schema
+from oarf.reasoning.derivation.results import (
+    Derivation,
+    DerivedConstraint,
+    Grounds,
+    Priority,
+    Schema,
+)
 from oarf.reasoning.names import decision_of, refuse_others
 from oarf.sim.objective import Constraint, Cost, Measure, Objective, Pattern
 from oarf.storage.sidecar import ClassTerms, finite
@@ -85,7 +91,7 @@ class RewardWriter:
             name = "-".join(["reward", reward.decision.term, *([local_name(term)] if term else [])])
             self.turtle.individual(self.own[name], OARF.RewardFunction, parts | limits)
 
-    def _constraint(self, deduced: Deduced) -> None:
+    def _constraint(self, deduced: DerivedConstraint) -> None:
         constraint = deduced.constraint
         parts = self._measure(constraint.measure) | {
             RDFS.label: deduced.inequality,

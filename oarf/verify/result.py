@@ -17,7 +17,7 @@ class Fault:
     order: str = ""
     step: str = ""
     time: float = 0.0
-    collides_with: str = ""
+    collides_with: str = ""  # the other step or closure, if there is one
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Proof:
 class Verification:
     """``fault`` is the earliest. ``checked`` and ``not_checked`` list what the answer covers."""
 
-    ok: bool = field(init=False)
+    ok: bool = field(init=False)  # also the truth value of the result
     fault: Fault | None
     orders: int
     steps: int = 0
@@ -53,7 +53,7 @@ class Verification:
     checked: tuple[str, ...] = ()
     not_checked: tuple[str, ...] = ()
     limits: tuple[LimitResult, ...] = ()
-    proof: Proof | None = None
+    proof: Proof | None = None  # if Coq was asked
     files: tuple[Path, ...] = ()  # the schedule, and those beside it that were read
 
     def __post_init__(self) -> None:

@@ -65,6 +65,6 @@ def test_a_sweep_of_format_1_keeps_its_rows(stored, oarf, short_races):
     stored("schedule", "sweep.csv")
     before = Path("sweep.csv").read_text("utf-8")
     oarf(*SWEEP[:-1], 2)
-    after = Path("sweep.csv").read_text("utf-8")
+    after = Path("sweep.csv").read_text("utf-8-sig")
     assert after.startswith(before)
     assert after != before

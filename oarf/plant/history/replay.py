@@ -23,7 +23,7 @@ FEWEST_ORDERS = 10
 
 
 @dataclass(frozen=True)
-class Pair:
+class RealAndModel:
     """A figure as it was and as the model has it. ``error`` is a share of the real one."""
 
     real: float
@@ -32,21 +32,21 @@ class Pair:
 
 
 @dataclass(frozen=True)
-class Part:
+class ReplayPart:
     """The earlier or the later orders. Work in progress and utilisation cover their period."""
 
     orders: int
     judged: int  # those that the log shows from end to end
-    mean_flow_time: Pair
-    mean_flow_time_with_cut_off: Pair  # of all its orders, as far as the log shows them
-    median_flow_time: Pair
-    p90_flow_time: Pair
-    work_in_progress: Pair
-    utilisation: Pair
-    utilisation_by_machine: dict[str, Pair]
+    mean_flow_time: RealAndModel
+    mean_flow_time_with_cut_off: RealAndModel  # of all its orders, as far as the log shows them
+    median_flow_time: RealAndModel
+    p90_flow_time: RealAndModel
+    work_in_progress: RealAndModel
+    utilisation: RealAndModel
+    utilisation_by_machine: dict[str, RealAndModel]
     margin: float  # half the 95% interval of the mean's error, as a share of the real mean
     delay_share: float  # of the model's flow time
-    work_share: float
+    work_share: float  # of the model's flow time
 
 
 @dataclass(frozen=True)
@@ -61,9 +61,9 @@ class Replay:
     rule: str
     time_unit: str
     runs: int
-    fitted_delay_share: float
-    earlier: Part
-    later: Part
+    fitted_delay_share: float  # of the flow time
+    earlier: ReplayPart  # the orders that the model was fitted on
+    later: ReplayPart  # the orders that test it
     load: dict[str, float]
     real_load: dict[str, float]
 
@@ -99,8 +99,10 @@ def _ratio(part: float, whole: float) -> float:
     return float(part / whole) if whole > 0 else float("nan")
 
 
-def _pair(real: float, model: float) -> Pair:
-    return Pair(float(real), float(model), 0.0 if real == model else _ratio(model - real, real))
+def _pair(real: float, model: float) -> RealAndModel:
+    return RealAndModel(
+        float(real), float(model), 0.0 if real == model else _ratio(model - real, real)
+    )
 
 
 def _part(
@@ -110,7 +112,7 @@ def _part(
     runs: Reruns,
     mine: np.ndarray,
     period: Span,
-) -> Part:
+) -> ReplayPart:
     judged = mine & history.is_whole
     count = int(judged.sum())
     flows = history.ended - orders.release, runs.mean(runs.flow)
@@ -120,7 +122,7 @@ def _part(
     work = np.add.reduceat(np.minimum.reduceat(orders.actual, first_rows), orders.first_step[:-1])
     fitted = runs.delay[0]
 
-    def quantile(share: float) -> Pair:
+    def quantile(share: float) -> RealAndModel:
         if not count:
             return _pair(np.nan, np.nan)
         weights = runs.weight[:, judged].ravel()
@@ -135,7 +137,7 @@ def _part(
     length = period[1] - period[0]
     in_shop = in_period(history.ended).sum(), runs.mean(in_period(orders.release + runs.flow)).sum()
     utilisation, by_machine = _utilisation(shop, history, runs, period)
-    return Part(
+    return ReplayPart(
         orders=int(mine.sum()),
         judged=count,
         mean_flow_time=_pair(_ratio(real.sum(), count), _ratio(model.sum(), count)),
@@ -176,7 +178,7 @@ def _busy(
 
 def _utilisation(
     shop: Shop, history: History, runs: Reruns, period: Span
-) -> tuple[Pair, dict[str, Pair]]:
+) -> tuple[RealAndModel, dict[str, RealAndModel]]:
     """The load of the whole shop, and of each machine."""
     sides = _busy(shop, history, runs, period)
     room = {one.name: capacity(one, period) for one in shop.machines}
@@ -192,11 +194,11 @@ def _utilisation(
     return _pair(*overall), by_machine
 
 
-def _off_by(pair: Pair) -> str:
+def _off_by(pair: RealAndModel) -> str:
     return f"{abs(pair.error):.0%} too {'long' if pair.error > 0 else 'short'}"
 
 
-def _verdict(outcome: str, later: Part, unit: str) -> list[str]:
+def _verdict(outcome: str, later: ReplayPart, unit: str) -> list[str]:
     if later.mean_flow_time.real == 0:
         return ["The model is untested: the later orders take no time in the log."]
     if outcome == "undecided":

@@ -21,7 +21,7 @@ from oarf.reasoning.derivation.restrictions import (
     from_other_axioms,
     from_restrictions,
 )
-from oarf.reasoning.derivation.results import Deduced, Grounds
+from oarf.reasoning.derivation.results import DerivedConstraint, Grounds
 from oarf.reasoning.names import Names, refuse_others
 from oarf.sim.formulas import Formula
 from oarf.sim.load import availability
@@ -36,7 +36,7 @@ _MAY_BE_NEGATIVE = ("Lateness", "DueDate", "Profit", "PatternMatches")
 _AS_A_SHARE = "a share is at most 1; write 70% as 0.7"
 
 
-def constraints(classes: Classes) -> list[Deduced]:
+def constraints(classes: Classes) -> list[DerivedConstraint]:
     limits = (
         d for node in classes.ontology.instances(OARF.Limit) for d in _of_limit(classes, node)
     )
@@ -59,7 +59,7 @@ def constraints(classes: Classes) -> list[Deduced]:
     return sorted(named, key=lambda one: one.constraint.name)
 
 
-def _of_limit(classes: Classes, node: Term) -> list[Deduced]:
+def _of_limit(classes: Classes, node: Term) -> list[DerivedConstraint]:
     ontology = classes.ontology
     refuse_others(ontology, node, "a limit", f"{MEASURE_PARTS} atMost atLeast confidence")
     measure = read_measure(classes, ontology, node)
@@ -89,7 +89,7 @@ def _of_limit(classes: Classes, node: Term) -> list[Deduced]:
             reasons = [f"{name} is a limit: {constraint}."]
             reasons += [f"A SWRL rule sets it while {formula_text(test)}."] * (test != TRUE)
             facts = facts_about(ontology, node, OARF.Limit)
-            found.append(Deduced(constraint, Grounds(tuple(reasons), node, facts)))
+            found.append(DerivedConstraint(constraint, Grounds(tuple(reasons), node, facts)))
     if not found:
         raise ontology.error(node, f"{ontology.show(node)} needs oarf:atMost or oarf:atLeast.")
     return found
@@ -110,7 +110,7 @@ def bound_of(graph: Ontology, measure: Measure, node: Term, side: NamedNode, val
     raise graph.error(node, f"{name} needs a fixed number, without quotes, for {link}.", side)
 
 
-def _of_targets(names: Names) -> Iterator[Deduced]:
+def _of_targets(names: Names) -> Iterator[DerivedConstraint]:
     ontology, targets = names.ontology, names.ontology.pairs(OARF.targetUtilisation)
     choices = [able for able in _choices(names.shop) if len(able) > 1] if targets else []
     for node, value in targets:
@@ -131,7 +131,7 @@ def _of_targets(names: Names) -> Iterator[Deduced]:
                 grounds = stated.plus(f"{name} is in that group.", (machine, OARF.inGroup, node))
             measure = Measure("Utilisation", machines=(name,))
             constraint = Constraint(measure, "at least", float(target), name=f"target-{name}")
-            yield Deduced(constraint, grounds, settled, of_available_time=True)
+            yield DerivedConstraint(constraint, grounds, settled, of_available_time=True)
 
 
 def _settled_by_load(names: Names, name: str, machines: list[str], target: float) -> str:
@@ -166,7 +166,7 @@ def _choices(shop: Shop) -> set[frozenset[str]]:
     }
 
 
-def _with_implied(names: Names, found: list[Deduced]) -> list[Deduced]:
+def _with_implied(names: Names, found: list[DerivedConstraint]) -> list[DerivedConstraint]:
     """Add the bounds that ``neverExceeds`` implies: if a ≤ b, an upper bound on b bounds a too.
 
     Likewise a lower bound on a also bounds b.
@@ -197,14 +197,16 @@ def _with_implied(names: Names, found: list[Deduced]) -> list[Deduced]:
                 if new not in known:
                     known.add(new)
                     found.append(
-                        Deduced(new, one.grounds.plus(f"{low} never exceeds {high}.", fact))
+                        DerivedConstraint(
+                            new, one.grounds.plus(f"{low} never exceeds {high}.", fact)
+                        )
                     )
     return found
 
 
-def _tightest(found: list[Deduced]) -> list[Deduced]:
+def _tightest(found: list[DerivedConstraint]) -> list[DerivedConstraint]:
     """Of several bounds on the same side of one measure, keep only the tightest."""
-    kept: dict[object, Deduced] = {}
+    kept: dict[object, DerivedConstraint] = {}
     for one in found:
         new = one.constraint
         old = kept.setdefault((new.measure, new.sense, new.confidence), one).constraint
@@ -213,8 +215,8 @@ def _tightest(found: list[Deduced]) -> list[Deduced]:
     return list(kept.values())
 
 
-def _refuse_clashes(ontology: Ontology, found: list[Deduced]) -> None:
-    def source(one: Deduced) -> Term:
+def _refuse_clashes(ontology: Ontology, found: list[DerivedConstraint]) -> None:
+    def source(one: DerivedConstraint) -> Term:
         return one.grounds.source or OARF.Forbidden
 
     floors = [one for one in found if one.constraint.sense == "at least"]

@@ -19,7 +19,7 @@ from oarf.reasoning.classes.algebra import (
 )
 from oarf.reasoning.classes.values import Named, Number, TheOrder, Value
 from oarf.reasoning.derivation.measures import blaming, meaningful, narrowed
-from oarf.reasoning.derivation.results import Deduced, Grounds
+from oarf.reasoning.derivation.results import DerivedConstraint, Grounds
 from oarf.reasoning.inference import expressions as owl
 from oarf.reasoning.inference.swrl import SwrlRule
 from oarf.reasoning.prohibitions import prohibitions
@@ -53,7 +53,7 @@ _AT_THE_END: dict[str, Statistic] = {
 }
 
 
-def from_restrictions(classes: Classes) -> Iterator[Deduced]:
+def from_restrictions(classes: Classes) -> Iterator[DerivedConstraint]:
     """``RushOrder SubClassOf flowTime only xsd:decimal[<= 900]`` bounds every rush order."""
     ontology = classes.ontology
     for fact in ontology.stated():
@@ -71,7 +71,7 @@ def _changes(name: str) -> bool:
 
 def _of_restriction(
     classes: Classes, owner: Term, about: str, part: owl.Expression, fact: Triple
-) -> Iterator[Deduced]:
+) -> Iterator[DerivedConstraint]:
     ontology = classes.ontology
     at_most_zero = owl.Datatype(XSD.decimal, (("maxInclusive", literal(0)),))
     allowed = part.filler if isinstance(part, owl.Some | owl.Only) else at_most_zero
@@ -84,7 +84,7 @@ def _of_restriction(
         for bound in operands("and", test) if test != TRUE else ():
             for scope in scopes:
                 constraint = _constraint(classes, scope, negation(bound), f"{label}-{about}")
-                yield Deduced(constraint, Grounds((said,), owner, (fact,)))
+                yield DerivedConstraint(constraint, Grounds((said,), owner, (fact,)))
 
 
 def _scopes(classes: Classes, owner: Term, about: str) -> list[Measure]:
@@ -113,7 +113,7 @@ def _measure(about: str) -> Measure:
     return Measure(about, _AT_THE_END.get(about, "Maximum" if "Maximum" in statistics else "Total"))
 
 
-def from_forbidden(classes: Classes) -> Iterator[Deduced]:
+def from_forbidden(classes: Classes) -> Iterator[DerivedConstraint]:
     """Turn each definition or SWRL rule of ``oarf:Forbidden`` into a constraint.
 
     One part of its test becomes the bound, and the rest says which orders or times it covers.
@@ -133,7 +133,7 @@ def from_forbidden(classes: Classes) -> Iterator[Deduced]:
                 yield from _forbidden(classes, test, "A class", cls)
 
 
-def from_other_axioms(classes: Classes) -> Iterator[Deduced]:
+def from_other_axioms(classes: Classes) -> Iterator[DerivedConstraint]:
     """``RushOrder DisjointWith LongWait`` forbids an order to be both. Only a bound is enforced."""
     for one in prohibitions(classes):
         subject, predicate, value = fact = one.axiom.triple
@@ -144,7 +144,7 @@ def from_other_axioms(classes: Classes) -> Iterator[Deduced]:
         except OarfError:
             raise refusal(one.axiom, f"that {formula_text(one.test)}") from None
         reason = f"{'A disjointness' if is_pair else 'An axiom'} forbids {formula_text(one.test)}."
-        yield Deduced(constraint, Grounds((reason,), node, (fact,)))
+        yield DerivedConstraint(constraint, Grounds((reason,), node, (fact,)))
 
 
 def _name(node: Term) -> str:
@@ -153,11 +153,11 @@ def _name(node: Term) -> str:
 
 def _forbidden(
     classes: Classes, test: Formula, origin: str, node: Term, *facts: Triple
-) -> Iterator[Deduced]:
+) -> Iterator[DerivedConstraint]:
     for case in operands("or", test) if test != FALSE else ():
         with blaming(classes.ontology, node):
             constraint = _forbidding(classes, case, _name(node))
-        yield Deduced(
+        yield DerivedConstraint(
             constraint, Grounds((f"{origin} forbids {formula_text(case)}.",), node, facts)
         )
 

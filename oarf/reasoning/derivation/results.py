@@ -56,7 +56,7 @@ class Priority:
 
 
 @dataclass(frozen=True)
-class Deduced:
+class DerivedConstraint:
     """Stage 3: a constraint. ``settled`` says why no rule bears on it, if that is so.
 
     A target is measured as utilisation, and shown as working time ``of_available_time``.
@@ -90,8 +90,8 @@ class Reward:
 
     decision: Decision
     situation: str
-    formula: str
-    costs: tuple[Cost, ...]
+    formula: str  # the reward in words
+    costs: tuple[Cost, ...]  # their sum, negated, is the reward
 
 
 def reward_for(objective: Objective, decision: Decision, holding: list[DefinedClass]) -> Reward:
@@ -109,10 +109,10 @@ class Derivation:
     user's edits. The file is ``stale`` if the shop has changed since; those changes count too.
     """
 
-    schemas: tuple[Schema, ...]
-    priorities: tuple[Priority, ...]
-    constraints: tuple[Deduced, ...]
-    terms: tuple[RewardTerm, ...]
+    schemas: tuple[Schema, ...]  # what each kind of decision observes
+    priorities: tuple[Priority, ...]  # the highest first
+    constraints: tuple[DerivedConstraint, ...]
+    terms: tuple[RewardTerm, ...]  # a cost for each belief
     objective: Objective
     path: Path | None = None
     edited: bool = False
@@ -144,7 +144,7 @@ class Derivation:
 
 def objective_of(
     terms: list[RewardTerm],
-    constraints: list[Deduced],
+    constraints: list[DerivedConstraint],
     priorities: list[Priority],
     patterns: tuple[Pattern, ...],
 ) -> Objective:

@@ -38,24 +38,24 @@ class Situation:
 
     name: str
     holds: bool | None
-    readings: dict[str, float]
+    readings: dict[str, float]  # the observed values that it reads
     missing: tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Now:
+class Observed:
     """The shop at its latest observation. A situation that cannot be told is taken not to hold."""
 
-    time: datetime | None
+    time: datetime | None  # of the latest observation
     situations: tuple[Situation, ...]
-    rewards: list[Reward]
+    rewards: list[Reward]  # for the situations that hold
 
     @property
     def holding(self) -> list[str]:
         return [one.name for one in self.situations if one.holds]
 
 
-def observe(classes: Classes, derived: Derivation, path: Path) -> Now:
+def observe(classes: Classes, derived: Derivation, path: Path) -> Observed:
     graph = Ontology([parse_file(path)], classes.shop.time_unit)
     latest, time = _latest(classes.names, graph)
     known = {leaf: value for leaf, (_, value) in latest.items()} | _machines_down(classes, latest)
@@ -63,7 +63,7 @@ def observe(classes: Classes, derived: Derivation, path: Path) -> Now:
     situations = {cls: _situation(cls, known) for cls in defined}
     holding = [cls for cls, one in situations.items() if one.holds]
     rewards = [reward_for(derived.objective, one.decides, holding) for one in derived.schemas]
-    return Now(None if time == _UNDATED else time, tuple(situations.values()), rewards)
+    return Observed(None if time == _UNDATED else time, tuple(situations.values()), rewards)
 
 
 def _situation(cls: DefinedClass, known: dict[Leaf, float]) -> Situation:
