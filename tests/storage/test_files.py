@@ -8,39 +8,15 @@ import pyoxigraph
 import pytest
 
 from oarf import load
-from oarf.evaluation.evidence import Contrast, Evidence, Simpler
-from oarf.evaluation.statistics import Estimate, LimitCheck
 from oarf.sim.errors import OarfError
-from oarf.sim.rule import Branch, Input, Policy, Rule, Term
 from oarf.sim.scenario import draw
 from oarf.sim.simulation import Simulation
 from tests.support import ROOT
 from tests.support.beliefs import LATE, RUSH, belief, limit
+from tests.support.reports import EVIDENCE, by_duration
 
 FIXTURES = ROOT / "tests/fixtures/format-1/rewards-and-rules"
 NOTE = ':idea rdfs:seeAlso [ rdfs:comment "try ATC" ] .\n'
-
-
-def by_duration(coefficient, name="learned"):
-    return Policy(name, (Rule(branches=(Branch((Term(coefficient, Input("Duration")),)),)),))
-
-
-EVIDENCE = Evidence(
-    "better",
-    "learned",
-    "search",
-    seed=3,
-    search_runs=2400,
-    test_runs=300,
-    objective=Estimate(2.5, 2.25, 2.75),
-    comparisons=(Contrast("FIFO", "current", 5.0, Estimate(2.5, 2, 3), Estimate(0.5, 0.4, 0.6)),),
-    limits=(LimitCheck("cap", "mean FlowTime at most 200", Estimate(150.0), 1.0, "holds", 0.0),),
-    simpler=(Simpler(by_duration(1.0, "learned-1"), Estimate(0.25)),),
-    curve=((24, 4.5), (48, 3.0)),
-    facts=(("agreement", 0.93),),
-    trials=(("shaped", 2.9), ("final", 3.4)),
-    notes=("second", "first"),
-)
 
 
 def edit(path, old, new):

@@ -7,8 +7,8 @@ from oarf import load
 from oarf.sim.rule import Branch, Input, Membership, Policy, Rule, Term
 from oarf.sim.scenario import draw
 from oarf.sim.simulation import Simulation
-from tests.storage.test_files import EVIDENCE
 from tests.support.beliefs import DOWN, RUSH, belief, facet, limit, swrl
+from tests.support.reports import EVIDENCE
 
 SYNTAXES = ("turtle", "rdfxml", "owlxml", "functional", "manchester")
 STATEMENTS = (

@@ -1,8 +1,5 @@
 """Shops whose best rule is known, and short ways to learn on them."""
 
-from dataclasses import replace
-from functools import cache
-
 import numpy as np
 
 from oarf.agents.neural.method import NeuralLearning
@@ -10,10 +7,6 @@ from oarf.agents.neural.scorer import Scorer, shapes
 from oarf.agents.task import Settings, Task
 from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.workers import threads
-from oarf.ontologies.examples import EXAMPLES
-from oarf.ontologies.loading import read
-from oarf.reasoning.inference import infer
-from oarf.shopfile.floor import read_shop
 from oarf.sim.distributions import constant, parse_distribution
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import Input
@@ -33,13 +26,6 @@ def batch_shop(orders=9, takes="choice(1: 30%, 3: 40%, 8: 30%)"):
     return Shop(
         "batch", (Machine("saw"),), products=(part,), sources=(source,), orders_per_run=orders
     )
-
-
-@cache
-def example(name, **changes):
-    ontology = read(EXAMPLES[name])
-    infer(ontology)
-    return replace(read_shop(ontology), **changes)
 
 
 def evaluator_of(shop, objective=FLOW_TIME):

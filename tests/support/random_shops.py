@@ -1,5 +1,6 @@
 """Random shops that mix every feature, and runs of the kernel on them."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -31,10 +32,10 @@ from tests.support.small_shops import FLOW_TIME
 
 
 @cache
-def example(name):
+def example(name, **changes):
     ontology = read(EXAMPLES[name])
     infer(ontology)
-    return read_shop(ontology)
+    return replace(read_shop(ontology), **changes)
 
 
 def simulated(shop, policy="FIFO", seed=0, objective=FLOW_TIME):

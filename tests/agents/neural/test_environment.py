@@ -18,7 +18,8 @@ from oarf.sim.objective import Constraint, Cost, Measure, Objective
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import Input
 from oarf.sim.textbook import textbook
-from tests.support.neural import FIFO, FLOW_TIME, batch_shop, evaluator_of, example, linear_scorer
+from tests.support.neural import FIFO, FLOW_TIME, batch_shop, evaluator_of, linear_scorer
+from tests.support.random_shops import example
 
 SEQUENCING = Decision.SEQUENCING
 ASK = Ask((Input("Duration"), Input("FlowTime")))

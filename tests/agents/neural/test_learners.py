@@ -9,7 +9,8 @@ from oarf.evaluation.statistics import gain
 from oarf.sim.decisions import Decision
 from oarf.sim.objective import Constraint, Cost, Measure, Objective
 from oarf.sim.textbook import textbook
-from tests.support.neural import FIFO, FLOW_TIME, batch_shop, evaluator_of, example, trained
+from tests.support.neural import FIFO, FLOW_TIME, batch_shop, evaluator_of, trained
+from tests.support.random_shops import example
 
 WEIGHTED_TARDINESS = Objective((Cost(Measure("Tardiness", weighted_by="OrderWeight")),))
 

@@ -16,7 +16,8 @@ from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
 from oarf.sim.textbook import textbook
 from tests.support import ROOT
-from tests.support.neural import batch_shop, evaluator_of, example, task_of, trained
+from tests.support.neural import batch_shop, evaluator_of, task_of, trained
+from tests.support.random_shops import example
 
 FIXTURE = ROOT / "tests/fixtures/format-1/shop.network.npz"
 SEQUENCING = Decision.SEQUENCING
