@@ -10,6 +10,7 @@ from oarf.sim.objective import Constraint
 from oarf.sim.orders import NONE
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
+from oarf.sim.shop_statistics import is_buffered
 from oarf.verify.checks import availability, capacity, changeovers, steps
 from oarf.verify.checks.limits import measured
 from oarf.verify.checks.order_values import NotMeasurableError
@@ -100,7 +101,7 @@ def _checked(t: Timeline, limits: list[LimitResult]) -> Iterator[str]:
         "calendars": any(one.calendar for one in t.floor),
         "downtime": t.schedule.downtime or t.scripted,
         "travel times": shop.travel or shop.vehicles,
-        "buffers": any(one.buffer is not None for one in shop.machines + shop.groups),
+        "buffers": is_buffered(shop),
         "caps on sources": any(source.cap for source in shop.sources),
         "limits": any(limit.binding for limit in limits),
     }
@@ -118,7 +119,7 @@ def _not_checked(t: Timeline) -> Iterator[str]:
         yield "whether a vehicle is free for each move: a schedule does not show vehicles"
     if shop.travel or shop.vehicles:
         yield "moves to a sink, or to and from a step that needs no machine"
-    if any(one.buffer is not None for one in shop.machines + shop.groups):
+    if is_buffered(shop):
         yield "when orders move between buffers: each is taken to move as late as it can"
     if shop.market:
         yield "stock and sales: a schedule shows production only"

@@ -15,7 +15,7 @@ from oarf.plant.importers.examples import first_orders
 from oarf.plant.importers.machines import with_hours
 from oarf.plant.importers.names import unclaimed
 from oarf.plant.orders.attributes import attributes_of
-from oarf.plant.orders.frames import orders_from, starts
+from oarf.plant.orders.frames import orders_from, starts, without_empty_columns
 from oarf.plant.orders.rows import (
     TIMES,
     in_route_order,
@@ -140,7 +140,7 @@ def _orders(table: Table, unit: str) -> pl.DataFrame:
     times, clock = read_times(table, TIMES, Clock(unit), TIMES, serials="dates")
     frame = order_rows(table, times)
     require_order_values(table, frame, "weight", "quantity")
-    frame = frame.drop(column.name for column in frame if column.null_count() == len(frame))
+    frame = without_empty_columns(frame)
     return as_dates(frame, clock, *TIMES)
 
 

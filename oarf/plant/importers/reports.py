@@ -14,6 +14,7 @@ from oarf.plant.importers.log_columns import event_kinds, is_events, length_role
 from oarf.plant.importers.names import unclaimed
 from oarf.plant.importers.times_of_day import after_midnight, with_dates
 from oarf.plant.orders.attributes import attribute_name
+from oarf.plant.orders.frames import without_empty_columns
 from oarf.plant.orders.names import NO_MACHINE
 from oarf.plant.orders.rows import TIMES, order_rows, require_order_values
 from oarf.plant.tables import Table
@@ -231,7 +232,7 @@ def _activities(table: Table) -> pl.Series:
 def _with_order_columns(table: Table, frame: pl.DataFrame, notes: Notes) -> pl.DataFrame:
     """Keep the other columns that describe whole orders. The rest describe single reports."""
     require_order_values(table, frame, "weight", "quantity")
-    frame = frame.drop(column.name for column in frame if column.null_count() == len(frame))
+    frame = without_empty_columns(frame)
     unused = []
     for header in table.others:
         cells = table.text(header, blank=True)

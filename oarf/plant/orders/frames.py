@@ -24,6 +24,10 @@ _DEFAULTS = {
 }
 
 
+def without_empty_columns(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.drop(column.name for column in frame if not column.count())
+
+
 def starts(column: pl.Series) -> np.ndarray:
     """Mark the rows at which a column takes a new value."""
     return column.ne_missing(column.shift()).to_numpy(writable=True)

@@ -28,6 +28,7 @@ from oarf.plant.importers.erp.records import (
 from oarf.plant.importers.erp.unmodelled import Unmodelled
 from oarf.plant.importers.order_lists import Tables
 from oarf.plant.importers.statuses import set_aside
+from oarf.plant.orders.frames import without_empty_columns
 from oarf.plant.tables import Table
 from oarf.sim.errors import OarfError
 from oarf.sim.shop import Shop
@@ -244,7 +245,7 @@ def _table(source: Table, rows: list[Row]) -> Table:
         source.fail(0, source.frame.columns[0], "the export holds no operation or open order.")
     cells = [{name: None if v is None else str(v) for name, v in row.items()} for _, row in rows]
     frame = pl.DataFrame(cells, dict.fromkeys(cells[0], pl.String))
-    frame = frame.drop(column.name for column in frame if not column.count())
+    frame = without_empty_columns(frame)
     numbers = np.array([source.rows[record.index] for record, _ in rows])
     return replace(source, frame=frame, rows=numbers, units={})
 

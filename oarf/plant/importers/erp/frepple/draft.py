@@ -21,6 +21,7 @@ from oarf.plant.importers.erp.frepple.supply import check_supply
 from oarf.plant.importers.examples import first_orders
 from oarf.plant.importers.layouts import Layouts
 from oarf.plant.importers.order_lists import draft_of_orders, start_of
+from oarf.plant.orders.frames import without_empty_columns
 from oarf.plant.tables import TableOptions
 from oarf.sim.errors import OarfError
 from oarf.sim.load import mean_duration
@@ -117,7 +118,7 @@ def _order_table(orders: list[Order], shop: Shop) -> pl.DataFrame:
         raise order.record.error(field, f"another order is called {order.name!r} too; rename one.")
     if (frame["release"] == shop.start).all():
         frame = frame.drop("release")
-    return frame.drop(column.name for column in frame if not column.count())
+    return without_empty_columns(frame)
 
 
 def _sample(orders: pl.DataFrame, shop: Shop) -> pl.DataFrame:
