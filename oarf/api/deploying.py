@@ -33,7 +33,7 @@ class Exported:
 
     path: Path
     rule: str
-    inputs: tuple[str, ...]
+    inputs: tuple[str, ...]  # the properties and attributes that the rule reads
     columns: tuple[str, ...]
     needed: tuple[str, ...]
 
