@@ -1,7 +1,7 @@
 # Each target makes its own virtual environment, with the versions in constraints.txt.
 PYTHON ?= python3
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-bounds lint bench
 
 demo: .venv/installed
 	rm -rf demo
@@ -13,6 +13,9 @@ demo: .venv/installed
 
 test: .venv-test/installed
 	.venv-test/bin/pytest -n 2 --dist worksteal
+
+test-bounds: .venv-test/installed
+	OARF_BOUNDS_CHECK=1 .venv-test/bin/pytest --capture=sys tests/sim/test_random_shops.py
 
 lint: .venv-test/installed
 	.venv-test/bin/ruff check .

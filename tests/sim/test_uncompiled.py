@@ -1,4 +1,4 @@
-"""The kernel as plain Python, where every index is checked, must equal the compiled one."""
+"""The kernel as plain Python must equal the compiled one, and a bounds check must stop it."""
 
 import json
 import os
@@ -35,3 +35,17 @@ def test_the_same_schedules_and_rewards():
     for seed, (rows, rewards) in zip(seeds, json.loads(printed), strict=True):
         assert len(rewards) > 10
         assert outcome(seed) == (rows, pytest.approx(rewards))
+
+
+def test_the_bounds_check_stops_at_a_negative_index():
+    code = """
+from oarf.sim.kernel.compiler.loading import compiled
+from oarf.sim.kernel.vector import Vector, gather
+tables = Vector(picked=[-1])
+tables.lengthen(runs=1)
+compiled(gather)[0](tables, 1, 1)
+"""
+    checked = os.environ | {"OARF_BOUNDS_CHECK": "1"}
+    child = subprocess.run([sys.executable, "-c", code], env=checked, capture_output=True)
+    assert child.returncode
+    assert b"An index is outside Vector.runs" in child.stderr
