@@ -66,7 +66,9 @@ def weighted_variants(shop: Shop, objective: Objective, rule: Rule) -> Iterator[
     if not TEXTBOOK[rule.textbook].is_weighted:
         yield rule
         return
-    has_twin = rule.textbook.endswith("HW") or rule.textbook.replace("W", "", 1) in TEXTBOOK
+    # Without its weight WSPT is SPT, and HW is FIFO.
+    plainer = rule.textbook.replace("W", "", 1)
+    has_twin = rule.textbook.endswith("HW") or (plainer != rule.textbook and plainer in TEXTBOOK)
     weights = ["OrderWeight", *(m.weighted_by for m in objective.judged)]
     for weight in dict.fromkeys(weights):
         if weight not in ("", "OrderWeight") or (_has_weights(shop) and (weight or not has_twin)):

@@ -68,6 +68,8 @@ class PairedRuns:
                 if start <= some[-1]:
                     self._extend(alike, range(start, some[-1] + 1), budget)
 
+        if runs > FEWEST_RUNS and self.evaluator.shop.is_open_ended:
+            work([0])  # which finds most of the rules that overload the shop
         if lacking():
             first = min(map(self.runs, lacking()))
             fewest = max(at_once(self.evaluator, len(wanted)), FEWEST_RUNS - first)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -15,6 +16,7 @@ import numpy as np
 from oarf.evaluation.budget import Budget
 from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.scores import Scores, join_rules, join_runs
+from oarf.evaluation.stability import StabilityTest
 from oarf.sim.engine import NEVER
 from oarf.sim.objective import Constraint
 from oarf.sim.rule import Policy
@@ -134,6 +136,8 @@ def race(
             more = evaluate_in_time(evaluator, [rules[at] for at in alive], runs, purpose, part)
             scores, spent = join_runs([scores, more]), spent + more.runs * len(alive)
         best = ranking(evaluator, scores, limits)[:keep]
+        is_lost = scores.given_up[best].all(axis=1)
+        best = best[:1] if is_lost.all() else best[~is_lost]
         alive, scores, first = alive[best], scores.of(best), first + batches
     return alive.tolist(), spent
 
@@ -147,14 +151,26 @@ def _first_round(
     budget: Budget,
 ) -> tuple[np.ndarray, Scores]:
     def work(some: Sequence[Policy]) -> Scores:
-        return evaluator.evaluate(some, runs, purpose, evaluator.queue_limit)
+        # A run that is given up is slow, so a rule gets no more after its first.
+        first = evaluator.evaluate(some, runs[:1], purpose, evaluator.queue_limit)
+        rest, going = join_runs([first] * len(runs)), np.flatnonzero(~first.given_up[:, 0])
+        if len(runs) == 1 or not len(going):
+            return replace(rest, seconds=first.seconds)
+        more = evaluator.evaluate(
+            [some[at] for at in going], runs[1:], purpose, evaluator.queue_limit
+        )
+        rows = np.arange(len(some))
+        rows[going] = len(some) + np.arange(len(going))
+        return join_rules([rest, join_runs([first.of(going), more])]).of(rows)
 
     fewest = max(at_once(evaluator, len(runs)), 2 * evaluator.workers.count)
     while True:
         scores = join_rules(budget.paced("races", [rules[at] for at in order], fewest, work))
         # A limit near the shortest queues that any rule has would cut off good rules too.
-        limit = evaluator.queue_limit
-        if not scores.given_up.any() or 3 * scores.peak.max(axis=1).min() < limit:
+        limit, peaks = evaluator.queue_limit, scores.peak.max(axis=1)
+        if not scores.given_up.any() or 3 * peaks.min() < limit or budget.is_spent:
+            break
+        if StabilityTest(evaluator).overloads(rules[order[peaks.argmin()]]):
             break
         evaluator.queue_limit = min(4 * limit, NEVER)
     tried = np.argsort(order[: len(scores.objective)])
