@@ -107,6 +107,7 @@ def learn(
     objective, stored = project.store.write_rewards(), _stored(project)
     starts = _starts(project, start, stored) if method == "search" else []
     require_writable(project.store.path("rules"))
+    _ = project.store.digest  # which takes time on a large shop, and is needed at the end
     with aim.paused():
         load_kernel()  # which may have to be compiled
     times = timetable(aim, settings.is_timed)

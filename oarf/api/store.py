@@ -120,15 +120,21 @@ class Store:
         from oarf.storage.rules_file import store
 
         # This also compiles the objective's classes, so that the rule can name them.
-        learned_for = next(self._digests())
+        learned_for = self.digest
         store(self.model.classes, policy, evidence, learned_for, replaces)
         return self.path("rules")
 
-    def _digests(self) -> Iterator[str]:
+    @property
+    def digest(self) -> str:
+        """The fingerprint of the shop and objective that a rule learned now is stored with."""
         from oarf.storage.rules_file import shop_digest
 
+        shop, objective = self.model.classes.shop, self.derivation.objective
+        return self._kept("digest", ("rewards", "patterns"), lambda: shop_digest(shop, objective))
+
+    def _digests(self) -> Iterator[str]:
         shop = self.model.classes.shop
-        yield shop_digest(shop, self.derivation.objective)
+        yield self.digest
         if shop.is_open_ended and shop.orders_per_run is None:
             yield self._digest_at_the_least_length
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass, replace
+from functools import cache
 from hashlib import sha256
 from itertools import count
 from typing import Any
@@ -43,20 +44,25 @@ def shop_digest(shop: Shop, objective: Objective) -> str:
 
 def _digested(part: Any) -> Any:
     """A part as plain data for a digest. Defaults are left out, so a new field changes nothing."""
+    if part is None or isinstance(part, str | float | int):
+        return part
     if isinstance(part, Node):
         return _digested(as_stored(part))
     if is_dataclass(part):
-        kept = (f for f in fields(part) if f.compare and f.name != "label")
-        found = ((f.name, _digested(getattr(part, f.name)), _digested(f.default)) for f in kept)
-        return type(part).__name__, [
-            (name, value) for name, value, usual in found if value != usual
-        ]
+        found = ((name, getattr(part, name), usual) for name, usual in _defaults(type(part)))
+        stated = ((n, _digested(value), usual) for n, value, usual in found if value is not usual)
+        return type(part).__name__, [(n, value) for n, value, usual in stated if value != usual]
     if isinstance(part, np.ndarray):
         data = part.tobytes() if part.dtype.kind in "fiub" else repr(part.tolist()).encode()
         return sha256(data).hexdigest()
     if isinstance(part, Mapping):
         return _digested(tuple(sorted(part.items())))
     return [*map(_digested, part)] if isinstance(part, tuple) else part
+
+
+@cache
+def _defaults(kind: type) -> list[tuple[str, Any]]:
+    return [(f.name, _digested(f.default)) for f in fields(kind) if f.compare and f.name != "label"]
 
 
 def store(
