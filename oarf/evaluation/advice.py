@@ -10,6 +10,7 @@ from oarf.evaluation.evidence import Contrast, Evidence, SideEffect
 from oarf.evaluation.wording import percent, rule_called
 from oarf.words import listed
 
+SHOWS_AS_ZERO = 0.0005
 FAULTS = {"overloads": "overloads this shop", "stalls": "can bring the shop to a halt"}
 _CALLED = {
     "current": "today's {}",
@@ -69,7 +70,9 @@ def standing(evidence: Evidence, name: str) -> str:
         sentences.append(f"{opening} {FAULTS[evidence.fault]}.")
     elif broken := _broken(evidence):
         sentences.append(f"{opening} breaks {broken}.")
-    elif clauses := [_against(one) for one in rivals if not one.fault and one.rival != name]:
+    elif clauses := [
+        _against(one) for one in rivals if not (one.fault or one.broken or one.rival == name)
+    ]:
         sentences.append(f"{opening} is {', and '.join(clauses)}.")
     for one in rivals:
         if one.rival != name and (one.fault or one.broken):
@@ -97,8 +100,10 @@ def cost_text(effect: SideEffect) -> str:
 
 def _against(one: Contrast) -> str:
     rival = _CALLED[one.role].format(one.rival)
+    if abs(one.gain.mean) < SHOWS_AS_ZERO:
+        return f"as good as {rival}"
     if one.gain.sign == 0:
-        return f"{'not clearly' if one.gain.mean > 1e-9 else 'no'} better than {rival}"
+        return f"{'not clearly' if one.gain.mean > 0 else 'no'} better than {rival}"
     return (
         f"{percent(abs(one.gain.mean))} {'better' if one.gain.sign > 0 else 'worse'} than {rival}"
     )

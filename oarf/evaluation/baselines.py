@@ -167,7 +167,8 @@ def best_textbook(
         usual = [_settings(rule)[0] for rule in plain]
         tiered = [one for rule in usual for one in tiered_variants(objective, rule)]
         settings = [one for rule in plain for one in _settings(rule)]
-        winner = best([chosen[kind], *settings], part.part(0.4) if tiered else part)
+        untiered = replace(chosen[kind], first=(), last=())  # first, so that idle tiers go
+        winner = best([untiered, chosen[kind], *settings], part.part(0.4) if tiered else part)
         if tiered:
             winner = best([winner, *tiered_variants(objective, winner), *tiered], part.part(0.7))
             winner = best([winner, *_settings(winner)], part)
