@@ -104,7 +104,7 @@ def _orders(
     last = shop.horizon or max(part.release.max(initial=0) for part in parts)
     for event in shop.events:
         if isinstance(event, kinds.Rush):
-            parts.append(_rush(shop, event, streams, times, last))
+            parts.append(rush_orders(shop, event, streams, times, last))
     if not parts:
         return None
     orders = concatenate(parts)
@@ -170,7 +170,7 @@ def _generated(shop: Shop, streams: Streams, surges: list[Surging]) -> list[Orde
     return parts
 
 
-def _rush(
+def rush_orders(
     shop: Shop, event: kinds.Rush, streams: Streams, times: dict[str, np.ndarray], last: float
 ) -> Orders:
     own = streams.of("event", event.name)

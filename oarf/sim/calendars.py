@@ -26,6 +26,13 @@ def merged(spans: Iterable[Span]) -> list[Span]:
     return result
 
 
+def without(spans: list[Span], gaps: Iterable[Span]) -> list[Span]:
+    for gap_start, gap_end in gaps:
+        pieces = (((low, min(high, gap_start)), (max(low, gap_end), high)) for low, high in spans)
+        spans = [(low, high) for both in pieces for low, high in both if low < high]
+    return spans
+
+
 @dataclass(frozen=True)
 class Calendar:
     """Open during ``shifts``, which repeat every ``period`` from time 0, except when ``closed``.
@@ -63,20 +70,38 @@ class Calendar:
 
     def open_between(self, start: float, end: float) -> float:
         """How long the calendar is open from ``start`` to ``end``."""
-        shut = [(max(a, start), min(b, end)) for a, b in merged(self.closed)]
-        return self._in_shift(start, end) - sum(self._in_shift(a, b) for a, b in shut if a < b)
+        return float(self.open_times(np.array([start]), np.array([end]))[0])
 
-    def _in_shift(self, start: float, end: float) -> float:
+    def open_times(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """How long it is open in each of some spans."""
+        lengths = self._in_shift(ends) - self._in_shift(starts)
+        if self.closed:
+            edges = self._in_shift(np.array(merged(self.closed)))
+            widths = edges[:, 1] - edges[:, 0]
+            so_far = np.column_stack([widths.cumsum() - widths, widths.cumsum()]).ravel()
+            before, after = (
+                np.interp(self._in_shift(at), edges.ravel(), so_far) for at in (starts, ends)
+            )
+            lengths -= after - before
+        return lengths
+
+    def open_spans(self, start: float, end: float) -> list[Span]:
+        """When it is open from ``start`` to ``end``."""
+        spans = [(start, end)]
+        if self.period:
+            periods = range(math.floor(start / self.period), math.ceil(end / self.period))
+            offsets = [count * self.period for count in periods]
+            spans = merged((at + low, at + high) for at in offsets for low, high in self.shifts)
+        return without(spans, [(-math.inf, start), (end, math.inf), *self.closed])
+
+    def _in_shift(self, times: np.ndarray) -> np.ndarray:
+        """The time in shifts from time 0 up to each time."""
         if not self.period:
-            return end - start
+            return times.astype(float)
         starts, ends = np.array(merged(self.shifts)).T
-
-        def since_zero(time: float) -> float:
-            periods = math.floor(time / self.period)
-            within = np.clip(time - periods * self.period, starts, ends) - starts
-            return float(periods * (ends - starts).sum() + within.sum())
-
-        return since_zero(end) - since_zero(start)
+        periods = np.floor(times / self.period)
+        within = np.clip((times - periods * self.period)[..., None], starts, ends) - starts
+        return periods * (ends - starts).sum() + within.sum(axis=-1)
 
 
 def longest_run(calendars: Iterable[Calendar], steps: int) -> float:

@@ -157,10 +157,12 @@ class Engine:
         # One more slot and candidate serve to evaluate classes, and one event can log a row a slot.
         slots, candidates = self._slots + 1, self._candidates + 1
         timers = s.floor.first_order_timer + slots
+        entries = s.floor.first_entry + slots * s.floor.width
         cells = candidates * s.program.columns + k.LANES
         s.lengthen(
             orders=slots,
-            entries=s.floor.first_entry + slots * s.floor.width,
+            entries=entries,
+            ranks=entries * s.program.steady,
             accounts=slots * len(s.terms),
             heap=timers,
             heap_at=timers,

@@ -61,9 +61,11 @@ class Orders:
     def word(self, index: int) -> str:
         return "" if index == NONE else self.words[index]
 
-    def take(self, chosen: np.ndarray) -> Orders:
-        """Return the orders at the positions ``chosen``, in that order."""
+    def take(self, chosen: np.ndarray, is_kept: np.ndarray | None = None) -> Orders:
+        """Return the orders at the positions ``chosen``, with all steps or those marked as kept."""
         first_step, steps = spread(self.first_step, chosen)
+        if is_kept is not None:
+            first_step, steps = np.r_[0, is_kept[steps].cumsum()][first_step], steps[is_kept[steps]]
         first_alternative, alternatives = spread(self.first_alternative, steps)
         rows = {ORDER_COLUMNS: chosen, STEP_COLUMNS: steps, ALTERNATIVE_COLUMNS: alternatives}
         return replace(

@@ -13,14 +13,17 @@ from typing import Any
 
 import numpy as np
 
+from oarf.sim import future
 from oarf.sim.arrivals import draw_book, fixed_book
 from oarf.sim.demand import draw_sales
 from oarf.sim.errors import OarfError
 from oarf.sim.orders import Orders
+from oarf.sim.packing.snapshot import pack_snapshot
+from oarf.sim.reports import Reports
 from oarf.sim.run_length import run_length
 from oarf.sim.script import Scripted, draw_failures, draw_script, draw_surges, draw_times
-from oarf.sim.shop import Shop
-from oarf.sim.shop_statistics import shop_statistics
+from oarf.sim.shop import Shop, once_a_shop
+from oarf.sim.shop_statistics import shop_statistics, table_window
 from oarf.sim.streams import Streams
 
 EARLIER_SHARE = 0.6  # of a history's orders, by release, that calibration and learning may see
@@ -43,6 +46,8 @@ class Scenario:
     script: list[Scripted]
     failures: list[np.ndarray]  # for each machine and second resource: times up and down, in turn
     sales: np.ndarray
+    reports: Reports = field(default_factory=Reports)
+    is_known: np.ndarray | None = None  # after a snapshot: the orders that it lists
     tables: dict[Any, Any] = field(default_factory=dict, repr=False)  # kept by oarf.sim.packing
 
     def __getstate__(self) -> dict[str, Any]:
@@ -54,6 +59,8 @@ def draw(shop: Shop, seed: int = 0, run: int = 0, purpose: str = "simulate") -> 
     if seed < 0:
         raise OarfError(f"The seed is {seed}", "give a whole number of 0 or more.")
     streams = Streams((seed, run)).of(purpose)
+    if shop.snapshot:
+        return _fork(shop, streams)
     span = _span(shop)
     times = {e.name: draw_times(e, streams.of("event", e.name), span) for e in shop.events}
     surges = draw_surges(shop, streams, times)
@@ -71,6 +78,37 @@ def draw(shop: Shop, seed: int = 0, run: int = 0, purpose: str = "simulate") -> 
         failures=[draw_failures(m, streams, span) for m in shop.machines + shop.second_resources],
         sales=draw_sales(shop, streams.of("market"), [surge[:3] for surge in surges]),
     )
+
+
+def _fork(shop: Shop, streams: Streams) -> Scenario:
+    """One of the futures of the shop's snapshot."""
+    assert shop.snapshot
+    now, outlook = shop.snapshot.now, shop.snapshot.outlook
+    start, end = _window_of_snapshot(shop)
+    span = max(outlook.length, 3 * (end - start))
+    times = future.event_times(shop, streams, now, now + span)
+    surges = draw_surges(shop, streams, times)
+    orders, is_known = future.draw_orders_after(shop, streams, times, surges)
+    return Scenario(
+        shop=shop,
+        seed=zlib.crc32(repr(streams.key).encode()),
+        orders=orders,
+        arrivals=len(orders),
+        counted=is_known | (orders.release < outlook.counted_until),
+        window=(start, end),
+        script=future.repairs(shop, streams)
+        + draw_script(shop, streams, times, orders, len(orders)),
+        failures=[draw_failures(m, streams, span) for m in shop.machines + shop.second_resources],
+        sales=draw_sales(shop, streams, []),
+        reports=pack_snapshot(shop),
+        is_known=is_known,
+    )
+
+
+@once_a_shop
+def _window_of_snapshot(shop: Shop) -> tuple[float, float]:
+    assert shop.orders is not None
+    return table_window(shop, shop.orders)
 
 
 def split_history(shop: Shop) -> tuple[Shop, Shop]:

@@ -76,6 +76,14 @@ def order_row(orders: Orders, name: str, owner: str) -> int:
 def draw_script(
     shop: Shop, streams: Streams, times: dict[str, np.ndarray], orders: Orders, arrivals: int
 ) -> list[Scripted]:
+    script = draw_outages(shop, streams, times)
+    for event in shop.events:
+        if isinstance(event, kinds.OrderEvent):
+            script += _order_script(event, streams, times, orders, arrivals)
+    return script
+
+
+def draw_outages(shop: Shop, streams: Streams, times: dict[str, np.ndarray]) -> list[Scripted]:
     script: list[Scripted] = []
     floor = {m.name: at for at, m in enumerate(shop.machines + shop.second_resources)}
     for event in shop.events:
@@ -86,8 +94,6 @@ def draw_script(
                 continue
             for at, lasts in _drawn_values(times, event, streams, event.lasts):
                 script += [(at, codes.BREAK, machine, 0), (at + lasts, codes.MEND, machine, 0)]
-        elif isinstance(event, kinds.OrderEvent):
-            script += _order_script(event, streams, times, orders, arrivals)
     return script
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, wraps
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from oarf.sim.calendars import Calendar
 from oarf.sim.distributions import Distribution, constant
@@ -18,6 +18,9 @@ from oarf.sim.events import Event
 from oarf.sim.orders import Orders
 from oarf.sim.units import SECONDS_IN as SECONDS_IN
 from oarf.sim.validation import validate
+
+if TYPE_CHECKING:
+    from oarf.sim.snapshot import Snapshot
 
 Kept = TypeVar("Kept")
 
@@ -242,6 +245,7 @@ class Shop:
     start: datetime | None = None
     warm_up_orders: int | None = None
     time_zone: str | None = field(default=None, compare=False)  # bears on reading, not on runs
+    snapshot: Snapshot | None = None  # where runs start: see ``snapshot.starting_from``
 
     def __post_init__(self) -> None:
         validate(self)

@@ -73,9 +73,10 @@ def _bound_work(orders: Orders, shortest: np.ndarray) -> np.ndarray:
 
 def table_window(shop: Shop, orders: Orders) -> tuple[float, float]:
     """From the first release to a time before which no rule can finish all the orders."""
-    start = max(float(orders.release.min()), 0.0)
+    now = shop.snapshot.now if shop.snapshot else 0.0
+    start = max(float(orders.release.min()), now)
     shortest = np.minimum.reduceat(orders.planned, orders.first_alternative[:-1])
-    chains = np.maximum(orders.release, 0) + np.add.reduceat(shortest, orders.first_step[:-1])
+    chains = np.maximum(orders.release, now) + np.add.reduceat(shortest, orders.first_step[:-1])
     sums = _bound_work(orders, shortest)
     busiest = max(
         (
@@ -188,6 +189,8 @@ def _is_random(shop: Shop) -> bool:
         or shop.resample
         or is_drawn((shop.machines, shop.second_resources, shop.events))
     ):
+        return True
+    if shop.snapshot and (shop.snapshot.outlook.spreads or shop.snapshot.outlook.length):
         return True
     if shop.orders is not None:
         rushed = [shop.product[e.product] for e in shop.events if isinstance(e, Rush)]

@@ -5,10 +5,16 @@ from __future__ import annotations
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
-from oarf.sim.formulas import Formula, Is, Leaf, leaves
+from oarf.sim.formulas import Formula, Is, Leaf, Read, Variable, leaves
 from oarf.sim.properties import property_of
 from oarf.sim.rule import Input
 from oarf.sim.wording import formula_text
+
+_OF_ITS_STEP = {
+    *map(Read, ("Duration", "WorkRemaining", "StepsRemaining", "NextDuration", "StepDueDate")),
+    Variable("Joined"),
+}
+_FALLING_ALIKE = (Read("TimeUntilDue"), Read("Slack"))
 
 
 def subject_of(leaf: Leaf) -> str:
@@ -37,6 +43,11 @@ def changing(test: Formula) -> list[Leaf]:
 def is_fixed(defined: DefinedClass) -> bool:
     """Whether a class of orders is fixed at release, so that no rule can influence it."""
     return defined.of == "order" and not changing(defined.test)
+
+
+def is_steady(score: Formula) -> bool:
+    """Whether two orders in a queue compare alike by a score, however long they wait."""
+    return score in _FALLING_ALIKE or {*changing(score)} <= _OF_ITS_STEP
 
 
 def unreadable(formula: Formula, kind: Decision) -> list[Leaf]:

@@ -22,6 +22,7 @@ from oarf.sim.orders import NONE, Orders
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
 from oarf.sim.shop_statistics import shop_statistics
+from oarf.sim.snapshot import to_order
 from oarf.verify.assignment import assigned_rows, is_second_resource, needed, stations
 from oarf.verify.claim import Claim, Downtime, bare_schedule, step_orders
 
@@ -83,7 +84,7 @@ class RunRecords:
         if not isinstance(orders, Orders):
             self.files.append(orders)
             stored = TableOptions(attributes=told.attributes, is_stored=True)
-            orders = read_orders(orders, _without_market(shop), stored if orders == side else told)
+            orders = read_orders(orders, to_order(shop), stored if orders == side else told)
         if orders.stated is None or table is side:
             return orders, table is side
         if not side.exists():
@@ -187,14 +188,6 @@ class RunRecords:
             length=max(schedule.length, ended[is_unfinished].max(initial=0)),
         )
         return schedule, started
-
-
-def _without_market(shop: Shop) -> Shop:
-    """The shop without its market, which ``read_orders`` would refuse."""
-    if shop.market is None:
-        return shop
-    plain = (replace(p, markdowns=(), shelf_life=None, initial_stock=0) for p in shop.products)
-    return replace(shop, market=None, products=tuple(plain))
 
 
 def read_claim(records: RunRecords) -> Claim:

@@ -46,6 +46,8 @@ def cannot_model(shop: Shop, objective: Objective) -> Iterator[str]:
     yield from (f"{what} {', '.join(names)}" for what, names in parts.items() if names)
     if any(travel.takes for travel in shop.travel):
         yield "travel times"
+    if shop.snapshot:
+        yield "orders on which work has begun"
     if shop.horizon is not None:
         yield "a horizon"
     for cost in objective.costs:

@@ -9,7 +9,7 @@ from functools import partial
 from oarf.ontologies.terms import as_number, local_name
 from oarf.shopfile.floor.dates import end_of, has_clock_time, seconds_of, time_of
 from oarf.shopfile.floor.individuals import Individual
-from oarf.sim.calendars import Calendar, Span, merged
+from oarf.sim.calendars import Calendar, Span, merged, without
 from oarf.sim.clock import DAY, Clock
 from oarf.words import WEEKDAYS
 
@@ -73,9 +73,9 @@ def _working_time(calendar: Individual, clock: Clock) -> tuple[float, list[Span]
         period = clock.in_units(seconds)
     staffed = merged(span for shift in shifts for span in spans[shift]) or [(0.0, period)]
     for pause in breaks:
-        if _without(staffed, spans[pause]) == staffed:
+        if without(staffed, spans[pause]) == staffed:
             raise pause.error(f"falls in no shift of {calendar}", remedy="move it or remove it.")
-    working = _without(staffed, [span for pause in breaks for span in spans[pause]])
+    working = without(staffed, [span for pause in breaks for span in spans[pause]])
     if not working:
         raise calendar.error(
             "is never open, as its breaks cover its shifts", remedy="shorten a break."
@@ -118,13 +118,6 @@ def _wrapped(start: float, end: float, period: float) -> Iterator[Span]:
     """Split a span that runs over the end of its period."""
     pieces = [(start, end)] if start < end else [(start, period), (0.0, end)]
     return ((low, high) for low, high in pieces if low < high)
-
-
-def _without(spans: list[Span], gaps: list[Span]) -> list[Span]:
-    for gap_start, gap_end in gaps:
-        pieces = (((low, min(high, gap_start)), (max(low, gap_end), high)) for low, high in spans)
-        spans = [(low, high) for both in pieces for low, high in both if low < high]
-    return spans
 
 
 def _is_number(one: Individual, key: str) -> bool:

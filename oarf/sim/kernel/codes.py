@@ -9,13 +9,15 @@ FREE, AT_SOURCE, LEAVING, CALLING, FETCHED, MOVING, QUEUED, SETTING, WORKING, DE
     range(11)
 )
 # Timers: these first, then MACHINE_TIMERS for each machine, then one for each slot.
-ARRIVAL, SCRIPT, SALE, TICK, RECONSIDER, SHOP_TIMERS = range(6)
+ARRIVAL, SCRIPT, SALE, TICK, RECONSIDER, REPORT, SHOP_TIMERS = range(7)
 SHIFT, FAILURE, WAKE, MACHINE_TIMERS = range(4)
 # The heads of lists of orders: these first, then three for each station and one for each product.
 BACKLOG, LEAVERS, REQUESTS, SHOP_LISTS = range(4)
 QUEUE, INCOMING, RUNNING, STATION_LISTS = range(4)
 # What a script can do.
 CANCEL, REWEIGH, SHIFT_DUE, BREAK, MEND, LOSE, SHUT, REOPEN, ADMIT, SUPPLY = range(10)
+# What a report says of a step.
+WAITING, IN_PROCESS, HELD, TO_ROUTE, ENDED, TO_LIST = range(6)
 # Rows of the log. A change holds the new due date and weight in place of its start and end.
 WORK_ROW, SETUP_ROW, DOWN_ROW, CANCEL_ROW, CHANGE_ROW = range(5)
 # Further rows for those who watch a run, with run.logs_events.

@@ -33,8 +33,8 @@ def wait_in(s: State, order: int, head: int, status: int) -> None:
     s.run.may_move = True
 
 
-def admit(s: State, spec: int) -> None:
-    """Release an order into the shop."""
+def open_order(s: State, spec: int) -> int:
+    """Give an order a slot, and count it as in the shop."""
     run, given = s.run, s.specs[spec]
     order = take_slot(s)
     load_spec(s, order, spec)
@@ -45,9 +45,6 @@ def admit(s: State, spec: int) -> None:
     s.slot_of[spec] = order
     run.in_shop += 1
     run.weight_in_shop += o.weight
-    fading = math.exp((run.last_arrival - run.now) / s.floor.arrival_memory)
-    run.recent_arrivals = run.recent_arrivals * fading + 1
-    run.last_arrival = run.now
     s.products[o.product].in_process += o.pieces
     earn(s, -given.quantity * s.products[o.product].cost)
     if s.program.tracks_load:
@@ -56,8 +53,20 @@ def admit(s: State, spec: int) -> None:
     if s.program.classes:
         o.classes = classes_of(s, order, False)
     log_event(s, k.RELEASED_ROW, order, -1)
-    if given.running_on >= 0:
-        _start_in_process(s, order, given.running_on)
+    return order
+
+
+def admit(s: State, spec: int) -> None:
+    """Release an order into the shop."""
+    run, machine = s.run, s.specs[spec].running_on
+    fading = math.exp((run.last_arrival - run.now) / s.floor.arrival_memory)
+    run.recent_arrivals = run.recent_arrivals * fading + 1
+    run.last_arrival = run.now
+    order = open_order(s, spec)
+    if machine >= 0:
+        enter_floor(s, order)
+        s.machines[machine].family = -1
+        start_in_process(s, order, machine, s.steps[s.orders[order].step].needs)
     elif s.floor.gated:
         wait_in(s, order, k.BACKLOG, k.AT_SOURCE)
     else:
@@ -69,22 +78,25 @@ def enter_floor(s: State, order: int) -> None:
     s.sources[s.specs[s.orders[order].spec].source].on_floor += 1
 
 
-def _start_in_process(s: State, order: int, machine: int) -> None:
-    step = s.steps[s.orders[order].step]
-    alternative, second = step.first_alternative, -1
+def _with_room(s: State, station: int) -> int:
+    """The first member of a station that has a free place, or else its first."""
+    group = s.stations[station]
+    for at in range(group.first_member, group.end_member):
+        if s.machines[s.members[at]].busy < s.machines[s.members[at]].places:
+            return s.members[at]
+    return s.members[group.first_member]
+
+
+def start_in_process(s: State, order: int, station: int, needs: int) -> None:
+    """Take up a step that is past its setup, on a member of each of these stations."""
+    step, machine = s.steps[s.orders[order].step], _with_room(s, station)
+    alternative = step.first_alternative
     while not is_in(s, machine, s.station_of[alternative]):
         alternative += 1
-    if step.needs >= 0:
-        group = s.stations[step.needs]
-        second = s.members[group.first_member]
-        for at in range(group.first_member, group.end_member):
-            if s.machines[s.members[at]].busy < s.machines[s.members[at]].places:
-                second = s.members[at]
-                break
-    s.machines[machine].family = -1
-    enter_floor(s, order)
+    if step.family >= 0:
+        s.machines[machine].family = -1
     join(s, order)
-    start(s, order, machine, alternative, second)
+    start(s, order, machine, alternative, _with_room(s, needs) if needs >= 0 else -1)
 
 
 def has_choice(s: State, step: int) -> bool:

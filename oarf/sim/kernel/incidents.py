@@ -1,5 +1,7 @@
 """What happens to the shop from outside: shifts, failures, and scripted events."""
 
+import math
+
 from oarf.sim.kernel import codes as k
 from oarf.sim.kernel.costs import charge_order
 from oarf.sim.kernel.flow import admit, close_account, wait_in
@@ -33,6 +35,18 @@ def set_next_edge(s: State, machine: int) -> None:
     edges = m.end_edge - m.first_edge
     m.next_edge = m.edge // edges * m.period + s.edges[m.first_edge + m.edge % edges]
     set_timer(s, machine_timer(machine, k.SHIFT), max(m.next_edge, s.run.now))
+
+
+def find_shift(s: State, machine: int) -> None:
+    """Skip the starts and ends of shifts that lie before the start of the run."""
+    m = s.machines[machine]
+    edges = m.end_edge - m.first_edge
+    if s.run.now != 0:
+        m.edge = (math.floor(s.run.now / m.period) - 1) * edges
+        while m.edge // edges * m.period + s.edges[m.first_edge + m.edge % edges] <= s.run.now:
+            m.edge += 1
+        m.off_shift = m.edge % 2 == 0
+    set_next_edge(s, machine)
 
 
 def change_shift(s: State, machine: int) -> None:

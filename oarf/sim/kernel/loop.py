@@ -5,17 +5,18 @@ import math
 from oarf.sim.kernel import codes as k
 from oarf.sim.kernel.candidates import offer_not_yet
 from oarf.sim.kernel.costs import count_loads, is_open, open_account, open_terms, update_terms
-from oarf.sim.kernel.decisions import apply_choice, next_decision
+from oarf.sim.kernel.decisions import apply_choice, list_candidates, next_decision
 from oarf.sim.kernel.flow import admit, arrive, end_step, set_off
 from oarf.sim.kernel.incidents import (
     change_shift,
     fail_or_mend,
+    find_shift,
     play_script,
-    set_next_edge,
     set_next_failure,
 )
 from oarf.sim.kernel.lists import alert
 from oarf.sim.kernel.membership import classes_of, pass_time, review
+from oarf.sim.kernel.reports import follow_report
 from oarf.sim.kernel.scoring import choose, observe
 from oarf.sim.kernel.state import State, reset_state
 from oarf.sim.kernel.stations import travel_time
@@ -28,6 +29,9 @@ def _begin(s: State) -> None:
     """Reset the state, and set what depends on the shop and on the draws."""
     reset_state(s)
     run, scenario, floor = s.run, s.scenario, s.floor
+    run.now = run.progress = run.last_arrival = scenario.start
+    run.next_arrival = scenario.reported
+    run.ranks_queues = s.program.steady and scenario.reported > 0 and s.numbers[k.NOISE] == 0
     run.unfinished = scenario.counted
     run.idle_vehicles = floor.vehicles
     # Spread out small seeds, whose first draws would otherwise be alike.
@@ -38,9 +42,11 @@ def _begin(s: State) -> None:
     for at in range(floor.all_machines):
         m = s.machines[at]
         m.family = m.first_family
+        if len(s.machine_reports):
+            m.family, m.worked = s.machine_reports[at].family, s.machine_reports[at].worked
         m.off_shift = m.end_edge > m.first_edge
         if m.off_shift:
-            set_next_edge(s, at)
+            find_shift(s, at)
         if s.first_failure[at + 1] > s.first_failure[at]:
             set_next_failure(s, at)
     for at in range(floor.vehicles):
@@ -48,8 +54,10 @@ def _begin(s: State) -> None:
     open_terms(s)
     if scenario.scripted:
         set_timer(s, k.SCRIPT, s.script[0].time)
-    if scenario.arrivals:
-        set_timer(s, k.ARRIVAL, max(s.specs[0].release, 0.0))
+    if len(s.reports):
+        set_timer(s, k.REPORT, s.reports[0].time)
+    if scenario.arrivals > scenario.reported:
+        set_timer(s, k.ARRIVAL, max(s.specs[scenario.reported].release, run.now))
     if scenario.sales:
         set_timer(s, k.SALE, s.sales[0].time)
     if floor.to_stock:
@@ -58,7 +66,9 @@ def _begin(s: State) -> None:
 
 def _fire_order(s: State, order: int) -> None:
     o = s.orders[order]
-    if o.status == k.WORKING or o.status == k.DELAYED:
+    if s.scenario.only_follows:
+        clear_order_timer(s, order)
+    elif o.status == k.WORKING or o.status == k.DELAYED:
         end_step(s, order)
     elif o.status == k.SETTING:
         end_stretch(s, order)
@@ -87,6 +97,8 @@ def _fire(s: State, timer: int) -> None:
         admit(s, run.next_arrival - 1)
     elif timer == k.SCRIPT:
         play_script(s)
+    elif timer == k.REPORT:
+        follow_report(s)
     elif timer == k.SALE:
         serve_customer(s)
     elif timer == k.TICK:
@@ -116,7 +128,7 @@ def _decide(s: State) -> bool:
     """Let the rule choose. Return whether the caller is to be asked, and if so, show the inputs."""
     run, rule = s.run, s.rules[s.run.rule]
     run.choice = 0
-    if run.count == 1 and rule.postpone_by == 0:
+    if run.count == 1 and rule.postpone_by == 0 and run.listed < 0:
         return False
     run.choice = choose(s)
     if not rule.asks:
@@ -135,17 +147,25 @@ def _run_until(s: State, until: float, answered: bool) -> int:
     run, program = s.run, s.program
     while True:
         if answered:
-            apply_choice(s)
+            if run.listed < 0:
+                apply_choice(s)
+            run.listed = -1
             answered = run.reviewed = False
         if (run.free_slot < 0 and run.slots_used == program.slots) or run.rows > program.most_rows:
             return k.FULL
         timer = next_timer(s)
-        if run.due <= run.now and run.starting < 0:
+        if run.due <= run.now and run.starting < 0 and run.listed < 0:
             _fire(s, timer)
             run.reviewed = False
             continue
         over = run.now >= s.floor.horizon or (run.unfinished == 0 and s.floor.horizon == math.inf)
-        run.decision = -1 if over else next_decision(s)
+        if run.listed >= 0:
+            run.decision = list_candidates(s)
+            if run.decision < 0:
+                run.listed = -1
+                continue
+        else:
+            run.decision = -1 if over or s.scenario.only_follows else next_decision(s)
         if run.decision >= 0:
             if run.count == program.most_candidates:
                 return k.FULL

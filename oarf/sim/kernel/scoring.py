@@ -81,6 +81,14 @@ def _read_into_values(s: State, number: int) -> None:
         read(s, number, number + 1, 0, s.run.count, 0)
 
 
+def steady_score(s: State) -> float:
+    """The only candidate's score at time 0, so that scores taken at different times compare."""
+    now, s.run.now = s.run.now, 0.0
+    _read_into_values(s, s.rules[s.run.rule].first_input)
+    s.run.now = now
+    return s.values[0]
+
+
 def _tier(s: State, rule: Rule, row: int) -> int:
     for at in range(rule.first_tier, rule.end_tier):
         if holds(s, s.tiers[at].code, row):

@@ -93,6 +93,7 @@ class Station(Row):
     count: int = 0  # orders in its own queue
     involved: int = 0  # orders that count in queued or running
     held: int = 0  # orders that count against its capacity
+    best: int = -1  # the entry at the root of its queue's ranks
 
 
 class Overlap(Row):
@@ -139,19 +140,22 @@ class Markdown(Row):
 
 
 class Scenario(Row):
+    start: float
     window_start: float
     window_end: float
     stay_end: float  # until when an order's stay counts as work in progress
     patience: float  # how long nothing may move before the run counts as stalled
-    last_scripted: float  # the time of the script's last line
+    last_scripted: float  # the time of the script's last line, or of the last report
     last_time: float  # a run that goes on beyond it has too many shifts to simulate
     seed: Long
     arrivals: int  # the specs that come by themselves; they are first, by release
+    reported: int  # the first of those come by a report instead
     counted: int  # the specs that the measures count
     specs: int
     scripted: int  # lines of the script
     sales: int
     attributes: int  # of each spec
+    only_follows: bool  # reports alone move orders
 
 
 class Spec(Row):
@@ -188,6 +192,27 @@ class Scripted(Row):
     target: int  # a spec, machine or product
 
 
+class Report(Row):
+    """Where an order is at a time."""
+
+    time: float
+    ready: float  # when it joined its queue
+    served: float  # the time worked on all its steps
+    spec: int
+    step: int  # the first that has not ended
+    stage: int
+    station: int  # that has it in process, or in its own queue
+    second: int  # the station of the second resource that it holds
+    begun: bool  # the step has been interrupted
+
+
+class MachineReport(Row):
+    """How a machine stands at the start."""
+
+    worked: float
+    family: int
+
+
 class Sale(Row):
     """What a customer asks for of one product."""
 
@@ -217,6 +242,7 @@ class Program(Row):
     reclassifies: bool  # orders can enter and leave some class
     drifts: bool  # some class or situation can change between events
     logs: bool
+    steady: bool  # every order in a queue is a candidate, and none changes places as it waits
     always_common: bool  # routing takes the common queue wherever there is one
 
 
@@ -338,6 +364,7 @@ class Run(Row):
     progress: float = 0.0  # when an order last moved
     next_arrival: int = 0
     next_scripted: int = 0
+    next_report: int = 0
     next_sale: int = 0
     next_tick: int = 0
     rescripted: bool = False  # the caller has added lines to the script
@@ -347,6 +374,11 @@ class Run(Row):
     count: int  # its candidates
     choice: int  # the one that will be applied
     mean_duration: float  # of the candidates
+    listed: int = (
+        -1
+    )  # the machine, or order to route, whose candidates the caller only wants to see
+    listed_kind: int
+    ranks_queues: bool  # only the best of each queue is offered: see ranks.py
     first_alerted: int = -1  # the line of machines that are to look at their queues
     last_alerted: int = -1
     challenges: int = 0  # machines that are challenged
@@ -452,6 +484,17 @@ class Entry(Row):
     alternative: int
 
 
+class Rank(Row):
+    """An entry's node in the pairing heap of its queue."""
+
+    score: float
+    joined: Long
+    child: int  # the first
+    sibling: int  # the next
+    before: int  # the sibling before it, or else its parent
+    is_ranked: bool
+
+
 class Node(Row):
     """A timer in the heap."""
 
@@ -527,6 +570,8 @@ class State(Tables):
     first_failure: Table[int]  # for each machine, and one more
     open_time: Table[float]  # for each machine, places × the time that it is open in the window
     sales: Table[Sale]
+    reports: Table[Report]
+    machine_reports: Table[MachineReport]  # for each machine, or for none
 
     program: Program
     rules: Table[Rule]
@@ -548,6 +593,7 @@ class State(Tables):
     slot_of: Table[int] = filled_with(-1)  # for each spec that is in the shop
     ended: Table[float] = filled_with(nan)  # for each spec
     entries: Table[Entry]
+    ranks: Table[Rank]  # for each entry
     accounts: Table[Account]  # slots × terms
     heap: Table[Node]
     heap_at: Table[int] = filled_with(-1)  # each timer's node

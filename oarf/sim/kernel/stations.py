@@ -3,6 +3,7 @@
 from oarf.sim.constants import TINY
 from oarf.sim.kernel.codes import BACKLOG, INCOMING, QUEUE, QUEUED
 from oarf.sim.kernel.lists import alert, entry_of, link, station_list, unlink
+from oarf.sim.kernel.ranks import unrank
 from oarf.sim.kernel.state import Machine, Order, State
 
 
@@ -165,6 +166,8 @@ def enqueue(s: State, order: int) -> None:
     for alternative in range(first, end):
         station = o.target if o.target >= 0 else s.station_of[alternative]
         link(s, station_list(station, QUEUE), order, 1 + alternative - first, alternative)
+        if s.run.ranks_queues:
+            s.ranks[entry_of(s, order, 1 + alternative - first)].is_ranked = False
         here = s.stations[_queue_entry(s, order, 1 + alternative - first, 1)]
         for at in range(here.first_member, here.end_member):
             alert(s, s.members[at])
@@ -177,7 +180,9 @@ def enqueue(s: State, order: int) -> None:
 def dequeue(s: State, order: int) -> None:
     o = s.orders[order]
     for number in range(1, o.entries + 1):
-        _queue_entry(s, order, number, -1)
+        station = _queue_entry(s, order, number, -1)
+        if s.run.ranks_queues:
+            unrank(s, station, entry_of(s, order, number))
         unlink(s, order, number)
     o.entries = 0
 

@@ -145,7 +145,7 @@ def resume(s: State, order: int) -> None:
 
 def ends_now(s: State, order: int) -> bool:
     at = s.heap_at[s.floor.first_order_timer + order]
-    return at >= 0 and s.heap[at].time <= s.run.now * (1 + 1e-14)
+    return at >= 0 and s.heap[at].time <= s.run.now + abs(s.run.now) * 1e-14
 
 
 def pause_or_resume(s: State, order: int) -> None:

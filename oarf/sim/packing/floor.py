@@ -14,6 +14,7 @@ from oarf.sim.kernel import codes as k
 from oarf.sim.kernel import state
 from oarf.sim.kernel.tables import blank, of_rows
 from oarf.sim.load import availability, product_work
+from oarf.sim.orders import Orders
 from oarf.sim.setups import setup_table
 from oarf.sim.shop import Machine, Shop, Sink, Source, Vehicle, once_a_shop
 from oarf.sim.shop_statistics import is_buffered, is_gated, shop_statistics
@@ -47,6 +48,8 @@ def pack_floor(shop: Shop) -> Floor:
     widths = [len(step.alternatives) for product in shop.products for step in product.steps]
     if shop.orders is not None:
         widths.append(np.diff(shop.orders.first_alternative).max())
+    if shop.snapshot and (history := shop.snapshot.outlook.history) is not None:
+        widths.append(np.diff(history.first_alternative).max())
     tables = {
         "floor": blank(
             state.Floor,
@@ -90,6 +93,20 @@ def pack_floor(shop: Shop) -> Floor:
     )
     tables |= _machines(shop, area, families) | _stations(shop, stations, area) | _products(shop)
     return Floor(tables, stations, families)
+
+
+def coded(
+    orders: Orders, column: np.ndarray, numbers: dict[str, int], otherwise: int = -1
+) -> np.ndarray:
+    """The number of each of a column's words."""
+    codes = [numbers.get(word, otherwise) for word in orders.words]
+    return np.array([*codes, otherwise], np.int32).take(column)
+
+
+def family_numbers(shop: Shop, orders: Orders) -> dict[str, int]:
+    """A family that no setup names still differs from every other."""
+    named = pack_floor(shop).families
+    return {word: len(named) + 1 + at for at, word in enumerate(orders.words)} | named
 
 
 def _travel(shop: Shop, areas: dict[str, int]) -> np.ndarray:

@@ -28,7 +28,7 @@ from oarf.sim.properties import PROPERTIES, expanded, property_of
 from oarf.sim.rule import Condition, Input, Membership, Policy, Rule, Term, transformed
 from oarf.sim.shop import Shop
 from oarf.sim.textbook import DEFAULTS, TEXTBOOK, parameters_of, score_of
-from oarf.sim.visibility import check_subject, is_fixed, unreadable
+from oarf.sim.visibility import check_subject, is_fixed, is_steady, unreadable
 from oarf.sim.wording import formula_text
 
 MOST_CLASSES = 62
@@ -130,11 +130,24 @@ def pack_program(
             or any(m.about == "WorkInProgress" and m.is_maximum for m in measures),
             reclassifies=any(not (row["fixed"] or row["of_shop"]) for row in rows["classes"]),
             drifts=bool(drifting),
+            steady=_is_steady(shop, policy)
+            and not (patterns or Decision.SEQUENCING in (asks or {})),
             always_common=Decision.ROUTING not in (asks or {})
             and (routing is None or (routing.textbook == "CommonQueue" and not routing.classes)),
         ),
     }
     return Program(tables, tuple(packer.attributes), patterns, packer.spots)
+
+
+def _is_steady(shop: Shop, policy: Policy) -> bool:
+    """Whether the best of a queue can be found without looking at the rest: see kernel/ranks.py."""
+    kind = Decision.SEQUENCING
+    rule = policy.rule(kind) or Rule(kind, textbook=DEFAULTS[kind])
+    if shop.second_resources or any(one.machines for one in policy.rules):
+        return False
+    return (
+        bool(rule.textbook) and not (rule.tiers or rule.waits_up_to) and is_steady(score_of(rule))
+    )
 
 
 def _require_readable(formula: Formula, kind: Decision) -> None:

@@ -15,7 +15,7 @@ from oarf.sim.kernel import state
 from oarf.sim.kernel.tables import Located, blank
 from oarf.sim.naming import spelling
 from oarf.sim.orders import Orders
-from oarf.sim.packing.floor import pack_floor
+from oarf.sim.packing.floor import coded, family_numbers, pack_floor
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.scenario import Scenario
 from oarf.sim.script import Scripted
@@ -77,7 +77,8 @@ def _pack(scenario: Scenario) -> dict[str, np.ndarray]:
     start, end = scenario.window
     calendars = {m.calendar for m in floor if m.calendar}
     open_time = {calendar: calendar.open_between(start, end) for calendar in calendars}
-    last_time = longest_run(calendars, len(scenario.orders.step))
+    reports = scenario.reports
+    last_time = reports.start + longest_run(calendars, len(scenario.orders.step))
     if calendars and (least := scenario.shop.horizon or _least_length(scenario)) > last_time:
         raise too_many_shifts(least, shop.time_unit)
     failures = np.concatenate(scenario.failures)
@@ -85,14 +86,17 @@ def _pack(scenario: Scenario) -> dict[str, np.ndarray]:
     return _tables_of_orders(scenario) | {
         "scenario": blank(
             state.Scenario,
+            start=reports.start,
             window_start=start,
             window_end=end,
             stay_end=math.inf if shop.orders is not None and not shop.horizon else end,
             patience=math.inf if shop.horizon else 60 * longest_pause,
-            last_scripted=script["time"].max(initial=0),
+            last_scripted=max(one["time"].max(initial=0) for one in (script, reports.rows)),
             last_time=last_time,
             seed=scenario.seed,
             arrivals=scenario.arrivals,
+            reported=reports.orders,
+            only_follows=reports.only_follows,
             counted=scenario.counted.sum(),
             specs=len(scenario.orders),
             scripted=len(script),
@@ -105,6 +109,8 @@ def _pack(scenario: Scenario) -> dict[str, np.ndarray]:
             [m.places * (open_time[m.calendar] if m.calendar else end - start) for m in floor]
         ),
         "sales": scenario.sales,
+        "reports": reports.rows,
+        "machine_reports": reports.machines,
     }
 
 
@@ -131,6 +137,10 @@ def _standing_script(shop: Shop) -> list[Scripted]:
 
 
 def _tables_of_orders(scenario: Scenario) -> dict[str, np.ndarray]:
+    if reported := scenario.reports.orders:
+        tables = _orders(scenario.shop, scenario.orders, scenario.counted)
+        tables["specs"]["work"][:reported] += scenario.reports.work_done
+        return tables
     book = fixed_book(scenario.shop)
     if book and book.orders is scenario.orders and book.counted is scenario.counted:
         return _fixed_orders(scenario.shop)
@@ -146,21 +156,14 @@ def _fixed_orders(shop: Shop) -> dict[str, np.ndarray]:
 
 def _orders(shop: Shop, orders: Orders, counted: np.ndarray) -> dict[str, np.ndarray]:
     floor = pack_floor(shop)
-
-    def coded(column: np.ndarray, numbers: dict[str, int], otherwise: int = -1) -> np.ndarray:
-        codes = [numbers.get(word, otherwise) for word in orders.words]
-        return np.array([*codes, otherwise], np.int32).take(column)
-
-    # A family that no setup names still differs from every other.
-    families = {word: len(floor.families) + 1 + at for at, word in enumerate(orders.words)}
     first, count = orders.first_step, len(orders.step)
     # The row after the last lets the kernel look at the step of an order that has none left.
     steps = blank(state.Step, count + 1)
     real = steps[:count]
     real["first_alternative"] = orders.first_alternative[:-1]
     real["end_alternative"] = orders.first_alternative[1:]
-    real["needs"] = coded(orders.needs, floor.stations)
-    real["family"] = coded(orders.family, families | floor.families)
+    real["needs"] = coded(orders, orders.needs, floor.stations)
+    real["family"] = coded(orders, orders.family, family_numbers(shop, orders))
     real["planned"] = planned = orders.step_work()
     # Add up from each order's end, so that no order's sums depend on the orders around it.
     after = real["after"]
@@ -179,15 +182,15 @@ def _orders(shop: Shop, orders: Orders, counted: np.ndarray) -> dict[str, np.nda
         work=work,
         first_step=first[:-1],
         end_step=first[1:],
-        product=coded(orders.product, _numbered(shop.products), len(shop.products)),
-        source=coded(orders.source, _numbered(shop.sources), 0),
-        running_on=coded(orders.running_on, floor.stations),
+        product=coded(orders, orders.product, _numbered(shop.products), len(shop.products)),
+        source=coded(orders, orders.source, _numbered(shop.sources), 0),
+        running_on=coded(orders, orders.running_on, floor.stations),
         counted=counted,
     )
     return {
         "specs": specs,
         "steps": steps,
-        "station_of": coded(orders.resource, floor.stations),
+        "station_of": coded(orders, orders.resource, floor.stations),
         "planned": orders.planned,
         "actual": orders.actual,
     }

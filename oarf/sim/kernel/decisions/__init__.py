@@ -42,6 +42,18 @@ def next_decision(s: State) -> int:
     return kind
 
 
+def list_candidates(s: State) -> int:
+    """Like ``next_decision``, for the machine or order that the caller has named."""
+    run = s.run
+    run.count = 0
+    if run.listed_kind == k.ROUTING:
+        run.rule = k.ROUTING
+        routing.offer_machines(s, run.listed)
+    else:
+        sequencing.offer_list(s, run.listed)
+    return run.listed_kind if run.count else -1
+
+
 def apply_choice(s: State) -> None:
     run = s.run
     kind, c = run.decision, s.candidates[run.choice]

@@ -16,7 +16,7 @@ def offer(s: State) -> bool:
     at = s.entries[LEAVERS].next
     while at != LEAVERS and s.run.count == 0:
         if s.orders[s.entries[at].order].postponed < s.run.now:
-            _offer_machines(s, s.entries[at].order)
+            offer_machines(s, s.entries[at].order)
         at = s.entries[at].next
     return s.run.count > 0
 
@@ -34,7 +34,7 @@ def apply(s: State, c: Candidate) -> None:
 postpone = postpone_moves
 
 
-def _offer_machines(s: State, order: int) -> None:
+def offer_machines(s: State, order: int) -> None:
     """Offer the machines that have room for an order's step, and then their common queue."""
     o = s.orders[order]
     step = s.steps[o.step]

@@ -4,6 +4,8 @@ from oarf.sim.kernel import codes as k
 from oarf.sim.kernel.candidates import offer_step
 from oarf.sim.kernel.incidents import put_back
 from oarf.sim.kernel.lists import drop_alert, station_list
+from oarf.sim.kernel.ranks import rank
+from oarf.sim.kernel.scoring import steady_score
 from oarf.sim.kernel.state import Candidate, State
 from oarf.sim.kernel.stations import dequeue, is_available, is_free, queue_at
 from oarf.sim.kernel.timers import machine_timer, set_timer
@@ -32,6 +34,13 @@ def postpone(s: State, until: float) -> None:
     drop_alert(s)
 
 
+def offer_list(s: State, machine: int) -> None:
+    """Offer what one machine would choose from, whether or not it is free."""
+    s.run.rule = s.rule_at[machine]
+    _offer_queues(s, machine)
+    _offer_incoming(s, machine, s.numbers[s.rules[s.run.rule].number + k.WAITS])
+
+
 def _offer_at_alerted(s: State) -> bool:
     """Offer the orders of the first alerted machine that can start any."""
     run = s.run
@@ -39,8 +48,10 @@ def _offer_at_alerted(s: State) -> bool:
         machine = run.first_alerted
         if is_free(s, machine) and s.stations[machine].involved:
             run.rule = s.rule_at[machine]
-            # Machines compete for a second resource, so all their orders are candidates together.
-            if _offer_queues(s, machine):
+            if run.ranks_queues:
+                _offer_best(s, machine)
+            elif _offer_queues(s, machine):
+                # Machines compete for a second resource, so their orders are candidates together.
                 for other in range(s.floor.machines):
                     if other != machine and s.rule_at[other] == run.rule and is_free(s, other):
                         _offer_queues(s, other)
@@ -67,6 +78,28 @@ def _offer_queues(s: State, machine: int) -> bool:
                 needs = needs or (s.floor.has_seconds and s.steps[step].needs >= 0)
             at = entry.next
     return needs
+
+
+def _offer_best(s: State, machine: int) -> None:
+    """Rank the newcomers, who stand last in their queues, and offer the best of each queue."""
+    here = s.stations[machine]
+    for related in range(here.first_related, here.end_related):
+        station = s.related[related].station
+        head = station_list(station, k.QUEUE)
+        at = int(s.entries[head].previous)
+        while at != head and not s.ranks[at].is_ranked:
+            c = _offer_entry(s, at, machine)
+            rank(s, station, at, steady_score(s), c.joined)
+            s.run.count, at = 0, int(s.entries[at].previous)
+    for related in range(here.first_related, here.end_related):
+        best = int(s.stations[s.related[related].station].best)
+        if best >= 0:
+            _offer_entry(s, best, machine)
+
+
+def _offer_entry(s: State, at: int, machine: int) -> Candidate:
+    entry = s.entries[at]
+    return offer_step(s, entry.order, s.orders[entry.order].step, machine, entry.alternative)
 
 
 def _has_second(s: State, step: int) -> bool:

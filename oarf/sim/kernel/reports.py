@@ -1,0 +1,84 @@
+"""Puts orders where reports from the floor say that they are. See ``oarf.sim.reports``."""
+
+import math
+
+from oarf.sim.kernel import codes as k
+from oarf.sim.kernel.flow import (
+    arrive,
+    close_account,
+    enter_floor,
+    open_order,
+    start_in_process,
+    wait_in,
+)
+from oarf.sim.kernel.state import Report, State
+from oarf.sim.kernel.stations import book_load, dequeue, hold, is_in, move_home
+from oarf.sim.kernel.stock import free_slot
+from oarf.sim.kernel.timers import next_timer, set_timer
+from oarf.sim.kernel.work import start_delay, stop, vacate
+
+
+def follow_report(s: State) -> None:
+    run = s.run
+    report = s.reports[run.next_report]
+    if report.stage == k.TO_LIST:
+        next_timer(s)
+        if run.due <= run.now:  # shifts and failures of the same instant come first
+            set_timer(s, k.REPORT, run.now)
+            return
+        run.listed, run.listed_kind = report.station, k.SEQUENCING
+    elif math.isnan(s.ended[report.spec]):
+        _move(s, report)
+    run.next_report += 1
+    if run.next_report < len(s.reports):
+        set_timer(s, k.REPORT, s.reports[run.next_report].time)
+
+
+def _move(s: State, report: Report) -> None:
+    order = int(s.slot_of[report.spec])
+    if order < 0:
+        order = open_order(s, report.spec)
+        enter_floor(s, order)
+    else:
+        _take_off(s, order)
+    o = s.orders[order]
+    if s.program.tracks_load:
+        book_load(s, o.step + o.begun, report.step + report.begun, -1.0)
+    o.step, o.begun, o.served = report.step, report.begun, report.served
+    o.worked, o.row, o.target = 0.0, -1, -1
+    o.status = k.MOVING
+    if report.stage == k.ENDED:
+        close_account(s, order)
+        free_slot(s, order)
+    elif report.stage != k.HELD:
+        _take_up(s, order, report)
+
+
+def _take_off(s: State, order: int) -> None:
+    o = s.orders[order]
+    if o.status == k.QUEUED:
+        dequeue(s, order)
+    elif o.status >= k.SETTING:
+        stop(s, order)
+        vacate(s, order)
+    move_home(s, o, -1)
+
+
+def _take_up(s: State, order: int, report: Report) -> None:
+    o, step = s.orders[order], s.steps[report.step]
+    station = report.station if report.station >= 0 else s.station_of[step.first_alternative]
+    if station < 0:
+        start_delay(s, order)
+    elif report.stage == k.IN_PROCESS:
+        start_in_process(s, order, station, report.second if report.second >= 0 else step.needs)
+    elif report.stage == k.TO_ROUTE:
+        wait_in(s, order, k.LEAVERS, k.LEAVING)
+    else:
+        if 0 <= report.station < s.floor.machines:
+            o.target, o.alternative = station, step.first_alternative
+            while not is_in(s, station, s.station_of[o.alternative]):
+                o.alternative += 1
+        o.bound, o.destination = station, s.stations[station].area
+        hold(s, station, 1)
+        arrive(s, order)
+    o.ready = report.ready

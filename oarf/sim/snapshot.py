@@ -1,0 +1,141 @@
+"""The floor at one moment: what has happened to each step, and who holds what."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from oarf.sim.constants import TINY
+from oarf.sim.errors import OarfError
+from oarf.sim.orders import NONE, Orders, concatenate, spread
+from oarf.sim.reports import Stage
+from oarf.sim.shop import Shop
+
+
+class Breakdown(NamedTuple):
+    """NaN stands for a time that is not known."""
+
+    since: float = math.nan
+    until: float = math.nan
+
+
+@dataclass(frozen=True, eq=False)
+class Outlook:
+    """What a run from a snapshot draws, beside the shop's failures and events.
+
+    An alternative takes its duration times one of the sorted ratios in ``spreads[spread]``.
+    For ``length`` after now, new orders come: like those of the ``history``, or else from the
+    shop's sources. A run lasts until those that come before ``counted_until`` have ended too.
+    """
+
+    spreads: tuple[np.ndarray, ...] = ()
+    spread: np.ndarray | None = None  # one entry an alternative of the snapshot; NONE for none
+    at_least: np.ndarray | None = None  # one entry a step; by default the time worked on it
+    history: Orders | None = None
+    length: float = 0.0
+    counted_until: float = -math.inf
+
+
+# One entry a step, with the value of one that nothing has happened to.
+PROGRESS = {
+    "stage": Stage.WAITING,
+    "machine": NONE,
+    "second": NONE,
+    "ready": math.nan,
+    "worked": 0.0,
+    "remaining": math.nan,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """``orders`` have all their steps and whole durations. Some may be released after ``now``.
+
+    The arrays have one entry a step, and resources index ``orders.words``.
+    """
+
+    now: float
+    orders: Orders
+    stage: np.ndarray
+    machine: np.ndarray  # that has it in process or in its own queue; or a group; or NONE
+    second: np.ndarray  # the second resource that it holds; NONE for whichever it needs
+    ready: np.ndarray  # when it joined its queue, or will; NaN for its order's release
+    worked: np.ndarray  # the time worked on it so far
+    remaining: np.ndarray  # the time that it is said to need still; NaN if nobody says
+    set_up_for: Mapping[str, str] = field(default_factory=dict)  # a family, by machine
+    utilisation: Mapping[str, float] = field(default_factory=dict)
+    down: Mapping[str, Breakdown] = field(default_factory=dict)
+    outlook: Outlook = Outlook()
+
+    @classmethod
+    def untouched(cls, now: float, orders: Orders) -> Snapshot:
+        """Orders on which no work has been done."""
+        return cls(now, orders, **{k: np.full(len(orders.step), v) for k, v in PROGRESS.items()})
+
+    def with_orders(self, orders: Orders) -> Snapshot:
+        """The snapshot with further, untouched orders. Its outlook has to be made afterwards."""
+        more = Snapshot.untouched(self.now, orders)
+        joined = {name: np.r_[getattr(self, name), getattr(more, name)] for name in PROGRESS}
+        return replace(self, orders=concatenate([self.orders, orders]), **joined)
+
+    @cached_property
+    def open_rows(self) -> np.ndarray:
+        """The orders that have a step left, by release."""
+        is_open = np.logical_or.reduceat(self.stage != Stage.ENDED, self.orders.first_step[:-1])
+        rows = np.flatnonzero(is_open)
+        return rows[np.argsort(self.orders.release[rows], kind="stable")]
+
+    @cached_property
+    def open_steps(self) -> np.ndarray:
+        """The row of each step of ``open_orders``."""
+        steps = spread(self.orders.first_step, self.open_rows)[1]
+        return steps[self.stage[steps] != Stage.ENDED]
+
+    @cached_property
+    def open_orders(self) -> Orders:
+        """What is left to do: no step that has ended, and only the rest of one that has begun."""
+        left = self.orders.take(self.open_rows, self.stage != Stage.ENDED)
+        steps = self.open_steps.repeat(np.diff(left.first_alternative))
+        worked, remaining = self.worked[steps], self.remaining[steps]
+        # The kernel, too, never lets a rule see an interrupted step as taking no time at all.
+        least = TINY * ((worked > 0) & (self.stage[steps] != Stage.IN_PROCESS))
+        planned, actual = (
+            np.where(np.isnan(remaining), np.maximum(whole - worked, least), remaining)
+            for whole in (left.planned, left.actual)
+        )
+        nowhere = np.full(len(left), NONE, np.int32)
+        return replace(left, planned=planned, actual=actual, running_on=nowhere, stated=None)
+
+    @property
+    def present(self) -> int:
+        """How many of the ``open_orders`` are released. They are the first."""
+        return int(np.searchsorted(self.open_orders.release, self.now, "right"))
+
+    @property
+    def current_steps(self) -> np.ndarray:
+        """The step that each of the released open orders has reached."""
+        return self.open_steps[self.open_orders.first_step[: self.present]]
+
+
+def to_order(shop: Shop, orders: Orders | None = None) -> Shop:
+    """The same floor making these ``orders`` as they stand, even if it makes to stock."""
+    products = shop.products
+    if shop.market:
+        products = tuple(
+            replace(one, markdowns=(), shelf_life=None, initial_stock=0) for one in products
+        )
+    plain = {"market": None, "resample": False, "snapshot": None}
+    return replace(shop, orders=orders, products=products, **plain)  # type: ignore[arg-type]
+
+
+def starting_from(shop: Shop, snapshot: Snapshot) -> Shop:
+    """The shop whose runs begin with the snapshot, and last until its orders have ended."""
+    if not len(snapshot.open_rows):
+        raise OarfError("Every step has ended, so no order is open.")
+    orders = snapshot.open_orders
+    return replace(to_order(shop), orders=orders, snapshot=snapshot, horizon=None)
