@@ -55,27 +55,35 @@ def _renamed(rule: Policy | Agent, name: str) -> Policy | Agent:
 
 def _contender(project: Project, tuning: Evaluator, rule: Named, current: Policy) -> Policy | Agent:
     from oarf.evaluation.baselines import tuned
+    from oarf.sim.rule import Policy
     from oarf.sim.shop_statistics import shop_statistics
 
-    if isinstance(rule, Path) or (isinstance(rule, str) and rule.lower().endswith(".npz")):
-        return _renamed(saved_agent(Path(rule), tuning.shop), str(rule))
-    if rule == NETWORK and NETWORK not in project.rule_names:
-        if not (path := project.store.network_path).exists():
-            remedy = f"Train a network: oarf learn {shell_word(project.path)} --method ppo"
-            raise OarfError(f"There is no {path}.", remedy)
-        return _renamed(saved_agent(path, tuning.shop), NETWORK)
-    if isinstance(rule, str) and (".py:" in rule or rule.endswith(".py")):
-        rule = _function_in(rule)
-    if callable(rule):
-        from oarf.agents.functions import function_agent
-
-        return function_agent(rule, tuning.shop, current)
-    policy = project.policy(rule) if isinstance(rule, str) else rule
+    policy = resolved(project, tuning.shop, rule, current)
+    if not isinstance(policy, Policy):
+        return policy
     kinds = shop_statistics(tuning.shop).decisions
     if isinstance(rule, str) and not any(one.decides in kinds for one in policy.rules):
         question = policy.rules[0].decides.question
         raise OarfError(f"{policy.name} decides {question}, which this shop never has to.")
     return tuned(tuning, policy.over(current))
+
+
+def resolved(project: Project, shop: Shop, rule: Named, current: Policy) -> Policy | Agent:
+    """What a name stands for. A function leaves the other decisions to ``current``."""
+    if isinstance(rule, Path) or (isinstance(rule, str) and rule.lower().endswith(".npz")):
+        return _renamed(saved_agent(Path(rule), shop), str(rule))
+    if rule == NETWORK and NETWORK not in project.rule_names:
+        if not (path := project.store.network_path).exists():
+            remedy = f"Train a network: oarf learn {shell_word(project.path)} --method ppo"
+            raise OarfError(f"There is no {path}.", remedy)
+        return _renamed(saved_agent(path, shop), NETWORK)
+    if isinstance(rule, str) and (".py:" in rule or rule.endswith(".py")):
+        rule = _function_in(rule)
+    if callable(rule):
+        from oarf.agents.functions import function_agent
+
+        return function_agent(rule, shop, current)
+    return project.policy(rule) if isinstance(rule, str) else rule
 
 
 def saved_agent(path: Path, shop: Shop) -> Agent:

@@ -13,14 +13,17 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from oarf.api.contenders import Named, resolved
 from oarf.api.outputs import output_path
 from oarf.files import write_text
 from oarf.sim.errors import OarfError
 
 if TYPE_CHECKING:
+    from oarf.agents.neural.agent import Agent
     from oarf.api.project import Project
     from oarf.plant.export.calculation import Calculation
     from oarf.plant.ranking import Ranking
+    from oarf.sim.shop import Shop
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +44,7 @@ class Exported:
 def rank(
     project: Project,
     now: Path | str,
-    rule: str | None = None,
+    rule: Named | None = None,
     *,
     at: float | str | datetime | None = None,
     decision: str = "sequencing",
@@ -50,15 +53,19 @@ def rank(
 ) -> Ranking:
     """Each machine's list from the table ``now``, ``at`` a time: by default its latest.
 
-    With no ``rule``, it is what learning recommended, or else the current one.
+    With no ``rule``, it is what learning recommended, or else the current one. A saved network
+    or a function serves too, as in ``compare``.
     """
+    from oarf.plant.progress import Progress
     from oarf.plant.ranking import rank
     from oarf.plant.work_in_progress import read_work
+    from oarf.sim.naming import kind_of
+    from oarf.sim.snapshot import to_order
 
-    work = read_work(
-        now, _calculation(project, rule, decision), project.model.table_options(**options)
-    )
-    ranking = rank(work, at)
+    progress = Progress(read_work(now, project.shop, project.model.table_options(**options)), at)
+    progress.note_time(at)
+    agent = agent_at_work(project, rule, to_order(project.shop, progress.snapshot.orders))
+    ranking = rank(progress, agent, kind_of(decision))
     if out is not None:
         ranking.write(output_path(out, now, *project.files))
     return ranking
@@ -96,8 +103,8 @@ def export(
     calculation = _calculation(project, rule, decision)
     lines: list[dict[str, Any]] = []
     if now is not None:
-        work = read_work(now, calculation, project.model.table_options(**options))
-        calculation = adopted_calculation(work, to)
+        work = read_work(now, project.shop, project.model.table_options(**options))
+        calculation = adopted_calculation(work, calculation, to)
         lines = workbook_lines(work, calculation) if to == "xlsx" else []
     kind = "rule" if decision.lower() == "sequencing" else decision.lower()
     path = output_path(
@@ -116,6 +123,16 @@ def export(
     return Exported(
         path, calculation.policy.name, tuple(calculation.inputs), tuple(headers), needed
     )
+
+
+def agent_at_work(project: Project, rule: Named | None, listed: Shop) -> Agent:
+    """The rule as it stands, with nothing tuned. ``listed`` serves if the shop has no orders."""
+    from oarf.agents.neural.agent import Agent
+    from oarf.sim.shop_statistics import has_orders
+
+    shop, rule = project.shop if has_orders(project.shop) else listed, rule or _recommended(project)
+    found = resolved(project, shop, rule, project.current) if rule else project.current
+    return found if isinstance(found, Agent) else Agent(found.over(project.current))
 
 
 def _calculation(project: Project, rule: str | None, decision: str) -> Calculation:

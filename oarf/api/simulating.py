@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +31,7 @@ def simulate(
     rule: Named | None = None,
     *,
     orders: Path | str | None = None,
+    at: float | str | datetime | None = None,
     runs: int | None = None,
     seed: int = 0,
     schedule: Path | str | bool = False,
@@ -40,6 +42,7 @@ def simulate(
 
     By default there are up to 30 runs, or one if a schedule is wanted or nothing is random.
     ``schedule`` is a file for the first run's schedule, or True to keep it in the result.
+    If ``orders`` shows work done, runs start with what is left, ``at`` its latest time or another.
     """
     from oarf.evaluation.comparison import steady_state_note
     from oarf.evaluation.evaluator import JUDGED, Evaluator
@@ -51,7 +54,7 @@ def simulate(
     from oarf.sim.rule import Policy
     from oarf.sim.simulation import Simulation
 
-    project = project.with_orders(orders, **options)
+    project = project.with_orders(orders, at=None if at is None else str(at), **options)
     objective, keeps_run = project.store.write_rewards(), bool(schedule or observations)
     training, shop = training_and_test(shop_to_run(project, resampled=count(runs, 1) > 1))
     evaluator = Evaluator(shop, objective, seed)

@@ -19,6 +19,8 @@ import click
 
 from oarf.words import PLAIN_SIGNS
 
+MOST_ROWS_WRAPPED = 200  # Rich takes a millisecond a row
+
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 shop_argument = click.argument("shop", type=FILE)
@@ -75,6 +77,13 @@ def print_json(value: Any) -> None:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Print rows under a header. Cells stay text: nothing in them is read as markup."""
+    cells = [["" if cell is None else str(cell) for cell in row] for row in rows]
+    if len(cells) > MOST_ROWS_WRAPPED:
+        widths = [max(map(len, column)) for column in zip(header, *cells, strict=False)]
+        lines = ["   ".join(map(str.ljust, row, widths)).rstrip() for row in (header, *cells)]
+        lines.insert(1, "─" * (sum(widths) + 3 * len(widths) - 3))
+        click.echo("\n".join(lines))
+        return
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -83,8 +92,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name in header:
         table.add_column(Text(name), overflow="fold")
-    for row in rows:
-        table.add_row(*(Text("" if cell is None else str(cell)) for cell in row))
+    for row in cells:
+        table.add_row(*map(Text, row))
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 10_000
     for line in Console(width=width).render_lines(table, pad=False):
         click.echo("".join(segment.text for segment in line).rstrip())

@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from oarf.cli._output import FILE
+
 
 def _columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, list[str]]:
     columns: dict[str, list[str]] = {}
@@ -68,6 +70,12 @@ def table_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
+now_option = click.option(
+    "--now", required=True, type=FILE, help="Today's work in progress: CSV or Excel."
+)
+at_option = click.option(
+    "--at", metavar="TIME", help="The time now; by default the latest in the table."
+)
 rule_option = click.option(
     "--rule",
     help="The rule: by default the one that learning recommended, or else the current one.",

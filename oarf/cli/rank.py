@@ -8,15 +8,15 @@ from typing import Any
 import click
 
 import oarf
-from oarf.cli._output import FILE, NEW_FILE, json_option, print_json, print_table, shop_argument
-from oarf.cli._tables import decision_option, rule_option, table_options
+from oarf.cli._output import NEW_FILE, json_option, print_json, print_table, shop_argument
+from oarf.cli._tables import at_option, decision_option, now_option, rule_option, table_options
 
 
 @click.command("rank")
 @shop_argument
-@click.option("--now", required=True, type=FILE, help="Today's work in progress: CSV or Excel.")
+@now_option
 @rule_option
-@click.option("--at", metavar="TIME", help="The time now; by default the latest in the table.")
+@at_option
 @decision_option
 @click.option("--out", type=NEW_FILE, help="Also write the lists to this .xlsx or .csv file.")
 @table_options
@@ -40,6 +40,5 @@ def command(shop: Path, as_json: bool, **options: Any) -> None:
         print_table(COLUMNS, ([*row[:4], number(row[4], 4), row[5]] for row in ranking.rows()))
     else:
         click.echo("No order is waiting.")
-    if ranking.in_process:
-        running = (f"{', '.join(orders)} on {at}" for at, orders in ranking.in_process.items())
-        click.echo(f"\nIn process: {'; '.join(running)}.")
+    if remarks := ranking.remarks():
+        click.echo("\n" + "\n".join(remarks))

@@ -11,6 +11,7 @@ import oarf
 from oarf.cli._load import print_load
 from oarf.cli._output import NEW_FILE, json_option, plain, print_json, print_table, shop_argument
 from oarf.cli._simulating import figure, limit_line, orders_option, schedule_option, seed_option
+from oarf.cli._tables import at_option
 from oarf.words import counted
 
 
@@ -18,6 +19,7 @@ from oarf.words import counted
 @shop_argument
 @click.option("--rule", help="A textbook name, learned, or any rule individual. [default: current]")
 @orders_option
+@at_option
 @click.option("--runs", type=int, help="[default: up to 30, or 1 for a schedule]")
 @seed_option
 @schedule_option

@@ -11,35 +11,40 @@ from typing import Any
 from oarf.plant.export.calculation import Calculation, Cell
 from oarf.plant.export.python import calculate
 from oarf.plant.orders.steps import SETUP_SHARE
-from oarf.plant.work_by_product import Line
 from oarf.plant.work_in_progress import WorkInProgress
 from oarf.sim.errors import OarfError
 
 log = logging.getLogger(__name__)
 
+Line = dict[str, Any]  # a row's cells, by role or by header
+
 _REMEDY = "Keep to the plain layout of the manual's page on deploying, or use oarf rank."
 
 
-def adopted_calculation(work: WorkInProgress, to: str) -> Calculation:
+def adopted_calculation(work: WorkInProgress, own: Calculation, to: str) -> Calculation:
     """The calculation for tables like this one. It is refused if it would misread this one."""
     table = work.original
     if not table.has("resource"):
         raise OarfError(f"{table.place} has a row for each order; an export needs one a step.")
+    roles = (cell.role for cell in own.cells.values())
+    work.require(
+        [r for r in roles if r != "quantity" or "order_quantity" in own.columns], own.policy.name
+    )
     if work.has_serials and to != "xlsx":
         raise OarfError(
             f"{table.place} has Excel's serial dates, which an export to {to} would take for "
-            f"{work.calculation.shop.time_unit}s.",
+            f"{work.shop.time_unit}s.",
             "Write them like 2024-01-31 14:30.",
         )
-    cells = {name: _adopted(work, cell) for name, cell in work.calculation.cells.items()}
-    calculation = replace(work.calculation, cells=cells)
+    cells = {name: _adopted(work, own, cell) for name, cell in own.cells.items()}
+    calculation = replace(own, cells=cells)
     if not work.has_serials:
-        _compare(work, calculation, to)
+        _compare(work, own, calculation, to)
     return calculation
 
 
-def _adopted(work: WorkInProgress, cell: Cell) -> Cell:
-    table, calculation = work.original, work.calculation
+def _adopted(work: WorkInProgress, calculation: Calculation, cell: Cell) -> Cell:
+    table = work.original
     if not table.has(cell.role):
         return replace(cell, required=cell.required and cell.role != "duration")
     unit, factor = table.column(cell.role).unit, 1.0
@@ -48,7 +53,7 @@ def _adopted(work: WorkInProgress, cell: Cell) -> Cell:
     return replace(cell, header=table.roles[cell.role], factor=factor)
 
 
-def _compare(work: WorkInProgress, calculation: Calculation, to: str) -> None:
+def _compare(work: WorkInProgress, own: Calculation, calculation: Calculation, to: str) -> None:
     """Warn or refuse if the export reads the file differently from ``oarf rank``."""
 
     def steps(calculation: Calculation, lines: list[Line]) -> list[tuple[str, float, float, float]]:
@@ -62,7 +67,7 @@ def _compare(work: WorkInProgress, calculation: Calculation, to: str) -> None:
         if to != "xlsx":
             log.warning("The export cannot read %s as it stands. %s %s", place, error, _REMEDY)
         return
-    wanted = steps(work.calculation, work.lines)
+    wanted = steps(own, [{"duration": None} | line for line in work.lines])
     is_same = len(found) == len(wanted) and all(
         (one[0], one[2]) == (other[0], other[2]) and math.isclose(one[3], other[3], rel_tol=1e-6)
         for one, other in zip(found, wanted, strict=True)

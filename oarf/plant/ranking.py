@@ -3,31 +3,41 @@
 from __future__ import annotations
 
 import logging
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import groupby
 from pathlib import Path
-from types import SimpleNamespace as Row
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from oarf.plant.export.calculation import Calculation
-from oarf.plant.export.python import calculate
+from oarf.agents.neural.agent import Agent
+from oarf.agents.neural.candidates import Candidates
+from oarf.plant.export.calculation import left_out, require_listable
 from oarf.plant.export.workbook import HEADER, new_workbook, write_cell
+from oarf.plant.orders.names import NO_MACHINE
 from oarf.plant.orders.writing import write_frame
-from oarf.plant.work_in_progress import WorkInProgress
-from oarf.sim.constants import FAR
+from oarf.plant.progress import Progress
+from oarf.plant.reasons import Reasons, leaves_of
+from oarf.sim.classes import DefinedClass
+from oarf.sim.clock import time_text
 from oarf.sim.decisions import Decision
+from oarf.sim.dispatch_lists import Follower, Listing
 from oarf.sim.errors import OarfError
-from oarf.sim.properties import PROPERTIES
-from oarf.sim.wording import number
+from oarf.sim.formulas import Read, Variable, leaves
+from oarf.sim.orders import NONE
+from oarf.sim.packing.program import Ask
+from oarf.sim.reports import Stage
+from oarf.sim.rule import Input, Rule
+from oarf.sim.snapshot import starting_from
+from oarf.sim.textbook import DEFAULTS, score_of
+from oarf.sim.wording import formula_text, number
 from oarf.words import counted
 
 log = logging.getLogger(__name__)
 
 COLUMNS = ("machine", "place", "order", "step", "score", "reason")
+COMMON_QUEUE = "(common queue)"
 
 
 @dataclass(frozen=True)
@@ -46,20 +56,51 @@ class ListEntry:
 
 
 @dataclass(frozen=True)
+class Blocked:
+    """A step that is on no list, because no second resource that it ``needs`` is free."""
+
+    order: str
+    step: str
+    needs: str
+
+
+@dataclass(frozen=True)
 class Ranking:
-    """``lists`` has one for each machine with a queue or, in routing, each order to route."""
+    """``lists`` has one for each machine with a queue or, in routing, each order to route.
+
+    ``closed_until`` has the machines with work that are off shift or on holiday now.
+    """
 
     rule: str
     now: float | datetime
     lists: dict[str, tuple[ListEntry, ...]]
     in_process: dict[str, tuple[str, ...]]
+    blocked: dict[str, tuple[Blocked, ...]] = field(default_factory=dict)
+    closed_until: dict[str, float | datetime] = field(default_factory=dict)
+    down: tuple[str, ...] = ()
 
     @property
     def title(self) -> str:
-        now = (
-            f"{self.now:%Y-%m-%d %H:%M}" if isinstance(self.now, datetime) else number(self.now, 9)
-        )
-        return f"By the rule {self.rule}, at {now}. The lowest score goes first."
+        return f"By the rule {self.rule}, at {time_text(self.now)}. The lowest score goes first."
+
+    def remarks(self) -> list[str]:
+        """What stands under the lists."""
+        reopening: dict[str, list[str]] = {}
+        for machine, time in self.closed_until.items():
+            reopening.setdefault(time_text(time), []).append(machine)
+        parts = {
+            "In process": [
+                f"{', '.join(orders)} on {at}" for at, orders in self.in_process.items()
+            ],
+            "Cannot start": [
+                f"{one.order} at {at} needs {one.needs}"
+                for at, steps in self.blocked.items()
+                for one in steps
+            ],
+            "Closed": [f"{', '.join(names)} until {time}" for time, names in reopening.items()],
+            "Down": [*self.down],
+        }
+        return [f"{heading}: {'; '.join(said)}." for heading, said in parts.items() if said]
 
     def rows(self) -> list[list[Any]]:
         places = (place for one in self.lists.values() for place in one)
@@ -86,6 +127,8 @@ class Ranking:
             for at, row in enumerate(rows, 2):
                 for column, cell in enumerate(row):
                     write_cell(sheet, at, column, cell)
+            for at, remark in enumerate(self.remarks(), len(rows) + 3):
+                sheet.write_string(at, 0, remark)
             for column, width in enumerate((18, 6, 18, 8, 12, 90)):
                 sheet.set_column(column, column, width)
             sheet.freeze_panes(2, 0)
@@ -96,134 +139,155 @@ class Ranking:
             sheet.set_h_pagebreaks(tops[1:])
 
 
-def rank(work: WorkInProgress, now: float | str | datetime | None = None) -> Ranking:
-    calculation = work.calculation
-    time, is_date = work.now(now)
-    rows = calculate(calculation)(work.lines, time)
-    _check(work, rows, now is None)
-    names, lists = calculation.stations, {}
-    candidates = sorted((row for row in rows if row.candidate), key=lambda row: row.list_line)
-    for _, members in groupby(candidates, lambda row: row.list_no):
-        listed = list(members)
-        places = tuple(_place(calculation, listed, at) for at in range(len(listed)))
-        lists[places[0].order if calculation.decides == Decision.ROUTING else places[0].machine] = (
-            places
+def rank(progress: Progress, agent: Agent, kind: Decision = Decision.SEQUENCING) -> Ranking:
+    snapshot, work = progress.snapshot, progress.work
+    require_listable(work.shop, kind)
+    shown = work.clock.date if progress.is_dated or work.shop.start else float
+    if later := len(snapshot.open_rows) - snapshot.present:
+        log.warning(
+            "%s: left out as not released yet: %s.", work.table.place, counted(later, "order")
         )
+    if not snapshot.present:
+        return Ranking(agent.name, shown(snapshot.now), {}, {})
+    lister = _Lister(progress, agent, kind)
+    lists = lister.for_orders() if kind == Decision.ROUTING else lister.at_machines()
     running: dict[str, tuple[str, ...]] = {}
-    for row in sorted(rows, key=lambda row: row.home):
-        if row.in_process and row.holds and row.own_row:
-            at = names[int(row.home) - 1]
-            running[at] = (*running.get(at, ()), row.given_order)
-    shown = work.clock.date(rows[0].now) if is_date else rows[0].now
-    return Ranking(calculation.policy.name, shown, lists, running)
-
-
-def _check(work: WorkInProgress, rows: list[Row], is_guessed: bool) -> None:
-    place = work.table.place
-    held = {row.order_no for row in rows if row.holds or (row.in_process and not row.pinned_to)}
-    for row in rows:
-        if (
-            row.is_current
-            and row.order_no not in held
-            and row.resource != len(work.calculation.stations)
-        ):
-            raise OarfError(
-                f"{place}, row {work.rows[row.line - 1]}: order {row.given_order!r} is at "
-                f"{work.calculation.stations[int(row.pinned_to) - 1]}, which cannot do its "
-                "first open step. Correct the machine, or mark the finished steps."
-            )
-    running: dict[int, Row] = {}
-    for row in (row for row in rows if row.in_process and row.holds and row.own_row):
-        if running.setdefault(row.order_no, row).home != row.home:
-            raise OarfError(
-                f"{place}, row {work.rows[row.line - 1]}: order {row.given_order!r} is running, "
-                "and its step has several machines.",
-                "Name the one that has it in running_on.",
-            )
-    if is_guessed and work.dated and rows[0].now == 0:
-        log.warning("No time in %s says when now is, so it is time 0. Give it with --at.", place)
-    elif is_guessed:
-        log.info("The time now is taken as the latest in the table; give another with --at.")
-    if later := {row.order_no for row in rows if row.is_step and row.release_date > row.now}:
-        log.warning("%s: left out as not released yet: %s.", place, counted(len(later), "order"))
-
-
-def _place(calculation: Calculation, listed: list[Row], at: int) -> ListEntry:
-    row = listed[at]
-    machine = "(common queue)" if getattr(row, "is_common_queue", 0) else None
-    reason = _reason(calculation, listed, at)
-    if row.coming:
-        reason = f"Comes in {number(row.time_until_arrival, 3)}: wait for it. {reason}"
-    return ListEntry(
-        machine or calculation.stations[int(row.station) - 1],
-        at + 1,
-        row.given_order,
-        row.given_step,
-        bool(row.coming),
-        int(row.branch),
-        float(row.score),
-        reason,
-        {about: float(getattr(row, column)) for about, column in calculation.inputs.items()},
+    in_process = progress.steps.filter(stage=Stage.IN_PROCESS, is_current=True)
+    for order, at in in_process.select("order", pl.col("holder").fill_null(NO_MACHINE)).rows():
+        running[at] = (*running.get(at, ()), order)
+    stations = [*work.shop.members, NO_MACHINE]
+    return Ranking(
+        agent.name,
+        shown(snapshot.now),
+        lists,
+        {name: running[name] for name in stations if name in running},
+        lister.blocked,
+        {
+            one.name: shown(opens)
+            for one in work.shop.machines
+            if (one.name in lists or one.name in running) and one.calendar
+            if (opens := one.calendar.next_open(snapshot.now)) > snapshot.now
+        },
+        tuple(snapshot.down),
     )
 
 
-def _reason(calculation: Calculation, listed: list[Row], at: int) -> str:
-    """Explain an entry's place by comparing it with the next, or the last with the one before."""
-    if len(listed) == 1:
-        return "The only choice."
-    is_last = at == len(listed) - 1
-    row, other = listed[at], listed[at - 1 if is_last else at + 1]
-    ahead, behind = (other, row) if is_last else (row, other)
-    name = other.given_order
-    if calculation.decides == Decision.ROUTING:
-        name = (
-            "the common queue"
-            if other.is_common_queue
-            else calculation.stations[int(other.station) - 1]
+class _Lister:
+    """Asks the kernel for each list's candidates, their scores and what the rules read of them."""
+
+    def __init__(self, progress: Progress, agent: Agent, kind: Decision) -> None:
+        self.shop = shop = starting_from(progress.shop, progress.snapshot)
+        self.orders, self.kind, policy = progress.snapshot.open_orders, kind, agent.policy
+        self.first_rows, self.scorer = progress.snapshot.open_rows, agent.scorers.get(kind)
+        self.blocked: dict[str, tuple[Blocked, ...]] = {}
+        self.general = policy.rule(kind) or Rule(kind, textbook=DEFAULTS[kind])
+        own = [rule for rule in policy.rules if rule.decides == kind and rule.machines]
+        self.rule_at = {m.name: r for r in own for name in r.machines for m in shop.members[name]}
+        rules, outside = [*own, self.general], self.scorer.ask if self.scorer else Ask()
+        self.leaves = [*dict.fromkeys(leaf for rule in rules for leaf in leaves_of(rule))]
+        self.leaves += [Read(one.about) for one in outside.inputs if isinstance(one, Input)]
+        scored = [leaf for rule in rules if rule.textbook for leaf in leaves(score_of(rule))]
+        if Variable("Random") in scored:
+            raise OarfError(f"{agent.name} chooses at random, so it has no list; pick another.")
+        progress.work.require_what_is_read([*self.leaves, *scored], agent.name)
+        for note in left_out(shop, policy, kind):
+            log.warning("%s", note)
+        raw = (DefinedClass(formula_text(leaf), "order", leaf) for leaf in self.leaves)
+        ask = Ask((*raw, *outside.inputs), postpone_by=outside.postpone_by)
+        self.follower = Follower.of_snapshot(shop, policy, ask, kind)
+
+    def at_machines(self) -> dict[str, tuple[ListEntry, ...]]:
+        machines, follower = self.shop.machines, self.follower
+        found = {at: self._sorted(follower.at_machine(at), at) for at in range(len(machines))}
+        if self.shop.second_resources:
+            self._share_second_resources(found)
+        named = ((machines[at].name, listing) for at, listing in found.items())
+        return {name: self._places(listing, name) for name, listing in named if listing}
+
+    def for_orders(self) -> dict[str, tuple[ListEntry, ...]]:
+        assert self.shop.snapshot
+        stages = self.shop.snapshot.stage[self.shop.snapshot.current_steps]
+        rows = sorted(np.flatnonzero(stages == Stage.TO_ROUTE), key=self.first_rows.__getitem__)
+        found = {row: self._sorted(self.follower.for_order(row), -1) for row in rows}
+        return {str(self.orders.name[at]): self._places(one) for at, one in found.items() if one}
+
+    def _share_second_resources(self, found: dict[int, Listing | None]) -> None:
+        """The free machines take what their first orders need, the best score first."""
+        follower, needs, taken = self.follower, self.orders.needs, set()
+
+        def turn(machine: int) -> tuple[Any, ...]:
+            listing = found[machine]
+            best = listing.candidates[0][["tier", "score", "joined"]].tolist() if listing else ()
+            return not follower.is_free(machine), *best
+
+        for machine in sorted(found, key=turn):
+            found[machine] = listing = self._sorted(follower.at_machine(machine), machine)
+            steps = listing.candidates["step"][listing.candidates["wait"] == 0] if listing else []
+            first = next((step for step in steps if step not in taken), None)
+            if first is not None and follower.is_free(machine):
+                taken.add(first)
+                if needs[first] != NONE:
+                    follower.reserve_second(first)
+        listed = np.concatenate([[], *(one.candidates["step"] for one in found.values() if one)])
+        for machine, one in enumerate(self.shop.machines):
+            steps = np.setdiff1d(follower.waiting_at(machine), listed)
+            if len(steps := steps[needs[steps] != NONE]):
+                tools = map(self.orders.word, needs[steps])
+                self.blocked[one.name] = tuple(map(Blocked, *self._named(steps), tools))
+
+    def _is_outside(self, machine: str) -> bool:
+        """Whether a network or a function scores there."""
+        if not self.scorer:
+            return False
+        chosen = [m.name for name in self.scorer.ask.machines for m in self.shop.members[name]]
+        return not chosen or machine in chosen
+
+    def _sorted(self, listing: Listing | None, machine: int) -> Listing | None:
+        if listing is None:
+            return None
+        candidates, inputs = listing
+        name = self.shop.machines[machine].name
+        if self.scorer and self._is_outside(name):
+            rows = inputs[:, len(self.leaves) :].astype(self.scorer.dtype)
+            candidates["score"] = -self.scorer.scores(Candidates(rows, np.array([len(rows)])))
+            candidates["tier"] = 0
+        elif (rule := self.rule_at.get(name, self.general)).textbook in ("FIFO", "LIFO"):
+            place_in_line = candidates["joined"].argsort().argsort() + 1
+            candidates["score"] = place_in_line * (1 if rule.textbook == "FIFO" else -1)
+        turn = np.lexsort((candidates["joined"], candidates["score"], candidates["tier"]))
+        is_choice = (candidates["until"] == 0) | (candidates["wait"] > 0)  # not a bare "not yet"
+        turn = turn[is_choice[turn]]
+        return Listing(candidates[turn], inputs[turn])
+
+    def _named(self, steps: np.ndarray) -> tuple[list[str], list[str]]:
+        owners = np.searchsorted(self.orders.first_step, steps, "right") - 1
+        return [*map(str, self.orders.name[owners])], [
+            *map(self.orders.word, self.orders.step[steps])
+        ]
+
+    def _places(self, listing: Listing, machine: str = "") -> tuple[ListEntry, ...]:
+        candidates, rule = listing.candidates, self.rule_at.get(machine, self.general)
+        orders, steps = self._named(candidates["step"])
+        machines = [
+            COMMON_QUEUE if is_common else self.shop.machines[at].name
+            for at, is_common in candidates[["machine", "special"]].tolist()
+        ]
+        names = (
+            orders if machine else [n.replace(COMMON_QUEUE, "the common queue") for n in machines]
         )
-    opening = f"{'After' if is_last else 'Before'} {name}"
-    if calculation.tiers and row.tier != other.tier:
-        return f"{opening}: {_by_tier(calculation, ahead, behind)}."
-    if row.score == other.score:
-        return f"{opening}: the same score, so the first in line goes first."
-    parts = [
-        f"{_label(about)} {_amount(row, column)} against {_amount(other, column)}"
-        for about in _deciding(calculation, ahead, behind)
-        if getattr(row, column := calculation.inputs[about]) != getattr(other, column)
-    ]
-    if row.branch != other.branch:
-        own, others = (calculation.branches[int(one.branch) - 1][1] + 1 for one in (row, other))
-        parts = [f"branch {own} against branch {others}", *parts[:1]]
-    return f"{opening}: {', '.join(parts) or 'by their places in line'}."
-
-
-def _by_tier(calculation: Calculation, ahead: Row, behind: Row) -> str:
-    rule = calculation.branches[int(ahead.branch) - 1][0]
-    if ahead.tier < 0:
-        return f"{rule.first[int(ahead.tier)].name} goes first"
-    # The common queue goes last for the sake of any of its machines, not just the one in its row.
-    named = [one for one in rule.last if getattr(behind, calculation.tiers[one.name])]
-    return f"{' or '.join(one.name for one in named or rule.last)} goes last"
-
-
-def _deciding(calculation: Calculation, ahead: Row, behind: Row) -> list[str]:
-    """What a textbook rule reads, or the one or two inputs that do most to put one entry first."""
-    if calculation.branches[int(ahead.branch) - 1][0].textbook:
-        return list(calculation.inputs)
-    gaps: Counter[Any] = Counter()
-    for row, sign in ((behind, 1), (ahead, -1)):
-        rule, branch = calculation.branches[int(row.branch) - 1]
-        for term in rule.branches[branch].terms:
-            share = term.coefficient * getattr(row, calculation.terms[term.input])
-            gaps.update({term.input.about: sign * share})
-    most = gaps.most_common(2)
-    return [about for about, gap in most if gap > 0 and gap >= most[0][1] / 3]
-
-
-def _label(about: str) -> str:
-    return PROPERTIES[about].label if about in PROPERTIES else about
-
-
-def _amount(row: Row, column: str) -> str:
-    value = getattr(row, column)
-    return "none" if abs(value) > FAR / 2 else number(value, 4)
+        values = dict(zip(self.leaves, listing.inputs.T, strict=False))
+        is_outside = self._is_outside(machine)
+        if not is_outside:
+            values = {leaf: values[leaf] for leaf in leaves_of(rule)}
+        reasons = Reasons(
+            None if is_outside else rule, names, candidates["tier"], candidates["score"], values
+        )
+        return tuple(
+            ListEntry(
+                *(machines[at], at + 1, orders[at], steps[at], wait > 0),
+                *(reasons.branches[at], reasons.scores[at]),
+                (f"Comes in {number(wait, 3)}: wait for it. " if wait else "") + reasons.of(at),
+                {about: column[at] for about, column in reasons.inputs.items()},
+            )
+            for at, wait in enumerate(candidates["wait"].tolist())
+        )

@@ -1,19 +1,20 @@
-"""Reads today's work in progress into the plain lines that a calculation takes."""
+"""Reads the cells of a table of work in progress. ``progress`` works out what they mean."""
 
 from __future__ import annotations
 
 import logging
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from oarf.plant.export.calculation import Calculation, Cell
+from oarf.plant.export.calculation import MONDAY
 from oarf.plant.export.formulas import CANCELLED, COLUMNS, DOWN, STATUSES
 from oarf.plant.export.runtime import like_nearest
 from oarf.plant.orders.names import (
@@ -28,39 +29,56 @@ from oarf.plant.orders.steps import FURTHER_ROLES, as_steps, find_steps
 from oarf.plant.tables import Table, TableOptions, dates
 from oarf.plant.tables.date_order import parse_moment
 from oarf.plant.tables.moments import Moments, read_moments
-from oarf.plant.tables.roles import key_of
-from oarf.plant.work_by_product import Line, fixed_attributes, routed
+from oarf.plant.tables.roles import DELAYS, key_of
+from oarf.plant.work_by_product import routed, with_fixed_attributes, with_needs
 from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError, did_you_mean
-from oarf.sim.shop import Shop
+from oarf.sim.formulas import Is, Leaf, Read, Variable, leaves
+from oarf.sim.properties import PROPERTIES, expanded
+from oarf.sim.shop import SECONDS_IN, Shop
+from oarf.sim.wording import formula_text
 
 log = logging.getLogger(__name__)
 
-MOST_LINES = 200_000
+MOST_LINES = 1_000_000
 _TIMES = [role for role, (kind, _) in COLUMNS.items() if kind == "time"]
-_STATUSES = {word: code for code, words in STATUSES.items() for word in words.split(", ")}
+STATUS_CODES = {word: code for code, words in STATUSES.items() for word in words.split(", ")}
 _IF_ABSENT = {
     "due": "no order has a due date",
     "weight": "every order has weight 1",
     "quantity": "every order has quantity 1",
     "product": "no order has a product",
 }
+_ROLE_OF: dict[Leaf, str] = {
+    Variable("Due"): "due",
+    Read("OrderWeight"): "weight",
+    Read("OrderQuantity"): "quantity",
+    Read("Utilisation"): "utilisation",
+    **dict.fromkeys(map(Read, ("UnitMargin", "LeadTime")), "product"),
+}
+# They need the past, a run's horizon, the shelves or the forecast.
+_NOT_IN_A_TABLE = {
+    *map(Read, ("WorkingTime", "Throughput", "LateShare", "Profit", "Stock", "StockAge")),
+    *(Read("DemandSoon"), Read("DemandLeft"), Variable("Horizon")),
+}
 
 
 @dataclass(frozen=True)
 class WorkInProgress:
-    """``lines`` map roles to cells, with times in the shop's unit.
+    """``frame`` has a row for each step and machine, and a column for each role that is given.
 
-    ``table`` has a row for each step and machine, or for each order. ``original`` is the file's
-    table before it was brought to that layout.
+    Its times are in the shop's unit, and its column ``at`` holds a row of ``table``, as do the
+    rows of ``attributes``. ``table`` has a row for each step and machine, or ``by_product`` for
+    each order. ``original`` is the file's table before it was brought to that layout.
     """
 
+    shop: Shop
     table: Table
     original: Table
-    lines: list[Line]
-    rows: list[int]  # each line's row in the file
+    frame: pl.DataFrame
+    attributes: pl.DataFrame
     moments: Moments
-    calculation: Calculation
+    by_product: bool
 
     @property
     def dated(self) -> bool:
@@ -68,7 +86,14 @@ class WorkInProgress:
 
     @property
     def clock(self) -> Clock:
-        return replace(Clock.of(self.calculation.shop), start=self.calculation.start)
+        start = self.moments.clock.start or self.shop.start or MONDAY
+        return replace(Clock.of(self.shop), start=start)
+
+    @property
+    def lines(self) -> list[dict[str, Any]]:
+        """The rows as an export takes them, with their orders' attributes."""
+        own = [column.gather(self.frame["at"]) for column in self.attributes]
+        return self.frame.with_columns(own).to_dicts()
 
     @property
     def has_serials(self) -> bool:
@@ -82,9 +107,43 @@ class WorkInProgress:
         offset = self.moments.offsets[role][at] if role in self.moments.offsets else math.nan
         if math.isnan(offset):
             return moment
-        return moment.replace(
-            tzinfo=timezone(timedelta(seconds=round(offset * self.calculation.seconds)))
-        )
+        seconds = round(offset * SECONDS_IN[self.shop.time_unit])
+        return moment.replace(tzinfo=timezone(timedelta(seconds=seconds)))
+
+    def require_what_is_read(self, read: Iterable[Leaf], rule: str) -> None:
+        """Refuse a rule that reads what this table does not show, and note the defaults."""
+        roles = []
+        for leaf in read:
+            parts = [
+                one if isinstance(one, Is) else replace(one, at="")
+                for one in leaves(expanded(leaf))
+            ]
+            if _NOT_IN_A_TABLE.intersection(parts):
+                raise OarfError(
+                    f"The rule {rule} reads {formula_text(leaf)}, which a table of work in "
+                    "progress does not give.",
+                    "Learn one without it: oarf learn --inputs, followed by the properties that "
+                    "your system can supply.",
+                )
+            if Read("ArrivalPace") in parts:
+                log.warning("%s reads ArrivalPace, which is taken to be the usual one.", rule)
+            roles += filter(None, map(_role_of, parts))
+        self.require(roles, rule)
+
+    def require(self, roles: Iterable[str], rule: str) -> None:
+        """Refuse the table if it lacks a column that a rule reads and that has no default."""
+        for role in dict.fromkeys(roles):
+            if role in self.frame or role in self.attributes:
+                continue
+            if role in _IF_ABSENT:
+                log.warning("%s has no column %s, so %s.", self.table.place, role, _IF_ABSENT[role])
+            elif role == "utilisation" or role not in COLUMNS:
+                meaning = COLUMNS[role][1] if role in COLUMNS else "an attribute of the order"
+                raise OarfError(
+                    f"{self.table.place} has no column {role!r} ({meaning}), which the rule "
+                    f"{rule} reads.",
+                    "Add it, or learn without it: oarf learn --inputs.",
+                )
 
     def now(self, given: float | str | datetime | None) -> tuple[float | None, bool]:
         """The shop's time for a number or a date, and whether to show it as a date."""
@@ -94,9 +153,7 @@ class WorkInProgress:
         time, is_date = self._read_now(str(given).strip(), times)
         if is_date == self.dated or np.isnan(times).all():
             return time, is_date
-        if not self.calculation.shop.start or (
-            self.dated and dates.SERIALS[0] <= time <= dates.SERIALS[1]
-        ):
+        if not self.shop.start or (self.dated and dates.SERIALS[0] <= time <= dates.SERIALS[1]):
             kind = "dates" if self.dated else "numbers"
             raise OarfError(
                 f"{self.table.place} gives times as {kind}", "give the time now likewise."
@@ -113,47 +170,65 @@ class WorkInProgress:
         others = (
             self.moment(role, at)
             for role, offsets in self.moments.offsets.items()
-            if f"given_{role}" in self.calculation.cells
             for at in np.flatnonzero(~np.isnan(offsets)).tolist()
         )
         return self.clock.time(like_nearest(moment, others) if moment.tzinfo else moment), True
 
 
+def _role_of(leaf: Leaf) -> str | None:
+    if isinstance(leaf, Is):
+        return None if leaf.attribute == "machine" else leaf.attribute
+    is_attribute = isinstance(leaf, Read) and leaf.name not in PROPERTIES
+    return leaf.name if is_attribute else _ROLE_OF.get(leaf)
+
+
 def read_work(
-    path: Path | str, calculation: Calculation, options: TableOptions | None = None
+    path: Path | str,
+    shop: Shop,
+    options: TableOptions | None = None,
+    start_at: Callable[[datetime], datetime] = lambda _: MONDAY,
 ) -> WorkInProgress:
-    """Read a row for each step, or a row for each order with its product and current step."""
-    shop = calculation.shop
-    cells = {cell.role: cell for cell in calculation.cells.values() if cell.kind != "position"}
-    attributes = [role for role in cells if role not in COLUMNS]
+    """Read a row for each step, or a row for each order with its product and current step.
+
+    ``start_at`` gives time 0 from the table's earliest date, if the shop has no start.
+    """
+    is_text = {name: isinstance(value, str) for p in shop.products for name, value in p.attributes}
+    if shop.orders is not None:
+        is_text |= {name: one.dtype.kind != "f" for name, one in shop.orders.attributes.items()}
     roles = [role for role in COLUMNS if role == "duration" or role not in FURTHER_ROLES]
+    roles.append("needs")
+    declared = dict.fromkeys([*(options.attributes if options else ()), *is_text])
+    attributes = [name for name in declared if name not in (*COLUMNS, "needs")]
     original = _with_attributes(find_steps(path, [*roles, *attributes], options), attributes)
     if len(original) > MOST_LINES:
         raise OarfError(f"{path} has over {MOST_LINES:,} rows", "leave out finished orders.")
     by_product = original.has("product") and not original.has("resource")
-    if not by_product and "order_quantity" not in calculation.columns:
-        del cells["quantity"]
-    inherited = fixed_attributes(shop).keys() & {*attributes} if by_product else set()
-    inherited = {role for role in inherited if not original.has(role)}
     table, same_day = _with_dates(original)
     _note_reading(table)
     table = as_steps(table, shop.time_unit, machine_names(shop))
-    _check_columns(
-        table, calculation, [c for r, c in cells.items() if r not in inherited], by_product
-    )
-    moments = read_moments(table, _TIMES, Clock.of(shop), _TIMES, lambda _: calculation.start)
+    _check_columns(table, by_product)
+    moments = read_moments(table, _TIMES, Clock.of(shop), _TIMES, start_at)
     if same_day:
         end = moments.times["end"]
         moments.times["end"] = end + moments.clock.day * (end < moments.times["start"])
-    frame = _frame(table, cells, moments, shop, by_product)
+    frame = _frame(table, roles, moments, shop, by_product)
     _refuse_faults(table, frame, moments, by_product)
-    lines, rows = frame.to_dicts(), table.rows.tolist()
-    if by_product:
-        steps = list(routed(table, lines, shop, inherited))
-        lines, rows = [line for _, line in steps], [rows[at] for at, _ in steps]
-    _note_absent(table, [role for role in cells if role not in lines[0]])
-    lines = [{"duration": None} | line for line in lines]
-    return WorkInProgress(table, original, lines, rows, moments, calculation)
+    own = [
+        _attribute(table, name, is_text.get(name, False)) for name in attributes if table.has(name)
+    ]
+    of_orders = with_fixed_attributes(frame.select("order", "^product$").with_columns(own), shop)
+    of_orders = of_orders.select(
+        pl.exclude("order", "product").first(ignore_nulls=True).over("order")
+    )
+    frame = frame.with_row_index("at")
+    frame = routed(table, frame, shop) if by_product else with_needs(frame, shop)
+    return WorkInProgress(shop, table, original, frame, of_orders, moments, by_product)
+
+
+def _attribute(table: Table, name: str, is_text: bool) -> pl.Series:
+    text = table.text(name, blank=True)
+    numbers = text if is_text else table.try_numbers(name)
+    return (numbers if numbers.count() == text.count() else text).alias(name)
 
 
 def _with_attributes(table: Table, names: Collection[str]) -> Table:
@@ -180,9 +255,7 @@ def _with_dates(table: Table) -> tuple[Table, bool]:
     return table, "end" in clocks and table.has("start")
 
 
-def _check_columns(
-    table: Table, calculation: Calculation, cells: list[Cell], by_product: bool
-) -> None:
+def _check_columns(table: Table, by_product: bool) -> None:
     has_lengths = table.has("planned") or table.has("duration")
     if not by_product:
         table.require("resource")
@@ -190,38 +263,28 @@ def _check_columns(
         if table.has("product"):
             raise OarfError(
                 f"{table.place} has a column {table.roles['resource']!r} and no durations.",
-                "Add a "
-                "column duration or, if each row is a whole order, rename that one to running_on.",
+                "Add a column duration or, if each row is a whole order, rename that one to "
+                "running_on.",
             )
         table.require("duration")
-    for cell in cells:
-        if cell.required and cell.role not in ("resource", "duration") and not table.has(cell.role):
-            raise OarfError(
-                f"{table.place} has no column {cell.role!r} ({cell.meaning}), which the rule "
-                f"{calculation.policy.name} reads.",
-                "Add it, or learn without it: oarf learn --inputs.",
-            )
-
-
-def _note_absent(table: Table, absent: list[str]) -> None:
-    for role in filter(_IF_ABSENT.get, absent):
-        log.warning("%s has no column %s, so %s.", table.place, role, _IF_ABSENT[role])
 
 
 def _note_reading(table: Table) -> None:
     if renamed := [f"{h!r} as {role}" for role, h in table.roles.items() if h.lower() != role]:
         log.info("Reading %s.", ", ".join(renamed))
     if table.others:
-        log.info("The rule does not read %s.", ", ".join(map(repr, table.others)))
+        log.info("Not read: %s.", ", ".join(map(repr, table.others)))
 
 
 def _frame(
-    table: Table, cells: dict[str, Cell], moments: Moments, shop: Shop, by_product: bool
+    table: Table, roles: list[str], moments: Moments, shop: Shop, by_product: bool
 ) -> pl.DataFrame:
-    """A column for each role that the calculation reads."""
+    """A column for each role that the table has."""
     columns = {role: pl.Series(times, nan_to_null=True) for role, times in moments.times.items()}
-    others = (cell for role, cell in cells.items() if table.has(role) and role not in columns)
-    columns |= {cell.role: _column(table, cell, shop) for cell in others}
+    others = (role for role in roles if table.has(role) and role not in columns)
+    columns |= {role: _column(table, role, shop) for role in others}
+    if delays := [table.durations(r, shop.time_unit, blank=True) for r in DELAYS if table.has(r)]:
+        columns["delay_after"] = pl.Series(np.nansum(delays, axis=0))
     frame = pl.DataFrame(columns | {names.name: names for names in names_in_shop(table, shop)})
     if by_product:
         return frame
@@ -248,19 +311,19 @@ def _with_logged_durations(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
     return frame
 
 
-def _column(table: Table, cell: Cell, shop: Shop) -> pl.Series:
-    role = cell.role
-    if cell.kind == "duration":
+def _column(table: Table, role: str, shop: Shop) -> pl.Series:
+    kind = COLUMNS[role][0] if role in COLUMNS else "text"
+    if kind == "duration":
         return pl.Series(table.durations(role, shop.time_unit, blank=True), nan_to_null=True)
-    if cell.kind == "number":
+    if kind == "number":
         numbers = table.numbers(role, blank=True)
-        table.refuse((numbers < 0) & (role in COLUMNS), role, "{} is below 0; correct it.")
+        table.refuse(numbers < 0, role, "{} is below 0; correct it.")
         table.refuse((numbers > 1) & (role == "utilisation"), role, "{} is above 1; give a share.")
         return pl.Series(numbers, nan_to_null=True)
     if role == "resource":
         table.text(role)
         return resource_names(table, role, shop).fill_null(NO_MACHINE)
-    if role in ("running_on", "assigned_to"):
+    if role in ("running_on", "assigned_to", "needs"):
         return resource_names(table, role, shop)
     text = table.text(role, blank=True)
     return _statuses(table) if role == "status" else step_names(text) if role == "step" else text
@@ -269,10 +332,10 @@ def _column(table: Table, cell: Cell, shop: Shop) -> pl.Series:
 def _statuses(table: Table) -> pl.Series:
     words = table.text("status", blank=True).str.normalize("NFKC").str.to_lowercase()
     words = words.str.replace_all(r"[\s_.-]+", " ").str.strip_chars()
-    unknown = ~words.is_in([*_STATUSES])
+    unknown = ~words.is_in([*STATUS_CODES])
     if unknown.any():
         usual = ", ".join(names.split(",")[0] for names in STATUSES.values())
-        nearest = did_you_mean(words.filter(unknown)[0], _STATUSES)
+        nearest = did_you_mean(words.filter(unknown)[0], STATUS_CODES)
         table.refuse(unknown, "status", f"{{}} is no status; write one of: {usual}.{nearest}")
     return words
 
@@ -286,9 +349,10 @@ def _refuse_faults(table: Table, frame: pl.DataFrame, moments: Moments, by_produ
 
     is_step = pl.lit(True)
     if has("status"):
-        is_step = ~pl.col("status").replace_strict(_STATUSES, default=0).is_in([DOWN, CANCELLED])
+        is_step = ~pl.col("status").replace_strict(STATUS_CODES, default=0).is_in([DOWN, CANCELLED])
     refuse(pl.col("order").is_null(), "order", "the cell is empty; fill it in.")
-    for role in has(*OF_ORDER, "assigned_to"):
+    # Scrap makes the quantity fall from step to step.
+    for role in has(*(role for role in OF_ORDER if role != "quantity"), "assigned_to"):
         first = pl.col(role).first(ignore_nulls=True).over("order")
         refuse(pl.col(role) != first, role, "{} differs from an earlier row of the same order.")
     if len(has("start", "end")) == 2:

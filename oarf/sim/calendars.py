@@ -94,6 +94,12 @@ class Calendar:
             spans = merged((at + low, at + high) for at in offsets for low, high in self.shifts)
         return without(spans, [(-math.inf, start), (end, math.inf), *self.closed])
 
+    def next_open(self, time: float) -> float:
+        """The first time from ``time`` on at which it is open."""
+        while not (spans := self.open_spans(time, time + (self.period or math.inf))):
+            time = max([time + self.period, *(b for a, b in self.closed if a <= time < b)])
+        return spans[0][0]
+
     def _in_shift(self, times: np.ndarray) -> np.ndarray:
         """The time in shifts from time 0 up to each time."""
         if not self.period:

@@ -48,6 +48,14 @@ def utc_offsets(zone: str) -> tuple[tuple[int, int], ...]:
     return (first, offset(first)), *changes
 
 
+def time_text(time: float | datetime) -> str:
+    """A date to the minute, or to the second if it has seconds; or else a plain number."""
+    if isinstance(time, datetime):
+        time += timedelta(milliseconds=500)
+        return time.isoformat(" ", "seconds" if time.second else "minutes")
+    return repr(round(float(time), 7)).removesuffix(".0")
+
+
 @dataclass(frozen=True)
 class Clock:
     """Time is in ``unit``s since ``start``. Without a start, time 0 opens a Monday.
@@ -92,6 +100,13 @@ class Clock:
                 f"The time {time:g} lies outside the years 1 to 9999.",
                 f"Check that times are in {self.unit}s.",
             ) from None
+
+    def shown(self, time: float) -> float | datetime:
+        """A time as people want it: a date, if the clock has a start."""
+        return self.date(time) if self.start else float(time)
+
+    def text(self, time: float) -> str:
+        return time_text(self.shown(time))
 
     def time(self, date: datetime) -> float:
         if self.start is None:

@@ -19,6 +19,7 @@ from oarf.sim.orders import NONE, Orders, concatenate, spread
 from oarf.sim.script import Scripted, Surging, draw_times
 from oarf.sim.shop import Shop, once_a_shop
 from oarf.sim.snapshot import Snapshot, to_order
+from oarf.sim.stand_ins import shared_out
 from oarf.sim.stations import mean_repair
 from oarf.sim.streams import Streams
 
@@ -80,7 +81,7 @@ def draw_orders_after(
         if isinstance(event, kinds.Rush):
             last = max(now + length, own.release[-1])
             parts.append(rush_orders(shop, event, streams, times, last))
-    orders = concatenate(parts)
+    orders = shared_out(shop, concatenate(parts))
     rows = np.arange(len(orders))
     if (np.diff(orders.release) < 0).any():
         rows = np.argsort(orders.release, kind="stable")

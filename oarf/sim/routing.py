@@ -117,9 +117,10 @@ def draw_orders(
     return orders
 
 
-def _durations(
+def draw_durations(
     alternative: Alternative, quantity: np.ndarray, streams: Streams
 ) -> tuple[np.ndarray, np.ndarray]:
+    """For each quantity, the duration that rules see and the one that the step takes."""
     count = len(quantity)
     actual = streams.draw("takes", alternative.takes, count)
     if alternative.takes_per_piece.mean:
@@ -148,7 +149,7 @@ def _fixed_route(
     planned, actual = np.empty((2, count, len(choices)))
     for at, (step, one) in enumerate(choices):
         own = streams.of(step.name, one.resource)
-        planned[:, at], actual[:, at] = _durations(one, quantity, own)
+        planned[:, at], actual[:, at] = draw_durations(one, quantity, own)
     first_alternative = np.zeros(count * len(steps) + 1, np.int32)
     repeated([len(step.alternatives) for step in steps]).cumsum(out=first_alternative[1:])
     return {
@@ -185,7 +186,7 @@ def _random_route(
         return np.array([words.setdefault(name, len(words)) for name in names], np.int32)
 
     pieces = quantity.repeat(lengths)
-    planned, actual = _durations(product.random_step, pieces, streams)
+    planned, actual = draw_durations(product.random_step, pieces, streams)
     return {
         "first_step": first_step,
         "step": codes([str(position + 1) for position in range(longest)]).take(positions),

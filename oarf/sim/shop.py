@@ -72,6 +72,7 @@ class Group:
     shares_queue: bool = True
     buffer: int | None = None
     label: str = ""
+    replaces: str = ""  # a member whose steps go to the whole group: see ``stand_ins``
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,10 @@ class ShopStatistics:
         return self.orders * self.mean_work / self.mean_step
 
 
+def has_orders(shop: Shop) -> bool:
+    return shop.orders is not None or any(order_rates(shop).values())
+
+
 def check_load(shop: Shop) -> None:
     """Refuse a shop that would never settle: generated orders, no horizon, and too much work."""
     if shop.horizon is not None or shop.orders is not None:

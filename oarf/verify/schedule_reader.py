@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from oarf.plant.order_table import with_order_table
 from oarf.plant.orders.frames import texts
 from oarf.plant.orders.names import resource_names, step_names
-from oarf.plant.orders.order_reader import read_orders
 from oarf.plant.schedule_table import sidecar_of
 from oarf.plant.tables import Table, TableOptions, read_sheets, read_table
 from oarf.plant.tables.moments import times_of
@@ -84,7 +84,9 @@ class RunRecords:
         if not isinstance(orders, Orders):
             self.files.append(orders)
             stored = TableOptions(attributes=told.attributes, is_stored=True)
-            orders = read_orders(orders, to_order(shop), stored if orders == side else told)
+            found = with_order_table(to_order(shop), orders, stored if orders == side else told)
+            assert found.orders is not None
+            orders = found.orders
         if orders.stated is None or table is side:
             return orders, table is side
         if not side.exists():

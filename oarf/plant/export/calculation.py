@@ -14,7 +14,7 @@ from oarf.sim.formulas import Formula
 from oarf.sim.formulas.tree import walk
 from oarf.sim.rule import Input, Policy, Rule
 from oarf.sim.shop import SECONDS_IN, Shop
-from oarf.sim.shop_statistics import shop_statistics
+from oarf.sim.shop_statistics import has_orders, shop_statistics
 from oarf.sim.textbook import DEFAULTS
 from oarf.sim.wording import policy_text
 
@@ -73,27 +73,31 @@ class Calculation:
 
     def notes(self) -> list[str]:
         """What the policy or the shop holds that the lists do not cover."""
-        present = shop_statistics(self.shop).decisions
-        notes = [
-            f"{self.policy.name} also decides {rule.decides.question}, which is left out here; "
-            + (
-                f"add --decision {rule.decides.term.lower()} for that."
-                if rule.decides in LISTS
-                else "its results count on that rule too."
-            )
-            for rule in self.policy.rules
-            if rule.decides != self.decides
-            and rule.decides in present
-            and (rule.textbook != DEFAULTS[rule.decides] or rule.parameters or rule.tiers)
-        ]
+        notes = left_out(self.shop, self.policy, self.decides)
         if self.shop.second_resources and self.decides == Decision.SEQUENCING:
             notes.append("Skip an order on a list while the second resource that it needs is busy.")
-        return list(dict.fromkeys(notes))
+        return notes
 
 
-def calculation_for(
-    shop: Shop, policy: Policy, decides: Decision = Decision.SEQUENCING
-) -> Calculation:
+def left_out(shop: Shop, policy: Policy, decides: Decision) -> list[str]:
+    """A note for each of the policy's rules that lists of one kind do not cover."""
+    present = shop_statistics(shop).decisions if has_orders(shop) else tuple(Decision)
+    notes = (
+        f"{policy.name} also decides {rule.decides.question}, which is left out here; "
+        + (
+            f"add --decision {rule.decides.term.lower()} for that."
+            if rule.decides in LISTS
+            else "its results count on that rule too."
+        )
+        for rule in policy.rules
+        if rule.decides != decides
+        and rule.decides in present
+        and (rule.textbook != DEFAULTS[rule.decides] or rule.parameters or rule.tiers)
+    )
+    return list(dict.fromkeys(notes))
+
+
+def require_listable(shop: Shop, decides: Decision) -> None:
     if decides not in LISTS:
         raise OarfError(f"No list can say {decides.question}", "choose sequencing or routing.")
     if decides == Decision.ROUTING and (shop.travel or shop.vehicles):
@@ -101,6 +105,12 @@ def calculation_for(
             "Routing in this shop depends on trips, which a table of work in progress does not "
             "give; only its sequencing can be listed."
         )
+
+
+def calculation_for(
+    shop: Shop, policy: Policy, decides: Decision = Decision.SEQUENCING
+) -> Calculation:
+    require_listable(shop, decides)
     general = policy.rule(decides) or Rule(decides, textbook=DEFAULTS[decides])
     rules = (*(r for r in policy.rules if r.decides == decides and r.machines), general)
     translation = Translation(shop, policy.name, decides)

@@ -112,7 +112,7 @@ def python_source(calculation: Calculation) -> str:
 
 
 def calculate(calculation: Calculation) -> Any:
-    """The exported function ``calculate(table, now)``, so that oarf's lists are the export's."""
+    """The exported function ``calculate(table, now)``, to try it on a table."""
     module: dict[str, Any] = {"__name__": "rule"}
     exec(compile(python_source(calculation), "<exported rule>", "exec"), module)
     return module["calculate"]

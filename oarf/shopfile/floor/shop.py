@@ -20,6 +20,8 @@ from oarf.shopfile.floor.products import read_product, read_source
 from oarf.shopfile.floor.tables import table_options
 from oarf.sim.errors import OarfError, PartError, Place
 from oarf.sim.shop import Shop
+from oarf.sim.stand_ins import idle_machines, mates_of, with_stand_ins
+from oarf.words import listed
 
 # A Shop refers to its parts by local name, so names must be unique within each of these tuples.
 _NAMED_KINDS = (
@@ -28,10 +30,13 @@ _NAMED_KINDS = (
 )
 
 
-def read_shop(ontology: Ontology, orders: Path | str | None = None, **options: Any) -> Shop:
+def read_shop(
+    ontology: Ontology, orders: Path | str | None = None, at: str | None = None, **options: Any
+) -> Shop:
     """Read the shop. A table of ``orders`` replaces whatever it would generate or read.
 
-    ``options`` say how to read that table, or else the shop's own.
+    ``options`` say how to read that table, or else the shop's own. ``at`` is the time now, if the
+    table is work in progress.
     """
     shop_node = _the_shop(ontology)
     _check_names(ontology)
@@ -50,12 +55,34 @@ def read_shop(ontology: Ontology, orders: Path | str | None = None, **options: A
         is_stored = Path(table).name.endswith(".orders.csv") or Path(table).resolve() in map(
             Path.resolve, own
         )
-        listed = read_orders(table, shop, table_options(ontology, is_stored=is_stored, **options))
-        shop = replace(
-            shop, orders=listed, resample=bool(shop_node.truth("resample")) and not orders
-        )
+        reading = table_options(ontology, is_stored=is_stored, **options)
+        if orders or at:
+            from oarf.plant.order_table import with_order_table
+
+            shop = with_order_table(shop, table, reading, at)
+        else:
+            found = read_orders(table, shop, reading)
+            shop = replace(shop, orders=found, resample=bool(shop_node.truth("resample")))
+            shop = _with_newcomers(shop_node, shop) if shop_node.has("historyFile") else shop
+    elif at:
+        raise OarfError("A time now needs a table of work in progress", "give it with --orders.")
     check_effects(shop_node, shop, is_replaced=bool(orders))
     return shop
+
+
+def _with_newcomers(shop_node: Individual, shop: Shop) -> Shop:
+    """A machine that the log does not know shares the work of the others in its groups."""
+    idle = idle_machines(shop)
+    stand_ins = mates_of(shop, idle)
+    for machine in individuals(shop_node.ontology, "Machine") if idle else ():
+        if mates := [name for name, new in stand_ins.items() if machine.name in new]:
+            machine.note(f"has no work in the log, so it shares that of {listed(mates)}.")
+        elif machine.name in idle:
+            machine.note(
+                "has no work in the log, and stands idle. To give it a share, put it in an "
+                "oarf:Group with the machines that it can stand in for."
+            )
+    return with_stand_ins(shop, stand_ins) if stand_ins else shop
 
 
 def _without_table(shop_node: Individual) -> Shop:

@@ -144,6 +144,7 @@ def _change_order(s: State, order: int, kind: int, value: float) -> None:
         _cancel(s, order)
         return
     charge_order(s, order, False)
+    s.run.ranks_queues = False
     if kind == k.REWEIGH:
         s.run.weight_in_shop += value - o.weight
         o.weight = value

@@ -12,7 +12,7 @@ from oarf.sim.kernel.flow import (
     wait_in,
 )
 from oarf.sim.kernel.state import Report, State
-from oarf.sim.kernel.stations import book_load, dequeue, hold, is_in, move_home
+from oarf.sim.kernel.stations import add_load, dequeue, hold, is_in, move_home
 from oarf.sim.kernel.stock import free_slot
 from oarf.sim.kernel.timers import next_timer, set_timer
 from oarf.sim.kernel.work import start_delay, stop, vacate
@@ -43,7 +43,7 @@ def _move(s: State, report: Report) -> None:
         _take_off(s, order)
     o = s.orders[order]
     if s.program.tracks_load:
-        book_load(s, o.step + o.begun, report.step + report.begun, -1.0)
+        add_load(s, o.step + o.begun, report.step + report.begun, -1.0)
     o.step, o.begun, o.served = report.step, report.begun, report.served
     o.worked, o.row, o.target = 0.0, -1, -1
     o.status = k.MOVING

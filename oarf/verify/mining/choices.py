@@ -11,11 +11,10 @@ from scipy.sparse import csr_array
 
 from oarf.sim.errors import OarfError
 from oarf.sim.formulas import evaluate
-from oarf.sim.orders import spread
+from oarf.sim.orders import NONE, spread
 from oarf.sim.rule import Condition, Input, Policy, Rule, Term
 from oarf.verify.mining.observing import observe
-from oarf.verify.mining.queues import Queues, ranges
-from oarf.verify.timeline import by_value
+from oarf.verify.mining.queues import Queues
 
 # Longer histories are thinned evenly, so that memory stays bounded.
 MOST_CANDIDATES = 400_000
@@ -110,31 +109,19 @@ def choices_of(histories: Sequence[Queues]) -> Choices:
 
 
 def _choices(queues: Queues, most: int) -> Choices:
-    """A step is a candidate at each start on its machine, from when it is ready until it leaves."""
-    taken = {
-        machine: steps[np.argsort(queues.start[steps], kind="stable")]
-        for machine, steps in by_value(queues.machine)
-    }
-
-    def passed_over(machine: int, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        waiting, times = queues.waiting_for[machine], queues.start[starts]
-        ready = queues.ready[waiting] - queues.t.tolerance
-        return np.searchsorted(times, ready), np.searchsorted(times, queues.left[waiting])
-
-    count = sum(np.diff(passed_over(*item), axis=0).sum() for item in taken.items())
-    stride = int(count // max(most, 1)) + 1
-    picked, passed = [np.zeros(0, int)], [np.zeros(0, int)]
-    for machine, steps in taken.items():
-        waiter, start = ranges(*passed_over(machine, steps[::stride]))
-        picked.append(steps[::stride][start])
-        passed.append(queues.waiting_for[machine][waiter])
-    contested = np.unique(np.concatenate(picked))
-    pick, step = np.concatenate([contested, *picked]), np.concatenate([contested, *passed])
-    in_line = np.lexsort((step, queues.ready[step], pick))
-    pick, step = pick[in_line], step[in_line]
+    """A choice is a start at which the machine passed over an order that then went on waiting."""
+    starts = np.flatnonzero(queues.machine != NONE)
+    starts = starts[np.lexsort((queues.start[starts], queues.machine[starts]))]
+    stride = int(queues.lengths(starts).sum() // max(most, 1)) + 1
+    pick, step, values = observe(queues, starts[::stride])
+    is_chosen = step == pick
+    is_passed = queues.left[step] > queues.start[pick]
+    contested = np.intersect1d(pick[is_chosen], pick[is_passed])
+    rows = np.flatnonzero((is_chosen | is_passed) & np.isin(pick, contested))
+    rows = rows[np.lexsort((step[rows], queues.ready[step[rows]], pick[rows]))]
     return Choices(
-        first=np.r_[np.searchsorted(pick, contested), len(pick)],
+        first=np.r_[np.searchsorted(pick[rows], contested), len(rows)],
         machine=queues.machine[contested],
-        chosen=step == pick,
-        values=observe(queues, step, queues.machine[pick], queues.start[pick]),
+        chosen=is_chosen[rows],
+        values={name: column[rows] for name, column in values.items()},
     )

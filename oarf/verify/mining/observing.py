@@ -1,21 +1,19 @@
-"""The properties that a rule would have read, worked out from a finished schedule.
-
-Only the primitive ones are worked out here, and a test holds them to the kernel's.
-"""
+"""Has the kernel follow a finished schedule, to see what a rule would have seen at each start."""
 
 from __future__ import annotations
 
-from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from oarf.sim.formulas import Read, evaluate
+from oarf.sim.dispatch_lists import Follower
 from oarf.sim.orders import NONE
-from oarf.sim.properties import PROPERTIES, expanded
-from oarf.verify.assignment import stations
-from oarf.verify.checks.changeovers import setup_time
-from oarf.verify.mining.queues import Queues, ranges
-from oarf.verify.timeline import by_value
+from oarf.sim.packing.program import Ask
+from oarf.sim.properties import PROPERTIES
+from oarf.sim.reports import Reports, Stage, report_rows
+from oarf.sim.rule import Input, Policy
+from oarf.sim.snapshot import to_order
+from oarf.verify.mining.queues import Queues
 
 # Plainer properties come first, since of two that explain the same choices the first is reported.
 _MINED = (  # noqa: SIM905
@@ -26,88 +24,82 @@ _MINED = (  # noqa: SIM905
 ).split()
 
 
-def observe(
-    queues: Queues, step: np.ndarray, machine: np.ndarray, now: np.ndarray
-) -> dict[str, np.ndarray]:
-    """Each property of the steps as candidates at the machines."""
-    t, orders = queues.t, queues.t.orders
-    order = t.step_order[step]
-    end_step = orders.first_step[order + 1]
-    ways, mean_planned = orders.first_alternative, orders.step_work()
-    planned_before, worked_before = (np.r_[0, np.cumsum(x)] for x in (mean_planned, t.worked))
-    after = (planned_before[end_step] - planned_before[step + 1]).round(6)
-    duration = queues.planned[step]
-    served = worked_before[step] - worked_before[orders.first_step[order]]
-    primitive = {
-        "Clock": now,
-        "Duration": duration,
-        "TimeInQueue": now - queues.ready[step],
-        "OrderWeight": orders.weight[order],
-        "OrderQuantity": orders.quantity[order],
-        "ReleaseDate": orders.release[order],
-        "Due": orders.due[order],
-        "Served": served,
-        "TotalWork": orders.work()[order],
-        "WorkRemaining": duration + after,
-        "StepsRemaining": end_step - step,
-        "NextDuration": np.where(step + 1 < end_step, np.r_[mean_planned, 0][step + 1], 0),
-        "ExtraDuration": duration - np.minimum.reduceat(orders.planned, ways[:-1])[step],
-        "SetupTimeNeeded": _setups(queues, step, machine, now),
-        **_ahead(queues, step, end_step, now),
-    }
-    has_due_dates = np.isfinite(orders.due).any()
-    values = {
-        name: evaluate(expanded(Read(name)), lambda leaf: primitive[leaf.name])  # type: ignore[union-attr]
-        for name in _MINED
-        if has_due_dates or not PROPERTIES[name].needs_due_dates
-    }
-    own = {name: x[order] for name, x in orders.attributes.items() if x.dtype.kind == "f"}
-    return {name: column.astype(float) for name, column in (values | own).items()}
+class Observed(NamedTuple):
+    """One entry a candidate: the step that was ``started``, and the candidate's own ``step``."""
+
+    started: np.ndarray
+    step: np.ndarray
+    values: dict[str, np.ndarray]
 
 
-def _setups(queues: Queues, step: np.ndarray, machine: np.ndarray, now: np.ndarray) -> np.ndarray:
-    t, result = queues.t, np.zeros(len(step))
-    words = [*t.orders.words, ""]
-    for at, rows in by_value(machine):
-        one = t.floor[at]
-        if not one.setups:
-            continue
-        done = np.flatnonzero((queues.machine == at) & (t.orders.family != NONE))
-        done = done[np.argsort(queues.start[done])]
-        before = np.searchsorted(queues.start[done], now[rows])
-        needed = cache(partial(setup_time, one))
-        families = [one.set_up_for, *(words[word] for word in t.orders.family[done])]
-        result[rows] = [
-            needed(families[last], words[family])
-            for last, family in zip(before, t.orders.family[step[rows]], strict=True)
-        ]
-    return result
-
-
-def _ahead(
-    queues: Queues, step: np.ndarray, end_step: np.ndarray, now: np.ndarray
-) -> dict[str, np.ndarray]:
-    """What the machines of later steps hold. Of several alternatives, the least busy counts."""
+def observe(queues: Queues, starts: np.ndarray) -> Observed:
+    """The kernel's candidates just before each of the steps ``starts`` began, by property."""
     orders = queues.t.orders
-    station = queues.t.lookup(stations(queues.t.shop))[orders.resource]
-    candidate, later = ranges(step + 1, end_step)
-    visit, way = ranges(orders.first_alternative[later], orders.first_alternative[later + 1])
-    found, length = np.zeros(len(way)), np.zeros(len(step))
-    is_next = (later == step[candidate] + 1)[visit] & (
-        way == orders.first_alternative[later][visit]
-    )
-    for at, rows in by_value(station[way]):
-        found[rows] = queues.work_at(at, now[candidate[visit[rows]]])
-        asking = candidate[visit[rows[is_next[rows]]]]
-        length[asking] = queues.length_at(at, now[asking])
-    work, most = np.full(len(later), np.inf), np.zeros(len(step))
-    np.minimum.at(work, visit, found)
-    np.maximum.at(most, candidate, work)
-    distance = later - step[candidate]
-    return {
-        "WorkAtNextMachine": np.bincount(candidate, work * (distance == 1), len(step)),
-        "QueueAtNextMachine": length,
-        "WorkAlongRoute": np.bincount(candidate, work, len(step)),
-        "WorkAtSecondMachine": np.bincount(candidate, work * (distance == 2), len(step)),
-        "MostWorkAhead": most,
+    has_due_dates = np.isfinite(orders.due).any()
+    names = [name for name in _MINED if has_due_dates or not PROPERTIES[name].needs_due_dates]
+    rows = _reports(queues, starts)
+    reports = Reports(float(rows["time"][0]), len(orders), rows)
+    shop = to_order(queues.t.shop, orders)
+    follower = Follower(shop, reports, Policy("none"), Ask(tuple(map(Input, names))))
+    started, steps, inputs = [np.zeros(0, int)], [np.zeros(0, int)], [np.zeros((0, len(names)))]
+    for report, listing in follower.listings(float(rows["time"][-1])):
+        if len(listing.candidates) > 1:
+            started.append(np.full(len(listing.inputs), rows["step"][report]))
+            steps.append(listing.candidates["step"])
+            inputs.append(listing.inputs)
+    step = np.concatenate(steps)
+    # Rounding errors of the kernel's running sums would break ties between empty machines.
+    values = dict(zip(names, np.concatenate(inputs).T.round(6), strict=True))
+    own = {
+        n: x[queues.t.step_order[step]] for n, x in orders.attributes.items() if x.dtype.kind == "f"
     }
+    return Observed(np.concatenate(started), step, values | own)
+
+
+def _reports(queues: Queues, starts: np.ndarray) -> np.ndarray:
+    """A step is held from the end of the one before, then waits, is listed, and is in process."""
+    t, orders = queues.t, queues.t.orders
+    every = np.arange(len(t.step_order))
+    first, end = orders.first_step[t.step_order], orders.first_step[t.step_order + 1]
+    reached = np.where(every == first, orders.release[t.step_order], np.roll(queues.end, 1))
+    gone = np.where(t.schedule.cancelled, t.schedule.ended, np.inf)[t.step_order]
+    worked = np.r_[0, np.cumsum(t.worked)]
+    parts = [
+        _part(
+            queues, Stage.HELD, every[(reached < queues.ready) | (queues.queue == NONE)], reached
+        ),
+        _part(queues, Stage.WAITING, every[queues.queue != NONE], queues.ready, queues.queue),
+        _part(queues, Stage.TO_LIST, starts, queues.start, queues.machine),
+        _part(queues, Stage.IN_PROCESS, every, queues.start, queues.machine),
+        _part(queues, Stage.ENDED, every[every == end - 1], np.minimum(queues.end, gone)),
+    ]
+    rows = np.concatenate(parts, dtype=parts[0].dtype)
+    rows = rows[np.isfinite(rows["time"])]
+    rows = rows[np.argsort(rows["step"], kind="stable")]
+    rows["served"] = worked[rows["step"]] - worked[first[rows["step"]]]
+    rows["step"] += rows["stage"] == Stage.ENDED
+    # At one instant, orders move before any starts. A step of no length begins a new round.
+    is_start = rows["stage"] == Stage.IN_PROCESS
+    is_new = np.r_[True, (np.diff(rows["spec"]) != 0) | (np.diff(rows["time"]) != 0)]
+    started = is_start.cumsum() - is_start
+    rounds = started - np.maximum.accumulate(started * is_new)
+    return rows[np.lexsort((is_start | (rows["stage"] == Stage.TO_LIST), rounds, rows["time"]))]
+
+
+def _part(
+    queues: Queues,
+    stage: Stage,
+    steps: np.ndarray,
+    times: np.ndarray,
+    stations: np.ndarray | None = None,
+) -> np.ndarray:
+    return report_rows(
+        len(steps),
+        time=times[steps],
+        ready=queues.ready[steps],
+        spec=queues.t.step_order[steps],
+        step=steps,
+        stage=stage,
+        station=NONE if stations is None else stations[steps],
+        second=queues.second[steps],
+    )

@@ -169,13 +169,11 @@ def _by_pair(
 ) -> list[Mined]:
     starts: dict[str, list[dict[str, float]]] = defaultdict(list)
     for queues in histories:
-        names = queues.t.orders.name[queues.t.step_order]
+        names, stations = queues.t.orders.name[queues.t.step_order], [*queues.t.shop.members]
         for queue, steps in by_value(np.where(queues.t.started, queues.queue, -1)):
             latest_first = steps[np.argsort(-queues.start[steps], kind="stable")]
             # An order that comes back to a station counts with its first visit.
-            starts[queues.names[queue]].append(
-                {str(names[s]): queues.start[s] for s in latest_first}
-            )
+            starts[stations[queue]].append({str(names[s]): queues.start[s] for s in latest_first})
     ranked = [
         one
         for station, visits in starts.items()

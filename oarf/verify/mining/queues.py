@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import cached_property
-
 import numpy as np
 
 from oarf.sim.orders import NONE
@@ -22,17 +19,15 @@ class Queues:
 
     def __init__(self, t: Timeline) -> None:
         self.t, orders, shop = t, t.orders, t.shop
-        self.names = list(stations(shop))
         count, begun = len(t.step_order), t.started
         first, last = t.first_row[:-1][begun], t.first_row[1:][begun] - 1
         self.start, self.end = np.full((2, count), np.inf)
         self.start[begun], self.end[begun] = t.start[first], t.end[last]
         self.end[t.may_be_partial & ~_is_whole(t)] = np.inf
-        self.machine = np.full(count, NONE)
-        self.machine[begun] = t.machine[first]
+        self.machine, self.second = np.full((2, count), NONE)
+        self.machine[begun], self.second[begun] = t.machine[first], t.second[first]
         self.alternative = orders.first_alternative[:-1].copy()
         self.alternative[begun] = t.alternative[first]
-        self.planned = orders.planned[self.alternative]
 
         word = orders.resource[self.alternative]
         asked = t.lookup(stations(shop))[word]
@@ -68,68 +63,20 @@ class Queues:
             arrival = np.minimum(busy_since + 4 * t.tolerance, start)
             self.ready[steps] = np.maximum(self.ready[steps], arrival)
 
-    def members(self, station: int) -> list[int]:
-        return [self.t.index[one.name] for one in self.t.shop.members[self.names[station]]]
-
-    @cached_property
-    def waiting_for(self) -> dict[int, np.ndarray]:
-        """For each machine, the steps in the queues that it takes from."""
-        found: dict[int, list[np.ndarray]] = {}
-        for station, steps in by_value(self.queue):
-            for machine in self.members(station):
-                found.setdefault(machine, []).append(steps)
-        return {machine: np.concatenate(parts) for machine, parts in found.items()}
-
-    def _queues_served(self, station: int) -> Iterator[tuple[np.ndarray, float]]:
-        """The steps of each queue that a station serves, with its share of their work."""
-        members, floor = set(self.members(station)), self.t.floor
-        for queue, steps in self._by_queue.items():
-            others = self.members(queue)
-            if shared := sum(floor[at].places for at in others if at in members):
-                yield steps, shared / sum(floor[at].places for at in others)
-
-    @cached_property
-    def _by_queue(self) -> dict[int, np.ndarray]:
-        return dict(by_value(self.queue))
-
-    def length_at(self, station: int, time: np.ndarray) -> np.ndarray:
-        """How many orders wait for a station."""
-        result = np.zeros(len(time))
-        for steps, _ in self._queues_served(station):
-            result += _sum_within(self.ready[steps], self.left[steps], np.ones(len(steps)), time)
-        return result
-
-    def work_at(self, station: int, time: np.ndarray) -> np.ndarray:
-        """The planned work that is queued or in process at a station, for each of its places."""
-        members, work = self.members(station), np.zeros(len(time))
-        for steps, share in self._queues_served(station):
-            work += share * _sum_within(
-                self.ready[steps], self.left[steps], self.planned[steps], time
-            )
-        there = np.flatnonzero(np.isin(self.machine, members))
-        start, end = self.start[there], self.end[there]
-        ends = _sum_within(start, end, start + self.planned[there], time)
-        work += np.maximum(ends - time * _sum_within(start, end, np.ones(len(there)), time), 0)
-        # Rounding errors of the running sums would break ties between empty machines.
-        return (work / self.t.places[members].sum()).round(5)
+    def lengths(self, steps: np.ndarray) -> np.ndarray:
+        """Roughly how many orders waited in each step's queue when it began."""
+        found = np.zeros(len(self.queue), int)
+        for _, there in by_value(self.queue):
+            came, left = np.sort(self.ready[there]), np.sort(self.left[there])
+            at = self.start[there]
+            found[there] = np.searchsorted(came, at, "right") - np.searchsorted(left, at)
+        return found[steps]
 
 
 def _is_whole(t: Timeline) -> np.ndarray:
     takes = np.zeros(len(t.step_order))
     takes[t.step] = t.orders.actual[t.alternative]
     return t.worked >= takes - 2 * t.tolerance
-
-
-def _sum_within(
-    start: np.ndarray, end: np.ndarray, value: np.ndarray, time: np.ndarray
-) -> np.ndarray:
-    """At each time, the sum of the values whose span has begun and not ended."""
-
-    def so_far(moments: np.ndarray) -> np.ndarray:
-        order = np.argsort(moments)
-        return np.r_[0, np.cumsum(value[order])][np.searchsorted(moments[order], time, "right")]
-
-    return so_far(start) - so_far(end)
 
 
 def ranges(first: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,296 @@
+"""Works out from a table of work in progress what has happened to each step: the snapshot."""
+
+from __future__ import annotations
+
+import logging
+import math
+from dataclasses import replace
+from datetime import datetime
+
+import numpy as np
+import polars as pl
+
+from oarf.plant.export import formulas as status
+from oarf.plant.orders.frames import encoded, orders_from, starts
+from oarf.plant.orders.names import NO_MACHINE
+from oarf.plant.work_in_progress import STATUS_CODES, WorkInProgress
+from oarf.sim.errors import OarfError
+from oarf.sim.orders import Orders
+from oarf.sim.reports import Stage
+from oarf.sim.shop import Shop
+from oarf.sim.snapshot import Breakdown, Snapshot
+from oarf.sim.stand_ins import shared_out
+from oarf.sim.validation import check_orders
+
+log = logging.getLogger(__name__)
+
+_TEXTS = ("step", "product", "source", "family", "needs", "status", "running_on", "assigned_to")
+_NUMBERS = ("release", "due", "weight", "quantity", "utilisation", "start", "end", "ready")
+_LENGTHS = ("duration", "planned", "actual", "remaining", "delay_after")
+_STEP = ("number", "position")
+_STATE = pl.col("state")
+
+
+class Progress:
+    """``steps`` has a row for each step of the ``snapshot``, with what the table says of it."""
+
+    def __init__(self, work: WorkInProgress, at: float | str | datetime | None = None) -> None:
+        self.work, self.shop = work, work.shop
+        rows = _complete(work.frame)
+        given, self.is_dated = work.now(at)
+        latest = _latest(rows)
+        self.knows_now = given is not None or latest is not None
+        now = next(time for time in (given, latest, 0.0) if time is not None)
+        down = rows.filter(_STATE == status.DOWN)
+        rows = rows.filter(_STATE < status.DOWN)
+        if rows.is_empty():
+            raise OarfError(f"{work.table.place} lists no step that is not cancelled.")
+        rows = _with_progress(_in_routes(rows, now), now)
+        rows = _with_time_worked(self._with_holders(rows), self.shop, now)
+        set_up_for = _last_families(rows, self.shop)
+        rows = rows.unique([*_STEP, "resource"], keep="first", maintain_order=True)
+        self.steps = rows.filter(starts(rows["number"]) | starts(rows["position"]))
+        orders, codes = self._orders(rows)
+        self.snapshot = Snapshot(
+            now,
+            orders,
+            stage=self.steps["stage"].to_numpy(),
+            **codes,
+            **{name: self.steps[name].to_numpy() for name in ("ready", "worked", "remaining")},
+            set_up_for=set_up_for,
+            utilisation=self._by_machine(rows.drop_nulls("utilisation"), "utilisation"),
+            down=self._breakdowns(down, now),
+        )
+
+    @property
+    def shows_any(self) -> bool:
+        """Whether the table says more than a list of orders would."""
+        has_moved = (self.steps["stage"] != Stage.WAITING) & self.steps["resource"].is_not_null()
+        states = _complete(self.work.frame)["state"]
+        return bool(
+            has_moved.any() or self.steps["remaining"].count() or (states >= status.DOWN).any()
+        )
+
+    def note_time(self, at: object) -> None:
+        place = self.work.table.place
+        if not self.knows_now and self.work.dated:
+            log.warning(
+                "No time in %s says when now is, so it is time 0. Give it with --at.", place
+            )
+        elif at is None:
+            log.info("The time now is taken as the latest in the table; give another with --at.")
+
+    def _orders(self, rows: pl.DataFrame) -> tuple[Orders, dict[str, np.ndarray]]:
+        firsts = rows.filter(starts(rows["number"]))
+        attributes = {
+            one.name: one.gather(firsts["at"])
+            .fill_null(0 if one.dtype.is_numeric() else "")
+            .to_numpy()
+            for one in self.work.attributes
+        }
+        named = rows.with_columns(
+            duration="planned",
+            running_on=None,
+            step=pl.col("step").fill_null(pl.col("position").rank("dense").over("number")),
+            source=pl.col("source") if self.shop.sources else None,
+        )
+        orders = orders_from(named, attributes)
+        holders = [
+            self.steps["holder"].alias("machine"),
+            pl.Series("second", [None] * len(self.steps)),
+        ]
+        words, codes = encoded(holders, orders.words)
+        orders = shared_out(self.shop, replace(orders, words=words))
+        try:
+            check_orders(self.shop, orders)
+        except OarfError as error:
+            raise OarfError(f"{self.work.table.place}: {error}") from None
+        return orders, codes
+
+    def _with_holders(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Add the machine or group that has each current step in process, or in its own queue."""
+        members = {name: {m.name for m in all_} for name, all_ in self.shop.members.items()}
+        members |= {
+            group.replaces: members[group.name] for group in self.shop.groups if group.replaces
+        }
+        pinned, resource = pl.col("pinned"), pl.col("resource")
+        pairs = rows.select("pinned", "resource").drop_nulls().unique()
+        able = pairs.with_columns(
+            is_able=pl.Series(
+                [
+                    bool({m.name for m in self.shop.members[at]} & members[on])
+                    for at, on in pairs.rows()
+                ],
+                dtype=pl.Boolean,
+            )
+        )
+        rows = rows.join(able, ["pinned", "resource"], "left", maintain_order="left")
+        is_in_process = pl.col("stage") == Stage.IN_PROCESS
+        holds = pl.when(pinned.is_null()).then("says_running").otherwise("is_able")
+        rows = rows.with_columns(holds=(pl.col("is_current") & holds).fill_null(False))
+        is_lost = pinned.is_not_null() & resource.is_not_null() & ~pl.col("holds").any().over(_STEP)
+        for row in rows.filter(pl.col("is_current") & is_lost).head(1).iter_rows(named=True):
+            raise OarfError(
+                f"{self._place(row)} is at {row['pinned']}, which cannot do its first open step.",
+                "Correct the machine, or mark the finished steps.",
+            )
+        first = pl.when("holds").then(resource).first(ignore_nulls=True).over(_STEP)
+        is_doubled = pl.col("holds") & pinned.is_null() & (resource != first)
+        for row in rows.filter(is_doubled).head(1).iter_rows(named=True):
+            raise OarfError(
+                f"{self._place(row)} is running, and its step has several machines.",
+                "Name the one that has it in running_on.",
+            )
+        is_named = pinned.is_in([one.name for one in self.shop.machines]) & resource.is_not_null()
+        holder = (
+            pl.when(pl.col("is_current") & is_named).then(pinned).when(is_in_process).then(first)
+        )
+        return rows.with_columns(holder=holder)
+
+    def _place(self, row: dict) -> str:
+        table = self.work.table
+        return f"{table.place}, row {table.rows[row['at']]}: order {row['order']!r}"
+
+    def _by_machine(self, rows: pl.DataFrame, column: str) -> dict:
+        pairs = rows.drop_nulls("resource").select("resource", column).unique(maintain_order=True)
+        return {m.name: value for name, value in pairs.rows() for m in self.shop.members[name]}
+
+    def _breakdowns(self, rows: pl.DataFrame, now: float) -> dict[str, Breakdown]:
+        """A row's end says when the machine is back, and so does its remaining time or duration."""
+        self.work.table.refuse(
+            np.isin(
+                np.arange(len(self.work.table)), rows.filter(pl.col("resource").is_null())["at"]
+            ),
+            "status",
+            "{} needs the machine, in the column resource or running_on.",
+        )
+        lasts = pl.when(pl.col("duration") > 0).then(
+            pl.col("start").fill_null(now) + pl.col("duration")
+        )
+        until = pl.coalesce("end", now + pl.col("remaining"), lasts)
+        # The status says that it is down now, so a repair that should be over is overdue.
+        until = pl.when(until > now).then(until)
+        both = rows.with_columns(both=pl.concat_list("start", until))
+        return {
+            name: Breakdown(*(math.nan if time is None else time for time in times))
+            for name, times in self._by_machine(both, "both").items()
+        }
+
+
+def _complete(frame: pl.DataFrame) -> pl.DataFrame:
+    kinds = dict.fromkeys(_TEXTS, pl.String) | dict.fromkeys(_NUMBERS + _LENGTHS, pl.Float64)
+    frame = frame.with_columns(
+        (pl.col(name) if name in frame else pl.lit(None)).cast(kind).alias(name)
+        for name, kind in kinds.items()
+    )
+    state = pl.col("status").replace_strict(STATUS_CODES, default=0, return_dtype=pl.Int8)
+    frame = frame.with_columns(
+        pl.col("order").cast(pl.String),
+        pl.col("resource").cast(pl.String).replace(NO_MACHINE, None),
+        state=state.fill_null(0),
+        planned=pl.coalesce("planned", "duration"),
+    )
+    # The start and end of a step that is said to wait are plans.
+    return frame.with_columns(
+        pl.when(_STATE != status.WAITING).then(pl.col("start", "end")).name.keep()
+    )
+
+
+def _latest(rows: pl.DataFrame) -> float | None:
+    reported = pl.when(_STATE < status.DOWN).then(pl.max_horizontal("start", "end"))
+    return rows.select(pl.max_horizontal("release", "ready", reported).max()).item()
+
+
+def _in_routes(rows: pl.DataFrame, now: float) -> pl.DataFrame:
+    """Sort the rows by order and step. What any row says of its order holds for all."""
+    rows = rows.with_row_index("line")
+    position: pl.Expr | pl.Series = rows["step"].cast(pl.Float64, strict=False)
+    if position.has_nulls():  # type: ignore[union-attr]
+        by_name = pl.col("line").min().over("order", "step")
+        position = pl.when(pl.col("step").is_null()).then("line").otherwise(by_name)
+    rows = rows.with_columns(number=pl.col("line").min().over("order"), position=position)
+    of_order = ("release", "due", "weight", "quantity", "product", "source", "running_on")
+    said = [name for name in (*of_order, "assigned_to") if rows[name].count()]
+    rows = rows.with_columns(pl.col(said).first(ignore_nulls=True).over("number"))
+    return rows.with_columns(pl.col("release").fill_null(min(now, 0))).sort(*_STEP, "line")
+
+
+def _with_progress(rows: pl.DataFrame, now: float) -> pl.DataFrame:
+    """Any time after now is a plan. A step that nobody reported has ended if a later one began."""
+    start, end, position = pl.col("start"), pl.col("end"), pl.col("position")
+    rows = rows.with_columns(pl.when(one <= now).then(one).name.keep() for one in (start, end))
+    rows = rows.with_columns(
+        says_done=(_STATE == status.DONE) | ((_STATE == 0) & end.is_not_null()),
+        says_running=_STATE.is_in([status.RUNNING, status.PAUSED])
+        | ((_STATE == 0) & start.is_not_null() & end.is_null()),
+        pinned=pl.coalesce("running_on", "assigned_to"),
+    )
+    says_done, says_running = pl.col("says_done"), pl.col("says_running")
+    rows = rows.with_columns(
+        is_running=says_running.any().over(_STEP),
+        step_state=_STATE.max().over(_STEP),
+        reached=pl.when(says_done | says_running).then(position).max().over("number"),
+    )
+    is_done = says_done.any().over(_STEP) & ~pl.col("is_running")
+    rows = rows.with_columns(is_done=is_done | (position < pl.col("reached")).fill_null(False))
+    is_current = position == pl.when(~pl.col("is_done")).then(position).min().over("number")
+    rows = rows.with_columns(is_current=is_current.fill_null(False) & (pl.col("release") <= now))
+    in_process = pl.col("is_running") | pl.col("running_on").is_not_null()
+    stage = (
+        pl.when("is_done")
+        .then(Stage.ENDED)
+        .when(~pl.col("is_current"))
+        .then(Stage.WAITING)
+        .when(in_process | pl.col("resource").is_null())
+        .then(Stage.IN_PROCESS)
+        .when(pl.col("step_state") == status.HELD)
+        .then(Stage.HELD)
+        .when(pl.col("step_state") == status.TO_ROUTE)
+        .then(Stage.TO_ROUTE)
+        .otherwise(Stage.WAITING)
+    )
+    return rows.with_columns(
+        stage=stage,
+        queued_at=pl.col("ready").max().over(_STEP),
+        ready=pl.when("is_current").then(
+            pl.coalesce(pl.col("ready").max().over(_STEP), end.max().over("number"))
+        ),
+        remaining=pl.when("is_current").then(pl.col("remaining").max().over(_STEP)),
+    )
+
+
+def _with_time_worked(rows: pl.DataFrame, shop: Shop, now: float) -> pl.DataFrame:
+    """Between a start and an end or now, only the hours in which a machine is open are work."""
+    is_waiting_out = pl.col("is_current") & pl.col("resource").is_null()
+    spans = rows.select(
+        "needs",
+        on=pl.coalesce("holder", "resource"),
+        start=pl.coalesce("start", pl.when(is_waiting_out).then(pl.col("ready").clip(None, now))),
+        end=pl.coalesce("end", pl.when(~pl.col("is_done")).then(now)),
+    )
+    start, end = spans["start"].to_numpy(), spans["end"].to_numpy()
+    lengths = end - start
+    calendars = {name: members[0].calendar for name, members in shop.members.items()}
+    for calendar in filter(None, {*calendars.values()}):
+        names = [name for name in calendars if calendars[name] == calendar]
+        keeps = (spans["on"].is_in(names) | spans["needs"].is_in(names)).fill_null(False)
+        mine = np.flatnonzero(keeps.to_numpy() & ~np.isnan(lengths))
+        lengths[mine] = np.minimum(lengths[mine], calendar.open_times(start[mine], end[mine]))
+    # In an order table, actual is what a step will take; it is work done only once a step says so.
+    has_begun = (_STATE > 0) | pl.coalesce("start", "end").is_not_null()
+    rows = rows.with_columns(
+        worked=pl.coalesce(pl.when(has_begun).then("actual"), pl.Series(lengths, nan_to_null=True))
+    )
+    whole = pl.col("planned").mean().over(_STEP) * pl.col("is_done")
+    worked = pl.col("worked").max().over(_STEP).fill_null(whole)
+    return rows.with_columns(worked=worked * (pl.col("is_done") | pl.col("is_current")))
+
+
+def _last_families(rows: pl.DataFrame, shop: Shop) -> dict[str, str]:
+    """A machine is set up for the last step that the table shows on it."""
+    last = rows.select(
+        on=pl.coalesce("holder", "resource"),
+        family=pl.coalesce("family", "product"),
+        began=pl.coalesce("start", "end"),
+    )
+    return dict(last.drop_nulls().sort("began", maintain_order=True).select("on", "family").rows())
