@@ -127,8 +127,6 @@ class Ranking:
             for at, row in enumerate(rows, 2):
                 for column, cell in enumerate(row):
                     write_cell(sheet, at, column, cell)
-            for at, remark in enumerate(self.remarks(), len(rows) + 3):
-                sheet.write_string(at, 0, remark)
             for column, width in enumerate((18, 6, 18, 8, 12, 90)):
                 sheet.set_column(column, column, width)
             sheet.freeze_panes(2, 0)
@@ -137,6 +135,10 @@ class Ranking:
             sheet.fit_to_pages(1, 0)
             sheet.repeat_rows(0, 1)
             sheet.set_h_pagebreaks(tops[1:])
+            if remarks := self.remarks():
+                sheet = book.add_worksheet("Remarks")
+                sheet.set_column(0, 0, 85, book.add_format({"text_wrap": True, "valign": "top"}))
+                sheet.write_column(0, 0, remarks)
 
 
 def rank(progress: Progress, agent: Agent, kind: Decision = Decision.SEQUENCING) -> Ranking:

@@ -47,7 +47,11 @@ def routes(shop: Shop) -> pl.DataFrame:
 def recipes_of(rows: pl.DataFrame, shop: Shop) -> pl.Series:
     """For rows of ``product``, ``step`` and ``resource``, the closest of the ``routes``, if any."""
     known = routes(shop)
-    named = pl.concat([known, known.with_columns(step="name")])
+    members = [(name, one.name) for name, group in shop.members.items() for one in group]
+    in_groups = pl.DataFrame(members, ["resource", "member"], orient="row")
+    by_member = known.join(in_groups, "resource", maintain_order="left")
+    named = pl.concat([known, by_member.with_columns(resource="member").drop("member")])
+    named = pl.concat([named, named.with_columns(step="name")])
     found = pl.Series("recipe", [None] * len(rows), pl.UInt32)
     for key in (("step", "resource"), ("resource",), ("step",)):
         if {"product", *key} <= {*rows.columns}:
