@@ -57,7 +57,7 @@ def rank(
     or a function serves too, as in ``compare``.
     """
     from oarf.plant.progress import Progress
-    from oarf.plant.ranking import rank
+    from oarf.plant.ranking import OutsideScorer, rank
     from oarf.plant.work_in_progress import read_work
     from oarf.sim.naming import kind_of
     from oarf.sim.snapshot import to_order
@@ -65,7 +65,10 @@ def rank(
     progress = Progress(read_work(now, project.shop, project.model.table_options(**options)), at)
     progress.note_time(at)
     agent = agent_at_work(project, rule, to_order(project.shop, progress.snapshot.orders))
-    ranking = rank(progress, agent, kind_of(decision))
+    kind = kind_of(decision)
+    scorer = agent.scorers.get(kind)
+    outside = OutsideScorer(scorer.ask, scorer.lowest_first) if scorer else None
+    ranking = rank(progress, agent.policy, kind, outside)
     if out is not None:
         ranking.write(output_path(out, now, *project.files))
     return ranking

@@ -7,12 +7,12 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from oarf.plant.orders.reading import read_orders
+from oarf.plant.orders.order_reader import read_orders
 from oarf.plant.planning.spreads import outlook_of
 from oarf.plant.progress import Progress
 from oarf.plant.tables import TableOptions
+from oarf.plant.tables.finding import find_table
 from oarf.plant.tables.moments import monday_before
-from oarf.plant.tables.reading import find_table
 from oarf.plant.work_in_progress import read_work
 from oarf.sim.shop import Shop
 from oarf.sim.snapshot import starting_from

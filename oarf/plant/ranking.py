@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from oarf.agents.neural.agent import Agent
-from oarf.agents.neural.candidates import Candidates
 from oarf.plant.export.calculation import left_out, require_listable
 from oarf.plant.export.workbook import HEADER, new_workbook, write_cell
 from oarf.plant.orders.names import NO_MACHINE
@@ -28,7 +27,7 @@ from oarf.sim.formulas import Read, Variable, leaves
 from oarf.sim.orders import NONE
 from oarf.sim.packing.program import Ask
 from oarf.sim.reports import Stage
-from oarf.sim.rule import Input, Rule
+from oarf.sim.rule import Input, Policy, Rule
 from oarf.sim.snapshot import starting_from
 from oarf.sim.textbook import DEFAULTS, score_of
 from oarf.sim.wording import formula_text, number
@@ -141,7 +140,19 @@ class Ranking:
                 sheet.write_column(0, 0, remarks)
 
 
-def rank(progress: Progress, agent: Agent, kind: Decision = Decision.SEQUENCING) -> Ranking:
+class OutsideScorer(NamedTuple):
+    """A network or function: from the rows of inputs that it asks for to scores, lowest first."""
+
+    ask: Ask
+    scores: Callable[[np.ndarray], np.ndarray]
+
+
+def rank(
+    progress: Progress,
+    policy: Policy,
+    kind: Decision = Decision.SEQUENCING,
+    scorer: OutsideScorer | None = None,
+) -> Ranking:
     snapshot, work = progress.snapshot, progress.work
     require_listable(work.shop, kind)
     shown = work.clock.date if progress.is_dated or work.shop.start else float
@@ -150,8 +161,8 @@ def rank(progress: Progress, agent: Agent, kind: Decision = Decision.SEQUENCING)
             "%s: left out as not released yet: %s.", work.table.place, counted(later, "order")
         )
     if not snapshot.present:
-        return Ranking(agent.name, shown(snapshot.now), {}, {})
-    lister = _Lister(progress, agent, kind)
+        return Ranking(policy.name, shown(snapshot.now), {}, {})
+    lister = _Lister(progress, policy, kind, scorer)
     lists = lister.for_orders() if kind == Decision.ROUTING else lister.at_machines()
     running: dict[str, tuple[str, ...]] = {}
     in_process = progress.steps.filter(stage=Stage.IN_PROCESS, is_current=True)
@@ -159,7 +170,7 @@ def rank(progress: Progress, agent: Agent, kind: Decision = Decision.SEQUENCING)
         running[at] = (*running.get(at, ()), order)
     stations = [*work.shop.members, NO_MACHINE]
     return Ranking(
-        agent.name,
+        policy.name,
         shown(snapshot.now),
         lists,
         {name: running[name] for name in stations if name in running},
@@ -177,10 +188,12 @@ def rank(progress: Progress, agent: Agent, kind: Decision = Decision.SEQUENCING)
 class _Lister:
     """Asks the kernel for each list's candidates, their scores and what the rules read of them."""
 
-    def __init__(self, progress: Progress, agent: Agent, kind: Decision) -> None:
+    def __init__(
+        self, progress: Progress, policy: Policy, kind: Decision, scorer: OutsideScorer | None
+    ) -> None:
         self.shop = shop = starting_from(progress.shop, progress.snapshot)
-        self.orders, self.kind, policy = progress.snapshot.open_orders, kind, agent.policy
-        self.first_rows, self.scorer = progress.snapshot.open_rows, agent.scorers.get(kind)
+        self.orders = progress.snapshot.open_orders
+        self.first_rows, self.scorer = progress.snapshot.open_rows, scorer
         self.blocked: dict[str, tuple[Blocked, ...]] = {}
         self.general = policy.rule(kind) or Rule(kind, textbook=DEFAULTS[kind])
         own = [rule for rule in policy.rules if rule.decides == kind and rule.machines]
@@ -190,8 +203,8 @@ class _Lister:
         self.leaves += [Read(one.about) for one in outside.inputs if isinstance(one, Input)]
         scored = [leaf for rule in rules if rule.textbook for leaf in leaves(score_of(rule))]
         if Variable("Random") in scored:
-            raise OarfError(f"{agent.name} chooses at random, so it has no list; pick another.")
-        progress.work.require_what_is_read([*self.leaves, *scored], agent.name)
+            raise OarfError(f"{policy.name} chooses at random, so it has no list; pick another.")
+        progress.work.require_what_is_read([*self.leaves, *scored], policy.name)
         for note in left_out(shop, policy, kind):
             log.warning("%s", note)
         raw = (DefinedClass(formula_text(leaf), "order", leaf) for leaf in self.leaves)
@@ -250,8 +263,7 @@ class _Lister:
         candidates, inputs = listing
         name = self.shop.machines[machine].name
         if self.scorer and self._is_outside(name):
-            rows = inputs[:, len(self.leaves) :].astype(self.scorer.dtype)
-            candidates["score"] = -self.scorer.scores(Candidates(rows, np.array([len(rows)])))
+            candidates["score"] = self.scorer.scores(inputs[:, len(self.leaves) :])
             candidates["tier"] = 0
         elif (rule := self.rule_at.get(name, self.general)).textbook in ("FIFO", "LIFO"):
             place_in_line = candidates["joined"].argsort().argsort() + 1

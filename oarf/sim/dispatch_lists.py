@@ -19,10 +19,10 @@ from oarf.sim.packing.program import Ask, pack_program
 from oarf.sim.packing.snapshot import pack_snapshot
 from oarf.sim.reports import Reports
 from oarf.sim.rule import Policy
+from oarf.sim.scenario import Scenario
 from oarf.sim.script import Scripted, draw_outages
 from oarf.sim.shop import Shop
 from oarf.sim.streams import Streams
-from oarf.sim.world import World
 
 
 class Listing(NamedTuple):
@@ -47,7 +47,7 @@ class Follower:
         assert shop.orders is not None
         self.shop, self.kind, self._inputs = shop, kind, len(ask.inputs)
         self.engine = Engine(shop, pack_program(shop, (), policy, {kind: ask}))
-        world = World(
+        scenario = Scenario(
             shop=shop,
             seed=0,
             orders=shop.orders,
@@ -59,7 +59,7 @@ class Follower:
             sales=blank(Sale, 0),
             reports=replace(reports, only_follows=True),
         )
-        self.engine.start(world)
+        self.engine.start(scenario)
 
     @classmethod
     def of_snapshot(cls, shop: Shop, policy: Policy, ask: Ask, kind: Decision) -> Follower:

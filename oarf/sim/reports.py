@@ -35,7 +35,7 @@ def report_rows(count: int = 0, **columns: Any) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Reports:
-    """The first ``orders`` of a world come by the ``rows``, which are in order of time.
+    """The first ``orders`` of a scenario come by the ``rows``, which are in order of time.
 
     ``work_done`` is the planned time of the steps that each had ended before the ``start``. With
     ``only_follows``, the kernel takes no decision and ends no step.

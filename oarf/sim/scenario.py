@@ -18,7 +18,6 @@ from oarf.sim.arrivals import draw_book, fixed_book
 from oarf.sim.demand import draw_sales
 from oarf.sim.errors import OarfError
 from oarf.sim.orders import Orders
-from oarf.sim.packing.snapshot import pack_snapshot
 from oarf.sim.reports import Reports
 from oarf.sim.run_length import run_length
 from oarf.sim.script import Scripted, draw_failures, draw_script, draw_surges, draw_times
@@ -46,7 +45,7 @@ class Scenario:
     script: list[Scripted]
     failures: list[np.ndarray]  # for each machine and second resource: times up and down, in turn
     sales: np.ndarray
-    reports: Reports = field(default_factory=Reports)
+    reports: Reports | None = None  # by default, those of the shop's snapshot if it has one
     is_known: np.ndarray | None = None  # after a snapshot: the orders that it lists
     tables: dict[Any, Any] = field(default_factory=dict, repr=False)  # kept by oarf.sim.packing
 
@@ -100,7 +99,6 @@ def _fork(shop: Shop, streams: Streams) -> Scenario:
         + draw_script(shop, streams, times, orders, len(orders)),
         failures=[draw_failures(m, streams, span) for m in shop.machines + shop.second_resources],
         sales=draw_sales(shop, streams, []),
-        reports=pack_snapshot(shop),
         is_known=is_known,
     )
 

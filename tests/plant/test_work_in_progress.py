@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import oarf
-from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.candidates import Candidates
 from oarf.agents.neural.saving import load
 from oarf.plant.progress import Progress
@@ -128,6 +127,6 @@ def test_the_table_of_a_decision_gives_that_decision_back(tmp_path):
             table = csv.DictWriter(file, decision.table[0])
             table.writeheader()
             table.writerows(decision.table)
-        ranking = rank(Progress(read_work(file.name, WORKS), decision.now), Agent(TREE))
+        ranking = rank(Progress(read_work(file.name, WORKS), decision.now), TREE)
         orders = [place.order for place in ranking.lists[decision.owner]]
         assert (orders[0], sorted(orders)) == (decision.chosen, sorted(decision.candidates))

@@ -12,11 +12,11 @@ from oarf.sim.objective import Objective
 from oarf.sim.orders import Order, OrderStep, orders_of
 from oarf.sim.packing.program import Ask
 from oarf.sim.reports import Stage
+from oarf.sim.scenario import draw
 from oarf.sim.shop import Group, Machine, Shop
 from oarf.sim.simulation import Simulation
 from oarf.sim.snapshot import Breakdown, Outlook, Snapshot, starting_from
 from oarf.sim.textbook import textbook
-from oarf.sim.world import draw
 from tests.support.export_shops import TREE, WORKS
 from tests.support.snapshots import is_plain, snapshot_of
 
@@ -43,9 +43,9 @@ def with_operators(shop):
 
 
 def ends(shop, snapshot, rule="FIFO", run=0, **options):
-    world = draw(starting_from(shop, snapshot), run=run)
+    scenario = draw(starting_from(shop, snapshot), run=run)
     policy = textbook(rule) if isinstance(rule, str) else rule
-    return Simulation(world, NOTHING, policy, **options).run().ends[world.is_known]
+    return Simulation(scenario, NOTHING, policy, **options).run().ends[scenario.is_known]
 
 
 def one_lathe(now, orders, calendar=None, **progress):
@@ -63,12 +63,12 @@ def test_with_the_same_future_every_order_ends_at_the_same_time(rule, has_operat
     shop = with_operators(RELIABLE) if has_operators else RELIABLE
     policy, tried = textbook(rule) if isinstance(rule, str) else rule, 0
     for seed in range(8):
-        world = replace(draw(shop, seed), counted=np.ones(80, bool))
-        run = Simulation(world, NOTHING, policy, log=True)
+        scenario = replace(draw(shop, seed), counted=np.ones(80, bool))
+        run = Simulation(scenario, NOTHING, policy, log=True)
         run.advance(300.5 + 150 * seed)
         if not is_plain(run):
             continue
-        later = world.orders.take(np.flatnonzero(world.orders.release > run.now))
+        later = scenario.orders.take(np.flatnonzero(scenario.orders.release > run.now))
         snapshot = snapshot_of(run).with_orders(later)
         expected = run.run().ends[snapshot.open_orders.name - 1]
         np.testing.assert_allclose(ends(shop, snapshot, policy), expected, rtol=1e-9)

@@ -15,11 +15,11 @@ def snapshot_of(run):
     s, shop = run.engine.tables, run.shop
     floor = [one.name for one in shop.machines + shop.second_resources]
     slots = sorted((s.orders[at] for at in s.slot_of[:] if at >= 0), key=lambda o: o["joined"])
-    orders = run.world.orders.take(np.array([o["spec"] for o in slots]))
+    orders = run.scenario.orders.take(np.array([o["spec"] for o in slots]))
     words = tuple(dict.fromkeys([*orders.words, *floor]))
     found = Snapshot.untouched(run.now, replace(orders, words=words))
     for first, o in zip(orders.first_step, slots, strict=False):
-        step = first + o["step"] - run.world.orders.first_step[o["spec"]]
+        step = first + o["step"] - run.scenario.orders.first_step[o["spec"]]
         is_busy = o["status"] in (k.WORKING, k.DELAYED)
         machine = o["machine"] if is_busy else o["target"]
         found.stage[first:step] = Stage.ENDED
@@ -30,7 +30,7 @@ def snapshot_of(run):
         found.machine[step] = words.index(floor[machine]) if machine >= 0 else NONE
         found.second[step] = words.index(floor[o["second"]]) if o["second"] >= 0 else NONE
     log = s.log[: s.run.rows]
-    families = run.world.orders.family[log["step"]]
+    families = run.scenario.orders.family[log["step"]]
     return replace(
         found,
         set_up_for={

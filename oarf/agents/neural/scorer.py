@@ -64,5 +64,9 @@ class Scorer:
     def scores(self, candidates: Candidates) -> np.ndarray:
         return score(self.weights, candidates, encode(self.weights, candidates.rows))
 
+    def lowest_first(self, rows: np.ndarray) -> np.ndarray:
+        """The scores of one decision's candidates as a rule gives them: the lowest wins."""
+        return -self.scores(Candidates(rows.astype(self.dtype), np.array([len(rows)])))
+
     def choose(self, candidates: Candidates) -> np.ndarray:
         return candidates.best(self.scores(candidates))

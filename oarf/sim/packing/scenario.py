@@ -16,13 +16,16 @@ from oarf.sim.kernel.tables import Located, blank
 from oarf.sim.naming import spelling
 from oarf.sim.orders import Orders
 from oarf.sim.packing.floor import coded, family_numbers, pack_floor
+from oarf.sim.packing.snapshot import pack_snapshot
 from oarf.sim.properties import PROPERTIES
+from oarf.sim.reports import Reports
 from oarf.sim.scenario import Scenario
 from oarf.sim.script import Scripted
 from oarf.sim.shop import Shop, once_a_shop
 
 # A numeric attribute, or the test that an attribute has a given text.
 Attribute = str | tuple[str, str]
+_NONE = Reports()
 
 
 def pack_scenario(scenario: Scenario, attributes: tuple[Attribute, ...]) -> dict[str, Located]:
@@ -77,7 +80,7 @@ def _pack(scenario: Scenario) -> dict[str, np.ndarray]:
     start, end = scenario.window
     calendars = {m.calendar for m in floor if m.calendar}
     open_time = {calendar: calendar.open_between(start, end) for calendar in calendars}
-    reports = scenario.reports
+    reports = _reports(scenario)
     last_time = reports.start + longest_run(calendars, len(scenario.orders.step))
     if calendars and (least := scenario.shop.horizon or _least_length(scenario)) > last_time:
         raise too_many_shifts(least, shop.time_unit)
@@ -114,6 +117,10 @@ def _pack(scenario: Scenario) -> dict[str, np.ndarray]:
     }
 
 
+def _reports(scenario: Scenario) -> Reports:
+    return scenario.reports or (pack_snapshot(scenario.shop) if scenario.shop.snapshot else _NONE)
+
+
 def _least_length(scenario: Scenario) -> float:
     """With no horizon, a run lasts past its last counted release and its longest step."""
     orders = scenario.orders
@@ -137,9 +144,10 @@ def _standing_script(shop: Shop) -> list[Scripted]:
 
 
 def _tables_of_orders(scenario: Scenario) -> dict[str, np.ndarray]:
-    if reported := scenario.reports.orders:
+    if scenario.reports or scenario.shop.snapshot:
+        reports = _reports(scenario)
         tables = _orders(scenario.shop, scenario.orders, scenario.counted)
-        tables["specs"]["work"][:reported] += scenario.reports.work_done
+        tables["specs"]["work"][: reports.orders] += reports.work_done
         return tables
     book = fixed_book(scenario.shop)
     if book and book.orders is scenario.orders and book.counted is scenario.counted:
