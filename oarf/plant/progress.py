@@ -15,7 +15,7 @@ from oarf.plant.orders.frames import encoded, orders_from, starts
 from oarf.plant.orders.names import NO_MACHINE
 from oarf.plant.work_in_progress import STATUS_CODES, WorkInProgress
 from oarf.sim.errors import OarfError
-from oarf.sim.orders import Orders
+from oarf.sim.orders import NONE, Orders
 from oarf.sim.reports import Stage
 from oarf.sim.shop import Shop
 from oarf.sim.snapshot import Breakdown, Snapshot
@@ -50,13 +50,16 @@ class Progress:
         set_up_for = _last_families(rows, self.shop)
         rows = rows.unique([*_STEP, "resource"], keep="first", maintain_order=True)
         self.steps = rows.filter(starts(rows["number"]) | starts(rows["position"]))
-        orders, codes = self._orders(rows)
+        orders, machine = self._orders(rows)
         self.snapshot = Snapshot(
             now,
             orders,
             stage=self.steps["stage"].to_numpy(),
-            **codes,
-            **{name: self.steps[name].to_numpy() for name in ("ready", "worked", "remaining")},
+            machine=machine,
+            second=np.full(len(machine), NONE),
+            ready=self.steps["ready"].to_numpy(),
+            worked=self.steps["worked"].to_numpy(),
+            remaining=self.steps["remaining"].to_numpy(),
             set_up_for=set_up_for,
             utilisation=self._by_machine(rows.drop_nulls("utilisation"), "utilisation"),
             down=self._breakdowns(down, now),
@@ -80,7 +83,8 @@ class Progress:
         elif at is None:
             log.info("The time now is taken as the latest in the table; give another with --at.")
 
-    def _orders(self, rows: pl.DataFrame) -> tuple[Orders, dict[str, np.ndarray]]:
+    def _orders(self, rows: pl.DataFrame) -> tuple[Orders, np.ndarray]:
+        """The orders, and each step's holder as one of their words."""
         firsts = rows.filter(starts(rows["number"]))
         attributes = {
             one.name: one.gather(firsts["at"])
@@ -95,17 +99,13 @@ class Progress:
             source=pl.col("source") if self.shop.sources else None,
         )
         orders = orders_from(named, attributes)
-        holders = [
-            self.steps["holder"].alias("machine"),
-            pl.Series("second", [None] * len(self.steps)),
-        ]
-        words, codes = encoded(holders, orders.words)
+        words, codes = encoded([self.steps["holder"]], orders.words)
         orders = shared_out(self.shop, replace(orders, words=words))
         try:
             check_orders(self.shop, orders)
         except OarfError as error:
             raise OarfError(f"{self.work.table.place}: {error}") from None
-        return orders, codes
+        return orders, codes["holder"]
 
     def _with_holders(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Add the machine or group that has each current step in process, or in its own queue."""
@@ -205,7 +205,7 @@ def _in_routes(rows: pl.DataFrame, now: float) -> pl.DataFrame:
     """Sort the rows by order and step. What any row says of its order holds for all."""
     rows = rows.with_row_index("line")
     position: pl.Expr | pl.Series = rows["step"].cast(pl.Float64, strict=False)
-    if position.has_nulls():  # type: ignore[union-attr]
+    if position.has_nulls():
         by_name = pl.col("line").min().over("order", "step")
         position = pl.when(pl.col("step").is_null()).then("line").otherwise(by_name)
     rows = rows.with_columns(number=pl.col("line").min().over("order"), position=position)

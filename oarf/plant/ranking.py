@@ -222,7 +222,9 @@ class _Lister:
     def for_orders(self) -> dict[str, tuple[ListEntry, ...]]:
         assert self.shop.snapshot
         stages = self.shop.snapshot.stage[self.shop.snapshot.current_steps]
-        rows = sorted(np.flatnonzero(stages == Stage.TO_ROUTE), key=self.first_rows.__getitem__)
+        rows = sorted(
+            np.flatnonzero(stages == Stage.TO_ROUTE).tolist(), key=self.first_rows.__getitem__
+        )
         found = {row: self._sorted(self.follower.for_order(row), -1) for row in rows}
         return {str(self.orders.name[at]): self._places(one) for at, one in found.items() if one}
 

@@ -112,7 +112,7 @@ class WorkInProgress:
 
     def require_what_is_read(self, read: Iterable[Leaf], rule: str) -> None:
         """Refuse a rule that reads what this table does not show, and note the defaults."""
-        roles = []
+        roles: list[str] = []
         for leaf in read:
             parts = [
                 one if isinstance(one, Is) else replace(one, at="")

@@ -89,7 +89,7 @@ class Follower:
         """The steps in a machine's queues, also those that it cannot start."""
         s = self.engine.tables
         here = s.stations[machine]
-        stations = s.related["station"][here["first_related"] : here["end_related"]]
+        stations = s.related["station"][here.first_related : here.end_related]
         slots = s.orders[: s.run.slots_used]
         slots = slots[slots["status"] == k.QUEUED]
         may_use = np.isin(s.station_of[:], stations)
@@ -101,13 +101,13 @@ class Follower:
 
     def is_free(self, machine: int) -> bool:
         m = self.engine.tables.machines[machine]
-        return bool(m["busy"] < m["places"] and not m["down"])
+        return bool(m.busy < m.places and not m.down)
 
     def reserve_second(self, step: int) -> bool:
         """Keep a second resource for a step. Say whether there was one."""
         s = self.engine.tables
-        group = s.stations[s.steps[step]["needs"]]
-        members = s.members[group["first_member"] : group["end_member"]]
+        group = s.stations[s.steps[step].needs]
+        members = s.members[group.first_member : group.end_member]
         free = next(filter(self.is_free, members), None)
         if free is not None:
             s.machines["busy"][free] += 1

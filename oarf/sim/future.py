@@ -90,12 +90,12 @@ def draw_orders_after(
 
 
 class _Draws(NamedTuple):
-    """Alternative ``row`` takes ``whole`` × one of ``count`` ratios at ``first``, less ``used``."""
+    """Alternative ``row`` takes ``whole`` × one of ``width`` ratios at ``first``, less ``used``."""
 
     row: np.ndarray
     step: np.ndarray
     first: np.ndarray
-    count: np.ndarray
+    width: np.ndarray
     whole: np.ndarray
     used: np.ndarray
     ratios: np.ndarray
@@ -135,7 +135,7 @@ def _with_drawn_durations(shop: Shop, streams: Streams) -> Orders:
     draws, actual = _draws(shop), snapshot.open_orders.actual.copy()
     # One number for each row of the snapshot, so that further orders change no earlier draw.
     luck = streams.rng("durations").random(len(snapshot.stage))[draws.step]
-    ratio = draws.ratios[draws.first + (luck * draws.count).astype(int)]
+    ratio = draws.ratios[draws.first + (luck * draws.width).astype(int)]
     actual[draws.row] = np.maximum(draws.whole * ratio - draws.used, 0)
     return replace(snapshot.open_orders, actual=actual)
 

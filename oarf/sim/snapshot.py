@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -75,7 +75,9 @@ class Snapshot:
     @classmethod
     def untouched(cls, now: float, orders: Orders) -> Snapshot:
         """Orders on which no work has been done."""
-        return cls(now, orders, **{k: np.full(len(orders.step), v) for k, v in PROGRESS.items()})
+        count = len(orders.step)
+        columns: dict[str, Any] = {name: np.full(count, value) for name, value in PROGRESS.items()}
+        return cls(now, orders, **columns)
 
     def with_orders(self, orders: Orders) -> Snapshot:
         """The snapshot with further, untouched orders. Its outlook has to be made afterwards."""
