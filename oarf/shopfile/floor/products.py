@@ -5,6 +5,7 @@ from __future__ import annotations
 from oarf.shopfile.floor.attributes import attributes_of
 from oarf.shopfile.floor.individuals import Individual, given, refuse_twins
 from oarf.shopfile.floor.market import read_markdowns
+from oarf.shopfile.floor.precedence import positions, refuse_stray_links
 from oarf.sim.distributions import number_text
 from oarf.sim.shop import Alternative, Product, Source, Step
 
@@ -22,7 +23,7 @@ def read_product(product: Individual) -> Product:
         product.refuse(["randomAmong", *_DURATIONS], reason)
     if all(source.count("generates") == 1 for source in product.holders("generates")):
         product.refuse(["share"], "as no source generates it among other products; remove it")
-    steps = {step: _step(step, product) for step in product.links("hasStep")}
+    steps = {step: _step(step, product, at) for step, at in positions(product).items()}
     refuse_twins(
         ((one, step.position) for one, step in steps.items()),
         f"share a position in {product}",
@@ -76,8 +77,8 @@ def read_source(source: Individual) -> Source:
     )
 
 
-def _step(step: Individual, product: Individual) -> Step:
-    position = step.number("position") or 0.0
+def _step(step: Individual, product: Individual, position: float) -> Step:
+    refuse_stray_links(step)
     return Step(
         step.name or f"{product.name} {number_text(position)}",
         position,
