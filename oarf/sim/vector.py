@@ -100,8 +100,7 @@ class VectorSimulation:
         self.simulations[at].restart(scenario)
         runs = self.runs
         self.status[at], runs["earlier"][at] = k.FRESH, 0.0
-        if self._step(self._tables, at, at + 1):
-            self._make_room()
+        self.step_one(at, OWN)
         self.rewards[at] = runs["cost"][at] = runs["elapsed"][at] = 0.0
 
     def step(self, actions: Any) -> bool:
@@ -121,6 +120,14 @@ class VectorSimulation:
         if stopped:
             self._make_room()
         return stopped > 0
+
+    def step_one(self, at: int, action: int) -> bool:
+        """As ``step``, for one run alone, which takes half the time."""
+        self._actions[at] = action
+        if self._step(self._tables.address, at, at + 1):
+            self._make_room()
+            return True
+        return False
 
     def _make_room(self) -> None:
         for at in np.flatnonzero(self.status == k.FULL).tolist():

@@ -68,7 +68,7 @@ def test_pages_worked_by_hand():
     assert (seen.tolist(), reward, info["elapsed"]) == ([[1, 4], [1, 1], [0, 0]], 0, 0)
     assert [one.order for one in env.candidates()] == ["c", "d"]
     assert (env.action_masks().tolist(), info["suggested"]) == ([True, True, False], 1)
-    # An empty slot counts round again, so c goes: four orders stay for 4.
+    # An action past the filled slots wraps around, so c goes: four orders stay for 4.
     seen, reward, _, _, info = env.step(2)
     assert (seen[:, 1].tolist(), reward, info["elapsed"]) == ([5, 2, 1], -16, 4)
     assert (info["values"].tolist(), info["decision"]) == ([16], Decision.SEQUENCING)
@@ -255,3 +255,10 @@ def test_a_pickled_environment_goes_on_and_resets():
     twin = pickle.loads(pickle.dumps(env))
     assert rest_of(twin, 1) == rest_of(env, 1) == [-2 * 1 - 2]
     assert sum(follow(twin)) == -4 - 6 - 7
+
+
+def test_the_agent_may_answer_not_yet():
+    env = ShopEnv(shop_of(on_lathe(4)), FLOW_TIME, inputs=(), postpone_by=3)
+    page, _ = env.reset(seed=0)
+    assert page[:2, env.columns.index("NotYet")].tolist() == [0, 1]
+    assert [env.step(action)[1:3] for action in (1, 0)] == [(-3, False), (-4, True)]

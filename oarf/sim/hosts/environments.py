@@ -6,6 +6,7 @@ An observation is a page of candidates. It has a row for each slot, and a column
 
 from __future__ import annotations
 
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,15 @@ from oarf.sim.errors import OarfError
 from oarf.sim.hosts.beliefs import Adaptive, Reasoner
 from oarf.sim.hosts.episodes import Episodes
 from oarf.sim.kernel import codes as k
-from oarf.sim.kernel.vector import LARGEST
+from oarf.sim.kernel.tables import dtype_of
+from oarf.sim.kernel.vector import LARGEST, Progress
 from oarf.sim.objective import Measure, Objective
 from oarf.sim.shop import Shop
 from oarf.sim.simulation import Candidate, Simulation
 
 Info = dict[str, Any]
+_FIELDS = ("reward", "time", "elapsed", "status", "decision", "suggested")
+_REPORTED = itemgetter(*map((dtype_of(Progress).names or ()).index, _FIELDS))
 
 _OF_RUNS = ("decision", "suggested", "time", "elapsed")
 
@@ -103,7 +107,8 @@ class ShopEnv(_Environment, Env[np.ndarray, np.int64]):
             raise error.ResetNeeded("No episode is running; call reset() before step().")
         if not 0 <= action < self._slots:
             raise OarfError(f"There is no slot {action}", f"choose from 0 to {self._slots - 1}.")
-        self._episodes.step(action)
+        if self._vector.step_one(0, action):
+            self.simulation.require_not_stuck()
         reward, ended, info = self._report()
         if ended:
             self._running, info["objective"] = False, self.simulation.cost()
@@ -111,14 +116,14 @@ class ShopEnv(_Environment, Env[np.ndarray, np.int64]):
 
     def _report(self) -> tuple[float, bool, Info]:
         vector = self._vector
-        reward, time, elapsed, _, _, _, _, status, decision, suggested, *_ = vector.runs.item(0)
+        reward, time, elapsed, status, decision, suggested = _REPORTED(vector.runs.item(0))
         info = {
-            "action_mask": vector.masks[0].copy(),
+            "action_mask": vector.masks.flatten(),
             "decision": decision,
             "suggested": suggested,
             "time": time,
             "elapsed": elapsed,
-            "values": vector.values[0].copy(),
+            "values": vector.values.flatten(),
         }
         return reward, status == k.DONE, info
 
