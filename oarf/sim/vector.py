@@ -78,6 +78,8 @@ class VectorSimulation:
         weights = first.weights(objective.costs if kind is None else objective.reward(kind))
         self.values = np.array([one.values for one in self.simulations])
         self._tables.put(weights=weights, values=self.values)
+        # Views of the first run, which a single environment would otherwise make at each step.
+        self.first_run = self.pages[0], self.masks[0], self.values[0]
         self.runs["earlier"] = [one.cost(kind) - weights @ one.values for one in self.simulations]
 
     def __getstate__(self) -> dict[str, Any]:

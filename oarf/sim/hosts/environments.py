@@ -112,18 +112,19 @@ class ShopEnv(_Environment, Env[np.ndarray, np.int64]):
         reward, ended, info = self._report()
         if ended:
             self._running, info["objective"] = False, self.simulation.cost()
-        return self._vector.pages[0].copy(), reward, ended, False, info
+        return self._vector.first_run[0].copy(), reward, ended, False, info
 
     def _report(self) -> tuple[float, bool, Info]:
         vector = self._vector
         reward, time, elapsed, status, decision, suggested = _REPORTED(vector.runs.item(0))
+        _, mask, values = vector.first_run
         info = {
-            "action_mask": vector.masks.flatten(),
+            "action_mask": mask.copy(),
             "decision": decision,
             "suggested": suggested,
             "time": time,
             "elapsed": elapsed,
-            "values": vector.values.flatten(),
+            "values": values.copy(),
         }
         return reward, status == k.DONE, info
 
