@@ -169,8 +169,8 @@ def test_a_column_of_the_order_table_works_in_classes_and_weights(shop, tmp_path
             "moment of a decision",
         ),
         (
-            ORDERS + CLASS + swrl("oarf:slack(?o, ?s) ^ swrlb:mod(0, ?s, 2) -> :C(?o)", "even"),
-            "'even'.*mod",
+            ORDERS + CLASS + swrl("oarf:slack(?o, ?s) ^ swrlb:sin(0, ?s) -> :C(?o)", "even"),
+            "'even'.*sin",
         ),
         (
             ORDERS
@@ -263,3 +263,10 @@ def test_simplifying_keeps_the_truth_of_a_test(formula, a, b):
     assert simplified(built(formula), {Read("a"): a, Read("b"): b}) == bool(
         eval(python(formula), known)
     )
+
+
+@pytest.mark.parametrize("late", ['"22:00"', '"22:00:00"^^xsd:time', '"22 h"', "1320"])
+def test_the_time_of_day_is_compared_with_a_clock_time(shop, late):
+    rule = swrl(f"oarf:timeOfDay(?s, ?t) ^ swrlb:greaterThanOrEqual(?t, {late}) -> :Night(?s)")
+    project = shop(rule + belief("WorkInProgress", "oarf:during :Night"))
+    assert compiled(project) == "TimeOfDay ≥ 1320"

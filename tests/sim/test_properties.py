@@ -32,6 +32,7 @@ from tests.support.worked_properties import (
 ON_THE_WAY = {  # the lathe, the mill and the common queue; see the test
     "TimeUntilFree": [3, 0, 3],
     "FreePlaces": [0, 2, 0],
+    "IsWorking": [1, 0, 1],
     "IsDown": [0, 1, 0],
     "Availability": [1, 0.1, 1],
     "TimeUntilBack": [0, 9, 0],

@@ -10,6 +10,7 @@ import numpy as np
 from oarf.plant.export.formulas import STATUSES
 from oarf.plant.export.language import parse
 from oarf.plant.orders.names import NO_MACHINE, NO_MACHINE_SPELLINGS
+from oarf.sim.clock import Clock
 from oarf.sim.constants import FAR
 from oarf.sim.formulas import Apply, Formula
 from oarf.sim.load import availability, product_work
@@ -92,6 +93,11 @@ def _by_name(parts: Iterable[Any], index: dict[str, int]) -> Lookup:
         labels.setdefault(part.label, []).append(part.name)
     names = {label: found[0] for label, found in labels.items() if label and len(found) == 1}
     return {(text,): index[name] + 1 for text, name in (names | {n: n for n in index}).items()}
+
+
+def clock_formulas(shop: Shop) -> dict[str, Formula]:
+    clock = Clock.of(shop)
+    return {"day_length": clock.day, "week_start": clock.in_units(clock.seconds_into_week)}
 
 
 def shift_formulas(shop: Shop) -> dict[str, Formula]:

@@ -196,6 +196,8 @@ MACHINE = {
         * look_up('shares', resource, station) * planned / alternatives, by=station)""",
     "places": "look_up('places', station)",
     "busy": "total(counts and in_process and holds and station == home, by=station)",
+    "is_working": """
+        most(counts and in_process and not paused and holds and station == home, by=station)""",
     "utilisation": "most(given_utilisation, by=station)",
     "is_down": "most(state == DOWN and copy == 1, by=station)",
     "availability": "look_up('availabilities', station)",
@@ -283,4 +285,6 @@ VARIABLES = {
     "Places": "places",
     "Busy": "busy",
     "Held": "0",
+    "DayLength": "day_length",
+    "WeekStart": "week_start",
 }

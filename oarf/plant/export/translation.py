@@ -67,6 +67,7 @@ class Translation:
         texts = formulas.FORMULAS | LISTS[self.decides] | formulas.RESULTS
         self.shifts = floor.shift_formulas(self.shop)
         self.defined = {name: parse(text) for name, text in texts.items()} | self.shifts
+        self.defined |= floor.clock_formulas(self.shop)
         self.constants = formulas.CONSTANTS | floor.constants(self.shop)
         self.stations = {name: at for at, name in enumerate(floor.station_names(self.shop), 1)}
         if self.decides == Decision.ROUTING:

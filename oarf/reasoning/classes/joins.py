@@ -15,6 +15,7 @@ from oarf.reasoning.classes.values import (
     TheOrder,
     Uncompilable,
     Value,
+    beside,
     compare,
     number_in,
     value_of,
@@ -54,6 +55,7 @@ _ARITHMETIC: dict[str, tuple[str, tuple[float, ...], range]] = {
     "multiply": ("*", (), range(2, 100)),
     "subtract": ("-", (), range(2, 3)),
     "divide": ("/", (), range(2, 3)),
+    "mod": ("mod", (), range(2, 3)),
     "pow": ("**", (), range(2, 3)),
     "abs": ("abs", (), range(1, 2)),
     "unaryMinus": ("-", (0.0,), range(1, 2)),
@@ -144,7 +146,8 @@ def _extended(compiler: Compiler, solution: Solution, atom: Atom) -> Iterator[So
 def _computed(ontology: Ontology, solution: Solution, atom: Builtin) -> Iterator[Solution]:
     when, bound = solution
     if atom.name in _COMPARISONS and len(atom.arguments) == 2:
-        pair = (value_in(ontology, bound, argument) for argument in atom.arguments)
+        left, right = (value_in(ontology, bound, argument) for argument in atom.arguments)
+        pair = beside(ontology, left, right), beside(ontology, right, left)
         yield all_of([when, compare(_COMPARISONS[atom.name], *pair)]), bound
         return
     if atom.name not in _ARITHMETIC or len(atom.arguments) - 1 not in _ARITHMETIC[atom.name][2]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 from pyoxigraph import Literal
@@ -31,6 +32,7 @@ from oarf.sim.formulas import (
 from oarf.sim.formulas.operators import COMPARISONS
 from oarf.sim.objective import MEASURABLE
 from oarf.sim.properties import PROPERTIES
+from oarf.sim.units import SECONDS_IN, seconds_in
 
 
 class Uncompilable(Exception):
@@ -71,12 +73,23 @@ class Time:
 Value = TheOrder | Named | Number | Time | TextAttribute | Literal
 # A possible value, and the condition under which it applies.
 Case = tuple[Formula, Value]
+TIME_OF_DAY = Number(Read("TimeOfDay"))
 
 
 def value_of(ontology: Ontology, term: Term) -> Value:
     if term not in OARF and (amount := ontology.as_time(term)) is not None:
         return Time(amount, term)
     return term if isinstance(term, Literal) else Named(term)
+
+
+def beside(ontology: Ontology, value: Value, other: Value) -> Value:
+    """A value that is compared with another. Beside the time of day, ``"22:00"`` is a time."""
+    is_clock = isinstance(value, Literal) and re.fullmatch(r"\d\d?(:\d\d){1,2}", value.value)
+    if isinstance(value, Literal) and is_clock and other == TIME_OF_DAY:
+        seconds = seconds_in(value.value)
+        if seconds is not None:
+            return Time(float(seconds / SECONDS_IN[ontology.time_unit]), value)
+    return value
 
 
 def number_in(value: Value) -> Formula | None:
@@ -149,7 +162,8 @@ def in_datatype(ontology: Ontology, datatype: Datatype, value: Value) -> Formula
     if unknown := [facet for facet, _ in datatype.facets if facet not in FACET_SIGNS]:
         raise Uncompilable(f"it uses the facet {unknown[0]}, and only <, ≤, > and ≥ can be tested")
     is_amount = datatype.iri in NUMBERS or datatype.iri in DURATIONS
-    if datatype.iri in MOMENTS and isinstance(value, Number):
+    is_amount |= datatype.iri == XSD.time and value == TIME_OF_DAY
+    if datatype.iri in MOMENTS and isinstance(value, Number) and not is_amount:
         raise Uncompilable("it takes a number for a date; count the time from the shop's start")
     if not is_amount or (not datatype.facets and datatype.iri not in DURATIONS):
         value = _as_written(value)
@@ -163,7 +177,7 @@ def in_datatype(ontology: Ontology, datatype: Datatype, value: Value) -> Formula
     else:
         kind = float(isinstance(value, TextAttribute) or datatype.iri == RDFS.Literal)
     bounds = (
-        compare(FACET_SIGNS[facet], value, value_of(ontology, bound))
+        compare(FACET_SIGNS[facet], value, beside(ontology, value_of(ontology, bound), value))
         for facet, bound in datatype.facets
     )
     return all_of([kind, *bounds]) if kind != FALSE else FALSE

@@ -17,6 +17,8 @@ class Floor(Row):
 
     horizon: float  # infinite if there is none
     mean_step: float
+    day: float  # its length
+    week_start: float  # the time from the Monday's midnight before time 0 to time 0
     decide_every: float  # the time between production decisions
     arrival_memory: float  # the time over which recent arrivals fade to 1/e
     machines: int

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from oarf.sim.clock import Clock
 from oarf.sim.demand import forecast
 from oarf.sim.errors import OarfError
 from oarf.sim.kernel import codes as k
@@ -43,7 +44,7 @@ def pack_floor(shop: Shop) -> Floor:
     areas = {name: at for at, name in enumerate(dict.fromkeys(part.area for part in placed))}
     moves = bool(shop.travel or shop.vehicles)
     travel = _travel(shop, areas) if moves else np.zeros((0, 0))
-    market, typical = shop.market, shop_statistics(shop)
+    market, typical, clock = shop.market, shop_statistics(shop), Clock.of(shop)
     lists = k.SHOP_LISTS + k.STATION_LISTS * len(stations) + len(shop.products) + 1
     widths = [len(step.alternatives) for product in shop.products for step in product.steps]
     if shop.orders is not None:
@@ -55,6 +56,8 @@ def pack_floor(shop: Shop) -> Floor:
             state.Floor,
             horizon=shop.horizon or math.inf,
             mean_step=typical.mean_step,
+            day=clock.day,
+            week_start=clock.in_units(clock.seconds_into_week),
             arrival_memory=k.ARRIVALS_REMEMBERED * typical.time_between_orders,
             machines=len(shop.machines),
             all_machines=len(floor),

@@ -7,6 +7,7 @@ from oarf.sim.properties import primitive as _  # noqa: F401
 from oarf.sim.properties.catalogue import derive
 
 _RELATIVE_LOAD = "(Load / max(HighestLoad + TypicalStep, 1e-6))"
+_TIME_OF_WEEK = "mod(Clock + WeekStart, 7 * DayLength)"
 
 derive(
     "TimeUntilDue",
@@ -152,5 +153,22 @@ derive(
     "time",
     "The time at which the last order ends; during a run, the time so far.",
     "If the last order ends at 930, the makespan is 930.",
+    searched=False,
+)
+derive(
+    "TimeOfDay",
+    "mod(Clock + WeekStart, DayLength)",
+    "time",
+    "The time since midnight on the plant's wall clock. With no start date, time 0 is a midnight.",
+    "At 22:00, in a shop that counts in minutes, it is 1320.",
+    searched=False,
+)
+derive(
+    "DayOfWeek",
+    " + ".join(f"({_TIME_OF_WEEK} >= {day} * DayLength)" for day in range(7)),
+    "count",
+    "The day of the week, from 1 for Monday to 7 for Sunday. With no start date, time 0 opens a "
+    "Monday.",
+    "On a Saturday it is 6.",
     searched=False,
 )

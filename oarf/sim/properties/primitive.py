@@ -334,6 +334,18 @@ def utilisation(s: State, c: Candidate) -> float:
     return working_time(s, c) / max(s.run.now * s.machines[c.machine].places, TINY)
 
 
+@observable("machine", "flag", "A lathe has 1 while it cuts, and 0 while it is being set up.")
+def is_working(s: State, c: Candidate) -> float:
+    """1 while a machine works on a step, otherwise 0."""
+    return 1.0 if s.machines[c.machine].working else 0.0
+
+
+@observable("machine", "flag", "A press has 1 while its die is being changed.")
+def is_setting_up(s: State, c: Candidate) -> float:
+    """1 while a machine is being set up for a step, otherwise 0."""
+    return 1.0 if s.machines[c.machine].setting else 0.0
+
+
 @observable("machine", "flag", "A hobber under repair has 1.")
 def is_down(s: State, c: Candidate) -> float:
     """1 for a machine that has broken down or is lost, otherwise 0."""
@@ -558,6 +570,18 @@ def batch_size(s: State, c: Candidate) -> float:
 def horizon(s: State, c: Candidate) -> float:
     """When a run ends; infinite if it ends with its last order."""
     return s.floor.horizon
+
+
+@variable("shop", "time", fixed=True)
+def day_length(s: State, c: Candidate) -> float:
+    """The length of a day in the shop's unit."""
+    return s.floor.day
+
+
+@variable("shop", "time", fixed=True)
+def week_start(s: State, c: Candidate) -> float:
+    """How far into its week, from Monday 00:00, time 0 lies."""
+    return s.floor.week_start
 
 
 def draw_uniform(s: State) -> float:

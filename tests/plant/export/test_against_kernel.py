@@ -18,7 +18,7 @@ from tests.support import exports as r
 from tests.support.export_shops import JAM, RUSH, SINGLES, SUM, TREE, WORKS
 
 NOT_IN_A_TABLE = {
-    *("WorkingTime", "TimeLeft", "ArrivalPace", "Throughput", "LateShare", "Profit"),
+    *("WorkingTime", "IsSettingUp", "TimeLeft", "ArrivalPace", "Throughput", "LateShare", "Profit"),
     *("Stock", "PiecesInProcess", "StockPosition", "StockAge", "DemandSoon", "DemandLeft"),
 }
 LISTED = [n for n, one in TEXTBOOK.items() if one.decides <= Decision.ROUTING]
