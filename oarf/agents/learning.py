@@ -20,6 +20,7 @@ from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.evidence import Evidence, Role
 from oarf.evaluation.pace import measure_pace
 from oarf.evaluation.periods import history_note, training_and_test
+from oarf.evaluation.scenarios import BYTES_BESIDE_TORCH, MOST_BYTES, Scenarios
 from oarf.evaluation.workers import Workers
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
@@ -57,10 +58,16 @@ def learn(
     settings = replace(settings, inputs=input_names(shop, settings.inputs))
     method, kinds = find_method(settings.method), _kinds(shop, settings)
     training, unseen = training_and_test(shop)
-    evaluator = Evaluator(training, objective, settings.seed, workers=workers)
+
+    def evaluator_of(runs_of: Shop) -> Evaluator:
+        kept = MOST_BYTES if method is search else BYTES_BESIDE_TORCH
+        scenarios = Scenarios(runs_of, settings.seed, kept)
+        return Evaluator(runs_of, objective, settings.seed, workers=workers, scenarios=scenarios)
+
+    evaluator = evaluator_of(training)
     pace = measure_pace(evaluator, current)
     unseen, shorter = timetable.fitted_test(unseen, pace, times, settings.test_runs)
-    judge = Evaluator(unseen, objective, settings.seed, workers=workers)
+    judge = evaluator_of(unseen)
     count = settings.test_runs if settings.test_runs and judge.is_random else test_runs(judge)
 
     progress(0.0, "Tuning the textbook rules")

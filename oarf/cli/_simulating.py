@@ -43,7 +43,7 @@ def figure(value: float) -> str:
 
 def with_interval(estimate: Estimate, *, share: bool = False) -> str:
     def show(value: float) -> str:
-        return f"{value + 0.0:.1%}" if share and math.isfinite(value) else figure(value)
+        return f"{round(value, 3) + 0.0:.1%}" if share and math.isfinite(value) else figure(value)
 
     if estimate.low is None or estimate.high is None or estimate.low == estimate.high:
         return show(estimate.mean)

@@ -78,9 +78,9 @@ class Evaluator:
         return other
 
     def with_shop(self, shop: Shop) -> Evaluator:
-        return Evaluator(
-            shop, self.objective, self.seed, measures=self.measures, workers=self.workers
-        )
+        scenarios = Scenarios(shop, self.seed, self.scenarios.most_bytes)
+        shared: dict[str, Any] = {"measures": self.measures, "workers": self.workers}
+        return Evaluator(shop, self.objective, self.seed, scenarios=scenarios, **shared)
 
     @property
     def sampling(self) -> Sampling:

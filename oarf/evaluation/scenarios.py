@@ -11,18 +11,19 @@ from oarf.sim.scenario import Scenario, draw
 from oarf.sim.shop import Shop
 
 MOST_BYTES = 130_000_000
+BYTES_BESIDE_TORCH = 20_000_000
 BYTES_A_STEP, BYTES_AN_ORDER, BYTES_A_SCENARIO = 90, 130, 20_000  # drawn and packed
 
 
 class Scenarios:
-    def __init__(self, shop: Shop, seed: int) -> None:
-        self.shop, self.seed = shop, seed
+    def __init__(self, shop: Shop, seed: int, most_bytes: int = MOST_BYTES) -> None:
+        self.shop, self.seed, self.most_bytes = shop, seed, most_bytes
         self._kept: OrderedDict[tuple[str, int], Scenario] = OrderedDict()
         self._bytes = 0
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Scenarios, (self.shop, self.seed)
+        return Scenarios, (self.shop, self.seed, self.most_bytes)
 
     def draw(self, purpose: str, run: int) -> Scenario:
         return draw(self.shop, self.seed, run, purpose)
@@ -36,16 +37,15 @@ class Scenarios:
         with self._lock:
             if self._kept.setdefault((purpose, run), scenario) is scenario:
                 self._bytes += _size(scenario)
-            while self._bytes > MOST_BYTES and len(self._kept) > 1:
+            while self._bytes > self.most_bytes and len(self._kept) > 1:
                 self._bytes -= _size(self._kept.popitem(last=False)[1])
         return scenario
 
     def several(self, purpose: str, count: int, budget: Budget) -> list[Scenario]:
         """A purpose's first scenarios: at least one, and as many as time and memory allow."""
         scenarios = [self.get(purpose, 0)]
-        while len(scenarios) < min(count, MOST_BYTES // _size(scenarios[0])) and budget.allows(
-            "learning"
-        ):
+        most = min(count, self.most_bytes // _size(scenarios[0]))
+        while len(scenarios) < most and budget.allows("learning"):
             scenarios.append(self.get(purpose, len(scenarios)))
         return scenarios
 

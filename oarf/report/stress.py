@@ -95,7 +95,7 @@ def _loads(study: Study) -> Iterator[Trial]:
 
 def _misjudged(study: Study) -> Trial:
     usual = study.evaluator
-    scenarios = _Misjudged(study.shop, usual.seed)
+    scenarios = _Misjudged(study.shop, usual.seed, usual.scenarios.most_bytes)
     evaluator = Evaluator(study.shop, usual.objective, usual.seed, scenarios=scenarios)
     evaluator.is_random = True
     name = f"durations misjudged by {MISJUDGED_BY:.0%}"

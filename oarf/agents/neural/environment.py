@@ -12,7 +12,8 @@ from oarf.agents.neural.candidates import Candidates, joined, waiting_in
 from oarf.agents.neural.rewards import TrainingReward
 from oarf.evaluation.budget import Budget
 from oarf.evaluation.evaluator import Evaluator
-from oarf.evaluation.scenarios import Scenarios
+from oarf.evaluation.race import LONG_RUN
+from oarf.evaluation.scenarios import BYTES_BESIDE_TORCH, MOST_BYTES, Scenarios
 from oarf.sim.decisions import Decision
 from oarf.sim.engine import NEVER, Status
 from oarf.sim.errors import OarfError
@@ -256,7 +257,13 @@ def _training_scenarios(evaluator: Evaluator, seed: int, budget: Budget) -> list
     """Drawing a scenario costs more than running it, so a learner meets each many times."""
     count = int(np.clip(MOST_STEPS / evaluator.steps_per_run, RUNS, MOST_SCENARIOS))
     evaluator.scenarios.forget()  # to make room
-    scenarios = Scenarios(evaluator.shop, evaluator.seed)
+    shop, most_bytes = evaluator.shop, MOST_BYTES // 2
+    if shop.is_open_ended and not shop.events and evaluator.steps_per_run > LONG_RUN:
+        # The learner shares its steps among many runs, and would never see their ends.
+        orders = int(shop_statistics(shop).orders * LONG_RUN / evaluator.steps_per_run)
+        shop = replace(shop, orders_per_run=max(orders, 1), warm_up_orders=None)
+        most_bytes = BYTES_BESIDE_TORCH
+    scenarios = Scenarios(shop, evaluator.seed, most_bytes)
     return [
         *map(_all_counted, scenarios.several(f"train {seed}", count * evaluator.is_random, budget))
     ]
