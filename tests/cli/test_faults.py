@@ -1,4 +1,4 @@
-"""Kills, full disks, rival runs, read-only folders and Ctrl-C, with real processes."""
+"""Kills, full disks, simultaneous runs, read-only folders and Ctrl-C, with real processes."""
 
 import os
 import shutil
@@ -114,11 +114,11 @@ def test_a_read_only_shop_is_simulated_and_learning_says_so_at_once(shop, finish
     assert "Tuning" not in printed
 
 
-def interrupt(process, stage, after=0.0):
+def interrupt(process, stage, after=0.0, sent=signal.SIGINT):
     """Press Ctrl-C once a stage is announced, and return what is printed from then on."""
     assert any(stage in line for line in process.stderr)
     time.sleep(after)
-    process.send_signal(signal.SIGINT)
+    process.send_signal(sent)
     printed = "".join(process.communicate(timeout=60))
     assert "Traceback" not in printed, printed
     return printed
@@ -151,6 +151,17 @@ def test_ctrl_c_in_the_test_keeps_the_rule_untested(shop, start):
     assert "untested" in interrupt(process, "Testing", after=0.2)
     assert process.returncode == 130
     assert library.load(shop).evidence().verdict == "untested"
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
+def test_stopping_a_second_search_leaves_the_tested_rule(shop, start, sent, short_races):
+    first = library.load(shop).learn(runs=20, test_runs=4, report=False)
+    process = start("learn", shop, "--seconds", 600, before=SHORT_RACES)
+    assert "learned-draft" in interrupt(process, "Searching", sent=sent)
+    project = library.load(shop)
+    assert project.policy("learned") == first.policy
+    assert project.evidence().verdict == first.evidence.verdict
+    assert project.evidence("learned-draft").verdict == "untested"
 
 
 def test_ctrl_c_in_the_report_keeps_the_tested_rule(shop, start):

@@ -10,6 +10,7 @@ import numpy as np
 
 from oarf.agents.neural.agent import Agent, standing
 from oarf.agents.neural.candidates import joined
+from oarf.agents.neural.options import LEAVES
 from oarf.agents.neural.trees import Demonstrations, as_rule, grow
 from oarf.evaluation.budget import Budget
 from oarf.evaluation.evaluator import Evaluator
@@ -19,7 +20,6 @@ from oarf.sim.errors import OarfError
 from oarf.sim.rule import Rule
 
 ROUNDS = 6
-LEAVES = 62
 PURITIES = (0.8, 0.9, 0.95, 0.98)
 TOLERANCE = 0.003  # the share of the objective that a smaller tree may give up
 BATCHES = 8

@@ -7,7 +7,6 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from oarf.agents.neural.extraction import LEAVES
 from oarf.agents.neural.rewards import FORMS
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
@@ -18,7 +17,7 @@ from oarf.sim.textbook import textbook
 Q_LEARNERS = ("fitted-q", "dqn", "double-dqn", "dueling-dqn")
 LEARNERS = (*Q_LEARNERS, "ppo", "trpo")
 
-MOST_LEAVES = 1000
+LEAVES, MOST_LEAVES = 62, 1000
 
 
 @dataclass(frozen=True)
