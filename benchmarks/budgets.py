@@ -1,4 +1,4 @@
-"""Whether budgets hold and default runs are long enough: python -m benchmarks.budgets [SECONDS...]"""
+"""Whether budgets hold and runs are long enough: python -m benchmarks.budgets [SECONDS...]"""
 
 import random
 import sys
@@ -12,7 +12,8 @@ from oarf.sim.run_length import run_length
 HEAD = "@prefix : <https://example.org/s#> . @prefix oarf: <https://w3id.org/oarf#> .\n"
 LATE = ":late a oarf:NegativeBelief ; oarf:about oarf:Tardiness ; oarf:importance oarf:High .\n"
 SETUPS = """
-:shop a oarf:Shop . :m a oarf:Machine ; oarf:hasSetup :change . :change a oarf:Setup ; oarf:takes 60 .
+:shop a oarf:Shop . :m a oarf:Machine ; oarf:hasSetup :change .
+:change a oarf:Setup ; oarf:takes 60 .
 :s a oarf:Step ; oarf:position 1 ; oarf:runsOn :m ; oarf:takes "uniform(10, 90)" .
 :sales a oarf:Source ; oarf:generates :a, :b, :c, :d ; oarf:timeBetweenOrders "exponential(65)" .
 """ + "".join(
@@ -29,7 +30,7 @@ def large_shop(machines=200):
         lines.append(f":p{p} a oarf:Product ; oarf:dueFactor 4 . :sales oarf:generates :p{p} .")
         lines += [
             f":p{p} oarf:hasStep :s{p}_{s} . :s{p}_{s} a oarf:Step ; oarf:position {s + 1} ; "
-            f'oarf:runsOn :m{visits[5 * p + s]} ; oarf:takes "uniform(1, 99)" .'
+            f'oarf:runsOn :m{visits[5 * p + s]} ; oarf:takes "uniform(10, 90)" .'
             for s in range(5)
         ]
     gap = 250 / machines / 0.9

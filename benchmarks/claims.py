@@ -53,7 +53,7 @@ def history(folder, seed):
         free = start + 8
         rows.append(f"J{number},{release:.2f},saw,{start:.2f},{free:.2f},{release + 40:.2f}")
     (folder / "log.csv").write_text("\n".join(rows))
-    oarf.import_tables([folder / "log.csv"], into=folder / "plant")
+    oarf.import_files([folder / "log.csv"], into=folder / "plant")
     return folder / "plant/shop.ttl"
 
 

@@ -18,7 +18,8 @@ def main(rows=()):
         gains = []
         for seed in SEEDS:
             started = time.perf_counter()
-            policy, evidence = learn(*job_shop(*variant), textbook("FIFO"), Settings(seed=seed))
+            tested = learn(*job_shop(*variant), textbook("FIFO"), Settings(seed=seed))
+            policy, evidence = tested.policy, tested.evidence
             rival = evidence.comparisons[1]
             gains.append(rival.gain.mean)
             print(

@@ -27,8 +27,8 @@ SHORT_RUN, LONG_RUN = 2000, 20_000  # steps
 POOL = 500
 STEPS_AT_ONCE = 300_000  # between two looks at the clock
 
-# Limits come first, with room to spare (safe) or without (exact); or a breach is only a handicap,
-# for rules that tuning may still bring inside (lenient).
+# How limits rank. safe: before the objective, with a margin. exact: the same without a margin.
+# lenient: as a penalty, for rules that tuning may still bring within them.
 Strictness = Literal["safe", "exact", "lenient"]
 
 
@@ -80,7 +80,7 @@ def ranking(evaluator: Evaluator, scores: Scores, limits: Strictness = "safe") -
     objective = scores.objective
     means = np.where(np.isfinite(objective), objective, 0).mean(axis=1)
     broken = np.minimum(violation(evaluator, scores.excess, room=limits != "exact"), 1e100)
-    # If every rule breaks a limit, one that breaks it a little less is not worth any price.
+    # If every rule breaks a limit, weigh the size of the breach against the objective.
     is_lenient = limits == "lenient" or (limits == "exact" and broken.min() > 0)
     keys = (means + 2 * broken * np.abs(means),) if is_lenient else (means, broken)
     return np.lexsort((*keys, np.isinf(objective).sum(axis=1)))
@@ -157,7 +157,7 @@ def _first_round(
         if len(runs) == 1 or not len(going):
             return replace(rest, seconds=first.seconds)
         more = evaluator.evaluate(
-            [some[at] for at in going], runs[1:], purpose, evaluator.queue_limit
+            [some[at] for at in going.tolist()], runs[1:], purpose, evaluator.queue_limit
         )
         rows = np.arange(len(some))
         rows[going] = len(some) + np.arange(len(going))
@@ -166,7 +166,7 @@ def _first_round(
     fewest = max(at_once(evaluator, len(runs)), 2 * evaluator.workers.count)
     while True:
         scores = join_rules(budget.paced("races", [rules[at] for at in order], fewest, work))
-        # A limit near the shortest queues that any rule has would cut off good rules too.
+        # If even the best rule comes near the queue limit, raise it: good rules would be cut off.
         limit, peaks = evaluator.queue_limit, scores.peak.max(axis=1)
         if not scores.given_up.any() or 3 * peaks.min() < limit or budget.is_spent:
             break

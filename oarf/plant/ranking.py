@@ -48,10 +48,10 @@ class ListEntry:
     order: str
     step: str
     wait_for_it: bool
-    branch: int
+    branch: int  # of the rule, from 1
     score: float
     reason: str
-    inputs: dict[str, float]
+    inputs: dict[str, float]  # the values that the rule read
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Ranking:
     rule: str
     now: float | datetime
     lists: dict[str, tuple[ListEntry, ...]]
-    in_process: dict[str, tuple[str, ...]]
+    in_process: dict[str, tuple[str, ...]]  # the orders on each machine
     blocked: dict[str, tuple[Blocked, ...]] = field(default_factory=dict)
     closed_until: dict[str, float | datetime] = field(default_factory=dict)
     down: tuple[str, ...] = ()

@@ -111,7 +111,7 @@ class Calendar:
 
 
 def longest_run(calendars: Iterable[Calendar], steps: int) -> float:
-    """The time by which a run must end, as it goes through every shift, even with nothing to do."""
+    """The time at which a run reaches ``MOST_SHIFTS``. Even idle shifts cost simulation time."""
     gaps = (one.period / len(one.shifts) for one in calendars if one.period)
     return (MOST_SHIFTS + steps) * min(gaps, default=math.inf)
 

@@ -33,7 +33,7 @@ def draw_times(event: kinds.Event, streams: Streams, span: float) -> np.ndarray:
 def _drawn_values(
     times: dict[str, np.ndarray], event: kinds.Event, streams: Streams, distribution: Distribution
 ) -> list[tuple[float, float]]:
-    """Pair each time at which an event happens with a draw from one of its recipes."""
+    """Pair each time at which an event happens with a draw from the distribution."""
     at = times[event.name]
     values = streams.of("event", event.name).draw(f"value {distribution}", distribution, len(at))
     return list(zip(at.tolist(), values.tolist(), strict=True))

@@ -17,7 +17,7 @@ from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.naming import known
 from oarf.sim.objective import Objective
 from oarf.sim.rule import Policy
-from oarf.sim.rule_names import machine_class, name_of, parts_of
+from oarf.sim.rule_names import THEN, machine_class, name_of, parts_of
 from oarf.sim.textbook import DEFAULTS, TEXTBOOK, parameters_of, textbook
 from oarf.storage.evidence_individuals import read_evidence
 from oarf.storage.families import edited_rules
@@ -215,5 +215,6 @@ class RuleStore:
 
 
 def _joined(policies: list[Policy]) -> Policy:
-    name = "+".join(policy.name for policy in policies)
+    names = [policy.name for policy in policies]
+    name = (", " if any(THEN in one for one in names) else "+").join(names)
     return Policy(name, tuple(rule for policy in policies for rule in policy.rules))

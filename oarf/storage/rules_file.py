@@ -49,7 +49,8 @@ def _digested(part: Any) -> Any:
     if isinstance(part, Node):
         return _digested(as_stored(part))
     if is_dataclass(part):
-        found = ((name, getattr(part, name), usual) for name, usual in _defaults(type(part)))
+        kind: type = type(part)
+        found = ((name, getattr(part, name), usual) for name, usual in _defaults(kind))
         stated = ((n, _digested(value), usual) for n, value, usual in found if value is not usual)
         return type(part).__name__, [(n, value) for n, value, usual in stated if value != usual]
     if isinstance(part, np.ndarray):

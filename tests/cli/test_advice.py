@@ -2,6 +2,7 @@
 
 import math
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -80,7 +81,7 @@ def test_a_cost_stands_beside_the_verdict_with_a_limit_that_prevents_it(oarf, fa
     shop = fault("late-share")
     verdict, cost, limit = oarf("learn", shop, *QUICK).split("…\n")[-1].splitlines()[:3]
     assert "Keep" not in verdict and "maximum flow time" in cost
-    with open(shop, "a") as file:
+    with Path(shop).open("a") as file:
         file.write(limit)
     rows = {row.rule: row for row in load(shop).compare(["learned", "FIFO"], runs=100).rules}
     assert (rows["FIFO"].limits[0].verdict, rows["learned"].limits[0].verdict) == ("holds", "fails")

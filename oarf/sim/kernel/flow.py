@@ -20,7 +20,7 @@ from oarf.sim.kernel.work import log_event, start, start_delay, stop, vacate
 
 
 def join(s: State, order: int) -> None:
-    """Stamp an order as the newest in whatever line it enters."""
+    """Record when an order joins a queue, and give it the ticket that breaks ties."""
     s.run.ticket += 1
     s.orders[order].joined = s.run.ticket
     s.orders[order].ready = s.run.now
