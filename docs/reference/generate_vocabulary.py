@@ -34,6 +34,7 @@ HEADINGS = {
     "rules": "Rules and evidence",
     "sosa": "SOSA",
     "ssn": "SSN",
+    "prov": "PROV",
 }
 
 

@@ -9,13 +9,13 @@ from oarf.agents.task import Learned
 from oarf.evaluation.budget import Budget
 from oarf.evaluation.comparison import FEWEST_TEST_RUNS
 from oarf.evaluation.evidence import Evidence, Simpler
-from oarf.evaluation.paired import FEWEST_RUNS, PairedRuns, meaning
+from oarf.evaluation.paired import FEWEST_RUNS, PairedRuns
 from oarf.evaluation.statistics import LimitCheck
 from oarf.evaluation.testing import Rivals, judge
-from oarf.evaluation.verdict import beats, ranked
+from oarf.evaluation.verdict import ranked
 from oarf.sim.rule import Policy
 
-LEARNED, DRAFT, PREVIOUS = "learned", "learned-draft", "learned-previous"
+LEARNED, DRAFT = "learned", "learned-draft"
 
 
 @dataclass(frozen=True)
@@ -23,14 +23,12 @@ class Tested:
     """The rule ``learned`` with its evidence, and the ``runs`` behind that unless it is untested.
 
     ``draft`` is what the method found, if an earlier rule did better and took its place.
-    ``previous`` is the stored rule, if that has made way without being shown to be worse.
     """
 
     policy: Policy
     evidence: Evidence
     runs: PairedRuns | None = field(default=None, compare=False)
     draft: Policy | None = None
-    previous: Policy | None = None
 
 
 def test(
@@ -61,14 +59,7 @@ def test(
     if learned.unconstrained and _fits(runs, extras, 1):
         runs.run([learned.unconstrained], count, extras)
         evidence = replace(evidence, limits=_with_costs(runs, policy, learned.unconstrained))
-    is_kept = stored and meaning(stored) != meaning(policy) and not beats(runs, policy, stored)
-    return Tested(
-        policy,
-        evidence,
-        runs,
-        draft=None if best is new else replace(new, name=DRAFT),
-        previous=replace(stored, name=PREVIOUS) if stored and is_kept else None,
-    )
+    return Tested(policy, evidence, runs, None if best is new else replace(new, name=DRAFT))
 
 
 def _fits(runs: PairedRuns, budget: Budget, rules: int) -> bool:

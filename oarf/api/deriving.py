@@ -73,7 +73,8 @@ def query(project: Project, query: str | Path, seconds: float = 30.0) -> Answer:
     from oarf.ontologies import querying
     from oarf.storage.merged_graph import merged_graph
 
-    whole = merged_graph(project.model.stated, _rewards_in_force(project))
+    rewards = _rewards_in_force(project)
+    whole = merged_graph(project.model.stated, lambda: project.store.rules.reader, rewards)
     answer = querying.query(whole, query, seconds)
     if not answer and not project.store.path("rewards").exists():
         log.warning("Nothing is derived yet. Run: oarf derive %s", shell_word(project.path))

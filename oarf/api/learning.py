@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from oarf.agents.task import Progress
     from oarf.api.project import Project
     from oarf.evaluation.evidence import Evidence
+    from oarf.evaluation.revision import Revision
     from oarf.sim.rule import Policy
 
 log = logging.getLogger(__name__)
@@ -32,6 +33,7 @@ class LearnResult:
 
     It is ``learned``, or ``learned-draft`` if learning was stopped and a tested rule is stored.
     ``is_new`` is false if the search found nothing better than a rule that there was before.
+    ``revision`` says what has changed, if a stored rule was replaced.
     """
 
     text: str  # the rule in words
@@ -39,6 +41,7 @@ class LearnResult:
     files: tuple[Path, ...]
     policy: Policy = field(repr=False)
     is_new: bool = True
+    revision: Revision | None = None
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,7 @@ def learn(
     from oarf.agents import learning
     from oarf.agents.task import Settings
     from oarf.agents.timetable import timetable
+    from oarf.evaluation.revision import revision_of
     from oarf.evaluation.workers import workers_at
     from oarf.sim.engine import load_kernel
     from oarf.sim.naming import kind_of
@@ -129,7 +133,8 @@ def learn(
     notes = (*([replayed.verdict] if replayed else []), *tested.evidence.notes)
     tested = replace(tested, evidence=replace(tested.evidence, notes=notes))
     with interrupts.held():
-        policy, evidence = _keep(project, tested, stored)
+        policy, evidence, kept_as = _keep(project, tested, stored)
+    revision = revision_of(policy, stored.policy if stored else None, kept_as, tested.runs)
     files = [project.store.path("rules")]
     if report and evidence.verdict != "untested":
         try:
@@ -140,7 +145,8 @@ def learn(
             files.append(page.path)
         except KeyboardInterrupt:
             log.warning("Stopped before the report was written; oarf report writes it.")
-    return LearnResult(policy_text(policy), evidence, tuple(files), policy, tested.draft is None)
+    is_new = tested.draft is None
+    return LearnResult(policy_text(policy), evidence, tuple(files), policy, is_new, revision)
 
 
 def _or(given: Any, default: Any) -> Any:
@@ -188,33 +194,30 @@ def _starts(project: Project, start: str | None, stored: _Stored | None) -> list
     return [*dict.fromkeys([*starts, *filter(None, [project.mined_policy])])]
 
 
-def _keep(project: Project, tested: Tested, stored: _Stored | None) -> tuple[Policy, Evidence]:
-    """Write the result so that no tested rule is lost to a worse one. Return what to show."""
-    from oarf.agents.finalists import DRAFT, LEARNED, PREVIOUS
+def _keep(project: Project, tested: Tested, stored: _Stored | None) -> tuple[Policy, Evidence, str]:
+    """Write the result so that no tested rule is lost to a worse one.
+
+    Return what to show, and the name under which the replaced rule is kept.
+    """
+    from oarf.agents.finalists import DRAFT
     from oarf.evaluation.paired import meaning
 
     policy, evidence, write = tested.policy, tested.evidence, project.store.write_rule
     old = stored.evidence if stored and stored.is_tested else None
     if old and evidence.verdict == "untested":
         policy = replace(policy, name=DRAFT)
-        write(policy, evidence)
-        return policy, evidence
-    if stored and tested.previous:
-        named = PREVIOUS if old and old.recommended == LEARNED else old and old.recommended
-        own = old and replace(old, recommended=named or "", simpler=())
-        write(tested.previous, None if stored.is_stale else own)
-        log.info("The earlier rule is not shown to be worse, so it is kept as %s.", PREVIOUS)
+        write(policy, evidence, is_draft=True)
+        return policy, evidence, ""
     if old and stored and tested.draft and meaning(stored.policy) == meaning(policy):
         if not stored.is_stale and _is_as_telling(old, evidence):
             evidence = old
         else:  # The test is new, and the account of how the rule was found is the old one.
             story = ("method", "seed", "search_runs", "curve", "facts", "trials", "shortened")
             evidence = replace(evidence, **{name: getattr(old, name) for name in story})
-    if evidence is not old:
-        write(policy, evidence, replaces=DRAFT)
+    kept_as = "" if evidence is old else write(policy, evidence, replaces=DRAFT)
     if tested.draft:
-        write(tested.draft, None)
-    return policy, evidence
+        write(tested.draft, None, is_draft=True)
+    return policy, evidence, kept_as
 
 
 def _is_as_telling(old: Evidence, new: Evidence) -> bool:

@@ -114,7 +114,8 @@ class Project:
     def store_rule(self, policy: Policy, evidence: Evidence | None = None) -> Path:
         """Write a policy under its name into the rules file, and return that file's path."""
         self.store.write_rewards()
-        return self.store.write_rule(policy, evidence)
+        self.store.write_rule(policy, evidence)
+        return self.store.path("rules")
 
     check = deriving.check
     derive = deriving.derive

@@ -94,15 +94,14 @@ def write_page(
 def _subject(project: Project, name: str | None, replay: Replay | None) -> Subject:
     from oarf.report.page import Subject
 
-    stored = name in project.rule_names
     derivation = project.store.derivation
     can_shift = not derivation.edited and len(derivation.objective.costs) > 1
     return Subject(
         title=_title(project),
         file=project.path.name,
         policy=project.policy(name) if name else None,
-        evidence=project.evidence(name) if name and stored else None,
-        stale=bool(name and stored and project.is_stale(name)),
+        evidence=project.evidence(name) if name else None,
+        stale=bool(name and project.is_stale(name)),
         derivation=derivation,
         shifted={
             f"{one.belief} {_MOVED[one.step]} to {one.importance}": one.objective

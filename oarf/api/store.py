@@ -116,13 +116,15 @@ class Store:
 
         return starting_policy(self.model.classes)
 
-    def write_rule(self, policy: Policy, evidence: Evidence | None, replaces: str = "") -> Path:
+    def write_rule(
+        self, policy: Policy, evidence: Evidence | None, replaces: str = "", is_draft: bool = False
+    ) -> str:
+        """Return the name under which the earlier rule of that name is kept, if there is one."""
         from oarf.storage.rules_file import store
 
         # This also compiles the objective's classes, so that the rule can name them.
         learned_for = self.digest
-        store(self.model.classes, policy, evidence, learned_for, replaces)
-        return self.path("rules")
+        return store(self.model.classes, policy, evidence, learned_for, replaces, not is_draft)
 
     @property
     def digest(self) -> str:

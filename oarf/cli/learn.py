@@ -104,7 +104,8 @@ def command(shop: Path, report: bool, as_json: bool, **options: Any) -> None:
             "terms": result.policy.size,
             "branches": sum(len(r.branches) for r in result.policy.rules),
         }
-        print_json(plain(evidence) | size | {"rule": result.text, "files": result.files})
+        more = {"rule": result.text, "files": result.files, "revision": result.revision}
+        print_json(plain(evidence) | size | more)
     else:
         _print(project, result)
     if evidence.verdict in ("infeasible", "untested"):
@@ -155,6 +156,8 @@ def _print(project: Project, result: LearnResult) -> None:
     if evidence.simpler:
         sizes = ", ".join(f"{one.policy.name} {_gain(one.gain)}" for one in evidence.simpler)
         click.echo(f"Smaller rules, and their gain over the best textbook rule: {sizes}.")
+    if result.revision:
+        click.echo(result.revision.text)
     for fact, value in evidence.facts + evidence.trials:
         click.echo(f"{fact}: {figure(value)}")
     for note in evidence.notes:

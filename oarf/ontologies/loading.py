@@ -26,7 +26,7 @@ _NEEDS_NO_FILE = re.compile(
         www\.w3\.org/(
             1999/02/22-rdf-syntax-ns | 2000/01/rdf-schema | 2002/07/owl | 2001/XMLSchema
             | 2003/11/swrlb? | [Ss]ubmissions?/([\w/-]*SWRL[\d-]*)/swrlb?
-            | ns/sosa | ns/ssn | 2004/02/skos/core | 2006/time(\#2016)?
+            | ns/sosa | ns/ssn | ns/prov(-o)? | 2004/02/skos/core | 2006/time(\#2016)?
         )
         | www\.daml\.org/(rules/proposal | \d+/\d+/swrl)/swrlb?
         | (swrl|sqwrl)\.stanford\.edu/ontologies/[\w./-]+
@@ -54,7 +54,11 @@ def read_text(text: str, name: str = "text") -> Ontology:
 
 def add_file(ontology: Ontology, path: Path) -> Document:
     """Add one more file and its imports. Infer again afterwards."""
-    ontology.include(document := parse_file(path))
+    return add_document(ontology, parse_file(path))
+
+
+def add_document(ontology: Ontology, document: Document) -> Document:
+    ontology.include(document)
     _follow_imports(ontology, document)
     return document
 

@@ -52,6 +52,7 @@ RDF = Namespace("http://www.w3.org/1999/02/22-rdf-syntax-ns#")
 RDFS = Namespace("http://www.w3.org/2000/01/rdf-schema#")
 OWL = Namespace("http://www.w3.org/2002/07/owl#")
 XSD = Namespace("http://www.w3.org/2001/XMLSchema#")
+PROV = Namespace("http://www.w3.org/ns/prov#")
 SKOS = Namespace("http://www.w3.org/2004/02/skos/core#")
 SOSA = Namespace("http://www.w3.org/ns/sosa/")
 SSN = Namespace("http://www.w3.org/ns/ssn/")
@@ -64,6 +65,7 @@ VOCABULARY = NamedNode("https://w3id.org/oarf")
 PREFIXES = {
     "oarf": OARF.iri,
     "owl": OWL.iri,
+    "prov": PROV.iri,
     "rdf": RDF.iri,
     "rdfs": RDFS.iri,
     "skos": SKOS.iri,

@@ -158,7 +158,7 @@ def decision_of(graph: Ontology, node: Term, predicate: NamedNode) -> Decision |
 
 def refuse_others(graph: Ontology, node: Term, kind: str, allowed: str) -> None:
     """Refuse any ``oarf:`` property of a node that is not among the ``allowed`` local names."""
-    names = [*allowed.split(), "reason", "derivedFrom", "digest", "shopDigest"]
+    names = [*allowed.split(), "reason", "derivedFrom", "digest", "shopDigest", "revision"]
     for triple in graph.about(node):
         predicate = triple[1]
         if predicate in OARF and local_name(predicate) not in names and graph.is_stated(triple):

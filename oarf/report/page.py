@@ -12,6 +12,7 @@ import jinja2
 
 from oarf.evaluation import wording as words
 from oarf.evaluation.advice import rivals_of
+from oarf.evaluation.condition_words import input_words
 from oarf.evaluation.evidence import Evidence, Simpler
 from oarf.evaluation.measures import everyday_measures
 from oarf.evaluation.statistics import Estimate
@@ -26,6 +27,7 @@ from oarf.sim.classes import DefinedClass
 from oarf.sim.objective import Objective
 from oarf.sim.rule import Policy
 from oarf.sim.rule_names import tiers_text
+from oarf.sim.rule_tree import tree_of
 from oarf.sim.shop_statistics import shop_statistics
 from oarf.sim.textbook import TEXTBOOK
 from oarf.version import VERSION
@@ -127,6 +129,8 @@ def _template() -> jinja2.Template:
         "zip": zip,
         "charts": charts,
         "diagram": diagram,
+        "tree_of": tree_of,
+        "input_words": input_words,
         "wording": wording,
         "TEXTBOOK": TEXTBOOK,
         "tiers_text": tiers_text,

@@ -19,6 +19,7 @@ from oarf.sim.rule import (
     Term,
     transformed,
 )
+from oarf.sim.rule_tree import Fork, flag_asked, tree_of
 
 _SIGNS = {sign: sign for sign in ("and", "or", "+", "<", ">")}
 _SIGNS |= {"*": "×", "/": "÷", "-": "−", "**": "^", "<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
@@ -55,6 +56,8 @@ def terms_text(terms: Iterable[Term], constant: float = 0.0) -> str:
 def condition_text(condition: Condition | Membership) -> str:
     if isinstance(condition, Membership):
         return f"the {condition.of.of} is in {condition.of.name}"
+    if (is_set := flag_asked(condition)) is not None:
+        return f"{condition.terms[0].input.about} {'holds' if is_set else 'does not hold'}"
     bounds = (("at least", condition.at_least), ("below", condition.below))
     limits = [f"{words} {number(bound)}" for words, bound in bounds if math.isfinite(bound)]
     return f"{terms_text(condition.terms)} is {' and '.join(limits) or 'anything'}"
@@ -92,18 +95,35 @@ def _tiers(rule: Rule) -> Iterator[str]:
         yield f"Those in {' or '.join(one.name for one in rule.last)} go only if there is no other."
 
 
+def _score_lines(opening: str, branch: Branch, indent: str) -> list[str]:
+    """A long score has a line for each term."""
+    sentence = f"{opening} {terms_text(branch.terms, branch.constant)}."
+    if len(sentence) <= 96 or not branch.terms:
+        return [indent + sentence]
+    parts = [(term.coefficient, f" × {input_text(term.input)}") for term in branch.terms]
+    parts += [(branch.constant, "")] if branch.constant else []
+    lines = [f"  {'−' if c < 0 else '+'} {number(abs(c))}{text}" for c, text in parts]
+    return [indent + line for line in (opening, *lines)]
+
+
+def _tree_lines(fork: Fork, indent: str) -> Iterator[str]:
+    """Each test once, with the branches that share it indented beneath."""
+    for at, (tests, part) in enumerate(fork.ways):
+        way = Branch(conditions=tests)
+        if isinstance(part, Fork):
+            yield f"{indent}{branch_opening(way, at == 0).removesuffix(', the score is')}:"
+            yield from _tree_lines(part, f"{indent}    ")
+        else:
+            yield from _score_lines(branch_opening(way, at == 0), part.branch, indent)
+
+
 def rule_lines(rule: Rule) -> list[str]:
-    """A rule for the terminal. A long score has a line for each term."""
+    """A rule for the terminal."""
     lines = [rule_heading(rule)]
-    for at, branch in enumerate(rule.branches):
-        sentence = branch_sentence(branch, at == 0)
-        if len(sentence) <= 96 or not branch.terms:
-            lines.append(f"  {sentence}")
-            continue
-        parts = [(term.coefficient, f" × {input_text(term.input)}") for term in branch.terms]
-        parts += [(branch.constant, "")] if branch.constant else []
-        lines.append(f"  {branch_opening(branch, at == 0)}")
-        lines += [f"    {'−' if c < 0 else '+'} {number(abs(c))}{text}" for c, text in parts]
+    if isinstance(tree := tree_of(rule), Fork):
+        lines += _tree_lines(tree, "  ")
+    elif tree:
+        lines += _score_lines("The score is", tree.branch, "  ")
     if rule.waits_up_to:
         lines.append(f"  A machine may wait up to {number(rule.waits_up_to)} for a coming order.")
     return lines

@@ -8,7 +8,7 @@ from pyoxigraph import BlankNode, Literal
 
 from oarf.ontologies.fingerprints import fingerprint
 from oarf.ontologies.graph import Graph
-from oarf.ontologies.terms import OARF, Term
+from oarf.ontologies.terms import OARF, PROV, Term
 
 # The links from a rule to its parts, and from its evidence to the parts of that.
 _TO_PARTS = (
@@ -49,14 +49,15 @@ def family_of(
 
 
 def family_digest(graph: Graph, family: set[Term]) -> str:
-    return fingerprint(t for t in graph if t[0] in family and t[1] != OARF.digest)
+    marks = (OARF.digest, PROV.wasRevisionOf)
+    return fingerprint(t for t in graph if t[0] in family and t[1] not in marks)
 
 
 def behaviour(graph: Graph, root: Term) -> str:
     """A fingerprint of what a rule does. Labels, comments and evidence are no part of that."""
     parts, marks = (
         family_of(graph, root, _TO_PARTS),
-        (OARF.digest, OARF.shopDigest, OARF.hasEvidence),
+        (OARF.digest, OARF.shopDigest, OARF.hasEvidence, OARF.revision),
     )
     return fingerprint(t for t in graph if t[0] in parts and t[1] in OARF and t[1] not in marks)
 

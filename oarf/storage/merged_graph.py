@@ -2,17 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from pyoxigraph import Literal
+
 from oarf.ontologies.documents import Document
 from oarf.ontologies.graph import Graph
-from oarf.ontologies.loading import add_file
+from oarf.ontologies.loading import add_document
 from oarf.ontologies.ontology import Ontology
-from oarf.ontologies.terms import OARF
+from oarf.ontologies.syntaxes import parse_file
+from oarf.ontologies.terms import OARF, RDF, RDFS, Term, Triple, local_name
 from oarf.reasoning.inference import infer
-from oarf.storage.families import edited_rules
+from oarf.sim.errors import OarfError
+from oarf.sim.wording import branch_sentence, condition_text
+from oarf.storage.families import edited_rules, family_of
 from oarf.storage.paths import SIDECARS, sidecar_iri, sidecar_path
+from oarf.storage.rule_individuals import RuleReader
+from oarf.storage.rule_labels import is_written_by_oarf
+
+# What evidence still says of a rule that has been edited since its test.
+_STILL_TRUE = (RDF.type, OARF.method, OARF.seed, OARF.searchRuns, OARF.hasSimplerVersion)
 
 
-def merged_graph(shop: Ontology, rewards: Document | None = None) -> Ontology:
+def merged_graph(
+    shop: Ontology, rules: Callable[[], RuleReader], rewards: Document | None = None
+) -> Ontology:
     """``rewards`` that were derived in memory take the place of the rewards file."""
     merged = shop.copy()
     for kind in SIDECARS:
@@ -20,17 +35,50 @@ def merged_graph(shop: Ontology, rewards: Document | None = None) -> Ontology:
         if kind == "rewards" and rewards:
             merged.include(rewards)
         elif path.exists():
-            _note_edits(merged, Graph(add_file(merged, path).triples))
+            document = parse_file(path)
+            add_document(merged, _up_to_date(merged, document) if kind == "rules" else document)
         merged.prefixes.setdefault(kind, f"{sidecar_iri(shop, kind)}#")
+    if merged.all_pairs(OARF.hasBranch):
+        try:
+            merged.add([*_in_words(merged, rules())], "the rules in words")
+        except OarfError as error:
+            merged.note(f"The rules cannot be put into words: {error}")
     infer(merged)
     return merged
 
 
-def _note_edits(merged: Ontology, file: Graph) -> None:
+def _up_to_date(merged: Ontology, document: Document) -> Document:
+    """The rules file without what an edit may have outdated: our labels, and test results."""
+    file = Graph(document.triples)
+    parts = {part for link in (OARF.hasBranch, OARF.hasCondition) for _, part in file.pairs(link)}
+    void: set[Triple] = {
+        (part, RDFS.label, label)
+        for part in parts
+        for label in file.held(part, RDFS.label)
+        if is_written_by_oarf(label.value)
+    }
+    verdicts: list[Triple] = []
     for rule in edited_rules(file):
         # One that was kept under another name is the user's own by now, and has no digest.
         if file.held(rule, OARF.digest):
-            merged.note(
-                f"{merged.show(rule)} has been edited. Its labels and evidence still describe it "
-                "as it was learned; the query terms shows it as it is."
-            )
+            merged.note(f"{local_name(rule)} has been edited, so it counts as untested.")
+        for evidence in file.held(rule, OARF.hasEvidence):
+            results = [t for t in file.about(evidence) if t[1] not in _STILL_TRUE]
+            figures = {part for _, _, value in results for part in family_of(file, value)}
+            void |= {*results, *(t for part in figures for t in file.about(part))}
+            verdicts.append((evidence, OARF.verdict, Literal("untested")))
+    return replace(document, triples=[*(t for t in file if t not in void), *verdicts])
+
+
+def _in_words(merged: Ontology, reader: RuleReader) -> Iterator[Triple]:
+    """Each branch and condition as it is now: a statement, and a label unless it has its own."""
+    texts: dict[Term, str] = {}
+    for rule, graph in reader.homes.items():
+        if graph.held(rule, OARF.hasBranch):
+            for at, (node, branch, tests) in enumerate(reader.branches(rule)):
+                texts[node] = branch_sentence(branch, at == 0)
+                texts |= zip(tests, map(condition_text, branch.conditions), strict=True)
+    for node, text in texts.items():
+        yield node, OARF.statement, Literal(text)
+        if not merged.held(node, RDFS.label):
+            yield node, RDFS.label, Literal(text)

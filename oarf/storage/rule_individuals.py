@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -17,14 +18,15 @@ from oarf.reasoning.classes import Classes
 from oarf.reasoning.derivation.beliefs import distinct
 from oarf.reasoning.derivation.measures import blaming, class_at
 from oarf.reasoning.names import decision_of, one_of, refuse_others
-from oarf.sim import wording
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.distributions import number_text
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import TRANSFORMS, Branch, Condition, Input, Membership, Policy, Rule, Term
+from oarf.sim.rule_tree import Tests
 from oarf.sim.textbook import TEXTBOOK, parameters_of, textbook
+from oarf.storage.rule_labels import branch_label, condition_label
 from oarf.storage.sidecar import ClassTerms, finite
 
 BUILT_IN: dict[Node, str] = {OARF[one.term]: name for name, one in TEXTBOOK.items()}
@@ -73,32 +75,38 @@ class RuleWriter:
         for _, node, at, one in tiers:
             member = {OARF.position: at, OARF.memberOf: self.classes.term(one)}
             self.turtle.individual(node, OARF.Condition, member)
+        named: dict[Tests, str] = {}
         for position, (each, branch) in enumerate(zip(branches, rule.branches, strict=True), 1):
-            self._branch(each, position, branch)
+            self._branch(each, position, branch, named)
         return self.own[name]
 
-    def _branch(self, name: str, position: int, branch: Branch) -> None:
-        conditions = [f"{name}-condition{at}" for at in range(1, len(branch.conditions) + 1)]
+    def _branch(self, name: str, position: int, branch: Branch, named: dict[Tests, str]) -> None:
+        """Branches that start with the same tests share them, as the leaves of a tree do."""
+        paths = [branch.conditions[: at + 1] for at in range(len(branch.conditions))]
+        new = {path: f"{name}-condition{len(path)}" for path in paths if path not in named}
+        named |= new
         parts = {
-            RDFS.label: wording.branch_sentence(branch, position == 1),
+            RDFS.label: branch_label(branch, position == 1),
             OARF.position: position,
-            OARF.hasCondition: [self.own[condition] for condition in conditions],
+            OARF.hasCondition: [self.own[named[path]] for path in paths],
             OARF.constant: branch.constant,
         }
         self._sum(name, OARF.Branch, parts, branch.terms)
-        for at, (each, condition) in enumerate(zip(conditions, branch.conditions, strict=True), 1):
-            parts = {RDFS.label: wording.condition_text(condition), OARF.position: at}
-            if isinstance(condition, Membership):
-                self._sum(
-                    each,
-                    OARF.Condition,
-                    parts | {OARF.memberOf: self.classes.term(condition.of)},
-                    (),
-                )
-            else:
-                bounds = {OARF.atLeast: condition.at_least, OARF.below: condition.below}
-                parts |= {side: bound for side, bound in bounds.items() if math.isfinite(bound)}
-                self._sum(each, OARF.Condition, parts, condition.terms)
+        for path, each in new.items():
+            self._condition(each, len(path), path[-1])
+
+    def _condition(self, name: str, position: int, condition: Condition | Membership) -> None:
+        parts: dict[NamedNode, Any] = {
+            RDFS.label: condition_label(condition),
+            OARF.position: position,
+        }
+        if isinstance(condition, Membership):
+            parts[OARF.memberOf] = self.classes.term(condition.of)
+            self._sum(name, OARF.Condition, parts, ())
+        else:
+            bounds = {OARF.atLeast: condition.at_least, OARF.below: condition.below}
+            parts |= {side: bound for side, bound in bounds.items() if math.isfinite(bound)}
+            self._sum(name, OARF.Condition, parts, condition.terms)
 
     def _sum(self, name: str, cls: NamedNode, parts: Properties, terms: tuple[Term, ...]) -> None:
         nodes = [self.own[f"{name}-term{at}"] for at in range(1, len(terms) + 1)]
@@ -149,6 +157,14 @@ class RuleReader:
         rules = [rule for member in members for rule in self.policy(member, (*within, node)).rules]
         with blaming(graph, node):
             return Policy(local_name(node), tuple(rules))
+
+    def branches(self, node: Node) -> Iterator[tuple[Node, Branch, list[Node]]]:
+        """Each branch of a rule, with its individual and those of its conditions."""
+        graph = self.homes[node]
+        for one, branch in zip(
+            _branches(graph, node), self._rule(graph, node).branches, strict=True
+        ):
+            yield one, branch, _in_order(graph, one, OARF.hasCondition)
 
     def _rule(self, graph: Ontology, node: Node) -> Rule:
         allowed = "decides hasBranch follows parameters waitsUpTo atMachine hasEvidence position"

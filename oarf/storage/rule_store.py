@@ -50,10 +50,11 @@ class RuleStore:
 
     @property
     def names(self) -> list[str]:
-        """The rules and policies of the two files, without the parts of policies."""
+        """The rules and policies of the two files, without revisions and parts of policies."""
         homes = self.reader.homes
         parts = {part for node, graph in homes.items() for part in graph.held(node, OARF.hasRule)}
-        return sorted({local_name(node) for node in homes if node not in parts})
+        replaced = {node for node, graph in homes.items() if graph.held(node, OARF.revision)}
+        return sorted({*map(local_name, homes.keys() - parts - replaced)})
 
     def check(self) -> None:
         """Read every rule, so that a mistake in any is found."""

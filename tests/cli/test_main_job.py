@@ -8,6 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from oarf.agents import learning
+from oarf.agents.task import Learned
+from oarf.sim.textbook import textbook
+
 pytestmark = pytest.mark.usefixtures("short_races")
 QUICK = ("--runs", 600, "--test-runs", 40, "--no-report")
 
@@ -32,6 +36,23 @@ def test_the_same_budget_in_runs_writes_the_same_bytes(oarf, shop):
         oarf("learn", shop, *QUICK, "--seed", seed)
         written.append(Path("shop.rules.ttl").read_bytes())
     assert written[0] == written[1] != written[2]
+
+
+def test_learn_says_what_has_changed_and_a_worse_search_loses_no_rule(oarf, shop, monkeypatch):
+    def objective(rule):
+        return oarf("simulate", shop, "--rule", rule, "--runs", 2, "--json")["objective"]
+
+    first = oarf("learn", shop, *QUICK, "--json")
+    before, poor = objective("learned"), (*QUICK, "--inputs", "StepsRemaining", "--start", "none")
+    assert first["revision"] is None
+    with monkeypatch.context() as patched:
+        patched.setattr(learning, "find_method", lambda _: lambda task: Learned(textbook("LPT"), 1))
+        assert "found nothing better" in oarf("learn", shop, *QUICK)
+    assert objective("learned") == before
+
+    printed = oarf("learn", shop, *poor)
+    assert re.search(r"kept as learned-v1\. On the same runs the new one is \S+% worse", printed)
+    assert objective("learned-v1") == before != objective("learned")
 
 
 def test_an_edited_coefficient_changes_the_schedule_and_outlives_learning(oarf, shop):

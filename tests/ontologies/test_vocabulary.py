@@ -7,7 +7,7 @@ from pyoxigraph import NamedNode, RdfFormat, parse
 from rdflib import OWL as W3C_OWL
 
 from oarf.ontologies import vocabulary
-from oarf.ontologies.terms import OARF, OWL, RDF, RDFS, SKOS, SOSA, SSN, local_name
+from oarf.ontologies.terms import OARF, OWL, PROV, RDF, RDFS, SKOS, SOSA, SSN, local_name
 from oarf.shopfile.validation.glossary import SCHEMA, glossary, terms
 from oarf.shopfile.validation.shapes import SH, shapes
 from oarf.sim.decisions import Decision
@@ -38,7 +38,9 @@ def test_every_term_has_one_label_one_definition_and_an_example():
 def test_every_term_that_is_used_is_declared_as_one_kind_of_thing():
     used = {term for one in TRIPLES for term in (one.subject, one.predicate, one.object)}
     ours = [
-        term for term in used if any(term in space for space in (OARF, SOSA, SSN, SKOS, SCHEMA))
+        term
+        for term in used
+        if any(term in space for space in (OARF, PROV, SOSA, SSN, SKOS, SCHEMA))
     ]
 
     assert [term for term in ours if len(KINDS & {*glossary().held(term, RDF.type)}) != 1] == []

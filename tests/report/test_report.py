@@ -18,6 +18,7 @@ from oarf.sim.errors import OarfError
 from oarf.sim.objective import Cost, Measure, Objective
 from oarf.sim.orders import Order, orders_of
 from oarf.sim.rule import Branch, Condition, Input, Rule, Term
+from oarf.sim.rule_tree import Fork, tree_of
 from oarf.sim.shop import Machine, Shop
 from oarf.sim.textbook import textbook
 from tests.support.commands import invoke
@@ -159,7 +160,7 @@ def test_more_load_makes_shortest_first_matter_more(works):
 
 
 def follow(tree, x):
-    while isinstance(tree, diagram.Fork):
+    while isinstance(tree, Fork):
         tree = next(way for tests, way in tree.ways if all(holds(test, x) for test in tests))
     return tree.number
 
@@ -181,7 +182,7 @@ def test_the_diagram_leads_to_the_first_branch_that_holds(paths):
     rule = Rule(branches=(*(Branch(conditions=tuple(path)) for path in paths), Branch()))
     for x in ({"a": a, "b": b} for a in range(3) for b in range(3)):
         first = next(n for n, p in enumerate([*paths, []], 1) if all(holds(t, x) for t in p))
-        assert follow(diagram.tree_of(rule), x) == first
+        assert follow(tree_of(rule), x) == first
 
 
 def test_long_times_are_shown_in_a_longer_unit():

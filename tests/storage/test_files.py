@@ -84,6 +84,7 @@ def test_evidence_and_simpler_versions_are_read_back_and_go_with_their_rule(shop
     assert project.policy("learned-1") == by_duration(1.0, "learned-1")
     project.store_rule(by_duration(3.0))
     assert project.rule_names == ["learned"]
+    assert project.policy("learned-v1-1") == by_duration(1.0, "learned-v1-1")
 
 
 def test_the_same_inputs_give_the_same_bytes_and_no_litter(shop, rewards, rules, tmp_path):
