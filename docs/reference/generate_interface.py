@@ -43,7 +43,7 @@ PLUMBING = {
     *("model", "files", "with_store", "with_orders", "host_options", "replay_verdict"),
     *("with_importances", "shifted_objectives", "write_observations"),
 }
-HIDDEN_FIELDS = {"display", "show"}
+HIDDEN_FIELDS = {"display", "show", "amounts", "start_text", "time_text"}
 RESULTS = {
     "shopfile.summary": "CheckResult",
     "ontologies.querying": "Answer",
@@ -51,7 +51,9 @@ RESULTS = {
     "reasoning.observations.now": "Observed Situation",
     "evaluation.summary": "SimulationResult",
     "evaluation.comparison": "Comparison RuleResult",
+    "plant.explanation": "Explanation Period PassedOver",
     "api.learning": "LearnResult",
+    "evaluation.revision": "Revision",
     "evaluation.evidence": "Evidence Contrast SideEffect Simpler",
     "evaluation.statistics": "Estimate LimitCheck",
     "api.solving": "SolveResult",

@@ -32,6 +32,7 @@ HEADINGS = {
     "beliefs": "Beliefs and limits",
     "rewards": "Rewards",
     "rules": "Rules and evidence",
+    "decisions": "The decisions of a run",
     "sosa": "SOSA",
     "ssn": "SSN",
     "prov": "PROV",

@@ -57,9 +57,10 @@ def rank(
     or a function serves too, as in ``compare``.
     """
     from oarf.plant.progress import Progress
-    from oarf.plant.ranking import OutsideScorer, rank
+    from oarf.plant.ranking import rank
     from oarf.plant.work_in_progress import read_work
     from oarf.sim.naming import kind_of
+    from oarf.sim.scoresheet import OutsideScorer
     from oarf.sim.snapshot import to_order
 
     progress = Progress(read_work(now, project.shop, project.model.table_options(**options)), at)

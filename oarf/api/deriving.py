@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -54,13 +55,6 @@ def derive(project: Project, fresh: bool = False) -> Derivation:
     return project.store.derivation
 
 
-def explain(project: Project, derived: Derivation | None = None) -> dict[str, list[str]]:
-    """The statements behind each reward term and constraint, with their files and lines."""
-    from oarf.reasoning.derivation.tracing import statements
-
-    return statements(project.model.classes, derived or project.store.derivation)
-
-
 def observe(project: Project, observations: Path | str) -> Observed:
     """Which situations hold by a file of ``sosa:Observation``s, and the rewards for them."""
     from oarf.reasoning.observations import now
@@ -68,15 +62,34 @@ def observe(project: Project, observations: Path | str) -> Observed:
     return now.observe(project.model.classes, project.store.derivation, Path(observations))
 
 
-def query(project: Project, query: str | Path, seconds: float = 30.0) -> Answer:
-    """Answer SPARQL text, a file of it or a stored query, over all the shop's files."""
-    from oarf.ontologies import querying
-    from oarf.storage.merged_graph import merged_graph
+def query(
+    project: Project,
+    query: str | Path,
+    seconds: float = 30.0,
+    *,
+    with_files: Sequence[Path | str] | Path | str = (),
+    where: Mapping[str, str] | None = None,
+) -> Answer:
+    """Answer SPARQL text, a file of it or a stored query, over all the shop's files.
 
-    rewards = _rewards_in_force(project)
-    whole = merged_graph(project.model.stated, lambda: project.store.rules.reader, rewards)
-    answer = querying.query(whole, query, seconds)
-    if not answer and not project.store.path("rewards").exists():
+    ``with_files`` are read too, such as a run's decisions. ``where`` keeps only the rows that have
+    the given names or values in some columns.
+    """
+    from oarf.ontologies import querying
+    from oarf.storage.merged_graph import merged_graph, split_files
+
+    given = [with_files] if isinstance(with_files, str | Path) else with_files
+    more, as_they_stand = split_files([*map(Path, given)])
+    stated, rewards = project.model.stated, _rewards_in_force(project)
+    whole = merged_graph(stated, lambda: project.store.rules.reader, rewards, more)
+    if "--with" in querying.stored_queries().get(str(query), "") and not given:
+        path = shell_word(project.path)
+        raise OarfError(
+            f"The query {query} asks about a run's decisions.",
+            f"Write them with: oarf simulate {path} --decisions run.ttl, and add --with run.ttl.",
+        )
+    answer = querying.query(whole, query, seconds, as_they_stand).where(where or {})
+    if not (answer or given or where or project.store.path("rewards").exists()):
         log.warning("Nothing is derived yet. Run: oarf derive %s", shell_word(project.path))
     return answer
 

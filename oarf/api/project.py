@@ -9,6 +9,7 @@ from oarf.api import (
     beliefs,
     deploying,
     deriving,
+    explaining,
     hosting,
     learning,
     replaying,
@@ -119,7 +120,7 @@ class Project:
 
     check = deriving.check
     derive = deriving.derive
-    explain = deriving.explain
+    explain = explaining.explain
     observe = deriving.observe
     query = deriving.query
     believe = beliefs.believe

@@ -14,9 +14,14 @@ from oarf.api.outputs import output_path
 from oarf.sim.errors import OarfError
 
 if TYPE_CHECKING:
+    from oarf.agents.neural.agent import Agent
     from oarf.api.project import Project
     from oarf.evaluation.comparison import Comparison
+    from oarf.evaluation.evaluator import Evaluator
     from oarf.evaluation.summary import SimulationResult
+    from oarf.sim.choices import Recorder
+    from oarf.sim.rule import Policy
+    from oarf.sim.scenario import Scenario
     from oarf.sim.schedule import Schedule
     from oarf.sim.shop import Shop
 
@@ -36,30 +41,30 @@ def simulate(
     seed: int = 0,
     schedule: Path | str | bool = False,
     observations: Path | str | None = None,
+    decisions: Path | str | None = None,
     **options: Any,
 ) -> SimulationResult:
     """Run a rule, by default the current one, and return its objective and statistics.
 
     By default there are up to 30 runs, or one if a schedule is wanted or nothing is random.
     ``schedule`` is a file for the first run's schedule, or True to keep it in the result.
+    ``observations`` and ``decisions`` are files for that run as RDF.
     If ``orders`` shows work done, runs start with what is left, ``at`` its latest time or another.
     """
     from oarf.evaluation.comparison import steady_state_note
-    from oarf.evaluation.evaluator import JUDGED, Evaluator
+    from oarf.evaluation.evaluator import JUDGED
     from oarf.evaluation.measures import statistic_measures
     from oarf.evaluation.paired import PairedRuns
-    from oarf.evaluation.periods import history_note, training_and_test
+    from oarf.evaluation.periods import history_note
     from oarf.evaluation.summary import summarise
     from oarf.plant.history.loads import run_load
     from oarf.sim.rule import Policy
     from oarf.sim.simulation import Simulation
 
     project = project.with_orders(orders, at=None if at is None else str(at), **options)
-    objective, keeps_run = project.store.write_rewards(), bool(schedule or observations)
-    training, shop = training_and_test(shop_to_run(project, resampled=count(runs, 1) > 1))
-    evaluator = Evaluator(shop, objective, seed)
-    tuning = evaluator if training is shop else Evaluator(training, objective, seed)
-    (chosen,) = contenders(project, tuning, [rule])
+    keeps_run = bool(schedule or observations or decisions)
+    training, evaluator, chosen = rule_to_run(project, rule, seed, count(runs, 1) > 1)
+    shop, objective = evaluator.shop, evaluator.objective
     paired = PairedRuns(evaluator, [*statistic_measures(shop).values()])
     paired.run([chosen], count(runs, 1 if keeps_run else evaluator.affordable_runs(450_000, 30)))
     paired.require_one_to_finish([chosen])
@@ -79,6 +84,8 @@ def simulate(
         write_schedule(project, schedule, happened)
     if observations:
         write_observations(project, observations, happened)
+    if decisions:
+        _write_decisions(project, decisions, recorder_of(chosen, first), chosen.name, seed)
     return replace(result, schedule=happened) if keeps_run else result
 
 
@@ -121,6 +128,31 @@ def compare(
     return replace(result, notes=(*result.notes, *filter(None, [history_note(training, shop)])))
 
 
+def rule_to_run(
+    project: Project, rule: Named | None, seed: int, resampled: bool
+) -> tuple[Shop, Evaluator, Policy | Agent]:
+    """The shop that rules are tuned on, the evaluator of the runs, and the tuned rule."""
+    from oarf.evaluation.evaluator import Evaluator
+    from oarf.evaluation.periods import training_and_test
+
+    objective = project.store.write_rewards()
+    training, shop = training_and_test(shop_to_run(project, resampled))
+    evaluator = Evaluator(shop, objective, seed)
+    tuning = evaluator if training is shop else Evaluator(training, objective, seed)
+    return training, evaluator, contenders(project, tuning, [rule])[0]
+
+
+def recorder_of(rule: Policy | Agent, scenario: Scenario) -> Recorder:
+    from oarf.sim.choices import Recorder
+    from oarf.sim.rule import Policy
+    from oarf.sim.scoresheet import OutsideScorer
+
+    if isinstance(rule, Policy):
+        return Recorder(scenario, rule, {})
+    scorers = {kind: OutsideScorer(one.ask, one.lowest_first) for kind, one in rule.scorers.items()}
+    return Recorder(scenario, rule.policy, scorers)
+
+
 def shop_to_run(project: Project, resampled: bool) -> Shop:
     """The shop, with the history that it may have as it stands unless it is to be ``resampled``."""
     from oarf.sim.objective import ABOUT_DUE_DATES
@@ -145,6 +177,15 @@ def write_observations(project: Project, path: Path | str, schedule: Schedule) -
 
     target = output_path(path, *project.files)
     run_observations.write_observations(target, project.model.classes.names, project.shop, schedule)
+
+
+def _write_decisions(
+    project: Project, path: Path | str, recorder: Recorder, name: str, seed: int
+) -> None:
+    from oarf.storage.run_decisions import write_decisions
+
+    target = output_path(path, *project.files)
+    write_decisions(target, project.store.rules.reader, recorder, name, seed)
 
 
 def count(given: int | None, default: int) -> int:

@@ -24,6 +24,7 @@ from oarf.words import counted
 @seed_option
 @schedule_option
 @click.option("--observations", type=NEW_FILE, help="Write the first run as sosa:Observations.")
+@click.option("--decisions", type=NEW_FILE, help="Write the first run's choices, for query --with.")
 @json_option
 def command(shop: Path, schedule: Path | None, as_json: bool, **options: Any) -> None:
     """Run one rule, and show its objective and statistics."""

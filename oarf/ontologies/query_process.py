@@ -9,6 +9,7 @@ import pickle
 import re
 import sys
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from pyoxigraph import Literal, QueryBoolean, QuerySolutions, RdfFormat, Store
@@ -25,8 +26,10 @@ def without_remote_keywords(text: str) -> str:
     return re.sub("(?i)(?<=serv)i(?=ce)|(?<=fr)o(?=m)", "q", text)
 
 
-def outcome(text: str, prefixes: dict[str, str], triples: bytes, most_rows: int) -> Any:
-    """Return the columns and up to ``most_rows`` rows, or the error."""
+def outcome(
+    text: str, prefixes: dict[str, str], triples: bytes, files: list[Path], most_rows: int
+) -> Any:
+    """Return the columns and up to ``most_rows`` rows, the query's error, or a file's as text."""
     try:
         Store().query(
             without_remote_keywords(text),
@@ -34,6 +37,11 @@ def outcome(text: str, prefixes: dict[str, str], triples: bytes, most_rows: int)
         )
         store = Store()
         store.load(triples, RdfFormat.N_TRIPLES, lenient=True)
+        for path in files:
+            try:
+                store.load(path=path, format=RdfFormat.TURTLE)
+            except SyntaxError as error:
+                return f"{path} is damaged: {error.msg}."
         found = store.query(text, prefixes=prefixes)
         if isinstance(found, QueryBoolean):
             return ["answer"], [(Literal(bool(found)),)]

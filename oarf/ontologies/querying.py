@@ -6,8 +6,8 @@ import pickle
 import re
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.size_limits import QUOTED
 from oarf.ontologies.terms import OARF, XSD, Term, as_number, as_truth, local_name
 from oarf.sim.errors import Message, OarfError, did_you_mean
+from oarf.sim.naming import known
 
 STORED = Path(__file__).with_name("queries")
 SECONDS = 30.0
@@ -56,6 +57,20 @@ class Answer(Sequence[dict[str, Any]]):
     def __repr__(self) -> str:
         return repr(list(self))
 
+    def where(self, wanted: Mapping[str, str]) -> Answer:
+        """Keep the rows that have a text, a prefixed name or a local name in each such column."""
+        rows = self.terms
+        for column, value in wanted.items():
+            at = self.columns.index(known(column.lstrip("?"), "column", self.columns))
+            rows = [
+                row for row in rows if (term := row[at]) and str(value) in self._spellings(term)
+            ]
+        return replace(self, terms=rows)
+
+    def _spellings(self, term: Term) -> tuple[str, ...]:
+        is_text = isinstance(term, Literal)
+        return (term.value,) if is_text else (term.value, self.show(term), local_name(term))
+
     def texts(self) -> list[list[str]]:
         """Return the rows as people read them, with prefixed names."""
         return [[self._text(term) if term else "" for term in row] for row in self.terms]
@@ -85,15 +100,22 @@ def stored_answer() -> Answer:
     )
 
 
-def query(ontology: Ontology, source: str | Path, seconds: float = SECONDS) -> Answer:
-    """Answer SPARQL text, the query in a file, or a stored query."""
+def query(
+    ontology: Ontology, source: str | Path, seconds: float = SECONDS, files: Sequence[Path] = ()
+) -> Answer:
+    """Answer SPARQL text, the query in a file, or a stored query.
+
+    ``files`` of Turtle are queried too, as they stand.
+    """
     if not 0 < seconds <= 86_400:
         raise OarfError(f"A query may take between 0 and 86,400 seconds, not {seconds}.")
     text, name = _text_of(source)
     if len(text) > LONGEST_QUERY:
         raise OarfError(f"{name} has over {LONGEST_QUERY:,} characters.")
     unquoted = re.sub(rf"{QUOTED}|'(?:[^'\\\n]|\\.)*+'", " ", text)
-    found = _run(ontology, text, name, seconds)
+    found = _run(ontology, text, name, seconds, files)
+    if isinstance(found, str):
+        raise OarfError(found, "Write the file again.")
     if isinstance(found, Exception):
         raise _refusal(found, text, unquoted, name)
     columns, rows = found
@@ -119,10 +141,10 @@ def _text_of(source: str | Path) -> tuple[str, str]:
     return words, "the query"
 
 
-def _run(ontology: Ontology, text: str, name: str, seconds: float) -> Any:
+def _run(ontology: Ontology, text: str, name: str, seconds: float, files: Sequence[Path]) -> Any:
     triples = "".join(f"{s} {p} {_for_arithmetic(o)} .\n" for s, p, o in ontology).encode()
     prefixes = {"": ontology.namespace.iri, **ontology.prefixes}
-    job = pickle.dumps(((seconds, MOST_MEMORY), (text, prefixes, triples, MOST_ROWS + 1)))
+    job = pickle.dumps(((seconds, MOST_MEMORY), (text, prefixes, triples, [*files], MOST_ROWS + 1)))
     command = [sys.executable, "-P", query_process.__file__]
     try:
         ended = subprocess.run(command, input=job, capture_output=True, timeout=seconds)
@@ -165,6 +187,6 @@ def _note_unknown_terms(ontology: Ontology, unquoted: str) -> None:
     """A misspelt term matches nothing, which looks like an answer."""
     for name in sorted(set(re.findall(r"(?<![\w-])oarf:(\w+)", unquoted))):
         if OARF[name] not in ontology.forward:
-            known = (f"oarf:{local_name(term)}" for term in ontology.forward if term in OARF)
-            hint = did_you_mean(f"oarf:{name}", known)
+            terms = (f"oarf:{local_name(term)}" for term in ontology.forward if term in OARF)
+            hint = did_you_mean(f"oarf:{name}", terms)
             ontology.note(f"oarf:{name} is not in the vocabulary, so it matches nothing.", hint)

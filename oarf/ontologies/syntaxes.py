@@ -51,11 +51,11 @@ def parse_file(path: Path) -> Document:
         )
         raise OarfError(cause, "Keep orders and logs in tables.")
     document = parse_text(read_text(path), str(path), path)
-    _refuse_newer_format(document)
+    refuse_newer_format(document)
     return document
 
 
-def _refuse_newer_format(document: Document) -> None:
+def refuse_newer_format(document: Document) -> None:
     key = OARF.formatVersion
     for subject, predicate, value in document.triples:
         if predicate == key and (as_number(value) or 0) > FORMAT_VERSION:

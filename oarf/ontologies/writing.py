@@ -51,6 +51,10 @@ class Turtle:
         self._blocks: list[str] = []
         self.add(iri, {RDF.type: OWL.Ontology, OWL.imports: list(imports), **(properties or {})})
 
+    def declare(self, *prefixes: str) -> None:
+        """Declare prefixes that are not used yet, for text that will follow."""
+        self._used.update(prefixes)
+
     def comment(self, text: str) -> None:
         """Add a comment that stands alone, such as a heading."""
         self._blocks.append(_comment(text))
@@ -62,9 +66,14 @@ class Turtle:
             self._blocks.append(f"{_comment(comment)}{name} " + " ;\n    ".join(lines) + " .\n")
 
     def individual(
-        self, subject: NamedNode, cls: NamedNode, properties: Properties, comment: str = ""
+        self,
+        subject: NamedNode,
+        cls: NamedNode | list[NamedNode],
+        properties: Properties,
+        comment: str = "",
     ) -> None:
-        self.add(subject, {RDF.type: [OWL.NamedIndividual, cls], **properties}, comment)
+        classes = cls if isinstance(cls, list) else [cls]
+        self.add(subject, {RDF.type: [OWL.NamedIndividual, *classes], **properties}, comment)
 
     def text(self) -> str:
         lines = [f"@prefix {name}: <{self._prefixes[name]}> .\n" for name in sorted(self._used)]

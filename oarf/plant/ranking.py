@@ -3,34 +3,30 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from oarf.plant.amounts import Amounts
 from oarf.plant.export.calculation import left_out, require_listable
 from oarf.plant.export.workbook import HEADER, new_workbook, write_cell
 from oarf.plant.orders.names import NO_MACHINE
 from oarf.plant.orders.writing import write_frame
 from oarf.plant.progress import Progress
-from oarf.plant.reasons import Reasons, leaves_of
-from oarf.sim.classes import DefinedClass
-from oarf.sim.clock import time_text
+from oarf.plant.reasons import Scored, list_reasons
+from oarf.sim.clock import Clock, time_text
 from oarf.sim.decisions import Decision
-from oarf.sim.dispatch_lists import Follower, Listing
+from oarf.sim.dispatch_lists import Follower
 from oarf.sim.errors import OarfError
-from oarf.sim.formulas import Read, Variable, leaves
 from oarf.sim.orders import NONE
-from oarf.sim.packing.program import Ask
 from oarf.sim.reports import Stage
-from oarf.sim.rule import Input, Policy, Rule
+from oarf.sim.rule import Policy
+from oarf.sim.scoresheet import Listing, OutsideScorer, Scoresheet, is_random
 from oarf.sim.snapshot import starting_from
-from oarf.sim.textbook import DEFAULTS, score_of
-from oarf.sim.wording import formula_text, number
 from oarf.words import counted
 
 log = logging.getLogger(__name__)
@@ -140,13 +136,6 @@ class Ranking:
                 sheet.write_column(0, 0, remarks)
 
 
-class OutsideScorer(NamedTuple):
-    """A network or function: from the rows of inputs that it asks for to scores, lowest first."""
-
-    ask: Ask
-    scores: Callable[[np.ndarray], np.ndarray]
-
-
 def rank(
     progress: Progress,
     policy: Policy,
@@ -193,27 +182,22 @@ class _Lister:
     ) -> None:
         self.shop = shop = starting_from(progress.shop, progress.snapshot)
         self.orders = progress.snapshot.open_orders
-        self.first_rows, self.scorer = progress.snapshot.open_rows, scorer
+        self.first_rows, self.amounts = (
+            progress.snapshot.open_rows,
+            Amounts(progress.work.clock if progress.is_dated else Clock.of(shop)),
+        )
         self.blocked: dict[str, tuple[Blocked, ...]] = {}
-        self.general = policy.rule(kind) or Rule(kind, textbook=DEFAULTS[kind])
-        own = [rule for rule in policy.rules if rule.decides == kind and rule.machines]
-        self.rule_at = {m.name: r for r in own for name in r.machines for m in shop.members[name]}
-        rules, outside = [*own, self.general], self.scorer.ask if self.scorer else Ask()
-        self.leaves = [*dict.fromkeys(leaf for rule in rules for leaf in leaves_of(rule))]
-        self.leaves += [Read(one.about) for one in outside.inputs if isinstance(one, Input)]
-        scored = [leaf for rule in rules if rule.textbook for leaf in leaves(score_of(rule))]
-        if Variable("Random") in scored:
+        self.sheet = Scoresheet(shop, policy, kind, scorer)
+        if any(map(is_random, self.sheet.rules)):
             raise OarfError(f"{policy.name} chooses at random, so it has no list; pick another.")
-        progress.work.require_what_is_read([*self.leaves, *scored], policy.name)
+        progress.work.require_what_is_read(self.sheet.leaves, policy.name)
         for note in left_out(shop, policy, kind):
             log.warning("%s", note)
-        raw = (DefinedClass(formula_text(leaf), "order", leaf) for leaf in self.leaves)
-        ask = Ask((*raw, *outside.inputs), postpone_by=outside.postpone_by)
-        self.follower = Follower.of_snapshot(shop, policy, ask, kind)
+        self.follower = Follower.of_snapshot(shop, policy, self.sheet.ask, kind)
 
     def at_machines(self) -> dict[str, tuple[ListEntry, ...]]:
         machines, follower = self.shop.machines, self.follower
-        found = {at: self._sorted(follower.at_machine(at), at) for at in range(len(machines))}
+        found = {at: self._sorted(follower.at_machine(at)) for at in range(len(machines))}
         if self.shop.second_resources:
             self._share_second_resources(found)
         named = ((machines[at].name, listing) for at, listing in found.items())
@@ -225,7 +209,7 @@ class _Lister:
         rows = sorted(
             np.flatnonzero(stages == Stage.TO_ROUTE).tolist(), key=self.first_rows.__getitem__
         )
-        found = {row: self._sorted(self.follower.for_order(row), -1) for row in rows}
+        found = {row: self._sorted(self.follower.for_order(row)) for row in rows}
         return {str(self.orders.name[at]): self._places(one) for at, one in found.items() if one}
 
     def _share_second_resources(self, found: dict[int, Listing | None]) -> None:
@@ -238,7 +222,7 @@ class _Lister:
             return not follower.is_free(machine), *best
 
         for machine in sorted(found, key=turn):
-            found[machine] = listing = self._sorted(follower.at_machine(machine), machine)
+            found[machine] = listing = self._sorted(follower.at_machine(machine))
             steps = listing.candidates["step"][listing.candidates["wait"] == 0] if listing else []
             first = next((step for step in steps if step not in taken), None)
             if first is not None and follower.is_free(machine):
@@ -252,25 +236,10 @@ class _Lister:
                 tools = map(self.orders.word, needs[steps])
                 self.blocked[one.name] = tuple(map(Blocked, *self._named(steps), tools))
 
-    def _is_outside(self, machine: str) -> bool:
-        """Whether a network or a function scores there."""
-        if not self.scorer:
-            return False
-        chosen = [m.name for name in self.scorer.ask.machines for m in self.shop.members[name]]
-        return not chosen or machine in chosen
-
-    def _sorted(self, listing: Listing | None, machine: int) -> Listing | None:
+    def _sorted(self, listing: Listing | None) -> Listing | None:
         if listing is None:
             return None
-        candidates, inputs = listing
-        name = self.shop.machines[machine].name
-        if self.scorer and self._is_outside(name):
-            candidates["score"] = self.scorer.scores(inputs[:, len(self.leaves) :])
-            candidates["tier"] = 0
-        elif (rule := self.rule_at.get(name, self.general)).textbook in ("FIFO", "LIFO"):
-            place_in_line = candidates["joined"].argsort().argsort() + 1
-            candidates["score"] = place_in_line * (1 if rule.textbook == "FIFO" else -1)
-        turn = np.lexsort((candidates["joined"], candidates["score"], candidates["tier"]))
+        (candidates, inputs), turn = listing, self.sheet.best_first(listing)
         is_choice = (candidates["until"] == 0) | (candidates["wait"] > 0)  # not a bare "not yet"
         turn = turn[is_choice[turn]]
         return Listing(candidates[turn], inputs[turn])
@@ -282,7 +251,7 @@ class _Lister:
         ]
 
     def _places(self, listing: Listing, machine: str = "") -> tuple[ListEntry, ...]:
-        candidates, rule = listing.candidates, self.rule_at.get(machine, self.general)
+        candidates, rule = listing.candidates, self.sheet.rule_for(listing)
         orders, steps = self._named(candidates["step"])
         machines = [
             COMMON_QUEUE if is_common else self.shop.machines[at].name
@@ -291,19 +260,15 @@ class _Lister:
         names = (
             orders if machine else [n.replace(COMMON_QUEUE, "the common queue") for n in machines]
         )
-        values = dict(zip(self.leaves, listing.inputs.T, strict=False))
-        is_outside = self._is_outside(machine)
-        if not is_outside:
-            values = {leaf: values[leaf] for leaf in leaves_of(rule)}
-        reasons = Reasons(
-            None if is_outside else rule, names, candidates["tier"], candidates["score"], values
-        )
+        values = self.sheet.values(rule, listing.inputs)
+        scored = Scored(rule, names, candidates["tier"], candidates["score"], values)
+        texts, inputs = list_reasons(scored, self.amounts), scored.inputs
         return tuple(
             ListEntry(
                 *(machines[at], at + 1, orders[at], steps[at], wait > 0),
-                *(reasons.branches[at], reasons.scores[at]),
-                (f"Comes in {number(wait, 3)}: wait for it. " if wait else "") + reasons.of(at),
-                {about: column[at] for about, column in reasons.inputs.items()},
+                *(int(scored.branches[at]), float(scored.scores[at])),
+                (f"Comes in {self.amounts.span(wait)}: wait for it. " if wait else "") + texts[at],
+                {about: column[at] for about, column in inputs.items()},
             )
             for at, wait in enumerate(candidates["wait"].tolist())
         )

@@ -1,123 +1,259 @@
-"""Why each entry of a list stands where it does."""
+"""Why a rule puts one candidate before another, in the plant's words."""
 
 from __future__ import annotations
 
-from collections import Counter
+import math
 from collections.abc import Iterator, Sequence
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from oarf.sim.constants import FAR
-from oarf.sim.formulas import Formula, Leaf, Read, Variable, evaluate, leaves
-from oarf.sim.properties import PROPERTIES
-from oarf.sim.rule import Rule
+from oarf.evaluation.condition_words import condition_words
+from oarf.plant.amounts import Amounts
+from oarf.sim.formulas import Formula, Is, Leaf, Read, evaluate, leaves
+from oarf.sim.properties import property_of
+from oarf.sim.rule import Condition, Input, Membership, Rule, Term, sum_of
+from oarf.sim.rule_tree import Test
+from oarf.sim.scoresheet import JOINED, TIME_IN_QUEUE, is_random
 from oarf.sim.textbook import score_of
-from oarf.sim.wording import formula_text, number
+from oarf.sim.wording import formula_text
+
+Values = dict[Leaf, np.ndarray]
+
+PAIRS_AT_ONCE = 2000
+WORTH_NAMING = 1 / 3  # of the effect of the input that does most
+_SPECIAL: dict[Leaf, str] = {
+    Read("IsCommonQueue"): "the common queue",
+    Read("MakesNothing"): "making nothing",
+}
+# The words for less and more of a property, by the end of its label.
+_COMPARATIVES = (
+    (("duration", "time in queue", "empty run", "trip time", "flow time"), "shorter", "longer"),
+    (("queue length", "queue at next machine", "lead time"), "shorter", "longer"),
+    (("date",), "earlier", "later"),
+    (("steps remaining", "machines", "pieces in process", "places"), "fewer", "more"),
+)
 
 
-def leaves_of(rule: Rule) -> list[Leaf]:
-    """All that is needed to tell why a rule scores a candidate as it does."""
-    found = [leaf for one in _formulas(rule) for leaf in leaves(one)]
-    if rule.textbook:
-        score = leaves(score_of(rule))
-        found += [Read("TimeInQueue")] * (Variable("Joined") in score)
-        found += [leaf for leaf in score if isinstance(leaf, Read)]
-    return [*dict.fromkeys(found)]
+@dataclass(frozen=True)
+class Scored:
+    """Candidates of one ``rule``, with the ``values`` that it read of each.
 
-
-def _formulas(rule: Rule) -> Iterator[Formula]:
-    yield from (defined.test for _, defined in rule.tiers)
-    for branch in rule.branches:
-        yield from (condition.test for condition in branch.conditions)
-        yield from (term.input.formula for term in branch.terms)
-
-
-class Reasons:
-    """One list, best first: its entries' ``names``, tiers, scores and the values of the leaves.
-
-    With no ``rule``, a network or a function has given the scores.
+    With no rule, a network or a function has given the scores.
     """
 
-    def __init__(
-        self,
-        rule: Rule | None,
-        names: Sequence[str],
-        tiers: np.ndarray,
-        scores: np.ndarray,
-        values: dict[Leaf, np.ndarray],
-    ) -> None:
-        self.rule, self.names, self.values = rule, names, values
-        self.tiers, self.scores = tiers.tolist(), scores.tolist()
-        self.inputs = {
-            formula_text(leaf): column.tolist()
-            for leaf, column in values.items()
-            if isinstance(leaf, Read)
-        }
-        branch, self._shares = np.ones(len(names), int), {}
-        for at, one in reversed([*enumerate(rule.branches if rule else (), 1)]):
-            tests = [self._value(condition.test) != 0 for condition in one.conditions]
-            branch[np.all([np.ones(len(names), bool), *tests], axis=0)] = at
-            self._shares[at] = [
-                (term.input.about, (term.coefficient * self._value(term.input.formula)).tolist())
-                for term in one.terms
-            ]
-        self.branches = branch.tolist()
+    rule: Rule | None
+    names: Sequence[str]
+    tiers: np.ndarray
+    scores: np.ndarray
+    values: Values
 
-    def _value(self, formula: Formula) -> np.ndarray:
-        return np.broadcast_to(evaluate(formula, self.values.__getitem__), len(self.names))
+    @cached_property
+    def branches(self) -> np.ndarray:
+        """The branch that each candidate takes, from 1."""
+        return _branches(self.rule, self.values, self.scores.shape) + 1
 
-    def of(self, at: int) -> str:
-        """Set an entry against the next on its list, or the last against the one before it."""
-        if len(self.names) == 1:
-            return "The only choice."
-        is_last = at == len(self.names) - 1
-        other = at - 1 if is_last else at + 1
-        ahead, behind = sorted((at, other))
-        opening = f"{'After' if is_last else 'Before'} {self.names[other]}"
-        if self.tiers[at] != self.tiers[other]:
-            return f"{opening}: {self._by_tier(ahead, behind)}."
-        if self.scores[at] == self.scores[other]:
-            return f"{opening}: the same score, so the first in line goes first."
+    @property
+    def inputs(self) -> dict[str, list[float]]:
+        """The properties and attributes that were read, by name."""
+        read = ((leaf, column) for leaf, column in self.values.items() if isinstance(leaf, Read))
+        return {formula_text(leaf): column.tolist() for leaf, column in read}
+
+
+def reasons(
+    scored: Scored, own: Sequence[int], other: Sequence[int], amounts: Amounts
+) -> Iterator[str]:
+    """For each pair of candidates, what sets the first apart: ``less slack (5 min against 3 h)``.
+
+    Those inputs are named that do most to the gap between the scores when the two swap them.
+    """
+    telling = _Telling(scored, amounts)
+    for first in range(0, len(own), PAIRS_AT_ONCE):
+        some, others = (np.array(rows[first : first + PAIRS_AT_ONCE]) for rows in (own, other))
+        effects = _effects(scored, some, others).T.tolist()
+        yield from map(telling.reason, some.tolist(), others.tolist(), effects)
+
+
+def list_reasons(scored: Scored, amounts: Amounts) -> list[str]:
+    """Set each entry of a list against the next, and the last against the one before it."""
+    if (count := len(scored.names)) == 1:
+        return ["The only choice."]
+    others = [*range(1, count), count - 2]
+    return [
+        f"{'Before' if at < others[at] else 'After'} {scored.names[others[at]]}: {text}."
+        for at, text in enumerate(reasons(scored, range(count), others, amounts))
+    ]
+
+
+def _value(formula: Formula, values: Values, shape: tuple[int, ...]) -> np.ndarray:
+    return np.broadcast_to(evaluate(formula, lambda leaf: values.get(leaf, 0.0)), shape)
+
+
+def _branches(rule: Rule | None, values: Values, shape: tuple[int, ...]) -> np.ndarray:
+    taken = np.zeros(shape, int)
+    for at, branch in reversed([*enumerate(rule.branches if rule else ())]):
+        tests = [_value(one.test, values, shape) != 0 for one in branch.conditions]
+        taken[np.all([np.ones(shape, bool), *tests], axis=0)] = at
+    return taken
+
+
+def _scores(rule: Rule, values: Values, shape: tuple[int, ...]) -> np.ndarray:
+    if rule.textbook:
+        return _value(score_of(rule), values, shape)
+    taken, scores = _branches(rule, values, shape), np.zeros(shape)
+    for at in np.unique(taken):
+        branch = rule.branches[at]
+        scores = np.where(
+            taken == at, _value(sum_of(branch.terms, branch.constant), values, shape), scores
+        )
+    return scores
+
+
+def _effects(scored: Scored, own: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """A row for each input: how much it raises the score of ``own`` over that of ``other``."""
+    count = len(scored.values)
+    if scored.rule is None:
+        return np.zeros((count, len(own)))
+    # Layer i has input i swapped between the two, and the last layer has none swapped.
+    swapped: Values = {}
+    for at, (leaf, column) in enumerate(scored.values.items()):
+        swapped[leaf] = np.tile(column[np.array([own, other])], (count + 1, 1, 1))
+        swapped[leaf][at] = column[np.array([other, own])]
+    scores = _scores(scored.rule, swapped, (count + 1, 2, len(own)))
+    with np.errstate(invalid="ignore", over="ignore"):
+        gaps = np.diff(-np.nan_to_num(scores, posinf=1e30, neginf=-1e30), axis=1)[:, 0]
+    return gaps[-1] - gaps[:-1]
+
+
+class _Telling:
+    def __init__(self, scored: Scored, amounts: Amounts) -> None:
+        self.scored, self.rule, self.amounts = scored, scored.rule, amounts
+        self.columns = {leaf: column.tolist() for leaf, column in scored.values.items()}
+        self.tiers, self.scores = scored.tiers.tolist(), scored.scores.tolist()
+        self.is_random = bool(self.rule and is_random(self.rule))
+        self._held: dict[Formula, np.ndarray] = {}
+
+    def holds(self, test: Formula, row: int) -> bool:
+        if test not in self._held:
+            self._held[test] = _value(test, self.scored.values, self.scored.scores.shape)
+        return bool(self._held[test][row])
+
+    def reason(self, own: int, other: int, effects: list[float]) -> str:
+        if self.tiers[own] != self.tiers[other]:
+            return self._by_tier(*sorted((own, other), key=self.tiers.__getitem__))
+        if self.scores[own] == self.scores[other]:
+            return "the same score, so the first in line goes first"
         if self.rule is None:
-            scores = (number(self.scores[one], 4) for one in (at, other))
-            return f"{opening}: score {' against '.join(scores)}."
-        parts = [
-            f"{_label(about)} {_amount(column[at])} against {_amount(column[other])}"
-            for about in self._deciding(ahead, behind)
-            if (column := self.inputs[about])[at] != column[other]
+            return f"score {self.amounts.pair(None, self.scores[own], self.scores[other])}"
+        if self.is_random:
+            return "chosen at random"
+        sign = 1 if self.scores[own] > self.scores[other] else -1
+        pulls = {
+            leaf: sign * effect
+            for leaf, effect in zip(self.columns, effects, strict=True)
+            if self.columns[leaf][own] != self.columns[leaf][other]
+        }
+        if nothing := next((leaf for leaf in _SPECIAL if leaf in pulls), None):
+            return self._against_special(nothing, own, other, sign, pulls)
+        return self._by_inputs(own, other, pulls) or "their places in line"
+
+    def _by_inputs(self, own: int, other: int, pulls: dict[Leaf, float]) -> str:
+        ranked = sorted(pulls, key=lambda leaf: -pulls[leaf])
+        least = max(WORTH_NAMING * max(pulls.values(), default=0.0), math.ulp(0))
+        # No input may decide alone, as where a score is the larger of two.
+        deciding = [leaf for leaf in ranked[:2] if pulls[leaf] >= least] or ranked[:2]
+        parts = []
+        if split := self._parting_test(own, other):
+            read = leaves(split.test)
+            if {*read} & {*deciding}:
+                parts.append(self._by_test(split, own, other))
+                deciding = [leaf for leaf in deciding if leaf not in read]
+                ranked = [leaf for leaf in ranked if leaf not in read]
+        parts += [self._compared(leaf, own, other) for leaf in deciding]
+        text = " and ".join(parts)
+        if ranked and ranked[-1] not in deciding and pulls[ranked[-1]] <= -least:
+            text += f", despite {self._compared(ranked[-1], own, other)}"
+        return text
+
+    def _against_special(
+        self, flag: Leaf, own: int, other: int, sign: int, pulls: dict[Leaf, float]
+    ) -> str:
+        """The common queue and making nothing have no inputs of their own to compare."""
+        is_own_special = self.columns[flag][own] != 0
+        real, wins = other if is_own_special else own, (sign < 0) == is_own_special
+        text = f"the rule {'prefers' if wins else 'decides against'} {_SPECIAL[flag]}"
+        read = [leaf for leaf in pulls if isinstance(leaf, Read) and leaf != flag]
+        read.sort(key=lambda leaf: -abs(pulls[leaf]))
+        facts = [
+            f"{_label(leaf)} {self.amounts.value(property_of(leaf), self.columns[leaf][real])}"
+            for leaf in read[:2]
         ]
-        if self.branches[at] != self.branches[other]:
-            parts = [
-                f"branch {self.branches[at]} against branch {self.branches[other]}",
-                *parts[:1],
-            ]
-        return f"{opening}: {', '.join(parts) or 'by their places in line'}."
+        return f"{text}, as {self.scored.names[real]} has {' and '.join(facts)}" if facts else text
 
     def _by_tier(self, ahead: int, behind: int) -> str:
         assert self.rule
         if self.tiers[ahead] < 0:
             return f"{self.rule.first[self.tiers[ahead]].name} goes first"
         # The common queue goes last for the sake of any of its machines, not just the one it shows.
-        own = {leaf: column[behind] for leaf, column in self.values.items()}
-        named = [one for one in self.rule.last if evaluate(one.test, own.__getitem__)]
+        named = [one for one in self.rule.last if self.holds(one.test, behind)]
         return f"{' or '.join(one.name for one in named or self.rule.last)} goes last"
 
-    def _deciding(self, ahead: int, behind: int) -> list[str]:
-        """What a textbook rule reads, or the one or two inputs that do most to put one first."""
-        if not self._shares:
-            return list(self.inputs)
-        gaps: Counter[Any] = Counter()
-        for at, sign in ((behind, 1), (ahead, -1)):
-            for about, shares in self._shares[self.branches[at]]:
-                gaps[about] += sign * shares[at]
-        most = gaps.most_common(2)
-        return [about for about, gap in most if gap > 0 and gap >= most[0][1] / 3]
+    def _parting_test(self, own: int, other: int) -> Test | None:
+        """The first test that sends the two to different branches."""
+        first, last = sorted((own, other), key=self.scored.branches.__getitem__)
+        if not self.rule or self.scored.branches[first] == self.scored.branches[last]:
+            return None
+        tests = self.rule.branches[self.scored.branches[first] - 1].conditions
+        return next(one for one in tests if not self.holds(one.test, last))
+
+    def _by_test(self, test: Test, own: int, other: int) -> str:
+        name = self.scored.names[own if self.holds(test.test, own) else other]
+        if isinstance(test, Membership):
+            return f"only {name} is in {test.of.name}"
+        read = [
+            one for one in leaves(test.test) if self.columns[one][own] != self.columns[one][other]
+        ]
+        if bounds := self._bounds(test):
+            return f"only {name} has {_label(read[0])} {bounds} ({self._pair(read[0], own, other)})"
+        facts = ", ".join(f"{_label(leaf)} {self._pair(leaf, own, other)}" for leaf in read)
+        return f"only for {name}, {condition_words(test)} ({facts})"
+
+    def _bounds(self, test: Condition) -> str:
+        """``below 2 h``, for a test of one property as it is."""
+        term = test.terms[0]
+        plain = Term(1.0, Input(term.input.about, scale=term.input.scale))
+        if test.terms != (plain,):
+            return ""
+        of, sides = (
+            property_of(Read(term.input.about)),
+            {"of at least": test.at_least, "below": test.below},
+        )
+        return " and ".join(
+            f"{words} {self.amounts.value(of, bound * term.input.scale, 4)}"
+            for words, bound in sides.items()
+            if math.isfinite(bound)
+        )
+
+    def _pair(self, leaf: Leaf, own: int, other: int) -> str:
+        column = self.columns[leaf]
+        return self.amounts.pair(property_of(leaf), column[own], column[other])
+
+    def _compared(self, leaf: Leaf, own: int, other: int) -> str:
+        is_more, of = self.columns[leaf][own] > self.columns[leaf][other], property_of(leaf)
+        if leaf == JOINED:
+            waits = self.columns[TIME_IN_QUEUE]
+            if waits[own] == waits[other]:
+                return f"came at the same time, but {'later' if is_more else 'earlier'} in line"
+            return self._compared(TIME_IN_QUEUE, own, other)
+        if isinstance(leaf, Is) or (of and of.unit == "flag"):
+            return f"“{_label(leaf)}” holds only for {self.scored.names[own if is_more else other]}"
+        label = _label(leaf)
+        usual = ("less", "more") if of and of.unit == "time" else ("lower", "higher")
+        words = next((words for ends, *words in _COMPARATIVES if label.endswith(ends)), usual)
+        return f"{words[is_more]} {label} ({self._pair(leaf, own, other)})"
 
 
-def _label(about: str) -> str:
-    return PROPERTIES[about].label if about in PROPERTIES else about
-
-
-def _amount(value: float) -> str:
-    return "none" if abs(value) > FAR / 2 else number(value, 4)
+def _label(leaf: Leaf) -> str:
+    of = property_of(leaf)
+    return formula_text(leaf).replace(of.name, of.label, 1) if of else formula_text(leaf)

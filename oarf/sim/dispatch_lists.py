@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,16 +19,10 @@ from oarf.sim.packing.snapshot import pack_snapshot
 from oarf.sim.reports import Reports
 from oarf.sim.rule import Policy
 from oarf.sim.scenario import Scenario
+from oarf.sim.scoresheet import Listing
 from oarf.sim.script import Scripted, draw_outages
 from oarf.sim.shop import Shop
 from oarf.sim.streams import Streams
-
-
-class Listing(NamedTuple):
-    """The rows of ``state.Candidate``, and a row of the asked inputs for each."""
-
-    candidates: np.ndarray
-    inputs: np.ndarray
 
 
 class Follower:

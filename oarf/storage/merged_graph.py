@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from pyoxigraph import Literal
 
@@ -16,6 +17,7 @@ from oarf.ontologies.terms import OARF, RDF, RDFS, Term, Triple, local_name
 from oarf.reasoning.inference import infer
 from oarf.sim.errors import OarfError
 from oarf.sim.wording import branch_sentence, condition_text
+from oarf.storage.decisions_head import head_of
 from oarf.storage.families import edited_rules, family_of
 from oarf.storage.paths import SIDECARS, sidecar_iri, sidecar_path
 from oarf.storage.rule_individuals import RuleReader
@@ -26,7 +28,10 @@ _STILL_TRUE = (RDF.type, OARF.method, OARF.seed, OARF.searchRuns, OARF.hasSimple
 
 
 def merged_graph(
-    shop: Ontology, rules: Callable[[], RuleReader], rewards: Document | None = None
+    shop: Ontology,
+    rules: Callable[[], RuleReader],
+    rewards: Document | None = None,
+    more: Sequence[Document] = (),
 ) -> Ontology:
     """``rewards`` that were derived in memory take the place of the rewards file."""
     merged = shop.copy()
@@ -38,6 +43,8 @@ def merged_graph(
             document = parse_file(path)
             add_document(merged, _up_to_date(merged, document) if kind == "rules" else document)
         merged.prefixes.setdefault(kind, f"{sidecar_iri(shop, kind)}#")
+    for document in more:
+        add_document(merged, document)
     if merged.all_pairs(OARF.hasBranch):
         try:
             merged.add([*_in_words(merged, rules())], "the rules in words")
@@ -45,6 +52,16 @@ def merged_graph(
             merged.note(f"The rules cannot be put into words: {error}")
     infer(merged)
     return merged
+
+
+def split_files(paths: Sequence[Path]) -> tuple[list[Document], list[Path]]:
+    """What to infer from, and the files of decisions, which are large and need no inference."""
+    heads = {path: head_of(path) if path.is_file() else None for path in paths}
+    documents = [head or parse_file(path) for path, head in heads.items()]
+    runs = [path for path, head in heads.items() if head]
+    if len(runs) > 1:
+        raise OarfError(f"{runs[0]} and {runs[1]} name their choices alike; query one at a time.")
+    return documents, runs
 
 
 def _up_to_date(merged: Ontology, document: Document) -> Document:

@@ -68,8 +68,8 @@ def test_rank_reads_an_erp_export(plant):
     assert [(p["machine"], p["order"], p["score"]) for p in places] == BY_SLACK
     assert result["now"] == "2027-01-04 08:00:00"
     assert result["in_process"] == {"lathe1": ["a'; --"]}
-    assert places[2]["reason"] == "Before 007: slack 15 against 90."
-    assert places[4]["reason"] == "After 007: slack 180 against 90."
+    assert places[2]["reason"] == "Before 007: less slack (15 min against 90 min)."
+    assert places[4]["reason"] == "After 007: more slack (3 h against 90 min)."
     assert "=1+1" in invoke(*arguments).stdout
 
 
@@ -125,7 +125,10 @@ def test_by_default_the_recommended_rule_ranks(tmp_path, table):
     plant.store_rule(longest, evidence("keep", "EDD"))
     assert plant.rank(table(PLAIN)).rule == "EDD"
     plant.store_rule(longest, evidence())
-    assert plant.rank(table(PLAIN)).lists["mill"][0].reason == "Before B: duration 9 against 4."
+    assert (
+        plant.rank(table(PLAIN)).lists["mill"][0].reason
+        == "Before B: longer duration (9 min against 4 min)."
+    )
 
 
 def test_written_lists_hold_names_as_text(plant, tmp_path):

@@ -1,0 +1,214 @@
+"""Where one order's time went in a run, and why others were taken before it."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_right
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from oarf.plant.amounts import Amounts
+from oarf.plant.choice_reasons import Judged, judged, name_of
+from oarf.sim.choices import Recorder
+from oarf.sim.decisions import Decision
+from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.order_trace import Activity, Encounter, OrderTrace, State, Stretch
+from oarf.sim.orders import Orders
+from oarf.words import listed
+
+Time = float | datetime
+
+# What each activity is called in the totals, and in a line of the order's way.
+WORDS: dict[Activity, tuple[str, str]] = {
+    "work": ("Worked on", "Worked on at {at}"),
+    "setup": ("Setup", "Setup at {at}"),
+    "delay": ("Steps on no machine", "A step that needs no machine"),
+    "travel": ("Travel", "On its way"),
+    "earlier": ("Before the run", "In the shop before the run starts"),
+    "queue": ("Waiting behind other orders", "Waited for {any}, busy with {others}"),
+    "closed": ("Closed", "{at} closed"),
+    "down": ("Breakdowns", "{at} down"),
+    "second resource": ("Waiting for a second resource", "Waited for {any}, held by {others}"),
+    "kept free": ("Machine kept free for another order", "{at} kept free for a coming order"),
+    "forbidden": ("Held by a hard rule", "Held by the hard rule {at}"),
+    "release": ("Waiting to be released", "Waited at its source to be let onto the floor"),
+    "blocked": ("No room at the next machine", "Waited for room at {any}"),
+    "vehicle": ("Waiting for a vehicle", "Waited for a vehicle"),
+}
+_PROGRESS = ("work", "setup", "delay", "travel")
+
+
+@dataclass(frozen=True)
+class PassedOver:
+    """Another order was ``taken`` while this one waited. ``by`` is a machine or a vehicle."""
+
+    time: Time
+    decision: Decision
+    by: str
+    taken: str
+    reason: str
+    text: str
+    time_text: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Period:
+    """A stretch of the order's time. ``duration`` is in the shop's unit.
+
+    ``others`` are the orders that held what it waited for. ``sent`` says why it went to that
+    machine, or got that second resource.
+    """
+
+    start: Time
+    end: Time
+    duration: float
+    activity: Activity
+    step: str
+    at: tuple[str, ...]
+    others: tuple[str, ...]
+    text: str
+    sent: tuple[str, ...]
+    passed_over: tuple[PassedOver, ...]
+    start_text: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """``totals`` has the time of each activity, and they add up to the ``flow_time``.
+
+    Times are dates if the shop has a start. ``end`` is None if the run ended before the order.
+    """
+
+    order: str
+    product: str
+    rule: str
+    seed: int
+    release: Time
+    due: Time | None
+    end: Time | None
+    cancelled: bool
+    flow_time: float
+    lateness: float | None
+    time_unit: str
+    summary: str
+    totals: dict[Activity, float]
+    periods: tuple[Period, ...]
+    amounts: Amounts = field(repr=False)
+
+
+def explain_order(recorder: Recorder, name: str, rule: str, seed: int) -> Explanation:
+    orders, amounts = recorder.simulation.scenario.orders, Amounts.of(recorder.shop)
+    spec, shown = _row_of(orders, name), amounts.clock.shown
+    trace = OrderTrace(recorder, spec)
+    has_ended = not math.isnan(trace.end)
+    if not (trace.stretches or has_ended):
+        raise OarfError(
+            f"Order {name} is never released in this run.",
+            "oarf simulate --schedule lists those that are.",
+        )
+    totals: Counter[Activity] = Counter()
+    for one in trace.stretches:
+        totals[one.state.activity] += one.end - one.start  # type: ignore[assignment]
+    has_due = math.isfinite(trace.due)
+    return Explanation(
+        order=str(orders.name[spec]),
+        product=orders.word(orders.product[spec]),
+        rule=rule,
+        seed=seed,
+        release=shown(trace.release),
+        due=shown(trace.due) if has_due else None,
+        end=shown(trace.end) if has_ended else None,
+        cancelled=trace.is_cancelled,
+        flow_time=(trace.end if has_ended else trace.stopped) - trace.release,
+        lateness=trace.end - trace.due
+        if has_due and has_ended and not trace.is_cancelled
+        else None,
+        time_unit=amounts.clock.unit,
+        summary=_summary(trace, amounts),
+        totals=dict(totals.most_common()),
+        periods=_periods(trace, recorder, amounts),
+        amounts=amounts,
+    )
+
+
+def _row_of(orders: Orders, name: str) -> int:
+    names = [*map(str, orders.name)]
+    if name.strip() in names and name not in names:
+        name = name.strip()
+    if name not in names:
+        known = f" Its orders go from {names[0]} to {names[-1]}." if names else ""
+        hint = "" if name.isdigit() else did_you_mean(name, names)
+        raise OarfError(f"This run has no order {name!r}.{hint or known}")
+    return names.index(name)
+
+
+def _summary(trace: OrderTrace, amounts: Amounts) -> str:
+    due = f", due {amounts.moment(trace.due)}" if math.isfinite(trace.due) else ""
+    text = f"Released {amounts.moment(trace.release)}{due}"
+    if math.isnan(trace.end):
+        return f"{text}, and not finished when the run ends, {amounts.moment(trace.stopped)}."
+    text += f", {'cancelled' if trace.is_cancelled else 'finished'} {amounts.moment(trace.end)}"
+    if not due or trace.is_cancelled:
+        return f"{text}."
+    late = trace.end - trace.due
+    side = f"{amounts.span(abs(late))} {'late' if late > 0 else 'early'}"
+    return f"{text}: {side if late else 'just in time'}."
+
+
+def _periods(trace: OrderTrace, recorder: Recorder, amounts: Amounts) -> tuple[Period, ...]:
+    stretches, orders = trace.stretches, recorder.simulation.scenario.orders
+    starts, shown = [one.start for one in stretches], amounts.clock.shown
+    sent: list[list[str]] = [[] for _ in stretches]
+    passed: list[list[PassedOver]] = [[] for _ in stretches]
+    entries = judged([one.choice for one in trace.encounters], recorder.sheets, amounts)
+    for one, candidates in zip(trace.encounters, entries, strict=True):
+        choice = one.choice
+        if (at := bisect_right(starts, choice.time) - 1) < 0:
+            continue
+        if one.row == 0:
+            taken, other = (name_of(choice.kind, each) for each in choice.named[:2])
+            verb = "Sent to" if choice.kind == Decision.ROUTING else "Given"
+            sent[at].append(f"{verb} {taken} rather than {other}: {candidates[1].reason}.")
+        elif stretches[at].state.activity not in _PROGRESS:  # or it went on at the same moment
+            passed[at].append(_passed_over(one, candidates, amounts))
+    return tuple(
+        Period(
+            shown(one.start),
+            shown(one.end),
+            one.end - one.start,
+            one.state.activity,
+            orders.word(orders.step[one.state.step]) if one.state.step >= 0 else "",
+            one.state.at,
+            tuple(one.others),
+            _text(one),
+            tuple(sent[at]),
+            tuple(passed[at]),
+            amounts.moment(one.start),
+        )
+        for at, one in enumerate(stretches)
+    )
+
+
+def _text(stretch: Stretch) -> str:
+    at = listed(stretch.state.at, 3)
+    either = " or ".join(at.rsplit(" and ", 1)) if len(stretch.state.at) > 1 else at
+    return WORDS[stretch.state.activity][1].format(at=at, any=either, others=listed(stretch.others))
+
+
+def _passed_over(one: Encounter, candidates: list[Judged], amounts: Amounts) -> PassedOver:
+    choice, taken = one.choice, one.choice.named[0]
+    reason = _kept_out(one.state) if one.state else candidates[one.row].reason
+    by = taken.machine or taken.vehicle
+    did = f"{by} {'waited for' if taken.not_yet else 'took'} {taken.order}"
+    text = f"{did if by else f'{taken.order} was released'} instead: {reason}."
+    time = amounts.clock.shown(choice.time)
+    return PassedOver(time, choice.kind, by, taken.order, reason, text, amounts.moment(choice.time))
+
+
+def _kept_out(state: State) -> str:
+    """Why an order that waited for a machine was none of its candidates."""
+    if state.activity == "forbidden":
+        return f"the hard rule {listed(state.at)} decides it"
+    cause = {"closed": "closed", "down": "down"}.get(state.activity, "in use")
+    return f"this order needs {' or '.join(state.at)}, which was {cause}"

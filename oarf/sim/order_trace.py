@@ -1,0 +1,206 @@
+"""Follows one order through a run: what it does at each moment, and who is taken before it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from oarf.sim.choices import Choice, Recorder
+from oarf.sim.decisions import Decision
+from oarf.sim.engine import Status
+from oarf.sim.kernel import codes as k
+
+Activity = Literal[
+    "work",
+    "setup",
+    "delay",
+    "travel",
+    "earlier",
+    "queue",
+    "closed",
+    "down",
+    "second resource",
+    "kept free",
+    "forbidden",
+    "release",
+    "blocked",
+    "vehicle",
+]
+_BY_STATUS: dict[int, Activity] = {
+    k.AT_SOURCE: "release",
+    k.CALLING: "vehicle",
+    k.FETCHED: "vehicle",
+    k.MOVING: "travel",
+    k.DELAYED: "delay",
+}
+
+
+class State(NamedTuple):
+    """``step`` is a row of the run's steps, or −1. ``at`` names machines or second resources."""
+
+    activity: Activity
+    step: int = -1
+    at: tuple[str, ...] = ()
+
+
+@dataclass
+class Stretch:
+    """A time in one state. ``others`` are the orders that held what the order waited for."""
+
+    start: float
+    end: float
+    state: State
+    others: list[str]
+
+
+class Encounter(NamedTuple):
+    """A decision that bears on the order. ``row`` is its place in that, or −1 if it had none.
+
+    ``state`` then says what kept it out.
+    """
+
+    choice: Choice
+    row: int
+    state: State | None = None
+
+
+class OrderTrace:
+    """Runs until the order in row ``spec`` of the scenario has ended, or the run has."""
+
+    def __init__(self, recorder: Recorder, spec: int) -> None:
+        self._recorder, self._spec = recorder, spec
+        simulation, shop = recorder.simulation, recorder.shop
+        self._s: Any = simulation.engine.tables
+        self._orders = simulation.scenario.orders
+        self._names = [one.name for one in shop.machines + shop.second_resources]
+        self.stretches: list[Stretch] = []
+        self.encounters: list[Encounter] = []
+        self.release, self.due = float(self._orders.release[spec]), float(self._orders.due[spec])
+        self._follow()
+        log = self._s.log[: self._s.run.rows]
+        self.end, self.stopped = float(self._s.ended[spec]), simulation.now
+        self.is_cancelled = bool(np.any((log["kind"] == k.CANCEL_ROW) & (log["spec"] == spec)))
+
+    def _follow(self) -> None:
+        recorder, s = self._recorder, self._s
+        until = max(self.release, 0.0)
+        while math.isnan(s.ended[self._spec]):
+            if recorder.advance(until):
+                if s.slot_of[self._spec] >= 0:
+                    self._note_decision()
+                continue
+            if recorder.status != Status.PAUSED:
+                return
+            now, until = until, recorder.simulation.next_time
+            if (slot := s.slot_of[self._spec]) >= 0:
+                self.due = float(s.orders[slot]["due"])
+                if not self.stretches:
+                    self._add(self.release, now, State("earlier"), [])
+                self._add(now, until, *self._state(s.orders[slot]))
+
+    def _add(self, start: float, end: float, state: State, others: list[str]) -> None:
+        if self.stretches and (last := self.stretches[-1]).state == state:
+            last.end = end
+            last.others += [name for name in others if name not in last.others]
+        elif end > start:
+            self.stretches.append(Stretch(start, end, state, others))
+
+    def _note_decision(self) -> None:
+        s, recorder, slot = self._s, self._recorder, self._s.slot_of[self._spec]
+        kind, order = recorder.simulation.decision, s.orders[slot]
+        candidates = s.candidates[: recorder.count]
+        taken = candidates[s.run.choice]
+        if kind in (Decision.ROUTING, Decision.ASSIGNMENT):
+            if taken["order"] == slot and recorder.count > 1 and not taken["special"]:
+                self.encounters.append(Encounter(recorder.choice(), 0))
+            return
+        is_offered = slot in candidates["order"]
+        if kind == Decision.SEQUENCING:
+            if order["status"] != k.QUEUED:
+                return
+            rivals = {*self._members(s.steps[taken["step"]]["needs"])}
+            shares_second = is_offered and rivals & {*self._seconds(order)}
+            if not (taken["machine"] in self._machines(order) or shares_second):
+                return
+        elif not is_offered:
+            return
+        if taken["order"] != slot:
+            choice = recorder.choice()
+            if is_offered:
+                row = int(np.argmax(choice.listing.candidates["order"] == slot))
+                self.encounters.append(Encounter(choice, row))
+            else:
+                state, _ = self._at_a_free_machine(order, [int(taken["machine"])])
+                self.encounters.append(Encounter(choice, -1, state))
+
+    def _state(self, order: Any) -> tuple[State, list[str]]:
+        status = int(order["status"])
+        step = int(order["step"]) if order["step"] < order["end_step"] else -1
+        if status in _BY_STATUS:
+            return State(_BY_STATUS[status], step), []
+        if status in (k.SETTING, k.WORKING):
+            held = [int(at) for at in (order["machine"], order["second"]) if at >= 0]
+            if order["paused"]:
+                return self._stopped(step, [at for at in held if not self._is_open(at)]), []
+            return State("setup" if status == k.SETTING else "work", step, self._named(held)), []
+        machines = self._machines(order)
+        if status == k.LEAVING:
+            return State("blocked", step, self._named(machines)), []
+        running = [at for at in machines if self._is_open(at)]
+        if not running:
+            return self._stopped(step, machines), []
+        if free := [at for at in running if self._has_room(at)]:
+            return self._at_a_free_machine(order, free)
+        return State("queue", step, self._named(machines)), self._holders("machine", running)
+
+    def _at_a_free_machine(self, order: Any, free: list[int]) -> tuple[State, list[str]]:
+        step, seconds = int(order["step"]), self._seconds(order)
+        running = [at for at in seconds if self._is_open(at)]
+        if seconds and not running:
+            return self._stopped(step, seconds), []
+        if seconds and not any(map(self._has_room, running)):
+            state = State("second resource", step, self._named(seconds))
+            return state, self._holders("second", running)
+        return State("kept free", step, self._named(free)), []
+
+    def _stopped(self, step: int, stopped: list[int]) -> State:
+        """A machine that is both down and off shift counts as closed."""
+        rows = self._s.machines
+        down = [at for at in stopped if not (rows[at]["shut"] or rows[at]["off_shift"])]
+        return State("down" if down else "closed", step, self._named(down or stopped))
+
+    def _members(self, station: int) -> list[int]:
+        if station < 0:
+            return []
+        first, end = self._s.stations[station][["first_member", "end_member"]].tolist()
+        return self._s.members[first:end].tolist()
+
+    def _machines(self, order: Any) -> list[int]:
+        """Those that may take the order's step."""
+        if order["status"] == k.QUEUED and order["target"] >= 0:
+            return [int(order["target"])]
+        step = self._s.steps[order["step"]]
+        stations = self._s.station_of[step["first_alternative"] : step["end_alternative"]]
+        return [*dict.fromkeys(at for station in stations for at in self._members(station))]
+
+    def _seconds(self, order: Any) -> list[int]:
+        return self._members(self._s.steps[order["step"]]["needs"])
+
+    def _is_open(self, machine: int) -> bool:
+        m = self._s.machines[machine]
+        return not (m["down"] or m["shut"] or m["off_shift"])
+
+    def _has_room(self, machine: int) -> bool:
+        m = self._s.machines[machine]
+        return bool(m["busy"] < m["places"])
+
+    def _holders(self, column: str, machines: list[int]) -> list[str]:
+        slots = self._s.orders[: self._s.run.slots_used]
+        holds = slots["occupies"] & (slots[column][:, None] == machines).any(axis=1)
+        return [*map(str, self._orders.name[slots["spec"][holds]])]
+
+    def _named(self, machines: list[int]) -> tuple[str, ...]:
+        return tuple(self._names[at] for at in machines)
