@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from oarf.sim.errors import OarfError
 
 if TYPE_CHECKING:
+    from oarf.ontologies.documents import Document
     from oarf.ontologies.ontology import Ontology
     from oarf.plant.tables import TableOptions
     from oarf.reasoning.classes import Classes
@@ -41,14 +43,34 @@ class Model:
             self.path, orders, options, stated=self.stated, has_additions=self.has_additions
         )
 
-    def with_statements(self, turtle: str) -> Model:
-        """The model with more statements, which may use the shop's prefixes."""
+    def with_changes(self, path: Path) -> Model:
+        """The model with a file of Turtle added, whose values replace those that must be single."""
+        from oarf.files import read_text
+        from oarf.ontologies.ontology import Ontology
+        from oarf.ontologies.terms import OARF
+        from oarf.shopfile.validation.shapes import single_valued
+
+        added, single = self._parsed(read_text(path), str(path), path), single_valued()
+        changed = {(s, p) for s, p, _ in added.triples if p in single or p == OARF.currentRule}
+        documents = [
+            replace(one, triples=[triple for triple in one.triples if triple[:2] not in changed])
+            for one in self.ontology.documents
+        ]
+        stated = Ontology([*sorted(documents, key=lambda one: not one.built_in), added])
+        stated.notes = self.ontology.notes
+        return Model(self.path, self.orders, self.options, stated=stated, has_additions=True)
+
+    def _parsed(self, turtle: str, name: str, path: Path | None = None) -> Document:
         from oarf.ontologies.syntaxes import parse_text
 
         known = {"": self.ontology.namespace.iri, **self.ontology.prefixes}
         prefixes = "".join(f"@prefix {name}: <{iri}> . " for name, iri in known.items())
+        return parse_text(prefixes + turtle, name, path)
+
+    def with_statements(self, turtle: str) -> Model:
+        """The model with more statements, which may use the shop's prefixes."""
         stated = self.ontology.copy()
-        stated.include(parse_text(prefixes + turtle, "the added statements"))
+        stated.include(self._parsed(turtle, "the added statements"))
         return Model(self.path, self.orders, self.options, stated=stated, has_additions=True)
 
     @cached_property

@@ -12,6 +12,7 @@ from oarf.api import (
     explaining,
     hosting,
     learning,
+    planning,
     replaying,
     reporting,
     simulating,
@@ -135,6 +136,7 @@ class Project:
     report = reporting.report
     replay = replaying.replay
     replay_verdict = replaying.replay_verdict
+    plan = planning.plan
     rank = deploying.rank
     export = deploying.export
     verify = verifying.verify

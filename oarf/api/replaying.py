@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,13 +12,27 @@ from oarf.sim.errors import OarfError
 if TYPE_CHECKING:
     from oarf.api.project import Project
     from oarf.plant.history.replay import Replay
+    from oarf.sim.shop import Shop
 
 
 def replay(project: Project, rule: str | None = None, refit: Path | str | None = None) -> Replay:
     """Run the history's orders under the current rule, or another, and compare with the log.
 
     With ``refit``, the delays are first fitted again, and the orders written to that new file.
+    The ``backtest`` says how well ``plan`` would have forecast the later orders' ends.
     """
+    from oarf.plant.history.logged import read_history
+    from oarf.plant.planning.backtest import backtest
+
+    shop, found = _replayed(project, rule, refit)
+    assert project.model.history_file
+    history = read_history(project.model.history_file, shop)[1]
+    return replace(found, backtest=backtest(shop, project.policy(rule), history))
+
+
+def _replayed(
+    project: Project, rule: str | None = None, refit: Path | str | None = None
+) -> tuple[Shop, Replay]:
     from oarf.plant.history import replay as history
 
     if project.model.history_file is None:
@@ -31,7 +46,7 @@ def replay(project: Project, rule: str | None = None, refit: Path | str | None =
 
         refuse_existing(Path(refit))
         shop = refit_delays(shop, policy, project.model.history_file, Path(refit))
-    return history.replay(shop, policy, project.model.history_file)
+    return shop, history.replay(shop, policy, project.model.history_file)
 
 
 def replay_verdict(project: Project) -> str | None:
@@ -42,4 +57,5 @@ def replay_verdict(project: Project) -> str | None:
 
 def replay_of(project: Project) -> Replay | None:
     """The replay under the current rule, if the shop runs the orders of a history."""
-    return replay(project) if project.model.history_file and not project.model.orders else None
+    has_history = project.model.history_file and not project.model.orders
+    return _replayed(project)[1] if has_history else None

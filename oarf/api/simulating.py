@@ -54,6 +54,7 @@ def simulate(
     from oarf.evaluation.comparison import steady_state_note
     from oarf.evaluation.evaluator import JUDGED
     from oarf.evaluation.measures import statistic_measures
+    from oarf.evaluation.order_results import by_product
     from oarf.evaluation.paired import PairedRuns
     from oarf.evaluation.periods import history_note
     from oarf.evaluation.summary import summarise
@@ -71,6 +72,8 @@ def simulate(
     for note in filter(None, [history_note(training, shop), steady_state_note(paired, chosen)]):
         log.warning(note)
     result = summarise(paired, chosen)
+    if not result.overloads:
+        result = replace(result, products=by_product(evaluator, chosen, min(result.runs, 30)))
     if not keeps_run and (result.overloads or evaluator.steps_per_run > MOST_STEPS_LOGGED):
         return result
     first = evaluator.scenarios.get(JUDGED, 0)

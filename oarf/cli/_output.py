@@ -10,7 +10,7 @@ import logging
 import math
 import shutil
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum
 from pathlib import Path
 from typing import Any
@@ -69,10 +69,10 @@ def plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def print_json(value: Any) -> None:
+def print_json(value: Any, as_text: Callable[[Any], str] = str) -> None:
     # JSON is read as UTF-8, so under any other encoding only its ASCII escapes are safe.
     escape = codecs.lookup(sys.stdout.encoding or "utf-8").name != "utf-8"
-    click.echo(json.dumps(plain(value), indent=2, ensure_ascii=escape, default=str))
+    click.echo(json.dumps(plain(value), indent=2, ensure_ascii=escape, default=as_text))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -49,6 +49,8 @@ def command(shop: Path, rule: str | None, refit: Path | None, as_json: bool) -> 
     click.echo("\nOver the whole log, each machine's real load and the model's:")
     print_load(result.real_load, model=result.load)
     click.echo("\n" + textwrap.fill(f"Verdict: {result.verdict}", 100))
+    tested = result.backtest.verdict if result.backtest else "The log has too few later orders."
+    click.echo("\n" + textwrap.fill(f"Backtest of oarf plan: {tested}", 100))
 
 
 def _rows(result: Replay) -> list[list[str]]:

@@ -19,6 +19,7 @@ from oarf.sim.objective import Measure, Objective
 from oarf.sim.packing.program import Program, pack_program
 from oarf.sim.rule import Policy
 from oarf.sim.run_length import work_in_progress
+from oarf.sim.scenario import Scenario
 from oarf.sim.shop import Shop
 from oarf.sim.shop_statistics import check_load, shop_statistics
 from oarf.sim.simulation import Simulation
@@ -37,6 +38,8 @@ class Decider(Protocol):
     def evaluate(
         self, evaluator: Evaluator, runs: Sequence[int], purpose: str, most_in_shop: int
     ) -> Scores: ...
+
+    def simulate(self, scenario: Scenario, objective: Objective, **options: Any) -> Simulation: ...
 
 
 Contender = Policy | Decider

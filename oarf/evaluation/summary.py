@@ -8,6 +8,7 @@ import numpy as np
 
 from oarf.evaluation.evaluator import JUDGED, Contender, Evaluator
 from oarf.evaluation.measures import statistic_measures
+from oarf.evaluation.order_results import ProductResult
 from oarf.evaluation.paired import PairedRuns
 from oarf.evaluation.scores import Scores
 from oarf.evaluation.statistics import LimitCheck
@@ -23,7 +24,7 @@ class SimulationResult:
     and ``seconds`` is the CPU time that the simulator took for them, without drawing the orders.
     ``schedule`` and each machine's ``load`` are those of the first run. A rule that ``overloads``
     the shop has no finite figures. ``run`` says what one run is, and ``shown`` has the figures
-    in words.
+    in words. ``products`` are over the first 30 runs.
     """
 
     rule: str
@@ -41,6 +42,7 @@ class SimulationResult:
     description: str  # the rule in words
     shown: tuple[tuple[str, str], ...] = field(repr=False)
     load: dict[str, float] = field(default_factory=dict)
+    products: tuple[ProductResult, ...] = ()
     schedule: Schedule | None = field(default=None, repr=False)
 
 

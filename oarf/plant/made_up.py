@@ -30,6 +30,7 @@ HEADER = (
     "End Time",
     "Shift",
 )
+OPEN_HEADER = (*HEADER[:5], "Op No", "Work Center", "Planned (min)", "Start Time", "End Time")
 MONDAY = datetime(2026, 1, 5)
 HOUR, DAY, WEEK = 60, 1440, 10080  # in minutes
 SHIFTS = {"early": (6 * HOUR, 14 * HOUR), "late": (14 * HOUR, 22 * HOUR)}
@@ -79,12 +80,23 @@ TWICE_BOOKED = 0.004
 Process = Generator[simpy.Event, Any, None]
 
 
-def write_log(path: Path, weeks: int = 16, seed: int = 0, idle_hours: float = 4) -> None:
-    """Write the reports of some ``weeks``. A cart stands ``idle_hours`` on average after a step."""
+def write_log(
+    path: Path, weeks: int = 16, seed: int = 0, idle_hours: float = 4, open_path: Path | None = None
+) -> None:
+    """Write the reports of some ``weeks``. A cart stands ``idle_hours`` on average after a step.
+
+    ``open_path`` gets every step of the orders that are open when the log ends.
+    """
     plant = _Plant(random.Random(seed), idle_hours * HOUR)
     plant.clock.run(until=WARM_UP + weeks * WEEK)
+    _write(path, [HEADER, *plant.reports])
+    if open_path:
+        _write(open_path, [OPEN_HEADER, *(row for rows in plant.open.values() for row in rows)])
+
+
+def _write(path: Path, rows: list[Any]) -> None:
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows([HEADER, *plant.reports])
+        csv.writer(file, lineterminator="\n").writerows(rows)
 
 
 def _date(minutes: float) -> str:
@@ -116,6 +128,7 @@ class _Plant:
         self.clock = simpy.Environment()
         self.machines = {name: simpy.Resource(self.clock, n) for name, n in PLACES.items()}
         self.reports: list[tuple[object, ...]] = []
+        self.open: dict[str, list[list[object]]] = {}
         self.clock.process(self._release())
 
     def _until(self, time: float) -> simpy.Event:
@@ -132,13 +145,23 @@ class _Plant:
         days = len(ROUTES[part]) + self.chance.randint(-1, 3)
         due = (self.clock.now // DAY + days) * DAY + SHIFTS["late"][1]
         order = (name, part, quantity, _date(self.clock.now), _date(due))
-        for operation, machine, setup, per_piece in ROUTES[part]:
+        self.open[name] = rows = [
+            [*order, 10 * at, machine, f"{setup + quantity * per_piece:g}", "", ""]
+            for at, (_, machine, setup, per_piece) in enumerate(ROUTES[part], 1)
+        ]
+        for row, (operation, machine, setup, per_piece) in zip(rows, ROUTES[part], strict=True):
             work = round((setup + quantity * per_piece) * self.chance.lognormvariate(0, 0.2))
             with self.machines[machine].request() as turn:
                 yield turn
                 for shift, start, end in _stretches(self.clock.now, work):
+                    if not row[-2] and start <= self.clock.now:
+                        row[-2] = _date(start)
                     yield self._until(end)
+                    row[-2] = row[-2] or _date(start)
                     report = (*order, operation, machine, _date(start), _date(end), shift)
                     copies = 1 + (self.chance.random() < TWICE_BOOKED)
                     self.reports += [report] * copies * (start >= WARM_UP)
+            row[-1] = _date(self.clock.now)
+            if row is rows[-1]:
+                del self.open[name]
             yield self.clock.timeout(round(self.chance.expovariate(1) * self.idle))

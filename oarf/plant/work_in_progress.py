@@ -26,6 +26,7 @@ from oarf.plant.orders.names import (
 )
 from oarf.plant.orders.rows import OF_ORDER, with_visits_apart
 from oarf.plant.orders.steps import FURTHER_ROLES, as_steps, find_steps
+from oarf.plant.reasons import leaves_of
 from oarf.plant.tables import Table, TableOptions, dates
 from oarf.plant.tables.date_order import parse_moment
 from oarf.plant.tables.moments import Moments, read_moments
@@ -34,7 +35,9 @@ from oarf.plant.work_by_product import routed, with_fixed_attributes, with_needs
 from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.formulas import Is, Leaf, Read, Variable, leaves
+from oarf.sim.packing.program import Ask
 from oarf.sim.properties import PROPERTIES, expanded
+from oarf.sim.rule import Input, Policy
 from oarf.sim.shop import SECONDS_IN, Shop
 from oarf.sim.wording import formula_text
 
@@ -85,6 +88,10 @@ class WorkInProgress:
         return self.moments.clock.start is not None
 
     @property
+    def has_times(self) -> bool:
+        return any(np.isfinite(times).any() for times in self.moments.times.values())
+
+    @property
     def clock(self) -> Clock:
         start = self.moments.clock.start or self.shop.start or MONDAY
         return replace(Clock.of(self.shop), start=start)
@@ -129,6 +136,13 @@ class WorkInProgress:
                 log.warning("%s reads ArrivalPace, which is taken to be the usual one.", rule)
             roles += filter(None, map(_role_of, parts))
         self.require(roles, rule)
+
+    def require_attributes(self, policy: Policy, asks: Iterable[Ask]) -> None:
+        """Like ``require_what_is_read``, for a run, which works out the rest as it goes."""
+        read = [leaf for rule in policy.rules for leaf in leaves_of(rule)]
+        read += [Read(one.about) for ask in asks for one in ask.inputs if isinstance(one, Input)]
+        roles = (_role_of(part) for leaf in read for part in leaves(expanded(leaf)))
+        self.require([role for role in roles if role and role not in COLUMNS], policy.name)
 
     def require(self, roles: Iterable[str], rule: str) -> None:
         """Refuse the table if it lacks a column that a rule reads and that has no default."""
@@ -187,10 +201,12 @@ def read_work(
     shop: Shop,
     options: TableOptions | None = None,
     start_at: Callable[[datetime], datetime] = lambda _: MONDAY,
+    unnamed: str = "",
 ) -> WorkInProgress:
     """Read a row for each step, or a row for each order with its product and current step.
 
-    ``start_at`` gives time 0 from the table's earliest date, if the shop has no start.
+    ``start_at`` gives time 0 from the table's earliest date, if the shop has no start. With
+    ``unnamed``, a table that names no orders has them numbered after that word.
     """
     is_text = {name: isinstance(value, str) for p in shop.products for name, value in p.attributes}
     if shop.orders is not None:
@@ -200,6 +216,8 @@ def read_work(
     declared = dict.fromkeys([*(options.attributes if options else ()), *is_text])
     attributes = [name for name in declared if name not in (*COLUMNS, "needs")]
     original = _with_attributes(find_steps(path, [*roles, *attributes], options), attributes)
+    if unnamed and not original.has("order"):
+        original = _with_names(original, unnamed)
     if len(original) > MOST_LINES:
         raise OarfError(f"{path} has over {MOST_LINES:,} rows", "leave out finished orders.")
     by_product = original.has("product") and not original.has("resource")
@@ -223,6 +241,13 @@ def read_work(
     frame = frame.with_row_index("at")
     frame = routed(table, frame, shop) if by_product else with_needs(frame, shop)
     return WorkInProgress(shop, table, original, frame, of_orders, moments, by_product)
+
+
+def _with_names(table: Table, word: str) -> Table:
+    """Rows of steps make one order, and any other row an order of its own."""
+    names = [f"{word} {1 if table.has('resource') else at + 1}" for at in range(len(table))]
+    others = tuple(one for one in table.questions if "no column 'order'" not in str(one))
+    return replace(table.with_cells("order", pl.Series(names)), questions=others)
 
 
 def _attribute(table: Table, name: str, is_text: bool) -> pl.Series:

@@ -201,6 +201,11 @@ class Simulation:
         return self._earlier[decides] + float(self._weights[decides] @ self.values)
 
     @property
+    def scans_queues(self) -> bool:
+        """Whether a decision's time grows with the length of its queue."""
+        return not self.engine.tables.run.ranks_queues
+
+    @property
     def steps_started(self) -> int:
         return self.engine.tables.run.started
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -84,6 +85,12 @@ class Snapshot:
         more = Snapshot.untouched(self.now, orders)
         joined = {name: np.r_[getattr(self, name), getattr(more, name)] for name in PROGRESS}
         return replace(self, orders=concatenate([self.orders, orders]), **joined)
+
+    def with_outlook(self, outlook: Outlook) -> Snapshot:
+        """The same snapshot, which keeps what has been worked out of it."""
+        other = copy(self)
+        vars(other)["outlook"] = outlook
+        return other
 
     @cached_property
     def open_rows(self) -> np.ndarray:

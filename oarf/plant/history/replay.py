@@ -32,6 +32,29 @@ class RealAndModel:
 
 
 @dataclass(frozen=True)
+class Backtest:
+    """Forecasts from ``cuts`` past dates, against the real ends.
+
+    The 80% range ``held`` that share of the ends; others came ``before`` or ``after`` it. ``error``
+    is the mean distance of the likely end from the real one, and ``simple_error`` that of
+    remaining work × ``factor``, with the factor that is best in hindsight.
+    """
+
+    cuts: int
+    forecasts: int
+    orders: int
+    held: float
+    before: float
+    after: float
+    error: float
+    bias: float
+    time_to_go: float
+    simple_error: float
+    factor: float
+    verdict: str
+
+
+@dataclass(frozen=True)
 class ReplayPart:
     """The earlier or the later orders. Work in progress and utilisation cover their period."""
 
@@ -66,6 +89,7 @@ class Replay:
     later: ReplayPart  # the orders that test it
     load: dict[str, float]
     real_load: dict[str, float]
+    backtest: Backtest | None = None
 
 
 def replay(shop: Shop, policy: Policy, history_file: Path) -> Replay:

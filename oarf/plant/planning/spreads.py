@@ -77,11 +77,16 @@ def _seen_spreads(past: Orders) -> dict[tuple, np.ndarray]:
     rows = rows.with_columns(ratio=pl.col("actual") / pl.col("planned")).sort("ratio")
     rows = rows.with_columns(is_delay=pl.col("resource").is_null(), none=None)
     return {
-        key: part["ratio"].to_numpy()
+        key: _at_its_mean(part["ratio"].to_numpy(), part["is_delay"][0])
         for by in (("resource", "before"), ("is_delay", "none"))
         for key, part in rows.group_by(by)
         if len(part) >= FEWEST_SEEN
     }
+
+
+def _at_its_mean(ratios: np.ndarray, is_delay: bool) -> np.ndarray:
+    """Fitted delays were shortened near the end of their log, which a forecast must not repeat."""
+    return ratios / (ratios.mean() or 1) if is_delay else ratios
 
 
 def _usual_way(shop: Shop, product: str | None, resource: str | None) -> Alternative | None:

@@ -43,6 +43,12 @@ def shapes() -> Graph:
     return Graph((quad.subject, quad.predicate, quad.object) for quad in quads)
 
 
+def single_valued() -> set[Term]:
+    """The properties of which some shape allows one value at most."""
+    graph = shapes()
+    return {path for shape, _ in graph.pairs(SH.maxCount) for path in graph.held(shape, SH.path)}
+
+
 def misshapen(ontology: Ontology) -> Iterator[Message]:
     alike = {nodes[0]: nodes for nodes in _alike(ontology)}
     data = [triple for node in alike for triple in _seen_of(ontology, node)]

@@ -1,0 +1,87 @@
+"""Runs one rule in many scenarios, and keeps something of each order or step."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from oarf.evaluation.evaluator import JUDGED, STEPS_A_TASK, Contender, Evaluator
+from oarf.sim.events import OrderEvent
+from oarf.sim.rule import Policy
+from oarf.sim.simulation import Simulation
+
+Kept = TypeVar("Kept")
+
+# In shorter runs, drawing takes most of the time, and threads would only wait for each other.
+FEWEST_STEPS_FOR_THREADS = STEPS_A_TASK // 10
+
+
+@dataclass(frozen=True)
+class ProductResult:
+    """``finished`` is the mean number of counted orders that a run finishes."""
+
+    product: str
+    finished: float
+    mean_flow_time: float
+    late_share: float
+
+
+def each_run(
+    evaluator: Evaluator,
+    rule: Contender,
+    runs: int,
+    read: Callable[[Simulation], Kept],
+    purpose: str = JUDGED,
+    log: bool = False,
+) -> list[Kept]:
+    """What ``read`` makes of each finished run. The simulation is used again afterwards."""
+
+    def some(numbers: np.ndarray) -> list[Kept]:
+        found, simulation = [], None
+        for run in numbers.tolist():
+            scenario = evaluator.scenarios.draw(purpose, run)
+            if not isinstance(rule, Policy):
+                simulation = rule.simulate(scenario, evaluator.objective, log=log)
+            elif simulation is None:
+                simulation = Simulation(scenario, evaluator.objective, rule, log=log).run()
+            else:
+                simulation.restart(scenario)
+                simulation.run()
+            found.append(read(simulation))
+        return found
+
+    workers = evaluator.workers
+    if evaluator.steps_per_run < FEWEST_STEPS_FOR_THREADS or not isinstance(rule, Policy):
+        return some(np.arange(runs))
+    parts = np.array_split(np.arange(runs), min(runs, workers.count))
+    return [one for part in workers.executor.map(some, parts) for one in part]
+
+
+def by_product(evaluator: Evaluator, rule: Contender, runs: int) -> tuple[ProductResult, ...]:
+    """Orders with no product count under the empty name."""
+    changes = any(isinstance(event, OrderEvent) for event in evaluator.shop.events)
+
+    def sums(run: Simulation) -> dict[str, np.ndarray]:
+        orders, ends, counts = run.scenario.orders, run.ends, run.scenario.counted
+        due = orders.due
+        if changes:
+            log = run.schedule()
+            orders, ends, counts, due = log.orders, log.ended, log.counted & ~log.cancelled, log.due
+        done, size = counts & ~np.isnan(ends), len(orders.words) + 1
+        product = orders.product % size  # NONE comes last
+        columns = (np.ones(len(ends)), ends - orders.release, ends > due)
+        totals = np.array([np.bincount(product[done], one[done], size) for one in columns])
+        return {(*orders.words, "")[at]: totals[:, at] for at in np.unique(product)}
+
+    totals: dict[str, np.ndarray] = {}
+    for found in each_run(evaluator, rule, runs, sums, log=changes):
+        for name, values in found.items():
+            totals[name] = totals.get(name, 0) + values
+    with np.errstate(invalid="ignore"):
+        return tuple(
+            ProductResult(name, float(count / runs), float(flow / count), float(late / count))
+            for name, (count, flow, late) in sorted(totals.items())
+        )

@@ -1,0 +1,232 @@
+"""Makes the plan: the forecast, the dates to promise, and each what-if beside it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from oarf.evaluation.evaluator import Contender
+from oarf.evaluation.statistics import estimate
+from oarf.plant.history.replay import Backtest
+from oarf.plant.planning.forecast import Forecast
+from oarf.plant.planning.load import Load, called
+from oarf.plant.planning.open_work import OpenWork, Past
+from oarf.plant.planning.results import MadeLate, OrderForecast, Plan, Quote, WhatIfResult
+from oarf.plant.planning.timetable import timetable
+from oarf.sim.clock import Clock
+from oarf.sim.decisions import Decision
+from oarf.sim.errors import OarfError
+from oarf.sim.future import has_arrivals
+from oarf.sim.orders import Orders
+from oarf.sim.reports import Stage
+from oarf.sim.rule import Policy
+from oarf.sim.shop import Shop
+from oarf.sim.shop_statistics import has_orders, shop_statistics
+from oarf.sim.snapshot import Snapshot
+from oarf.sim.stations import mean_repair
+from oarf.words import listed
+
+AT_RISK = 0.1  # a chance of being late, or a rise in it, that is worth a planner's attention
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """A shop under a rule, with the open orders and those to quote for."""
+
+    name: str
+    shop: Shop
+    rule: Contender
+    work: OpenWork
+    added: OpenWork | None = None
+
+
+def is_fifo(policy: Policy) -> bool:
+    rule = policy.rule(Decision.SEQUENCING)
+    return rule is None or rule.textbook == "FIFO"
+
+
+@dataclass(frozen=True, eq=False)
+class Planner:
+    """``follows`` is the rule under which the floor came to be as it is."""
+
+    clock: Clock
+    past: Past | None
+    follows: Policy
+    seed: int = 0
+    runs: int | None = None
+
+    def plan(self, base: Case, what_ifs: Sequence[Case], backtest: Backtest | None) -> Plan:
+        _require_repairs(base.shop, base.work.snapshot)
+        work, due = self._with_added(base)
+        forecast = self._forecast(base, work, base.shop, self.runs)
+        load, notes = Load(forecast, self.clock), self._notes(base, forecast)
+        orders = self._orders(base, forecast, load, due)
+        results = [self._result(base, forecast, load, due, forecast)] if what_ifs else []
+        runs = forecast.runs if forecast.runs > 1 else self.runs
+        for case in what_ifs:
+            other = self._forecast(case, self._with_added(case)[0], base.shop, runs)
+            results.append(self._result(case, other, Load(other, self.clock), due, forecast))
+            if other.starves and not forecast.starves:
+                notes.append(f"{case.name}: {_STARVED}")
+        as_planned = work.ahead(base.shop, self.past, is_fifo(self.follows), as_planned=True)
+        steps, reserved, open_spans = timetable(forecast, as_planned)
+        return Plan(
+            rule=base.rule.name,
+            now=work.snapshot.now,
+            runs=forecast.runs,
+            seed=self.seed,
+            time_unit=base.shop.time_unit,
+            orders=orders,
+            late_orders=sum(one.late_chance for one in orders),
+            quotes=_quotes(orders, forecast),
+            made_late=self._made_late(base, forecast, runs) if base.added else (),
+            what_if=tuple(results),
+            bottleneck=load.bottleneck(),
+            load=load.by_week(),
+            schedule=steps,
+            backtest=backtest,
+            notes=tuple(notes),
+            clock=self.clock,
+            reserved=reserved,
+            open=open_spans,
+        )
+
+    def _forecast(self, case: Case, work: OpenWork, today: Shop, runs: int | None) -> Forecast:
+        """What the floor shows of the past is judged by the shop as it is ``today``."""
+        shop = replace(today, products=case.shop.products)
+        snapshot = work.ahead(shop, self.past, is_fifo(self.follows))
+        if not snapshot.utilisation:
+            snapshot = replace(snapshot, utilisation=_usual_load(today))
+        return Forecast(case.shop, snapshot, case.rule, self.seed, runs)
+
+    def _with_added(self, case: Case) -> tuple[OpenWork, np.ndarray]:
+        """All the work, and the stated due date of each open order.
+
+        An added order with none takes its turn as if it had the usual one.
+        """
+        work = case.work.joined(case.added) if case.added else case.work
+        snapshot, first = work.snapshot, len(case.work.snapshot.orders)
+        orders, due = snapshot.orders, snapshot.orders.due.copy()
+        for row in first + np.flatnonzero(np.isinf(due[first:])):
+            due[row] = orders.release[row] + self._usual_allowance(
+                case, orders.take(np.array([row]))
+            )
+        work = replace(work, snapshot=replace(snapshot, orders=replace(orders, due=due)))
+        return work, snapshot.open_orders.due
+
+    def _usual_allowance(self, case: Case, order: Orders) -> float:
+        name, snapshot = order.word(order.product[0]), case.work.snapshot
+        product = case.shop.product.get(name)
+        if product and (product.due_factor or product.due_after):
+            factor, after = (
+                one.mean if one else 0 for one in (product.due_factor, product.due_after)
+            )
+            return factor * float(order.work()[0]) + after
+        allowances = [snapshot.open_orders.due - snapshot.now]
+        if self.past:
+            past = self.past.orders
+            is_alike = np.array([*past.words, ""])[past.product] == name
+            allowances = [(past.due - past.release)[is_alike], past.due - past.release, *allowances]
+        usable = (one[np.isfinite(one) & (one > 0)] for one in allowances)
+        return next((float(np.median(one)) for one in usable if len(one)), math.inf)
+
+    def _orders(
+        self, case: Case, forecast: Forecast, load: Load, due: np.ndarray
+    ) -> tuple[OrderForecast, ...]:
+        """In the order of the table."""
+        snapshot, labels = forecast.snapshot, {p.name: p.label for p in case.shop.products}
+        orders = snapshot.open_orders
+        products = (labels.get(name) or name for name in map(orders.word, orders.product))
+        columns = (
+            *(map(str, orders.name), products, orders.quantity.tolist()),
+            (time if math.isfinite(time) else None for time in due.tolist()),
+            *(forecast.quantile(share).tolist() for share in (0.1, 0.5, 0.9)),
+            forecast.late_chance(due).tolist(),
+            *zip(*load.longest_waits(), strict=True),
+            (snapshot.open_rows >= len(case.work.snapshot.orders)).tolist(),
+        )
+        found = [OrderForecast(*row) for row in zip(*columns, strict=True)]
+        return tuple(found[at] for at in np.argsort(snapshot.open_rows))
+
+    def _result(
+        self, case: Case, forecast: Forecast, load: Load, due: np.ndarray, base: Forecast
+    ) -> WhatIfResult:
+        shift = estimate((forecast.ends - base.ends).mean(axis=1))
+        return WhatIfResult(
+            scenario=case.name,
+            rule=case.rule.name,
+            late_orders=float(forecast.late_chance(due).sum()),
+            mean_tardiness=float(np.maximum(forecast.ends - due, 0).mean()),
+            shift=shift.mean,
+            margin=0.0 if shift.low is None else shift.mean - shift.low,
+            last_end=float(np.quantile(forecast.ends.max(axis=1), 0.5, method="lower")),
+            bottleneck=load.bottleneck(),
+            orders=self._orders(case, forecast, load, due),
+            load=load.by_week(),
+        )
+
+    def _made_late(self, base: Case, forecast: Forecast, runs: int | None) -> tuple[MadeLate, ...]:
+        before = self._forecast(base, base.work, base.shop, runs)
+        orders = before.snapshot.open_orders
+        own = forecast.snapshot.open_rows < len(base.work.snapshot.orders)
+        was, now = before.late_chance(orders.due), (forecast.ends[:, own] > orders.due).mean(axis=0)
+        delay = forecast.quantile(0.5)[own] - before.quantile(0.5)
+        return tuple(
+            MadeLate(
+                str(orders.name[at]), *(float(one[at]) for one in (orders.due, was, now, delay))
+            )
+            for at in np.argsort(was - now, kind="stable")
+            if now[at] - was[at] >= AT_RISK - 1e-9
+        )
+
+    def _notes(self, base: Case, forecast: Forecast) -> list[str]:
+        snapshot, notes = base.work.snapshot, []
+        if not has_arrivals(forecast.shop):
+            notes.append(
+                "Nothing says which orders will come, so these dates hold only if no others go "
+                "first. Import a log, or give the shop a source."
+            )
+        if forecast.runs == 1:
+            notes.append("Nothing in this shop is random, so each range is a single date.")
+        if forecast.starves:
+            notes.append(_STARVED[0].upper() + _STARVED[1:])
+        steps = snapshot.current_steps
+        is_held = (snapshot.stage[steps] == Stage.HELD) & ~(snapshot.ready[steps] > snapshot.now)
+        if is_held.any():
+            names = listed(snapshot.open_orders.name[: len(steps)][is_held])
+            notes.append(
+                f"On hold, and taken to go on now: {names}. Say in a column ready when a hold ends."
+            )
+        return notes
+
+
+_STARVED = (
+    "new orders keep passing some open ones, which end only when no more come. Their real ends may "
+    "be later still."
+)
+
+
+def _quotes(orders: tuple[OrderForecast, ...], forecast: Forecast) -> tuple[Quote, ...]:
+    in_table = np.argsort(forecast.snapshot.open_rows)
+    p80, p95 = (forecast.quantile(share)[in_table].tolist() for share in (0.8, 0.95))
+    return tuple(
+        Quote(o.order, o.product, o.quantity, o.due, o.p50, p80[at], p95[at], o.late_chance)
+        for at, o in enumerate(orders)
+        if o.added
+    )
+
+
+def _usual_load(shop: Shop) -> dict[str, float]:
+    return shop_statistics(shop).load if has_orders(shop) else {}
+
+
+def _require_repairs(shop: Shop, snapshot: Snapshot) -> None:
+    for name, breakdown in snapshot.down.items():
+        if math.isnan(breakdown.until) and not mean_repair(shop, shop.members[name][0]):
+            raise OarfError(
+                f"{called(shop, name)} is down, and nothing says for how long.",
+                "Give its row an end, or the machine an oarf:timeToRepair.",
+            )

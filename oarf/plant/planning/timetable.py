@@ -1,0 +1,98 @@
+"""The one schedule that is handed over: planned durations, no failures, and room for new orders."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from oarf.evaluation.order_results import each_run
+from oarf.plant.planning.forecast import EFFORT_OF_DRAWING, Forecast, known_ends
+from oarf.plant.planning.results import ScheduledStep
+from oarf.sim.calendars import Span, merged
+from oarf.sim.distributions import constant
+from oarf.sim.orders import NONE
+from oarf.sim.reports import Stage
+from oarf.sim.schedule import Schedule
+from oarf.sim.shop import Machine, Shop
+from oarf.sim.shop_statistics import is_drawn
+from oarf.sim.simulation import Simulation
+from oarf.sim.snapshot import Snapshot, starting_from
+
+MOST_TRIES, EFFORT = 25, 300_000
+MOST_SPANS = 2000  # of one machine; no chart shows more
+NEVER = constant(1e14)
+
+
+class Timetable(NamedTuple):
+    """``Plan`` explains the parts."""
+
+    steps: tuple[ScheduledStep, ...]
+    reserved: dict[str, list[Span]]
+    open: dict[str, list[Span]]
+
+
+def timetable(forecast: Forecast, as_planned: Snapshot) -> Timetable:
+    """Runs differ in the orders that come. This is the one that is closest to the likely ends."""
+    shop, likely = forecast.shop, forecast.quantile(0.5)
+    shop = replace(
+        shop,
+        machines=tuple(map(_unfailing, shop.machines)),
+        second_resources=tuple(map(_unfailing, shop.second_resources)),
+        events=tuple(one for one in shop.events if not is_drawn(one)),
+    )
+    evaluator = forecast.evaluator(starting_from(shop, as_planned))
+    tries = np.clip(EFFORT // (forecast.effort + EFFORT_OF_DRAWING), 1, MOST_TRIES)
+
+    def read(run: Simulation) -> tuple[float, Schedule, np.ndarray]:
+        distance = np.abs(known_ends(run) - likely).mean()
+        return distance, run.schedule(), run.scenario.is_known  # type: ignore[return-value]
+
+    found = each_run(evaluator, forecast.rule, int(tries) if forecast.length else 1, read, log=True)
+    _, log, is_known = min(found, key=lambda one: one[0])
+    names = [one.label or one.name for one in shop.machines]
+    is_own, spans = is_known[log.order], np.c_[log.start, log.end]
+    reserved = {
+        name: merged(map(tuple, spans[~is_own & (log.machine == at)][:MOST_SPANS].tolist()))
+        for at, name in enumerate(names)
+    }
+    steps = _steps(shop, log, np.flatnonzero(is_own & (log.machine != NONE)), as_planned)
+    open_spans = (_open(one, as_planned.now, log.length) for one in shop.machines)
+    return Timetable(steps, reserved, dict(zip(names, open_spans, strict=True)))
+
+
+def _unfailing(machine: Machine) -> Machine:
+    if not machine.time_to_repair:
+        return machine
+    repair = constant(machine.time_to_repair.mean)
+    return replace(machine, time_between_failures=NEVER, time_to_repair=repair)
+
+
+def _open(machine: Machine, start: float, end: float) -> list[Span]:
+    calendar = machine.calendar
+    if calendar is None:
+        return [(start, end)]
+    return calendar.open_spans(start, min(end, start + (MOST_SPANS * calendar.period or np.inf)))
+
+
+def _steps(
+    shop: Shop, log: Schedule, rows: np.ndarray, snapshot: Snapshot
+) -> tuple[ScheduledStep, ...]:
+    """By start. A step that moves to another machine is listed at each."""
+    current = snapshot.stage[snapshot.current_steps] == Stage.IN_PROCESS
+    in_process = {*log.orders.first_step[np.flatnonzero(current)].tolist()}
+    stretches: dict[tuple[int, int, int], list[Span]] = {}
+    columns = (log.order, log.step, log.machine, log.start, log.end)
+    for order, step, machine, start, end in zip(
+        *(one[rows].tolist() for one in columns), strict=True
+    ):
+        stretches.setdefault((order, step, machine), []).append((start, end))
+    names, labels = log.orders.name, [one.label or one.name for one in shop.machines]
+    return tuple(
+        ScheduledStep(
+            *(str(names[order]), log.orders.word(log.orders.step[step]), labels[machine]),
+            *(spans[0][0], spans[-1][1], step in in_process, tuple(spans)),
+        )
+        for (order, step, machine), spans in stretches.items()
+    )
