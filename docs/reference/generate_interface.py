@@ -34,7 +34,7 @@ SECTIONS = {
     "Beliefs and rewards": "objective derive explain believe state observe",
     "Rules": "current policy rule_names evidence is_stale store_rule",
     "Simulating and learning": "simulate compare learn solve report",
-    "In the plant": "replay rank export",
+    "In the plant": "replay plan rank export",
     "Schedules": "verify mine patterns mined_policy agreement",
     "Gymnasium and SimPy": "environment vector_environment simpy dispatcher ledger",
 }
@@ -61,7 +61,9 @@ RESULTS = {
     "api.reporting": "Report",
     "api.importing": "Imported",
     "plant.history.replay": "Replay ReplayPart RealAndModel",
-    "plant.ranking": "Ranking ListEntry",
+    "plant.ranking": "Ranking ListEntry Blocked",
+    "plant.planning.results": "Plan OrderForecast Quote MadeLate WhatIfResult Bottleneck WeekLoad "
+    "ScheduledStep",
     "api.deploying": "Exported",
     "verify.result": "Verification Fault LimitResult Proof",
     "api.verifying": "Mining",

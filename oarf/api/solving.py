@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import time
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +35,7 @@ class SolveResult:
     optimal: bool
     text: str  # the best of the rules, in words
     schedule: Schedule = field(repr=False)
+    end: datetime | None = None  # the date of the makespan, if the shop has a start
 
 
 def solve(
@@ -54,6 +56,7 @@ def solve(
     """
     from oarf.agents import solving
     from oarf.evaluation.evaluator import Evaluator
+    from oarf.sim.clock import Clock
     from oarf.sim.rule import Policy
     from oarf.sim.wording import policy_text
     from oarf.verify.checker import check_schedule
@@ -108,4 +111,5 @@ def solve(
         optimal,
         policy_text(run.policy),
         best,
+        Clock.of(project.shop).date(makespan) if project.shop.start else None,
     )

@@ -30,9 +30,10 @@ def init(folder: Path | str, example: str = DEFAULT_EXAMPLE) -> list[Path]:
     if known(example, "example", EXAMPLE_NAMES) == LOG_EXAMPLE:
         from oarf.plant.made_up import write_log
 
-        refuse_existing(folder / "log.csv")
-        write_log(folder / "log.csv")
-        return [folder / "log.csv"]
+        log, open_orders = folder / "log.csv", folder / "monday" / "open-orders.csv"
+        refuse_existing(log, open_orders)
+        write_log(log, open_path=open_orders)
+        return [log, open_orders]
     shop = EXAMPLES[example]
     copies = {folder / source.name: source for source in (shop, *shop.parent.glob("*.csv"))}
     refuse_existing(*copies)

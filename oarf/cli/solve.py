@@ -26,6 +26,8 @@ def command(
     shop: Path, seconds: float | None, show_rule: bool, as_json: bool, **options: Any
 ) -> None:
     """Find a good schedule for a fixed list of orders, and verify it."""
+    from oarf.sim.clock import time_text
+
     if seconds is not None and not options["exact"]:
         raise click.UsageError("--seconds limits CP-SAT; add --exact, or give --samples.")
     solved = oarf.load(shop).solve(seconds=seconds or 60.0, **options)
@@ -35,7 +37,8 @@ def command(
         for limit in solved.broken_limits:
             click.echo(f"No schedule that was found keeps the limit: {limit}.")
         passes = f"{solved.passes:,} pass{'es' * (solved.passes > 1)}"
-        click.echo(f"Makespan {solved.makespan:,.10g}, objective {figure(solved.objective)}.")
+        ends = f", ending on {time_text(solved.end)}" if solved.end else ""
+        click.echo(f"Makespan {solved.makespan:,.10g}{ends}, objective {figure(solved.objective)}.")
         click.echo(f"Found by {solved.rule} ({passes}, seed {solved.seed}), and verified.")
         if solved.bound is not None:
             bound = f"No schedule has an objective below {figure(solved.bound)}."

@@ -33,13 +33,15 @@ def command(
 
     SCHEDULE is a table of order, step, machine, start and end, or a program (NAME.mljss).
     """
+    from oarf.sim.clock import time_text
+
     result = oarf.load(shop).verify(schedule, orders, coq, program, **options)
     if as_json:
         print_json(result)
     elif result.fault is None:
         click.echo(
             f"{schedule}: feasible. {result.steps:,} steps of {result.orders:,} orders end at "
-            f"{result.makespan:.10g}."
+            f"{time_text(result.end or result.makespan)}."
         )
         if beside := result.files[1:]:
             click.echo(f"Also read: {', '.join(map(str, beside))}.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,6 +14,7 @@ from oarf.evaluation.paired import PairedRuns
 from oarf.evaluation.scores import Scores
 from oarf.evaluation.statistics import LimitCheck
 from oarf.evaluation.wording import in_words, measure_name, measured, run_text, unit_for
+from oarf.sim.clock import Clock
 from oarf.sim.schedule import Schedule
 
 
@@ -84,6 +86,8 @@ def _shown(
         value = statistics[key] if key else runs.mean(rule, measure)
         name = key.replace("_", " ") if key else measure_name(measure)
         rows.append((name, measured(value, measure, unit_for(shop))))
+    if shop.start and "makespan" in statistics and math.isfinite(statistics["makespan"]):
+        rows.append(("last order ends", Clock.of(shop).text(statistics["makespan"])))
     return tuple(rows)
 
 

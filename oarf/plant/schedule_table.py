@@ -13,6 +13,8 @@ from oarf.files import replacing, require_writable
 from oarf.plant.orders.frames import texts
 from oarf.plant.orders.names import NO_MACHINE
 from oarf.plant.orders.writing import write_frame, write_orders
+from oarf.plant.tables.moments import as_dates
+from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
@@ -34,11 +36,12 @@ def write_schedule(
     stretches = _stretches(shop, schedule)
     is_setup = pl.Series(schedule.is_setup, dtype=pl.Boolean)
     downtime = {"machine": pl.String, "start": pl.Float64, "end": pl.Float64}
+    stops = pl.DataFrame(list(schedule.downtime), downtime, orient="row")
     frames = {
         path: stretches.filter(~is_setup),
-        sidecar_of(path, "outcomes"): _outcomes(schedule),
+        sidecar_of(path, "outcomes"): _with_dates(_outcomes(schedule), shop, "ended", "due"),
         sidecar_of(path, "setups"): stretches.filter(is_setup),
-        sidecar_of(path, "downtime"): pl.DataFrame(list(schedule.downtime), downtime, orient="row"),
+        sidecar_of(path, "downtime"): _with_dates(stops, shop, "start", "end"),
     }
     # Write an empty table only to replace the one that an earlier run left.
     frames = {at: rows for at, rows in frames.items() if len(rows) or at == path or at.exists()}
@@ -78,7 +81,15 @@ def _stretches(shop: Shop, schedule: Schedule) -> pl.DataFrame:
     if shop.second_resources:
         names = [one.name for one in shop.second_resources]
         columns["needs"] = texts(names, schedule.second_resource)
-    return pl.DataFrame(columns)
+    return _with_dates(pl.DataFrame(columns), shop, "start", "end")
+
+
+def _with_dates(frame: pl.DataFrame, shop: Shop, *names: str) -> pl.DataFrame:
+    """Add the times as dates, to the second, if the shop has a start."""
+    if shop.start is None:
+        return frame
+    dates = as_dates(frame.select(names), Clock.of(shop), *names)
+    return frame.hstack(dates.select(pl.all().dt.round("1s").name.suffix("_date")))
 
 
 def _outcomes(schedule: Schedule) -> pl.DataFrame:

@@ -295,7 +295,9 @@ def _check_columns(table: Table, by_product: bool) -> None:
 
 
 def _note_reading(table: Table) -> None:
-    if renamed := [f"{h!r} as {role}" for role, h in table.roles.items() if h.lower() != role]:
+    if renamed := [
+        f"{h!r} as {role}" for role, h in table.roles.items() if h.lower().strip("()") != role
+    ]:
         log.info("Reading %s.", ", ".join(renamed))
     if table.others:
         log.info("Not read: %s.", ", ".join(map(repr, table.others)))

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from oarf.evaluation.evaluator import JUDGED
+from oarf.plant.planning.gantt import Scale
 from oarf.report.charts import Axis, ticks
 from oarf.report.study import Study
+from oarf.sim.clock import Clock
 from oarf.sim.errors import StalledError
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
@@ -46,6 +48,8 @@ class Gantt:
     charts: dict[str, list[Track]]
     legend: dict[str, str]
     left_out: int
+    dates: list[tuple[float, str]]  # the ticks, if the shop has a start
+    begins: str
 
 
 def gantt(study: Study, unit: float) -> Gantt | None:
@@ -70,7 +74,9 @@ def gantt(study: Study, unit: float) -> Gantt | None:
     charts = {name: [_track(shop, s, at, axis) for at in machines] for name, s in schedules.items()}
     kinds = {bar.kind for tracks in charts.values() for track in tracks for bar in track.bars}
     legend = {kind: words for kind, words in _legend(shop).items() if kind in kinds}
-    return Gantt(axis, charts, legend, len(shop.machines) - len(machines))
+    clock = Clock.of(shop)
+    dates = Scale(low, high, clock).ticks(7) if shop.start else []
+    return Gantt(axis, charts, legend, len(shop.machines) - len(machines), dates, clock.text(low))
 
 
 def _window(

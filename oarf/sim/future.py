@@ -16,15 +16,15 @@ from oarf.sim.arrivals import draw_book, rush_orders
 from oarf.sim.clock import Clock
 from oarf.sim.kernel import codes as k
 from oarf.sim.orders import NONE, Orders, concatenate, spread
-from oarf.sim.script import Scripted, Surging, draw_times
-from oarf.sim.shop import Shop, once_a_shop
+from oarf.sim.script import Scripted, Surging, draw_failures, draw_times
+from oarf.sim.shop import Machine, Shop, once_a_shop
 from oarf.sim.snapshot import Snapshot, to_order
 from oarf.sim.stand_ins import shared_out
 from oarf.sim.stations import mean_repair
 from oarf.sim.streams import Streams
 
 FEWEST_RATIOS = 5  # that must lie beyond what a step has lasted, or else it has overrun them all
-REPAIRS_TRIED = 200
+LENGTHS_TRIED = 200  # of repairs or times up, to find one that fits the snapshot
 
 
 def has_arrivals(shop: Shop) -> bool:
@@ -55,11 +55,22 @@ def repairs(shop: Shop, streams: Streams) -> list[Scripted]:
         if math.isnan(until):
             lasts, so_far = np.array([mean_repair(shop, machine)]), np.nan_to_num(now - since)
             if machine.time_to_repair:
-                lasts = streams.of(machine.name).draw("now", machine.time_to_repair, REPAIRS_TRIED)
+                lasts = streams.of(machine.name).draw("now", machine.time_to_repair, LENGTHS_TRIED)
             until = now + next(iter(lasts[lasts > so_far] - so_far), lasts[0])
         mended = max(until, math.nextafter(now, math.inf))
         script += [(now, k.BREAK, at, 0.0), (mended, k.MEND, at, 0.0)]
     return script
+
+
+def failures_after(machine: Machine, streams: Streams, span: float) -> np.ndarray:
+    """The machine is not as new: now lies at any point of a time up, and more likely a long one."""
+    times = draw_failures(machine, streams, span)
+    if len(times) and machine.time_between_failures and machine.time_between_failures.is_random:
+        own = streams.of("machine", machine.name)
+        ups = own.draw("so far", machine.time_between_failures, LENGTHS_TRIED).cumsum()
+        point = own.rng("point").random() * ups[-1]
+        times[0] = ups[np.searchsorted(ups, point)] - point
+    return times
 
 
 def draw_orders_after(

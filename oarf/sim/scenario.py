@@ -97,7 +97,9 @@ def _fork(shop: Shop, streams: Streams) -> Scenario:
         window=(start, end),
         script=future.repairs(shop, streams)
         + draw_script(shop, streams, times, orders, len(orders)),
-        failures=[draw_failures(m, streams, span) for m in shop.machines + shop.second_resources],
+        failures=[
+            future.failures_after(m, streams, span) for m in shop.machines + shop.second_resources
+        ],
         sales=draw_sales(shop, streams, []),
         is_known=is_known,
     )

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from oarf.sim.calendars import too_many_shifts
+from oarf.sim.clock import Clock
 from oarf.sim.engine import Engine
 from oarf.sim.errors import StalledError
 from oarf.sim.kernel import codes as k
@@ -81,8 +82,9 @@ def deadlock(engine: Engine) -> StalledError | None:
         for at, slot in sorted(blocking.items())[:6]
     ]
     since = max(slot["ready"] for slot in blocking.values())
+    when = Clock.of(engine.shop).text(since) if engine.shop.start else f"time {since:g}"
     return StalledError(
-        f"Deadlock at time {since:g}: {'; '.join(waits)}. Enlarge one of these buffers, or cap "
+        f"Deadlock at {when}: {'; '.join(waits)}. Enlarge one of these buffers, or cap "
         "the orders on the floor."
     )
 

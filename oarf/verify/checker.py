@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from oarf.sim.clock import Clock
 from oarf.sim.objective import Constraint
 from oarf.sim.orders import NONE
 from oarf.sim.schedule import Schedule
@@ -64,6 +65,7 @@ def check_claim(shop: Shop, claim: Claim, constraints: Sequence[Constraint] = ()
         checked=tuple(_checked(t, limits)),
         not_checked=(*_not_checked(t), *unchecked),
         limits=tuple(limits),
+        end=Clock.of(shop).date(t.end.max(initial=0)) if shop.start else None,
         files=claim.files,
     )
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from oarf.sim.distributions import number_text
 from oarf.sim.events import Cancellation, Event, Outage
 from oarf.sim.orders import NONE, Orders
 from oarf.sim.schedule import Schedule
@@ -32,10 +31,6 @@ class Claim:
     # The number of rows whose machine or second resource the checker chose, as none was given.
     chosen: int = 0
     files: tuple[Path, ...] = ()
-
-
-def time_text(time: float) -> str:
-    return number_text(round(float(time), 7))
 
 
 def step_orders(orders: Orders) -> np.ndarray:

@@ -10,13 +10,14 @@ import numpy as np
 
 from oarf.files import write_text
 from oarf.plant.tables import TableOptions
+from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError
 from oarf.sim.objective import Constraint
 from oarf.sim.orders import Orders
 from oarf.sim.shop import Shop
 from oarf.verify.certificate import is_whole, scale_of
 from oarf.verify.checker import check_claim
-from oarf.verify.claim import Claim, time_text
+from oarf.verify.claim import Claim
 from oarf.verify.language import interpreter, translation
 from oarf.verify.language.syntax import Node, program_text, walk
 from oarf.verify.result import Fault, Verification
@@ -97,7 +98,8 @@ def read_schedule(records: RunRecords) -> tuple[Claim, Node | None]:
         state = interpreter.run(program, translation.places_of(records.shop))
     except interpreter.StuckError as error:
         assert error.command
-        text = f"{source}:{error.command.line}: at time {time_text(float(error.time))}, {error}."
+        when = Clock.of(records.shop).text(float(error.time))
+        text = f"{source}:{error.command.line}: at time {when}, {error}."
         raise FaultyProgramError(Fault("stuck", text, time=float(error.time))) from None
     if car := interpreter.leak(state):
         text = f"{source}:{car.line}: the car that is planned here is never freed."

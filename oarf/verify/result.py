@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 from oarf.sim.errors import OarfError
@@ -55,6 +56,7 @@ class Verification:
     limits: tuple[LimitResult, ...] = ()
     proof: Proof | None = None  # if Coq was asked
     files: tuple[Path, ...] = ()  # the schedule, and those beside it that were read
+    end: datetime | None = None  # the date of the makespan, if the shop has a start
 
     def __post_init__(self) -> None:
         proved = self.proof is None or self.proof.accepted

@@ -10,10 +10,11 @@ from functools import cached_property
 import numpy as np
 
 from oarf.sim.calendars import Calendar
+from oarf.sim.clock import Clock
 from oarf.sim.events import Outage
 from oarf.sim.orders import NONE, spread
 from oarf.sim.shop import Shop
-from oarf.verify.claim import Claim, scripted_downtime, step_orders, time_text, word_table
+from oarf.verify.claim import Claim, scripted_downtime, step_orders, word_table
 from oarf.verify.closures import Closures, closures_of, off_calendar
 from oarf.verify.result import Fault
 
@@ -211,6 +212,10 @@ class Timeline:
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
         return [int(rows[np.argmin(self.start[rows])])] if len(rows) else []
 
+    def when(self, time: float) -> str:
+        """A point in time: a date, if the shop has a start."""
+        return Clock.of(self.shop).text(time)
+
     def name(self, resource: int) -> str:
         return "no machine" if resource == NONE else self.floor[resource].name
 
@@ -225,7 +230,7 @@ class Timeline:
         line = "" if lines is None else f", {self.claim.counts} {lines[self.source_row[row]]}"
         return (
             f"{self.step_text(self.step[row])} ({what} {self.name(self.machine[row])} from "
-            f"{time_text(self.start[row])} to {time_text(self.end[row])}{line})"
+            f"{self.when(self.start[row])} to {self.when(self.end[row])}{line})"
         )
 
     def fault(self, kind: str, row: int, says: str, collides_with: str = "") -> Fault:

@@ -36,7 +36,7 @@ def test_an_example_starts_a_folder_that_checks_with_no_note(name, tmp_path):
 def test_the_made_up_log_comes_alone(tmp_path):
     result = invoke("init", tmp_path, "--example", "plant-log")
 
-    assert [path.name for path in tmp_path.iterdir()] == ["log.csv"]
+    assert sorted(path.name for path in tmp_path.rglob("*.csv")) == ["log.csv", "open-orders.csv"]
     assert "Next: oarf import" in result.stdout
 
 

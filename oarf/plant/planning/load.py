@@ -18,8 +18,8 @@ from oarf.sim.shop import Shop
 from oarf.sim.simulation import Simulation
 
 MOST_RUNS, FEWEST_RUNS, EFFORT = 40, 2, 600_000
-MOST_WEEKS = 52
-MOST_ORDERS_ON = 2000  # that may come after the last open one has ended, to fill its week
+FEWEST_WEEKS, MOST_WEEKS = 3, 52
+MOST_ORDERS_ON = 600  # that may come after the last open one has ended, to fill the weeks
 
 
 def called(shop: Shop, name: str) -> str:
@@ -64,9 +64,11 @@ class Load:
         week, into = 7 * clock.day, clock.in_units(clock.seconds_into_week)
         first = math.floor((self.now + into) / week) + 1
         last = max(math.ceil((self.last + into) / week), first)
+        last = max(last, first + FEWEST_WEEKS - 1) if arrival_rate else last
         mondays = np.arange(first, min(last + 1, first + MOST_WEEKS)) * week - into
         furthest = self.last + MOST_ORDERS_ON / arrival_rate if arrival_rate else math.inf
-        return np.r_[self.now, np.minimum(mondays, furthest)]
+        whole = mondays[(mondays <= furthest) | (mondays - week < self.last)]
+        return np.r_[self.now, np.minimum(whole if len(whole) else mondays[:1], furthest)]
 
     def _read(self, run: Simulation) -> tuple[np.ndarray, ...]:
         log, steps, size = run.schedule(), known_steps(run), len(self.floor)

@@ -6,15 +6,17 @@ from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 from typing import Any
 
-from oarf.plant.history.loads import length_text
 from oarf.plant.planning.planner import AT_RISK
 from oarf.plant.planning.results import OrderForecast, Plan, ScheduledStep, Time, WeekLoad
 from oarf.words import counted
 
+# Each unit's hours, and from how many of it on it is used.
+_UNITS = (("days", 24, 2), ("h", 1, 1), ("min", 1 / 60, 1), ("s", 1 / 3600, 0))
+
 
 @dataclass(frozen=True)
 class Cell:
-    """``kind`` is date, day, share, hours or number; ``tone`` is late, risk, good or nothing."""
+    """``kind`` is date, day, share, hours, change or number; ``tone`` is late, risk, good or nothing."""
 
     text: str
     value: Any
@@ -69,9 +71,13 @@ class Sheets:
         )
 
     def length(self, length: float, signed: bool = False, tone: str = "") -> Cell:
-        text = length_text(abs(length), self.plan.time_unit) if abs(length) > 1e-9 else "0"
+        hours = abs(length) / self.hour
+        amount, unit = next(
+            (hours / size, unit) for unit, size, least in _UNITS if hours >= least * size
+        )
+        text = f"{amount:,.{int(unit in ('h', 'days'))}f} {unit}" if round(amount) else "0"
         sign = ("+" if length > 0 else "−") if signed and text != "0" else ""
-        return Cell(sign + text, length / self.hour, "hours", tone)
+        return Cell(sign + text, length / self.hour, "change" if signed else "hours", tone)
 
     def chance(self, chance: float, due: Time | None = 0.0) -> Cell | str:
         return "" if due is None else Cell(f"{chance:.0%}", chance, "share", tone_of(chance))
@@ -79,6 +85,9 @@ class Sheets:
     def lateness(self, one: OrderForecast) -> Cell | str:
         late = 0.0 if one.due is None else self.plan.number(one.p50) - self.plan.number(one.due)
         return self.length(late, tone="late") if late > 0 else ""
+
+    def _name(self, order: str) -> str:
+        return order + " (added)" * self.by_name[order].added
 
     def _part(self, product: str, quantity: float) -> list[Cell | str]:
         return [product, Cell(f"{quantity:,.10g}", quantity, "number")] * self.has_parts
@@ -133,7 +142,7 @@ class Sheets:
 
     def orders(self) -> Sheet:
         in_turn = sorted(self.plan.orders, key=lambda one: self.plan.number(one.p50))
-        caption = "Eight runs in ten end between Earliest and Latest."
+        caption = "An order ends within its range in eight runs of ten."
         return Sheet("When each order will be done", *self._orders(in_turn), caption)
 
     def late_list(self) -> Sheet:
@@ -152,12 +161,19 @@ class Sheets:
     ) -> tuple[tuple[str, ...], list[list[Cell | str]]]:
         dated = self.has_due_dates
         header = (
-            *("Order", *self._part_header, *("Due",) * dated, "Likely end", "Earliest", "Latest"),
+            *(
+                "Order",
+                *self._part_header,
+                *("Due",) * dated,
+                "Likely end",
+                "Range from",
+                "Range to",
+            ),
             *(*("Late chance", "Likely late by") * dated, "Waits longest at", "Wait"),
         )
         rows: list[list[Cell | str]] = [
             [
-                o.order + " (added)" * o.added,
+                self._name(o.order),
                 *self._part(o.product, o.quantity),
                 *[self.when(o.due, is_due=True)] * dated,
                 *map(self.when, (o.p50, o.p10, o.p90)),
@@ -197,8 +213,12 @@ class Sheets:
 
     def what_if(self) -> Sheet:
         rows: list[list[Cell | str]] = []
+        span = max(self.plan.number(o.p50) for o in self.plan.orders) - self.plan.number(
+            self.plan.now
+        )
         for at, one in enumerate(self.plan.what_if):
-            tone = "" if abs(one.shift) <= one.margin else "late" if one.shift > 0 else "good"
+            is_small = abs(one.shift) <= max(one.margin, span / 100)
+            tone = "" if is_small else "late" if one.shift > 0 else "good"
             late = Cell(f"{one.late_orders:,.1f}", round(one.late_orders, 1), "number")
             neck = one.bottleneck
             rows.append(
@@ -278,7 +298,7 @@ class Sheets:
             "Open orders",
             "Orders to come",
             "Load",
-            "Due by its end",
+            "Due that week",
         )
         caption = (
             "The last column is the open work for orders due that week, whether or not it fits."
@@ -289,7 +309,7 @@ class Sheets:
         steps = sorted(self.plan.schedule, key=lambda one: one.order)
         rows: list[list[Cell | str]] = [
             [
-                one.order,
+                self._name(one.order),
                 *self._part(self.by_name[one.order].product, self.by_name[one.order].quantity),
                 *(one.step, one.machine, self._start(one), self.when(one.end)),
             ]
@@ -318,10 +338,14 @@ class Sheets:
             own.append(
                 [
                     Cell(str(len(own) + 1), len(own) + 1, "number"),
-                    *(step.order, *self._part(order.product, order.quantity), step.step),
+                    *(
+                        self._name(step.order),
+                        *self._part(order.product, order.quantity),
+                        step.step,
+                    ),
                     *(self._start(step), self.when(step.end), *lateness * self.has_due_dates),
-                    route[at - 1].machine if at else "",
-                    route[at + 1].machine if at + 1 < len(route) else "",
+                    route[at - 1].machine if at else "–",
+                    route[at + 1].machine if at + 1 < len(route) else "finished",
                     "",
                 ]
             )

@@ -16,7 +16,7 @@ from oarf.plant.planning.gantt import Bar, Strip, strips
 from oarf.plant.planning.results import Plan
 from oarf.plant.planning.sheets import SCHEDULE, Cell, Sheet, Sheets
 
-A4, WIDTH_OF_A_PAGE = 9, 130  # Excel's number for the paper, and characters
+A4 = 9  # Excel's number for the paper
 MOST_ROWS = 1_000_000
 SLOTS, ROWS_A_PAGE = 192, 11  # of the Gantt chart
 _NUMBERS = {
@@ -24,6 +24,7 @@ _NUMBERS = {
     "day": "ddd d mmm",
     "share": "0%",
     "hours": '#,##0.0 "h"',
+    "change": '+#,##0.0 "h";-#,##0.0 "h";0',
     "number": "General",
 }
 _TONES = {"late": "#F6CDBF", "risk": "#FBE9BC", "good": "#D5EDDF"}
@@ -94,7 +95,7 @@ class _Writer:
         page.set_default_row(row_height)
         for column, cells in enumerate(zip(sheet.header, *sheet.rows[:500], strict=True)):
             longest = max(map(len, [*str(cells[0]).split(), *map(str, cells[1:])]))
-            page.set_column(column, column, min(longest + 4, 45))
+            page.set_column(column, column, min(longest + 2.5, 45))
         last = self._rows(page, 0, sheet)
         page.freeze_panes(3, 0)
         page.repeat_rows(0, 2)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from oarf.verify.claim import time_text
 from oarf.verify.result import Fault
 from oarf.verify.timeline import Timeline, by_value
 
@@ -26,8 +25,8 @@ def _while_unavailable(t: Timeline, resource: int, rows: np.ndarray) -> Iterator
         begins, _ = closures.next_after(t.start[rows] + t.tolerance)
         for row in t.earliest(rows[begins < t.end[rows] - t.tolerance]):
             begin, end = closures.next_after(t.start[row] + t.tolerance)
-            until = f"to {time_text(float(end))}" if np.isfinite(end) else "on"
-            span = f"{t.name(resource)} is {state} from {time_text(float(begin))} {until}"
+            until = f"to {t.when(float(end))}" if np.isfinite(end) else "on"
+            span = f"{t.name(resource)} is {state} from {t.when(float(begin))} {until}"
             yield t.fault(kind, row, "runs while", span)
 
 

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from oarf.sim.orders import NONE
-from oarf.verify.claim import time_text
 from oarf.verify.result import Fault
 from oarf.verify.timeline import Timeline, by_value
 from oarf.words import counted, listed
@@ -96,7 +95,7 @@ def buffers(t: Timeline) -> Iterator[Fault]:
         holder = np.zeros(len(there), int)
         for at, others in _over_capacity(t, rows[there], holder, spans, holder + room):
             says = (
-                f"has to be at {station.name} by {time_text(spans[0, at])}, which has room for "
+                f"has to be at {station.name} by {t.when(spans[0, at])}, which has room for "
                 f"{counted(room, 'order')} and then holds"
             )
             yield t.fault("buffer", rows[there[at]], says, others)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oarf.sim.clock import time_text
 from oarf.sim.orders import NONE
 from oarf.sim.shop import Machine, Shop
-from oarf.verify.claim import time_text
 from oarf.verify.result import Fault
 from oarf.verify.timeline import Timeline, by_value
 
@@ -113,6 +113,6 @@ def travel(t: Timeline) -> Iterator[Fault]:
     rows, origin, ready, takes = moves(t)
     for row in t.earliest(rows[t.start[rows] < ready + takes - 2 * t.tolerance]):
         at = np.searchsorted(rows, row)
-        left = f"{(t.shop.machines + t.shop.sources)[origin[at]].name} at {time_text(ready[at])}"
+        left = f"{(t.shop.machines + t.shop.sources)[origin[at]].name} at {t.when(ready[at])}"
         says = f"starts too soon for a move that takes {time_text(takes[at])} and can leave"
         yield t.fault("travel", row, says, left)

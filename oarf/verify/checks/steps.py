@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from oarf.sim.clock import time_text
 from oarf.sim.events import Cancellation
 from oarf.sim.orders import NONE
-from oarf.verify.claim import time_text
 from oarf.verify.result import Fault
 from oarf.verify.timeline import Timeline
 
@@ -52,7 +52,7 @@ def releases(t: Timeline) -> Iterator[Fault]:
     release = np.maximum(t.orders.release[t.order], 0)
     for row in t.earliest(t.start < release - t.tolerance):
         what = "its order's release" if t.orders.release[t.order[row]] >= 0 else "the shop's start"
-        yield t.fault("release", row, "starts before", f"{what} at {time_text(release[row])}")
+        yield t.fault("release", row, "starts before", f"{what} at {t.when(release[row])}")
 
 
 def work_in_progress(t: Timeline) -> Iterator[Fault]:
@@ -69,7 +69,7 @@ def endings(t: Timeline) -> Iterator[Fault]:
         order = t.order[row]
         what = "cancellation" if given.cancelled[order] else "recorded end"
         yield t.fault(
-            "ending", row, "goes on after", f"its order's {what} at {time_text(given.ended[order])}"
+            "ending", row, "goes on after", f"its order's {what} at {t.when(given.ended[order])}"
         )
     if given.cancelled.any() and not any(isinstance(one, Cancellation) for one in t.shop.events):
         order = int(np.argmax(given.cancelled))
