@@ -30,6 +30,8 @@ SMALL = {
     "evaluation.baselines.ROUNDS": ((1, 3), (2, 1)),
     "report.study.MOST_RUNS": 5,
     "plant.history.reruns.MOST_RUNS": 5,
+    "plant.planning.backtest.CUTS": 3,
+    "plant.planning.forecast.MOST_RUNS": 20,
 }
 
 

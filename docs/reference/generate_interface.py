@@ -50,6 +50,7 @@ RESULTS = {
     "reasoning.derivation.results": "Derivation Reward",
     "reasoning.observations.now": "Observed Situation",
     "evaluation.summary": "SimulationResult",
+    "evaluation.order_results": "ProductResult",
     "evaluation.comparison": "Comparison RuleResult",
     "plant.explanation": "Explanation Period PassedOver",
     "api.learning": "LearnResult",
@@ -60,7 +61,7 @@ RESULTS = {
     "sim.schedule": "Schedule",
     "api.reporting": "Report",
     "api.importing": "Imported",
-    "plant.history.replay": "Replay ReplayPart RealAndModel",
+    "plant.history.replay": "Replay ReplayPart RealAndModel Backtest",
     "plant.ranking": "Ranking ListEntry Blocked",
     "plant.planning.results": "Plan OrderForecast Quote MadeLate WhatIfResult Bottleneck WeekLoad "
     "ScheduledStep",

@@ -35,7 +35,8 @@ def backtest(shop: Shop, policy: Policy, history: History) -> Backtest | None:
         return None
     split = float(everything.release[~history.is_earlier].min())
     shop, log = replace(shop, events=()), _Log(shop, everything, history)
-    past, found = past_of(shop, history, split), []
+    past = past_of(shop, history, split)
+    found: list[np.ndarray] = []
     for cut in _cuts(everything, history, split):
         rows = np.flatnonzero((everything.release <= cut) & (history.ended > cut))
         if is_judged[rows].any():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -66,7 +67,9 @@ def with_delays(
     }
     absent_at = _last_seen_absent(shop, snapshot, left, is_fifo)[at]
     at_least = np.insert(snapshot.worked, at, has_begun * np.maximum(absent_at - left[at], 0))
-    columns = {name: np.insert(getattr(snapshot, name), at, new) for name, new in progress.items()}
+    columns: dict[str, Any] = {
+        name: np.insert(getattr(snapshot, name), at, new) for name, new in progress.items()
+    }
     old_rows = np.insert(np.arange(len(orders.planned)), orders.first_alternative[at], NONE)
     return (
         replace(snapshot, orders=_inserted(orders, at, delays[at]), **columns),

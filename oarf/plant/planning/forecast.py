@@ -89,7 +89,8 @@ class Forecast:
         """The forecast's runs, or those of a ``shop`` like its own with another outlook."""
         shop = shop or self.shop
         assert shop.snapshot
-        changed = replace(shop.snapshot.outlook, **{"length": self.length} | outlook)
+        outlook.setdefault("length", self.length)
+        changed = replace(shop.snapshot.outlook, **outlook)
         shop = replace(shop, snapshot=shop.snapshot.with_outlook(changed))
         return Evaluator(shop, Objective(()), self.seed)
 

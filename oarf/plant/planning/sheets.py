@@ -16,7 +16,7 @@ _UNITS = (("days", 24, 2), ("h", 1, 1), ("min", 1 / 60, 1), ("s", 1 / 3600, 0))
 
 @dataclass(frozen=True)
 class Cell:
-    """``kind`` is date, day, share, hours, change or number; ``tone`` is late, risk, good or nothing."""
+    """``kind`` is date, day, share, hours, change or number. ``tone`` may be late, risk or good."""
 
     text: str
     value: Any

@@ -91,8 +91,13 @@ def _steps(
     names, labels = log.orders.name, [one.label or one.name for one in shop.machines]
     return tuple(
         ScheduledStep(
-            *(str(names[order]), log.orders.word(log.orders.step[step]), labels[machine]),
-            *(spans[0][0], spans[-1][1], step in in_process, tuple(spans)),
+            order=str(names[order]),
+            step=log.orders.word(log.orders.step[step]),
+            machine=labels[machine],
+            start=spans[0][0],
+            end=spans[-1][1],
+            in_process=step in in_process,
+            stretches=tuple(spans),
         )
         for (order, step, machine), spans in stretches.items()
     )

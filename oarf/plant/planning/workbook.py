@@ -126,7 +126,8 @@ class _Writer:
         return self.style(num_format=_NUMBERS[kind], **lines, **fill)
 
     def gantt(self, found: list[Strip]) -> None:
-        page, row, breaks, used = self._page("Gantt"), 2, [], 0
+        page, row, used = self._page("Gantt"), 2, 0
+        breaks: list[int] = []
         page.write_string(0, 0, "Gantt chart", self.style(bold=True, font_size=14))
         legend = "Red: likely late. Yellow: at risk. Pale: kept for orders to come. Grey: closed."
         page.write_string(
