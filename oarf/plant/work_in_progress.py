@@ -26,7 +26,6 @@ from oarf.plant.orders.names import (
 )
 from oarf.plant.orders.rows import OF_ORDER, with_visits_apart
 from oarf.plant.orders.steps import FURTHER_ROLES, as_steps, find_steps
-from oarf.plant.reasons import leaves_of
 from oarf.plant.tables import Table, TableOptions, dates
 from oarf.plant.tables.date_order import parse_moment
 from oarf.plant.tables.moments import Moments, read_moments
@@ -38,6 +37,7 @@ from oarf.sim.formulas import Is, Leaf, Read, Variable, leaves
 from oarf.sim.packing.program import Ask
 from oarf.sim.properties import PROPERTIES, expanded
 from oarf.sim.rule import Input, Policy
+from oarf.sim.scoresheet import leaves_of
 from oarf.sim.shop import SECONDS_IN, Shop
 from oarf.sim.wording import formula_text
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from oarf.files import write_text
 from oarf.plant.tables import TableOptions
-from oarf.sim.clock import Clock
+from oarf.sim.clock import Clock, time_text
 from oarf.sim.errors import OarfError
 from oarf.sim.objective import Constraint
 from oarf.sim.orders import Orders
@@ -98,7 +98,8 @@ def read_schedule(records: RunRecords) -> tuple[Claim, Node | None]:
         state = interpreter.run(program, translation.places_of(records.shop))
     except interpreter.StuckError as error:
         assert error.command
-        when = Clock.of(records.shop).text(float(error.time))
+        when = time_text(float(error.time))  # the program's own, with its date if there is one
+        when += f" ({Clock.of(records.shop).text(float(error.time))})" * bool(records.shop.start)
         text = f"{source}:{error.command.line}: at time {when}, {error}."
         raise FaultyProgramError(Fault("stuck", text, time=float(error.time))) from None
     if car := interpreter.leak(state):

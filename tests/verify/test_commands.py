@@ -90,7 +90,7 @@ def edit(path, old, new):
 def test_a_schedule_as_people_save_it_passes_and_nothing_is_written(text):
     result = verify(text)
     assert result.exit_code == 0, result.output
-    assert "feasible. 4 steps of 2 orders end at 7.5." in result.stdout
+    assert "feasible. 4 steps of 2 orders end at 2027-01-04 06:07:30." in result.stdout
     assert len(list(Path().iterdir())) == 3
 
 
@@ -100,8 +100,10 @@ def test_a_schedule_as_people_save_it_passes_and_nothing_is_written(text):
         (
             "mill2",
             "mill1",
-            "plan.csv: order 007 step 2 (on mill1 from 3 to 7, row 4) finds mill1 taken by "
-            "order 7 step 1 (on mill1 from 1 to 6, row 3).",
+            "plan.csv: order 007 step 2 (on mill1 from 2027-01-04 06:03 to 2027-01-04 06:07, "
+            "row 4) finds mill1 taken by "
+            "order 7 step 1 (on mill1 from 2027-01-04 06:01 to "
+            "2027-01-04 06:06, row 3).",
         ),
         ("mill2", "mil2", "Did you mean mill2?"),
         ("007,2", "008,2", "row 4, column 'order': '008' is not among the orders"),
@@ -147,11 +149,11 @@ def test_a_program_is_written_read_back_and_proved(need):
     ("old", "new", "message"),
     [
         ("", "", ""),
-        ("1.5 @", "2 @", "from 6 to 8, line 5) is worked on for 2, but it takes 1.5"),
+        ("1.5 @", "2 @", "to 2027-01-04 06:08, line 5) is worked on for 2, but it takes 1.5"),
         (
             "@ mills",
             "@ lathe",
-            "4: at time 3, add(c1, 4 @ lathe) cannot run: lathe is taken by task 7",
+            "4: at time 3 (2027-01-04 06:03), add(c1, 4 @ lathe) cannot run: lathe is taken by",
         ),
         ('; free "7".0', "", "hand.mljss:3: the car that is planned here is never freed"),
         ("@ lathe", "@ late", "hand.mljss:5: the shop has no machine called 'late'. Did you"),
