@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from inspect import isfunction
 from itertools import pairwise
 from typing import Any
 
@@ -63,6 +64,8 @@ class VectorSimulation:
         helpers, v, count = len(self._shares) - 1, self._tables, len(self)
         self._pool = ThreadPoolExecutor(helpers, "oarf") if helpers else None
         self._step = load_kernel().step
+        # Machine code takes the address soonest. With NUMBA_DISABLE_JIT it is a plain function.
+        self._handle = self._tables if isfunction(self._step) else self._tables.address
         self.runs = runs = v.runs[:]
         runs["address"] = [one.engine.tables.address for one in self.simulations]
         self.pages = v.pages[:].reshape(count, v.sizes.slots, v.sizes.columns)
@@ -126,7 +129,7 @@ class VectorSimulation:
     def step_one(self, at: int, action: int) -> bool:
         """As ``step``, for one run alone, which takes half the time."""
         self._actions[at] = action
-        if self._step(self._tables.address, at, at + 1):
+        if self._step(self._handle, at, at + 1):
             self._make_room()
             return True
         return False

@@ -27,7 +27,7 @@ class Merge(NamedTuple):
     orphaned: list[Term]
 
 
-def _counting(triples: Iterable[Triple]) -> dict[Triple, str]:
+def counting(triples: Iterable[Triple]) -> dict[Triple, str]:
     """The statements that bear on the objective, each with its digest."""
     graph = Graph(triples)
     records = {node for kind in _RECORDS for node in graph.instances(kind)}
@@ -41,7 +41,7 @@ def _counting(triples: Iterable[Triple]) -> dict[Triple, str]:
 
 
 def part_digests(derived: Iterable[Triple]) -> str:
-    return " ".join(sorted(_counting(derived).values()))
+    return " ".join(sorted(counting(derived).values()))
 
 
 def merged(
@@ -51,7 +51,7 @@ def merged(
 
     With no ``digests``, all that differs from the ``fresh`` triples counts as an edit.
     """
-    now, own = _counting(fresh), _counting(derived)
+    now, own = counting(fresh), counting(derived)
     written = {*digests.split()} if digests else {*now.values()} & {*own.values()}
     removed = written - {*own.values()}
     added = [triple for triple, mark in own.items() if mark not in written]

@@ -20,7 +20,7 @@ from oarf.ontologies.writing import Properties, Turtle
 from oarf.reasoning.classes import Classes
 from oarf.reasoning.derivation.results import Derivation
 from oarf.storage.paths import is_outdated
-from oarf.storage.reward_edits import merged, part_digests
+from oarf.storage.reward_edits import counting, merged, part_digests
 from oarf.storage.reward_individuals import DERIVED, RewardWriter, read_objective
 from oarf.storage.sidecar import Sidecar
 from oarf.words import shell_word
@@ -67,10 +67,14 @@ class RewardsFile:
         graph = self.file.read()
         if graph is None or (self._is_stale(graph) and not is_edited(graph)):
             return self.unedited()
-        edited, stale = is_edited(graph), self._is_stale(graph)
+        edited, stale, in_force = is_edited(graph), False, graph
+        if edited and self._is_stale(graph):
+            # Another version of oarf may word its records differently, which changes nothing.
+            merge = self._merged(graph)
+            stale = counting(derived(merge.triples)).keys() != counting(derived(graph)).keys()
+            in_force = Ontology([merge])
         if edited:
             self._note_edits(stale)
-        in_force = Ontology([self._merged(graph)]) if stale else graph
         return replace(self._read_back(in_force), path=self.file.path, edited=edited, stale=stale)
 
     def write(self) -> None:

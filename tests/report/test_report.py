@@ -124,7 +124,7 @@ def test_a_rule_that_stalls_is_not_shown_as_a_gain(tmp_path):
         :A a oarf:Machine ; oarf:buffer 0 . :B a oarf:Machine ; oarf:buffer 0 ."""
     report = project(tmp_path, shop).report("ReleaseFIFO")
     assert report.reason == "ReleaseFIFO can bring the shop to a halt."
-    assert "ReleaseFIFO stalls" in text_of(report.path)
+    assert re.search(r"ReleaseFIFO [^%]* stalls", text_of(report.path))
     assert "100%" not in text_of(report.path)
 
 

@@ -6,7 +6,7 @@ from docs.reference import generate_vocabulary
 from oarf import load
 from oarf.ontologies import vocabulary
 from oarf.ontologies.examples import EXAMPLES
-from oarf.sim.distributions import FAMILIES, parse_distribution
+from oarf.sim.distributions import FAMILIES
 from oarf.sim.scenario import draw
 from oarf.sim.simulation import Simulation
 from tests.support import ROOT
@@ -38,7 +38,7 @@ def test_the_manual_mentions_every_property_of_the_floor():
 
 
 def test_the_manual_shows_every_distribution():
-    shown = {parse_distribution(text).kind for text in re.findall(r'`"(\w+\(.*?\))"`', MANUAL)}
+    shown = {*re.findall(r'`"(\w+)\(.*?\)"`', MANUAL)}
 
     assert shown == {*FAMILIES, "choice"} - {"constant"}
 

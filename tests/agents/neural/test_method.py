@@ -121,7 +121,7 @@ def rewritten(path, header=lambda header: header, **changes):
         (lambda path: rewritten(path, **{"Sequencing/network/score": np.zeros(3)}), "do not fit"),
         (lambda path: rewritten(path, lambda header: header | {"formatVersion": 2}), "version 2"),
         (lambda path: rewritten(path, lambda header: header | {"policy": {"exec": {}}}), "damaged"),
-        (lambda path: None, "Train a network"),
+        (lambda path: None, "There is no file"),
     ],
 )
 def test_a_bad_network_file_is_refused_and_nothing_in_it_runs(spoil, message, evaluator, tmp_path):
