@@ -12,7 +12,7 @@ from oarf.plant.export.calculation import Calculation, Cell
 from oarf.plant.export.python import calculate
 from oarf.plant.orders.steps import SETUP_SHARE
 from oarf.plant.work_in_progress import WorkInProgress
-from oarf.sim.errors import OarfError
+from oarf.sim.errors import OarfError, Place
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +26,9 @@ def adopted_calculation(work: WorkInProgress, own: Calculation, to: str) -> Calc
     table = work.original
     if not table.has("resource"):
         raise OarfError(f"{table.place} has a row for each order; an export needs one a step.")
+    if table.has_shorthand and to != "xlsx":
+        cause = "an export reads neither ditto marks nor several steps in a row."
+        raise OarfError(cause, _REMEDY, Place(table.place))
     roles = (cell.role for cell in own.cells.values())
     work.require(
         [r for r in roles if r != "quantity" or "order_quantity" in own.columns], own.policy.name

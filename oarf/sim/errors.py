@@ -11,7 +11,7 @@ from difflib import get_close_matches
 class Place:
     """Where something stands in the user's files. A field is empty or 0 if it is not known.
 
-    ``term`` names what is at fault, such as ``:lathe1`` or a column. Messages print the rest.
+    ``term`` names what is at fault, such as ``:lathe1``. Messages print the rest.
     """
 
     file: str = ""
@@ -19,10 +19,12 @@ class Place:
     row: int = 0
     term: str = ""
     column: int = 0
+    header: str = ""  # of a table's column
 
     def __str__(self) -> str:
         line = "".join(f":{number}" for number in (self.line, self.column) if number)
-        return self.file + (f", row {self.row}" if self.row else line)
+        header = f", column {self.header!r}" if self.header else ""
+        return self.file + (f", row {self.row}" if self.row else line) + header
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ from oarf.plant.tables.doubts import cell_questions, doubts
 from oarf.plant.tables.finding import check_headers, check_roles
 from oarf.plant.tables.questions import Question, Questions, ask, gathered
 from oarf.plant.tables.roles import LENGTHS, USUAL_NAMES, WORK
+from oarf.plant.tables.statuses import with_plain_due_dates
 from oarf.sim.errors import OarfError
 from oarf.sim.shop import SECONDS_IN
 from oarf.words import listed
@@ -195,8 +196,8 @@ def _sorted_out(
         kinds.append(kind)
         # In a recipe for stock, the batch size is the quantity that is made at a time.
         roles = [role for role in ROLES[kind] if not (is_for_stock and role == "batch_size")]
-        table = table.with_likely_roles(roles[:1] * (kind != "log"), roles)
-        if kind in ("steps", "routing"):
+        table = with_plain_due_dates(table.with_likely_roles(roles[:1] * (kind != "log"), roles))
+        if kind in ("steps", "routing") and (table.has("resource") or table.has("resources")):
             table = with_step_roles(table)
         tables.append(with_log_roles(table, notes) if kind == "log" else table)
     for role, name in options.columns.items():
@@ -222,7 +223,7 @@ def _kind(table: Table, options: ImportOptions, has_machines: bool) -> str | Non
         return "routing"
     if has("resource", "resources", "step") or (has("order") and has(*WORK) and not has("product")):
         return "steps"
-    if has("order") and has(*_OF_ORDER[1:]):
+    if has("order") and has(*_OF_ORDER[1:], "status"):
         return "orders"
     return "prices" if has("product") and has("price", "cost") else None
 

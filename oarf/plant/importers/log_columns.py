@@ -7,16 +7,15 @@ from dataclasses import replace
 
 import polars as pl
 
-from oarf.plant.importers import statuses
 from oarf.plant.importers.draft import Notes
-from oarf.plant.importers.statuses import DONE, FAILED, IDLE, PLANNED, RUNNING, statuses_in
 from oarf.plant.importers.times_of_day import with_clock_times
 from oarf.plant.orders.rows import TIMES
-from oarf.plant.tables import Table
+from oarf.plant.tables import Table, statuses
 from oarf.plant.tables.doubts import doubts
 from oarf.plant.tables.lexicon import meanings_of, words_of
 from oarf.plant.tables.questions import Question, option
-from oarf.plant.tables.roles import WORK
+from oarf.plant.tables.roles import WORK, fit
+from oarf.plant.tables.statuses import DONE, FAILED, IDLE, PLANNED, RUNNING, statuses_in
 
 LENGTHS = ("actual", "duration")
 _PEOPLE = {"employee", "emp", "operator", "worker", "mitarbeiter", "personalnummer", "operateur"}
@@ -97,6 +96,10 @@ def _with_stamps(table: Table) -> Table:
     for role in ("start", "end"):
         if role not in roles and f"{role}_date" in roles:
             roles[role] = roles.pop(f"{role}_date")
+        elif role in roles and f"{role}_date" not in roles and table.looks(role) == "date":
+            times = (h for h in table.others if table.looks(h) == "number")
+            if time := next((h for h in times if fit(role, table.column(h))), None):
+                roles |= {role: time, f"{role}_date": roles[role]}
     if not roles.keys() & {"start", "end", "lifecycle"} and (header := _events(table)):
         roles = {role: own for role, own in roles.items() if own != header} | {"lifecycle": header}
     if "time" in roles and "lifecycle" not in roles and table.looks("time") in ("number", "length"):
@@ -134,11 +137,11 @@ def _finished(table: Table, notes: Notes) -> Table:
         no_length |= no_end & (status != DONE).fill_null(True)
     reasons = {
         "without work on an order": (status == IDLE) | _is_idle(table),
-        "failed or cancelled": status == FAILED,
+        "failed or cancelled": (status == FAILED) | statuses.marked(table, statuses.CANCELLED),
         "not started": (status == PLANNED) | (no_start & no_end),
         "still running": (status == RUNNING) | (no_end & no_length & status.ne_missing(DONE)),
     }
-    return statuses.set_aside(table, reasons, "finished work", notes)
+    return statuses.set_aside(table, reasons, "finished work", notes.found)
 
 
 def _statuses(table: Table) -> tuple[pl.Series, str | None]:
@@ -267,7 +270,7 @@ def _order_question(table: Table) -> Iterator[Question]:
     machines = next(filter(table.has, ("resource", "activity")), None)
     if is_events(table) or (machines and table.text(machines, blank=True).n_unique() > 1):
         yield Question(
-            table.place,
+            table.at(),
             f"no column names the order; the columns are {', '.join(table.frame.columns[:30])}. "
             "Give --column order=NAME, or --column order= if each row is an order of its own.",
         )
@@ -283,7 +286,7 @@ def machine_question(table: Table, overlaps: bool) -> Question | None:
         is_unknown = table.column(header).meanings <= {"unknown", "number", "name", "group"}
         if 1 < cells.n_unique() <= MOST_NAMES and is_unknown and (overlaps or differs):
             return Question(
-                f"{table.place}, column {header!r}",
+                table.at(header),
                 f"no column is known to name the machine. If this one does, give "
                 f"{option('--column', f'resource={header}')}. If the log is of one line, give "
                 "--column resource=.",

@@ -16,17 +16,24 @@ from oarf.sim.shop import Machine
 from oarf.words import listed
 
 MOST_LIKELY_PLACES = 5  # a bare capacity above this is more likely hours or pieces
+_HOURS = r"(?i)^(\d\d?:\d\d ?([-–ap]|:00$)|[0-2]\d:[03]0$|(mo|mon|monday) ?[-–,] ?\pL)"
 
 
 def machine_questions(table: Table) -> Iterator[Question]:
     others = [table.column(name) for name in table.others if name not in table.options.ignore]
     for column in others:
+        if not column.meanings & {"date", "name"} and column.cells.str.contains(_HOURS).any():
+            yield Question(
+                table.at(column.header),
+                "it says when the machine works, which is not read here. Give "
+                f"{option('--ignore', column.header)}, and write a calendar in shop.ttl.",
+            )
         role = "places" if column.meanings == {"quantity"} else "hours_per_day"
         counts = role == "places" or "shifts" in column.meanings
         if counts and column.look == "number" and not table.has(role):
             said = option("--column", f"places={column.header}")
             yield Question(
-                f"{table.place}, column {column.header!r}",
+                table.at(column.header),
                 (
                     f"is this the number of like machines ({said})? If not, give "
                     if role == "places"
@@ -45,7 +52,7 @@ def machine_questions(table: Table) -> Iterator[Question]:
             option("--column", f"{r}={column.header}") for r in ("places", "hours_per_day")
         )
         yield Question(
-            f"{table.place}, column {column.header!r}",
+            table.at(column.header),
             f"is this how many orders a machine works on at once ({places}), or its hours a day "
             f"({hours})? If it is neither, give {option('--ignore', column.header)}.",
         )

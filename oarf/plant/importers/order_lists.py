@@ -30,15 +30,16 @@ from oarf.plant.tables import Table
 from oarf.plant.tables.date_order import parse_moment
 from oarf.plant.tables.moments import as_dates, as_times, read_times
 from oarf.plant.tables.questions import Question, Questions
+from oarf.plant.tables.statuses import set_aside, still_to_do
 from oarf.sim.clock import Clock
-from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.errors import OarfError, Place, did_you_mean
 from oarf.sim.shop import Product, Shop
 from oarf.words import counted, listed
 
 Tables = Mapping[str, Sequence[Table]]  # by kind
 
 START_QUESTION = Question(
-    "",
+    Place(),
     "The orders have due dates, but no release dates to count from. Say when work starts, as in "
     "--start 2024-01-31, or name the column with --column release=NAME.",
 )
@@ -57,6 +58,7 @@ LAYOUT = (
 
 
 def orders_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes) -> Draft:
+    tables = _still_to_do(tables, options, notes)
     routes = routings.routes_of(tables["routing"], unit, notes)
     products = routings.products_from(routes)
     products = routings.with_prices(products, [*tables["routing"], *tables["prices"]], unit)
@@ -93,6 +95,20 @@ def orders_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes
         start=clock.start,
     )
     return replace(draft_of_orders(shop, frame, notes), sample=sample)
+
+
+def _still_to_do(tables: Tables, options: ImportOptions, notes: Notes) -> Tables:
+    """An order that is set aside in a list of orders takes its steps with it."""
+    dated = any(table.has("release") for table in (*tables["steps"], *tables["orders"]))
+    is_backlog = bool(options.start) or not dated
+    lists = [still_to_do(table, is_backlog, notes.found) for table in tables["orders"]]
+    gone = {name for table in tables["orders"] for name in table.text("order")}
+    gone -= {name for table in lists for name in table.text("order")}
+    steps = [still_to_do(grouped(one, "order"), is_backlog, notes.found) for one in tables["steps"]]
+    if gone:
+        what, why = "work to do", "of such orders"
+        steps = [set_aside(t, {why: t.text("order").is_in(gone)}, what, notes.found) for t in steps]
+    return {**tables, "orders": lists, "steps": steps}
 
 
 def _with_usual_quantity(orders: pl.DataFrame, products: Mapping[str, Product]) -> pl.DataFrame:
@@ -155,7 +171,7 @@ def with_attributes(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _steps(table: Table, unit: str, notes: Notes) -> pl.DataFrame:
-    table = grouped(table, "order")
+    table.require("resource")
     routings.note_step_rules(table, notes)
     table = in_steps(with_durations(table, unit), "order", unit)
     frame = _orders(table, unit).with_columns(step_rows(table))

@@ -199,7 +199,7 @@ def _check_lengths(table: Table, reports: pl.DataFrame, clock: Clock, notes: Not
     ask(
         [
             Question(
-                f"{table.place}, column {header!r}",
+                table.at(header),
                 "in most rows this is not the time from start to end. If it is the work that was "
                 "done, give --column end=. If it is the standard time, give "
                 f"{option('--column', f'planned={header}')}. If work lasts from start to end, give "

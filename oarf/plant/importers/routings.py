@@ -32,6 +32,7 @@ def routes_of(routings: Sequence[Table], unit: str, notes: Notes) -> pl.DataFram
     """A row for each product, step and machine, in the order of the routes."""
     frames: list[pl.DataFrame] = []
     for table in routings:
+        table.require("resource")
         table = grouped(table, "product")
         table.refuse(
             table.text("product").is_in([name for frame in frames for name in frame["product"]]),

@@ -8,11 +8,11 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from oarf.plant.importers import routings, statuses, top_up
+from oarf.plant.importers import routings, top_up
 from oarf.plant.importers.draft import ORDERS, Draft, DraftBelief, ImportOptions, Notes
 from oarf.plant.importers.machines import with_hours
 from oarf.plant.importers.order_lists import Tables
-from oarf.plant.tables import Table
+from oarf.plant.tables import Table, statuses
 from oarf.plant.tables.dates import are_clock_times
 from oarf.plant.tables.moments import as_dates, read_times
 from oarf.sim.clock import Clock
@@ -136,7 +136,7 @@ def _sold(table: Table, notes: Notes) -> Table:
     if header := statuses.status_column(table):
         status = statuses.statuses_in(table.text(header, blank=True))
         reasons["void or refunded"] = status.is_in([statuses.FAILED, statuses.REFUNDED])
-    return statuses.set_aside(table, reasons, "a sale", notes)
+    return statuses.set_aside(table, reasons, "a sale", notes.found)
 
 
 def _is_for_the_row(rows: pl.DataFrame, role: str) -> bool:

@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from oarf.plant.importers.draft import Notes
-from oarf.plant.importers.statuses import has_no_time
 from oarf.plant.tables import Table, dates
 from oarf.plant.tables.questions import option
+from oarf.plant.tables.statuses import has_no_time
 from oarf.sim.clock import Clock
 from oarf.words import counted, listed
 
@@ -91,8 +91,19 @@ def _as_seconds(value: pl.Expr, every: np.ndarray) -> pl.Expr | None:
     return None
 
 
+def _on_the_dial(times: pl.Series) -> pl.Series:
+    """Times from 1:00 to 12:59 as 100 to 1259; null for any other."""
+    digits = times.str.extract(r"^((?:0?[1-9]|1[0-2]):\d\d)(?::\d\d)?$").str.replace(":", "")
+    return digits.cast(pl.Int64)
+
+
 def with_dates(table: Table) -> Table:
     """Put its date before each time of day. ``same_day`` is a date that start and end share."""
+    if table.has("start", "end") and table.looks("end") == "clock":
+        start, end = (_on_the_dial(table.text(role, blank=True)) for role in _DAYS)
+        if not (start.has_nulls() or end.has_nulls()):
+            cause = "{} is before its start, and no time is after 12:59; add AM and PM."
+            table.refuse(end < start, "end", cause)
     for role in _DAYS:
         if not (table.has(role) and dates.are_clock_times(table.text(role, blank=True))):
             continue

@@ -13,6 +13,7 @@ from oarf.plant.tables.questions import option
 ROLES = ("resources", "alternative")  # a column of lists, and one of further machines
 
 _OR = r"(?i)\s*[,;|\n]\s*(?:or\s+)?|\s+(?:or|oder|ou)\s+"
+_OPEN = r"(?i)any|all|tb[adc]|#?n/a|null|unassigned|beliebig|[-–?]+"
 _AND = r"(?i)\s*[+&]\s*|\s+(?:and|und|et)\s+"
 
 
@@ -68,6 +69,13 @@ def _parts(table: Table, role: str, name: str, single: set[str], is_closed: bool
     if is_closed or role in table.options.columns:
         return [name]
     one = option("--column", f"resource={header}")
+    if re.fullmatch(_OPEN, name) and not table.options.is_stored:
+        table.ask(
+            at,
+            role,
+            "{} names no machine. List those that can do the step, write (none) if it needs none "
+            f"or, if this is a machine's name, give {one}.",
+        )
     if are_machines(split(_AND)):
         table.ask(
             at,

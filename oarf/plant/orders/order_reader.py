@@ -25,9 +25,10 @@ from oarf.plant.orders.rows import (
     step_durations,
     step_rows,
 )
-from oarf.plant.orders.steps import read_steps
+from oarf.plant.orders.steps import as_steps, find_steps, grouped
 from oarf.plant.tables import Table, TableOptions
 from oarf.plant.tables.moments import monday_before, read_times
+from oarf.plant.tables.statuses import still_to_do, with_plain_due_dates
 from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError, Place
 from oarf.sim.orders import Orders
@@ -51,7 +52,7 @@ def read_orders(
     declared = [*options.attributes, *(name for one in shop.products for name, _ in one.attributes)]
     options = replace(options, attributes=declared)
     roles = ["order", *OF_ORDER, *OF_STEP]
-    table = read_steps(path, roles, shop.time_unit, options, machine_names(shop), compact=True)
+    table = as_steps(_to_do(path, roles, options), shop.time_unit, machine_names(shop))
     frame = order_rows(table, _times(table, shop)).with_columns(names_in_shop(table, shop))
     if table.has("product") and not (table.has("resource") or table.has("step", "duration")):
         roles = ["order", *OF_ORDER]
@@ -73,6 +74,17 @@ def read_orders(
     except OarfError as error:
         raise error.at(Place(table.place)) from None
     return orders
+
+
+def _to_do(path: Path | str, roles: list[str], options: TableOptions) -> Table:
+    table = with_plain_due_dates(find_steps(path, roles, options, compact=True))
+    notes: list[str] = []
+    if table.has("order", "resource"):
+        table = grouped(table, "order")
+    table = still_to_do(table, not table.has("release"), notes)
+    for note in notes:
+        log.warning("%s", note)
+    return table
 
 
 def _times(table: Table, shop: Shop) -> dict[str, np.ndarray]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -21,28 +22,17 @@ from oarf.plant.tables.roles import DELAYS, fit, key_of, matched, usual_keys
 # Roles that a table of steps may have beside those of oarf's own layout.
 FURTHER_ROLES = (*PARTS, *DELAYS, *machine_lists.ROLES, "activity")
 SETUP_SHARE = "setup_share"  # the role of the part of a worked-out duration that is setup
+_NUMBERED = r"(?i)(?:opr?|oper|operation|step|seq|avo|vorgang)[-_. ]*([0-9]{1,6})"
 _PROGRESS = ("status", "start", "end", "ready", "remaining")
-
-
-def read_steps(
-    path: Path | str,
-    roles: Sequence[str],
-    unit: str,
-    options: TableOptions | None = None,
-    machines: Collection[str] = (),
-    compact: bool = False,
-) -> Table:
-    """Read a table of orders, with a row for each step and machine or a row for each order.
-
-    The first of the ``roles`` is needed. ``machines`` are the shop's names and labels.
-    """
-    return as_steps(find_steps(path, roles, options, compact), unit, machines)
 
 
 def find_steps(
     path: Path | str, roles: Sequence[str], options: TableOptions | None, compact: bool = False
 ) -> Table:
-    """The file's own rows, with a role for each column that says something of a step."""
+    """The file's own rows, with a role for each column that says something of a step.
+
+    The first of the ``roles`` is needed.
+    """
     options = options or TableOptions()
     declared = {*map(key_of, options.attributes)}
     further = [role for role in FURTHER_ROLES if declared.isdisjoint(usual_keys(role))]
@@ -111,7 +101,7 @@ def step_questions(table: Table, quantities_differ: bool = False) -> Iterator[Qu
         yield from work_questions(table, quantities_differ)
     for header in _telling_apart(table):
         yield Question(
-            f"{table.place}, column {header!r}",
+            table.at(header),
             "it differs between rows of one step. Are they operations that are all done "
             f"({option('--column', f'activity={header}')}), or machines to choose from "
             f"({option('--ignore', header)})?",
@@ -130,8 +120,9 @@ def grouped(table: Table, owner: str) -> Table:
     is_heading &= names.eq_missing(names.shift(-1))
     if not is_heading.any():
         return table
-    said = pl.when(is_heading).then(pl.all()).forward_fill().over(table.roles[owner])
-    spread = table.frame.select(pl.all().fill_null(said))
+    own = pl.exclude("\0")
+    said = pl.when("\0").then(own).forward_fill().over(table.roles[owner])
+    spread = table.frame.with_columns(is_heading.alias("\0")).select(own.fill_null(said))
     return replace(table, frame=spread).where(~is_heading)
 
 
@@ -173,6 +164,8 @@ def in_steps(table: Table, owner: str, unit: str, machines: Collection[str] = ()
     """Tell apart operations that share a number, and give delays and listed machines their rows."""
     if table.has("step") and table.cells("step", blank=True).has_nulls():
         table = _with_steps_filled(table, owner)
+    if table.has("step") and not table.options.is_stored:
+        table = _by_step_numbers(table, owner)
     if table.has("step", "activity"):
         table = _with_operations_apart(table, owner)
     if any(map(table.has, DELAYS)) and not any(map(table.has, _PROGRESS)):
@@ -184,6 +177,15 @@ def in_steps(table: Table, owner: str, unit: str, machines: Collection[str] = ()
     rows = pl.DataFrame({"name": lists}).with_row_index().explode("name", empty_as_null=True)
     table = table.take(rows["index"])
     return table.with_cells("resource", rows["name"])
+
+
+def _by_step_numbers(table: Table, owner: str) -> Table:
+    """OP100 comes after OP20, though a sheet that is sorted by its text has it first."""
+    if not all(re.fullmatch(_NUMBERED, name) for name in table.column("step").sample):
+        return table
+    number = table.text("step").str.extract(f"{_NUMBERED}$").cast(pl.Int64)
+    route = _route(table, owner).with_columns(position=number).sort("first", "position", "row")
+    return table if number.has_nulls() else table.take(route["row"])
 
 
 def _with_steps_filled(table: Table, owner: str) -> Table:

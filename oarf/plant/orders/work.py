@@ -74,16 +74,10 @@ def work_of(table: Table, unit: str, quantity: np.ndarray | None = None) -> Work
     run = run_role(table)
     given = [role for role in (run, "per_piece", "total", "setup", "teardown") if table.has(role)]
     table.require(*(given or ["duration"]))
-    table = table.emptied(given, "^[-–]$")
     running = [role for role in given if role not in ("setup", "teardown")] or given
-    empty = pl.DataFrame([table.text(role, blank=True).is_null() for role in running])
-    if table.has("setup") and empty.select(pl.all_horizontal("*").mean()).item() <= 0.5:
-        empty = empty.with_columns(table.text("setup", blank=True).is_null())  # setup alone
-    table.refuse(
-        empty.select(pl.all_horizontal("*")).to_series(),
-        running[0],
-        "the cell is empty; fill it in.",
-    )
+    empty = pl.all_horizontal(table.cells(role, blank=True).is_null() for role in running)
+    table.refuse(pl.select(empty).to_series(), running[0], "the cell is empty; fill it in.")
+    table = table.emptied(given, "^[-–]$")
     zeros = np.zeros(len(table))
     base, size = (_counts(table, role) for role in ("base_quantity", "batch_size"))
     fixed, each = dict.fromkeys((run, *WORK), zeros), dict.fromkeys((run, *WORK), zeros)
@@ -186,12 +180,12 @@ def work_questions(table: Table, quantities_differ: bool = False) -> Iterator[Qu
         or _has_pieces("".join(column.sample))
     ):
         return
-    if quantities_differ or _ignores_quantity(table, role):
+    if quantities_differ or _ignores_quantity(table, role) or _is_too_short(table, role):
         each, whole = (
             option("--column", f"{r}={column.header}") for r in ("per_piece", "duration")
         )
         yield Question(
-            f"{table.place}, column {column.header!r}",
+            table.at(column.header),
             f"is this the time for one piece ({each}), or for an order of any size ({whole})?",
         )
 
@@ -206,11 +200,19 @@ def _about_missing_run(table: Table) -> Iterator[Question]:
     if table.has("setup") and not table.options.is_stored:
         likely = next(iter(unknown), "NAME")
         yield Question(
-            table.place,
+            table.at(),
             f"there is a setup time but no run time. Name it, as in "
             f"{option('--column', f'duration={likely}')} or with per_piece=; if there is none, "
             f"give {option('--column', 'duration=' + table.roles['setup'])}.",
         )
+
+
+def _is_too_short(table: Table, role: str) -> bool:
+    """Whether, as times of whole orders, these would make over 100 pieces in a minute or two."""
+    if not table.has("order", "quantity") or table.looks(role) != "number":
+        return False
+    minutes = table.try_numbers(role) * (table.column(role).unit or Unit()).seconds("minute") / 60
+    return ((minutes < 2) & (minutes * 100 < table.try_numbers("quantity"))).sum() > len(table) / 2
 
 
 def _ignores_quantity(table: Table, role: str) -> bool:

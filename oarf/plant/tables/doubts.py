@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 import polars as pl
 
 from oarf.plant.tables.columns import Column
+from oarf.plant.tables.headers import MASSES
 from oarf.plant.tables.lengths import read_lengths, unit_question
 from oarf.plant.tables.moments import times_of
 from oarf.plant.tables.questions import Question, gathered, option
@@ -45,7 +46,7 @@ def doubts(table: Table, about: Collection[str] = EVERYTHING) -> Iterator[Questi
         found = (check(table, column) for kind, check in _CHECKS.items() if kind in about)
         if text := next(filter(None, found), None):
             leave = option("--ignore", column.header)
-            yield Question(_place(table, column), f"{text} To do without it, give {leave}.")
+            yield Question(table.at(column.header), f"{text} To do without it, give {leave}.")
 
 
 def cell_questions(table: Table, unit: str) -> list[Question]:
@@ -57,10 +58,6 @@ def cell_questions(table: Table, unit: str) -> list[Question]:
     with gathered(questions):
         times_of(table, MOMENTS, Clock(unit), blank=MOMENTS)
     return questions
-
-
-def _place(table: Table, column: Column) -> str:
-    return f"{table.place}, column {column.header!r}"
 
 
 def _says_something(column: Column, usual: str) -> bool:
@@ -88,7 +85,24 @@ def _about_unit(table: Table, role: str) -> Iterator[Question]:
         yield unit_question(table, role)
     elif role in MOMENTS and column.unit and not table.unit(role):
         units = ", ".join(f"{unit}s" for unit in SECONDS_IN)
-        yield Question(_place(table, column), f"write these times as dates, or in one of {units}.")
+        yield Question(
+            table.at(column.header), f"write these times as dates, or in one of {units}."
+        )
+    elif not (column.unit or table.options.dates) and _is_coded_date(table, role):
+        yield Question(
+            table.at(column.header),
+            f"are these dates ({_shown(column)})? If so write them like 2024-01-31; if they "
+            "count time from the start, give --dates numbers.",
+        )
+
+
+def _is_coded_date(table: Table, role: str) -> bool:
+    """Such as 270114 under "Due date", or a week's number beside real dates."""
+    column, times = table.column(role), ("release", "due")
+    is_beside_dates = any(table.has(one) and table.looks(one) == "date" for one in times)
+    codes = [r"\d{6,8}"] * ("date" in column.meanings) + [r"\d{1,4}|\d{6}"] * is_beside_dates
+    is_coded = any(all(re.fullmatch(code, cell) for cell in column.sample) for code in codes)
+    return role in times and column.header != role and is_coded and _says_something(column, "0")
 
 
 def _about_weight(table: Table) -> Iterator[Question]:
@@ -100,9 +114,10 @@ def _about_weight(table: Table) -> Iterator[Question]:
     if is_own and table.roles.get("resource", "resource") == "resource":
         return
     is_priority = column.cells.str.contains(r"^(\d([.,][05]0*)?|10([.,]0*)?)$")
-    if column.odd_unit or not is_priority.all():
+    others = ({*map(str.lower, table.column(other).sample)} for other in table.others)
+    if column.odd_unit or not is_priority.all() or any(one and one <= MASSES for one in others):
         yield Question(
-            _place(table, column),
+            table.at(column.header),
             f"does it say how much an order matters, or what it weighs ({_shown(column)})? "
             f"{_roles(column, weight='a weight of 2 makes lateness count double')} Otherwise give "
             f"{option('--ignore', column.header)}.",
@@ -116,6 +131,13 @@ def _link(table: Table, column: Column) -> str | None:
     if not is_name or owner is None:
         return None
     own = table.text(owner, blank=True)
+    if "version" in meanings and not meanings & {"step", "activity", "resource"}:
+        pairs = pl.DataFrame({"own": own.forward_fill(), "cell": column.cells}).drop_nulls()
+        if pairs.unique()["own"].is_duplicated().any():
+            return (
+                f"one {owner} has several ({_shown(column)}), whose steps would be mixed into one "
+                f"route. Keep the rows of one, or give each its own {owner} name."
+            )
     if "parent" in meanings and not meanings & {"party", "resource"}:
         # A parent that is the order itself, or is not in the table, holds nothing up.
         linked = column.cells.filter(column.cells != own)
@@ -169,6 +191,11 @@ def _time(table: Table, column: Column) -> str | None:
         return None
     if "unknown" in meanings and not (is_spelt or meanings & (_TIMES - {"each", "standard"})):
         return None
+    if meanings & {"due", "release"}:
+        return (
+            f"it says when ({_shown(column)}), but not as a date or a time of day. Write those "
+            "like 2024-01-31 and 14:30."
+        )
     roles = {
         "duration": "the run time of the whole order",
         "per_piece": "the run time of one piece",
@@ -190,6 +217,10 @@ def _quantity(table: Table, column: Column) -> str | None:
     meanings = column.meanings
     if column.look != "number" or "money" in meanings:
         return None
+    is_made = "quantity" in meanings and (
+        "done" in meanings or ("end" in meanings and table.has("quantity"))
+    )
+    is_made |= "%" in column.header and bool(meanings & {"done", "end"})
     if meanings & {"batch", "base"} or (meanings >= {"lot", "quantity"} and table.has("resource")):
         if not _says_something(column, f"{_NOTHING}|{_ONE}"):
             return None
@@ -197,7 +228,7 @@ def _quantity(table: Table, column: Column) -> str | None:
             "batch_size": "each batch of this size takes the run time",
             "base_quantity": "the run time is for this many pieces",
         }
-    elif meanings & {"scrap", "overlap"} or (meanings & {"done"} and "quantity" in meanings):
+    elif meanings & {"scrap", "overlap"} or is_made:
         return f"it would change how much is made, or when ({_shown(column)}), and is not modelled."
     elif "quantity" in meanings and ("remaining" in meanings or not table.has("quantity")):
         if table.has("quantity") and column.cells.equals(table.text("quantity", blank=True)):

@@ -16,6 +16,7 @@ from oarf.plant.tables.options import TableOptions, named
 from oarf.plant.tables.outline import outline_of
 from oarf.plant.tables.questions import ask
 from oarf.plant.tables.roles import USUAL_NAMES, key_of, keys_of, usual_keys
+from oarf.plant.tables.shorthand import in_long_form, without_dittos
 from oarf.plant.tables.table import Table
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.words import counted, listed
@@ -114,16 +115,17 @@ def read_sheets(
                 separator,
                 found.units,
             )
-            tables[name] = _with_own_options(table)
+            is_stored = options.is_stored and _is_own_layout(table.frame.columns)
+            table = table if is_stored else in_long_form(without_dittos(table))
+            tables[name] = _with_own_options(table, is_stored)
     if not tables:
         raise OarfError(f"{path} is empty; it needs a header and at least one row.")
     return tables
 
 
-def _with_own_options(table: Table) -> Table:
+def _with_own_options(table: Table, is_stored: bool) -> Table:
     """Keep the options that are for this table's columns, and add what is remembered of it."""
     options = table.options.within(table.frame.columns)
-    is_stored = options.is_stored and _is_own_layout(table.frame.columns)
     recalled = None if is_stored else options.recalled(table.frame.columns)
     for layout in filter(None, [recalled, *options.for_any_table]):
         if layout.decimal and _shows_its_mark(table):

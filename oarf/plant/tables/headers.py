@@ -28,7 +28,7 @@ _CODES = {
 }  # fmt: skip
 _CLOCKS = {r"\[?h+\]?:mm?(:ss?)?": "hour", r"\[?m+\]?:ss?|min:se[ck]": "minute"}
 _HOURS_A_DAY = rf"(h|hrs?|hours|std|stunden|heures) ({_PER}|a) (d|day|tag|j|jour)"
-_MASSES = {"g", "kg", "kgs", "t", "tons", "tonnes", "lb", "lbs"}
+MASSES = {"g", "kg", "kgs", "t", "tons", "tonnes", "lb", "lbs"}
 _DATE_FORMAT = r"(?i)(?=.*(yy|jj|aa))[dmyhstja\W]+|[A-Z]{1,2}[ESM][SD]?T|GMT|ISO.*"
 
 
@@ -100,13 +100,14 @@ def header_of(text: str) -> Header:
         known = UNKNOWN not in meanings_of(words_of(re.sub(r"\(.*\)", "", inner[1])))
         text = inner[1] if known or header_of(inner[1]).unit else text
     text = re.sub(r"(?i)^(n[°o]\.? ?(d')?)?OF$", "order", text)  # ordre de fabrication
+    text = re.sub(r"^S/U\b", "setup", text)  # and not seconds a unit
     unit, odd_unit, words = None, "", []
     for at, part in enumerate(re.split(r"[(\[](.*)[)\]]", text)):
         if at % 2 == 0:
             own, named, odd = _without_unit(part)
         elif named := unit_of(part):
             own, odd = [], ""
-        elif re.fullmatch(_DATE_FORMAT, part):
+        elif re.fullmatch(_DATE_FORMAT, part) or part == "Operations":  # ERPNext's child table
             continue
         else:
             own, named, odd = _without_unit(part)
@@ -114,7 +115,7 @@ def header_of(text: str) -> Header:
                 own, named, odd = [], None, part
         words += own
         unit, odd_unit = _joined(unit, named), odd_unit or odd
-    if odd_unit.lower() in _MASSES:
+    if odd_unit.lower() in MASSES:
         words.append(odd_unit.lower())  # what an order weighs is not how much it matters
     meanings = _meanings(words, unit)
     if re.fullmatch(_HOURS_A_DAY, " ".join(_unit_words(odd_unit))):

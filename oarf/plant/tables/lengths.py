@@ -58,7 +58,7 @@ def read_lengths(
 def unit_question(table: Table, role: str) -> Question:
     column = table.column(role)
     return Question(
-        f"{table.place}, column {column.header!r}",
+        table.at(column.header),
         f"the unit {column.odd_unit!r} is not understood. Say what the numbers count, as in "
         f"{option('--column-unit', column.header + '=min')}, or with h, min/pc, h/100 pcs, pcs/h "
         "or 0.01 min.",

@@ -48,7 +48,7 @@ _WORDS = {
     "date": "date dt datum fecha data",
     "date time": "datetime timestamp ts stamp zeitpunkt zeitstempel horodatage",
     "clock": "timeofday uhrzeit hora",
-    "setup": "setup set changeover makeready prep preparation rust rusten einricht einrichten "
+    "setup": "setup set su changeover makeready prep preparation rust rusten einricht einrichten "
     "reglage preparacion attrezzaggio",
     "setup time": "tr vgw01",
     "run": "run running processing proc machining cutting bearbeitung bearbeiten lauf ausfuhrung "
@@ -67,7 +67,7 @@ _WORDS = {
     "rate": "rate speed output cadence leistung ausbringung",
     "standard": "std standard norm vorgabe vorgabewert gamme",
     "quantity": "qty quantity quantities quant qnty pieces pcs units count menge anzahl stuckzahl "
-    "stk qte quantite cantidad quantita gamng mgvrg",
+    "stk qte quantite cantidad quantita gamng mgvrg inputquantity inputqty",
     "batch": "batchsize batchqty batchquantity loadsize chargengrosse",
     "lot quantity": "lotsize losgrosse tailledelot tailledulot",
     "daily": "daily taglich",
@@ -80,9 +80,14 @@ _WORDS = {
     "done": "confirmed produced good yield posted reported ruckgemeldet gut realise realisee",
     "scrap": "scrap scrapped reject rejected rework ausschuss rebut",
     "total": "total tot sum overall gesamt totale",
-    "start": "start starting started begin beginning from beginn anfang von debut inicio inizio",
+    "start": "start starting started begin beginning from beginn anfang von debut inicio inizio "
+    "clockin",
+    "actual start date": "isdd",
+    "actual start time": "isdz",
+    "actual end date": "iedd",
+    "actual end time": "iedz",
     "end": "end ending ended finish finished complete completed completion comp stop until to "
-    "ende bis fertig fertigstellung fin fine",
+    "ende bis fertig fertigstellung fin fine clockout",
     "due": "due deadline promise promised need needed delivery deliver ship shipment commit "
     "committed liefer lieferung fallig falligkeit wunsch bedarf echeance livraison delai besoin "
     "limite entrega consegna scadenza",
@@ -90,7 +95,7 @@ _WORDS = {
     "due date": "gltrp",
     "date term": "termin",
     "release": "release released rel arrival arrive arrived available avail ready freigabe "
-    "freigegeben eingang lancement disponibilite liberacion rilascio",
+    "freigegeben eingang lancement lancee disponibilite liberacion rilascio",
     "release date": "gstrp",
     "created": "created creation entered entry ordered received erfasst angelegt erstellt",
     "changed": "modified changed updated printed exported geandert anderung modification",
@@ -99,13 +104,14 @@ _WORDS = {
     "latest": "latest spatester spateste spatestes auplustard",
     "weight": "weight wt gewicht poids peso",
     "priority": "priority prio importance penalty tardiness prioritat priorite gewichtung",
-    "status": "status state statut etat zustand estado",
+    "status": "status state statut etat zustand estado systemstatus",
     "parent": "parent superior toplevel toplvl master nextassembly nexthigher subjob child feeds "
     "usedin usedon goesinto partof componentof asm subassembly assemblyseq "
     "ubergeordnet ubergeordneter ubergeordnete ober leit kopf pere padre maufnr",
     "after": "after predecessor predecessors pred preds successor successors succ previous prev "
     "next depends dependency dependencies prerequisite prerequisites blockedby waitsfor follows "
     "precedes precedence vorganger nachfolger predecesseur predecesseurs successeur anteriorite",
+    "version": "version revision rev variant variante suffix split groupcounter plnal",
     "capacity": "capacity capacities cap places slots parallel concurrent kapazitat capacite "
     "capacidad",
     "shifts": "shifts schichten equipes turnos",
@@ -117,7 +123,7 @@ _WORDS = {
     "unit": "unit uom um meas measure format method einheit unite unidad",
     "": "the of for at on by in a de du des d la le l di del der am work prod production "
     "manufacturing mfg make shop fertigung fabrication routing route header head dtl detail "
-    "primary main default eligible allowed possible utc local",
+    "primary main default eligible allowed possible utc local tomanufacture",
 }
 _MEANINGS = {word: tuple(key.split()) for key, words in _WORDS.items() for word in words.split()}
 _LONGEST_PHRASE = 4

@@ -27,7 +27,7 @@ _SUM = (
     r"(grand |sub|sub-|sous-|zwischen)?(totals?|totale|sum|summe|somme|gesamt\w*|ergebnis)"
     r"( g[ée]n[ée]ral)?"
 )
-_TOTAL = rf"(?i)^\W*({_SUM}(\W.*)?|.*\s{_SUM}\W*)$"
+_TOTAL = rf"(?i)^\W*({_SUM}(\W.*)?|.*\s{_SUM}\W*|\*)$"  # SAP marks sums with stars
 _AMOUNT = r"[-+$€£]? ?[\d.,:'’ ]+([eE][-+]?\d+)? ?(%|€|h|hrs|min)?"
 _FOOTER = r"(?i)\b(page|seite|printed|generated|exported|erstellt|rows?|records|end of report)\b"
 _RULE = r"[-=_+:| ]*[-=_]{3}[-=_+:| ]*|```.*"

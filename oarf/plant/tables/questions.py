@@ -12,11 +12,8 @@ from oarf.words import shell_word
 
 @dataclass(frozen=True)
 class Question:
-    place: str  # the file, and the row and column if there is one
+    place: Place
     text: str  # ends with the options that answer it
-
-    def __str__(self) -> str:
-        return f"{self.place}: {self.text}"
 
 
 class Questions(OarfError):
@@ -24,7 +21,7 @@ class Questions(OarfError):
 
     def __init__(self, questions: Iterable[Question]) -> None:
         self.questions = tuple(dict.fromkeys(questions))
-        each = tuple(Message(one.text, place=Place(one.place)) for one in self.questions)
+        each = tuple(Message(one.text, place=one.place) for one in self.questions)
         heading = Message(f"{len(each)} things need an answer:", details=each)
         super().__init__(heading if len(each) > 1 else each[0])
 

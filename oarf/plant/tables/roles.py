@@ -102,7 +102,7 @@ PATTERNS = {
     "activity": ["step|activity name :", "step|activity : number"],
     "quantity": [
         "quantity : order lot product sale planned total required",
-        "quantity : step run created",
+        "quantity : step run created release",
     ],
     "batch_size": ["batch : planned standard step"],
     "base_quantity": ["base quantity : step standard"],

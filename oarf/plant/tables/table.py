@@ -21,7 +21,7 @@ from oarf.plant.tables.lexicon import UNKNOWN
 from oarf.plant.tables.options import TableOptions, named
 from oarf.plant.tables.questions import Question, Questions, ask, option
 from oarf.plant.tables.roles import DELAYS, USUAL_NAMES, fit, key_of, matched, usual_keys
-from oarf.sim.errors import OarfError
+from oarf.sim.errors import OarfError, Place
 from oarf.sim.units import SECONDS_IN
 from oarf.words import counted, listed
 
@@ -42,7 +42,7 @@ class Table:
     units: Mapping[str, str] = field(default_factory=dict)  # by header, from a row under it
     roles: Mapping[str, str] = field(default_factory=dict)
     questions: tuple[Question, ...] = ()  # that giving the roles raised
-    is_reworked: bool = False  # its rows or cells are no longer just those of the file
+    has_shorthand: bool = False  # the file has ditto marks, or several steps in a row
     # What the cells proved as they were read. Copies of the table share it.
     proved: dict[str, str] = field(default_factory=dict)
 
@@ -107,7 +107,7 @@ class Table:
         questions = [table._missing(role) for role in required if role not in found]
         questions += [
             Question(
-                self.place,
+                self.at(),
                 f"several columns could be the {role}: {listed(map(repr, rivals))}. Name the one "
                 f"that is, as in {option('--column', f'{role}={rivals[0]}')}.",
             )
@@ -146,7 +146,7 @@ class Table:
     def _missing(self, role: str) -> Question:
         usual = USUAL_NAMES.get(role, "").split(", ")[0]
         return Question(
-            self.place,
+            self.at(),
             f"there is no column {role!r}{f' or {usual!r}' if usual else ''}; the columns are "
             f"{', '.join(self.frame.columns[:30])}. Add one, or give --column {role}=NAME.",
         )
@@ -163,14 +163,13 @@ class Table:
 
     def take(self, rows: pl.Series) -> Table:
         """The rows at these positions, which may repeat."""
-        taken = replace(self, frame=self.frame[rows], rows=self.rows[rows.to_numpy()])
-        return replace(taken, is_reworked=True)
+        return replace(self, frame=self.frame[rows], rows=self.rows[rows.to_numpy()])
 
     def with_cells(self, role: str, cells: pl.Series) -> Table:
         """Put other cells in a role's column, or in a new one."""
         header = self.roles.get(role, f"({role})")
         frame = self.frame.with_columns(cells.alias(header))
-        return replace(self, frame=frame, roles={**self.roles, role: header}, is_reworked=True)
+        return replace(self, frame=frame, roles={**self.roles, role: header})
 
     def with_values(self, role: str, values: np.ndarray) -> Table:
         """Give a role numbers that are worked out already, and need no unit."""
@@ -189,9 +188,15 @@ class Table:
         """The table without the cells of these roles, which take far more room than numbers."""
         return replace(self, frame=self.frame.drop(self.roles[r] for r in roles if self.has(r)))
 
+    def at(self, role: str = "", index: int | None = None) -> Place:
+        """The place of the table, of a role's or a header's column, or of a cell in it."""
+        row = 0 if index is None else int(self.rows[index])
+        return Place(self.place, row=row, header=self.roles.get(role, role))
+
     def fail(self, index: int, role: str, cause: str) -> NoReturn:
         """Refuse the cell at ``index``. ``{}`` in the cause stands for its text."""
-        raise OarfError(str(self._about_cell(index, role, cause)))
+        about = self._about_cell(index, role, cause)
+        raise OarfError(about.text, place=about.place)
 
     def ask(self, index: int, role: str, cause: str) -> NoReturn:
         """Like ``fail``, for a cell that an option makes readable."""
@@ -201,7 +206,7 @@ class Table:
         header = self.roles.get(role, role)
         cell = self.frame[header][int(index)]
         cause = cause.replace("{}", "an empty cell" if cell is None else repr(str(cell)[:80]), 1)
-        return Question(f"{self.place}, row {self.rows[index]}, column {header!r}", cause)
+        return Question(self.at(role, index), cause)
 
     def refuse(self, wrong: pl.Series | np.ndarray, role: str, cause: str) -> None:
         """Refuse the first cell that is ``wrong``, if there is one."""

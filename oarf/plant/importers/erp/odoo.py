@@ -27,9 +27,9 @@ from oarf.plant.importers.erp.records import (
 )
 from oarf.plant.importers.erp.unmodelled import Unmodelled
 from oarf.plant.importers.order_lists import Tables
-from oarf.plant.importers.statuses import set_aside
 from oarf.plant.orders.frames import without_empty_columns
 from oarf.plant.tables import Table
+from oarf.plant.tables.statuses import set_aside
 from oarf.sim.errors import OarfError
 from oarf.sim.shop import Shop
 from oarf.sim.units import seconds_in
@@ -150,7 +150,7 @@ def with_work_orders_named(table: Table, kind: str | None, notes: Notes) -> Tabl
         is_past = table.text(roles["status"], True).str.to_lowercase().is_in(PAST).fill_null(False)
     is_log = table.might_have("end") and (is_past.any() or "status" not in roles)
     if "planned" in roles and (kind == "orders" or not is_log):
-        table = set_aside(table, {"done or cancelled": is_past}, "open work", notes)
+        table = set_aside(table, {"done or cancelled": is_past}, "open work", notes.found)
         roles["duration"] = roles.pop("planned")
         if unused := [roles.pop(r) for r in ("start", "end", "actual", "status") if r in roles]:
             notes.found.append(f"Open work orders are planned afresh, without {listed(unused)}.")

@@ -1,15 +1,15 @@
-"""Understands the status of a log's row from its words, and counts the rows that are set aside."""
+"""Understands the status of a row from its words, and counts the rows that are set aside."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 
 import polars as pl
 
-from oarf.plant.importers.draft import Notes
-from oarf.plant.tables import Table
 from oarf.plant.tables.dates import NO_DATE
 from oarf.plant.tables.lexicon import words_of
+from oarf.plant.tables.table import Table
 from oarf.words import counted, listed
 
 PLANNED, RUNNING, FAILED, IDLE, DONE = "not started", "not finished", "failed", "no work", "done"
@@ -31,6 +31,13 @@ _STEMS = {
     DONE: "done complet finish closed ok. success confirmed ended paid settled fertig erledigt "
     "abgeschlossen beendet termin",
 }
+
+# Of work that is planned, only these say that none is left: a "confirmed" order is still to do.
+CANCELLED = r"cancel|void|delet|revers|storn|stokz|annul|geloscht|(dlfl|lovm)\b"
+COMPLETED = r"(done|completed?|finished|closed|fertig|erledigt|abgeschlossen|terminee?|cnf|teco)\b"
+_IN_PART = r"part|teil|almost|to\b|be\b"
+_YES = r"(?i)^(x|y|yes|true|-?1|ja|j|wahr|oui|vrai)$"
+_NO = r"(?i)^(n|no|false|0|nein|falsch|non|faux)$"
 
 _NOT = ("not", "no", "non", "without", "nicht", "ohne", "kein", "keine", "pas", "sans")
 
@@ -87,6 +94,51 @@ def status_column(table: Table) -> str | None:
     return None
 
 
+def marked(table: Table, pattern: str) -> pl.Series:
+    """The rows whose status has such a word, or that tick a column with it in its header."""
+
+    def says(text: str) -> bool:
+        words = " ".join(words_of(text))
+        is_denied = re.search(rf"\b({_IN_PART}|({'|'.join(_NOT)})\b)", words)
+        return bool(re.search(rf"\b({pattern})", words)) and not is_denied
+
+    found = pl.repeat(False, len(table), eager=True)
+    for header in {*table.others} - {*table.options.ignore, *table.attributes}:
+        column = table.column(header)
+        about = column.meanings - {"order", "step", "activity", "number", "name"}
+        if about == {"status"}:
+            found |= column.cells.is_in([*filter(says, column.cells.drop_nulls().unique())])
+        elif len(about) == 1 and "quantity" not in about and says(header):
+            is_ticked = column.cells.str.contains(_YES)
+            found |= is_ticked & (is_ticked | column.cells.str.contains(_NO)).all()
+    return found.fill_null(False)
+
+
+def still_to_do(table: Table, is_backlog: bool, notes: list[str]) -> Table:
+    """Leave out cancelled work and, from a backlog that holds other work, what is completed.
+
+    Orders that have release dates are no backlog: each runs again from its release.
+    """
+    cancelled, done = marked(table, CANCELLED), marked(table, COMPLETED)
+    reasons = {"cancelled": cancelled}
+    if is_backlog and not (cancelled | done).all():
+        reasons["completed"] = done
+    elif done.any():
+        notes.append(f"Work that {table.name} marks as completed is run again, in full.")
+    return set_aside(table, reasons, "work to do", notes)
+
+
+def with_plain_due_dates(table: Table) -> Table:
+    """Databases write a day as its midnight, and no date as the first or last that they know."""
+    if table.roles.get("due", "due") == "due" or table.options.is_stored:
+        return table
+    table = table.emptied(["due"], _NO_TIME)
+    cells = table.text("due", blank=True)
+    days = cells.str.replace(r"[ T]0?0:00:00(\.0+)?$| 12:00:00 ?AM$", "")
+    is_days = not days.str.contains(":").any() and not days.equals(cells)
+    return table.with_cells("due", days) if is_days else table
+
+
 def has_no_time(cells: pl.Series) -> pl.Series:
     """Empty cells, and what systems write in their place: NULL, a dash, 9999-12-31, "running"."""
     words = cells.set(cells.str.contains(r"\d").fill_null(True), None)
@@ -95,7 +147,7 @@ def has_no_time(cells: pl.Series) -> pl.Series:
     return (is_placeholder | is_status.fill_null(False)).fill_null(True)
 
 
-def set_aside(table: Table, reasons: Mapping[str, pl.Series], what: str, notes: Notes) -> Table:
+def set_aside(table: Table, reasons: Mapping[str, pl.Series], what: str, notes: list[str]) -> Table:
     """Leave out the marked rows, and say how many there are for each reason."""
     kept, parts = pl.repeat(True, len(table), eager=True), []
     for reason, marked in reasons.items():
@@ -109,7 +161,7 @@ def set_aside(table: Table, reasons: Mapping[str, pl.Series], what: str, notes: 
         table.fail(
             0, first, f"no row of the table is {what}: {listed(parts)}. Export some that are."
         )
-    notes.found.append(
+    notes.append(
         f"Set aside, as not {what}: {counted(len(table) - int(kept.sum()), 'row')} of "
         f"{table.name}; {listed(parts)}."
     )
