@@ -25,7 +25,9 @@ def adopted_calculation(work: WorkInProgress, own: Calculation, to: str) -> Calc
     """The calculation for tables like this one. It is refused if it would misread this one."""
     table = work.original
     if not table.has("resource"):
-        raise OarfError(f"{table.place} has a row for each order; an export needs one a step.")
+        raise OarfError(
+            "it has a row for each order; an export needs one a step.", place=table.at()
+        )
     if table.has_shorthand and to != "xlsx":
         cause = "an export reads neither ditto marks nor several steps in a row."
         raise OarfError(cause, _REMEDY, Place(table.place))
@@ -35,9 +37,10 @@ def adopted_calculation(work: WorkInProgress, own: Calculation, to: str) -> Calc
     )
     if work.has_serials and to != "xlsx":
         raise OarfError(
-            f"{table.place} has Excel's serial dates, which an export to {to} would take for "
+            f"it has Excel's serial dates, which an export to {to} would take for "
             f"{work.shop.time_unit}s.",
             "Write them like 2024-01-31 14:30.",
+            place=table.at(),
         )
     cells = {name: _adopted(work, own, cell) for name, cell in own.cells.items()}
     calculation = replace(own, cells=cells)

@@ -7,7 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from oarf.plant.export.workbook import is_as_written
-from oarf.sim.errors import OarfError
+from oarf.sim.errors import OarfError, Place
 
 _CHECKSUM = "Checksum, by which oarf knows not to overwrite your edits:"
 
@@ -21,9 +21,10 @@ def with_checksum(source: str) -> str:
 def refuse_edited(path: Path) -> None:
     if path.is_file() and path.stat().st_size and not (is_as_written(path) or _is_intact(path)):
         raise OarfError(
-            f"{path} has been edited or saved since it was exported, or is no export of this "
+            "it has been edited or saved since it was exported, or is no export of this "
             "version, and is never overwritten.",
             "Name another file with --out, or delete this one.",
+            place=Place(str(path)),
         )
 
 

@@ -15,7 +15,7 @@ from oarf.plant.tables import read_table
 from oarf.plant.tables.moments import times_of
 from oarf.sim.calendars import Calendar, Span, merged
 from oarf.sim.clock import Clock
-from oarf.sim.errors import OarfError
+from oarf.sim.errors import OarfError, Place
 from oarf.sim.orders import NONE, Orders
 from oarf.sim.scenario import EARLIER_SHARE
 from oarf.sim.shop import Shop
@@ -83,7 +83,11 @@ def read_history(path: Path, shop: Shop) -> tuple[Orders, History]:
         numbers, "order", maintain_order="left"
     )
     if stretches.is_empty():
-        raise OarfError(f"{path} names none of the shop's orders", "give it the history of those.")
+        raise OarfError(
+            "it names none of the shop's orders",
+            "give it the history of those.",
+            place=Place(str(path)),
+        )
     return orders, history_of(stretches.drop("order"), len(orders))
 
 

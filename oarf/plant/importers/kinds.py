@@ -187,12 +187,14 @@ def _sorted_out(
             continue
         if kind is None:
             raise OarfError(
-                f"{table.place}: its columns ({listed(table.frame.columns, 30)}) do not say what "
+                f"its columns ({listed(table.frame.columns, 30)}) do not say what "
                 "it is. Name them with --column ROLE=NAME. A log needs order, resource, start and "
-                "end; orders need order, resource and duration; sales need product and date."
+                "end; orders need order, resource and duration, with a row for each step; sales "
+                "need product and date.",
+                place=table.at(),
             )
         if not len(table):
-            raise OarfError(f"{table.place} has a header but no rows.")
+            raise OarfError("it has a header but no rows.", place=table.at())
         kinds.append(kind)
         # In a recipe for stock, the batch size is the quantity that is made at a time.
         roles = [role for role in ROLES[kind] if not (is_for_stock and role == "batch_size")]
@@ -247,8 +249,9 @@ def _check_together(tables: dict[str, list[Table]], options: ImportOptions) -> N
     for kind, found in tables.items():
         if found and kind not in (main, *goes_with[main]):
             raise OarfError(
-                f"{found[0].place} is a table of the kind {kind!r}, which does not go with one of "
-                f"the kind {main!r}. Import them one by one, or choose a sheet with --sheet."
+                f"it is a table of the kind {kind!r}, which does not go with one of "
+                f"the kind {main!r}. Import them one by one, or choose a sheet with --sheet.",
+                place=found[0].at(),
             )
     if options.kind not in (None, main.replace("steps", "orders")):
         needs = {"log": "order, resource, start and end", "sales": "product and date"}

@@ -240,17 +240,19 @@ def _check_routes(tables: Sequence[Table], products: Mapping[str, Product]) -> N
     if not tables:
         raise OarfError(
             "The routings come without orders.",
-            "Import them together with a table that has the "
-            "columns order and product, and if you have them release, due and quantity.",
+            "Import them together with a table that has the columns order and product, and if "
+            "you have them release, due and quantity. If the rows are orders, name their column "
+            "with --column order=NAME.",
         )
     routed = [name for name, product in products.items() if product.steps]
     for table in tables:
         if not routed:
             raise OarfError(
-                f"{table.place} lists orders but not their steps.",
+                "it lists orders but not their steps.",
                 "Add the columns resource and "
                 "duration, or import it together with a routing table that has the columns "
                 "product, step, resource and duration. If its rows are past sales, say --as sales.",
+                place=table.at(),
             )
         table.require("product")
         unknown = ~table.text("product").is_in(routed)

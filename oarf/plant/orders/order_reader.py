@@ -94,8 +94,9 @@ def _times(table: Table, shop: Shop) -> dict[str, np.ndarray]:
     if clock.start and not shop.start:
         if "release" not in times:
             raise OarfError(
-                f"{table.place} has due dates but no release dates; add a column 'release', or "
-                "give the shop an oarf:start."
+                "it has due dates but no release dates; add a column 'release', or "
+                "give the shop an oarf:start.",
+                place=table.at(),
             )
         log.warning("The shop has no oarf:start, so time 0 of %s is %s.", table.place, clock.start)
     return times

@@ -14,7 +14,7 @@ import polars as pl
 from oarf.files import read_text
 from oarf.plant.tables.options import TableOptions
 from oarf.plant.tables.spellings import FORMULA
-from oarf.sim.errors import OarfError
+from oarf.sim.errors import OarfError, Place
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 TOP_ROWS = 50  # a header is looked for this far down
@@ -38,7 +38,10 @@ def check_sheet(sheet: str | None, *paths: Path) -> None:
 
 def check_size(path: Path) -> None:
     if path.stat().st_size > MOST_BYTES:
-        raise OarfError(f"{path} is larger than {MOST_BYTES:,} bytes; export a shorter period.")
+        raise OarfError(
+            f"it is larger than {MOST_BYTES:,} bytes; export a shorter period.",
+            place=Place(str(path)),
+        )
 
 
 def text_of(path: Path, options: TableOptions) -> str:
@@ -61,7 +64,10 @@ def trimmed(column: pl.Series) -> pl.Series:
 
 def check_width(path: Path, width: int) -> None:
     if width > MOST_COLUMNS:
-        raise OarfError(f"{path} has more than {MOST_COLUMNS:,} columns; keep those it needs.")
+        raise OarfError(
+            f"it has more than {MOST_COLUMNS:,} columns; keep those it needs.",
+            place=Place(str(path)),
+        )
 
 
 class Workbook:

@@ -18,7 +18,7 @@ from oarf.plant.tables.questions import ask
 from oarf.plant.tables.roles import USUAL_NAMES, key_of, keys_of, usual_keys
 from oarf.plant.tables.shorthand import in_long_form, without_dittos
 from oarf.plant.tables.table import Table
-from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.errors import OarfError, Place, did_you_mean
 from oarf.words import counted, listed
 
 
@@ -61,7 +61,7 @@ def find_table(
             "the one you mean with --sheet NAME."
         )
     if not len(table) and table.has(*required):
-        raise OarfError(f"{table.place} has a header but no rows.")
+        raise OarfError("it has a header but no rows.", place=table.at())
     return table
 
 
@@ -96,7 +96,8 @@ def read_sheets(
         book = cells.Workbook(path)
         if options.sheet and options.sheet not in book.sheets:
             raise OarfError(
-                f"{path} has no sheet {options.sheet!r}; its sheets are {', '.join(book.sheets)}."
+                f"it has no sheet {options.sheet!r}; its sheets are {', '.join(book.sheets)}.",
+                place=Place(str(path)),
             )
         grids = {name: book.grid(name) for name in book.sheets if options.sheet in (None, name)}
     else:
@@ -119,7 +120,9 @@ def read_sheets(
             table = table if is_stored else in_long_form(without_dittos(table))
             tables[name] = _with_own_options(table, is_stored)
     if not tables:
-        raise OarfError(f"{path} is empty; it needs a header and at least one row.")
+        raise OarfError(
+            "it is empty; it needs a header and at least one row.", place=Place(str(path))
+        )
     return tables
 
 

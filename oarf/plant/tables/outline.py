@@ -16,7 +16,7 @@ from oarf.plant.tables.columns import matching
 from oarf.plant.tables.headers import header_of, unit_of
 from oarf.plant.tables.lexicon import UNKNOWN, key_of
 from oarf.plant.tables.roles import USUAL_NAMES, keys_of, usual_keys
-from oarf.sim.errors import OarfError
+from oarf.sim.errors import OarfError, Place
 from oarf.words import listed
 
 log = logging.getLogger(__name__)
@@ -169,13 +169,15 @@ def _named(body: Outline, header: Row, own: list[int], is_text: bool) -> Outline
         cells = body.frame.to_series(at)
         if at > last:
             row = cells.is_not_null().arg_true()[0]
-            what = f"{body.place}, row {body.rows[row]}: {cells[row]!r} stands in column {at + 1}"
+            place = Place(body.place, row=int(body.rows[row]))
+            what = f"{cells[row]!r} stands in column {at + 1}"
             if is_text:  # the cells of that row may all have slipped
                 raise OarfError(
                     f"{what}, which has no header. Name the column, or put quotes round a cell "
-                    "that holds the separator."
+                    "that holds the separator.",
+                    place=place,
                 )
-            log.warning("%s, which has no header, and is left out.", what)
+            log.warning("%s: %s, which has no header, and is left out.", place, what)
             continue
         name = " ".join((header[at] or f"column {at + 1}").split())
         while name in columns:

@@ -188,8 +188,9 @@ def as_plain_tables(
     schemas = [_schema_of(table, beside_odoo=True) for table in tables]
     if BOM not in schemas and PRODUCTION not in schemas:
         raise OarfError(
-            f"{tables[schemas.index(CENTER)].place} lists Odoo's work centers.",
+            "it lists Odoo's work centers.",
             "Import it together with the bills of materials, exported with their operations.",
+            place=tables[schemas.index(CENTER)].at(),
         )
     read = [
         schema.records(schema.applied_to(table)) if schema else []

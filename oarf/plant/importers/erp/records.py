@@ -12,7 +12,7 @@ import polars as pl
 from oarf.plant.tables import Table
 from oarf.plant.tables.moments import as_dates, read_times
 from oarf.sim.clock import Clock
-from oarf.sim.errors import OarfError
+from oarf.sim.errors import OarfError, Place
 
 TEXT, WORD, NUMBER, SECONDS, DATE, FLAG = "text", "word", "number", "seconds", "date", "flag"
 _FLAGS = dict.fromkeys(("true", "1", "yes", "wahr", "vrai"), True)
@@ -49,7 +49,7 @@ class Schema:
         """The table with a role for each field that it has."""
         roles = self.headers_in(table)
         if lacking := [name for name in self.required if name not in roles]:
-            raise OarfError(f"{table.place} needs the column {lacking[0]!r}; export it too.")
+            raise OarfError(f"it needs the column {lacking[0]!r}; export it too.", place=table.at())
         return replace(table, roles=roles)
 
     def records(self, table: Table, bare_unit: int = 1) -> list[Record]:
@@ -79,12 +79,11 @@ class Record:
     def get(self, name: str, default: Any) -> Any:
         return default if self[name] is None else self[name]
 
-    def place(self, name: str) -> str:
-        column = f", column {self.table.roles[name]!r}" if self.table.has(name) else ""
-        return f"{self.table.place}, row {self.table.rows[self.index]}{column}"
+    def place(self, name: str) -> Place:
+        return self.table.at(name if self.table.has(name) else "", self.index)
 
     def error(self, name: str, cause: str) -> OarfError:
-        return OarfError(f"{self.place(name)}: {cause}")
+        return OarfError(cause, place=self.place(name))
 
 
 def grouped(records: Iterable[Record], name: str) -> dict[Any, list[Record]]:

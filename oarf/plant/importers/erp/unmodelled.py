@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from oarf.plant.importers.draft import ImportOptions, Notes
 from oarf.plant.importers.erp.records import Record, letters_of
 from oarf.plant.tables.questions import Question, ask
+from oarf.sim.errors import Place
 
 # What ``--ignore`` takes, and what then holds in its place.
 FEATURES = {
@@ -46,7 +47,7 @@ def without_features(options: ImportOptions) -> ImportOptions:
 class Unmodelled:
     """Collects the first place at which each feature is used."""
 
-    found: dict[str, tuple[str, str]] = field(default_factory=dict)
+    found: dict[str, tuple[Place, str]] = field(default_factory=dict)
 
     def add(self, feature: str, record: Record, name: str, fact: str) -> None:
         self.found.setdefault(feature, (record.place(name), fact))

@@ -223,5 +223,6 @@ def _require_sheets(tables: dict[str, list[Table]]) -> None:
     for table in tables["operation"]:
         if not (table.has("duration") or table.has("duration per unit")):
             raise OarfError(
-                f"{table.place} needs the column 'Duration' or 'Duration Per Unit'; export it too."
+                "it needs the column 'Duration' or 'Duration Per Unit'; export it too.",
+                place=table.at(),
             )
