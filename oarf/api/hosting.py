@@ -52,7 +52,8 @@ def dispatcher(
     from oarf.sim.naming import kind_of
 
     policy = project.policy(rule).over(project.current)
-    return Dispatcher(rule_for(project.shop, policy, kind_of(decides), machine), seed)
+    chosen = rule_for(project.shop, policy, kind_of(decides), machine)
+    return Dispatcher(chosen, seed, project.shop, machine)
 
 
 def ledger(project: Project, **options: Any) -> Ledger:

@@ -98,7 +98,8 @@ class Model:
     def _own_shop(self) -> Shop:
         from oarf.shopfile.floor import read_shop
 
-        return read_shop(self._valid, **(self.options if self.orders is None else {}))
+        options = self.options if self.orders is None else {}
+        return self._with_hard_rules(read_shop(self._valid, **options))
 
     @cached_property
     def shop(self) -> Shop:
@@ -106,7 +107,15 @@ class Model:
 
         if self.orders is None:
             return self._own_shop
-        return read_shop(self._valid, self.orders, **self.options)
+        return self._with_hard_rules(read_shop(self._valid, self.orders, **self.options))
+
+    def _with_hard_rules(self, shop: Shop) -> Shop:
+        from oarf.reasoning.classes import Classes
+        from oarf.reasoning.derivation.hard_rules import hard_rules
+        from oarf.reasoning.names import Names
+
+        rules = hard_rules(Classes(Names(self.ontology, shop)))
+        return replace(shop, hard_rules=rules) if rules else shop
 
     def table_options(self, **options: Any) -> TableOptions:
         """How a table is read: by these options, and else as the shop's own were imported."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from oarf.reasoning.derivation.beliefs import SIGN_WORDS
 from oarf.reasoning.derivation.results import Derivation, Grounds, Priority, Reward
-from oarf.sim.wording import formula_text, inequality_text, number, reward_text
+from oarf.sim.wording import formula_text, hard_rule_text, inequality_text, number, reward_text
 
 if TYPE_CHECKING:
     from oarf.reasoning.observations.now import Observed
@@ -30,6 +30,7 @@ def stages(derived: Derivation, statements: Statements) -> list[str]:
         *_priorities(derived, bool(statements)),
         "\n3. Constraints: H(f) ≤ 0",
         *_constraints(derived, statements),
+        *_hard_rules(derived),
         "\n4. Rewards" + (f", as edited in {derived.path}" if derived.edited else ""),
         *_rewards(derived),
         *_terms(derived, statements),
@@ -103,6 +104,15 @@ def _constraints(derived: Derivation, statements: Statements) -> Iterator[str]:
     if {*in_force} != {one.constraint for one in derived.constraints}:
         yield f"  In force instead, as edited in {derived.path}:"
         yield from [f"    {inequality_text(one)}" for one in in_force] or ["    none"]
+
+
+def _hard_rules(derived: Derivation) -> Iterator[str]:
+    if derived.hard_rules:
+        yield "\n   Hard rules, which bind every agent"
+    for rule in derived.hard_rules:
+        yield _wrapped(hard_rule_text(rule), 2)
+        label = "" if rule.name == rule.reason else f'"{rule.name}": '
+        yield _wrapped(f"by {label}{rule.reason} ({rule.place})", 6)
 
 
 def _grounds(grounds: Grounds, statements: list[str] | None) -> Iterator[str]:

@@ -47,6 +47,8 @@ def command(
 
 
 def _as_data(derived: Derivation) -> dict[str, Any]:
+    from oarf.sim.wording import hard_rule_text
+
     return {
         "schemas": derived.schemas,
         "priorities": derived.priorities,
@@ -54,6 +56,11 @@ def _as_data(derived: Derivation) -> dict[str, Any]:
             {**vars(one.constraint), "inequality": one.inequality, "settled": one.settled}
             | {"reasons": one.grounds.reasons}
             for one in derived.constraints
+        ],
+        "hard_rules": [
+            {"name": one.name, "rule": hard_rule_text(one), "goes_first": one.goes_first}
+            | {"reason": one.reason, "place": str(one.place)}
+            for one in derived.hard_rules
         ],
         "terms": [
             {**vars(one.cost), "decision": one.decision, "reasons": one.grounds.reasons}

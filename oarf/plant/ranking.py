@@ -52,11 +52,18 @@ class ListEntry:
 
 @dataclass(frozen=True)
 class Blocked:
-    """A step that is on no list, because no second resource that it ``needs`` is free."""
+    """A step that is on no list: no second resource that it ``needs`` is free, or it is banned."""
 
     order: str
     step: str
     needs: str
+    forbidden_by: str = ""  # hard rules
+
+    @property
+    def why(self) -> str:
+        return (
+            f"is forbidden by {self.forbidden_by}" if self.forbidden_by else f"needs {self.needs}"
+        )
 
 
 @dataclass(frozen=True)
@@ -88,7 +95,7 @@ class Ranking:
                 f"{', '.join(orders)} on {at}" for at, orders in self.in_process.items()
             ],
             "Cannot start": [
-                f"{one.order} at {at} needs {one.needs}"
+                f"{one.order} at {at} {one.why}"
                 for at, steps in self.blocked.items()
                 for one in steps
             ],
@@ -191,6 +198,7 @@ class _Lister:
         if any(map(is_random, self.sheet.rules)):
             raise OarfError(f"{policy.name} chooses at random, so it has no list; pick another.")
         progress.work.require_what_is_read(self.sheet.leaves, policy.name)
+        progress.work.require_for_hard_rules()
         for note in left_out(shop, policy, kind):
             log.warning("%s", note)
         self.follower = Follower.of_snapshot(shop, policy, self.sheet.ask, kind)
@@ -200,6 +208,8 @@ class _Lister:
         found = {at: self._sorted(follower.at_machine(at)) for at in range(len(machines))}
         if self.shop.second_resources:
             self._share_second_resources(found)
+        if self.shop.second_resources or self.shop.hard_rules:
+            self._note_blocked(found)
         named = ((machines[at].name, listing) for at, listing in found.items())
         return {name: self._places(listing, name) for name, listing in named if listing}
 
@@ -219,7 +229,8 @@ class _Lister:
         def turn(machine: int) -> tuple[Any, ...]:
             listing = found[machine]
             best = listing.candidates[0][["tier", "score", "joined"]].tolist() if listing else ()
-            return not follower.is_free(machine), *best
+            is_first = listing and listing.candidates[0]["goes_first"]
+            return not follower.is_free(machine), not is_first, *best
 
         for machine in sorted(found, key=turn):
             found[machine] = listing = self._sorted(follower.at_machine(machine))
@@ -229,12 +240,17 @@ class _Lister:
                 taken.add(first)
                 if needs[first] != NONE:
                     follower.reserve_second(first)
+
+    def _note_blocked(self, found: dict[int, Listing | None]) -> None:
+        follower, needs = self.follower, self.orders.needs
         listed = np.concatenate([[], *(one.candidates["step"] for one in found.values() if one)])
         for machine, one in enumerate(self.shop.machines):
             steps = np.setdiff1d(follower.waiting_at(machine), listed)
-            if len(steps := steps[needs[steps] != NONE]):
-                tools = map(self.orders.word, needs[steps])
-                self.blocked[one.name] = tuple(map(Blocked, *self._named(steps), tools))
+            tools = map(self.orders.word, needs[steps])
+            bans = (", ".join(follower.bans_on(step, machine)) for step in steps)
+            blocked = map(Blocked, *self._named(steps), tools, bans)
+            if kept := tuple(step for step in blocked if step.needs or step.forbidden_by):
+                self.blocked[one.name] = kept
 
     def _sorted(self, listing: Listing | None) -> Listing | None:
         if listing is None:
@@ -261,7 +277,9 @@ class _Lister:
             orders if machine else [n.replace(COMMON_QUEUE, "the common queue") for n in machines]
         )
         values = self.sheet.values(rule, listing.inputs)
-        scored = Scored(rule, names, candidates["tier"], candidates["score"], values)
+        scored = Scored(
+            rule, names, candidates["tier"], candidates["score"], values, candidates["goes_first"]
+        )
         texts, inputs = list_reasons(scored, self.amounts), scored.inputs
         return tuple(
             ListEntry(

@@ -48,6 +48,7 @@ class Scored:
     tiers: np.ndarray
     scores: np.ndarray
     values: Values
+    goes_first: np.ndarray | None = None  # by a hard rule
 
     @cached_property
     def branches(self) -> np.ndarray:
@@ -140,6 +141,8 @@ class _Telling:
         return bool(self._held[test][row])
 
     def reason(self, own: int, other: int, effects: list[float]) -> str:
+        if (first := self.scored.goes_first) is not None and first[own] != first[other]:
+            return f"{self.scored.names[own if first[own] else other]} goes first by a hard rule"
         if self.tiers[own] != self.tiers[other]:
             return self._by_tier(*sorted((own, other), key=self.tiers.__getitem__))
         if self.scores[own] == self.scores[other]:

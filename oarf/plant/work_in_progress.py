@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from oarf.plant.export.calculation import MONDAY
-from oarf.plant.export.formulas import CANCELLED, COLUMNS, DOWN, STATUSES
+from oarf.plant.export.formulas import CANCELLED, COLUMNS, DOWN, STATUSES, role_read_by
 from oarf.plant.export.runtime import like_nearest
 from oarf.plant.orders.names import (
     NO_MACHINE,
@@ -35,7 +35,7 @@ from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.formulas import Is, Leaf, Read, Variable, leaves
 from oarf.sim.packing.program import Ask
-from oarf.sim.properties import PROPERTIES, expanded
+from oarf.sim.properties import expanded
 from oarf.sim.rule import Input, Policy
 from oarf.sim.scoresheet import leaves_of
 from oarf.sim.shop import SECONDS_IN, Shop
@@ -52,13 +52,7 @@ _IF_ABSENT = {
     "quantity": "every order has quantity 1",
     "product": "no order has a product",
 }
-_ROLE_OF: dict[Leaf, str] = {
-    Variable("Due"): "due",
-    Read("OrderWeight"): "weight",
-    Read("OrderQuantity"): "quantity",
-    Read("Utilisation"): "utilisation",
-    **dict.fromkeys(map(Read, ("UnitMargin", "LeadTime")), "product"),
-}
+_HARMLESS = ("due", "weight", "quantity")  # a table without them has the defaults
 # They need the past, a run's horizon, the shelves or the forecast.
 _NOT_IN_A_TABLE = {
     *map(Read, ("WorkingTime", "Throughput", "LateShare", "Profit", "Stock", "StockAge")),
@@ -134,15 +128,30 @@ class WorkInProgress:
                 )
             if Read("ArrivalPace") in parts:
                 log.warning("%s reads ArrivalPace, which is taken to be the usual one.", rule)
-            roles += filter(None, map(_role_of, parts))
+            roles += filter(None, map(role_read_by, parts))
         self.require(roles, rule)
 
     def require_attributes(self, policy: Policy, asks: Iterable[Ask]) -> None:
         """Like ``require_what_is_read``, for a run, which works out the rest as it goes."""
         read = [leaf for rule in policy.rules for leaf in leaves_of(rule)]
         read += [Read(one.about) for ask in asks for one in ask.inputs if isinstance(one, Input)]
-        roles = (_role_of(part) for leaf in read for part in leaves(expanded(leaf)))
+        roles = (role_read_by(part) for leaf in read for part in leaves(expanded(leaf)))
         self.require([role for role in roles if role and role not in COLUMNS], policy.name)
+        self.require_for_hard_rules(is_run=True)
+
+    def require_for_hard_rules(self, is_run: bool = False) -> None:
+        """Refuse a table that lacks what a hard rule reads, since the rule would never hold."""
+        given = {*self.frame.columns, *self.attributes, *_HARMLESS, *["utilisation"] * is_run}
+        for rule in self.shop.hard_rules:
+            for leaf in leaves(expanded(rule.test)):
+                if (role := role_read_by(leaf)) and role not in given:
+                    lack = f"has no column {role!r}"
+                elif leaf in _NOT_IN_A_TABLE and not is_run:
+                    lack = f"does not give {formula_text(leaf)}"
+                else:
+                    self.require([role] if role in _HARMLESS else [], rule.name)
+                    continue
+                raise OarfError(f"{self.table.place} {lack}, which {rule} reads.")
 
     def require(self, roles: Iterable[str], rule: str) -> None:
         """Refuse the table if it lacks a column that a rule reads and that has no default."""
@@ -187,13 +196,6 @@ class WorkInProgress:
             for at in np.flatnonzero(~np.isnan(offsets)).tolist()
         )
         return self.clock.time(like_nearest(moment, others) if moment.tzinfo else moment), True
-
-
-def _role_of(leaf: Leaf) -> str | None:
-    if isinstance(leaf, Is):
-        return None if leaf.attribute == "machine" else leaf.attribute
-    is_attribute = isinstance(leaf, Read) and leaf.name not in PROPERTIES
-    return leaf.name if is_attribute else _ROLE_OF.get(leaf)
 
 
 def read_work(

@@ -30,6 +30,11 @@ class Names:
         self.machines = self._parts(OARF.Machine, OARF.SecondResource)
         self.groups = self._parts(OARF.Group)
         self.products = self._parts(OARF.Product)
+        self.orders: dict[Term, str] = {
+            node: local_name(node)
+            for node in ontology.instances(OARF.Order)
+            if isinstance(node, NamedNode)
+        }
         self.sources = self._parts(OARF.Source)
 
     def _parts(self, *classes: NamedNode) -> dict[Term, str]:

@@ -15,6 +15,7 @@ from oarf.sim.scenario import draw
 from oarf.sim.setups import setup_load
 from oarf.sim.shop import Shop
 from oarf.sim.shop_statistics import check_load, shop_statistics
+from oarf.verify.checks.hard_rules import require_somewhere_to_go
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +50,7 @@ def summarise(shop: Shop, logged: Span | None = None) -> CheckResult:
         "sink": len(shop.sinks),
         "vehicle": len(shop.vehicles),
         "event": len(shop.events),
+        "hard rule": len({rule.name for rule in shop.hard_rules}),
     }
     parts = {kind: count for kind, count in counts.items() if count}
     if shop.orders is None and not any(order_rates(shop).values()):
@@ -57,7 +59,7 @@ def summarise(shop: Shop, logged: Span | None = None) -> CheckResult:
     check_load(shop)
     # Some mistakes show only as a run is set up: a missing travel time, an unknown order.
     pack_floor(shop)
-    draw(shop)
+    require_somewhere_to_go(shop, draw(shop).orders)
     typical = shop_statistics(shop)
     run, load = run_text(shop), typical.load
     if logged:

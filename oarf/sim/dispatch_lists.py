@@ -13,6 +13,7 @@ from oarf.sim.engine import Engine
 from oarf.sim.future import event_times, repairs
 from oarf.sim.kernel import codes as k
 from oarf.sim.kernel.state import Sale
+from oarf.sim.kernel.stations import is_in
 from oarf.sim.kernel.tables import blank
 from oarf.sim.packing.program import Ask, pack_program
 from oarf.sim.packing.snapshot import pack_snapshot
@@ -22,6 +23,7 @@ from oarf.sim.scenario import Scenario
 from oarf.sim.scoresheet import Listing
 from oarf.sim.script import Scripted, draw_outages
 from oarf.sim.shop import Shop
+from oarf.sim.stalls import bans_at
 from oarf.sim.streams import Streams
 
 
@@ -91,6 +93,15 @@ class Follower:
             slots["target"] >= 0, slots["target"] == machine, is_eligible[slots["step"]]
         )
         return slots["step"][is_here]
+
+    def bans_on(self, step: int, machine: int) -> list[str]:
+        """The names of the hard rules that keep a waiting step off a machine now."""
+        s = self.engine.tables
+        slots = s.orders[: s.run.slots_used]
+        order = int(np.argmax((slots["step"] == step) & (slots["status"] == k.QUEUED)))
+        ways = range(s.steps[step].first_alternative, s.steps[step].end_alternative)
+        way = next(at for at in ways if is_in(s, machine, s.station_of[at]))
+        return [*dict.fromkeys(rule.name for rule in bans_at(self.engine, order, machine, way))]
 
     def is_free(self, machine: int) -> bool:
         m = self.engine.tables.machines[machine]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oarf.sim.events import Rush
+from oarf.sim.hard_rule_scope import open_machines
 from oarf.sim.shop import Alternative, Machine, Product, Shop, once_a_shop
 
 # The planned work, for each alternative, of steps that have the same alternatives.
@@ -27,6 +28,7 @@ class Visit(NamedTuple):
     variability: float
     needs: str
     family: str
+    allowed: dict[str, float] | None = None  # the part of ``takes`` that hard rules leave
 
 
 def mean_duration(alternative: Alternative, quantity: float) -> float:
@@ -52,7 +54,11 @@ def visits(shop: Shop, product: Product) -> Iterator[Visit]:
     for step in product.steps:
         takes = {one.resource: mean_duration(one, quantity) for one in step.alternatives}
         variability = max(_variability(one, product) for one in step.alternatives)
-        yield Visit(1.0, takes, variability, step.needs, step.family or product.name)
+        allowed = None
+        if shop.hard_rules and (left := open_machines(shop, product, step)):
+            by_machine = {m.name: time for name, time in takes.items() for m in shop.members[name]}
+            allowed = {machine: by_machine[machine] for machine in left}
+        yield Visit(1.0, takes, variability, step.needs, step.family or product.name, allowed)
     if product.random_steps and product.random_step:
         among = product.random_among or [machine.name for machine in shop.machines]
         count, one = product.random_steps.mean / len(among), product.random_step
@@ -82,8 +88,9 @@ def work_rates(shop: Shop) -> Work:
     """The work that comes in a unit of time."""
     work: Work = {}
     for rate, visit in visit_rates(shop):
-        times = rate * np.array([*visit.takes.values()])
-        work[(*visit.takes,)] = work.get((*visit.takes,), 0) + times
+        takes = visit.allowed or visit.takes
+        times = rate * np.array([*takes.values()])
+        work[(*takes,)] = work.get((*takes,), 0) + times
         if visit.needs:
             work[visit.needs,] = work.get((visit.needs,), 0) + times.min(keepdims=True)
     return work

@@ -85,11 +85,12 @@ class Scoresheet:
             assert self.outside
             candidates["score"] = self.outside.scores(listing.inputs[:, len(self.leaves) :])
             candidates["tier"] = 0
-            return np.argsort(candidates["score"], kind="stable")
+            return np.lexsort((candidates["score"], ~candidates["goes_first"]))
         if rule.textbook in ("FIFO", "LIFO", "ReleaseFIFO", "ReleaseLIFO"):
             place_in_line = candidates["joined"].argsort(kind="stable").argsort() + 1
             candidates["score"] = place_in_line * (-1 if "LIFO" in rule.textbook else 1)
-        return np.lexsort((candidates["joined"], candidates["score"], candidates["tier"]))
+        keys = (candidates[name] for name in ("joined", "score", "tier"))
+        return np.lexsort((*keys, ~candidates["goes_first"]))
 
     def values(self, rule: Rule | None, inputs: np.ndarray) -> dict[Leaf, np.ndarray]:
         """A column for each thing that a rule reads."""

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, TypeVar
 from oarf.sim.calendars import Calendar
 from oarf.sim.distributions import Distribution, constant
 from oarf.sim.events import Event
+from oarf.sim.hard_rules import HardRule
 from oarf.sim.orders import Orders
 from oarf.sim.units import SECONDS_IN as SECONDS_IN
 from oarf.sim.validation import validate
@@ -246,6 +247,7 @@ class Shop:
     start: datetime | None = None
     warm_up_orders: int | None = None
     time_zone: str | None = field(default=None, compare=False)  # bears on reading, not on runs
+    hard_rules: tuple[HardRule, ...] = ()
     snapshot: Snapshot | None = None  # where runs start: see ``snapshot.starting_from``
 
     def __post_init__(self) -> None:

@@ -11,7 +11,10 @@ from oarf.sim.calendars import too_many_shifts
 from oarf.sim.clock import Clock
 from oarf.sim.engine import Engine
 from oarf.sim.errors import StalledError
+from oarf.sim.hard_rules import HardRule, nowhere_to_go
 from oarf.sim.kernel import codes as k
+from oarf.sim.kernel import hard_rules
+from oarf.sim.kernel.expressions import holds
 from oarf.sim.shop import Machine, Shop, once_a_shop
 from oarf.sim.stations import stations_of
 
@@ -89,11 +92,65 @@ def deadlock(engine: Engine) -> StalledError | None:
     )
 
 
+def bans_at(
+    engine: Engine, order: int, machine: int, alternative: int, second: int = -1
+) -> list[HardRule]:
+    """The hard rules that keep the order in a slot from starting there now."""
+    s = engine.tables
+    row = hard_rules.describe(s, order, machine, alternative)
+    s.candidates[row].second = second
+    return [
+        rule
+        for rule, packed in zip(engine.shop.hard_rules, s.hard_rules, strict=True)
+        if packed.bans_starts and (second >= 0 or not packed.of_second)
+        if holds(s, packed.code, row)
+    ]
+
+
+def _banned(engine: Engine, order: int) -> StalledError | None:
+    """Name the hard rules, if they keep a waiting order off every machine that is not lost."""
+    s, shop, orders = engine.tables, engine.shop, engine.scenario.orders
+    slot, names = s.orders[order], [one.name for one in shop.machines + shop.second_resources]
+    step = s.steps[slot.step]
+
+    def members(station: int) -> list[int]:
+        here = s.stations[station]
+        return s.members[here.first_member : here.end_member].tolist() if station >= 0 else [-1]
+
+    bans: dict[HardRule, None] = {}
+    shut_out = []
+    for alternative in range(step.first_alternative, step.end_alternative):
+        for machine in members(s.station_of[alternative]):
+            for second in members(step.needs):
+                found = bans_at(engine, order, machine, alternative, second)
+                is_lost = s.machines["lost"][[machine, second][: 1 + (second >= 0)]].any()
+                is_elsewhere = slot.target not in (-1, machine) and s.run.stranded != order
+                if not (found or is_lost or is_elsewhere):
+                    return None
+                if found and (s.run.stranded == order or not is_lost):
+                    bans |= dict.fromkeys(found)
+                    shut_out.append(names[machine])
+    if not bans:
+        return None
+    who = f"step {orders.word(orders.step[slot.step])} of order {orders.name[slot.spec]}"
+    when = f"at time {s.run.now:g}, " * (s.run.stranded >= 0)
+    return nowhere_to_go(when + who, bans, dict.fromkeys(shut_out))
+
+
+def _stranded(engine: Engine) -> StalledError | None:
+    s = engine.tables
+    if not s.program.bans_starts:
+        return None
+    waits = np.isin(s.orders["status"][: s.run.slots_used], (k.LEAVING, k.QUEUED))
+    slots = [s.run.stranded] if s.run.stranded >= 0 else np.flatnonzero(waits)[:200].tolist()
+    return next(filter(None, (_banned(engine, order) for order in slots)), None)
+
+
 def stall(engine: Engine) -> StalledError:
+    if found := (engine.tables.run.stranded < 0 and deadlock(engine)) or _stranded(engine):
+        return found
     if (now := engine.tables.run.now) > engine.tables.scenario.last_time:
         return StalledError(too_many_shifts(now, engine.shop.time_unit).message)
-    if found := deadlock(engine):
-        return found
     s, shop, orders = engine.tables, engine.shop, engine.scenario.orders
     floor = shop.machines + shop.second_resources
     lost = {floor[at].name for at in np.flatnonzero(s.machines["lost"])}

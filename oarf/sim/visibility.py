@@ -6,6 +6,7 @@ from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
 from oarf.sim.formulas import Formula, Is, Leaf, Read, Variable, leaves
+from oarf.sim.hard_rules import SECOND, STEP
 from oarf.sim.properties import property_of
 from oarf.sim.rule import Input
 from oarf.sim.wording import formula_text
@@ -19,6 +20,8 @@ _FALLING_ALIKE = (Read("TimeUntilDue"), Read("Slack"))
 
 def subject_of(leaf: Leaf) -> str:
     """What a leaf is about: the ``order``, its ``product``, the ``machine`` or the ``shop``."""
+    if isinstance(leaf, Is) and leaf.attribute == SECOND:
+        return "machine"
     if isinstance(leaf, Is):
         return leaf.attribute if leaf.attribute in ("machine", "product") else "order"
     found = property_of(leaf)
@@ -36,6 +39,7 @@ def changing(test: Formula) -> list[Leaf]:
         leaf
         for leaf in leaves(test)
         if subject_of(leaf) in ("machine", "shop")
+        or (isinstance(leaf, Is) and leaf.attribute == STEP)
         or ((found := property_of(leaf)) and not found.fixed)
     ]
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from oarf.sim.formulas import Apply, Formula, Is, Read, Variable
 from oarf.sim.formulas.operators import COMPARISONS
+from oarf.sim.hard_rules import HardRule
 from oarf.sim.objective import Constraint, Cost
 from oarf.sim.rule import (
     LOG_FLOOR,
@@ -133,6 +134,12 @@ def policy_text(policy: Policy) -> str:
     """Every rule of a policy in words, on several lines."""
     text = "\n".join(line for rule in policy.rules for line in rule_lines(rule))
     return f"{text}\n{LEGEND}" if "]⁺" in text else text
+
+
+def hard_rule_text(rule: HardRule) -> str:
+    """A hard rule in one sentence."""
+    when = "always" if isinstance(rule.test, float) else formula_text(rule.test)
+    return f"{'Goes first' if rule.goes_first else 'Forbidden'}: {when}."
 
 
 def reward_text(costs: Iterable[Cost]) -> str:

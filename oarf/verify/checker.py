@@ -13,6 +13,7 @@ from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
 from oarf.sim.shop_statistics import is_buffered
 from oarf.verify.checks import availability, capacity, changeovers, steps
+from oarf.verify.checks.hard_rules import breaches
 from oarf.verify.checks.limits import measured
 from oarf.verify.checks.order_values import NotMeasurableError
 from oarf.verify.claim import Claim
@@ -55,6 +56,7 @@ def check_claim(shop: Shop, claim: Claim, constraints: Sequence[Constraint] = ()
         return Verification(fault, len(given.orders))
     t = Timeline(shop, claim)
     faults = [fault for check in CHECKS for fault in check(t)]
+    faults, unseen = (faults, []) if faults else breaches(t)
     limits, unchecked = ([], []) if faults else _limit_results(t, constraints)
     faults += [_broken(t, limit) for limit in limits if limit.binding and not limit.holds][:1]
     return Verification(
@@ -62,8 +64,8 @@ def check_claim(shop: Shop, claim: Claim, constraints: Sequence[Constraint] = ()
         orders=len(t.orders),
         steps=int(t.started.sum()),
         makespan=float(t.end.max(initial=0)),
-        checked=tuple(_checked(t, limits)),
-        not_checked=(*_not_checked(t), *unchecked),
+        checked=(*_checked(t, limits), *["hard rules"] * (len(unseen) < len(shop.hard_rules))),
+        not_checked=(*_not_checked(t), *unseen, *unchecked),
         limits=tuple(limits),
         end=Clock.of(shop).date(t.end.max(initial=0)) if shop.start else None,
         files=claim.files,

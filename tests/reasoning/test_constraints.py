@@ -149,7 +149,6 @@ def test_a_restriction_on_a_class_with_no_members_is_named(shop, caplog):
         (limit("Tardiness", "oarf:atMost 9 ; oarf:confidence 0.9"), "confidence interval"),
         (limit("Tardiness", f"{MAXIMUM} ; oarf:atMost 9 ; oarf:during :Down"), "does not accrue"),
         (f":Rush rdfs:subClassOf {only('flowTime', '>=', 90)} .", "no minimum"),
-        (swrl(":Rush(?o) -> oarf:Forbidden(?o)"), "exactly one"),
     ],
 )
 def test_limits_that_cannot_hold_or_have_no_meaning_are_refused(shop, statements, message):

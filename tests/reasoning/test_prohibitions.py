@@ -1,13 +1,17 @@
-"""No way of writing a prohibition is ignored, and no ordinary axiom is taken for one.
+"""Each way of writing a prohibition gives its hard rule, and no ordinary axiom is taken for one.
 
 Gears use the saw and either lathe; shafts use the saw and the oven.
 """
 
 import shutil
+from pathlib import Path
 
+import polars as pl
 import pytest
 
 from oarf.sim.errors import OarfError
+from oarf.sim.formulas import evaluate, parse
+from oarf.sim.wording import formula_text
 from tests.support import ROOT
 from tests.support.beliefs import (
     DOWN,
@@ -17,42 +21,20 @@ from tests.support.beliefs import (
     belief,
     both,
     defined,
+    denied,
     facet,
-    restriction,
+    inverse,
+    no,
+    one_of,
+    only,
+    some,
     swrl,
+    value,
 )
+from tests.support.choices import choices, is_banned
 from tests.support.commands import invoke
 
 FAULTS = ROOT / "tests/fixtures/faults/ontologies"
-
-
-def value(on, what):
-    return restriction(on, "hasValue", what)
-
-
-def some(on, what):
-    return restriction(on, "someValuesFrom", what)
-
-
-def only(on, what):
-    return restriction(on, "allValuesFrom", what)
-
-
-def no(cls):
-    return f"[ owl:complementOf {cls} ]"
-
-
-def one_of(*members):
-    return f"[ owl:oneOf ( {' '.join(members)} ) ]"
-
-
-def inverse(link):
-    return f"[ owl:inverseOf {link} ]"
-
-
-def denied(subject, link, target):
-    parts = f"owl:sourceIndividual {subject} ; owl:assertionProperty {link}"
-    return f"[] a owl:NegativePropertyAssertion ; {parts} ; owl:targetIndividual {target} ."
 
 
 AT_LATHE2 = value("oarf:atMachine", ":lathe2")
@@ -119,6 +101,18 @@ PROHIBITIONS = {
     "rule on a step": swrl("oarf:runsOn(:turn, :lathe2) -> oarf:Forbidden(:turn)"),
     "rule that places": swrl(":Gear(?o) -> oarf:atMachine(?o, :lathe1)"),
     "rule to a complement": swrl(":Gear(?o) -> :X(?o)").replace(":X ", f"{no(':OnLathe2')} "),
+    "rule on a group": swrl(":Rush(?o) ^ oarf:atMachine(?o, :turning) -> oarf:Forbidden(?o)"),
+    "class of steps in a situation": ":turn a :Loud . "
+    f":Loud owl:disjointWith {some('oarf:inShop', ':Down')} .",
+    "rule on steps in a situation": ":turn a :Loud . "
+    + swrl(":Loud(?s) ^ :Down(:shop) -> oarf:Forbidden(?s)"),
+    "class of products in a situation": ":shaft a :Loud . "
+    f"{both(':Loud', some('oarf:inShop', ':Down'))} rdfs:subClassOf oarf:Forbidden .",
+    "order at a step": swrl("oarf:atStep(?o, :crop) ^ :Down(:shop) -> oarf:Forbidden(?o)"),
+    "machine in a situation": swrl(":Down(:shop) -> oarf:Forbidden(:lathe2)"),
+    "state of the shop": ":Down rdfs:subClassOf oarf:Forbidden .",
+    "never at all": swrl(":Rush(?o) -> oarf:Forbidden(?o)"),
+    "forbidden belief": ":late a oarf:Forbidden .",
     "rule and denial": swrl(f"{GEAR_AT} -> :Noisy(?m)") + f":lathe2 a {no(':Noisy')} .",
 }
 
@@ -152,18 +146,128 @@ ORDINARY = {
 }
 
 
-@pytest.mark.parametrize("way", PROHIBITIONS)
-def test_a_prohibition_is_refused_with_its_line(shop, way):
-    with pytest.raises(OarfError) as refused:
+# What each way bans, as a test on the order's product, whether it is a rush order, and the machine.
+GEAR_ON_LATHE2 = "gear and lathe2"
+BANNED = {
+    "value": "gear and not lathe1",
+    "never at all": "rush",
+    "max 0": "gear and not saw",
+    "a group": "rush and (lathe1 or lathe2)",
+    "or": "gear and lathe2 and not rush",
+    "who may come": "lathe2 and not rush",
+    "range": "lathe2 or oven",
+    "inverse": "lathe2 and not rush",
+    "named inverse": "lathe2 and not rush",
+    "situation": "rush and down",
+    "denied order": "order17 and lathe2",
+    "step off a class": "gear and not saw",
+    "rule": "gear and not lathe2",
+    "rule to nothing": "gear and not lathe2",
+    "rule with no head": "gear and not lathe2",
+    "rule on a product": "gear and not lathe2",
+    "rule on a group": "rush and (lathe1 or lathe2)",
+    "class of steps in a situation": "gear and not saw and down",
+    "rule on steps in a situation": "gear and not saw and down",
+    "class of products in a situation": "shaft and down",
+    "order at a step": "shaft and saw and down",
+    "machine in a situation": "lathe2 and down",
+}
+REFUSED = {
+    "one at a time": "cannot be tested",
+    "unmeasured bound": "give the machine an oarf:buffer",
+    "never tight": "could never go on",
+    "rule that places": "concludes oarf:atMachine",
+    "state of the shop": "a state of the shop, and no choice",
+    "forbidden belief": "Only an order, product",
+}
+
+
+@pytest.mark.parametrize("way", [way for way in PROHIBITIONS if way not in REFUSED])
+def test_a_prohibition_bans_exactly_what_it_says(shop, way):
+    found = shop(CLASSES, PROHIBITIONS[way]).shop
+    assert all(rule.place.line and rule.reason for rule in found.hard_rules)
+    expected = parse(BANNED.get(way, GEAR_ON_LATHE2))
+    for choice in choices(found):
+        assert is_banned(found, choice) == bool(evaluate(expected, choice.says)), choice
+
+
+@pytest.mark.parametrize("way", REFUSED)
+def test_what_no_choice_can_keep_is_refused_with_its_line(shop, way):
+    with pytest.raises(OarfError, match=REFUSED[way]) as refused:
         shop(CLASSES, PROHIBITIONS[way]).derive()
-    place = refused.value.message.place
-    assert place.file.endswith("shop.ttl") and place.line
-    assert "forbid" in str(refused.value).lower() or "cannot be tested" in str(refused.value)
+    assert refused.value.message.place.line
+
+
+@pytest.mark.parametrize("way", ["value", "max 0", "a group", "range", "rule", "never at all"])
+def test_check_names_a_step_that_is_left_nowhere_to_go(shop, way):
+    with pytest.raises(OarfError, match=r"has nowhere to go: the hard rule .* \(.*shop.ttl:\d+\)"):
+        shop(CLASSES, PROHIBITIONS[way]).check()
+
+
+CREW = """:crew a oarf:Group . :turn oarf:needs :crew .
+:ann a oarf:SecondResource , :Trainee ; oarf:inGroup :crew .
+:bob a oarf:SecondResource ; oarf:inGroup :crew .
+"""
+
+
+@pytest.mark.parametrize(
+    ("statement", "said"),
+    [
+        (
+            denied(":turn", "oarf:needs", ":ann"),
+            "product is gear and second resource is ann and step number is 2",
+        ),
+        (
+            f":Rush rdfs:subClassOf {no(some('oarf:needs', ':Trainee'))} .",
+            "OrderWeight ≥ 3 and second resource is ann",
+        ),
+        (
+            f":Rush rdfs:subClassOf {no(value('oarf:atMachine', ':ann'))} .",
+            "OrderWeight ≥ 3 and second resource is ann",
+        ),
+        (
+            f":Gear rdfs:subClassOf {only('oarf:atMachine', ':Quiet')} .",
+            "product is gear and (machine is lathe2 or machine is oven)",
+        ),
+    ],
+)
+def test_a_second_resource_is_banned_only_where_it_is_named(shop, statement, said):
+    (rule,) = shop(CLASSES, CREW, statement).shop.hard_rules
+    assert formula_text(rule.test) == said
+
+
+@pytest.mark.parametrize(
+    ("statement", "of", "said"),
+    [
+        (":Rush rdfs:subClassOf oarf:GoesFirst .", "order", "OrderWeight ≥ 3"),
+        (swrl(":Tight(?o) -> oarf:GoesFirst(?o)"), "order", "Slack < 0"),
+        (":gear a oarf:GoesFirst .", "order", "product is gear"),
+        (
+            ":bake a :Hot . :Hot rdfs:subClassOf oarf:GoesFirst .",
+            "order",
+            "product is shaft and step number is 2",
+        ),
+        (":lathe1 a oarf:GoesFirst .", "machine", "machine is lathe1"),
+    ],
+)
+def test_what_goes_first(shop, statement, of, said):
+    project = shop(CLASSES, statement)
+    (rule,) = project.derive().hard_rules
+    assert (rule.goes_first, rule.of, formula_text(rule.test)) == (True, of, said)
+    assert not project.ontology.notes
+
+
+def test_a_step_with_its_own_machines_is_kept_to_those_known_to_be_allowed(shop):
+    drill = ":gear oarf:hasStep :drill . :drill a oarf:Step ; oarf:position 3 ; oarf:takes 1 ; "
+    wish = f"oarf:runsOn :lathe1 , :oven ; a {only('oarf:runsOn', ':Quiet')} ."
+    (rule,) = shop(CLASSES, drill + wish).shop.hard_rules
+    assert formula_text(rule.test) == "machine is oven and product is gear and step number is 3"
 
 
 @pytest.mark.parametrize("way", ORDINARY)
 def test_an_axiom_that_rules_nothing_out_is_no_obstacle(shop, way, caplog):
-    assert shop(CLASSES, ORDINARY[way]).objective.constraints == ()
+    project = shop(CLASSES, ORDINARY[way])
+    assert project.objective.constraints == project.shop.hard_rules == ()
     assert "enforced" not in caplog.text or way == "several ways in"
 
 
@@ -201,10 +305,6 @@ def test_a_bound_is_a_constraint_however_it_is_written(shop, axiom):
 @pytest.mark.parametrize(
     ("name", "said"),
     [
-        ("never-subclass", ":16: the axiom :Loud SubClassOf not (oarf:atMachine value :Y) forbids"),
-        ("never-disjoint", ":14: the axiom :Loud DisjointWith :OnY forbids"),
-        ("never-asserted", ":15: the axiom {:s1} Type not (oarf:runsOn value :Y) forbids"),
-        ("never-swrl", ":18: the SWRL rule 'never': it forbids"),
         ("squared-tardiness", ":24: :b is about :sqTardiness, a property of your own"),
         ("own-input", ":26: :t has oarf:about :urgency, a property of your own"),
         ("room", ": nothing here has the type oarf:Shop"),
@@ -235,3 +335,19 @@ def test_a_head_that_repeats_what_the_body_says_changes_nothing(shop, rule):
 
 def test_the_shop_with_a_repeated_atom_is_checked(tmp_path):
     assert invoke("check", shutil.copy(FAULTS / "repeated-atom.ttl", tmp_path)).exit_code == 0
+
+
+@pytest.mark.parametrize("way", ["subclass", "disjoint", "asserted", "swrl"])
+def test_no_loud_order_runs_on_y_and_quiet_ones_still_do(oarf, way):
+    path = shutil.copy(FAULTS / f"never-{way}.ttl", ".")
+    assert "1 hard rule" in oarf("check", path)
+    (listed,) = oarf("derive", path, "--json")["hard_rules"]
+    assert "machine is Y and product is loud" in listed["rule"] and "never-" in listed["place"]
+    oarf("simulate", path, "--rule", "SPT", "--runs", "1", "--schedule", "run.csv")
+    products = pl.read_csv("run.orders.csv").select("order", "product").unique()
+    rows = pl.read_csv("run.csv").select("order", "machine").join(products, on="order")
+    assert {*rows.filter(machine="Y")["product"]} == {"quiet"}
+    assert "hard rules" in oarf("verify", path, "run.csv")
+
+    Path("run.csv").write_text(Path("run.csv").read_text().translate(str.maketrans("XY", "YX")))
+    assert "is forbidden by the hard rule" in oarf("verify", path, "run.csv", status=1)

@@ -67,6 +67,35 @@ def restriction(on, how, value):
     return f"[ a owl:Restriction ; owl:onProperty {on} ; owl:{how} {value} ]"
 
 
+def value(on, what):
+    return restriction(on, "hasValue", what)
+
+
+def some(on, what):
+    return restriction(on, "someValuesFrom", what)
+
+
+def only(on, what):
+    return restriction(on, "allValuesFrom", what)
+
+
+def no(cls):
+    return f"[ owl:complementOf {cls} ]"
+
+
+def one_of(*members):
+    return f"[ owl:oneOf ( {' '.join(members)} ) ]"
+
+
+def inverse(link):
+    return f"[ owl:inverseOf {link} ]"
+
+
+def denied(subject, link, target):
+    parts = f"owl:sourceIndividual {subject} ; owl:assertionProperty {link}"
+    return f"[] a owl:NegativePropertyAssertion ; {parts} ; owl:targetIndividual {target} ."
+
+
 def both(*parts):
     return f"[ a owl:Class ; owl:intersectionOf ( {' '.join(parts)} ) ]"
 
@@ -90,6 +119,7 @@ def swrl(text, name="rule", more=""):
         if len(terms) == 1:
             return f"[ a swrl:ClassAtom ; swrl:classPredicate {first} ]"
         links = ("importance", "forProduct", "fromSource", "atMachine", "inGroup", "customer")
+        links += ("runsOn", "needs", "atStep", "inShop")
         kind = "Individual" if predicate.endswith(links) else "Datavalued"
         whole = f"swrl:propertyPredicate {first} ; swrl:argument2 {terms[1]}"
         return f"[ a swrl:{kind}PropertyAtom ; {whole} ]"

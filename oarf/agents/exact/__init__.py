@@ -11,6 +11,7 @@ from oarf.sim.errors import OarfError
 from oarf.sim.objective import Objective
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
+from oarf.verify.checks.hard_rules import require_somewhere_to_go
 from oarf.verify.checks.limits import measured
 from oarf.verify.claim import Claim
 from oarf.verify.timeline import Timeline
@@ -47,6 +48,8 @@ def solve_exactly(
         raise OarfError(
             f"The exact solver cannot model {'; '.join(obstacles)}. Solve with rules instead."
         )
+    assert shop.orders is not None
+    require_somewhere_to_go(shop, shop.orders)
     try:
         from ortools.sat.python import cp_model
     except ImportError:

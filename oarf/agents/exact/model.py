@@ -11,10 +11,13 @@ from typing import Any
 import numpy as np
 
 from oarf.agents.exact.scope import order_weights
+from oarf.sim.hard_rules import SECOND
 from oarf.sim.objective import Measure, Objective
 from oarf.sim.orders import NONE
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
+from oarf.verify.checks.choices import possible_choices
+from oarf.verify.checks.hard_rules import lasting_bans
 from oarf.verify.checks.limits import time_allowed
 from oarf.verify.claim import bare_schedule, step_orders
 
@@ -54,6 +57,7 @@ class Model:
         finest = max(1, min(10**6, int(MOST_TICKS / max(span, 1))))
         self.scale = _common_scale(np.r_[orders.actual, orders.release, orders.due], finest)
         self.last_tick = self.ticks(span) + 1
+        self.banned = self._banned()
         self.pools = self._pools()
         self.intervals: dict[tuple[int, ...], list[Any]] = defaultdict(list)
         self.work: dict[tuple[int, ...], Any] = defaultdict(int)
@@ -77,6 +81,25 @@ class Model:
     def _places(self, pool: tuple[int, ...]) -> int:
         return sum(self.floor[at].places for at in pool)
 
+    def _banned(self) -> dict[int, frozenset[int]]:
+        """The alternatives that hard rules keep off each machine, and steps off each second."""
+        found: dict[int, set[int]] = defaultdict(set)
+        choices = possible_choices(self.shop, self.orders)
+        for rule, holds in lasting_bans(self.shop, choices).items():
+            of_second = rule.asks(SECOND)
+            held = choices.second if of_second else choices.machine
+            what = choices.step if of_second else choices.alternative
+            for at, one in zip(held[holds].tolist(), what[holds].tolist(), strict=True):
+                found[at].add(one)
+        return {at: frozenset(found[at]) for at in range(len(self.floor))}
+
+    def _allowed(self, word: int, what: int, is_running: bool) -> list[tuple[int, ...]]:
+        """The pools behind a word that may take an alternative or a step."""
+        pools = self.pools[word]
+        return [
+            pool for pool in pools if is_running or not pool or what not in self.banned[pool[0]]
+        ]
+
     def _pools(self) -> dict[int, list[tuple[int, ...]]]:
         """For each word that names a resource, the pools behind it."""
         orders, index = self.orders, {one.name: at for at, one in enumerate(self.floor)}
@@ -84,11 +107,11 @@ class Model:
         for word in np.unique(np.r_[orders.resource, orders.needs, orders.running_on]).tolist():
             for one in self.shop.members.get(orders.word(word), ()):
                 named_by[index[one.name]].append(word)
-        alike: dict[tuple[int, ...], list[int]] = defaultdict(list)
+        alike: dict[tuple[tuple[int, ...], frozenset[int]], list[int]] = defaultdict(list)
         for at, words in named_by.items():
-            alike[tuple(words)].append(at)
+            alike[tuple(words), self.banned[at]].append(at)
         pools: dict[int, list[tuple[int, ...]]] = defaultdict(list, {NONE: [()]})
-        for names, members in alike.items():
+        for (names, _), members in alike.items():
             for word in names:
                 pools[word].append(tuple(members))
         return pools
@@ -104,12 +127,13 @@ class Model:
         end = cp.new_int_var(earliest, self.last_tick, "")
         if step > orders.first_step[order]:
             cp.add(start >= self.end[-1])
+        is_running = self._running_on(step) != NONE
         ways = [
             (pool, float(orders.actual[at]))
             for at in range(*orders.first_alternative[step : step + 2])
-            for pool in self.pools[orders.resource[at]]
+            for pool in self._allowed(orders.resource[at], at, is_running)
         ]
-        if self._running_on(step) != NONE:
+        if is_running:
             cp.add(start == 0)
             ways = [way for way in ways if way[0] in self.pools[self._running_on(step)]]
         sizes = [self.ticks(duration) for _, duration in ways]
@@ -121,7 +145,8 @@ class Model:
             interval = cp.new_optional_fixed_size_interval_var(start, ticks, one.taken, "")
             self.intervals[one.pool].append(interval)
             self.work[one.pool] += ticks * one.taken
-        seconds = self._options([(pool, 0.0) for pool in self.pools[orders.needs[step]]])
+        helpers = self._allowed(orders.needs[step], step, is_running)
+        seconds = self._options([(pool, 0.0) for pool in helpers])
         for one in seconds:
             interval = cp.new_optional_interval_var(start, size, end, one.taken, "")
             self.intervals[one.pool].append(interval)

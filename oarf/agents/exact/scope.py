@@ -6,10 +6,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from oarf.sim.formulas import Read
+from oarf.sim.formulas import Is, Leaf, Read, leaves
+from oarf.sim.hard_rules import SECOND, HardRule
 from oarf.sim.objective import Measure, Objective
 from oarf.sim.orders import Orders
+from oarf.sim.properties import expanded
 from oarf.sim.shop import Shop
+from oarf.sim.visibility import subject_of
+from oarf.verify.checks.choices import possible_choices
+from oarf.verify.checks.hard_rules import lasting_bans
 from oarf.verify.checks.order_values import NotMeasurableError, fixed_value
 
 MOST_STEPS = 20_000
@@ -50,12 +55,31 @@ def cannot_model(shop: Shop, objective: Objective) -> Iterator[str]:
         yield "orders on which work has begun"
     if shop.horizon is not None:
         yield "a horizon"
+    if shop.hard_rules:
+        modelled = lasting_bans(shop, possible_choices(shop, shop.orders))
+        for rule in shop.hard_rules:
+            if rule not in modelled or (rule.asks(SECOND) and not _is_only_of_seconds(rule)):
+                yield f"{rule}, which depends on the moment or on what else is chosen"
     for cost in objective.costs:
         if not _is_regular(shop.orders, cost.measure, cost.weight):
             yield f"the aim to {'lower' if cost.weight > 0 else 'raise'} {cost.measure}"
     for limit in objective.constraints:
         if not _is_regular(shop.orders, limit.measure, 1 if limit.sense == "at most" else -1):
             yield f"the limit {limit}"
+
+
+def _is_only_of_seconds(rule: HardRule) -> bool:
+    """Whether a ban on a second resource is the same whichever machine does the step."""
+    by_machine = (Read("Duration"), Read("ExtraDuration"), Read("WorkRemaining"))
+    read = leaves(expanded(rule.test))
+    return not any(
+        leaf in by_machine or (subject_of(leaf) == "machine" and not _names_a_second(leaf))
+        for leaf in read
+    )
+
+
+def _names_a_second(leaf: Leaf) -> bool:
+    return isinstance(leaf, Is) and leaf.attribute == SECOND
 
 
 def order_weights(orders: Orders, measure: Measure) -> dict[int, float]:

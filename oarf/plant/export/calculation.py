@@ -12,11 +12,12 @@ from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
 from oarf.sim.formulas import Formula
 from oarf.sim.formulas.tree import walk
+from oarf.sim.hard_rules import SECOND
 from oarf.sim.rule import Input, Policy, Rule
 from oarf.sim.shop import SECONDS_IN, Shop
 from oarf.sim.shop_statistics import has_orders, shop_statistics
 from oarf.sim.textbook import DEFAULTS
-from oarf.sim.wording import policy_text
+from oarf.sim.wording import hard_rule_text, policy_text
 
 FORMAT_VERSION = 1
 MONDAY = datetime(2024, 1, 1)  # time 0 of a shop that has no start date; shifts begin on a Monday
@@ -64,6 +65,7 @@ class Calculation:
             f"(format {FORMAT_VERSION}).",
             "",
             *policy_text(Policy(self.policy.name, self.rules)).splitlines(),
+            *map(hard_rule_text, self.shop.hard_rules),
             *self.notes(),
             "",
             "The table has a row for each step of each open order, with these columns. Times are "
@@ -76,6 +78,11 @@ class Calculation:
         notes = left_out(self.shop, self.policy, self.decides)
         if self.shop.second_resources and self.decides == Decision.SEQUENCING:
             notes.append("Skip an order on a list while the second resource that it needs is busy.")
+        notes += [
+            f"In giving out second resources, keep {rule}; the lists do not."
+            for rule in self.shop.hard_rules
+            if rule.asks(SECOND)
+        ]
         return notes
 
 
@@ -115,6 +122,7 @@ def calculation_for(
     rules = (*(r for r in policy.rules if r.decides == decides and r.machines), general)
     translation = Translation(shop, policy.name, decides)
     translation.add_rules(rules)
+    translation.add_hard_rules()
     for name in (*RESULTS, "now", "given_step", *translation.inputs.values()):
         translation.need(name)
     if decides == Decision.ROUTING:

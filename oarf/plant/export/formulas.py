@@ -8,6 +8,9 @@ in ``oarf.sim.properties.primitive``, and the tests hold each to the kernel.
 
 from __future__ import annotations
 
+from oarf.sim.formulas import Is, Leaf, Read, Variable
+from oarf.sim.hard_rules import SECOND, STEP
+from oarf.sim.properties import PROPERTIES
 from oarf.sim.properties.primitive import STEPS_FORESEEN
 
 # The columns of the table: how each is read, and what it holds.
@@ -40,6 +43,23 @@ COLUMNS = {
     "utilisation": ("number", "the share of its time that the step's machine works, from 0 to 1"),
 }
 ALWAYS_NEEDED = ("order", "resource", "duration")
+
+_ROLE_OF: dict[Leaf, str] = {
+    Variable("Due"): "due",
+    Read("OrderWeight"): "weight",
+    Read("OrderQuantity"): "quantity",
+    Read("Utilisation"): "utilisation",
+    **dict.fromkeys(map(Read, ("UnitMargin", "LeadTime")), "product"),
+}
+
+
+def role_read_by(leaf: Leaf) -> str | None:
+    """The column of the table that a leaf needs, beyond the orders' steps and machines."""
+    if isinstance(leaf, Is):
+        return {"machine": None, SECOND: None, STEP: "step"}.get(leaf.attribute, leaf.attribute)
+    is_attribute = isinstance(leaf, Read) and leaf.name not in PROPERTIES
+    return leaf.name if is_attribute else _ROLE_OF.get(leaf)
+
 
 DONE, RUNNING, PAUSED, WAITING, HELD, TO_ROUTE, DOWN, CANCELLED = range(1, 9)
 STATUSES = {
@@ -246,7 +266,8 @@ SEQUENCING = {
     "coming": """is_open and stage == 2 and time_until_arrival > 0
         and time_until_arrival <= longest_wait""",
     "tier": "own_tier",
-    "candidate": "station <= MACHINES and ((queued and share > 0) or coming)",
+    "listed": "station <= MACHINES and ((queued and share > 0) or coming)",
+    "candidate": "listed",
     "joined": "place(candidate, by=list_no, sort=(coming, ready_at, line))",
     "mean_duration": """
         total(candidate * duration, by=list_no) / max(total(candidate, by=list_no), 1)""",
@@ -258,9 +279,11 @@ ROUTING = {
     "counts": "not is_common_queue",
     "list_no": "order_no",
     "coming": "0",
-    "offered": "is_current and step_state == TO_ROUTE and station <= MACHINES",
+    "offered": "listed",
+    "listed": "is_current and step_state == TO_ROUTE and station <= MACHINES",
     "trip_time": "0",
-    "has_common_queue": f"""eligible_machines > 1 and least(look_up(
+    "usable_machines": "eligible_machines",
+    "has_common_queue": f"""usable_machines > 1 and least(look_up(
         'shared_queues', resource, min(alternatives, 2)), {_STEP})""",
     "tier": """most(own_tier if offered and is_common_queue else BLANK, by=list_no)
         if is_common_queue else own_tier""",
@@ -268,6 +291,16 @@ ROUTING = {
         offered and is_common_queue, by=list_no, sort=(finish, line, copy)) == 1))""",
     "joined": "place(candidate, by=list_no, sort=(is_common_queue, line, copy))",
 }
+
+# What changes in those with hard rules. An order that all its machines ban for now still queues.
+SEQUENCING_WITH_BANS = {"candidate": "listed and not banned"}
+ROUTING_WITH_BANS = {
+    "usable": "listed and not banned_for_good",
+    "usable_machines": "total(usable and not is_common_queue, by=list_no)",
+    "offered": "usable and not (banned and most(usable and not banned, by=list_no))",
+}
+# Below every tier of a rule. An order that is still on its way does not put the others back.
+HARD_TIER = "-1000 * (goes_first and most(goes_first and candidate and not coming, by=list_no))"
 
 RESULTS = {
     "place": "candidate * place(candidate, by=list_no, sort=(score, joined))",

@@ -13,6 +13,8 @@ from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
 from oarf.sim.formulas import Apply, Formula, Is, Leaf, Read, Variable, leaves
 from oarf.sim.formulas.operators import SMALLEST
+from oarf.sim.hard_rule_scope import bans_on_starting, going_first, is_lasting
+from oarf.sim.hard_rules import SECOND, STEP, HardRule
 from oarf.sim.properties import PROPERTIES, expanded
 from oarf.sim.rule import Branch, Input, Membership, Rule, Term
 from oarf.sim.shop import Shop
@@ -21,6 +23,10 @@ from oarf.sim.wording import formula_text
 
 GIVEN = ("line", "copy", "asked_time")  # what every target provides beside the cells
 LISTS = {Decision.SEQUENCING: formulas.SEQUENCING, Decision.ROUTING: formulas.ROUTING}
+WITH_BANS = {
+    Decision.SEQUENCING: formulas.SEQUENCING_WITH_BANS,
+    Decision.ROUTING: formulas.ROUTING_WITH_BANS,
+}
 
 
 @dataclass(frozen=True)
@@ -105,6 +111,34 @@ class Translation:
         if any(rule.tiers for rule in rules):
             self.defined |= {"own_tier": tier, "place": parse(formulas.PLACE_BY_TIER)}
 
+    def add_hard_rules(self) -> None:
+        """Take what they ban off the lists, and put first what goes first."""
+        bans = [rule for rule in bans_on_starting(self.shop) if not rule.asks(SECOND)]
+        if bans:
+            lasting = [rule for rule in bans if is_lasting(rule.test)]
+            self.defined |= {"banned": self.any_of(bans), "banned_for_good": self.any_of(lasting)}
+            self.defined |= {name: parse(text) for name, text in WITH_BANS[self.decides].items()}
+        if firsts := going_first(self.shop, self.decides):
+            tier = Apply("+", self.defined.get("own_tier", 0.0), parse(formulas.HARD_TIER))
+            self.defined |= {"goes_first": self.any_of(firsts), "own_tier": tier}
+            self.defined["place"] = parse(formulas.PLACE_BY_TIER)
+
+    def any_of(self, rules: list[HardRule]) -> Formula:
+        """A column that is left out must not switch a hard rule off, so each one is required."""
+        for rule in rules:
+            read = leaves(expanded(rule.test))
+            if unknown := [leaf for leaf in leaves(rule.test) if not self.can_give(leaf)]:
+                raise OarfError(
+                    f"An export cannot keep {rule}, as a table of work in progress does not give "
+                    f"{formula_text(unknown[0])}.",
+                    "Use oarf plan, or write the rule with other properties.",
+                )
+            for role in filter(None, map(formulas.role_read_by, read)):
+                if (name := f"given_{role}") in self.offered:
+                    self.offered[name] = replace(self.offered[name], required=True)
+        tests = [self.define("hard_rule", self.translated(rule.test)) for rule in rules]
+        return Apply("or", 0.0, *tests) if tests else 0.0
+
     def choice(self, tests: list[list[Formula]], scores: list[Formula]) -> dict[str, Formula]:
         # One flat formula over a column for each branch: spreadsheets limit nesting and length.
         last = float(len(scores))
@@ -163,7 +197,7 @@ class Translation:
         for leaf in leaves(formula):
             if isinstance(leaf, Is):
                 continue
-            if not all(map(self.is_given, leaves(expanded(leaf)))):
+            if not self.can_give(leaf):
                 about = formula_text(leaf)
                 raise OarfError(
                     f"The rule {self.name} reads {about}, which a table of work in progress does "
@@ -174,6 +208,9 @@ class Translation:
             if isinstance(leaf, Read):
                 self.inputs[formula_text(leaf)] = self.read(leaf).name
         return self.translated(formula)
+
+    def can_give(self, leaf: Leaf) -> bool:
+        return all(map(self.is_given, leaves(expanded(leaf))))
 
     def is_given(self, leaf: Leaf) -> bool:
         if isinstance(leaf, Variable):
@@ -191,6 +228,10 @@ class Translation:
                 return self.is_station(name)
             case Is("product", name) if name in self.shop.product:
                 return parse(f"product_no == {list(self.shop.product).index(name) + 1}")
+            case Is(kind, number) if kind == STEP:
+                return Apply("==", Column("step_number"), float(number))
+            case Is(kind, _) if kind == SECOND:
+                return 0.0
             case Is(role, text):
                 is_known = role in ("order", "product", "source")
                 cell = Column(f"given_{role}") if is_known else self.attribute(role, "text")

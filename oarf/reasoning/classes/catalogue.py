@@ -12,7 +12,7 @@ from pyoxigraph import NamedNode
 from oarf.ontologies.terms import OARF, OWL, Term, local_name
 from oarf.reasoning.classes.algebra import FALSE, TRUE, all_of, any_of, negation
 from oarf.reasoning.classes.compiler import Compiler
-from oarf.reasoning.classes.dependence import terms_of_atom
+from oarf.reasoning.classes.dependence import CONCLUDED, terms_of_atom
 from oarf.reasoning.classes.joins import Bound, solutions, value_in
 from oarf.reasoning.classes.possibility import can_hold
 from oarf.reasoning.classes.values import Named, TheOrder, Uncompilable, Value, compare
@@ -30,7 +30,7 @@ from oarf.sim.wording import formula_text
 Kind = Literal["order", "machine", "shop"]
 
 # The only oarf terms that a SWRL rule may conclude if its body reads run-time values.
-_CONCLUSIONS = {OARF.importance, OARF.atMost, OARF.atLeast, OARF.Forbidden, OWL.Nothing}
+_CONCLUSIONS = {OARF.importance, OARF.atMost, OARF.atLeast, *CONCLUDED, OWL.Nothing}
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,8 @@ class Classes:
                     message = (
                         f"the SWRL rule {rule.name!r} concludes {self.ontology.show(terms[0])} "
                         "from what happens in a run. Such a rule can give orders, machines and "
-                        "the shop a class or a property of your own, or oarf:Forbidden; and "
+                        "the shop a class or a property of your own, oarf:Forbidden or "
+                        "oarf:GoesFirst; and "
                         "beliefs and limits an oarf:importance, oarf:atMost or oarf:atLeast."
                     )
                     raise self.ontology.error(rule.node, message)

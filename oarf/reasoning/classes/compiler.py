@@ -16,8 +16,9 @@ from pyoxigraph import NamedNode
 from oarf.ontologies.terms import OARF, OWL, RDFS, Term, local_name
 from oarf.reasoning.classes import algebra
 from oarf.reasoning.classes.algebra import FALSE, TRUE, all_of, any_of, negation
-from oarf.reasoning.classes.dependence import Dependence
+from oarf.reasoning.classes.dependence import CONCLUDED, Dependence
 from oarf.reasoning.classes.joins import solutions, value_in
+from oarf.reasoning.classes.parts import Parts
 from oarf.reasoning.classes.values import (
     Case,
     Named,
@@ -31,7 +32,7 @@ from oarf.reasoning.classes.values import (
     value_of,
 )
 from oarf.reasoning.inference import expressions as owl
-from oarf.reasoning.inference.swrl import ClassAtom, PropertyAtom
+from oarf.reasoning.inference.swrl import ClassAtom, PropertyAtom, SwrlRule
 from oarf.reasoning.names import OBSERVED, Names
 from oarf.sim.errors import nearest
 from oarf.sim.formulas import (
@@ -57,6 +58,10 @@ class Compiler:
     def machine_cases(self) -> list[Case]:
         """One case for each machine, which holds when the kernel is asking about that machine."""
         return self._cases("machine", self.names.machines)
+
+    @cached_property
+    def parts(self) -> Parts:
+        return Parts(self.names)
 
     def _cases(self, attribute: str, parts: dict[Term, str]) -> list[Case]:
         return [(Is(attribute, name), Named(node, True)) for node, name in parts.items()]
@@ -122,7 +127,7 @@ class Compiler:
     def _named(self, cls: NamedNode, value: Value) -> Formula:
         if cls == OWL.Thing or self._is_stated_member(cls, value):
             return TRUE
-        if cls in OARF and cls != OARF.Forbidden:
+        if cls in OARF and cls not in CONCLUDED:
             return FALSE
         if (cls, value) in self._open:
             # A circular definition adds no members.
@@ -133,16 +138,27 @@ class Compiler:
         circles = self._circles
         with self._opening(cls, value):
             test = any_of(way for _, way in self.ways_in(cls, value))
+        if isinstance(value, TheOrder):
+            test = any_of([test, self._listed(cls)])
         if circles == self._circles or not self._open:
             self._done[cls, value] = test
         return test
+
+    def _listed(self, cls: NamedNode) -> Formula:
+        """The test for the orders that the ontology names one by one as members."""
+        listed, orders = self.dependence.listed_orders.get(cls, set()), self.names.shop.orders
+        if orders is not None and len(listed) == len(orders) and listed == {*orders.name}:
+            return TRUE
+        return any_of(Is("order", name) for name in listed)
 
     def _is_stated_member(self, cls: NamedNode, value: Value) -> bool:
         if isinstance(value, TheOrder):
             return cls == OARF.Order or (OARF.Order, RDFS.subClassOf, cls) in self.ontology
         return isinstance(value, Named) and self.ontology.is_a(value.node, cls)
 
-    def ways_in(self, cls: NamedNode, value: Value) -> Iterator[tuple[object, Formula]]:
+    def ways_in(
+        self, cls: NamedNode, value: Value
+    ) -> Iterator[tuple[SwrlRule | owl.Expression, Formula]]:
         """Yield each definition or SWRL rule of a class, and when it makes ``value`` a member."""
         for definition in self.dependence.definitions(cls):
             yield definition, self.member(definition, value)
@@ -192,6 +208,8 @@ class Compiler:
             return [(TRUE, value_of(self.ontology, term)) for term in (*stated, *machines)]
         if along == OARF.atMachine:
             return self.machine_cases
+        if along == OARF.atStep:
+            return [(test, Named(step)) for step, test in self.parts.steps.items()]
         if along == OARF.forProduct:
             return self._cases("product", names.products)
         if along == OARF.fromSource:

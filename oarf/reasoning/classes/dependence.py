@@ -8,13 +8,17 @@ from functools import cached_property
 
 from pyoxigraph import NamedNode
 
-from oarf.ontologies.terms import OARF, OWL, RDFS, Term
+from oarf.ontologies.ontology import Ontology
+from oarf.ontologies.terms import OARF, OWL, RDF, RDFS, Term, Triple, is_reserved
 from oarf.reasoning.inference import expressions as owl
+from oarf.reasoning.inference.clauses import Origin
 from oarf.reasoning.inference.swrl import Atom, ClassAtom, PropertyAtom, SwrlRule, swrl_rules
 from oarf.reasoning.names import OBSERVED, Names
 
 _OF_AN_ORDER = (OARF.Order, OARF.forProduct, OARF.fromSource, OARF.atMachine, OARF.inShop)
-_OF_A_RUN = {*OBSERVED, *_OF_AN_ORDER, OARF.hasMachine}
+_OF_A_RUN = {*OBSERVED, *_OF_AN_ORDER, OARF.hasMachine, OARF.atStep}
+# The classes of the vocabulary to which a shop's own axioms and rules add members as it runs.
+CONCLUDED = (OARF.Forbidden, OARF.GoesFirst)
 
 
 class Dependence:
@@ -24,7 +28,8 @@ class Dependence:
     """
 
     def __init__(self, names: Names, also_running: Collection[Term] = ()) -> None:
-        self._running = {*_OF_A_RUN, *also_running}
+        self.listed_orders = _listed_orders(names)
+        self._running = {*_OF_A_RUN, *also_running, *self.listed_orders}
         self._sources: dict[Term, set[Term]] = {}
         self._names, self._ontology = names, names.ontology
         self._definitions: dict[Term, list[owl.Expression]] = {}
@@ -44,6 +49,9 @@ class Dependence:
     def rules_for(self, term: Term) -> list[tuple[SwrlRule, Atom]]:
         """The running rules that conclude a class or a property, each with that atom."""
         return [pair for pair in self._heads.get(term, ()) if pair[0] in self.running_rules]
+
+    def rules_concluding(self, term: Term) -> list[tuple[SwrlRule, Atom]]:
+        return self._heads.get(term, [])
 
     def is_concluded(self, term: Term) -> bool:
         return term in self._heads
@@ -73,7 +81,7 @@ class Dependence:
 
     def sources(self, term: Term) -> set[Term]:
         """The terms from which a class gets its members, or a property its values."""
-        if term in OARF and term != OARF.Forbidden:
+        if term in OARF and term not in CONCLUDED:
             return set()
         if term not in self._sources:
             self._sources[term] = {
@@ -104,6 +112,28 @@ class Dependence:
             seen |= new
         self._timeless |= seen
         return False
+
+
+def _listed_orders(names: Names) -> dict[Term, set[str]]:
+    """For each class of the user's, the orders that are in it other than by a definition."""
+    ontology, listed = names.ontology, defaultdict(set)
+    for node, name in names.orders.items():
+        for cls in ontology.held(node, RDF.type):
+            is_own = isinstance(cls, NamedNode) and cls not in OARF and not is_reserved(cls)
+            if is_own and not is_defined(ontology, (node, RDF.type, cls)):
+                listed[cls].add(name)
+    return listed
+
+
+def is_defined(ontology: Ontology, membership: Triple) -> bool:
+    """Whether a membership follows from a definition or a rule, which a compiler also follows."""
+    origin = ontology.origin(membership)
+    if not isinstance(origin, Origin):
+        return False
+    axiom = origin.clause.axiom
+    parts = (part for _, wider in axiom.inclusions for part in owl.conjuncts(wider))
+    is_of_itself = any(isinstance(part, owl.Named) and part.iri == membership[2] for part in parts)
+    return bool(axiom.rule) or (is_of_itself and axiom.triple[1] not in (RDFS.domain, RDF.type))
 
 
 def terms_of(whole: owl.Expression) -> Iterator[NamedNode]:

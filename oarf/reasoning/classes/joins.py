@@ -20,6 +20,7 @@ from oarf.reasoning.classes.values import (
     number_in,
     value_of,
 )
+from oarf.reasoning.inference.expressions import HasValue
 from oarf.reasoning.inference.swrl import (
     Argument,
     Atom,
@@ -138,6 +139,9 @@ def _extended(compiler: Compiler, solution: Solution, atom: Atom) -> Iterator[So
             all_of([when, compiler.member(atom.cls, value_in(ontology, bound, atom.subject))]),
             bound,
         )
+    elif not isinstance(atom.value, Variable) and atom.value in compiler.names.groups:
+        subject = value_in(ontology, bound, atom.subject)
+        yield all_of([when, compiler.member(HasValue(atom.property, atom.value), subject)]), bound
     else:
         for guard, value in compiler.values(atom.property, value_in(ontology, bound, atom.subject)):
             yield from _matched(ontology, (all_of([when, guard]), bound), atom.value, value)

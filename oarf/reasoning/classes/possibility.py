@@ -6,12 +6,22 @@ When that is undecided, the answer is yes.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from oarf.reasoning.classes.algebra import FALSE, OPPOSITE, TRUE, apply, negation, simplified
+from oarf.reasoning.classes.algebra import (
+    FALSE,
+    OPPOSITE,
+    TRUE,
+    apply,
+    negation,
+    operands,
+    simplified,
+)
+from oarf.sim.distributions import number_text
 from oarf.sim.formulas import Apply, Formula, Is, Read, leaves
 from oarf.sim.formulas.tree import walk
+from oarf.sim.hard_rules import STEP
 from oarf.sim.objective import MEASURABLE
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.shop import Product, Shop
@@ -20,6 +30,8 @@ MOST_CASES = 5_000
 
 
 def can_hold(shop: Shop, test: Formula) -> bool:
+    if isinstance(test, float):
+        return bool(test)
     waiting, tried = [*{*_on_routes(shop, test)}], 0
     while waiting:
         case = waiting.pop()
@@ -34,26 +46,41 @@ def can_hold(shop: Shop, test: Formula) -> bool:
 
 
 def _on_routes(shop: Shop, test: Formula) -> Iterator[Formula]:
-    """The test for each product at each machine that it may visit."""
-    everywhere = frozenset(machine.name for machine in shop.machines)
-    routes = {one.name: _machines_of(shop, one) or everywhere for one in shop.products}
-    if shop.orders is not None or not routes:
-        routes = dict.fromkeys([*routes, ""], everywhere)
-    products, machines = _texts(test, "product"), _texts(test, "machine")
+    """The test for each product at each of its steps, on each machine that can do that."""
+    products, steps, machines = (_texts(test, kind) for kind in ("product", STEP, "machine"))
+    if shop.orders is not None or not shop.products:
+        yield from (_given(test, "machine", machine) for machine in _asked(shop, machines))
+        return
     # The test cannot tell apart names that it does not mention, so "" stands for them all.
-    visits: dict[str, set[str]] = {}
-    for product, route in routes.items():
-        seen = {machine if machine in machines else "" for machine in route}
-        visits.setdefault(product if product in products else "", set()).update(seen)
+    visits: dict[str, set[tuple[str, str]]] = {}
+    for one in _products_in(shop, test):
+        visits.setdefault(one.name if one.name in products else "", set()).update(
+            (step if step in steps else "", machine if machine in machines else "")
+            for step, machine in _visits(shop, one)
+        )
     for product, seen in visits.items():
-        of_product = _given(test, "product", product)
-        yield from (_given(of_product, "machine", machine) for machine in seen)
+        if (of_product := _given(test, "product", product)) != FALSE:
+            yield from (_given(_given(of_product, STEP, at), "machine", on) for at, on in seen)
 
 
-def _machines_of(shop: Shop, product: Product) -> frozenset[str]:
-    stations = {way.resource for step in product.steps for way in step.alternatives if way.resource}
-    stations |= {*product.random_among}
-    return frozenset(machine.name for name in stations for machine in shop.members[name])
+def _products_in(shop: Shop, test: Formula) -> Sequence[Product]:
+    """The products for which a test can hold: often it asks for one."""
+    asked = (one for one in operands("and", test) if isinstance(one, Is))
+    names = [one.text for one in asked if one.attribute == "product" and one.text in shop.product]
+    return [shop.product[names[0]]] if names else shop.products
+
+
+def _asked(shop: Shop, names: set[str]) -> set[str]:
+    return {one.name if one.name in names else "" for one in shop.machines}
+
+
+def _visits(shop: Shop, product: Product) -> set[tuple[str, str]]:
+    ways = [
+        (number_text(s.position), way.resource) for s in product.steps for way in s.alternatives
+    ]
+    ways += [("", name) for name in product.random_among]
+    found = {(step, one.name) for step, name in ways if name for one in shop.members[name]}
+    return found or {("", one.name) for one in shop.machines}
 
 
 def _texts(test: Formula, attribute: str) -> set[str]:

@@ -18,7 +18,6 @@ from oarf.reasoning.derivation.beliefs import distinct, facts_about
 from oarf.reasoning.derivation.measures import MEASURE_PARTS, blaming, narrowed, read_measure
 from oarf.reasoning.derivation.restrictions import (
     from_forbidden,
-    from_other_axioms,
     from_restrictions,
 )
 from oarf.reasoning.derivation.results import DerivedConstraint, Grounds
@@ -45,7 +44,6 @@ def constraints(classes: Classes) -> list[DerivedConstraint]:
         *_of_targets(classes.names),
         *from_restrictions(classes),
         *from_forbidden(classes),
-        *from_other_axioms(classes),
     ]
     found.sort(key=lambda one: (one.constraint.name, str(one.constraint), one.grounds.reasons))
     found = _with_implied(classes.names, found)

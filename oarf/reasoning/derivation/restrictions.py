@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import product
+from dataclasses import dataclass, replace
 
 from pyoxigraph import BlankNode, NamedNode
 
@@ -17,27 +16,28 @@ from oarf.reasoning.classes.algebra import (
     negation,
     operands,
 )
-from oarf.reasoning.classes.values import Named, Number, TheOrder, Value
+from oarf.reasoning.classes.values import Number
 from oarf.reasoning.derivation.measures import blaming, meaningful, narrowed
 from oarf.reasoning.derivation.results import DerivedConstraint, Grounds
 from oarf.reasoning.inference import expressions as owl
 from oarf.reasoning.inference.swrl import SwrlRule
-from oarf.reasoning.prohibitions import prohibitions
+from oarf.reasoning.prohibitions import Prohibitions
 from oarf.reasoning.prohibitions.demands import (
-    NOT_ENFORCED,
-    REMEDY,
     bounded_measure,
-    refusal,
 )
+from oarf.reasoning.prohibitions.sources import Source, source_of_axiom, source_of_way
 from oarf.sim.errors import OarfError
 from oarf.sim.formulas import (
     Apply,
     Formula,
     Read,
     leaves,
+    names_read,
 )
+from oarf.sim.hard_rule_scope import is_about_a_place
 from oarf.sim.objective import MEASURABLE, Constraint, Measure, Statistic
 from oarf.sim.properties import PROPERTIES
+from oarf.sim.visibility import subject_of
 from oarf.sim.wording import formula_text
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -113,64 +113,76 @@ def _measure(about: str) -> Measure:
     return Measure(about, _AT_THE_END.get(about, "Maximum" if "Maximum" in statistics else "Total"))
 
 
+@dataclass(frozen=True)
+class Forbidden:
+    """A ``test`` that must never hold. For ``involving``, see ``Prohibition``."""
+
+    test: Formula
+    involving: Formula | None
+    source: Source
+    grounds: Grounds
+
+
 def from_forbidden(classes: Classes) -> Iterator[DerivedConstraint]:
-    """Turn each definition or SWRL rule of ``oarf:Forbidden`` into a constraint.
-
-    One part of its test becomes the bound, and the rest says which orders or times it covers.
-    """
-    names = classes.names
-    members: list[Value] = [TheOrder(), *map(Named, (names.shop_node, *names.machines))]
-    for cls, member in product((OARF.Forbidden, OWL.Nothing), members):
-        with classes.compiling(cls):
-            ways = [*classes.compiler.ways_in(cls, member)]
-        for way, test in ways:
-            if isinstance(way, SwrlRule):
-                yield from _forbidden(classes, test, "A SWRL rule", way.node)
-            elif isinstance(way, owl.Named):
-                fact = (way.iri, RDFS.subClassOf, cls)
-                yield from _forbidden(classes, test, "A class", way.iri, fact)
-            else:
-                yield from _forbidden(classes, test, "A class", cls)
+    """The constraints among all that is forbidden. The rest are hard rules."""
+    cases = forbidden_cases(classes, Prohibitions(classes))
+    return filter(None, (as_constraint(classes, case) for case in cases))
 
 
-def from_other_axioms(classes: Classes) -> Iterator[DerivedConstraint]:
-    """``RushOrder DisjointWith LongWait`` forbids an order to be both. Only a bound is enforced."""
-    for one in prohibitions(classes):
+def forbidden_cases(classes: Classes, finder: Prohibitions) -> Iterator[Forbidden]:
+    """Each way into ``oarf:Forbidden``, and each case that another axiom rules out."""
+    for cls in (OARF.Forbidden, OWL.Nothing):
+        probe = finder.probe([cls])
+        for member in finder.measured:
+            with classes.compiling(cls):
+                probe.steps = 0
+                ways = [pair for pair in probe.ways_in(cls, member) if pair[1] != FALSE]
+            for way, test in ways:
+                source = source_of_way(classes.ontology, way, cls)
+                for case in operands("or", test):
+                    yield Forbidden(case, probe.involving(member), source, _of_way(way, cls, case))
+    for one in finder.of_axioms():
         subject, predicate, value = fact = one.axiom.triple
         is_pair = predicate == OWL.disjointWith
         node = min(subject, value, key=str) if is_pair else subject
-        try:
-            constraint = _forbidding(classes, one.test, _name(node))
-        except OarfError:
-            raise refusal(one.axiom, f"that {formula_text(one.test)}") from None
         reason = f"{'A disjointness' if is_pair else 'An axiom'} forbids {formula_text(one.test)}."
-        yield DerivedConstraint(constraint, Grounds((reason,), node, (fact,)))
+        grounds = Grounds((reason,), node, (fact,))
+        yield Forbidden(one.test, one.involving, source_of_axiom(one.axiom), grounds)
 
 
-def _name(node: Term) -> str:
-    return local_name(node) if isinstance(node, NamedNode) else "Forbidden"
+def _of_way(way: SwrlRule | owl.Expression, cls: NamedNode, case: Formula) -> Grounds:
+    if isinstance(way, SwrlRule):
+        return Grounds((f"A SWRL rule forbids {formula_text(case)}.",), way.node)
+    reasons = (f"A class forbids {formula_text(case)}.",)
+    if isinstance(way, owl.Named):
+        return Grounds(reasons, way.iri, ((way.iri, RDFS.subClassOf, cls),))
+    return Grounds(reasons, cls)
 
 
-def _forbidden(
-    classes: Classes, test: Formula, origin: str, node: Term, *facts: Triple
-) -> Iterator[DerivedConstraint]:
-    for case in operands("or", test) if test != FALSE else ():
+def as_constraint(classes: Classes, case: Forbidden) -> DerivedConstraint | None:
+    """One part of a test becomes the bound, and the rest says which orders or times it covers.
+
+    A test with no such part, or one that names where a step is done, is about a choice instead.
+    """
+    bounds = [part for part in operands("and", case.test) if _bounded(part)]
+    if len(bounds) != 1 or is_about_a_place(case.test):
+        return None
+    node, (about,) = case.grounds.source or OARF.Forbidden, names_read(bounds[0])
+    name = local_name(node) if isinstance(node, NamedNode) else "Forbidden"
+    is_of_a_part = any(subject_of(leaf) != "machine" for leaf in leaves(case.involving or TRUE))
+    if is_of_a_part and MEASURABLE[about].over != "orders":
+        return None
+    try:
         with blaming(classes.ontology, node):
-            constraint = _forbidding(classes, case, _name(node))
-        yield DerivedConstraint(
-            constraint, Grounds((f"{origin} forbids {formula_text(case)}.",), node, facts)
-        )
+            return DerivedConstraint(_forbidding(classes, case.test, bounds, name), case.grounds)
+    except OarfError:
+        if MEASURABLE[about].over == "orders":
+            raise
+        return None
 
 
-def _forbidding(classes: Classes, case: Formula, name: str) -> Constraint:
+def _forbidding(classes: Classes, case: Formula, bounds: list[Formula], name: str) -> Constraint:
     parts = operands("and", case)
-    bounds = [part for part in parts if _bounded(part)]
-    if len(bounds) != 1:
-        raise OarfError(
-            f"it forbids {formula_text(case)}, which gives no constraint. {NOT_ENFORCED}",
-            f"{REMEDY} Or compare exactly one measured property with a number. Measured are: "
-            f"{', '.join(MEASURABLE)}.",
-        )
     (read,) = (leaf for leaf in leaves(bounds[0]) if isinstance(leaf, Read))
     measure = replace(_measure(read.name), machines=(read.at,) if read.at else ())
     scope = narrowed(classes.shop, measure, all_of(part for part in parts if part != bounds[0]))

@@ -9,6 +9,7 @@ from pathlib import Path
 from oarf.ontologies.terms import Term, Triple
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
+from oarf.sim.hard_rules import HardRule
 from oarf.sim.objective import Constraint, Cost, Objective, Pattern
 from oarf.sim.wording import inequality_text, number, reward_text
 
@@ -117,6 +118,7 @@ class Derivation:
     path: Path | None = None
     edited: bool = False
     stale: bool = False
+    hard_rules: tuple[HardRule, ...] = ()
 
     @property
     def formula(self) -> str:

@@ -18,4 +18,11 @@ def derive(classes: Classes, beliefs: list[Belief], patterns: tuple[Pattern, ...
     deduced = constraints(classes)
     terms = reward_terms(classes, beliefs, patterns)
     objective = objective_of(terms, deduced, ranked, patterns)
-    return Derivation(tuple(observed), tuple(ranked), tuple(deduced), tuple(terms), objective)
+    return Derivation(
+        tuple(observed),
+        tuple(ranked),
+        tuple(deduced),
+        tuple(terms),
+        objective,
+        hard_rules=classes.shop.hard_rules,
+    )

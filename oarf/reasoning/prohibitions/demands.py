@@ -5,29 +5,33 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from pyoxigraph import NamedNode
+
 from oarf.ontologies.graph import Graph
 from oarf.ontologies.quantities import quantity
 from oarf.ontologies.terms import OARF, OWL, SWRL, Term
-from oarf.reasoning.classes.algebra import FALSE, all_of, any_of
+from oarf.reasoning.classes.algebra import FALSE, TRUE, all_of
 from oarf.reasoning.classes.dependence import Dependence, terms_of, terms_of_atom
 from oarf.reasoning.classes.joins import solutions, value_in
-from oarf.reasoning.classes.values import Named, Value
+from oarf.reasoning.classes.values import Named, TheOrder, Value
 from oarf.reasoning.inference import expressions as owl
 from oarf.reasoning.inference.clauses import Axiom
 from oarf.reasoning.inference.explanation import reason_for
-from oarf.reasoning.inference.swrl import Argument, Atom, ClassAtom, PropertyAtom, SwrlRule
+from oarf.reasoning.inference.swrl import (
+    Argument,
+    Atom,
+    ClassAtom,
+    PropertyAtom,
+    SwrlRule,
+    Variable,
+)
 from oarf.reasoning.names import OBSERVED
 from oarf.reasoning.prohibitions.probe import Probe
-from oarf.sim.errors import Message, OarfError
+from oarf.sim.errors import Message
 from oarf.sim.formulas import Formula
 from oarf.sim.objective import MEASURABLE
 from oarf.sim.properties import PROPERTIES
 
-NOT_ENFORCED = "oarf cannot make a rule obey that."
-REMEDY = (
-    "To keep work off a machine, give its steps an oarf:runsOn without that machine. To bound a "
-    "measure, state an oarf:Limit. Then remove this statement."
-)
 NEVER = (owl.Named(OARF.Forbidden), owl.Named(OWL.Nothing))
 CHANGING = {OARF.atMachine} | {
     term for term, name in OBSERVED.items() if name not in PROPERTIES or not PROPERTIES[name].fixed
@@ -45,6 +49,14 @@ class Inclusion:
     @property
     def terms(self) -> list[Term]:
         return [*terms_of(self.narrower), *terms_of(self.wider)]
+
+    @property
+    def names(self) -> list[Term]:
+        return [*owl.names_in(self.narrower), *owl.names_in(self.wider)]
+
+    @property
+    def is_explicit(self) -> bool:
+        return self.wider in NEVER
 
     def breach(self, probe: Probe, subject: Value) -> Formula:
         probe.steps = 0
@@ -68,14 +80,38 @@ class Denial:
     def terms(self) -> list[Term]:
         return [term for atom in self.rule.body for term in terms_of_atom(atom)]
 
-    def breach(self, probe: Probe, left_out: tuple[Value, ...] = ()) -> Formula:
+    @property
+    def names(self) -> list[Term]:
+        return [name for name in names_in_rule(self.rule) if name != OARF.Forbidden]
+
+    @property
+    def is_explicit(self) -> bool:
+        return self.forbidden is not None
+
+    def breaches(
+        self, probe: Probe, left_out: tuple[Value, ...]
+    ) -> Iterator[tuple[Formula, Formula | None]]:
+        """Yield when the body holds, with the test that a choice involves what it speaks of."""
         probe.steps = 0
-        return any_of(
-            when
-            for when, bound in solutions(probe, self.rule, OWL.Thing, Named(OWL.Thing))
-            if self.forbidden is None
-            or _plain(value_in(probe.ontology, bound, self.forbidden)) not in left_out
-        )
+        for when, bound in solutions(probe, self.rule, OWL.Thing, Named(OWL.Thing)):
+            if self.forbidden is None:
+                yield when, _involving_all(probe, [*bound.values()])
+                continue
+            value = value_in(probe.ontology, bound, self.forbidden)
+            is_covered = (
+                isinstance(self.forbidden, Variable)
+                and getattr(value, "node", None) in probe.names.orders
+            )
+            if _plain(value) not in left_out and not is_covered:
+                yield when, probe.involving(value)
+
+
+def _involving_all(probe: Probe, values: list[Value]) -> Formula | None:
+    """A rule with no head is about the order in it, or else about the parts that it ranges over."""
+    if TheOrder() in values:
+        return TRUE
+    tests = [test for value in values if (test := probe.involving(value)) is not None]
+    return all_of(tests) if tests else None
 
 
 Demand = Inclusion | Denial
@@ -95,8 +131,20 @@ def demands_of(axiom: Axiom, dependence: Dependence) -> Iterator[Demand]:
         yield from _denials(axiom.rule)
 
 
-def refusal(axiom: Axiom, what: str, why: str = NOT_ENFORCED) -> OarfError:
-    return OarfError(about(axiom, f"forbids {what}. {why}", REMEDY))
+def asks_for_a_value(wider: owl.Expression) -> bool:
+    """Whether it only requires a value, like ``runsOn some Lathe``, and so excludes no machine."""
+    return isinstance(wider, owl.Some | owl.HasValue) or (
+        isinstance(wider, owl.Count) and wider.most != 0
+    )
+
+
+def names_in_rule(rule: SwrlRule) -> Iterator[Term]:
+    """The classes, properties and individuals that a rule names."""
+    for atom in (*rule.body, *rule.head):
+        if isinstance(atom, ClassAtom):
+            yield from owl.names_in(atom.cls)
+        ends = (getattr(atom, end, None) for end in ("property", "subject", "value"))
+        yield from (end for end in ends if isinstance(end, NamedNode))
 
 
 def bounded_measure(part: owl.Expression) -> str | None:

@@ -1,121 +1,177 @@
-"""Checks an axiom against orders, machines and the shop, as they change in a run."""
+"""Checks axioms against orders, steps, machines and the shop, as they meet in a run."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
-from oarf.ontologies.terms import OARF, OWL, RDF, RDFS
+from oarf.ontologies.terms import OARF, OWL, RDF, RDFS, Term
 from oarf.reasoning.classes import Classes
-from oarf.reasoning.classes.algebra import FALSE, operands
-from oarf.reasoning.classes.dependence import terms_of
+from oarf.reasoning.classes.algebra import FALSE, TRUE, all_of, operands
+from oarf.reasoning.classes.dependence import Dependence, terms_of
 from oarf.reasoning.classes.possibility import can_hold
 from oarf.reasoning.classes.values import Named, TheOrder, Uncompilable, Value
 from oarf.reasoning.inference import expressions as owl
+from oarf.reasoning.inference.axioms import axioms_of
 from oarf.reasoning.inference.clauses import Axiom
 from oarf.reasoning.prohibitions.demands import (
     CHANGING,
     NEVER,
-    REMEDY,
     Demand,
     Denial,
     Inclusion,
     about,
+    asks_for_a_value,
     bounded_measure,
+    demands_of,
     is_definition,
-    refusal,
+    names_in_rule,
 )
-from oarf.reasoning.prohibitions.probe import Probe
+from oarf.reasoning.prohibitions.probe import ROUTE_LINKS, Probe
 from oarf.sim.errors import OarfError
-from oarf.sim.formulas import Formula, Is, leaves
+from oarf.sim.formulas import Formula, leaves
+from oarf.sim.hard_rule_scope import is_about_a_place
 from oarf.sim.visibility import changing
 from oarf.sim.wording import formula_text
 
 
 @dataclass(frozen=True)
 class Prohibition:
-    """The ``axiom`` says that ``test`` never holds, and that depends on what rules decide."""
+    """The ``axiom`` says that ``test`` never holds, and that depends on what agents decide.
+
+    ``involving`` tests that a choice involves what the axiom speaks of. For the shop it is None.
+    """
 
     axiom: Axiom
     test: Formula
+    involving: Formula | None
 
 
-class RunCheck:
+class Prohibitions:
     def __init__(self, classes: Classes) -> None:
         self.names, self.ontology, self.shop = classes.names, classes.ontology, classes.shop
-        self.dependence = classes.compiler.dependence
-        self.probe = Probe(self.names, self.dependence)
-        self.strict_probe = Probe(self.names, self.dependence, is_strict=True)
-        parts = (self.names.shop_node, *self.names.machines)
-        self.measured: tuple[Value, ...] = (TheOrder(), *map(Named, parts))
+        self.parts = classes.compiler.parts
+        self.dependence = Dependence(self.names, ROUTE_LINKS)
+        floor = (self.names.shop_node, *self.names.machines)
+        self.measured: tuple[Value, ...] = (TheOrder(), *map(Named, floor))
 
-    def prohibitions(self, axiom: Axiom, demand: Demand) -> Iterator[Prohibition]:
+    def probe(
+        self, named: Iterable[Term], axiom: Axiom | None = None, is_strict: bool = False
+    ) -> Probe:
+        """A compiler for an axiom that names these terms."""
+        found, dependence = {*named}, self.dependence
+        for term in dependence.closure(*found):
+            found.add(term)
+            for whole in dependence.definitions(term):
+                found.update(owl.names_in(whole))
+            for rule, _ in dependence.rules_for(term):
+                found.update(names_in_rule(rule))
+        return Probe(self.parts, dependence, found, axiom, is_strict)
+
+    def of_axioms(self) -> Iterator[Prohibition]:
+        """Yield all but the ways into ``oarf:Forbidden`` of orders, machines and the shop.
+
+        An axiom that forbids a choice but cannot be compiled is an error.
+        """
+        for axiom in axioms_of(self.ontology):
+            document = self.ontology.document(axiom.triple)
+            for demand in (
+                () if document and document.built_in else demands_of(axiom, self.dependence)
+            ):
+                yield from self._of_demand(axiom, demand)
+
+    def _of_demand(self, axiom: Axiom, demand: Demand) -> Iterator[Prohibition]:
         read = self.dependence.closure(*demand.terms)
         if not any(map(self.dependence.is_of_a_run, read)):
             return
         can_change = not read.isdisjoint(CHANGING)
         try:
-            breaches = {*self._breaches(axiom, demand)}
+            breaches = {*self._breaches(axiom, demand, read)}
         except Uncompilable as why:
             cause = f"cannot be tested as the shop runs: {why}."
             if OARF.atMachine in read or (can_change and isinstance(demand, Denial)):
-                raise OarfError(about(axiom, cause, REMEDY)) from None
+                raise OarfError(about(axiom, cause, "Reword it or remove it.")) from None
             if can_change:
                 self.ontology.note(about(axiom, f"is not enforced, as it {cause}", ""))
             return
-        cases = {case for breach in breaches for case in operands("or", breach)}
-        for case in sorted(cases, key=repr):
-            if not can_hold(self.shop, case):
+        cases = {(case, who) for breach, who in breaches for case in operands("or", breach)}
+        is_description = isinstance(demand, Inclusion) and self._describes(axiom, demand, read)
+        is_noted = axiom.triple[1] in (RDFS.domain, RDFS.range)
+        for case, who in sorted(cases, key=repr):
+            if case == FALSE or not can_hold(self.shop, all_of([case, who or TRUE])):
                 continue
-            is_choice = any(
-                isinstance(leaf, Is) and leaf.attribute == "machine" for leaf in leaves(case)
-            )
-            is_description = isinstance(demand, Inclusion) and self._describes(axiom, demand)
-            if is_choice or (changing(case) and not is_description):
-                yield Prohibition(axiom, case)
-            elif axiom.triple[1] in (RDFS.domain, RDFS.range):
-                continue
-            elif OARF.atMachine in demand.terms and not is_description:
-                raise refusal(axiom, "an order to be at any machine")
-            elif leaves(case):
+            is_ban = is_about_a_place(case) or (changing(case) and not is_description)
+            if is_ban or (demand.is_explicit and who != TRUE):
+                yield Prohibition(axiom, case, who)
+            elif leaves(case) and not is_noted:
                 cause = f"is not enforced: nothing keeps out the case that {formula_text(case)}."
                 remedy = "If that case must not occur, change the shop or the classes."
                 self.ontology.note(about(axiom, cause, remedy))
-                return
+                is_noted = True
+            elif OARF.atMachine in demand.terms and not (is_description or is_noted):
+                yield Prohibition(axiom, case, who)
 
-    def _describes(self, axiom: Axiom, demand: Inclusion) -> bool:
+    def _describes(self, axiom: Axiom, demand: Inclusion, read: set[Term]) -> bool:
         """Whether an axiom relates two definitions, and so may hold by the meaning of their terms.
 
         "No late order is early" is always true, but the compiler cannot prove it.
         """
-        sides = (demand.narrower, demand.wider)
-        both_change = all(
-            not self.dependence.closure(*terms_of(side)).isdisjoint(CHANGING) for side in sides
+        both_change = OARF.inShop not in read and all(
+            not self.dependence.closure(*terms_of(side)).isdisjoint(CHANGING)
+            for side in (demand.narrower, demand.wider)
         )
         return both_change or is_definition(axiom, demand.narrower)
 
-    def _breaches(self, axiom: Axiom, demand: Demand) -> Iterator[Formula]:
+    def _breaches(
+        self, axiom: Axiom, demand: Demand, read: set[Term]
+    ) -> Iterator[tuple[Formula, Formula | None]]:
+        """Yield each way to break a demand, with the test that a choice involves its subject."""
         if isinstance(demand, Denial):
-            yield demand.breach(self.probe, self.measured)
+            yield from demand.breaches(self.probe(demand.names, axiom), self.measured)
             return
         narrower, wider, predicate = demand.narrower, demand.wider, axiom.triple[1]
         if bounded_measure(wider) and predicate in (RDFS.subClassOf, RDF.type):
             return
-        probe = self.probe
+        is_strict = False
         if isinstance(wider, owl.Not):
             # "Order DisjointWith Breakdown" sorts things into kinds, and forbids nothing.
-            probe = self.strict_probe if any(map(self._is_kind, (narrower, wider.part))) else probe
+            is_strict = any(map(self._is_kind, (narrower, wider.part)))
         elif wider not in NEVER and not self._is_of_a_run(wider):
             return  # It only adds facts about its members, such as their customer.
+        probe = self.probe(demand.names, axiom, is_strict)
+        is_of_routes = not read.isdisjoint(ROUTE_LINKS)
+        if is_of_routes and predicate == RDFS.range:
+            return
         is_applied = wider in NEVER and predicate in (RDFS.subClassOf, OWL.equivalentClass)
-        stocked = [Named(node, current=True) for node in self.names.products if self.shop.market]
-        subjects = [*(() if is_applied else self.measured), *stocked]
-        yield from (demand.breach(probe, subject) for subject in subjects)
-        if self._is_unknown_individual(narrower) and OARF.atMachine in demand.terms:
-            # The unknown individual may mean an order, or the orders of a class or a source.
-            yield replace(demand, narrower=owl.THING).breach(probe, TheOrder())
-        elif OARF.atMachine in terms_of(wider) and isinstance(narrower, owl.Named):
-            self._note_if_empty(axiom, narrower)
+        subjects = [*(() if is_applied else self.measured)]
+        if not (is_of_routes and asks_for_a_value(wider)):
+            subjects += self.other_subjects(read, narrower)
+        elif not self._is_about_orders(probe, narrower):
+            return  # "Each step runs on some machine" excludes none.
+        for subject in subjects:
+            if (breach := demand.breach(probe, subject)) != FALSE:
+                yield breach, probe.involving(subject)
+        if OARF.atMachine in terms_of(wider) and isinstance(narrower, owl.Named):
+            self._note_if_empty(probe, axiom, narrower)
+
+    def other_subjects(self, read: set[Term], narrower: owl.Expression = owl.THING) -> list[Value]:
+        """The steps, products and other things that an axiom may speak of."""
+        names, ontology = self.names, self.ontology
+        users = {*self.parts.steps, *ontology.instances(OARF.Alternative), *names.products}
+        found = {node for term in read for node in ontology.instances(term)}
+        found &= {*users, *names.sources, *names.groups}
+        found |= users if not read.isdisjoint(ROUTE_LINKS) else set()
+        found |= names.products.keys() if self.shop.market else set()
+        found -= names.orders.keys()
+        found |= {node for part in owl.parts_of(narrower) for node in getattr(part, "members", ())}
+        found -= {names.shop_node, *names.machines}
+        return [Named(node, node in names.products) for node in sorted(found, key=str)]
+
+    def _is_about_orders(self, probe: Probe, cls: owl.Expression) -> bool:
+        is_plain = cls != owl.THING and self.dependence.closure(*terms_of(cls)).isdisjoint(
+            ROUTE_LINKS
+        )
+        return is_plain and probe.member(cls, TheOrder()) != FALSE
 
     def _is_of_a_run(self, whole: owl.Expression) -> bool:
         return any(map(self.dependence.is_of_a_run, self.dependence.closure(*terms_of(whole))))
@@ -123,14 +179,8 @@ class RunCheck:
     def _is_kind(self, cls: owl.Expression) -> bool:
         return isinstance(cls, owl.Named) and (cls.iri in OARF or not self._is_of_a_run(cls))
 
-    def _is_unknown_individual(self, cls: owl.Expression) -> bool:
-        types = [self.ontology.held(node, RDF.type) for node in getattr(cls, "members", ())]
-        return any(
-            all(kind not in OARF or kind == OARF.Source for kind in kinds) for kinds in types
-        )
-
-    def _note_if_empty(self, axiom: Axiom, cls: owl.Named) -> None:
-        if not self.ontology.instances(cls.iri) and self.probe.member(cls, TheOrder()) == FALSE:
+    def _note_if_empty(self, probe: Probe, axiom: Axiom, cls: owl.Named) -> None:
+        if not self.ontology.instances(cls.iri) and probe.member(cls, TheOrder()) == FALSE:
             cause = f"has no effect, as nothing can be in {self.ontology.show(cls.iri)}."
             remedy = "To recognise members by a restriction, state it under Equivalent To."
             self.ontology.note(about(axiom, cause, remedy))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import random
 from collections import ChainMap
 from collections.abc import Sequence
@@ -12,6 +13,8 @@ from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
 from oarf.sim.formulas import Formula, Leaf, Read, Variable, leaves
 from oarf.sim.formulas.evaluation import scalar_function
+from oarf.sim.hard_rule_scope import bans_on_starting, decisions_of, going_first
+from oarf.sim.hard_rules import SECOND
 from oarf.sim.hosts.mappings import Values, key_of, number, reader, value_of
 from oarf.sim.naming import known
 from oarf.sim.rule import Policy, Rule, sum_of
@@ -39,8 +42,14 @@ class Dispatcher:
     ``seed`` serves the rules that choose at random.
     """
 
-    def __init__(self, rule: Rule, seed: int = 0) -> None:
+    def __init__(
+        self, rule: Rule, seed: int = 0, shop: Shop | None = None, machine: str = ""
+    ) -> None:
         self.rule, self._random = rule, random.Random(seed)
+        self._bans = _bans(shop, rule.decides) if shop else []
+        self._firsts = [one.test for one in going_first(shop, rule.decides)] if shop else []
+        is_one = shop and rule.decides == Decision.SEQUENCING and machine not in _groups(shop)
+        self._here = {"machine": machine} if machine and is_one else {}
         branches: list[tuple[list[Formula], Formula]] = [
             ([one.test for one in branch.conditions], sum_of(branch.terms, branch.constant))
             for branch in rule.branches
@@ -60,7 +69,24 @@ class Dispatcher:
             )
         wanted += [Read("Duration")] * self._reads_mean
         wanted += [leaf for _, defined in rule.tiers for leaf in leaves(defined.test)]
-        self.needs = tuple(dict.fromkeys(map(key_of, wanted)))
+        hard = (key_of(leaf) for test in (*self._bans, *self._firsts) for leaf in leaves(test))
+        keys = [*map(key_of, wanted), *(key for key in hard if key not in self._here)]
+        self.needs = tuple(dict.fromkeys(keys))
+
+    def allowed(self, candidates: Sequence[Values], shared: Values | None = None) -> list[bool]:
+        """For each candidate, whether the shop's hard rules let it be chosen now."""
+        rows = [ChainMap(row, self._here) for row in _rows(candidates, shared)]
+        is_choice = [not _is_common_queue(row) and not row.get("MakesNothing") for row in rows]
+
+        def passing(tests: list[Formula]) -> list[bool]:
+            return [
+                is_real and any(value_of(test, row) for test in tests)
+                for row, is_real in zip(rows, is_choice, strict=True)
+            ]
+
+        allowed = [not banned for banned in passing(self._bans)]
+        firsts = [*map(operator.and_, allowed, passing(self._firsts))]
+        return firsts if any(firsts) else allowed
 
     def choose(self, candidates: Sequence[Values], shared: Values | None = None) -> int:
         """Return the position of the winner. List candidates as they came: ties go to the first.
@@ -70,7 +96,15 @@ class Dispatcher:
         ranks: list[Any] = self.scores(candidates, shared)
         if self.rule.tiers:
             ranks = [*zip(self.tiers(candidates, shared), ranks, strict=True)]
-        return ranks.index(min(ranks))
+        if not (self._bans or self._firsts):
+            return ranks.index(min(ranks))
+        allowed = [at for at, is_ok in enumerate(self.allowed(candidates, shared)) if is_ok]
+        if not allowed:
+            raise OarfError(
+                "The hard rules allow none of these candidates now",
+                "ask allowed() first, and wait while it is false for all.",
+            )
+        return min(allowed, key=ranks.__getitem__)
 
     def scores(self, candidates: Sequence[Values], shared: Values | None = None) -> list[float]:
         rows, scores = _rows(candidates, shared), []
@@ -98,6 +132,23 @@ class Dispatcher:
             return max((tier(row, {_IS_COMMON_QUEUE: 1.0}) for row in machines), default=0)
 
         return [of_common_queue() if _is_common_queue(row) else tier(row) for row in rows]
+
+
+def _groups(shop: Shop) -> set[str]:
+    return {group.name for group in shop.groups}
+
+
+def _bans(shop: Shop, kind: Decision) -> list[Formula]:
+    """Routing heeds only the bans that name a machine: an order must queue somewhere."""
+    if kind == Decision.PRODUCTION:
+        rules = (one for one in shop.hard_rules if not one.goes_first)
+        return [one.test for one in rules if kind in decisions_of(shop, one)]
+    heeded = {
+        Decision.SEQUENCING: lambda rule: not rule.asks(SECOND),
+        Decision.ROUTING: lambda rule: rule.asks("machine") and not rule.asks(SECOND),
+        Decision.ASSIGNMENT: lambda rule: rule.asks(SECOND),
+    }
+    return [one.test for one in bans_on_starting(shop) if kind in heeded and heeded[kind](one)]
 
 
 def _rows(candidates: Sequence[Values], shared: Values | None) -> list[Any]:

@@ -9,11 +9,13 @@ FREE, AT_SOURCE, LEAVING, CALLING, FETCHED, MOVING, QUEUED, SETTING, WORKING, DE
     range(11)
 )
 # Timers: these first, then MACHINE_TIMERS for each machine, then one for each slot.
-ARRIVAL, SCRIPT, SALE, TICK, RECONSIDER, REPORT, SHOP_TIMERS = range(7)
+ARRIVAL, SCRIPT, SALE, TICK, RECONSIDER, REPORT, BAN_ENDS, SHOP_TIMERS = range(8)
 SHIFT, FAILURE, WAKE, MACHINE_TIMERS = range(4)
 # The heads of lists of orders: these first, then three for each station and one for each product.
 BACKLOG, LEAVERS, REQUESTS, SHOP_LISTS = range(4)
 QUEUE, INCOMING, RUNNING, STATION_LISTS = range(4)
+# What the hard rules say of a candidate. NO_SECOND: none of the free second resources is allowed.
+ALLOWED, NO_SECOND, FOR_NOW, FOR_GOOD = range(4)
 # What a script can do.
 CANCEL, REWEIGH, SHIFT_DUE, BREAK, MEND, LOSE, SHUT, REOPEN, ADMIT, SUPPLY = range(10)
 # What a report says of a step.

@@ -9,7 +9,7 @@ from oarf.sim.kernel.generating import choice_of
 from oarf.sim.kernel.readers import read
 from oarf.sim.kernel.state import State
 
-END, NUMBER, READ, READ_AT, IS_MACHINE, IS_PRODUCT, FIRST_OPERATOR = range(7)
+END, NUMBER, READ, READ_AT, IS_MACHINE, IS_PRODUCT, IS_STEP, IS_SECOND, FIRST_OPERATOR = range(9)
 OPERATION_OF = {sign: at for at, sign in enumerate(OPERATORS, FIRST_OPERATOR)}
 MOST_OPERANDS = 3
 
@@ -40,6 +40,11 @@ def evaluate_rows(s: State, at: int, first_row: int, end_row: int) -> None:
             first.machine = machine
             for row in range(first_row + 1, end_row):
                 s.values[start + row] = s.values[start + first_row]
+        elif operation in (IS_STEP, IS_SECOND):
+            for row in range(first_row, end_row):
+                one = s.candidates[row]
+                named = s.steps[one.step].number if operation == IS_STEP else one.second
+                s.values[start + row] = 1.0 * (code.index == named)
         else:
             for row in range(first_row, end_row):
                 one = s.candidates[row]

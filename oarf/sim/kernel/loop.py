@@ -22,6 +22,7 @@ from oarf.sim.kernel.state import State, reset_state
 from oarf.sim.kernel.stations import travel_time
 from oarf.sim.kernel.stock import serve_customer, take_pieces
 from oarf.sim.kernel.timers import clear_order_timer, clear_timer, next_timer, set_timer
+from oarf.sim.kernel.waking import look_again
 from oarf.sim.kernel.work import end_stretch, resume
 
 
@@ -97,6 +98,9 @@ def _fire(s: State, timer: int) -> None:
         admit(s, run.next_arrival - 1)
     elif timer == k.SCRIPT:
         play_script(s)
+        run.watches_floor = s.program.bans_starts  # a new weight or due date can lift a ban
+    elif timer == k.BAN_ENDS:
+        look_again(s)
     elif timer == k.REPORT:
         follow_report(s)
     elif timer == k.SALE:
@@ -150,13 +154,13 @@ def _run_until(s: State, until: float, answered: bool) -> int:
             if run.listed < 0:
                 apply_choice(s)
             run.listed = -1
-            answered = run.reviewed = False
+            answered = run.reviewed = run.has_looked = False
         if (run.free_slot < 0 and run.slots_used == program.slots) or run.rows > program.most_rows:
             return k.FULL
         timer = next_timer(s)
         if run.due <= run.now and run.starting < 0 and run.listed < 0:
             _fire(s, timer)
-            run.reviewed = False
+            run.reviewed = run.has_looked = False
             continue
         over = run.now >= s.floor.horizon or (run.unfinished == 0 and s.floor.horizon == math.inf)
         if run.listed >= 0:
@@ -172,6 +176,12 @@ def _run_until(s: State, until: float, answered: bool) -> int:
             if _decide(s):
                 return k.DECISION
             answered = True
+            continue
+        if run.stranded >= 0:
+            return k.STALLED
+        if run.watches_floor and not run.has_looked:
+            run.has_looked = True
+            look_again(s)
             continue
         if program.reviews and not run.reviewed:
             review(s, run.now)

@@ -7,7 +7,7 @@ the shop's clock. ``tables.py`` says what a default means.
 from math import inf, nan
 
 from oarf.sim.kernel import codes as k
-from oarf.sim.kernel.tables import Long, Row, Table, Tables, filled_with, resetter
+from oarf.sim.kernel.tables import Long, Row, Table, Tables, copier, filled_with, resetter
 
 # The floor, from packing/floor.py
 
@@ -74,6 +74,7 @@ class Machine(Row):
     failed: bool = False  # by a random failure
     lost: bool = False  # it is down for good
     is_alerted: bool = False  # it is to look at its queue before time moves on
+    withholds: bool = False  # it is idle, though orders wait that a hard rule bans for now
     challenged: bool = False  # an order has come that may preempt those in process
 
 
@@ -182,6 +183,7 @@ class Step(Row):
     first_alternative: int
     end_alternative: int
     needs: int  # the station of its second resource
+    number: int  # of its name in a schedule, among those of the shop's routes
     family: int
 
 
@@ -231,6 +233,10 @@ class Program(Row):
     terms: int
     classes: int
     patterns: int
+    hard_rules: int
+    puts_first: int  # a bit for each kind of decision in which a hard rule puts some first
+    bans_starts: bool  # some hard rule keeps a step from starting
+    bans_seconds: bool  # some hard rule keeps a step from a second resource
     columns: int  # the features of one candidate
     levels: int  # of the deepest formula's stack
     most_in_shop: int  # with more orders than this, the run is given up
@@ -267,6 +273,27 @@ class Tier(Row):
 
     code: int  # where the class's test starts
     tier: int
+
+
+class HardRule(Row):
+    code: int  # where its test starts
+    decisions: int  # a bit for each kind that it binds
+    ban: int  # FOR_GOOD if waiting cannot lift it, and otherwise FOR_NOW
+    first_turn: int  # of ban_turns
+    end_turn: int
+    first_test: int  # of ban_tests
+    end_test: int
+    goes_first: bool
+    bans_starts: bool
+    of_second: bool  # its test asks for the second resource
+    reads_floor: bool  # what happens to other orders and to machines can change its test
+
+
+class BanTurn(Row):
+    """A time at which a hard rule's test on the clock turns, and again after each period."""
+
+    offset: float
+    period: float
 
 
 class Input(Row):
@@ -390,6 +417,10 @@ class Run(Row):
     starting: int = -1  # the order that has been chosen and waits for its second resource
     starting_machine: int
     starting_alternative: int
+    stranded: int = -1  # an order that the hard rules leave nowhere to go
+    withholds_routes: bool = False  # an order stays where it is until a ban ends
+    watches_floor: bool = False  # any change may end a ban that a machine or an order waits for
+    has_looked: bool = False  # they have looked again since the last change
 
     slots_used: int = 0
     free_slot: int = -1  # the first of a list of slots to use again
@@ -446,6 +477,7 @@ class Order(Row):
     ready: float  # when it joined its queue
     joined: Long  # its ticket in that queue
     postponed: float = -inf  # when a decision about its next move was last put off
+    rerouted_at: int = -1  # the step for which a hard rule last had it routed again
     target: int = -1  # the machine that it was routed to; −1 for the common queue
     entries: int = 0  # the queues, or lists of incoming orders, that it is in
     home: int = -1  # the station whose buffer it counts against
@@ -519,6 +551,9 @@ class Candidate(Row):
     wait: float = 0.0  # until the order reaches the machine, or the vehicle the order
     until: float = 0.0  # if above 0, this choice is "not yet": decide again by that time
     special: bool = False  # it is the common queue, or making nothing
+    second: int = -1  # the second resource, while hard rules are tested for it
+    ban: int = k.ALLOWED
+    goes_first: bool = False  # by a hard rule
     tier: int
     score: float  # kept only when the caller decides
 
@@ -579,6 +614,9 @@ class State(Tables):
     rules: Table[Rule]
     rule_at: Table[int]  # each machine's sequencing rule; other kinds use the row of their number
     tiers: Table[Tier]
+    hard_rules: Table[HardRule]
+    ban_turns: Table[BanTurn]
+    ban_tests: Table[int]  # where the code starts of a hard rule's tests that turn at other times
     numbers: Table[float]  # every coefficient, constant and bound, so that a search can swap them
     inputs: Table[Input]
     branches: Table[Branch]
@@ -611,6 +649,7 @@ class State(Tables):
 
 reset_state, reset_order = resetter(State), resetter(Order)
 reset_term, reset_candidate = resetter(Term), resetter(Candidate)
+copy_candidate = copier(Candidate)
 
 
 def state_at(address: int) -> State:

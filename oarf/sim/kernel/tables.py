@@ -153,6 +153,14 @@ def _structure(row: type) -> Any:
     return type(row.__name__, (ctypes.Structure,), {"_fields_": fields, "__slots__": ()})
 
 
+def copier(row: type) -> Callable[[Any, Any], None]:
+    """Write the kernel function that copies every field of one row to another."""
+    lines = [f"to.{name} = given.{name}" for name in row.__annotations__]
+    names: dict[str, Any] = {"__name__": __name__}
+    exec("\n    ".join([f"def copy_{row.__name__}(to, given):", *lines]), names)
+    return names[f"copy_{row.__name__}"]
+
+
 def resetter(declared: type) -> Callable[[Any], None]:
     """Write the kernel function that gives a row, or all of some tables, their first values."""
 

@@ -10,7 +10,10 @@ import numpy as np
 
 from oarf.sim.clock import Clock
 from oarf.sim.demand import forecast
+from oarf.sim.distributions import number_text
 from oarf.sim.errors import OarfError
+from oarf.sim.formulas import Is, leaves
+from oarf.sim.hard_rules import STEP
 from oarf.sim.kernel import codes as k
 from oarf.sim.kernel import state
 from oarf.sim.kernel.tables import blank, of_rows
@@ -28,11 +31,12 @@ Placed = Machine | Source | Sink | Vehicle
 
 @dataclass(frozen=True)
 class Floor:
-    """A shop's tables, with the number of each station and of each family that a setup names."""
+    """A shop's tables, with the number of each station, each family that a setup names and step."""
 
     tables: dict[str, np.ndarray]
     stations: dict[str, int]
     families: dict[str, int]
+    steps: dict[str, int]
 
 
 @once_a_shop
@@ -95,7 +99,7 @@ def pack_floor(shop: Shop) -> Floor:
         state.Vehicle, [{"home": area[v.area], "handling": v.handling} for v in shop.vehicles]
     )
     tables |= _machines(shop, area, families) | _stations(shop, stations, area) | _products(shop)
-    return Floor(tables, stations, families)
+    return Floor(tables, stations, families, _step_numbers(shop))
 
 
 def coded(
@@ -110,6 +114,13 @@ def family_numbers(shop: Shop, orders: Orders) -> dict[str, int]:
     """A family that no setup names still differs from every other."""
     named = pack_floor(shop).families
     return {word: len(named) + 1 + at for at, word in enumerate(orders.words)} | named
+
+
+def _step_numbers(shop: Shop) -> dict[str, int]:
+    names = [number_text(step.position) for product in shop.products for step in product.steps]
+    read = (leaf for rule in shop.hard_rules for leaf in leaves(rule.test))
+    names += [leaf.text for leaf in read if isinstance(leaf, Is) and leaf.attribute == STEP]
+    return {name: at for at, name in enumerate(dict.fromkeys(names), 1)}
 
 
 def _travel(shop: Shop, areas: dict[str, int]) -> np.ndarray:

@@ -17,12 +17,14 @@ from oarf.sim.drift import drifts, turning_tests
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.formulas import OPERATORS, Apply, Formula, Is, Read, Variable, leaves
 from oarf.sim.formulas.tree import walk
+from oarf.sim.hard_rules import SECOND, STEP
 from oarf.sim.kernel import codes as k
 from oarf.sim.kernel import expressions, readers, state
 from oarf.sim.kernel.expressions import MOST_OPERANDS, OPERATION_OF
 from oarf.sim.kernel.tables import blank, of_rows
 from oarf.sim.objective import MEASURABLE, TAKEN_AT_END, Measure, Pattern
 from oarf.sim.packing.floor import pack_floor
+from oarf.sim.packing.hard_rules import pack_hard_rules
 from oarf.sim.packing.scenario import Attribute
 from oarf.sim.properties import PROPERTIES, expanded, property_of
 from oarf.sim.rule import Condition, Input, Membership, Policy, Rule, Term, transformed
@@ -109,16 +111,19 @@ def pack_program(
     rule_at = packer.add_policy(policy, asks or {})
     for pattern in patterns:
         packer.add_pattern(pattern)
+    hard_tables, hard_fields = pack_hard_rules(shop, packer.add_formula)
     rows, rules = packer.rows, packer.rows["rules"]
     routing = policy.rule(Decision.ROUTING)
     names = "rules tiers inputs branches conditions factors classes code terms patterns"
     declared = state.State.declared
     tables = {name: of_rows(declared[name].item, rows[name]) for name in names.split()} | {
+        **hard_tables,
         "numbers": np.array(packer.numbers, float),
         "covered": np.array(packer.covered, np.int32),
         "rule_at": np.array(rule_at, np.int32),
         "program": blank(
             state.Program,
+            **hard_fields,
             terms=len(measures),
             classes=len(packer.classes),
             patterns=len(patterns),
@@ -133,6 +138,7 @@ def pack_program(
             steady=_is_steady(shop, policy)
             and not (patterns or Decision.SEQUENCING in (asks or {})),
             always_common=Decision.ROUTING not in (asks or {})
+            and not shop.hard_rules
             and (routing is None or (routing.textbook == "CommonQueue" and not routing.classes)),
         ),
     }
@@ -143,7 +149,7 @@ def _is_steady(shop: Shop, policy: Policy) -> bool:
     """Whether the best of a queue can be found without looking at the rest: see kernel/ranks.py."""
     kind = Decision.SEQUENCING
     rule = policy.rule(kind) or Rule(kind, textbook=DEFAULTS[kind])
-    if shop.second_resources or any(one.machines for one in policy.rules):
+    if shop.second_resources or shop.hard_rules or any(one.machines for one in policy.rules):
         return False
     return (
         bool(rule.textbook) and not (rule.tiers or rule.waits_up_to) and is_steady(score_of(rule))
@@ -316,6 +322,10 @@ class _Packer:
                 self.emit(expressions.READ, level, index=index)
             case Is("machine", name):
                 self.emit(expressions.IS_MACHINE, level, index=self.station(name, owner))
+            case Is(attribute, name) if attribute == SECOND:
+                self.emit(expressions.IS_SECOND, level, index=self.station(name, owner))
+            case Is(attribute, name) if attribute == STEP:
+                self.emit(expressions.IS_STEP, level, index=pack_floor(self.shop).steps[name])
             case Is("product", name) if name in self.shop.product:
                 self.emit(expressions.IS_PRODUCT, level, index=list(self.shop.product).index(name))
             case Is(attribute, text):

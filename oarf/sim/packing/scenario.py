@@ -9,6 +9,8 @@ import numpy as np
 
 from oarf.sim.arrivals import fixed_book
 from oarf.sim.calendars import longest_run, merged, too_many_shifts
+from oarf.sim.clock import Clock
+from oarf.sim.drift import drifts
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.kernel import codes as k
 from oarf.sim.kernel import state
@@ -86,6 +88,8 @@ def _pack(scenario: Scenario) -> dict[str, np.ndarray]:
         raise too_many_shifts(least, shop.time_unit)
     failures = np.concatenate(scenario.failures)
     longest_pause = max([failures[1::2].max(initial=0), *(c.period for c in calendars)])
+    if any(drifts(rule.test) for rule in shop.hard_rules):
+        longest_pause = max(longest_pause, 7 * Clock.of(shop).day)
     return _tables_of_orders(scenario) | {
         "scenario": blank(
             state.Scenario,
@@ -172,6 +176,7 @@ def _orders(shop: Shop, orders: Orders, counted: np.ndarray) -> dict[str, np.nda
     real["end_alternative"] = orders.first_alternative[1:]
     real["needs"] = coded(orders, orders.needs, floor.stations)
     real["family"] = coded(orders, orders.family, family_numbers(shop, orders))
+    real["number"] = coded(orders, orders.step, floor.steps)
     real["planned"] = planned = orders.step_work()
     # Add up from each order's end, so that no order's sums depend on the orders around it.
     after = real["after"]

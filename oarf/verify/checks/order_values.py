@@ -35,6 +35,7 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "*": operator.mul,
     "/": divide,
     "**": operator.pow,
+    "mod": lambda a, b: a % np.where(np.equal(b, 0), 1.0, b) * np.not_equal(b, 0),
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oarf.sim.dispatch_lists import Follower
+from oarf.sim.dispatch_lists import Follower, Listing
 from oarf.sim.orders import NONE
 from oarf.sim.packing.program import Ask
 from oarf.sim.properties import PROPERTIES
@@ -43,6 +43,8 @@ def observe(queues: Queues, starts: np.ndarray) -> Observed:
     follower = Follower(shop, reports, Policy("none"), Ask(tuple(map(Input, names))))
     started, steps, inputs = [np.zeros(0, int)], [np.zeros(0, int)], [np.zeros((0, len(names)))]
     for report, listing in follower.listings(float(rows["time"][-1])):
+        if (first := listing.candidates["goes_first"]).any():  # the others were not on offer
+            listing = Listing(listing.candidates[first], listing.inputs[first])
         if len(listing.candidates) > 1:
             started.append(np.full(len(listing.inputs), rows["step"][report]))
             steps.append(listing.candidates["step"])

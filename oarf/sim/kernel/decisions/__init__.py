@@ -14,6 +14,7 @@ from oarf.sim.kernel.decisions import (
     sequencing,
     transport,
 )
+from oarf.sim.kernel.hard_rules import put_first
 from oarf.sim.kernel.scoring import match_patterns
 from oarf.sim.kernel.state import State
 
@@ -36,9 +37,12 @@ def next_decision(s: State) -> int:
             kind = k.TRANSPORT
         else:
             run.may_move = False
-    if kind < 0:
-        return k.SEQUENCING if sequencing.offer(s) else -1
-    run.rule = kind
+    if kind >= 0:
+        run.rule = kind
+    elif sequencing.offer(s):
+        kind = k.SEQUENCING
+    if s.program.puts_first and kind >= 0:
+        put_first(s, kind)
     return kind
 
 
@@ -51,6 +55,7 @@ def list_candidates(s: State) -> int:
         routing.offer_machines(s, run.listed)
     else:
         sequencing.offer_list(s, run.listed)
+    put_first(s, run.listed_kind)
     return run.listed_kind if run.count else -1
 
 

@@ -2,6 +2,7 @@
 
 from oarf.sim.kernel.candidates import offer_step
 from oarf.sim.kernel.decisions import sequencing
+from oarf.sim.kernel.hard_rules import allows
 from oarf.sim.kernel.state import Candidate, State
 from oarf.sim.kernel.stations import dequeue, is_free
 from oarf.sim.kernel.work import start
@@ -14,8 +15,9 @@ def offer(s: State) -> bool:
     step = s.orders[order].step
     group = s.stations[s.steps[step].needs]
     for at in range(group.first_member, group.end_member):
-        if is_free(s, s.members[at]):
-            offer_step(s, order, step, s.members[at], s.run.starting_alternative)
+        second, alternative = s.members[at], s.run.starting_alternative
+        if is_free(s, second) and allows(s, order, s.run.starting_machine, alternative, second):
+            offer_step(s, order, step, second, alternative)
     return True
 
 

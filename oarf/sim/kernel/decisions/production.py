@@ -3,6 +3,7 @@
 from oarf.sim.kernel.candidates import add_candidate
 from oarf.sim.kernel.codes import TICK
 from oarf.sim.kernel.flow import admit
+from oarf.sim.kernel.hard_rules import withhold_products
 from oarf.sim.kernel.state import Candidate, State
 from oarf.sim.kernel.timers import set_timer
 
@@ -20,6 +21,8 @@ def offer(s: State) -> bool:
             c.special = number == 0
             c.joined = 0
             c.duration = 0.0
+    if s.program.hard_rules:
+        withhold_products(s)
     return True
 
 

@@ -5,6 +5,7 @@ import math
 from oarf.sim.kernel.candidates import offer_step, postpone_moves
 from oarf.sim.kernel.codes import LEAVERS
 from oarf.sim.kernel.flow import depart, has_choice
+from oarf.sim.kernel.hard_rules import withhold_machines
 from oarf.sim.kernel.lists import unlink
 from oarf.sim.kernel.readers import earliest_finish
 from oarf.sim.kernel.state import Candidate, State
@@ -49,7 +50,8 @@ def offer_machines(s: State, order: int) -> None:
             machine = s.members[at]
             if not s.machines[machine].lost and has_room(s, o, machine):
                 offer_step(s, order, o.step, machine, alternative)
-    if s.run.count > 1 and _has_common_queue(s, o.step):
+    usable = withhold_machines(s, order) if s.program.bans_starts and s.run.count else s.run.count
+    if usable > 1 and s.run.count and _has_common_queue(s, o.step):
         best, soonest = 0, math.inf
         for row in range(s.run.count):
             finish = earliest_finish(s, s.candidates[row])

@@ -2,6 +2,7 @@
 
 from oarf.sim.kernel import codes as k
 from oarf.sim.kernel.candidates import offer_step
+from oarf.sim.kernel.hard_rules import withhold_from, withhold_starts
 from oarf.sim.kernel.incidents import put_back
 from oarf.sim.kernel.lists import drop_alert, station_list
 from oarf.sim.kernel.ranks import rank
@@ -38,6 +39,7 @@ def offer_list(s: State, machine: int) -> None:
     """Offer what one machine would choose from, whether or not it is free."""
     s.run.rule = s.rule_at[machine]
     _offer_queues(s, machine)
+    withhold_starts(s, machine)
     _offer_incoming(s, machine, s.numbers[s.rules[s.run.rule].number + k.WAITS])
 
 
@@ -55,6 +57,8 @@ def _offer_at_alerted(s: State) -> bool:
                 for other in range(s.floor.machines):
                     if other != machine and s.rule_at[other] == run.rule and is_free(s, other):
                         _offer_queues(s, other)
+            if s.program.bans_starts:
+                withhold_starts(s, machine)
             if run.count:
                 longest = s.numbers[s.rules[run.rule].number + k.WAITS]
                 if longest > 0:
@@ -114,7 +118,7 @@ def _has_second(s: State, step: int) -> bool:
 
 def _offer_incoming(s: State, machine: int, longest: float) -> None:
     """Offer the orders in process upstream. Choosing one means waiting until its planned end."""
-    here = s.stations[machine]
+    here, first_row = s.stations[machine], s.run.count
     for related in range(here.first_related, here.end_related):
         head = station_list(s.related[related].station, k.INCOMING)
         at = s.entries[head].next
@@ -128,6 +132,8 @@ def _offer_incoming(s: State, machine: int, longest: float) -> None:
                 c.until = o.expected
                 c.joined += s.run.ticket
             at = entry.next
+    if s.program.bans_starts:
+        withhold_from(s, first_row)
 
 
 def _preempt(s: State) -> bool:
