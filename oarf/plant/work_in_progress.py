@@ -141,7 +141,9 @@ class WorkInProgress:
 
     def require_for_hard_rules(self, is_run: bool = False) -> None:
         """Refuse a table that lacks what a hard rule reads, since the rule would never hold."""
-        given = {*self.frame.columns, *self.attributes, *_HARMLESS, *["utilisation"] * is_run}
+        given = {*self.frame.columns, *self.attributes.columns, *_HARMLESS}
+        given |= {"utilisation"} if is_run else set()
+        given -= set() if self.by_product or self.table.has("step") else {"step"}
         for rule in self.shop.hard_rules:
             for leaf in leaves(expanded(rule.test)):
                 if (role := role_read_by(leaf)) and role not in given:
