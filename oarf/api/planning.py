@@ -190,14 +190,14 @@ class _Reader:
 
     def _in_turtle(self, path: Path, base: Case) -> Case:
         from oarf.api.store import Store
-        from oarf.plant.planning.changes import with_newcomers
+        from oarf.plant.planning.changes import with_new_machines
 
         twin = self.project.with_store(Store(self.project.model.with_changes(path)))
         if (twin.shop.time_unit, twin.shop.start) != (base.shop.time_unit, base.shop.start):
             raise OarfError(
                 f"{path} changes the shop's clock", "remove its oarf:timeUnit or oarf:start."
             )
-        shop, idle = with_newcomers(base.shop, twin.shop)
+        shop, idle = with_new_machines(base.shop, twin.shop)
         for name in idle if twin.model.history_file is None else ():
             log.warning(
                 "%s: no step can use %s, so it stands idle. Put it in an oarf:Group with the "

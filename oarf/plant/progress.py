@@ -18,7 +18,7 @@ from oarf.sim.errors import OarfError
 from oarf.sim.orders import NONE, Orders
 from oarf.sim.reports import Stage
 from oarf.sim.shop import Shop
-from oarf.sim.snapshot import Breakdown, Snapshot
+from oarf.sim.snapshot import Breakdown, Snapshot, to_order
 from oarf.sim.stand_ins import shared_out
 from oarf.sim.validation import check_orders
 
@@ -102,7 +102,7 @@ class Progress:
         words, codes = encoded([self.steps["holder"]], orders.words)
         orders = shared_out(self.shop, replace(orders, words=words))
         try:
-            check_orders(self.shop, orders)
+            check_orders(to_order(self.shop) if self.shop.market else self.shop, orders)
         except OarfError as error:
             raise OarfError(f"{self.work.table.place}: {error}") from None
         return orders, codes["holder"]

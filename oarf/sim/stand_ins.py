@@ -44,6 +44,20 @@ def mates_of(shop: Shop, newcomers: Collection[str]) -> dict[str, list[str]]:
     return found
 
 
+def with_newcomers(shop: Shop, stand_ins: Mapping[str, Sequence[str]]) -> Shop:
+    """Like ``with_stand_ins``. A new machine with no calendar keeps its first mate's shifts."""
+    mates = {
+        new: shop.members[name][0] for name in reversed([*stand_ins]) for new in stand_ins[name]
+    }
+    machines = tuple(
+        replace(one, calendar=one.calendar or mates[one.name].calendar)
+        if one.name in mates
+        else one
+        for one in shop.machines
+    )
+    return with_stand_ins(replace(shop, machines=machines), stand_ins) if stand_ins else shop
+
+
 def with_stand_ins(shop: Shop, stand_ins: Mapping[str, Sequence[str]]) -> Shop:
     """The shop in which any step on a machine of ``stand_ins`` may also use those listed for it."""
     groups = {one.name: one for one in shop.groups}

@@ -121,6 +121,13 @@ def test_what_no_table_settles_is_refused(plant, rule, message):
         project.rank(wip, rule)
 
 
+def test_a_shop_that_makes_to_stock_can_be_ranked(tmp_path):
+    project = oarf.load(oarf.init(tmp_path, "bakery-a")[0])
+    oven = project.shop.machines[0].name
+    (tmp_path / "wip.csv").write_text(f"order,resource,duration\nA,{oven},9\nB,{oven},4\n", "utf-8")
+    assert listed(project.rank(tmp_path / "wip.csv", "SPT")) == [(oven, "B", 4), (oven, "A", 9)]
+
+
 def test_the_table_of_a_decision_gives_that_decision_back(tmp_path):
     for decision in exports.record(WORKS, TREE, 25, every=13):
         with (tmp_path / "wip.csv").open("w", newline="", encoding="utf-8") as file:

@@ -11,7 +11,7 @@ from oarf.sim.distributions import constant
 from oarf.sim.errors import OarfError
 from oarf.sim.events import Surge
 from oarf.sim.shop import Machine, Shop
-from oarf.sim.stand_ins import idle_machines, mates_of, with_stand_ins
+from oarf.sim.stand_ins import idle_machines, mates_of, with_newcomers, with_stand_ins
 
 WEEKS_AHEAD = 104  # for so long, a shift on one date is closed in every other week
 FOR_EVER = 1e14
@@ -99,13 +99,13 @@ def with_machines_like(shop: Shop, name: str, count: int) -> tuple[Shop, list[st
     return with_stand_ins(larger, {one.name: new for one in shop.members[name]}), [*new]
 
 
-def with_newcomers(base: Shop, changed: Shop) -> tuple[Shop, list[str]]:
+def with_new_machines(base: Shop, changed: Shop) -> tuple[Shop, list[str]]:
     """Give new machines that no step names the work of their groups. Also name those left idle."""
     changed = _on_its_routes(changed, base)
     idle = [name for name in idle_machines(changed) if name not in base.members]
     stand_ins = mates_of(changed, idle)
     sharing = {name for names in stand_ins.values() for name in names}
-    return with_stand_ins(changed, stand_ins), [name for name in idle if name not in sharing]
+    return with_newcomers(changed, stand_ins), [name for name in idle if name not in sharing]
 
 
 def _on_its_routes(shop: Shop, base: Shop) -> Shop:

@@ -17,7 +17,7 @@ from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
 from oarf.sim.simulation import Simulation
 
-MOST_RUNS, FEWEST_RUNS, EFFORT = 40, 2, 600_000
+MOST_RUNS, FEWEST_RUNS, EFFORT = 40, 3, 300_000
 FEWEST_WEEKS, MOST_WEEKS = 3, 52
 MOST_ORDERS_ON = 600  # that may come after the last open one has ended, to fill the weeks
 

@@ -20,7 +20,6 @@ from oarf.sim.clock import Clock
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
 from oarf.sim.future import has_arrivals
-from oarf.sim.orders import Orders
 from oarf.sim.reports import Stage
 from oarf.sim.rule import Policy
 from oarf.sim.shop import Shop
@@ -72,6 +71,7 @@ class Planner:
             if other.starves and not forecast.starves:
                 notes.append(f"{case.name}: {_STARVED}")
         as_planned = work.ahead(base.shop, self.past, is_fifo(self.follows), as_planned=True)
+        has_both = base.added and len(base.work.snapshot.open_rows)
         steps, reserved, open_spans = timetable(forecast, as_planned)
         return Plan(
             rule=base.rule.name,
@@ -82,7 +82,7 @@ class Planner:
             orders=orders,
             late_orders=sum(one.late_chance for one in orders),
             quotes=_quotes(orders, forecast),
-            made_late=self._made_late(base, forecast, runs) if base.added else (),
+            made_late=self._made_late(base, forecast, runs) if has_both else (),
             what_if=tuple(results),
             bottleneck=load.bottleneck(),
             load=load.by_week(),
@@ -105,33 +105,37 @@ class Planner:
     def _with_added(self, case: Case) -> tuple[OpenWork, np.ndarray]:
         """All the work, and the stated due date of each open order.
 
-        An added order with none takes its turn as if it had the usual one.
+        Orders to come have due dates. So that they do not all go first, an added order with none
+        takes its turn as if it had the usual one, and so do all those of a table with none.
         """
         work = case.work.joined(case.added) if case.added else case.work
         snapshot, first = work.snapshot, len(case.work.snapshot.orders)
         orders, due = snapshot.orders, snapshot.orders.due.copy()
-        for row in first + np.flatnonzero(np.isinf(due[first:])):
-            due[row] = orders.release[row] + self._usual_allowance(
-                case, orders.take(np.array([row]))
-            )
+        lacks_one = np.isinf(due)
+        lacks_one[:first] = lacks_one[:first].all()
+        planned = orders.work()
+        for word in np.unique(orders.product[lacks_one]):
+            factor, after = self._usual_terms(case, orders.word(word))
+            rows = lacks_one & (orders.product == word)
+            due[rows] = orders.release[rows] + factor * planned[rows] + after
         work = replace(work, snapshot=replace(snapshot, orders=replace(orders, due=due)))
         return work, snapshot.open_orders.due
 
-    def _usual_allowance(self, case: Case, order: Orders) -> float:
-        name, snapshot = order.word(order.product[0]), case.work.snapshot
-        product = case.shop.product.get(name)
-        if product and (product.due_factor or product.due_after):
-            factor, after = (
-                one.mean if one else 0 for one in (product.due_factor, product.due_after)
-            )
-            return factor * float(order.work()[0]) + after
+    def _usual_terms(self, case: Case, name: str) -> tuple[float, float]:
+        """An order of a product is usually due a factor × its work, and a time, after release."""
+        products = [case.shop.product[name]] if name in case.shop.product else case.shop.products
+        terms = [(one.due_factor, one.due_after) for one in products]
+        if means := [[one.mean if one else 0 for one in both] for both in terms if any(both)]:
+            factor, after = np.mean(means, axis=0)
+            return factor, after
+        snapshot = case.work.snapshot
         allowances = [snapshot.open_orders.due - snapshot.now]
         if self.past:
             past = self.past.orders
             is_alike = np.array([*past.words, ""])[past.product] == name
             allowances = [(past.due - past.release)[is_alike], past.due - past.release, *allowances]
         usable = (one[np.isfinite(one) & (one > 0)] for one in allowances)
-        return next((float(np.median(one)) for one in usable if len(one)), math.inf)
+        return 0.0, next((float(np.median(one)) for one in usable if len(one)), math.inf)
 
     def _orders(
         self, case: Case, forecast: Forecast, load: Load, due: np.ndarray

@@ -59,7 +59,7 @@ class Sheets:
             return ""
         shown = moment if isinstance(moment, datetime) else self.clock.shown(moment)
         if not isinstance(shown, datetime):
-            return Cell(f"{shown:,.{0 if abs(shown) >= 100 else 2}f}", shown, "number")
+            return Cell(f"{round(shown, 0 if abs(shown) >= 100 else 2):,.15g}", shown, "number")
         year = f" {shown.year}" * (
             shown.year != self.clock.date(self.plan.number(self.plan.now)).year
         )
@@ -266,7 +266,7 @@ class Sheets:
             (one[:most_weeks] for one in weeks.values()), key=lambda w: -sum(o.load for o in w)
         )
         rows: list[list[Cell | str]] = [[own[0].machine, *map(self._load, own)] for own in shown]
-        caption = "Hours of work, of the hours open. It includes the orders still to come."
+        caption = "Hours of work, of the hours available. It includes the orders still to come."
         return Sheet(
             "Load against capacity", ("Machine", *map(self._week, shown[0])), rows, caption
         )

@@ -20,7 +20,7 @@ from oarf.sim.shop_statistics import is_drawn
 from oarf.sim.simulation import Simulation
 from oarf.sim.snapshot import Snapshot, starting_from
 
-MOST_TRIES, EFFORT = 25, 300_000
+MOST_TRIES, EFFORT = 20, 120_000
 MOST_SPANS = 2000  # of one machine; no chart shows more
 NEVER = constant(1e14)
 

@@ -20,7 +20,7 @@ from oarf.shopfile.floor.products import read_product, read_source
 from oarf.shopfile.floor.tables import table_options
 from oarf.sim.errors import OarfError, PartError, Place
 from oarf.sim.shop import Shop
-from oarf.sim.stand_ins import idle_machines, mates_of, with_stand_ins
+from oarf.sim.stand_ins import idle_machines, mates_of, with_newcomers
 from oarf.words import listed
 
 # A Shop refers to its parts by local name, so names must be unique within each of these tuples.
@@ -63,14 +63,14 @@ def read_shop(
         else:
             found = read_orders(table, shop, reading)
             shop = replace(shop, orders=found, resample=bool(shop_node.truth("resample")))
-            shop = _with_newcomers(shop_node, shop) if shop_node.has("historyFile") else shop
+            shop = _sharing_logged_work(shop_node, shop) if shop_node.has("historyFile") else shop
     elif at:
         raise OarfError("A time now needs a table of work in progress", "give it with --orders.")
     check_effects(shop_node, shop, is_replaced=bool(orders))
     return shop
 
 
-def _with_newcomers(shop_node: Individual, shop: Shop) -> Shop:
+def _sharing_logged_work(shop_node: Individual, shop: Shop) -> Shop:
     """A machine that the log does not know shares the work of the others in its groups."""
     idle = idle_machines(shop)
     stand_ins = mates_of(shop, idle)
@@ -82,7 +82,7 @@ def _with_newcomers(shop_node: Individual, shop: Shop) -> Shop:
                 "has no work in the log, and stands idle. To give it a share, put it in an "
                 "oarf:Group with the machines that it can stand in for."
             )
-    return with_stand_ins(shop, stand_ins) if stand_ins else shop
+    return with_newcomers(shop, stand_ins)
 
 
 def _without_table(shop_node: Individual) -> Shop:

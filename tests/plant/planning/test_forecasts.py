@@ -65,10 +65,9 @@ def test_the_made_up_plants_range_holds_and_halves_the_simple_error(plant):
 
 def test_a_new_machine_in_a_group_takes_its_share_of_logged_work(plant, caplog):
     twin = plant.copy()
-    days = plant.shop.machines[0].calendar.name
     twin.state(
         ":lathes a oarf:Group . :Lathe_1 oarf:inGroup :lathes . :spare a oarf:Machine . "
-        f":Lathe_3 a oarf:Machine ; oarf:inGroup :lathes ; oarf:hasCalendar :{days} ."
+        ":Lathe_3 a oarf:Machine ; oarf:inGroup :lathes ."
     )
     before, after = plant.simulate().load, twin.simulate().load
     assert after["Lathe_1"] + after["Lathe_3"] == pytest.approx(before["Lathe_1"], abs=0.03)

@@ -161,6 +161,17 @@ def test_an_added_order_gets_dates_and_names_whom_it_makes_late(project, write, 
     assert (late.order, late.late_chance_before, late.late_chance, late.delay) == ("B", 0, 1, 180)
 
 
+def test_an_empty_floor_can_be_quoted_for_under_a_function(project, write):
+    done, new = "order,resource,duration,status\nA,lathe,5,done\n", "Part,Qty\npin,20\npin,10\n"
+    plan = project.plan(
+        write(done), lambda duration: duration, at=FRIDAY, add=write(new, "new.csv")
+    )
+    assert [(one.order, one.p50) for one in plan.quotes] == [
+        ("New 1", at(8, 11)),
+        ("New 2", at(8, 9)),
+    ]
+
+
 def test_a_machine_that_is_down_needs_a_time_to_be_back(project, write):
     table = "order,resource,duration,status,end\nA,lathe,60,,\n,lathe,,down,{}\n"
     assert ends(project.plan(write(table.format("2027-01-08 11:00")), at=FRIDAY)) == [at(8, 12)]
