@@ -46,6 +46,12 @@ def steps_of(orders):
             "Job,Release,Machine,Minutes,Status¶A,0,saw,3,Done¶B,5,saw,2,Open¶C,6,saw,1,Void",
             "A saw 3; B saw 2",
         ),
+        (
+            "Job,Machine,Minutes,Status¶A,saw,3,Open¶,mill,1,¶B,saw,2,Void¶,mill,2,",
+            "A saw 3; A mill 1",
+        ),
+        ("Job,Machine,Minutes,Status¶A,saw,3,Void¶A,mill,1,¶B,saw,2,", "A mill 1; B saw 2"),
+        ("Job,Machine,Setup time,Run time,Process qty.,Quantity¶A,saw,5,2,10,50 pcs", "A saw 15"),
         ("Job,Machine,Minutes,OpComplete¶A,saw,3,TRUE¶A,mill,2,FALSE", "A mill 2"),
         ("Job,Machine,Minutes,Material status¶A,saw,3,Complete¶B,saw,2,", "A saw 3; B saw 2"),
         ("Order,Machine,Minutes,System Status¶A,saw,3,CNF REL¶B,saw,2,REL PRT", "B saw 2"),
@@ -97,6 +103,7 @@ def test_a_databases_midnight_is_the_whole_day_and_its_last_day_is_none(saved, m
     "log",
     [
         "AUFNR;ARBPL;ISDD;ISDZ;IEDD;IEDZ¶A;saw;15.03.2027;08:00:00;15.03.2027;09:30:00",
+        "Job,Machine,Start,End¶A,saw,1805097600000,1805103000000",
         "JobNum,ResourceID,ClockInDate,ClockinTime,ClockOutTime¶A,saw,3/15/2027,8.00,9.50",
         "Job,Machine,Date,From,To,Reversed¶A,saw,2027-03-15,8:00,9:30,¶B,saw,2027-03-15,9:30,9:40,X",
         "Job,Machine,Start,End,,Mean,45¶Job,Machine,Start,End,,,"
@@ -118,6 +125,9 @@ def test_a_log_holds_ninety_minutes_of_work(imported, log):
         ("Job,Machine,Hours,Weight,UoM¶A,saw,2,8,kg", "or what it weighs"),
         ("Job,Machine,Qty,Qty Completed,Min/pc¶A,saw,100,60,2", "'Qty Completed': it would"),
         ("Job,Machine,Minutes,% Complete¶A,saw,50,80%", "'% Complete': it would"),
+        ("Job,Machine,Qty (000s),Sec/pc¶A,saw,5,2", "may not count single pieces"),
+        ("Job,Machine,Qty,UOM,Min/pc¶A,saw,5,DZ,2", "may not count single pieces"),
+        ("Job,Op,Machine,Minutes,Alternate¶A,10,saw,5,N¶A,11,mill,7,Y", "marks alternatives"),
         ("Job,Suffix,Op,WC,Hours¶J,0,10,saw,5¶J,1,10,mill,7", "one order has several"),
         ("Job,Machine,Minutes,Release Date¶A,saw,5,270114", "are these dates"),
         ("Job,Machine,Minutes,Released,Due¶A,saw,5,2027-01-04,3", "are these dates"),

@@ -13,6 +13,7 @@ from oarf.plant.tables.lengths import read_lengths, unit_question
 from oarf.plant.tables.moments import times_of
 from oarf.plant.tables.questions import Question, gathered, option
 from oarf.plant.tables.roles import COUNTS, LENGTHS, MOMENTS, fit
+from oarf.plant.tables.statuses import YES
 from oarf.plant.tables.table import Table
 from oarf.sim.clock import Clock
 from oarf.sim.units import SECONDS_IN
@@ -24,6 +25,7 @@ _TIMES = {"time", "length", "setup", "run", "teardown", "wait", "move", "labour"
 _TIMES |= {"each", "rate", "queue", "lead"}
 _NOTHING = r"[0.,:%\s-]*"  # 0, 0.00, 0:00 or a dash
 _ONE = r"1([.,]0*)?"
+_PACK = re.compile(r"(?i)000|\b(k|thousands?|tsd|hundreds?|dozens?|doz|dz)\b")
 _FULL = r"100([.,]0*)? ?%?"
 
 
@@ -34,6 +36,8 @@ def doubts(table: Table, about: Collection[str] = EVERYTHING) -> Iterator[Questi
         yield from _about_unit(table, role)
     if table.has("weight") and "weight" not in table.options.columns:
         yield from _about_weight(table)
+    if table.has("quantity") and "quantity" not in table.options.columns:
+        yield from _about_packs(table)
     declined = [role for role, header in table.options.columns.items() if not header]
     for column in map(table.column, table.others):
         if column.header in table.options.ignore or any(fit(r, column) for r in declined):
@@ -124,6 +128,19 @@ def _about_weight(table: Table) -> Iterator[Question]:
         )
 
 
+def _about_packs(table: Table) -> Iterator[Question]:
+    """A quantity in dozens or thousands is not the number of pieces."""
+    header = table.roles["quantity"]
+    units = (table.column(h).sample for h in table.others if "unit" in table.column(h).meanings)
+    said = [header, *(name for names in units for name in names)]
+    if table.has("per_piece") and (pack := next(filter(_PACK.search, said), None)):
+        yield Question(
+            table.at(header),
+            f"it may not count single pieces ({pack!r}). Write it in pieces or, if the times are "
+            f"for this unit, give {option('--column', f'quantity={header}')}.",
+        )
+
+
 def _link(table: Table, column: Column) -> str | None:
     meanings = column.meanings
     is_name = column.look in ("number", "text") and not meanings & {*_TIMES, "quantity", "money"}
@@ -131,6 +148,10 @@ def _link(table: Table, column: Column) -> str | None:
     if not is_name or owner is None:
         return None
     own = table.text(owner, blank=True)
+    if "other" in meanings and column.cells.str.contains(YES).any() and table.has("step"):
+        steps = pl.DataFrame({"own": own, "step": table.text("step", blank=True)})
+        if steps.is_unique().all():
+            return "it marks alternatives, which need the number of the step that they replace."
     if "version" in meanings and not meanings & {"step", "activity", "resource"}:
         pairs = pl.DataFrame({"own": own.forward_fill(), "cell": column.cells}).drop_nulls()
         if pairs.unique()["own"].is_duplicated().any():

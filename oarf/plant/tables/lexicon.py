@@ -71,7 +71,7 @@ _WORDS = {
     "batch": "batchsize batchqty batchquantity loadsize chargengrosse",
     "lot quantity": "lotsize losgrosse tailledelot tailledulot",
     "daily": "daily taglich",
-    "base quantity": "bmsch",
+    "base quantity": "bmsch processqty processquantity",
     "base": "base basis per cavities cavity kavitaten",
     "planned": "plan planned est estimate estimated expected sched scheduled target budget "
     "budgeted soll geplant geplante geplanter prevu prevue planifie planifiee alloue previsto",

@@ -144,7 +144,8 @@ def read_moments(
 def _unix_times(table: Table, numbers: Mapping[str, pl.Series]) -> dict[str, pl.DataFrame]:
     """The columns that look like seconds since 1970, as times in UTC."""
     found = {}
-    for role, seconds in numbers.items():
+    for role, counts in numbers.items():
+        seconds = counts / 1000 if (counts > 1e11).all() else counts  # or milliseconds
         serials = seconds / 86_400 + dates.SERIAL_OF_1970
         is_unix = seconds.count() == table.text(role, blank=True).count() > 0
         if is_unix and not table.options.dates and serials.is_between(*dates.SERIALS).all():

@@ -36,7 +36,7 @@ _STEMS = {
 CANCELLED = r"cancel|void|delet|revers|storn|stokz|annul|geloscht|(dlfl|lovm)\b"
 COMPLETED = r"(done|completed?|finished|closed|fertig|erledigt|abgeschlossen|terminee?|cnf|teco)\b"
 _IN_PART = r"part|teil|almost|to\b|be\b"
-_YES = r"(?i)^(x|y|yes|true|-?1|ja|j|wahr|oui|vrai)$"
+YES = r"(?i)^(x|y|yes|true|-?1|ja|j|wahr|oui|vrai)$"
 _NO = r"(?i)^(n|no|false|0|nein|falsch|non|faux)$"
 
 _NOT = ("not", "no", "non", "without", "nicht", "ohne", "kein", "keine", "pas", "sans")
@@ -107,11 +107,25 @@ def marked(table: Table, pattern: str) -> pl.Series:
         column = table.column(header)
         about = column.meanings - {"order", "step", "activity", "number", "name"}
         if about == {"status"}:
-            found |= column.cells.is_in([*filter(says, column.cells.drop_nulls().unique())])
+            cells = _of_each_row(table, header)
+            found |= cells.is_in([*filter(says, cells.drop_nulls().unique())])
         elif len(about) == 1 and "quantity" not in about and says(header):
-            is_ticked = column.cells.str.contains(_YES)
+            is_ticked = _of_each_row(table, header).str.contains(YES)
             found |= is_ticked & (is_ticked | column.cells.str.contains(_NO)).all()
     return found.fill_null(False)
+
+
+def _of_each_row(table: Table, header: str) -> pl.Series:
+    """The order's own status, which may stand on its first row alone, holds for all its rows."""
+    cells = table.text(header, blank=True)
+    if not table.has("order") or not cells.has_nulls():
+        return cells
+    orders = table.text("order", blank=True)
+    is_own = (orders.is_first_distinct() == cells.is_not_null()).all()
+    if is_own or "order" in table.column(header).meanings:
+        rows = pl.DataFrame({"order": orders, "cell": cells})
+        return rows.select(pl.col("cell").forward_fill().over("order")).to_series()
+    return cells
 
 
 def still_to_do(table: Table, is_backlog: bool, notes: list[str]) -> Table:

@@ -256,6 +256,8 @@ class Table:
 
     def _local_numbers(self, role: str) -> pl.Series:
         column = self.text(role, blank=True)
+        if role == "quantity":
+            column = column.str.replace(r"(?i) ?(pcs?|pieces?|ea|each|st|stk|stück)\.?$", "")
         distinct = column.filter(~column.str.contains(r"[:/]|\pL{2}")).unique()
         point, comma = (spellings.numbers_with(distinct, mark) for mark in ".,")
         if (open_to_both := point != comma).any():
