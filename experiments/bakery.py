@@ -23,7 +23,6 @@ from experiments.common import (
 )
 from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.extraction import PURITIES, ROUNDS, Extraction, smallest_good
-from oarf.agents.search import refine
 from oarf.evaluation.baselines import tuned
 from oarf.sim.decisions import Decision
 from oarf.sim.textbook import textbook
@@ -57,8 +56,6 @@ def scenario(lab: Lab, name: str) -> dict[str, Any]:
         tree = smallest_good(extraction.trees(lab.size(leaves, 4), purities, rounds))
         agents[label] = course.agent.following(tree.rule)
         sizes[label] = f"{tree.leaves} leaves, agrees {extraction.agreement(tree.rule):.0%}"
-    small = agents["16 leaves"].policy
-    agents["16 leaves, refined"] = Agent(refine(evaluator, small, lab.size(24_000, 1)))
     agents["Our search"] = Agent(searched(evaluator, baseline, lab.size(60_000, 1), only))
     sizes["Our search"] = f"{agents['Our search'].policy.size} terms"
     # The examples' objective is minus the profit.
@@ -94,7 +91,6 @@ def plot(results: Results, figure: Figure) -> None:
     lines = {
         "Threshold on stock, raised early in the day": (RIVAL, "--"),
         PRUNED: (PAPER, "--"),
-        "16 leaves, refined": (OURS, ":"),
         "Our search": (OURS, "-"),
     }
     panels = figure.subplots(1, len(results), squeeze=False)[0]

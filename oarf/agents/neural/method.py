@@ -12,7 +12,7 @@ from oarf import interrupts
 from oarf.agents.neural import saving
 from oarf.agents.neural.agent import Agent
 from oarf.agents.neural.environment import NoChoiceError
-from oarf.agents.neural.extraction import PURITIES, ROUNDS, Extraction, smallest_good
+from oarf.agents.neural.extraction import Extraction
 from oarf.agents.neural.inputs import count_choices, network_inputs
 from oarf.agents.neural.network import device_named
 from oarf.agents.neural.options import Options
@@ -110,8 +110,7 @@ class NeuralLearning:
             self.task.progress(TRAINING, f"Extracting a tree for {kind.term}")
             part = self.task.budget.part(0.8 / len(agent.scorers))
             extraction = Extraction(self.evaluator, agent, kind, part)
-            purities = (options.purity,) if options.purity else PURITIES
-            tree = smallest_good(extraction.trees(options.leaves, purities, ROUNDS))
+            tree = extraction.best_tree(options.leaves, options.purity)
             facts[f"{kind.term} leaves"], facts[f"{kind.term} purity"] = tree.leaves, tree.purity
             facts[f"{kind.term} agreement with the network"] = extraction.agreement(tree.rule)
             agent = agent.following(tree.rule)

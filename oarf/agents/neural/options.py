@@ -25,7 +25,7 @@ class Options:
     """``steps`` is the number of decisions to train on, and ``network`` the file to save to.
 
     Each of ``learners`` is ``KIND=METHOD`` or ``KIND=TEXTBOOK_RULE``. With no ``purity``, the tree
-    is pruned as far as it can be at next to no cost.
+    is as small as it can be at next to no cost.
     """
 
     steps: int | None = None

@@ -5,7 +5,6 @@ The tree sorts single candidates into chosen and passed over, so it suits any nu
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -25,9 +24,9 @@ Test = tuple[int, float]  # a column, and the threshold that the tree splits it 
 # From a threshold on a transformed input back to one on the property, which reads better.
 _UNDO = {
     "Identity": lambda x: x,
-    "Log": math.exp,
-    "LogOnePlus": math.expm1,
-    "LogOnePlusNegative": lambda x: -math.expm1(x),
+    "Log": np.exp,
+    "LogOnePlus": np.expm1,
+    "LogOnePlusNegative": lambda x: -np.expm1(x),
     "PositivePart": lambda x: x,
     "NegativePart": lambda x: -x,
 }
@@ -60,20 +59,28 @@ def grow(shown: Demonstrations, leaves: int, seed: int = 0) -> Any:
     # The candidates not chosen share one decision's weight, so that long queues do not dominate.
     shares = np.where(labels, 1.0, 1 / candidates.spread(candidates.counts - 1))
     tree = DecisionTreeClassifier(criterion="entropy", max_leaf_nodes=leaves, random_state=seed)
-    return tree.fit(candidates.rows, labels, shares * candidates.spread(shown.weights)).tree_
+    # scikit-learn skips a row of no weight, and could then put a threshold right on its value.
+    weights = np.maximum(shown.weights, 1e-9)
+    return tree.fit(candidates.rows, labels, shares * candidates.spread(weights)).tree_
 
 
 def as_rule(
     tree: Any, shown: Demonstrations, kind: Decision, ask: Ask, purity: float = 1.0
 ) -> Rule:
-    """A branch for each leaf. A subtree whose root reaches ``purity`` is one leaf."""
+    """A branch for each leaf, with the tests on the way to it that it passes.
+
+    A subtree whose root reaches ``purity`` is one leaf.
+    """
     rows = shown.candidates.rows
     leaves = [*_leaves(tree, 0, (), np.arange(len(rows)), rows, ask.inputs, purity)]
     leaf_of = np.empty(len(rows), int)
     for number, (_, members) in enumerate(leaves):
         leaf_of[members] = number
     branches = tuple(
-        Branch(constant=round(float(constant), 2) + 0.0, conditions=_conditions(tests, ask.inputs))
+        Branch(
+            constant=round(float(constant), 2) + 0.0,
+            conditions=tuple(_condition(test, ask.inputs) for test in tests),
+        )
         for (tests, _), constant in zip(leaves, _scores(shown, leaf_of, len(leaves)), strict=True)
     )
     return Rule(kind, branches, machines=ask.machines)
@@ -115,21 +122,15 @@ def _scores(shown: Demonstrations, leaf_of: np.ndarray, leaves: int) -> np.ndarr
     return np.log(strengths.max() / strengths)
 
 
-def _conditions(
-    tests: Sequence[Test], inputs: Sequence[Input | DefinedClass]
-) -> tuple[Condition | Membership, ...]:
-    """One condition for each property, with the tightest bounds of its tests."""
-    classes: list[Membership] = []
-    bounds: dict[str, list[float]] = {}
-    for column, threshold in tests:
-        one = inputs[column]
-        if isinstance(one, DefinedClass):
-            classes.append(Membership(one))
-            continue
-        bound = rounded(_UNDO[one.transform](threshold) * one.scale, 4)
-        own = bounds.setdefault(one.about, [math.inf, -math.inf])
-        if "Negative" in one.transform:
-            own[1] = max(own[1], bound)
-        else:
-            own[0] = min(own[0], bound)
-    return (*classes, *(Condition((Term(1.0, Input(n)),), *own) for n, own in bounds.items()))
+def _condition(test: Test, inputs: Sequence[Input | DefinedClass]) -> Condition | Membership:
+    column, threshold = test
+    if isinstance(one := inputs[column], DefinedClass):
+        return Membership(one)
+    bound = rounded(float(undone(one, np.float64(threshold))), 4)
+    side = "at_least" if "Negative" in one.transform else "below"
+    return Condition((Term(1.0, Input(one.about)),), **{side: bound})
+
+
+def undone(one: Input, values: Any) -> Any:
+    """The property behind an input, as far as the transform has kept it."""
+    return _UNDO[one.transform](values) * one.scale

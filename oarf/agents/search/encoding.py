@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -63,14 +65,17 @@ def with_numbers(policy: Policy, program: Program, numbers: np.ndarray) -> Polic
     return Policy(policy.name, tuple(rules))
 
 
-def places(rule: Rule, program: Program) -> tuple[list[int], list[tuple[Condition, int]]]:
-    """The positions in a program's numbers of a rule's weights, and of each of its conditions."""
-    at, of_conditions = program.spots[rule], []
+def places(rule: Rule, program: Program) -> tuple[list[int], dict[Any, list[int]]]:
+    """The positions in a program's numbers of a rule's weights, and of each of its conditions.
+
+    A condition goes by the path of tests that ends in it, and has a copy in each branch under it.
+    """
+    at, of_conditions = program.spots[rule], defaultdict(list)
     of_weights: list[int] = []
     for branch in rule.branches:
-        for condition in branch.conditions:
+        for depth, condition in enumerate(branch.conditions, 1):
             if isinstance(condition, Condition):
-                of_conditions.append((condition, at))
+                of_conditions[branch.conditions[:depth]].append(at)
             at += 2 + (len(condition.terms) if isinstance(condition, Condition) else 1)
         of_weights += range(at, at + 1 + len(branch.terms))
         at += 1 + len(branch.terms)

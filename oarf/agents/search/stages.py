@@ -25,6 +25,7 @@ from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.race import Strictness, evaluate_in_time, race, runs_of, violation
 from oarf.evaluation.scores import Scores
 from oarf.evaluation.statistics import saving
+from oarf.sim.decisions import Decision
 from oarf.sim.rule import Policy
 
 EXPLORING = 0.85  # of the budget
@@ -44,10 +45,15 @@ def search(task: Task) -> Learned:
 
 
 def refine(
-    evaluator: Evaluator, policy: Policy, runs: int, seed: int = 0, budget: Budget | None = None
+    evaluator: Evaluator,
+    policy: Policy,
+    runs: int,
+    seed: int = 0,
+    budget: Budget | None = None,
+    kinds: tuple[Decision, ...] = (),
 ) -> Policy:
     """Tune the numbers of a policy's trees for about ``runs`` runs, if that improves it."""
-    kinds = tuple(dict.fromkeys(rule.decides for rule in policy.rules if rule.branches))
+    kinds = kinds or tuple(dict.fromkeys(rule.decides for rule in policy.rules if rule.branches))
     machines = next((rule.machines for rule in policy.rules if rule.branches and rule.machines), ())
     settings = Settings(seed=seed, machines=machines)
     refining = _Search(Task(evaluator, settings, kinds, policy, budget=budget or Budget()))

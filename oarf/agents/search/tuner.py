@@ -149,8 +149,11 @@ class Tuner:
                 direction[constants] -= direction[constants][-1]
                 rows.append(np.zeros(len(self.program.numbers)))
                 rows[-1][of_weights] = direction
-            for condition, at in of_conditions:
-                rows += _condition_steps(sample, condition, at, len(self.program.numbers))
+            for path, copies in of_conditions.items():
+                count = len(self.program.numbers)
+                rows += [
+                    *sum(np.array(_condition_steps(sample, path[-1], at, count)) for at in copies)
+                ]
         # CMA-ES needs two dimensions.
         return np.array(rows + [np.zeros(len(self.program.numbers))] * (2 - len(rows)))
 

@@ -30,7 +30,7 @@ def evaluator():
 
 def test_a_trial_is_recorded_and_its_winner_becomes_a_refined_rule(evaluator, monkeypatch):
     monkeypatch.setattr("oarf.agents.neural.method.BATCHES_TO_REFINE", 24)
-    monkeypatch.setattr("oarf.agents.neural.method.ROUNDS", 1)
+    monkeypatch.setattr("oarf.agents.neural.extraction.ROUNDS", 1)
 
     learned = neural.load()(task_of(evaluator, steps=8000, trial=True, refine=True, leaves=8))
 
