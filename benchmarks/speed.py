@@ -3,12 +3,15 @@
 import json
 import os
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.shops import MAKESPAN, instance, job_shop
+from benchmarks import timing
+from benchmarks.shops import INSTANCES, MAKESPAN, instance, job_shop
+from oarf import import_files
 from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.workers import threads
 from oarf.sim.distributions import parse_distribution as distribution
@@ -58,6 +61,15 @@ def on_instance(name):
     report(f"SPT on {name}", ours, "job-shop-lib", peer("job-shop-lib", name))
 
 
+def through_the_command(name, runs=200_000):
+    """All that a user waits for: starting Python, reading the shop and working out statistics."""
+    with tempfile.TemporaryDirectory() as folder:
+        import_files([next(INSTANCES.glob(f"{name}.*"))], folder)
+        used = timing.command("simulate", f"{folder}/shop.ttl", "--rule", "RAND", "--runs", runs)
+    ours = runs * len(instance(name).orders.step) / used.cpu_seconds
+    report(f"oarf simulate on {name}", ours, "job-shop-lib", peer("job-shop-lib", name))
+
+
 def on_a_shop_like_prodsys():
     """Ten machines at 85% load, and ten products with fixed routes of six steps. Drawing counts."""
     routes = [[(first + step * 3) % 10 for step in range(6)] for first in range(10)]
@@ -96,6 +108,7 @@ def main():
     print(f"SPT on the job shop: {scores.steps.sum() / scores.seconds:,.0f} steps a CPU-second")
     for name in ("ta01", "ta71"):
         on_instance(name)
+    through_the_command("ta01")
     on_a_shop_like_prodsys()
     rules = [
         textbook(name)

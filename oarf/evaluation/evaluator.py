@@ -19,7 +19,7 @@ from oarf.sim.objective import Measure, Objective
 from oarf.sim.packing.program import Program, pack_program
 from oarf.sim.rule import Policy
 from oarf.sim.run_length import work_in_progress
-from oarf.sim.scenario import Scenario
+from oarf.sim.scenario import Scenario, kernel_seeds
 from oarf.sim.shop import Shop
 from oarf.sim.shop_statistics import check_load, shop_statistics
 from oarf.sim.simulation import Simulation
@@ -170,7 +170,8 @@ class Evaluator:
         executor, futures = self.workers.executor, []
         for at, job in enumerate(jobs):
             if row_parts > 1 and not at % row_parts and isinstance(executor, ThreadPoolExecutor):
-                for run in job[3]:  # or else each thread would draw it for itself
+                for run in job[3][: 1 if self.scenarios.are_alike else None]:
+                    # Or else each thread would draw it for itself.
                     prepare(self.scenarios.get(purpose, run), batches[0][0])
             futures.append(executor.submit(_simulate, *job))
         try:
@@ -220,21 +221,22 @@ def _simulate(
     runs: Sequence[int],
     most_in_shop: int,
 ) -> tuple[np.ndarray, float]:
+    # Runs that differ by their seed alone are one batch of the kernel, which saves drawing each.
+    is_one = scenarios.are_alike and len(runs) > 1
+    seeds = kernel_seeds(scenarios.seed, runs, purpose) if is_one else np.zeros(1)
     # Drawing between the runs would push the kernel out of the processor's caches.
-    drawn = [scenarios.get(purpose, run) for run in runs]
+    drawn = [scenarios.get(purpose, run) for run in (runs[:1] if is_one else runs)]
     engine, rows, seconds = None, [], 0.0
-    for (
-        program,
-        numbers,
-    ) in batches:  # outermost, since a new program costs more than a new scenario
-        columns = []
+    # A new program costs more than a new scenario, so programs are the outer loop.
+    for program, numbers in batches:
+        columns, batch = [], program.reseeded(numbers, seeds - seeds[0])
         for scenario in drawn:
             if engine is None or engine.shop is not scenario.shop:
                 engine = Engine(scenario.shop, program)
             elif program is not engine.program:
                 engine.set_program(program)
             engine.start(scenario)
-            columns.append(engine.run_batch(numbers, most_in_shop))
+            columns.append(engine.run_batch(batch, most_in_shop).reshape(len(numbers), -1))
             seconds += engine.batch_seconds
-        rows.append(np.stack(columns, axis=1))
+        rows.append(np.concatenate(columns, axis=1))
     return np.concatenate(rows), seconds

@@ -7,7 +7,7 @@ from collections import OrderedDict
 from typing import Any
 
 from oarf.evaluation.budget import Budget
-from oarf.sim.scenario import Scenario, draw
+from oarf.sim.scenario import Scenario, differs_by_seed_alone, draw
 from oarf.sim.shop import Shop
 
 MOST_BYTES = 130_000_000
@@ -24,6 +24,10 @@ class Scenarios:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Scenarios, (self.shop, self.seed, self.most_bytes)
+
+    @property
+    def are_alike(self) -> bool:
+        return differs_by_seed_alone(self.shop)
 
     def draw(self, purpose: str, run: int) -> Scenario:
         return draw(self.shop, self.seed, run, purpose)

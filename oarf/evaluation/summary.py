@@ -96,15 +96,14 @@ def _over_the_makespan(
 ) -> dict[str, np.ndarray]:
     """An objective needs a fixed window, but people measure over the makespan."""
     ends = raw["makespan"]
-    windows = np.array([evaluator.scenarios.get(JUDGED, run).window for run in range(len(ends))])
-    starts = windows[:, 0]
-    open_time = [
-        sum(
-            m.places * (m.calendar.open_between(start, end) if m.calendar else end - start)
-            for m in evaluator.shop.machines
-        )
-        for start, end in zip(starts, ends, strict=True)
-    ]
+    drawn = range(1 if evaluator.scenarios.are_alike else len(ends))
+    windows = np.array([evaluator.scenarios.get(JUDGED, run).window for run in drawn])
+    starts = np.broadcast_to(windows[:, 0], ends.shape)
+    open_time = sum(
+        m.places
+        * (np.vectorize(m.calendar.open_between)(starts, ends) if m.calendar else ends - starts)
+        for m in evaluator.shop.machines
+    )
     stretch = (windows[:, 1] - starts) / np.maximum(ends - starts, 1e-12)
     whole = {
         "mean_work_in_progress": raw["mean_work_in_progress"] * stretch,

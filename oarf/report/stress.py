@@ -39,6 +39,8 @@ class Trial:
 class _Misjudged(Scenarios):
     """The same scenarios, in which the rules are told wrong durations."""
 
+    are_alike = False
+
     def get(self, purpose: str, run: int) -> Scenario:
         scenario = super().get(purpose, run)
         planned = scenario.orders.planned

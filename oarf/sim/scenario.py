@@ -8,6 +8,7 @@ first release to a time before which no rule could finish.
 from __future__ import annotations
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -68,7 +69,7 @@ def draw(shop: Shop, seed: int = 0, run: int = 0, purpose: str = "simulate") -> 
         span = max(span, 2 * window[1])
     return Scenario(
         shop=shop,
-        seed=zlib.crc32(repr(streams.key).encode()),
+        seed=_kernel_seed(streams),
         orders=orders,
         arrivals=arrivals,
         counted=counted,
@@ -77,6 +78,21 @@ def draw(shop: Shop, seed: int = 0, run: int = 0, purpose: str = "simulate") -> 
         failures=[draw_failures(m, streams, span) for m in shop.machines + shop.second_resources],
         sales=draw_sales(shop, streams.of("market"), [surge[:3] for surge in surges]),
     )
+
+
+def _kernel_seed(streams: Streams) -> int:
+    return zlib.crc32(repr(streams.key).encode())
+
+
+def kernel_seeds(seed: int, runs: Sequence[int], purpose: str) -> np.ndarray:
+    """The ``seed`` of each run's scenario, without drawing it."""
+    key = Streams(()).of(purpose).key
+    return np.array([_kernel_seed(Streams((seed, run, *key))) for run in runs])
+
+
+def differs_by_seed_alone(shop: Shop) -> bool:
+    """Whether all the shop's scenarios are the same, but for what a rule such as RAND draws."""
+    return not (shop.snapshot or shop_statistics(shop).is_random) and bool(fixed_book(shop))
 
 
 def _fork(shop: Shop, streams: Streams) -> Scenario:
@@ -90,7 +106,7 @@ def _fork(shop: Shop, streams: Streams) -> Scenario:
     orders, is_known = future.draw_orders_after(shop, streams, times, surges)
     return Scenario(
         shop=shop,
-        seed=zlib.crc32(repr(streams.key).encode()),
+        seed=_kernel_seed(streams),
         orders=orders,
         arrivals=len(orders),
         counted=is_known | (orders.release < outlook.counted_until),

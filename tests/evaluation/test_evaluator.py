@@ -7,7 +7,9 @@ from oarf.evaluation.race import runs_of
 from oarf.evaluation.workers import threads
 from oarf.sim.errors import OarfError
 from oarf.sim.objective import Cost, Measure, Objective
+from oarf.sim.orders import Order, orders_of
 from oarf.sim.scenario import draw
+from oarf.sim.shop import Machine, Shop
 from oarf.sim.simulation import Simulation
 from oarf.sim.textbook import TEXTBOOK, textbook
 from tests.support.small_shops import FLOW_TIME, WEIGHTED_TARDINESS, job_shop, one_machine
@@ -24,6 +26,17 @@ def test_a_batch_gives_what_single_runs_give_on_any_number_of_threads(count):
     ]
     evaluator = Evaluator(shop, WEIGHTED_TARDINESS, 5, workers=threads(count))
     assert evaluator.evaluate(RULES, 3).objective.tolist() == alone
+
+
+def test_runs_that_differ_by_seed_alone_give_what_single_runs_give():
+    orders = orders_of(Order(str(n), [("saw", n + 1)]) for n in range(9))
+    shop, rules = Shop("list", (Machine("saw"),), orders=orders), RULES[1:3]
+    alone = [
+        [Simulation(draw(shop, 5, run), FLOW_TIME, rule).run().cost() for run in range(2, 30)]
+        for rule in rules
+    ]
+    assert len({*alone[0]}) > 10
+    assert Evaluator(shop, FLOW_TIME, 5).evaluate(rules, range(2, 30)).objective.tolist() == alone
 
 
 def test_runs_of_another_purpose_or_seed_are_other_runs():

@@ -146,3 +146,12 @@ def test_an_error_holds_the_place_of_its_cell(saved):
     with pytest.raises(OarfError) as error:
         read_table(path, ["order", "quantity"]).numbers("quantity")
     assert error.value.message.place == Place(str(path), row=3, header="Qty")
+
+
+def test_in_an_unknown_language_a_further_number_of_each_step_is_asked_about(imported):
+    table = "Zlecenie,Stanowisko,Tj,Tpz¶A,saw,30,10¶A,mill,20,5"
+    columns = {"order": "Zlecenie", "resource": "Stanowisko", "duration": "Tj"}
+    with pytest.raises(OarfError, match="setup=Tpz"):
+        imported(table, columns=columns)
+    shop = load(imported(table, columns=columns | {"setup": "Tpz"}).files[0]).shop
+    assert steps_of(shop.orders) == "A saw 40; A mill 25"

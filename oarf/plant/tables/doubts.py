@@ -207,7 +207,7 @@ def _time(table: Table, column: Column) -> str | None:
         is_spelt = all(cell[-1] == "h" for cell in column.sample)  # 3 m is a length, 2D a bin
     is_timed = column.look in ("number", "length", "clock") and meanings & _TIMES
     if meanings & {"money", "changed", "date", "number", "created"} or not (is_spelt or is_timed):
-        return None
+        return _foreign(table, column)
     if meanings & {"quantity", "overlap"} and not meanings & {"rate", "time", "length"}:
         return None
     if "unknown" in meanings and not (is_spelt or meanings & (_TIMES - {"each", "standard"})):
@@ -231,6 +231,23 @@ def _time(table: Table, column: Column) -> str | None:
         free = []
     return f"it looks like a time ({_shown(column)}). " + _roles(
         column, **{role: roles[role] for role in free}
+    )
+
+
+def _foreign(table: Table, column: Column) -> str | None:
+    """Where even the run time had to be named, another unknown number of a step may be a time."""
+    owner = next(filter(table.has, ("order", "product")), None)
+    named = [table.roles[role] for role in LENGTHS if table.has(role)]
+    is_foreign = any(table.column(header).meanings <= {"unknown"} for header in named)
+    if not (owner and is_foreign and column.look == "number" and column.meanings <= {"unknown"}):
+        return None
+    pairs = pl.DataFrame({"own": table.text(owner, blank=True), "cell": column.cells}).drop_nulls()
+    if not pairs.unique()["own"].is_duplicated().any():
+        return None
+    roles = {"setup": "time on the machine before the run", "wait": "time after the step"}
+    free = {role: meaning for role, meaning in roles.items() if not table.has(role)}
+    return (
+        f"it differs from step to step ({_shown(column)}): is it a time? {_roles(column, **free)}"
     )
 
 

@@ -83,6 +83,13 @@ class Program:
         """How many of the numbers belong to rules."""
         return len(self.numbers) - k.SHARED_NUMBERS
 
+    @staticmethod
+    def reseeded(numbers: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+        """Each row of numbers once for each shift, which adds to the scenario's seed."""
+        rows = numbers.repeat(len(shifts), axis=0)
+        rows[:, k.NOISE_SEED] += np.tile(shifts, len(numbers))
+        return rows
+
     def noisy(self, factors: np.ndarray, noise: np.ndarray, seeds: np.ndarray) -> np.ndarray:
         """Rows of numbers: the ``tunable`` ones times ``factors``, and noise on every score."""
         rows = np.tile(self.numbers, (len(factors), 1))
