@@ -99,13 +99,19 @@ def study_of(
     tuning = Evaluator(earlier, objective, evaluator.seed)
     today, baseline = tuned(tuning, today), baseline or best_textbook(tuning, hurried=True)
     rule = tuned(tuning, rule.over(today)) if rule else baseline
-    affordable = (QUICK_STEPS_A_RULE if quick else STEPS_A_RULE) / (evaluator.steps_per_run + 3000)
+    affordable = (QUICK_STEPS_A_RULE if quick else STEPS_A_RULE) / _effort(evaluator)
     runs = runs or int(min(max(affordable, USUAL_FEWEST_RUNS), MOST_RUNS))
     runs = min(runs, paired.runs(baseline) or runs) if evaluator.is_random else 1
     paired, policies = paired.first(runs), [rule, today, baseline]
     paired.run(policies, runs, budget.part(0.3))
     paired.require_one_to_finish(policies)
     return Study(paired, runs, rule, today, baseline, budget)
+
+
+def _effort(evaluator: Evaluator) -> float:
+    """The time of one run in simulated steps. Each step of each product is drawn apart."""
+    drawn = sum(len(product.steps) for product in evaluator.shop.products)
+    return evaluator.steps_per_run + 3000 + 35 * drawn
 
 
 def _well_known(shop: Shop, today: Policy) -> list[Policy]:
