@@ -10,6 +10,8 @@ from oarf.sim.calendars import Calendar, Span, merged, without
 from oarf.sim.distributions import constant
 from oarf.sim.errors import OarfError
 from oarf.sim.events import Surge
+from oarf.sim.formulas import Apply, Formula, Is, Leaf, replaced
+from oarf.sim.hard_rules import SECOND, HardRule
 from oarf.sim.shop import Machine, Shop
 from oarf.sim.stand_ins import idle_machines, mates_of, with_newcomers, with_stand_ins
 
@@ -92,11 +94,23 @@ def with_machines_like(shop: Shop, name: str, count: int) -> tuple[Shop, list[st
         else one
         for one in shop.groups
     )
+    shop = replace(shop, hard_rules=tuple(_also(one, model.name, new) for one in shop.hard_rules))
     floor = "machines" if model in shop.machines else "second_resources"
     larger = replace(
         _on_its_routes(shop, shop), groups=groups, **{floor: getattr(shop, floor) + copies}
     )
     return with_stand_ins(larger, {one.name: new for one in shop.members[name]}), [*new]
+
+
+def _also(rule: HardRule, model: str, copies: Sequence[str]) -> HardRule:
+    """What a hard rule says of a machine, it says of its copies."""
+
+    def widened(leaf: Leaf) -> Formula:
+        if isinstance(leaf, Is) and leaf.attribute in ("machine", SECOND) and leaf.text == model:
+            return Apply("or", leaf, *(Is(leaf.attribute, name) for name in copies))
+        return leaf
+
+    return replace(rule, test=replaced(rule.test, widened))
 
 
 def with_new_machines(base: Shop, changed: Shop) -> tuple[Shop, list[str]]:

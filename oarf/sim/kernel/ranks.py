@@ -39,9 +39,16 @@ def _meld_children(s: State, entry: int) -> int:
 
 
 def rank(s: State, station: int, entry: int, score: float, joined: int) -> None:
+    """The entries before it in the queue are ranked already."""
     new = s.ranks[entry]
     new.score, new.joined, new.child, new.is_ranked = score, joined, -1, True
-    s.stations[station].best = _meld(s, int(s.stations[station].best), entry)
+    # Orders often come in their turn. Hung under the one before, they form a chain that is quick.
+    before = int(s.entries[entry].previous)
+    last = s.ranks[before]
+    if before >= s.floor.first_entry and goes_before(last.score, last.joined, score, joined):
+        _meld(s, before, entry)
+    else:
+        s.stations[station].best = _meld(s, int(s.stations[station].best), entry)
 
 
 def unrank(s: State, station: int, entry: int) -> None:

@@ -10,6 +10,8 @@ from benchmarks.planning import continued, errors
 from oarf.plant.made_up import write_log
 from oarf.plant.planning import changes
 from oarf.plant.planning.open_work import past_of
+from oarf.sim.formulas import Is, leaves
+from oarf.sim.hard_rules import HardRule
 from oarf.sim.orders import Order, orders_of
 from oarf.sim.scenario import draw
 from oarf.sim.shop import Machine, Shop
@@ -73,6 +75,13 @@ def test_a_new_machine_in_a_group_takes_its_share_of_logged_work(plant, caplog):
     assert after["Lathe_1"] + after["Lathe_3"] == pytest.approx(before["Lathe_1"], abs=0.03)
     assert after["Lathe_3"] > 0.25
     assert "stands idle" in caplog.text
+
+
+def test_a_hard_rule_about_a_machine_holds_for_its_copy():
+    rule = HardRule("quiet", Is("machine", "saw"))
+    shop = Shop("shop", (Machine("saw"), Machine("file")), hard_rules=(rule,))
+    larger, (copy,) = changes.with_machines_like(shop, "saw", 1)
+    assert Is("machine", copy) in leaves(larger.hard_rules[0].test)
 
 
 def weekday_orders():

@@ -92,9 +92,12 @@ def _offer_best(s: State, machine: int) -> None:
         head = station_list(station, k.QUEUE)
         at = int(s.entries[head].previous)
         while at != head and not s.ranks[at].is_ranked:
+            at = int(s.entries[at].previous)
+        at = int(s.entries[at].next)
+        while at != head:
             c = _offer_entry(s, at, machine)
             rank(s, station, at, steady_score(s), c.joined)
-            s.run.count, at = 0, int(s.entries[at].previous)
+            s.run.count, at = 0, int(s.entries[at].next)
     for related in range(here.first_related, here.end_related):
         best = int(s.stations[s.related[related].station].best)
         if best >= 0:
