@@ -58,12 +58,12 @@ def continued(
 
 
 def errors(plan: Plan, ends: dict[str, np.ndarray]) -> np.ndarray:
-    """For each order, the error of the median and of the range's width, as shares of the true."""
+    """For each order: the median's error over the time to go, and the range's width and error."""
     found = []
     for one in plan.orders:
         low, likely, high = np.quantile(ends[one.order], [0.1, 0.5, 0.9])
-        width = abs((one.p90 - one.p10) / (high - low) - 1) if high - low > 1e-6 else np.nan
-        found.append((abs(one.p50 - likely) / (likely - plan.now), width))
+        off = abs(one.p90 - one.p10 - (high - low))
+        found.append((abs(one.p50 - likely) / (likely - plan.now), high - low, off))
     return np.array(found)
 
 
@@ -74,10 +74,12 @@ def accuracy(folder: Path) -> None:
         for seed in range(1000, 1003):
             ends = continued(project, rule, seed, 1000, folder / "now.csv")
             found.append(errors(project.plan(folder / "now.csv", rule, at=NOW), ends))
-        median, width = np.concatenate(found).T
+        median, width, off = np.concatenate(found).T
+        is_close = off <= width / 5 + 1e-6
         print(
             f"{rule}, {len(median)} orders: the median is off by {median.mean():.1%} of the time "
-            f"to go (at most {median.max():.1%}), the range's width by {np.nanmean(width):.1%}"
+            f"to go, and within 4% for {(median <= 0.04).mean():.0%}; the ranges are off by "
+            f"{off.sum() / width.sum():.1%}, and within 20% for {is_close.mean():.0%}"
         )
 
 
@@ -106,7 +108,7 @@ def speed(folder: Path) -> None:
     shop = oarf.init(folder / "backlog", "job-shop")[0]
     project, table = oarf.load(shop), folder / "now.csv"
     project.simulate(runs=1)  # compiles the kernel, if need be
-    for rule, sizes in (("FIFO", (2000, 20_000)), ("EDD", (2000, 20_000)), ("ATC", (2000,))):
+    for rule, sizes in (("FIFO", (2000, 20_000)), ("ATC", (2000,))):
         for count in sizes:
             backlog(project, count, table)
             used = timing.command(

@@ -82,6 +82,11 @@ class Forecast:
     def quantile(self, share: float) -> np.ndarray:
         return quantile(self._sorted, share)
 
+    @property
+    def last_end(self) -> float:
+        """By when half the runs have ended every order."""
+        return float(quantile(np.sort(self.ends.max(axis=1)), 0.5))
+
     def late_chance(self, due: np.ndarray) -> np.ndarray:
         return (self.ends > due).mean(axis=0)
 

@@ -47,7 +47,7 @@ class Load:
 
     def __init__(self, forecast: Forecast, clock: Clock) -> None:
         self.shop, self.orders = forecast.shop, forecast.snapshot.open_orders
-        self.now, self.last = forecast.snapshot.now, float(forecast.quantile(0.5).max())
+        self.now, self.last = forecast.snapshot.now, forecast.last_end
         self.floor = self.shop.machines + self.shop.second_resources
         self.edges = self._weeks(clock, forecast.arrival_rate)
         until = max(self.edges[-1], self.last)

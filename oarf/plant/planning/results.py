@@ -77,7 +77,7 @@ class WeekLoad:
 
 @dataclass(frozen=True)
 class Bottleneck:
-    """The machine with the highest ``load`` until the last open order is likely to end."""
+    """The machine with the highest ``load`` until all open orders are likely to be done."""
 
     machine: str
     load: float
@@ -131,6 +131,7 @@ class Plan:
     time_unit: str
     orders: tuple[OrderForecast, ...]
     late_orders: float
+    last_end: Time
     quotes: tuple[Quote, ...]
     made_late: tuple[MadeLate, ...]
     what_if: tuple[WhatIfResult, ...]

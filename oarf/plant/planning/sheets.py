@@ -112,11 +112,10 @@ class Sheets:
     def summary(self) -> list[str]:
         plan, tones = self.plan, [tone_of(one.late_chance) for one in self.plan.orders]
         added = f" and {len(plan.quotes)} added" * bool(plan.quotes)
-        last = self.when(max(plan.number(one.p50) for one in plan.orders))
         lines = [
             f"{counted(len(plan.orders) - len(plan.quotes), 'open order')}{added}, under the rule "
-            f"{plan.rule}, in {counted(plan.runs, 'run')} with seed {plan.seed}. The last is "
-            f"likely to end {'on' if self.clock.start else 'at'} {last}."
+            f"{plan.rule}, in {counted(plan.runs, 'run')} with seed {plan.seed}. All are "
+            f"likely to be done by {self.when(plan.last_end)}."
         ]
         if self.has_due_dates:
             lines.append(
@@ -213,9 +212,7 @@ class Sheets:
 
     def what_if(self) -> Sheet:
         rows: list[list[Cell | str]] = []
-        span = max(self.plan.number(o.p50) for o in self.plan.orders) - self.plan.number(
-            self.plan.now
-        )
+        span = self.plan.number(self.plan.last_end) - self.plan.number(self.plan.now)
         for at, one in enumerate(self.plan.what_if):
             is_small = abs(one.shift) <= max(one.margin, span / 100)
             tone = "" if is_small else "late" if one.shift > 0 else "good"

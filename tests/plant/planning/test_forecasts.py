@@ -46,10 +46,10 @@ def test_a_step_strays_as_its_product_says(tmp_path, extra, table, expected):
 def test_the_job_shops_forecast_is_that_of_a_run_continued_with_other_futures(tmp_path):
     project = oarf.load(oarf.init(tmp_path, "job-shop")[0])
     ends = continued(project, "EDD", 1, 250, tmp_path / "now.csv", now=4000)
-    median, width = errors(project.plan(tmp_path / "now.csv", "EDD", at=4000), ends).T
+    median, width, off = errors(project.plan(tmp_path / "now.csv", "EDD", at=4000), ends).T
     assert len(median) > 15
     assert median.mean() < 0.04
-    assert np.nanmean(width) < 0.2
+    assert off.sum() < 0.2 * width.sum()
 
 
 @pytest.fixture(scope="module")
