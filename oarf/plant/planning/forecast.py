@@ -20,7 +20,7 @@ from oarf.sim.snapshot import Snapshot, starting_from
 FEWEST_RUNS, USUAL_RUNS, MOST_RUNS = 20, 200, 1000
 # Effort is counted in steps of a plain run, so that the number of runs is the same on any computer.
 EFFORT_OF_DRAWING, SMALL_EFFORT, MOST_EFFORT = 5_000, 2_500_000, 80_000_000
-CANDIDATES_A_STEP = 12  # whose scoring costs as much as the rest of a step
+CANDIDATES_A_STEP = 3  # that count as one step: few, so that long queues cut the runs early
 EFFORT_OF_ASKING = 100  # a network or function, for each step
 MOST_DOUBLINGS, MOST_ORDERS_DRAWN, SPARE_ORDERS = 5, 500_000, 150
 

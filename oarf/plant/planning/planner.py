@@ -11,7 +11,7 @@ import numpy as np
 from oarf.evaluation.evaluator import Contender
 from oarf.evaluation.statistics import estimate
 from oarf.plant.history.replay import Backtest
-from oarf.plant.planning.forecast import Forecast
+from oarf.plant.planning.forecast import USUAL_RUNS, Forecast
 from oarf.plant.planning.load import Load, called
 from oarf.plant.planning.open_work import OpenWork, Past
 from oarf.plant.planning.results import MadeLate, OrderForecast, Plan, Quote, WhatIfResult
@@ -196,6 +196,11 @@ class Planner:
             )
         if forecast.runs == 1:
             notes.append("Nothing in this shop is random, so each range is a single date.")
+        elif forecast.runs < USUAL_RUNS and self.runs is None:
+            notes.append(
+                f"This plan is large, so it has only {forecast.runs} runs, and its ranges are "
+                "rough. --runs gives more."
+            )
         if forecast.starves:
             notes.append(_STARVED[0].upper() + _STARVED[1:])
         steps = snapshot.current_steps
