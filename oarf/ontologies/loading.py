@@ -11,6 +11,7 @@ from pathlib import Path
 from pyoxigraph import NamedNode
 
 from oarf.ontologies import vocabulary
+from oarf.ontologies.alignments import ALIGNMENTS, STANDS_FOR
 from oarf.ontologies.documents import Document
 from oarf.ontologies.imports import CATALOG, catalogued, find_import
 from oarf.ontologies.ontology import Ontology
@@ -92,6 +93,9 @@ def _follow_imports(ontology: Ontology, first: Document) -> None:
                 missing[iri] = Message(f"cannot find the import {iri}.", place=document.place(iri))
             if sum(len(each.triples) for each in documents) > MOST_TRIPLES:
                 raise OarfError(f"{first.name} has over {MOST_TRIPLES:,} triples with its imports.")
+    for alignment in filter(None, (one.iri for one in ontology.documents if one.built_in)):
+        if stands_for := STANDS_FOR.get(alignment):
+            missing = {iri: missing[iri] for iri in missing if not stands_for.fullmatch(iri.value)}
     if missing:
         remedy = f"Nothing is downloaded: save a copy beside the file, or name one in {CATALOG}."
         first_missing, *others = missing.values()
@@ -99,6 +103,10 @@ def _follow_imports(ontology: Ontology, first: Document) -> None:
 
 
 def _find(iri: NamedNode, *importers: Document) -> Document | None:
+    if path := ALIGNMENTS.get(NamedNode(iri.value.rstrip("#/"))):
+        document = parse_text(path.read_text(encoding="utf-8"), f"the alignment {iri}")
+        document.built_in = True
+        return document
     folders = dict.fromkeys(document.path.parent for document in importers if document.path)
     return next(filter(None, (find_import(iri, folder) for folder in folders)), None)
 

@@ -12,7 +12,7 @@ from pyoxigraph import BlankNode, Literal, NamedNode
 
 from oarf.ontologies.documents import Document
 from oarf.ontologies.graph import Graph, in_bulk
-from oarf.ontologies.quantities import TIME_PROPERTIES, quantity
+from oarf.ontologies.quantities import TIME_PROPERTIES, quantity, with_its_unit
 from oarf.ontologies.terms import (
     OARF,
     PREFIXES,
@@ -113,8 +113,10 @@ class Ontology(Graph):
         """Return the only value as a number, whatever its datatype. A time may name its unit."""
         if (value := self.value(subject, predicate)) is None:
             return None
-        if predicate in TIME_PROPERTIES and as_number(value) is None:
-            return self.time((subject, predicate, value))
+        if predicate in TIME_PROPERTIES:
+            value = with_its_unit(self, (subject, predicate, value))
+            if as_number(value) is None:
+                return self.time((subject, predicate, value))
         if (number := as_number(value)) is None or number != number:
             raise self._not_a("a number, without quotes", (subject, predicate, value))
         return float(number)

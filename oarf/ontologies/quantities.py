@@ -10,7 +10,16 @@ from fractions import Fraction
 from pyoxigraph import Literal
 
 from oarf.ontologies.graph import Graph
-from oarf.ontologies.terms import OARF, XSD, Term, as_duration, as_number, as_truth, local_name
+from oarf.ontologies.terms import (
+    OARF,
+    XSD,
+    Term,
+    Triple,
+    as_duration,
+    as_number,
+    as_truth,
+    local_name,
+)
 from oarf.sim.units import SECONDS_IN_ANY, UNIT_NAMED, seconds_in
 
 # The properties whose plain numbers are times in the shop's unit.
@@ -25,7 +34,10 @@ TIME_PROPERTIES = frozenset(
 )
 
 # These vocabularies have had several namespaces each, so terms are known by their local names.
-_AMOUNTS = ("numericValue", "numericDuration", "hasNumericalValue", "hasSimpleResult", "value")
+_AMOUNTS = (
+    *("numericValue", "numericDuration", "hasNumericalValue", "hasSimpleResult", "value"),
+    "hasSimpleExpressionValue",
+)
 _WRAPPERS = ("quantityValue", "hasValue", "hasDuration", "hasDurationDescription", "hasXSDDuration")
 _OWL_TIME_PARTS = ("years", "months", "weeks", "days", "hours", "minutes", "seconds")
 _UNIT_CODES = {"millisec": "millisecond", "hur": "hour", "wee": "week"}  # QUDT and UN/CEFACT
@@ -67,6 +79,16 @@ def unit_of(graph: Graph, node: Term) -> Term | None:
     if len({time_unit_named(unit) for unit in units} - {None}) > 1:
         return Literal(" and ".join(sorted(map(local_name, units))))
     return min(units, key=lambda unit: (not time_unit_named(unit), str(unit)), default=None)
+
+
+def with_its_unit(graph: Graph, triple: Triple) -> Term:
+    """A statement's value; or, if inference copied a bare number from a node with a unit, that."""
+    origin, value = graph.origin(triple), triple[2]
+    for premise in origin.premises() if hasattr(origin, "premises") else ():
+        if premise[2] == value and as_number(value) is not None:
+            is_amount = local_name(premise[1]) in _AMOUNTS and unit_of(graph, premise[0])
+            return premise[0] if is_amount else with_its_unit(graph, premise)
+    return value
 
 
 def quantity(graph: Graph, term: Term, depth: int = 0) -> Quantity | None:

@@ -36,6 +36,10 @@ class Names:
             if isinstance(node, NamedNode)
         }
         self.sources = self._parts(OARF.Source)
+        # The shop knows an order's own steps as a product that is named after the order.
+        self.own_routes = {
+            node: name for node, name in self.orders.items() if ontology.held(node, OARF.hasStep)
+        }
 
     def _parts(self, *classes: NamedNode) -> dict[Term, str]:
         shop = self.shop

@@ -50,11 +50,11 @@ MISTAKES = {
     ":pin oarf:priority 3 .": "Did you mean oarf:weightMix?",
     ":c a oarf:Constraint .": "state a belief or an oarf:Limit",
     ":b a oarf:NegativBelief ; oarf:about oarf:Tardiness .": "Did you mean oarf:NegativeBelief?",
-    ":order1 a oarf:Order .": "list them in a table",
+    ":order1 a oarf:Order ; oarf:dueDate 5 .": "give it an oarf:forProduct",
     # Form
     f"{TURN}; oarf:runsOn :lathe {IN_PIN}": ":turn has no duration",
     f"{TURN}; oarf:takes 1 {IN_PIN}": ":turn has no machine",
-    f"{TURN}; oarf:takes 1 ; oarf:runsOn :saw .": "no oarf:Product names it with oarf:hasStep",
+    f"{TURN}; oarf:takes 1 ; oarf:runsOn :saw .": "no oarf:Product or oarf:Order names it with oarf:hasStep",
     f"{TURN}; oarf:hasAlternative [ a oarf:Alternative ; oarf:runsOn :saw ] {IN_PIN}": "has no duration",
     ":saw oarf:places 2 , 3 .": "has 2 values of oarf:places (2, 3); keep one",
     ":saw oarf:places 0 .": "a plain number of 1 or more",

@@ -163,7 +163,6 @@ def test_on_random_shops_no_agent_breaks_a_random_hard_rule():
             continue
         outcomes["kept"] += 1
         outcomes["broken without"] += not check_schedule(shop, unbound)
-    print(outcomes)
     assert outcomes["kept"] >= 25 and outcomes["broken without"] >= 0.7 * outcomes["kept"]
 
 

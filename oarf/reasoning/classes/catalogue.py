@@ -142,7 +142,7 @@ class Classes:
     def refuse_model_changes(self) -> None:
         """Refuse a SWRL rule that would change the shop's model from run-time values."""
         for rule in self.compiler.dependence.running_rules:
-            for head in rule.head:
+            for head in () if self.compiler.dependence.is_settled(rule) else rule.head:
                 terms = [term for term in terms_of_atom(head) if term not in _CONCLUSIONS]
                 if (
                     terms

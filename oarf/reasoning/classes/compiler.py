@@ -211,10 +211,21 @@ class Compiler:
         if along == OARF.atStep:
             return [(test, Named(step)) for step, test in self.parts.steps.items()]
         if along == OARF.forProduct:
-            return self._cases("product", names.products)
+            return [(test, Named(node, True)) for node, test in self.parts.products.items()]
         if along == OARF.fromSource:
             return self._cases("source", names.sources)
-        return self._attribute(along, name) if (name := names.attribute(along)) else []
+        name = names.attribute(along)
+        return self._attribute(along, name) if name else self._values_of_listed(along)
+
+    def _values_of_listed(self, along: NamedNode) -> list[Case]:
+        """What the ontology says of single orders, apart from what is compiled from its sources."""
+        tests: dict[Term, list[Formula]] = defaultdict(list)
+        is_derived = bool(self.dependence.sources(along))
+        for node, name in self.names.orders.items():
+            for term in self.ontology.held(node, along):
+                if not is_derived or self.ontology.is_stated((node, along, term)):
+                    tests[term].append(Is("order", name))
+        return [(any_of(tests[term]), value_of(self.ontology, term)) for term in tests]
 
     def _reading(self, name: str, subject: TheOrder | Named) -> Formula | None:
         if name not in PROPERTIES:

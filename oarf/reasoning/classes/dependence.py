@@ -16,6 +16,7 @@ from oarf.reasoning.inference.swrl import Atom, ClassAtom, PropertyAtom, SwrlRul
 from oarf.reasoning.names import OBSERVED, Names
 
 _OF_AN_ORDER = (OARF.Order, OARF.forProduct, OARF.fromSource, OARF.atMachine, OARF.inShop)
+_WHAT_TO_MAKE = (OARF.forProduct, OARF.hasStep)
 _OF_A_RUN = {*OBSERVED, *_OF_AN_ORDER, OARF.hasMachine, OARF.atStep}
 # The classes of the vocabulary to which a shop's own axioms and rules add members as it runs.
 CONCLUDED = (OARF.Forbidden, OARF.GoesFirst)
@@ -29,7 +30,7 @@ class Dependence:
 
     def __init__(self, names: Names, also_running: Collection[Term] = ()) -> None:
         self.listed_orders = _listed_orders(names)
-        self._running = {*_OF_A_RUN, *also_running, *self.listed_orders}
+        self._running = {*_OF_A_RUN, *also_running, *self.listed_orders, *_own_links(names)}
         self._sources: dict[Term, set[Term]] = {}
         self._names, self._ontology = names, names.ontology
         self._definitions: dict[Term, list[owl.Expression]] = {}
@@ -112,6 +113,23 @@ class Dependence:
             seen |= new
         self._timeless |= seen
         return False
+
+    def is_settled(self, rule: SwrlRule) -> bool:
+        """Whether a rule reads only what is stated of single orders, so inference applied it."""
+        ontology, orders = self._ontology, self._names.orders
+        if not orders:
+            return False
+        read = self.closure(*_body_terms(rule))
+        if not any(ontology.held(o, link) for o in orders for link in _WHAT_TO_MAKE):
+            return not any(term in _OF_A_RUN or self._names.attribute(term) for term in read)
+        changing = read & _OF_A_RUN - {OARF.Order, OARF.forProduct, OARF.fromSource}
+        return all(ontology.held(order, term) for term in changing for order in orders)
+
+
+def _own_links(names: Names) -> set[Term]:
+    """The user's properties of which single orders have values."""
+    links = {link for node in names.orders for link in names.ontology.forward.get(node, ())}
+    return {link for link in links if link not in OARF and not is_reserved(link)}
 
 
 def _listed_orders(names: Names) -> dict[Term, set[str]]:

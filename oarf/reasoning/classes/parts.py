@@ -26,7 +26,7 @@ class Parts:
     def steps(self) -> dict[Term, Formula]:
         """For each step, the test that an order is at it. Products may share a step."""
         ways: dict[Term, list[Formula]] = {}
-        for product, name in self.names.products.items():
+        for product, name in (self.names.products | self.names.own_routes).items():
             positions = {step.name: step.position for step in self.names.shop.product[name].steps}
             for step in self.ontology.held(product, OARF.hasStep):
                 is_named = isinstance(step, NamedNode)
@@ -35,6 +35,15 @@ class Parts:
                     all_of([Is("product", name), Is(STEP, number_text(at))])
                 )
         return {step: any_of(tests) for step, tests in ways.items()}
+
+    @cached_property
+    def products(self) -> dict[Term, Formula]:
+        """For each product, the test that an order is for it, by its route or by one of its own."""
+        names = {node: [name] for node, name in self.names.products.items()}
+        for order, name in self.names.own_routes.items():
+            for product in self.ontology.held(order, OARF.forProduct):
+                names[product].append(name)
+        return {node: any_of(Is("product", name) for name in names[node]) for node in names}
 
     def _stated_position(self, step: Term) -> float:
         return self.ontology.number(step, OARF.position) or 1.0
@@ -46,9 +55,10 @@ class Parts:
             return Is(SECOND if node in self.seconds else "machine", names.machines[node])
         if node in names.groups:
             return self._any(self.behind(node))
-        for kind, parts in (("order", names.orders), ("product", names.products)):
-            if node in parts:
-                return Is(kind, parts[node])
+        if node in names.orders:
+            return Is("order", names.orders[node])
+        if node in names.products:
+            return self.products[node]
         if node in names.sources:
             return Is("source", names.sources[node])
         if steps := ontology.holders(OARF.hasAlternative, node):

@@ -15,6 +15,7 @@ from oarf.reasoning.classes.possibility import can_hold
 from oarf.reasoning.classes.values import Named, TheOrder, Value
 from oarf.reasoning.derivation.restrictions import Forbidden, as_constraint, forbidden_cases
 from oarf.reasoning.prohibitions import Prohibitions
+from oarf.reasoning.prohibitions.run_properties import note_unapplied
 from oarf.reasoning.prohibitions.sources import Source, source_of_fact, source_of_way
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import Message, OarfError, Place, did_you_mean
@@ -43,6 +44,7 @@ def hard_rules(classes: Classes) -> tuple[HardRule, ...]:
     rules += _going_first(classes, finder)
     for rule in rules:
         _note_unknown_names(classes, rule)
+    note_unapplied(classes)
     _note_idle(classes, finder, used | {rule.place for rule in rules})
     return tuple(sorted(dict.fromkeys(rules), key=lambda rule: (rule.goes_first, repr(rule.test))))
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from pyoxigraph import Literal, NamedNode
 
+from oarf.ontologies.documents import Document
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import (
     FLOATS,
@@ -31,9 +32,10 @@ from oarf.reasoning.inference.expressions import (
     parts_of,
 )
 from oarf.reasoning.inference.swrl import Builtin, SwrlRule
-from oarf.sim.errors import Message, OarfError
+from oarf.sim.errors import Message, OarfError, Place
 
 MOST_NOTES = 20
+MOST_OF_AN_IMPORT = 3  # beyond which an imported file gets one note for all
 
 
 def name_gaps(ontology: Ontology, axioms: Sequence[Axiom]) -> None:
@@ -46,16 +48,33 @@ def name_gaps(ontology: Ontology, axioms: Sequence[Axiom]) -> None:
         if any(_bears(ontology, name, at_run_time) for name in _names(axiom.mentions))
         and not _defines(axiom, at_run_time)
     ]
-    for axiom in bearing[:MOST_NOTES]:
+    by_file: dict[Document | None, list[Message]] = {}
+    for axiom in bearing:
         reason = reason_for(ontology, axiom)
         cause = axiom.gap if str(axiom.gap).endswith(("?", ".")) else f"{axiom.gap}."
         if axiom.rule and not _is_query(axiom.rule):
             remedy = "Change the rule, or disable it."
             raise OarfError(f"{reason.text} cannot be applied: {cause}", remedy, reason.place)
         cause = f"the axiom {reason.text} cannot be applied in full: {cause}"
-        ontology.note(Message(cause, place=reason.place))
-    if len(bearing) > MOST_NOTES:
-        ontology.note(f"{len(bearing) - MOST_NOTES} more axioms cannot be applied in full.")
+        found = by_file.setdefault(ontology.document(axiom.triple), [])
+        found.append(Message(cause, place=reason.place))
+    for document, notes in by_file.items():
+        is_own = document is None or document is ontology.documents[0]
+        most = MOST_NOTES if is_own else 0 if len(notes) > MOST_OF_AN_IMPORT else len(notes)
+        for note in notes[:most]:
+            ontology.note(note)
+        if rest := notes[most:]:
+            ontology.note(_summary(rest, "more axioms" if most else "axioms"))
+
+
+def _summary(notes: list[Message], what: str) -> Message:
+    lines = [str(line) for line in sorted({note.place.line for note in notes}) if line]
+    where = f", at lines {', '.join(lines[:MOST_NOTES])}" if lines else ""
+    where += " and later" if lines[MOST_NOTES:] else ""
+    cause = f"{len(notes)} {what} cannot be applied in full{where}."
+    return Message(
+        cause, "`oarf check --dl` tests the shop against them.", Place(notes[0].place.file)
+    )
 
 
 def _is_query(rule: SwrlRule) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from typing import Literal as OneOf
 
 from pyoxigraph import Literal, NamedNode
@@ -40,14 +41,22 @@ def declared_attributes(ontology: Ontology) -> list[str]:
     links = (
         link for link in ontology.instances(OWL.DatatypeProperty) if isinstance(link, NamedNode)
     )
-    return [local_name(link) for link in links if _is_attribute(ontology, link)]
+    return [local_name(link) for link in links if is_attribute(ontology, link)]
 
 
 def attributes_of(product: Individual) -> tuple[tuple[str, Distribution | str], ...]:
+    links = product.ontology.forward.get(product.node, ())
+    return own_values(product, [link for link in links if is_attribute(product.ontology, link)])
+
+
+def own_values(
+    product: Individual, links: Collection[NamedNode]
+) -> tuple[tuple[str, Distribution | str], ...]:
+    """The numbers, distributions and texts that a product or an order has for these links."""
     ontology = product.ontology
     attributes: dict[str, Distribution | str] = {}
     for _, link, value in ontology.about(product.node):
-        if not isinstance(value, Literal) or not _is_attribute(ontology, link):
+        if not isinstance(value, Literal) or link not in links:
             continue
         name = local_name(link)
         if name in attributes:
@@ -56,7 +65,8 @@ def attributes_of(product: Individual) -> tuple[tuple[str, Distribution | str], 
             )
         if name in _TAKEN or name[:1].upper() + name[1:] in observables():
             raise product.error(
-                f"has the attribute {name}, a name that oarf uses", remedy="rename it."
+                f"has the attribute {name}, a name that oarf uses",
+                remedy="rename it, or make it an rdfs:subPropertyOf the oarf property it means.",
             )
         try:
             attributes[name] = _value(ontology, value)
@@ -65,7 +75,7 @@ def attributes_of(product: Individual) -> tuple[tuple[str, Distribution | str], 
     return tuple(sorted(attributes.items()))
 
 
-def _is_attribute(ontology: Ontology, link: NamedNode) -> bool:
+def is_attribute(ontology: Ontology, link: NamedNode) -> bool:
     """A property that is another name for one of ours, or a mere annotation, is not."""
     wider = [link, *ontology.held(link, RDFS.subPropertyOf)]
     return not ontology.is_a(link, OWL.AnnotationProperty) and not any(

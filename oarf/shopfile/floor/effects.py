@@ -38,16 +38,15 @@ def _note_stand_ins(shop_node: Individual) -> None:
 
 
 def _check_run_length(shop_node: Individual, shop: Shop) -> None:
+    table = "oarf:orderFile" if shop_node.has("orderFile") else "list of orders"
     if shop.orders is not None:
         for source in individuals(shop_node.ontology, "Source"):
             if source.has("generates"):
-                source.note("sends no orders, as the shop's oarf:orderFile replaces them.")
+                source.note(f"sends no orders, as the shop's {table} replaces them.")
     if shop.horizon is not None or shop.orders is not None:
-        decider = "horizon" if shop.orders is None else "orderFile"
+        decider = "oarf:horizon" if shop.orders is None else table
         for term in filter(shop_node.has, ("ordersPerRun", "warmUpOrders")):
-            shop_node.note(
-                f"has an oarf:{term} that is not used, as its oarf:{decider} decides.", term
-            )
+            shop_node.note(f"has an oarf:{term} that is not used, as its {decider} decides.", term)
 
 
 def _check_families(shop_node: Individual, shop: Shop) -> None:

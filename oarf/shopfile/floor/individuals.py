@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from pyoxigraph import NamedNode
 
 from oarf.ontologies.ontology import Ontology
-from oarf.ontologies.quantities import TIME_PROPERTIES
+from oarf.ontologies.quantities import TIME_PROPERTIES, with_its_unit
 from oarf.ontologies.terms import OARF, Term, as_number, local_name
 from oarf.shopfile.mentions import mention, placed
 from oarf.sim.distributions import Distribution, constant, parse_distribution
@@ -88,7 +88,10 @@ class Individual:
             return None
         unit = self.ontology.time_unit if _term(key) in TIME_PROPERTIES else None
         value = self._values[key][0]
-        if unit and as_number(value) is None and self.ontology.as_time(value) is not None:
+        is_copied = unit and with_its_unit(self.ontology, (self.node, _term(key), value)) != value
+        if is_copied or (
+            unit and as_number(value) is None and self.ontology.as_time(value) is not None
+        ):
             return constant(self.number(key) or 0.0)
         return self.parsed(key, lambda text: parse_distribution(text, unit))
 

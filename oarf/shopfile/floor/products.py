@@ -15,6 +15,7 @@ _DURATIONS = (*_DRAWN, *_PLANNED, "actualFactor")
 
 
 def read_product(product: Individual) -> Product:
+    """Also reads the route of an order that has steps of its own."""
     is_random = product.has("randomSteps")
     if is_random:
         product.refuse(["family"], "on a random route, whose family is the product's name")
@@ -38,7 +39,7 @@ def read_product(product: Individual) -> Product:
         random_among=product.names("randomAmong"),
         random_step=_durations(product, product) if is_random else None,
         markdowns=read_markdowns(product),
-        attributes=attributes_of(product),
+        attributes=attributes_of(product) if product.is_a("Product") else (),
         label=product.label,
         **given(
             random_steps=product.distribution("randomSteps"),

@@ -16,6 +16,12 @@ from oarf.shopfile.floor.individuals import Individual, individuals, refuse_twin
 from oarf.shopfile.floor.layout import read_sink, read_travel, read_vehicle
 from oarf.shopfile.floor.machines import read_group, read_machines
 from oarf.shopfile.floor.market import read_market
+from oarf.shopfile.floor.orders import (
+    check_beside_table,
+    own_routes,
+    with_first_day,
+    with_listed_orders,
+)
 from oarf.shopfile.floor.products import read_product, read_source
 from oarf.shopfile.floor.tables import table_options
 from oarf.sim.errors import OarfError, PartError, Place
@@ -26,7 +32,7 @@ from oarf.words import listed
 # A Shop refers to its parts by local name, so names must be unique within each of these tuples.
 _NAMED_KINDS = (
     ("Machine", "SecondResource", "Group"),
-    *((kind,) for kind in ("Product", "Source", "Sink", "Vehicle", "WorkArea", "Event")),
+    *((kind,) for kind in ("Product", "Order", "Source", "Sink", "Vehicle", "WorkArea", "Event")),
 )
 
 
@@ -66,6 +72,10 @@ def read_shop(
             shop = _sharing_logged_work(shop_node, shop) if shop_node.has("historyFile") else shop
     elif at:
         raise OarfError("A time now needs a table of work in progress", "give it with --orders.")
+    else:
+        shop = with_listed_orders(shop_node, shop)
+    if not orders:
+        check_beside_table(shop_node, shop)
     check_effects(shop_node, shop, is_replaced=bool(orders))
     return shop
 
@@ -87,13 +97,14 @@ def _sharing_logged_work(shop_node: Individual, shop: Shop) -> Shop:
 
 def _without_table(shop_node: Individual) -> Shop:
     ontology = shop_node.ontology
-    clock = clock_of(shop_node)
+    clock = with_first_day(clock_of(shop_node), ontology)
+    products = tuple(map(read_product, individuals(ontology, "Product")))
     return Shop(
         shop_node.name,
         machines=read_machines(shop_node, "Machine", clock),
         groups=tuple(map(read_group, individuals(ontology, "Group"))),
         second_resources=read_machines(shop_node, "SecondResource", clock),
-        products=tuple(map(read_product, individuals(ontology, "Product"))),
+        products=products + own_routes(ontology, products),
         sources=tuple(map(read_source, individuals(ontology, "Source"))),
         sinks=tuple(map(read_sink, individuals(ontology, "Sink"))),
         vehicles=tuple(map(read_vehicle, individuals(ontology, "Vehicle"))),

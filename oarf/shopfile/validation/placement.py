@@ -11,8 +11,9 @@ from pyoxigraph import Literal, NamedNode
 
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.quantities import TIME_PROPERTIES
-from oarf.ontologies.terms import OARF, OWL, RDF, Term, local_name
+from oarf.ontologies.terms import OARF, OWL, RDF, RDFS, Term, local_name
 from oarf.ontologies.vocabulary import data_property, observables
+from oarf.shopfile.floor.orders import STATED_OF_AN_ORDER
 from oarf.shopfile.mentions import placed
 from oarf.shopfile.validation.glossary import SCHEMA, either, glossary, is_unknown, nearest, terms
 from oarf.sim.errors import Message
@@ -50,8 +51,12 @@ def misplaced(ontology: Ontology) -> Iterator[Message]:
         if OWL.Class in kinds or OWL.NamedIndividual in kinds:
             yield from (_not_a(ontology, (one, term, value), "property") for one, value in pairs)
         elif term in observed:
-            stated = (one for one, value in pairs if ontology.is_stated((one, term, value)))
-            yield from (_only_observed(ontology, one, term) for one in stated)
+            is_of_orders = local_name(term) in STATED_OF_AN_ORDER
+            for one, value in pairs:
+                if is_of_orders and ontology.is_a(one, OARF.Order):
+                    continue
+                if ontology.is_stated((one, term, value)) or _is_renamed(ontology, one, term):
+                    yield _only_observed(ontology, one, term)
         else:
             yield from _wrong_subjects(ontology, term, pairs)
             yield from _not_for_the_floor(ontology, term, pairs)
@@ -67,8 +72,18 @@ def _not_a(ontology: Ontology, triple: tuple[Term, NamedNode, Term], role: str) 
     )
 
 
+def _is_renamed(ontology: Ontology, node: Term, term: NamedNode) -> bool:
+    """Whether a part of the shop is given a value under another name of the property."""
+    return any(ontology.is_a(node, kind) for kind in (*_PARTS, OARF.Order)) and any(
+        (triple[1], RDFS.subPropertyOf, term) in ontology and ontology.is_stated(triple)
+        for triple in ontology.about(node)
+    )
+
+
 def _only_observed(ontology: Ontology, node: Term, term: NamedNode) -> Message:
     remedy = _remedy(ontology, term, "Use it in a class definition.")
+    if local_name(term) in STATED_OF_AN_ORDER and not _our_types(ontology, node):
+        remedy = "If it is one order, give it the type oarf:Order."
     message = f"has {ontology.show(term)}, which is observed as the shop runs and cannot be set."
     return placed(ontology, node, message, term, remedy=remedy)
 

@@ -61,6 +61,8 @@ def misspelt(ontology: Ontology) -> Iterator[Message]:
     wrong_namespaces = set()
     for term, triple in first_use.items():
         cause = remedy = ""
+        if triple[1] == OWL.imports:
+            continue
         if is_unknown(term):
             cause, remedy = "is not in the oarf vocabulary.", _meant(ontology, term)
         elif term not in OARF and term != VOCABULARY and _LIKE_OURS.match(term.value):
