@@ -123,7 +123,7 @@ class Dependence:
         if not any(ontology.held(o, link) for o in orders for link in _WHAT_TO_MAKE):
             return not any(term in _OF_A_RUN or self._names.attribute(term) for term in read)
         changing = read & _OF_A_RUN - {OARF.Order, OARF.forProduct, OARF.fromSource}
-        return all(ontology.held(order, term) for term in changing for order in orders)
+        return all(changing <= ontology.forward[order].keys() for order in orders)
 
 
 def _own_links(names: Names) -> set[Term]:
