@@ -4,6 +4,7 @@ import re
 import runpy
 import shlex
 import subprocess
+from functools import partialmethod
 from pathlib import Path
 
 import pytest
@@ -47,6 +48,8 @@ def small_budgets(monkeypatch):
         return learn(self, **given | budget | {"test_runs": 8})
 
     monkeypatch.setattr(Project, "learn", briefly)
+    two_points = partialmethod(Project.tradeoff, points=2, runs=2, test_runs=4)
+    monkeypatch.setattr(Project, "tradeoff", two_points)
 
 
 def run_command(line, monkeypatch):

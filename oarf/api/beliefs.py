@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from pyoxigraph import NamedNode
 
     from oarf.api.project import Project
+    from oarf.reasoning.derivation.beliefs import Belief
     from oarf.sim.objective import Objective
 
 T = TypeVar("T")
@@ -116,6 +117,13 @@ def shifted_objectives(project: Project) -> list[Shifted]:
         for step in (-1, 1)
         if 0 <= (rung := ladder.index(belief.importance.name) + step) < len(ladder)
     ]
+
+
+def belief_named(project: Project, name: str) -> Belief:
+    from oarf.reasoning.derivation.beliefs import read_beliefs
+
+    beliefs = {one.name: one for one in read_beliefs(project.model.classes)}
+    return _named(beliefs, name.removeprefix(":"), "belief")
 
 
 def _terms(project: Project) -> dict[str, NamedNode]:

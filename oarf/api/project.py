@@ -17,6 +17,7 @@ from oarf.api import (
     reporting,
     simulating,
     solving,
+    trading,
     verifying,
 )
 from oarf.api.model import Model
@@ -133,6 +134,7 @@ class Project:
     write_observations = simulating.write_observations
     solve = solving.solve
     learn = learning.learn
+    tradeoff = trading.tradeoff
     report = reporting.report
     replay = replaying.replay
     replay_verdict = replaying.replay_verdict

@@ -97,7 +97,7 @@ def _subject(project: Project, name: str | None, replay: Replay | None) -> Subje
     derivation = project.store.derivation
     can_shift = not derivation.edited and len(derivation.objective.costs) > 1
     return Subject(
-        title=_title(project),
+        title=title_of(project),
         file=project.path.name,
         policy=project.policy(name) if name else None,
         evidence=project.evidence(name) if name else None,
@@ -111,7 +111,7 @@ def _subject(project: Project, name: str | None, replay: Replay | None) -> Subje
     )
 
 
-def _title(project: Project) -> str:
+def title_of(project: Project) -> str:
     """The shop's label or name; for one that is only called shop, the end of its ontology's."""
     ontology = project.ontology
     label = ontology.label(ontology.instances(OARF.Shop)[0])

@@ -18,6 +18,7 @@ from oarf.sim.errors import OarfError
 from oarf.words import PLAIN_SIGNS, spreadsheet_safe
 
 if TYPE_CHECKING:
+    from oarf.agents.finalists import Tested
     from oarf.evaluation.evidence import Evidence
     from oarf.sim.rule import Policy
 
@@ -29,6 +30,7 @@ COLUMNS = (
     *("textbook", "textbook_gain", "textbook_gain_low", "textbook_gain_high", "terms", "runs"),
     *("rule", "key", "format_version"),
 )
+VALUE = "value_"  # starts the name of a further column for each belief
 
 
 def sweep(
@@ -46,7 +48,8 @@ def sweep(
     """Learn for each shop, each mix of the importances in ``beliefs``, each method and each seed.
 
     Each result is added to the CSV file ``table`` at once, and what is already there for the same
-    shop and settings is not learned again. No rule is stored beside the shops.
+    shop and settings is not learned again. The column ``value_NAME`` holds a belief's measure.
+    No rule is stored beside the shops.
     """
     from oarf.agents.learning import find_method, learn
     from oarf.agents.task import Settings
@@ -83,6 +86,7 @@ def sweep(
             if evidence.verdict == "untested":
                 raise KeyboardInterrupt
             row = cell | _figures(policy, evidence) | {"key": key, "format_version": FORMAT_VERSION}
+            row |= _values(project, tested)
             rows[key] = {
                 name: "" if value in (None, math.inf, -math.inf) else str(spreadsheet_safe(value))
                 for name, value in row.items()
@@ -90,7 +94,8 @@ def sweep(
             with locked(table):
                 rows = _read(table) | rows
                 _write(table, rows)
-    return [rows[key] for key in wanted]
+    blank = dict.fromkeys(_columns(rows), "")
+    return [blank | rows[key] for key in wanted]
 
 
 def _figures(policy: Policy, evidence: Evidence) -> dict[str, Any]:
@@ -112,6 +117,24 @@ def _figures(policy: Policy, evidence: Evidence) -> dict[str, Any]:
     }
 
 
+def _values(project: Project, tested: Tested) -> dict[str, float]:
+    """The mean of each belief's measure on the test runs, in the shop's units."""
+    from oarf.evaluation.paired import PairedRuns
+    from oarf.reasoning.derivation.beliefs import read_beliefs
+
+    beliefs, runs = read_beliefs(project.model.classes), tested.runs
+    measures = {VALUE + one.name: one.measure for one in beliefs if one.measure}
+    assert runs
+    if not {*measures.values()} <= {*runs.evaluator.measures}:  # as for one that only trains
+        runs = PairedRuns(runs.evaluator, [*measures.values()])
+        runs.run([tested.policy], tested.evidence.test_runs)
+    return {column: runs.mean(tested.policy, measure) for column, measure in measures.items()}
+
+
+def _columns(rows: dict[str, dict[str, str]]) -> list[str]:
+    return [*dict.fromkeys([*COLUMNS, *(name for row in rows.values() for name in row)])]
+
+
 def _read(table: Path) -> dict[str, dict[str, str]]:
     if not table.exists():
         return {}
@@ -121,16 +144,19 @@ def _read(table: Path) -> dict[str, dict[str, str]]:
         raise OarfError(
             f"{table} has format {max(newer)}, from a newer oarf. Upgrade oarf to add to it."
         )
-    if tuple(reader.fieldnames or ()) != COLUMNS:
+    names = tuple(name for name in reader.fieldnames or () if not name.startswith(VALUE))
+    if names != COLUMNS or any(None in row for row in rows):
         raise OarfError(f"{table} is not a table of a sweep, and would be lost; name another file.")
     return {row["key"]: row for row in rows}
 
 
 def _write(table: Path, rows: dict[str, dict[str, str]]) -> None:
     text = io.StringIO()
-    writer = csv.DictWriter(text, COLUMNS, lineterminator="\n")
+    writer = csv.DictWriter(text, columns := _columns(rows), lineterminator="\n")
     writer.writeheader()
     writer.writerows(rows.values())
     # Excel misreads a name with accents unless there is a byte-order mark.
-    is_plain = all((row["scenario"] + row["beliefs"]).isascii() for row in rows.values())
+    is_plain = "".join(columns).isascii() and all(
+        (row["scenario"] + row["beliefs"]).isascii() for row in rows.values()
+    )
     write_text(table, "\ufeff" * (not is_plain) + text.getvalue())

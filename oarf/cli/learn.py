@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import math
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +12,7 @@ import click
 
 import oarf
 from oarf.cli._output import json_option, plain, print_json, print_table, shop_argument
+from oarf.cli._progress import progress_bar
 from oarf.cli._simulating import (
     cluster_option,
     figure,
@@ -96,7 +95,7 @@ def command(shop: Path, report: bool, as_json: bool, **options: Any) -> None:
         with budget.paused():
             engine.load_kernel()
         import_module("oarf.agents.learning").find_method(options["method"])
-    with _progress_bar() as progress:
+    with progress_bar() as progress:
         result = project.learn(seconds=budget, report=report, progress=progress, **given)
     evidence = result.evidence
     if as_json:
@@ -110,27 +109,6 @@ def command(shop: Path, report: bool, as_json: bool, **options: Any) -> None:
         _print(project, result)
     if evidence.verdict in ("infeasible", "untested"):
         raise SystemExit(1 if evidence.verdict == "infeasible" else INTERRUPTED)
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[[float, str], None]]:
-    """A bar on a terminal; elsewhere, a line for each stage."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    stages: list[str] = []
-    with Progress(
-        console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
-    ) as bar:
-        task = bar.add_task("Reading the shop", total=1)
-
-        def show(share: float, text: str) -> None:
-            bar.update(task, completed=share, description=text)
-            if bar.disable and text not in stages:
-                stages.append(text)
-                click.echo(f"{text}…", err=True)
-
-        yield show
 
 
 def _print(project: Project, result: LearnResult) -> None:

@@ -9,7 +9,7 @@ import click
 
 import oarf
 from oarf.cli._output import FILE, NEW_FILE, json_option, print_json, print_table
-from oarf.cli._simulating import cluster_option, with_one_budget
+from oarf.cli._simulating import cluster_option, figure, with_one_budget
 
 
 def _beliefs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, list[str]]:
@@ -42,14 +42,24 @@ def _beliefs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> d
 @json_option
 def command(shops: tuple[Path, ...], seeds: int, as_json: bool, **options: Any) -> None:
     """Learn for each shop, importance, method and seed, into one table. Run it again to resume."""
+    from oarf.api.sweeping import VALUE
+
     rows = oarf.sweep(shops, seeds=range(seeds), **with_one_budget(options))
     if as_json:
         print_json(rows)
         return
     shown = ("scenario", "beliefs", "method", "seed", "verdict", "terms", "textbook")
+    values = [name for name in rows[0] if name.startswith(VALUE) and any(r[name] for r in rows)]
     print_table(
-        [*map(str.title, shown), "Gain"],
-        ([*(row[name] for name in shown), _gain(row["textbook_gain"])] for row in rows),
+        [*map(str.title, shown), "Gain", *(name.removeprefix(VALUE) for name in values)],
+        (
+            [
+                *(row[name] for name in shown),
+                _gain(row["textbook_gain"]),
+                *(figure(float(row[name])) if row[name] else "–" for name in values),
+            ]
+            for row in rows
+        ),
     )
 
 

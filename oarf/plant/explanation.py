@@ -31,7 +31,7 @@ WORDS: dict[Activity, tuple[str, str]] = {
     "down": ("Breakdowns", "{at} down"),
     "second resource": ("Waiting for a second resource", "Waited for {any}, held by {others}"),
     "kept free": ("Machine kept free for another order", "{at} kept free for a coming order"),
-    "forbidden": ("Held by a hard rule", "Held by the hard rule {at}"),
+    "forbidden": ("Held by a hard rule", "Kept off {at} by {rules}"),
     "release": ("Waiting to be released", "Waited at its source to be let onto the floor"),
     "blocked": ("No room at the next machine", "Waited for room at {any}"),
     "vehicle": ("Waiting for a vehicle", "Waited for a vehicle"),
@@ -67,6 +67,7 @@ class Period:
     step: str
     at: tuple[str, ...]
     others: tuple[str, ...]
+    hard_rules: tuple[str, ...]
     text: str
     sent: tuple[str, ...]
     passed_over: tuple[PassedOver, ...]
@@ -181,6 +182,7 @@ def _periods(trace: OrderTrace, recorder: Recorder, amounts: Amounts) -> tuple[P
             orders.word(orders.step[one.state.step]) if one.state.step >= 0 else "",
             one.state.at,
             tuple(one.others),
+            one.state.hard_rules,
             _text(one),
             tuple(sent[at]),
             tuple(passed[at]),
@@ -191,14 +193,25 @@ def _periods(trace: OrderTrace, recorder: Recorder, amounts: Amounts) -> tuple[P
 
 
 def _text(stretch: Stretch) -> str:
-    at = listed(stretch.state.at, 3)
-    either = " or ".join(at.rsplit(" and ", 1)) if len(stretch.state.at) > 1 else at
-    return WORDS[stretch.state.activity][1].format(at=at, any=either, others=listed(stretch.others))
+    state = stretch.state
+    at, rules = listed(state.at, 3), _hard_rules(state.hard_rules)
+    either = " or ".join(at.rsplit(" and ", 1)) if len(state.at) > 1 else at
+    text = WORDS[state.activity][1].format(
+        at=at, any=either, others=listed(stretch.others), rules=rules
+    )
+    is_narrowed = state.hard_rules and state.activity != "forbidden"
+    return f"{text}; its other choices are forbidden by {rules}" if is_narrowed else text
+
+
+def _hard_rules(names: tuple[str, ...]) -> str:
+    return f"the hard rule{'s' * (len(names) > 1)} {listed(map(repr, names))}"
 
 
 def _passed_over(one: Encounter, candidates: list[Judged], amounts: Amounts) -> PassedOver:
     choice, taken = one.choice, one.choice.named[0]
     reason = _kept_out(one.state) if one.state else candidates[one.row].reason
+    if one.first:
+        reason = f"it goes first by {_hard_rules(one.first)}"
     by = taken.machine or taken.vehicle
     did = f"{by} {'waited for' if taken.not_yet else 'took'} {taken.order}"
     text = f"{did if by else f'{taken.order} was released'} instead: {reason}."
@@ -209,6 +222,6 @@ def _passed_over(one: Encounter, candidates: list[Judged], amounts: Amounts) -> 
 def _kept_out(state: State) -> str:
     """Why an order that waited for a machine was none of its candidates."""
     if state.activity == "forbidden":
-        return f"the hard rule {listed(state.at)} decides it"
+        return f"this order is kept off {listed(state.at)} by {_hard_rules(state.hard_rules)}"
     cause = {"closed": "closed", "down": "down"}.get(state.activity, "in use")
     return f"this order needs {' or '.join(state.at)}, which was {cause}"

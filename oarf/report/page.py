@@ -22,6 +22,7 @@ from oarf.report.losers import who_loses
 from oarf.report.opening import Opening, opening_of
 from oarf.report.stress import has_arrivals, stress
 from oarf.report.study import Study
+from oarf.report.templating import new_environment
 from oarf.sim import wording
 from oarf.sim.classes import DefinedClass
 from oarf.sim.objective import Objective
@@ -108,14 +109,7 @@ def _sizes(policy: Policy, evidence: Evidence | None) -> list[Simpler]:
 
 @cache
 def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
+    environment = new_environment()
     environment.filters |= {
         function.__name__: function
         for function in (

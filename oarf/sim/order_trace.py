@@ -11,7 +11,9 @@ import numpy as np
 from oarf.sim.choices import Choice, Recorder
 from oarf.sim.decisions import Decision
 from oarf.sim.engine import Status
+from oarf.sim.hard_rule_scope import going_first
 from oarf.sim.kernel import codes as k
+from oarf.sim.stalls import bans_at
 
 Activity = Literal[
     "work",
@@ -36,14 +38,23 @@ _BY_STATUS: dict[int, Activity] = {
     k.MOVING: "travel",
     k.DELAYED: "delay",
 }
+_WAITS_FOR = {
+    Decision.SEQUENCING: k.QUEUED,
+    Decision.RELEASE: k.AT_SOURCE,
+    Decision.TRANSPORT: k.CALLING,
+}
 
 
 class State(NamedTuple):
-    """``step`` is a row of the run's steps, or −1. ``at`` names machines or second resources."""
+    """``step`` is a row of the run's steps, or −1. ``at`` names machines or second resources.
+
+    ``hard_rules`` are those that keep the order from some or all of its machines.
+    """
 
     activity: Activity
     step: int = -1
     at: tuple[str, ...] = ()
+    hard_rules: tuple[str, ...] = ()
 
 
 @dataclass
@@ -59,12 +70,13 @@ class Stretch:
 class Encounter(NamedTuple):
     """A decision that bears on the order. ``row`` is its place in that, or −1 if it had none.
 
-    ``state`` then says what kept it out.
+    ``state`` then says what kept it out, or else hard rules put the one that was taken ``first``.
     """
 
     choice: Choice
     row: int
     state: State | None = None
+    first: tuple[str, ...] = ()
 
 
 class OrderTrace:
@@ -117,24 +129,26 @@ class OrderTrace:
             if taken["order"] == slot and recorder.count > 1 and not taken["special"]:
                 self.encounters.append(Encounter(recorder.choice(), 0))
             return
-        is_offered = slot in candidates["order"]
+        if kind == Decision.PRODUCTION or taken["order"] == slot:
+            return
+        is_offered, state = slot in candidates["order"], None
+        if order["status"] != _WAITS_FOR[kind]:
+            return
         if kind == Decision.SEQUENCING:
-            if order["status"] != k.QUEUED:
-                return
             rivals = {*self._members(s.steps[taken["step"]]["needs"])}
             shares_second = is_offered and rivals & {*self._seconds(order)}
             if not (taken["machine"] in self._machines(order) or shares_second):
                 return
-        elif not is_offered:
-            return
-        if taken["order"] != slot:
+            state = None if is_offered else self._waiting(order, [int(taken["machine"])])[0]
+        if is_offered:
             choice = recorder.choice()
-            if is_offered:
-                row = int(np.argmax(choice.listing.candidates["order"] == slot))
-                self.encounters.append(Encounter(choice, row))
-            else:
-                state, _ = self._at_a_free_machine(order, [int(taken["machine"])])
-                self.encounters.append(Encounter(choice, -1, state))
+            row = int(np.argmax(choice.listing.candidates["order"] == slot))
+            self.encounters.append(Encounter(choice, row))
+        elif state and state.activity != "kept free":
+            self.encounters.append(Encounter(recorder.choice(), -1, state))
+        elif taken["goes_first"]:
+            first = tuple(rule.name for rule in going_first(recorder.shop, kind))
+            self.encounters.append(Encounter(recorder.choice(), -1, first=first))
 
     def _state(self, order: Any) -> tuple[State, list[str]]:
         status = int(order["status"])
@@ -146,25 +160,53 @@ class OrderTrace:
             if order["paused"]:
                 return self._stopped(step, [at for at in held if not self._is_open(at)]), []
             return State("setup" if status == k.SETTING else "work", step, self._named(held)), []
-        machines = self._machines(order)
-        if status == k.LEAVING:
-            return State("blocked", step, self._named(machines)), []
-        running = [at for at in machines if self._is_open(at)]
-        if not running:
-            return self._stopped(step, machines), []
-        if free := [at for at in running if self._has_room(at)]:
+        return self._waiting(order, self._machines(order))
+
+    def _waiting(self, order: Any, machines: list[int]) -> tuple[State, list[str]]:
+        """Why an order is not on one of these machines, and who is in its way."""
+        step, bans = int(order["step"]), {at: self._bans(order, at) for at in machines}
+        rules = tuple(dict.fromkeys(name for names in bans.values() for name in names))
+        if not (allowed := [at for at in machines if not bans[at]]):
+            return State("forbidden", step, self._named(machines), rules), []
+        running, others = [at for at in allowed if self._is_open(at)], []
+        if order["status"] == k.LEAVING:
+            state = State("blocked", step, self._named(allowed))
+        elif not running:
+            state = self._stopped(step, allowed)
+        elif free := [at for at in running if self._has_room(at)]:
             return self._at_a_free_machine(order, free)
-        return State("queue", step, self._named(machines)), self._holders("machine", running)
+        else:
+            state, others = (
+                State("queue", step, self._named(allowed)),
+                self._holders("machine", running),
+            )
+        return state._replace(hard_rules=rules), others
 
     def _at_a_free_machine(self, order: Any, free: list[int]) -> tuple[State, list[str]]:
-        step, seconds = int(order["step"]), self._seconds(order)
-        running = [at for at in seconds if self._is_open(at)]
-        if seconds and not running:
-            return self._stopped(step, seconds), []
-        if seconds and not any(map(self._has_room, running)):
+        step, needed = int(order["step"]), self._seconds(order)
+        bans = {second: [self._bans(order, at, second) for at in free] for second in needed}
+        rules = tuple(dict.fromkeys(n for found in bans.values() for names in found for n in names))
+        seconds = [second for second in needed if not all(bans[second])]
+        running, others = [at for at in seconds if self._is_open(at)], []
+        if not needed or any(map(self._has_room, running)):
+            return State("kept free", step, self._named(free)), []
+        if not seconds:
+            state = State("forbidden", step, self._named(needed))
+        elif not running:
+            state = self._stopped(step, seconds)
+        else:
             state = State("second resource", step, self._named(seconds))
-            return state, self._holders("second", running)
-        return State("kept free", step, self._named(free)), []
+            others = self._holders("second", running)
+        return state._replace(hard_rules=rules), others
+
+    def _bans(self, order: Any, machine: int, second: int = -1) -> list[str]:
+        s, engine = self._s, self._recorder.simulation.engine
+        if not s.program.bans_starts:
+            return []
+        step = s.steps[order["step"]]
+        ways = range(step["first_alternative"], step["end_alternative"])
+        way = next(at for at in ways if machine in self._members(s.station_of[at]))
+        return [one.name for one in bans_at(engine, s.slot_of[self._spec], machine, way, second)]
 
     def _stopped(self, step: int, stopped: list[int]) -> State:
         """A machine that is both down and off shift counts as closed."""

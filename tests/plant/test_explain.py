@@ -15,7 +15,7 @@ from oarf.sim.errors import StalledError
 from oarf.sim.objective import Objective
 from oarf.sim.scenario import draw
 from oarf.sim.simulation import Simulation
-from tests.support.beliefs import RUSH
+from tests.support.beliefs import RUSH, defined, facet
 from tests.support.hosts import policy_of
 from tests.support.random_cases import random_case
 
@@ -111,6 +111,25 @@ def test_a_wait_for_a_second_resource_names_its_holder(plant, tmp_path):
     assert result.totals == {"second resource": 4 + 16, "queue": 5, "work": 10}
     assert result.periods[0].text == "Waited for jig, held by A"
     assert passed_over(result) == [("C", "this order needs jig, which was in use")]
+
+
+def test_a_hard_rule_is_named_where_it_holds_an_order_back(plant):
+    long = defined("Long", "oarf:Order", facet("oarf:duration", ">", 70))
+    early = defined("TooEarly", ":Long", facet("oarf:clock", "<", 90))
+    rules = ":Rush rdfs:subClassOf oarf:GoesFirst . :TooEarly rdfs:subClassOf oarf:Forbidden ."
+    plant.path.write_text(SHOP + RUSH + long + early + rules)
+    project = load(plant.path)
+
+    # B is long, so it may not start before 09:30. It has waited since 08:10.
+    ((taken, reason),) = passed_over(project.explain(order=ODD))
+    assert (taken, reason) == (
+        "C",
+        "it goes first by the hard rule ':Rush SubClassOf oarf:GoesFirst'",
+    )
+    held = project.explain(order="B", rule="LPT")
+    rule = "':TooEarly SubClassOf oarf:Forbidden'"
+    assert passed_over(held) == [("C", f"this order is kept off saw by the hard rule {rule}")]
+    assert held.totals["forbidden"] == 80
 
 
 def test_explain_without_an_order_still_gives_the_statements_behind_the_rewards(plant):

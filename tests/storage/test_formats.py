@@ -66,5 +66,7 @@ def test_a_sweep_of_format_1_keeps_its_rows(stored, oarf, short_races):
     before = Path("sweep.csv").read_text("utf-8")
     oarf(*SWEEP[:-1], 2)
     after = Path("sweep.csv").read_text("utf-8-sig")
-    assert after.startswith(before)
-    assert after != before
+    assert all(
+        new.startswith(old) for old, new in zip(before.split("\n"), after.split("\n"), strict=False)
+    )
+    assert after.count("\n") == 3  # the header, the old row, and only the new seed's

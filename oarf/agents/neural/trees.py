@@ -5,7 +5,7 @@ The tree sorts single candidates into chosen and passed over, so it suits any nu
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,7 +22,7 @@ from oarf.words import rounded
 Test = tuple[int, float]  # a column, and the threshold that the tree splits it at
 
 # From a threshold on a transformed input back to one on the property, which reads better.
-_UNDO = {
+_UNDO: dict[str, Callable[[Any], Any]] = {
     "Identity": lambda x: x,
     "Log": np.exp,
     "LogOnePlus": np.expm1,

@@ -151,9 +151,8 @@ class Tuner:
                 rows[-1][of_weights] = direction
             for path, copies in of_conditions.items():
                 count = len(self.program.numbers)
-                rows += [
-                    *sum(np.array(_condition_steps(sample, path[-1], at, count)) for at in copies)
-                ]
+                steps = [_condition_steps(sample, path[-1], at, count) for at in copies]
+                rows += list(np.sum(steps, axis=0))
         # CMA-ES needs two dimensions.
         return np.array(rows + [np.zeros(len(self.program.numbers))] * (2 - len(rows)))
 
