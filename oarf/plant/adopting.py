@@ -11,6 +11,7 @@ from typing import Any
 from oarf.plant.export.calculation import Calculation, Cell
 from oarf.plant.export.python import calculate
 from oarf.plant.orders.steps import SETUP_SHARE
+from oarf.plant.tables.statuses import with_plain_due_dates
 from oarf.plant.work_in_progress import WorkInProgress
 from oarf.sim.errors import OarfError, Place
 
@@ -56,6 +57,10 @@ def _adopted(work: WorkInProgress, calculation: Calculation, cell: Cell) -> Cell
     unit, factor = table.column(cell.role).unit, 1.0
     if unit and (cell.kind == "duration" or (cell.kind == "time" and not work.dated)):
         factor = unit.seconds(calculation.shop.time_unit) / calculation.seconds / (unit.pieces or 1)
+    if cell.role == "due":
+        plain = with_plain_due_dates(table).text("due", blank=True)
+        is_shortened = (plain != table.text("due", blank=True)).any()
+        cell = replace(cell, days_as_midnights=is_shortened)
     return replace(cell, header=table.roles[cell.role], factor=factor)
 
 

@@ -30,6 +30,7 @@ from oarf.plant.tables import Table, TableOptions, dates
 from oarf.plant.tables.date_order import parse_moment
 from oarf.plant.tables.moments import Moments, read_moments
 from oarf.plant.tables.roles import DELAYS, key_of
+from oarf.plant.tables.statuses import with_plain_due_dates
 from oarf.plant.work_by_product import routed, with_fixed_attributes, with_needs
 from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError, did_you_mean
@@ -225,7 +226,7 @@ def read_work(
     if len(original) > MOST_LINES:
         raise OarfError(f"{path} has over {MOST_LINES:,} rows", "leave out finished orders.")
     by_product = original.has("product") and not original.has("resource")
-    table, same_day = _with_dates(original)
+    table, same_day = _with_dates(with_plain_due_dates(original))
     _note_reading(table)
     table = as_steps(table, shop.time_unit, machine_names(shop))
     _check_columns(table, by_product)

@@ -123,7 +123,9 @@ def _constants(calculation: Calculation) -> Iterator[str]:
         return f"{name} = {pprint.pformat(value, width=90, compact=True, sort_dicts=False)}"
 
     def kind(cell: Cell) -> str:
-        return "due date" if cell.role == "due" else cell.kind
+        if cell.role != "due":
+            return cell.kind
+        return "due day" if cell.days_as_midnights else "due date"
 
     yield "# The plant's offsets from UTC in seconds, by the second since time 0 when each begins."
     yield f"ZONE = {zone_offsets(calculation)!r}"

@@ -18,9 +18,10 @@ def read_cell(value: Any, kind: str, factor: float) -> Any:
     text = "" if value is None or value != value else str(value).strip()
     if kind in ("text", "word"):
         return text.lower() if kind == "word" else text
-    if kind in ("time", "due date") and text[4:5] == "-" and text[:4].isdigit():
-        # A due date with no time lasts the whole day.
-        is_day_end = text[11:16] == "24:00" or (kind == "due date" and len(text) == 10)
+    if kind in ("time", "due date", "due day") and text[4:5] == "-" and text[:4].isdigit():
+        # A due date with no time lasts the whole day. A database writes that day as its midnight.
+        text = text[:10] if kind == "due day" and not text[11:].strip("0:.") else text
+        is_day_end = text[11:16] == "24:00" or (kind != "time" and len(text) == 10)
         text = text[:11] + text[11:].replace(" ", "")
         moment = datetime.fromisoformat(text.replace("24:00", "00:00", 1) if is_day_end else text)
         return moment + timedelta(days=is_day_end)

@@ -83,7 +83,8 @@ def sql_dates(calculation: Calculation) -> Iterator[str]:
 
 def sql_date(calculation: Calculation, name: str, cell: Cell) -> str:
     """A cell's time, from its row of ``dates``, which is joined as ``NAME_date``."""
-    day = f" + {DAY} * {name}_date.is_day" if cell.role == "due" else ""
+    midnight = f" OR SUBSTR({name}_date.text, 12, 8) = '00:00:00'" * cell.days_as_midnights
+    day = f" + {DAY} * ({name}_date.is_day{midnight})" if cell.role == "due" else ""
     return f"({name}_date.seconds{day}) / {calculation.seconds}"
 
 
@@ -111,7 +112,9 @@ class SheetTimes:
         self.calculation, self.column, self.whole = calculation, column, whole
         self.zone, self.are_dates = zone, are_dates
 
-    def helpers(self, name: str, stored: str, lasts_the_day: bool) -> Iterator[tuple[str, str]]:
+    def helpers(
+        self, name: str, stored: str, cell: Cell | None = None
+    ) -> Iterator[tuple[str, str]]:
         """Yield two helper columns for a time: its offset as text, and its seconds since time 0."""
         is_iso = f'IF(ISTEXT({stored}), MID(TRIM({stored}), 5, 1) = "-", FALSE)'
         text, zone = f"TRIM({stored})", self.column(f"{name}_zone")
@@ -119,8 +122,11 @@ class SheetTimes:
         yield f"{name}_zone", f'IF({is_iso}, MID({text}, MIN({marks}), 9), "")'
         plain = f'TRIM(SUBSTITUTE(LEFT({text}, LEN({text}) - LEN({zone})), "T", " "))'
         days = f"IF({is_iso}, VALUE({plain}), {stored} + 0)"
-        if lasts_the_day:
-            days += f' + IF(ISTEXT({stored}), ISERROR(FIND(":", {stored})), MOD({stored}, 1) = 0)'
+        if cell and cell.role == "due":
+            is_day = f'ISERROR(FIND(":", {stored}))'
+            if cell.days_as_midnights:
+                is_day = f'OR({is_day}, MID({text}, 12, 8) = "00:00:00")'
+            days += f" + IF(ISTEXT({stored}), {is_day}, MOD({stored}, 1) = 0)"
         start = (self.calculation.start - EXCELS_EPOCH).total_seconds() / DAY
         is_date = f'AND(TRIM({stored} & "") <> "", OR({self.are_dates}, {is_iso}))'
         yield f"{name}_reading", f'IF({is_date}, ROUND(({days} - {start!r}) * {DAY}, 3), "")'

@@ -43,6 +43,7 @@ class Cell:
     meaning: str
     required: bool = False
     factor: float = 1.0
+    days_as_midnights: bool = False  # as databases write due days, so 00:00:00 is no time of day
 
 
 def _cells() -> dict[str, Cell]:

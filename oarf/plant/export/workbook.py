@@ -170,10 +170,10 @@ class _Formulas(Dialect):
         return f'IF({is_absent}, "", {read})'
 
     def time_helpers(self) -> Iterator[tuple[str, str]]:
-        yield from self.times.helpers("asked_time", _NOW, lasts_the_day=False)
+        yield from self.times.helpers("asked_time", _NOW)
         for name, cell in time_cells(self.calculation).items():
             stored, is_absent = self.stored(cell)
-            for helper, text in self.times.helpers(name, stored, cell.role == "due"):
+            for helper, text in self.times.helpers(name, stored, cell):
                 yield helper, f'IF({is_absent}, "", {text})'
         if "nearest_offset" in self.letters:
             yield "nearest_offset", self.times.nearest_offset()

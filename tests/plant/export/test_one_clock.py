@@ -92,6 +92,24 @@ def test_the_workbook_agrees_whether_filled_by_oarf_or_pasted_into(tmp_path, nee
     assert unreadable[0][1] == "A number or time cannot be read."
 
 
+def test_due_days_that_a_database_writes_as_midnights_last_the_day_everywhere(tmp_path, need):
+    text = "order,resource,duration,release,Due date\n"
+    text += "A,hobber,9,2027-01-04 07:00,2027-01-04 00:00:00\n"
+    plant, wip = plant_in(tmp_path, text=text)
+    assert plant.rank(wip, "EDD").lists["hobber"][0].score == 17 * 60
+    (order,) = plant.plan(wip, runs=2).orders
+    assert (str(order.due), order.late_chance) == ("2027-01-05 00:00:00", 0)
+    rank = runpy.run_path(plant.export("python", "EDD", now=wip).path)["rank"]
+    assert rank(csv.DictReader(text.splitlines()))["hobber"][0]["score"] == 17 * 60
+    assert run_on_csv(plant.export("sql", "EDD", now=wip).path, text)[0][6] == 17 * 60
+    book = openpyxl.load_workbook(plant.export("xlsx", "EDD", now=wip, rows=3).path)
+    book["Work"].delete_rows(1, 2)
+    for row in csv.reader(text.splitlines()):
+        book["Work"].append(row)
+    book.save(tmp_path / "pasted.xlsx")
+    assert float(recalculated([tmp_path / "pasted.xlsx"], need("soffice"))[0][2][7]) == 17 * 60
+
+
 def test_planned_dates_leave_all_three_orders_waiting(tmp_path):
     plant, _ = plant_in(tmp_path)
     ranking = plant.rank(FAULTS / "planned-dates.csv", "EDD", at="2027-01-04 07:00")
