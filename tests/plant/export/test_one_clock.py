@@ -97,8 +97,6 @@ def test_due_days_that_a_database_writes_as_midnights_last_the_day_everywhere(tm
     text += "A,hobber,9,2027-01-04 07:00,2027-01-04 00:00:00\n"
     plant, wip = plant_in(tmp_path, text=text)
     assert plant.rank(wip, "EDD").lists["hobber"][0].score == 17 * 60
-    (order,) = plant.plan(wip, runs=2).orders
-    assert (str(order.due), order.late_chance) == ("2027-01-05 00:00:00", 0)
     rank = runpy.run_path(plant.export("python", "EDD", now=wip).path)["rank"]
     assert rank(csv.DictReader(text.splitlines()))["hobber"][0]["score"] == 17 * 60
     assert run_on_csv(plant.export("sql", "EDD", now=wip).path, text)[0][6] == 17 * 60

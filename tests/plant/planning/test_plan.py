@@ -179,6 +179,12 @@ def test_a_machine_that_is_down_needs_a_time_to_be_back(project, write):
         project.plan(write(table.format("")), at=FRIDAY)
 
 
+def test_a_due_day_that_a_database_writes_as_its_midnight_lasts_the_day(project, write):
+    wip = write("order,resource,duration,Due date\nA,lathe,60,2027-01-08 00:00:00\n")
+    (order,) = project.plan(wip, at=FRIDAY).orders
+    assert (order.due, order.late_chance) == (at(9, 0), 0)
+
+
 def test_a_stated_waiting_time_follows_its_step(project, write):
     table = "order,resource,duration,wait,status\nA,lathe,60,120,waiting\nA,grinder,60,,\n"
     assert ends(project.plan(write(table), at=FRIDAY)) == [at(8, 12)]
