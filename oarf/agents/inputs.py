@@ -12,6 +12,7 @@ from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import Input
 from oarf.sim.shop import Shop
 from oarf.sim.shop_statistics import numeric_attributes, shop_statistics
+from oarf.sim.sizes import typical_size
 from oarf.words import rounded
 
 LOG, ABOVE, BELOW, PLAIN = "Log", "LogOnePlus", "LogOnePlusNegative", "Identity"
@@ -128,23 +129,24 @@ def default_inputs(
         weights = dict.fromkeys(measure.weighted_by for measure in measures if measure.weighted_by)
         pairs += [(name, LOG) for name in weights]
     unused = set()
-    if not (typical.has_due_dates and ABOUT_DUE_DATES & {measure.about for measure in measures}):
+    if not (typical.has_due_dates and any(measure.needs_due_dates for measure in measures)):
         unused |= {name for name, one in PROPERTIES.items() if one.needs_due_dates}
     if not any(measure.weighted_by == "OrderWeight" for measure in measures):
         unused.add("OrderWeight")
     pairs = [pair for pair in pairs if pair[0] not in unused]
     # A belief can name an input itself, directly or through a link; so can the user.
-    attributes = numeric_attributes(shop)
-    wanted = allowed or [name for name in priority if _is_by_candidate(name, attributes)]
+    attributes, known = numeric_attributes(shop), shop.properties
+    named = dict.fromkeys([*priority, *(one.name for one in shop.own_properties if one.searched)])
+    wanted = allowed or [name for name in named if _is_by_candidate(shop, name, attributes)]
     offered = {name for name, _ in pairs}
     for name in wanted:
-        if name not in offered and (name not in PROPERTIES or kind in PROPERTIES[name].decisions):
-            signed = name in PROPERTIES and PROPERTIES[name].unit == "time"
+        if name not in offered and (name not in known or kind in known[name].decisions):
+            signed = name in known and known[name].unit == "time"
             pairs += [(name, ABOVE), (name, BELOW)] if signed else [(name, PLAIN)]
     pairs = [
         (name, transform)
         for name, transform in dict.fromkeys(pairs)
-        if (not allowed or name in allowed) and (name in PROPERTIES or kind != Decision.PRODUCTION)
+        if (not allowed or name in allowed) and (name in known or kind != Decision.PRODUCTION)
     ]
     pairs.sort(key=lambda pair: -priority.get(pair[0], 0))
     return tuple(scaled_input(shop, name, transform) for name, transform in pairs)
@@ -165,25 +167,28 @@ def spare_inputs(shop: Shop, kind: Decision, allowed: Collection[str] = ()) -> t
     )
 
 
-def _is_by_candidate(name: str, attributes: Collection[str]) -> bool:
+def _is_by_candidate(shop: Shop, name: str, attributes: Collection[str]) -> bool:
     """Whether a property is a useful input: not of the whole shop, and no proxy for the clock."""
     echoes = ABOUT_DUE_DATES | {"WaitingTime", "WorkingTime", "Utilisation"}
     echoes |= {"ReleaseDate", "StepDueDate"}
-    if name not in PROPERTIES:
+    if name not in shop.properties:
         return name in attributes
-    return PROPERTIES[name].of != "shop" and name not in echoes
+    return shop.properties[name].of != "shop" and name not in echoes
 
 
 def scaled_input(shop: Shop, name: str, transform: str) -> Input:
-    """Times are taken in units of a mean step."""
-    is_time = name in PROPERTIES and PROPERTIES[name].unit == "time"
+    """Times are taken in units of a mean step, and other own properties by their typical size."""
+    known = shop.properties.get(name)
+    is_time = known is not None and known.unit == "time"
+    if known and name not in PROPERTIES and not is_time:
+        return Input(name, transform, rounded(typical_size(shop, known.formula or 1.0), 2))
     return Input(name, transform, rounded(shop_statistics(shop).mean_step, 2) if is_time else 1.0)
 
 
 def input_names(shop: Shop, names: Collection[str]) -> tuple[str, ...]:
     """Match what a user typed, such as ``work_remaining``, to properties and attributes."""
-    known = {spelling(name): name for name in (*numeric_attributes(shop), *PROPERTIES)}
+    known = {spelling(name): name for name in (*numeric_attributes(shop), *shop.properties)}
     for name in names:
         if spelling(name) not in known:
             raise OarfError(f"A rule cannot read {name!r}.{did_you_mean(name, known.values())}")
-    return tuple(known[spelling(name)] for name in names)
+    return tuple(name if name in shop.properties else known[spelling(name)] for name in names)

@@ -12,6 +12,7 @@ from oarf.agents.inputs import input_names
 from oarf.agents.neural.options import LEARNERS
 from oarf.agents.search import search
 from oarf.agents.starts import completed, kept_rules, obeys, restricted
+from oarf.agents.switching import with_switches
 from oarf.agents.task import Method, Progress, Settings, Task
 from oarf.evaluation.baselines import best_textbook, tuned
 from oarf.evaluation.budget import Budget
@@ -29,6 +30,7 @@ from oarf.sim.objective import Objective
 from oarf.sim.rule import Policy
 from oarf.sim.shop import Shop
 from oarf.sim.shop_statistics import shop_statistics
+from oarf.sim.situations import situations_for
 
 METHODS = ("search", *LEARNERS)
 TESTING = 0.08  # of the progress shown
@@ -72,11 +74,13 @@ def learn(
 
     progress(0.0, "Tuning the textbook rules")
     tuning = times.for_baselines()
-    baseline = best_textbook(evaluator, budget=tuning.part(0.7 if starts else 0.9))
+    may_switch = situations_for(shop, objective) and not (settings.machines or settings.inputs)
+    baseline = best_textbook(evaluator, budget=tuning.part(0.7 if starts or may_switch else 0.9))
     current = tuned(evaluator, current, tuning)
     kept = kept_rules(current, settings)
     starts = [completed(evaluator, one, tuning) for one in starts]
     base = kept.over(baseline) if kept.rules else baseline
+    base = with_switches(evaluator, base, kinds, tuning) if may_switch else base
     evaluator.explain_stall(baseline, evaluator.evaluate([baseline], 1, "tune"), "tune")
 
     page_runs = has_page * judge.affordable_runs(*timetable.PAGE_RUNS)

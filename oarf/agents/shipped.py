@@ -13,6 +13,7 @@ from pathlib import Path
 from oarf.agents.records import as_record, from_record
 from oarf.files import write_text
 from oarf.sim.decisions import Decision
+from oarf.sim.formulas import names_read
 from oarf.sim.objective import Objective
 from oarf.sim.packing.scenario import order_attribute
 from oarf.sim.properties import PROPERTIES
@@ -48,7 +49,7 @@ def suited_to(shop: Shop, objective: Objective) -> list[Policy]:
         names: tuple[str, ...] = ()
         if measure.about in ("Tardiness", "Lateness") and measure.is_maximum:
             names = ("maximum-tardiness",)
-        elif measure.about == "Tardiness":
+        elif measure.about == "Tardiness" or "Tardiness" in names_read(measure.formula or 0.0):
             names = ("tardiness", "busy-tardiness")
         elif measure.about in ("FlowTime", "WaitingTime", "WorkInProgress", "Lateness"):
             names = () if measure.is_maximum else ("flow-time",)

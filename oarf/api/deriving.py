@@ -24,9 +24,15 @@ log = logging.getLogger(__name__)
 
 def check(project: Project, dl: bool = False) -> CheckResult:
     """Raise an OarfError for any mistake in the shop, its rewards or its rules."""
-    from oarf.shopfile.summary import summarise
+    from oarf.shopfile.summary import CheckResult, summarise
 
-    summary = summarise(project.shop, project.model.logged_period)
+    model = project.model
+    if model.is_domain:
+        derived = project.store.derivation
+        parts = {"property": len(model.classes.names.own.names), "reward term": len(derived.terms)}
+        summary = CheckResult(model.classes.shop.name, "", parts, "", (), {})
+    else:
+        summary = summarise(project.shop, model.logged_period)
     if summary.decisions:
         _ = project.objective
         project.store.rules.check()
@@ -44,7 +50,8 @@ def derive(project: Project, fresh: bool = False) -> Derivation:
     """
     from oarf.sim.shop_statistics import check_load
 
-    check_load(project.shop)
+    if not project.model.is_domain:
+        check_load(project.shop)
     rewards = project.store.rewards
     if project.model.has_additions:
         return rewards.unedited() if fresh else project.store.derivation

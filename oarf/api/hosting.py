@@ -53,7 +53,8 @@ def dispatcher(
 
     policy = project.policy(rule).over(project.current)
     chosen = rule_for(project.shop, policy, kind_of(decides), machine)
-    return Dispatcher(chosen, seed, project.shop, machine)
+    switches = () if chosen.machines else policy.switches(chosen.decides)
+    return Dispatcher(chosen, seed, project.shop, machine, switches)
 
 
 def ledger(project: Project, **options: Any) -> Ledger:

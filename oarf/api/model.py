@@ -96,26 +96,28 @@ class Model:
 
     @cached_property
     def _own_shop(self) -> Shop:
-        from oarf.shopfile.floor import read_shop
-
-        options = self.options if self.orders is None else {}
-        return self._with_hard_rules(read_shop(self._valid, **options))
+        return self._read_shop(None, self.options if self.orders is None else {})
 
     @cached_property
     def shop(self) -> Shop:
-        from oarf.shopfile.floor import read_shop
+        return self._own_shop if self.orders is None else self._read_shop(self.orders, self.options)
 
-        if self.orders is None:
-            return self._own_shop
-        return self._with_hard_rules(read_shop(self._valid, self.orders, **self.options))
-
-    def _with_hard_rules(self, shop: Shop) -> Shop:
-        from oarf.reasoning.classes import Classes
+    def _read_shop(self, orders: Path | None, options: Mapping[str, Any]) -> Shop:
+        from oarf.reasoning.classes import Classes, with_own_properties
         from oarf.reasoning.derivation.hard_rules import hard_rules
         from oarf.reasoning.names import Names
+        from oarf.shopfile.floor import read_shop
 
+        shop = with_own_properties(self.ontology, read_shop(self._valid, orders, **options))
         rules = hard_rules(Classes(Names(self.ontology, shop)))
         return replace(shop, hard_rules=rules) if rules else shop
+
+    @cached_property
+    def is_domain(self) -> bool:
+        """Whether the file describes something other than a shop."""
+        from oarf.reasoning.domain import is_domain
+
+        return is_domain(self.ontology)
 
     def table_options(self, **options: Any) -> TableOptions:
         """How a table is read: by these options, and else as the shop's own were imported."""
@@ -128,9 +130,14 @@ class Model:
         """The classes, over the shop's own orders so that any table gets the same scales."""
         from oarf.reasoning.classes import Classes
         from oarf.reasoning.derivation.beliefs import read_beliefs
+        from oarf.reasoning.domain import Domain
         from oarf.reasoning.names import Names
         from oarf.sim.shop_statistics import shop_statistics
 
+        if self.is_domain:
+            classes = Classes(Names(self._valid, Domain(self.path.stem, ())))
+            classes.own.usable()
+            return classes
         if self.orders is not None:
             try:
                 shop_statistics(self._own_shop)

@@ -158,11 +158,10 @@ def recorder_of(rule: Policy | Agent, scenario: Scenario) -> Recorder:
 
 def shop_to_run(project: Project, resampled: bool) -> Shop:
     """The shop, with the history that it may have as it stands unless it is to be ``resampled``."""
-    from oarf.sim.objective import ABOUT_DUE_DATES
     from oarf.sim.shop_statistics import shop_statistics
 
     shop, table = project.shop, project.model.orders
-    is_about_dates = any(one.about in ABOUT_DUE_DATES for one in project.objective.measures)
+    is_about_dates = any(one.needs_due_dates for one in project.objective.measures)
     if table and is_about_dates and not shop_statistics(shop).has_due_dates:
         log.warning("No order of %s has a due date; name that column due.", table)
     return replace(shop, resample=False) if shop.resample and not resampled else shop

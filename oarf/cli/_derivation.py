@@ -52,8 +52,9 @@ def _wrapped(text: str, indent: int) -> str:
 def _schemas(derived: Derivation, in_full: bool) -> Iterator[str]:
     for schema in derived.schemas:
         counts = ", ".join(f"{name} {len(found)}" for name, found in schema.concepts.items())
-        yield f"  {schema.decides.term} ({schema.decides.question})"
-        if in_full:
+        if schema.decides is not None:
+            yield f"  {schema.decides.term} ({schema.decides.question})"
+        if in_full or schema.decides is None:
             yield from (
                 _wrapped(f"{name}: {', '.join(p)}", 4) for name, p in schema.concepts.items()
             )
@@ -136,7 +137,7 @@ def _shared(rewards: list[Reward], when: str = "") -> Iterator[str]:
     for reward in rewards:
         kinds[reward.situation, reward.formula].append(reward)
     for (situation, _), same in kinds.items():
-        names = ", ".join(reward.decision.term for reward in same)
+        names = ", ".join("Each step" if r.decision is None else r.decision.term for r in same)
         yield f"  {names}{when or (situation and f', during {situation}')}"
         yield from _formula(same[0])
 

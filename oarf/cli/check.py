@@ -24,6 +24,9 @@ def command(shop: Path, dl: bool, as_json: bool) -> None:
         return
     parts = ", ".join(counted(count, kind) for kind, count in summary.parts.items())
     click.echo(f"{shop}: no mistakes found.")
+    if "machine" not in summary.parts:
+        click.echo("It describes no shop, so it gives rewards for an environment of your own.")
+        return
     click.echo(f"The shop has {parts}.")
     click.echo(f"A run: {summary.run}.")
     for decision in summary.decisions:

@@ -53,11 +53,14 @@ def revision_of(
 
 def changes(old: Policy, new: Policy) -> Iterator[str]:
     """A sentence for each kind of decision whose rule is different."""
-    before, after = ({(r.decides, r.machines): r for r in one.rules} for one in (old, new))
-    for kind, machines in sorted(before | after):
-        was, now = before.get((kind, machines)), after.get((kind, machines))
+    before, after = (
+        {(r.decides, r.machines, r.during.name if r.during else ""): r for r in one.rules}
+        for one in (old, new)
+    )
+    for key in sorted(before | after):
+        (kind, machines, during), was, now = key, before.get(key), after.get(key)
         if was != now:
-            place = f" at {listed(machines)}" if machines else ""
+            place = f" at {listed(machines)}" if machines else during and f" during {during}"
             yield f"{kind.term}{place} {'; '.join(_differences(was, now)) or 'has other numbers'}."
 
 

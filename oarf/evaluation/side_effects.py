@@ -9,7 +9,7 @@ from oarf.evaluation.evidence import SideEffect
 from oarf.evaluation.measures import watched_measures
 from oarf.evaluation.paired import PairedRuns
 from oarf.evaluation.wording import measure_name, measured, unit_for
-from oarf.sim.objective import MEASURABLE, Measure
+from oarf.sim.objective import Measure
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.shop import Shop
 from oarf.sim.shop_statistics import shop_statistics
@@ -26,9 +26,8 @@ def side_effects(runs: PairedRuns, rule: Contender, base: Contender) -> tuple[Si
     for measure in watched_measures(shop, runs.evaluator.objective):
         before, after = runs.mean(base, measure), runs.mean(rule, measure)
         is_doubled = after >= 2 * before >= 0 and after - before > _noticeable(shop, measure)
-        is_told = any(
-            Measure(a, measure.statistic) in worse for a in _FOLLOW.get(measure.about, ())
-        )
+        follows = () if measure.percentile else _FOLLOW.get(measure.about, ())
+        is_told = any(Measure(a, measure.statistic) in worse for a in follows)
         if is_doubled and not is_told:
             worse.append(measure)
     return tuple(_side_effect(runs, rule, base, measure) for measure in worse)
@@ -37,7 +36,7 @@ def side_effects(runs: PairedRuns, rule: Contender, base: Contender) -> tuple[Si
 def _noticeable(shop: Shop, measure: Measure) -> float:
     step = shop_statistics(shop).mean_step
     least = {"time": step if measure.is_maximum else step / 10, "share": 0.01, "count": 0.5}
-    return least.get(MEASURABLE[measure.about].unit, 0.0)
+    return least.get(measure.kind.unit, 0.0)
 
 
 def _side_effect(
@@ -58,14 +57,15 @@ def _side_effect(
 def _limit(measure: Measure, bound: float) -> str:
     weight = measure.weighted_by
     parts = [
-        ("about", f"oarf:{measure.about}"),
-        ("statistic", f"oarf:{measure.statistic}"),
+        ("about", f"{'oarf' * (measure.formula is None)}:{measure.about.lstrip(':')}"),
+        ("statistic", not measure.percentile and f"oarf:{measure.statistic}"),
+        ("percentile", measure.percentile and f"{measure.percentile:g}"),
         ("weightedBy", weight and f"{'oarf' * (weight in PROPERTIES)}:{weight}"),
         ("appliesTo", measure.applies_to and f":{measure.applies_to.name}"),
         ("during", measure.during and f":{measure.during.name}"),
         ("atMachine", " , ".join(f":{name}" for name in measure.machines)),
         ("atMost", f"{bound:.12g}"),
     ]
-    name = f"{measure.statistic.lower()}{measure.about}"
+    name = f"{measure.statistic.lower()}{measure.about.lstrip(':')}"
     name += measure.applies_to.name if measure.applies_to else ""
     return f":{name}Limit a oarf:Limit{''.join(f' ; oarf:{p} {v}' for p, v in parts if v)} ."

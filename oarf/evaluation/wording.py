@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from oarf.evaluation.evaluator import Contender
 from oarf.evaluation.measures import leading_measures
@@ -85,7 +85,7 @@ def measure_name(measure: Measure) -> str:
 
 
 def measured(value: float, measure: Measure, unit: Unit) -> str:
-    kind = MEASURABLE[measure.about].unit
+    kind = measure.kind.unit
     if kind == "share" and measure.statistic != "Total" and not measure.weighted_by:
         return percent(value)
     return duration(value, unit) if kind == "time" else amount(value)
@@ -128,6 +128,8 @@ def in_words(rule: Contender) -> str:
 
 
 def _rule_in_words(rule: Rule) -> str:
+    if rule.during:
+        return f"during {rule.during.name}, {_rule_in_words(replace(rule, during=None))}"
     if rule.branches:
         return f"{tiers_text(rule)}a score of {counted(rule.size, 'term')}"
     text = re.split(r": |\. |; |, counting", TEXTBOOK[rule.textbook].definition)[0].rstrip(".")

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import cast
 
 from pyoxigraph import NamedNode
 
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OARF, OWL, SOSA, Term, local_name
 from oarf.ontologies.vocabulary import data_property
+from oarf.reasoning.domain import Domain, features
+from oarf.reasoning.own_terms import OwnTerms
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import did_you_mean
 from oarf.sim.naming import spelling
@@ -26,7 +29,11 @@ class Names:
 
     def __init__(self, ontology: Ontology, shop: Shop) -> None:
         self.ontology, self.shop = ontology, shop
-        self.shop_node = ontology.instances(OARF.Shop)[0]
+        self.is_domain = isinstance(shop, Domain)
+        # What can be in a situation: the shop, or the features of a domain.
+        self.wholes = features(ontology) if self.is_domain else ontology.instances(OARF.Shop)[:1]
+        self.shop_node = self.wholes[0]
+        self.own = OwnTerms(ontology, self.is_domain)
         self.machines = self._parts(OARF.Machine, OARF.SecondResource)
         self.groups = self._parts(OARF.Group)
         self.products = self._parts(OARF.Product)
@@ -64,7 +71,7 @@ class Names:
 
     def attribute(self, term: Term) -> str | None:
         """The order attribute that a term of the user's stands for, by its name or its label."""
-        if term in OARF or not isinstance(term, NamedNode):
+        if term in OARF or not isinstance(term, NamedNode) or term in self.own.with_formula:
             return None
         if (name := local_name(term)) in self.attributes:
             return name
@@ -73,18 +80,31 @@ class Names:
         return next((loosely[spelt] for spelt in spellings if spelt in loosely), None)
 
     def property(self, term: Term) -> str | None:
-        """The built-in property or the order attribute that a term stands for."""
+        """The property, built in or the user's own, or the attribute that a term stands for."""
         for same in (term, *self.ontology.values(term, OWL.sameAs)):
             if same in _PROPERTY_OF:
                 return _PROPERTY_OF[same]
-        return self.attribute(term)
+        return self.attribute(term) or self.own.name(term)
+
+    def is_own(self, name: str | None) -> bool:
+        """Whether a name is that of a property of the user's own, and not of an attribute."""
+        return name in self.own.terms and name not in self.attributes
+
+    def is_formula(self, term: Term) -> bool:
+        """Whether a term's values come from a formula or, in a domain, from the environment."""
+        own = self.own
+        if not (own.with_formula or self.is_domain) or term in own.computed:
+            return False
+        name = self.property(term) or ""
+        is_stated = self.is_domain and term in self.ontology.backward
+        return self.is_own(name) and own.terms[name] not in own.computed and not is_stated
 
     def readable(self, graph: Ontology, node: Term, predicate: NamedNode) -> str:
         """The name of a node's property, which must be a number that the kernel can read."""
         if (term := our_value(graph, node, predicate)) is None:
             raise graph.error(node, f"{graph.show(node)} needs {graph.show(predicate)}.")
         name = self.property(term) or ""
-        if name in PROPERTIES or self.attributes.get(name):
+        if name in PROPERTIES or self.attributes.get(name) or self.is_own(name):
             return name
         self.refuse_own(graph, node, predicate, f"has {graph.show(predicate)}")
         message = (
@@ -102,15 +122,15 @@ class Names:
             raise graph.error(
                 node,
                 f"{graph.show(node)} {verb} {graph.show(term)}, a property of your own, of which "
-                "no product or order has a value. Only a class can use one that is computed.",
+                "no product, order or machine has a value.",
                 predicate,
-                remedy="Use one of oarf's properties, or say with owl:sameAs which of them it is.",
+                remedy="Give it an oarf:formula, or say with owl:sameAs which of oarf's it is.",
             )
 
     def property_node(self, name: str) -> NamedNode:
         """The term by which written files speak of a property or an order attribute."""
         if name not in self.attributes:
-            return OARF[name]
+            return cast(NamedNode, self.own.terms.get(name, OARF[name]))
         declared = self.ontology.instances(OWL.DatatypeProperty)
         own = (t for t in declared if isinstance(t, NamedNode) and self.attribute(t) == name)
         return next(own, self.ontology.namespace[name])

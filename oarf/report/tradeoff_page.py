@@ -10,7 +10,6 @@ from oarf.evaluation.curve import Point, Side, Tradeoff
 from oarf.evaluation.wording import measured
 from oarf.report.charts import Axis, axis_for
 from oarf.report.templating import new_environment
-from oarf.sim.objective import MEASURABLE
 from oarf.sim.wording import policy_text
 from oarf.version import VERSION
 from oarf.words import counted, shell_word
@@ -75,7 +74,7 @@ _ARROWS = (("↖", "↑", "↗"), ("←", "", "→"), ("↙", "↓", "↘"))
 
 
 def _scale(result: Tradeoff, side: Side) -> Scale:
-    size = result.unit.size if MEASURABLE[side.measure.about].unit == "time" else 1.0
+    size = result.unit.size if side.measure.kind.unit == "time" else 1.0
     own, others = (
         [value for one in points if math.isfinite(value := one.values[side.belief] / size)]
         for points in (result.points, result.baselines)

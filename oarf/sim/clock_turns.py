@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from oarf.sim.clock import Clock
 from oarf.sim.drift import drifts
-from oarf.sim.formulas import Apply, Formula, Leaf, Read, Variable, replaced
+from oarf.sim.formulas import Apply, Formula, Leaf, Read, Variable, leaves, replaced
 from oarf.sim.formulas.operators import COMPARISONS
-from oarf.sim.properties import expanded
+from oarf.sim.properties import expanded, subject_of
 from oarf.sim.shop import Shop
 
 CLOCK = Read("Clock")
+MOST_TURNS = 1_000_000  # of one test in a run
 
 
 class Turn(NamedTuple):
@@ -49,6 +50,13 @@ def turns_of(shop: Shop, formula: Formula) -> tuple[tuple[Turn, ...], bool]:
     found: set[Turn] = set()
     is_exact = _collect(on_the_clock(shop, formula), found)
     return tuple(sorted(found)), is_exact
+
+
+def is_timetable(shop: Shop, formula: Formula) -> bool:
+    """Whether a formula reads only the clock, and changes only at its turns, as a tariff does."""
+    if any(subject_of(leaf) != "shop" for leaf in leaves(formula)):
+        return False
+    return leaves(on_the_clock(shop, formula)) == [CLOCK] and turns_of(shop, formula)[1]
 
 
 def times_between(turns: Iterable[Turn], start: float, end: float) -> list[float]:

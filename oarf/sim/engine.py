@@ -91,7 +91,9 @@ class Engine:
         self.scenario, s = scenario, self.tables
         for name, located in pack_scenario(scenario, self.program.attributes).items():
             s.use(name, located)
-        s.lengthen(slot_of=len(scenario.orders), ended=len(scenario.orders))
+        count, percentiles = len(scenario.orders), s.program.percentiles
+        s.lengthen(slot_of=count, ended=count)
+        s.lengthen(samples=count * percentiles, sorting=count * bool(percentiles))
         if any(pattern.first for pattern in self.program.patterns):
             rows = {name: row for row, name in enumerate(scenario.orders.name.astype(str))}
             for column in ("first", "then"):

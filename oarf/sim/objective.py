@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Literal
 
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.formulas import Formula, Variable, leaves
+from oarf.sim.properties import expanded
+from oarf.sim.properties.own import subject_of_formula, unit_of
 
-Statistic = Literal["Mean", "Total", "Maximum"]
+Statistic = Literal["Mean", "Total", "Maximum", "Percentile"]
 
 
 @dataclass(frozen=True)
@@ -17,7 +21,7 @@ class Measurable:
     """How a property is summed up over a run, and the statistics that have a meaning for it."""
 
     over: Literal["orders", "machines", "time"]
-    unit: Literal["time", "share", "count", "money"]
+    unit: Literal["time", "share", "count", "money", "amount"]
     meaning: str
     statistics: tuple[Statistic, ...] = ("Mean", "Total", "Maximum")
 
@@ -77,6 +81,20 @@ MEASURABLE = {
 # These are results of an order, and do not accrue: they count it by its class at its end.
 TAKEN_AT_END = {"Lateness", "LateShare", "DueDate", "Throughput"}
 ABOUT_DUE_DATES = {"Tardiness", "Lateness", "LateShare", "DueDate"}
+_UNITS: dict[str, Literal["time", "share"]] = {"time": "time", "flag": "share"}
+
+
+@lru_cache
+def own_measurable(formula: Formula) -> Measurable:
+    """A property of orders is taken at each one's end. Any other is summed over time."""
+    subject, unit = subject_of_formula(formula), unit_of(formula)
+    if subject == "order":
+        return Measurable("orders", _UNITS.get(unit, "amount"), "its value at an order's end")
+    if subject == "machine":
+        return Measurable("machines", "time" if unit == "flag" else "amount", "its sum over time")
+    if subject == "product":
+        return Measurable("time", "amount", "its sum over products and time", ("Mean", "Total"))
+    return Measurable("time", "amount", "its sum over time")
 
 
 @dataclass(frozen=True)
@@ -86,6 +104,9 @@ class Measure:
     ``weighted_by`` multiplies each order's value and leaves the divisor alone. With ``applies_to``
     (a class of orders) or ``during`` (a situation) it accrues only while that holds, but
     see ``TAKEN_AT_END``. A measure over machines covers ``machines``, or all of them.
+
+    One about a property of the user's own holds its ``formula``. The statistic ``Percentile`` goes
+    with a ``percentile``, such as 95.
     """
 
     about: str
@@ -94,15 +115,19 @@ class Measure:
     applies_to: DefinedClass | None = None
     during: DefinedClass | None = None
     machines: tuple[str, ...] = ()
+    formula: Formula | None = None
+    percentile: float | None = None
 
     def __post_init__(self) -> None:
-        if self.about not in MEASURABLE:
+        if self.formula is None and self.about not in MEASURABLE:
             raise OarfError(
                 f"A run has no measure of {self.about}.{did_you_mean(self.about, MEASURABLE)} "
                 f"Use one of: {', '.join(MEASURABLE)}."
             )
-        kind = MEASURABLE[self.about]
-        if self.statistic not in kind.statistics:
+        kind = self.kind
+        if self.statistic == "Percentile" or self.percentile is not None:
+            self._check_percentile()
+        elif self.statistic not in kind.statistics:
             raise OarfError(
                 f"The {self.statistic} of {self.about} has no meaning; "
                 f"use {' or '.join(kind.statistics)}."
@@ -120,17 +145,48 @@ class Measure:
                 f"{self.during.name} only; use a Mean or Total, or remove the situation."
             )
 
+    def _check_percentile(self) -> None:
+        if self.statistic != "Percentile" or not 1 <= (self.percentile or 0.0) <= 100:
+            raise OarfError("A percentile is a number from 1 to 100, and takes no other statistic.")
+        if self.kind.over != "orders" or self.about == "Makespan":
+            raise OarfError(
+                f"A percentile is taken over orders, and {self.about} is not measured order by "
+                f"order; use {' or '.join(self.kind.statistics)}."
+            )
+        if self.during:
+            raise OarfError(
+                f"A percentile of {self.about} does not accrue, so it cannot hold during "
+                f"{self.during.name} only; use a Mean or Total, or remove the situation."
+            )
+
+    @property
+    def kind(self) -> Measurable:
+        return MEASURABLE[self.about] if self.formula is None else own_measurable(self.formula)
+
+    @property
+    def needs_due_dates(self) -> bool:
+        own = () if self.formula is None else leaves(expanded(self.formula))
+        return self.about in ABOUT_DUE_DATES or Variable("Due") in own
+
+    @property
+    def is_taken_at_end(self) -> bool:
+        """Whether an order counts by its class at its end."""
+        is_own = self.formula is not None and self.is_by_order
+        is_result = is_own or self.about in TAKEN_AT_END or self.percentile is not None
+        return is_result and not self.is_maximum
+
     @property
     def is_by_order(self) -> bool:
         counts_orders = self.about in ("WorkInProgress", "Throughput")
-        return counts_orders or MEASURABLE[self.about].over == "orders"
+        return counts_orders or self.kind.over == "orders"
 
     @property
     def is_maximum(self) -> bool:
         return self.statistic == "Maximum" or self.about == "Makespan"
 
     def __str__(self) -> str:
-        text = self.about if self.about == "Makespan" else f"{self.statistic.lower()} {self.about}"
+        statistic = self.statistic.lower() if self.percentile is None else f"p{self.percentile:g}"
+        text = self.about if self.about == "Makespan" else f"{statistic} {self.about}"
         for word, part in (
             ("weighted by", self.weighted_by),
             ("of", self.applies_to.name if self.applies_to else ", ".join(self.machines)),
@@ -208,11 +264,15 @@ class Objective:
         return (*(cost.measure for cost in self.costs), *(one.measure for one in self.constraints))
 
     @property
+    def situations(self) -> tuple[DefinedClass, ...]:
+        return tuple(dict.fromkeys(one.during for one in self.measures if one.during))
+
+    @property
     def measures(self) -> tuple[Measure, ...]:
         """Every measure that the costs and constraints need, each once."""
         trained = (cost.measure for _, cost in self.training)
         return tuple(dict.fromkeys((*self.judged, *trained)))
 
-    def reward(self, decides: Decision) -> tuple[Cost, ...]:
+    def reward(self, decides: Decision | None) -> tuple[Cost, ...]:
         """The costs whose sum, negated, is the training reward for a kind of decision."""
         return self.costs + tuple(cost for kind, cost in self.training if kind == decides)

@@ -124,6 +124,9 @@ class Rule:
     Candidates are compared by tier before score: the members of each class of ``first`` in turn,
     then the others, and then the members of any class of ``last``, even if they are in ``first``
     too. The common queue is in the worst tier of its machines.
+
+    With ``during``, it takes the place of its policy's general rule while that situation holds.
+    Of several such rules, the first whose situation holds decides.
     """
 
     decides: Decision = Decision.SEQUENCING
@@ -136,6 +139,7 @@ class Rule:
     weighted_by: str = field(default="OrderWeight", repr=False)
     first: tuple[DefinedClass, ...] = field(default=(), repr=False)
     last: tuple[DefinedClass, ...] = field(default=(), repr=False)
+    during: DefinedClass | None = field(default=None, repr=False)
 
     def __repr__(self) -> str:
         return f"Rule({', '.join(f'{name}={value!r}' for name, value in stated(self).items())})"
@@ -157,6 +161,11 @@ class Rule:
             raise OarfError(f"A rule waits up to {self.waits_up_to}", "make that 0 or more.")
         if (self.waits_up_to or self.machines) and self.decides != Decision.SEQUENCING:
             raise OarfError("Only a sequencing rule can wait, or hold at chosen machines.")
+        if self.during and self.machines:
+            raise OarfError(
+                "A rule holds either at chosen machines or during a situation",
+                "for both, give it branches whose conditions name the situation.",
+            )
         if self.branches and self.weighted_by != "OrderWeight":
             raise OarfError("Only a textbook rule can be weighted by something", "use a term.")
 
@@ -181,8 +190,9 @@ class Rule:
 
     @property
     def classes(self) -> tuple[DefinedClass, ...]:
-        """Every class that the rule reads, in its branches and its tiers."""
-        return tuple(dict.fromkeys((*self.branch_classes, *self.first, *self.last)))
+        """Every class that the rule reads, in its branches and its tiers, and its situation."""
+        situation = filter(None, [self.during])
+        return tuple(dict.fromkeys((*self.branch_classes, *self.first, *self.last, *situation)))
 
     @property
     def tiers(self) -> tuple[tuple[int, DefinedClass], ...]:
@@ -204,23 +214,32 @@ class Policy:
     rules: tuple[Rule, ...] = ()
 
     def __post_init__(self) -> None:
-        places = [(rule.decides, at) for rule in self.rules for at in rule.machines or ("",)]
-        for decides, machine in places:
-            if places.count((decides, machine)) > 1:
-                where = f" at {machine}" if machine else ""
+        places = [
+            (rule.decides, at, rule.during) for rule in self.rules for at in rule.machines or ("",)
+        ]
+        for decides, machine, during in places:
+            if places.count((decides, machine, during)) > 1:
+                where = f" at {machine}" if machine else f" during {during.name}" if during else ""
                 raise OarfError(f"{self.name} has two rules for {decides.question}{where}.")
 
     def rule(self, decides: Decision) -> Rule | None:
-        """The rule for a kind of decision, leaving aside those for chosen machines."""
-        return next((r for r in self.rules if r.decides == decides and not r.machines), None)
+        """The rule for a kind of decision, leaving aside those for machines or situations."""
+        general = (rule for rule in self.rules if not (rule.machines or rule.during))
+        return next((rule for rule in general if rule.decides == decides), None)
+
+    def switches(self, decides: Decision) -> tuple[Rule, ...]:
+        """The rules that take the general one's place in some situation."""
+        return tuple(rule for rule in self.rules if rule.decides == decides and rule.during)
 
     def over(self, other: Policy) -> Policy:
         """This policy, with ``other``'s rules for the kinds of decision that it leaves open."""
-        decided = {rule.decides for rule in self.rules if not rule.machines}
+        decided = {rule.decides for rule in self.rules if not (rule.machines or rule.during)}
+        switched = {(rule.decides, rule.during) for rule in self.rules if rule.during}
         chosen = {machine for rule in self.rules for machine in rule.machines}
         kept = [
             replace(rule, machines=tuple(name for name in rule.machines if name not in chosen))
             for rule in other.rules
+            if (rule.decides, rule.during) not in switched
             if rule.decides not in decided and not (rule.machines and {*rule.machines} <= chosen)
         ]
         return Policy(self.name, (*self.rules, *kept))

@@ -9,7 +9,7 @@ import numpy as np
 
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
-from oarf.sim.formulas import Formula, Leaf, Read, Variable, leaves
+from oarf.sim.formulas import Formula, Leaf, Read, Variable, evaluate, leaves
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import Input, Policy, Rule
 from oarf.sim.shop import Shop
@@ -62,11 +62,16 @@ class Scoresheet:
         self._general = policy.rule(kind) or Rule(kind, textbook=DEFAULTS[kind])
         own = [rule for rule in policy.rules if rule.decides == kind and rule.machines]
         self._own = {m.name: r for r in own for name in r.machines for m in shop.members[name]}
-        self.rules, asked = [*own, self._general], outside.ask if outside else Ask()
+        self._switches = {rule: rule.during.test for rule in policy.switches(kind) if rule.during}
+        self.rules, asked = (
+            [*own, *self._switches, self._general],
+            outside.ask if outside else Ask(),
+        )
         self._outside_at = {m.name for name in asked.machines for m in shop.members[name]}
         self._read: dict[Rule | None, list[Leaf]] = {rule: leaves_of(rule) for rule in self.rules}
         self._read[None] = [Read(one.about) for one in asked.inputs if isinstance(one, Input)]
-        self.leaves = [*dict.fromkeys(leaf for read in self._read.values() for leaf in read)]
+        wanted = (*self._read.values(), *map(leaves, self._switches.values()))
+        self.leaves = [*dict.fromkeys(leaf for read in wanted for leaf in read)]
         raw = (DefinedClass(formula_text(leaf), "order", leaf) for leaf in self.leaves)
         self.ask = Ask((*raw, *asked.inputs), postpone_by=asked.postpone_by)
 
@@ -76,7 +81,12 @@ class Scoresheet:
         machine = self._machines[listing.candidates[0]["machine"]] if is_placed else ""
         if self.outside and (not self._outside_at or machine in self._outside_at):
             return None
-        return self._own.get(machine, self._general)
+        switched = (
+            rule
+            for rule, test in self._switches.items()
+            if evaluate(test, lambda leaf: listing.inputs[0, self.leaves.index(leaf)])
+        )
+        return self._own.get(machine) or next(switched, self._general)
 
     def best_first(self, listing: Listing) -> np.ndarray:
         """Set the scores that people are shown, and return the rows in the order of preference."""

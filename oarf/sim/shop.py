@@ -15,8 +15,10 @@ from typing import TYPE_CHECKING, TypeVar
 from oarf.sim.calendars import Calendar
 from oarf.sim.distributions import Distribution, constant
 from oarf.sim.events import Event
+from oarf.sim.formulas import Formula, Leaf, Read, replaced
 from oarf.sim.hard_rules import HardRule
 from oarf.sim.orders import Orders
+from oarf.sim.properties import PROPERTIES, Property
 from oarf.sim.units import SECONDS_IN as SECONDS_IN
 from oarf.sim.validation import validate
 
@@ -249,6 +251,7 @@ class Shop:
     time_zone: str | None = field(default=None, compare=False)  # bears on reading, not on runs
     hard_rules: tuple[HardRule, ...] = ()
     snapshot: Snapshot | None = None  # where runs start: see ``snapshot.starting_from``
+    own_properties: tuple[Property, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         validate(self)
@@ -269,6 +272,18 @@ class Shop:
     @cached_property
     def product(self) -> dict[str, Product]:
         return {product.name: product for product in self.products}
+
+    @cached_property
+    def properties(self) -> dict[str, Property]:
+        """All that a rule can read but order attributes: the built-in ones, and the user's own."""
+        return PROPERTIES | {one.name: one for one in self.own_properties}
+
+    def resolved(self, formula: Formula) -> Formula:
+        """Put the formula of each of the user's own properties in its place."""
+        if not self.own_properties:
+            return formula
+        own: dict[Leaf, Formula] = {Read(p.name): p.formula or 0.0 for p in self.own_properties}
+        return replaced(formula, lambda leaf: own.get(leaf, leaf))
 
 
 def once_a_shop(function: Callable[[Shop], Kept]) -> Callable[[Shop], Kept]:

@@ -230,16 +230,20 @@ class Simulation:
         s = self.engine.tables
         charged = {kind: self.cost(kind) for kind in self._earlier}
         earlier, terms, accounts = self.measures, s.terms[:], self._accounts().copy()
+        samples = self._samples().copy()
         self.engine.set_program(self._adopt(objective, self.scenario))
         if s.run.status == k.FRESH:
             return
         s.run.rebase = True
+        self._samples()[:] = np.nan
         self.idle_until(self.now)
         # A measure that both objectives take goes on, so it still covers the whole run.
         for at, measure in enumerate(self.measures):
             if measure in earlier:
                 was = earlier.index(measure)
                 self._accounts()[:, at] = accounts[:, was]
+                if measure.percentile is not None:
+                    self._samples()[:, s.terms[at].sampled] = samples[:, terms["sampled"][was]]
                 for column in ("total", "ended_most", "divisor", "value"):
                     s.terms[column][at] = terms[column][was]
         for kind, weights in self._weights.items():
@@ -248,6 +252,10 @@ class Simulation:
     def _accounts(self) -> np.ndarray:
         s = self.engine.tables
         return s.accounts[: s.run.slots_used * len(s.terms)].reshape(s.run.slots_used, len(s.terms))
+
+    def _samples(self) -> np.ndarray:
+        s, count = self.engine.tables, len(self.scenario.orders)
+        return s.samples[: count * s.program.percentiles].reshape(count, s.program.percentiles)
 
     def cancel(self, order: str) -> None:
         self._change(order, k.CANCEL, 0.0)

@@ -6,9 +6,11 @@ from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
 from oarf.sim.formulas import Formula, Is, Leaf, Read, Variable, leaves
-from oarf.sim.hard_rules import SECOND, STEP
-from oarf.sim.properties import property_of
+from oarf.sim.hard_rules import STEP
+from oarf.sim.properties import property_of, subject_of
+from oarf.sim.properties.own import is_seen
 from oarf.sim.rule import Input
+from oarf.sim.shop import Shop
 from oarf.sim.wording import formula_text
 
 _OF_ITS_STEP = {
@@ -16,16 +18,6 @@ _OF_ITS_STEP = {
     Variable("Joined"),
 }
 _FALLING_ALIKE = (Read("TimeUntilDue"), Read("Slack"))
-
-
-def subject_of(leaf: Leaf) -> str:
-    """What a leaf is about: the ``order``, its ``product``, the ``machine`` or the ``shop``."""
-    if isinstance(leaf, Is) and leaf.attribute == SECOND:
-        return "machine"
-    if isinstance(leaf, Is):
-        return leaf.attribute if leaf.attribute in ("machine", "product") else "order"
-    found = property_of(leaf)
-    return "shop" if leaf.at else found.of if found else "order"
 
 
 def is_about_shop(test: Formula) -> bool:
@@ -56,18 +48,16 @@ def is_steady(score: Formula) -> bool:
 
 def unreadable(formula: Formula, kind: Decision) -> list[Leaf]:
     """The leaves of a formula that the candidates of a kind of decision do not have."""
-
-    def is_seen(leaf: Leaf) -> bool:
-        if subject_of(leaf) != "shop" and (found := property_of(leaf)):
-            return kind in found.decisions
-        return kind != Decision.PRODUCTION or subject_of(leaf) in ("shop", "product")
-
-    return [leaf for leaf in leaves(formula) if not is_seen(leaf)]
+    return [leaf for leaf in leaves(formula) if not is_seen(leaf, kind)]
 
 
-def is_readable(one: Input | DefinedClass, kind: Decision) -> bool:
-    """Whether the candidates of a kind of decision have all that an input or class reads."""
-    return not unreadable(one.test if isinstance(one, DefinedClass) else one.formula, kind)
+def is_readable(one: Input | DefinedClass, kind: Decision, shop: Shop | None = None) -> bool:
+    """Whether the candidates of a kind of decision have all that an input or class reads.
+
+    An input needs the ``shop`` if it may be about one of the user's own properties.
+    """
+    formula = one.test if isinstance(one, DefinedClass) else one.formula
+    return not unreadable(shop.resolved(formula) if shop else formula, kind)
 
 
 def check_subject(defined: DefinedClass, subject: str) -> None:

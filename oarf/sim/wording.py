@@ -79,6 +79,7 @@ def branch_sentence(branch: Branch, first: bool) -> str:
 def rule_heading(rule: Rule) -> str:
     """One sentence on what a rule decides, and how."""
     place = f" at {', '.join(rule.machines)}" if rule.machines else ""
+    place += f" during {rule.during.name}" if rule.during else ""
     settings = f"({', '.join(map(number, rule.parameters))})" if rule.parameters else ""
     how = f"follow {rule.textbook}{settings}" if rule.textbook else "the lowest score wins"
     if rule.weighted_by != "OrderWeight":
@@ -162,6 +163,8 @@ def formula_text(formula: Formula) -> str:
             return f"{name} at {at}" if at else name
         case Is(attribute, text):
             return f"{attribute} is {text}"
+        case Apply() if formula.name:
+            return formula.name
         case Apply("max", (x, 0.0)):
             return f"[{formula_text(x)}]⁺"
         case Apply("ln", (Apply("max", (x, floor)),)) if floor == LOG_FLOOR:
@@ -176,7 +179,7 @@ def formula_text(formula: Formula) -> str:
 
 
 def _operand_text(operand: Formula, of: Apply) -> str:
-    if not isinstance(operand, Apply) or operand.operator not in _SIGNS:
+    if not isinstance(operand, Apply) or operand.name or operand.operator not in _SIGNS:
         return formula_text(operand)
     is_clear = of.operator in ("and", "or") and operand.operator in COMPARISONS
     return formula_text(operand) if is_clear else f"({formula_text(operand)})"

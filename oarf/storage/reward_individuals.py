@@ -60,8 +60,9 @@ class RewardWriter:
         weight = measure.weighted_by
         return {
             RDFS.label: str(measure),
-            OARF.about: OARF[measure.about],
-            OARF.statistic: OARF[measure.statistic],
+            OARF.about: self.names.property_node(measure.about),
+            OARF.statistic: OARF[measure.statistic] if measure.percentile is None else None,
+            OARF.percentile: measure.percentile,
             OARF.weightedBy: self.names.property_node(weight) if weight else None,
             OARF.appliesTo: self.classes.term(measure.applies_to),
             OARF.during: self.classes.term(measure.during),
@@ -82,13 +83,15 @@ class RewardWriter:
             )
             when = f" during {during.name}" if during else ""
             term = self.classes.term(during)
+            kinds = [] if reward.decision is None else [reward.decision]
             parts = {
-                RDFS.label: f"the reward for {reward.decision.question}{when}",
-                OARF.forDecision: OARF[reward.decision.term],
+                RDFS.label: f"the reward{''.join(f' for {one.question}' for one in kinds)}{when}",
+                OARF.forDecision: [OARF[one.term] for one in kinds],
                 OARF.during: term,
                 OARF.hasTerm: [*map(self._term, reward.costs)],
             }
-            name = "-".join(["reward", reward.decision.term, *([local_name(term)] if term else [])])
+            words = [*(one.term for one in kinds), *([local_name(term)] if term else [])]
+            name = "-".join(["reward", *words])
             self.turtle.individual(self.own[name], OARF.RewardFunction, parts | limits)
 
     def _constraint(self, deduced: DerivedConstraint) -> None:
@@ -117,6 +120,10 @@ class RewardWriter:
 
     def _schema(self, schema: Schema) -> None:
         names = (name for listed in schema.concepts.values() for name in listed)
+        if schema.decides is None:
+            observed = {OARF.observes: [*map(self.names.property_node, names)]}
+            self.turtle.individual(self.own.schema, OARF.Schema, observed)
+            return
         concepts = [
             *(OARF[name] for name in schema.concepts),
             *map(self.classes.term, schema.classes),

@@ -61,6 +61,7 @@ class RuleWriter:
             OARF.waitsUpTo: rule.waits_up_to or None,
             OARF.atMachine: self.names.machine_nodes(rule.machines),
             OARF.hasBranch: [self.own[branch] for branch in branches],
+            OARF.during: self.classes.term(rule.during),
             OARF.unweighted: not rule.weighted_by or None,
         }
         if rule.weighted_by not in ("", "OrderWeight"):
@@ -169,7 +170,7 @@ class RuleReader:
     def _rule(self, graph: Ontology, node: Node) -> Rule:
         allowed = "decides hasBranch follows parameters waitsUpTo atMachine hasEvidence position"
         refuse_others(
-            graph, node, "a rule", f"{allowed} takesFirst takesLast weightedBy unweighted"
+            graph, node, "a rule", f"{allowed} takesFirst takesLast weightedBy unweighted during"
         )
         stated = decision_of(graph, node, OARF.decides)
         followed = self._followed(graph, node, stated)
@@ -178,10 +179,11 @@ class RuleReader:
         waits, machines = graph.number(node, OARF.waitsUpTo), self.names.machines_at(graph, node)
         first, last = (self._tier(graph, node, link) for link in _TIERS)
         weight = self._weight(graph, node)
+        during = class_at(self.classes, graph, node, OARF.during, "shop")
         with blaming(graph, node):
             rule = followed or Rule(decides, branches)
             rule = replace(rule, branches=branches, waits_up_to=waits or 0.0, machines=machines)
-            rule = replace(rule, first=first, last=last, weighted_by=weight)
+            rule = replace(rule, first=first, last=last, weighted_by=weight, during=during)
             if rule.textbook:
                 parameters_of(rule)
         return rule
@@ -254,10 +256,11 @@ class RuleReader:
     def _term(self, graph: Ontology, node: Node, decides: Decision) -> Term:
         refuse_others(graph, node, "a term", "position about coefficient scale transform")
         about = self.names.readable(graph, node, OARF.about)
+        known = self.classes.own[about] if self.names.is_own(about) else PROPERTIES.get(about)
         transform = one_of(graph, node, OARF.transform, [*TRANSFORMS]) or "Identity"
         coefficient, scale = finite(graph, node, OARF.coefficient), graph.number(node, OARF.scale)
         with blaming(graph, node):
-            if about in PROPERTIES and decides not in PROPERTIES[about].decisions:
+            if known and decides not in known.decisions:
                 raise OarfError(f"{about} is not known in deciding {decides.question}.")
             return Term(coefficient, Input(about, transform, 1.0 if scale is None else scale))
 

@@ -1,7 +1,17 @@
 """The Turtle of the manual's pages, added to the gear shop as they say."""
 
 import re
+import shutil
 
+import pytest
+
+from oarf import load
+from oarf.ontologies.examples import ROOM
+from oarf.sim.scenario import draw
+from oarf.sim.simulation import Simulation
+from oarf.verify.checks.limits import measured
+from oarf.verify.claim import Claim
+from oarf.verify.timeline import Timeline
 from tests.support import ROOT
 from tests.support.beliefs import example
 from tests.support.commands import derive
@@ -32,7 +42,30 @@ def test_the_rules_of_the_rules_page_can_be_read(tmp_path):
 def test_the_tutorial_gives_what_it_promises(tmp_path):
     text, project = with_page("protege.md", tmp_path)
     printed = derive(project)
-    for promise in ("mean WorkInProgress − 15 ≤ 0", "− 0.03233 × mean FlowTime of LongOrder"):
+    for promise in (
+        "mean WorkInProgress − 15 ≤ 0",
+        "− 0.03233 × mean FlowTime of LongOrder",
+        "− 0.008083 × mean Earliness",
+    ):
         assert promise in text
         assert promise in printed
     assert round(project.check().load["lathe3"], 2) == 0.55
+
+
+def test_the_own_properties_of_their_page_are_measured_and_verified(tmp_path):
+    text = (DOCS / "own-properties.md").read_text(encoding="utf-8")
+    snippets = re.search(r"`(@prefix.*?)`", text)[1] + "".join(
+        re.findall(r"```turtle\n(.*?)```", text, re.S)
+    )
+    project = example("gear-shop", tmp_path, snippets)
+    run = Simulation(draw(project.shop), project.objective, project.policy("mostUrgent"), log=True)
+    t = Timeline(project.shop, Claim(run.run().schedule()))
+    own = [one for one in project.objective.measures if one.formula or one.percentile]
+    assert len(own) == 4 + 2
+    assert [measured(t, one) for one in own] == pytest.approx([*map(run.value, own)])
+    assert min(map(run.value, own)) > 0
+
+
+def test_the_domains_page_shows_what_derive_prints(tmp_path):
+    shown = re.search(r"```text\n(.*?)```", (DOCS / "domains.md").read_text("utf-8"), re.S)[1]
+    assert shown in derive(load(shutil.copy(ROOM, tmp_path)))

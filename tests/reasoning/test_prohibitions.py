@@ -303,20 +303,6 @@ def test_a_bound_is_a_constraint_however_it_is_written(shop, axiom):
 
 
 @pytest.mark.parametrize(
-    ("name", "said"),
-    [
-        ("squared-tardiness", ":24: :b is about :sqTardiness, a property of your own"),
-        ("own-input", ":26: :t has oarf:about :urgency, a property of your own"),
-        ("room", ": nothing here has the type oarf:Shop"),
-    ],
-)
-def test_what_is_not_supported_is_refused_by_name(tmp_path, name, said):
-    result = invoke("check", shutil.copy(FAULTS / f"{name}.ttl", tmp_path))
-    assert result.exit_code == 1
-    assert f"{name}.ttl{said}" in result.stderr
-
-
-@pytest.mark.parametrize(
     "rule",
     [
         "oarf:Order(?o) ^ oarf:orderWeight(?o, ?w) ^ swrlb:greaterThan(?w, 2) "

@@ -55,6 +55,10 @@ def limit(about, more, name="cap"):
     return f":{name} a oarf:Limit ; oarf:about oarf:{about} ; {more} .\n"
 
 
+def own(name, formula, more=""):
+    return f":{name} a sosa:ObservableProperty ; oarf:formula '''{formula} ''' {more} .\n"
+
+
 def facet(on, sign, bound, how="someValuesFrom"):
     values = (
         "[ a rdfs:Datatype ; owl:onDatatype xsd:decimal ; "
@@ -120,6 +124,7 @@ def swrl(text, name="rule", more=""):
             return f"[ a swrl:ClassAtom ; swrl:classPredicate {first} ]"
         links = ("importance", "forProduct", "fromSource", "atMachine", "inGroup", "customer")
         links += ("runsOn", "needs", "atStep", "inShop")
+        links += ("hasBelief", "observedProperty", "hasFeatureOfInterest")
         kind = "Individual" if predicate.endswith(links) else "Datavalued"
         whole = f"swrl:propertyPredicate {first} ; swrl:argument2 {terms[1]}"
         return f"[ a swrl:{kind}PropertyAtom ; {whole} ]"

@@ -91,7 +91,7 @@ def order_weights(orders: Orders, measure: Measure) -> dict[int, float]:
 
 
 def _is_regular(orders: Orders, measure: Measure, sign: float) -> bool:
-    if measure.during or DIRECTIONS.get(measure.about, 0) * sign <= 0:
+    if measure.during or measure.percentile or DIRECTIONS.get(measure.about, 0) * sign <= 0:
         return False
     try:
         return min(order_weights(orders, measure).values(), default=0) >= 0

@@ -17,6 +17,7 @@ from oarf.sim.objective import Objective
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import Input, Policy
 from oarf.sim.simulation import Simulation, Status
+from oarf.sim.situations import situations_for
 from oarf.sim.visibility import is_readable
 
 # A linear score has no use for what all the candidates share, but a network can switch on it.
@@ -67,6 +68,7 @@ def network_inputs(
         inputs += [scaled_input(shop, name, "LogOnePlus") for name in shared]
         classes = (one for m in objective.measures for one in (m.applies_to, m.during) if one)
         inputs += [one for one in classes if is_readable(one, kind)]
+        inputs += [one for one in situations_for(shop, objective) if one not in inputs]
     seen = (
         agent.watch(evaluator, kind, _ask(inputs, kind, machines), "sample", budget)
         if inputs

@@ -20,6 +20,7 @@ from oarf.sim.formulas import Read, leaves
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import Branch, Condition, Input, Membership, Policy, Rule, Term
 from oarf.sim.shop_statistics import shop_statistics
+from oarf.sim.situations import situations_for
 from oarf.words import rounded
 
 MOST_BRANCHES = 4
@@ -39,7 +40,8 @@ class Structures:
         self.usual = {k: default_inputs(shop, unranked, k, allowed) for k in task.decisions}
         self.spare = {k: spare_inputs(shop, k, allowed) for k in task.decisions}
         gates = (one for m in task.evaluator.measures for one in (m.applies_to, m.during) if one)
-        self.classes = [one for one in dict.fromkeys(gates) if is_allowed(one, allowed)]
+        named = dict.fromkeys([*gates, *situations_for(shop, objective)])
+        self.classes = [one for one in named if is_allowed(one, allowed)]
         self.step = rounded(shop_statistics(shop).mean_step, 2)
         self.wait = Input("TimeUntilArrival", ABOVE, rounded(self.step / 5, 2))
         self.may_wait = not allowed or self.wait.about in allowed

@@ -3,3 +3,4 @@
 from pathlib import Path
 
 EXAMPLES = {shop.parent.name: shop for shop in sorted(Path(__file__).parent.glob("*/shop.ttl"))}
+ROOM = Path(__file__).with_name("room") / "room.ttl"  # no shop; its environment lies beside it

@@ -119,7 +119,11 @@ def calculation_for(
 ) -> Calculation:
     require_listable(shop, decides)
     general = policy.rule(decides) or Rule(decides, textbook=DEFAULTS[decides])
-    rules = (*(r for r in policy.rules if r.decides == decides and r.machines), general)
+    rules = (
+        *(r for r in policy.rules if r.decides == decides and r.machines),
+        *policy.switches(decides),
+        general,
+    )
     translation = Translation(shop, policy.name, decides)
     translation.add_rules(rules)
     translation.add_hard_rules()

@@ -97,12 +97,11 @@ class Translation:
         tests, scores = [], []
         wait: Formula = min(rules[-1].waits_up_to, NEVER)
         tier = self.tier(rules[-1])
+        for rule in rules[-2::-1]:
+            wait = Apply("if", *self.scope(rule), min(rule.waits_up_to, NEVER), wait)
+            tier = Apply("if", *self.scope(rule), self.tier(rule), tier)
         for rule in rules:
-            machines = [m.name for name in rule.machines for m in self.shop.members[name]]
-            here = [Apply("or", *map(self.is_station, machines))] if machines else []
-            if here:
-                wait = Apply("if", *here, min(rule.waits_up_to, NEVER), wait)
-                tier = Apply("if", *here, self.tier(rule), tier)
+            here = self.scope(rule)
             for at, branch in enumerate(rule.branches or [Branch()]):
                 self.branches.append((rule, at))
                 tests.append([*here, *self.conditions(branch)])
@@ -139,6 +138,13 @@ class Translation:
                     self.offered[name] = replace(self.offered[name], required=True)
         tests = [self.define("hard_rule", self.translated(rule.test)) for rule in rules]
         return Apply("or", 0.0, *tests) if tests else 0.0
+
+    def scope(self, rule: Rule) -> list[Formula]:
+        """The test for where or when a rule applies; none for the general one."""
+        if rule.during:
+            return [self.define("in_situation", self.shown(rule.during.test))]
+        machines = [m.name for name in rule.machines for m in self.shop.members[name]]
+        return [Apply("or", *map(self.is_station, machines))] if machines else []
 
     def choice(self, tests: list[list[Formula]], scores: list[Formula]) -> dict[str, Formula]:
         # One flat formula over a column for each branch: spreadsheets limit nesting and length.
@@ -198,7 +204,7 @@ class Translation:
         for leaf in leaves(formula):
             if isinstance(leaf, Is):
                 continue
-            if not self.can_give(leaf):
+            if not all(map(self.can_give, leaves(self.shop.resolved(leaf)))):
                 about = formula_text(leaf)
                 raise OarfError(
                     f"The rule {self.name} reads {about}, which a table of work in progress does "
@@ -249,6 +255,8 @@ class Translation:
 
     def read(self, leaf: Read) -> Column:
         """The column of a property or of a numeric attribute."""
+        if (own := self.shop.resolved(leaf)) != leaf:
+            return self.define("own_property", self.translated(own))
         if leaf.name not in PROPERTIES:
             cell = self.attribute(leaf.name, "number")
             return self.define("attribute", Window("most", cell, ("order_no",)))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from pyoxigraph import NamedNode
 
+from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OARF, OWL, Term, local_name
 from oarf.reasoning.classes.algebra import FALSE, TRUE, all_of, any_of, negation
 from oarf.reasoning.classes.compiler import Compiler
@@ -24,6 +25,7 @@ from oarf.sim.errors import OarfError
 from oarf.sim.formulas import (
     Formula,
 )
+from oarf.sim.shop import Shop
 from oarf.sim.visibility import is_about_shop
 from oarf.sim.wording import formula_text
 
@@ -31,6 +33,7 @@ Kind = Literal["order", "machine", "shop"]
 
 # The only oarf terms that a SWRL rule may conclude if its body reads run-time values.
 _CONCLUSIONS = {OARF.importance, OARF.atMost, OARF.atLeast, *CONCLUDED, OWL.Nothing}
+_CONCLUSIONS |= {OARF.hasBelief, OARF.PositiveBelief, OARF.NegativeBelief, OARF.NeutralBelief}
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Classes:
     def __init__(self, names: Names) -> None:
         self.names, self.ontology, self.shop = names, names.ontology, names.shop
         self.compiler = Compiler(names)
+        self.own = self.compiler.own
         self.terms: dict[DefinedClass, NamedNode] = {}
 
     @contextmanager
@@ -69,7 +73,7 @@ class Classes:
             if of == "machine":
                 return self.compiler.some(self.compiler.machine_cases, cls)
             if of == "shop":
-                test = self.compiler.member(cls, Named(self.names.shop_node))
+                test = any_of(self.compiler.member(cls, Named(one)) for one in self.names.wholes)
                 if not is_about_shop(test):
                     raise Uncompilable("a situation cannot depend on a single order")
                 return test
@@ -139,6 +143,17 @@ class Classes:
             found += [Conclusion(value, test, rule) for value, test in tests.items()]
         return found
 
+    def concluded_member(self, subject: Term, cls: NamedNode) -> Formula:
+        """When SWRL rules put an individual into a class, depending on what happens in a run."""
+        tests = []
+        for rule, head in self.compiler.dependence.rules_for(cls):
+            assert isinstance(head, ClassAtom)
+            with self.compiling(rule.node, f"The condition for {self.ontology.show(subject)}"):
+                tests += [
+                    t for t, _ in solutions(self.compiler, rule, head.subject, Named(subject))
+                ]
+        return any_of(tests)
+
     def refuse_model_changes(self) -> None:
         """Refuse a SWRL rule that would change the shop's model from run-time values."""
         for rule in self.compiler.dependence.running_rules:
@@ -153,8 +168,8 @@ class Classes:
                         f"the SWRL rule {rule.name!r} concludes {self.ontology.show(terms[0])} "
                         "from what happens in a run. Such a rule can give orders, machines and "
                         "the shop a class or a property of your own, oarf:Forbidden or "
-                        "oarf:GoesFirst; and "
-                        "beliefs and limits an oarf:importance, oarf:atMost or oarf:atLeast."
+                        "oarf:GoesFirst; and beliefs and limits a sign, an oarf:importance, "
+                        "oarf:atMost or oarf:atLeast."
                     )
                     raise self.ontology.error(rule.node, message)
 
@@ -190,6 +205,12 @@ class Classes:
         else:
             return False
         return not can_hold(self.shop, all_of([when, negation(holds)]))
+
+
+def with_own_properties(ontology: Ontology, shop: Shop) -> Shop:
+    names = Names(ontology, shop)
+    own = Classes(names).own.usable() if names.own.names else ()
+    return replace(shop, own_properties=own) if own else shop
 
 
 def _only_denies(head: Atom) -> bool:

@@ -13,11 +13,12 @@ from functools import cached_property
 
 from pyoxigraph import NamedNode
 
-from oarf.ontologies.terms import OARF, OWL, RDFS, Term, local_name
+from oarf.ontologies.terms import OARF, OWL, RDFS, SSN, Term, local_name
 from oarf.reasoning.classes import algebra
 from oarf.reasoning.classes.algebra import FALSE, TRUE, all_of, any_of, negation
 from oarf.reasoning.classes.dependence import CONCLUDED, Dependence
 from oarf.reasoning.classes.joins import solutions, value_in
+from oarf.reasoning.classes.own_properties import OwnProperties
 from oarf.reasoning.classes.parts import Parts
 from oarf.reasoning.classes.values import (
     Case,
@@ -39,8 +40,11 @@ from oarf.sim.formulas import (
     Formula,
     Is,
     Read,
+    Sensed,
+    named,
 )
-from oarf.sim.properties import PROPERTIES
+from oarf.sim.properties import PROPERTIES, Property
+from oarf.sim.properties.catalogue import at_machine
 
 MOST_STEPS = 500_000
 MOST_DEPTH = 60
@@ -53,6 +57,7 @@ class Compiler:
         self._open: set[tuple[Term, Value]] = set()
         self._done: dict[tuple[Term, Value], Formula] = {}
         self.steps = self._circles = 0
+        self.own = OwnProperties(self)
 
     @cached_property
     def machine_cases(self) -> list[Case]:
@@ -178,6 +183,16 @@ class Compiler:
             raise Uncompilable(self._no_value(along))
         return cases
 
+    def cases_of(self, along: Term, subject: Value) -> list[Case]:
+        """Like ``values``, for a subject that need not have any."""
+        return self._values(along, subject) if isinstance(along, NamedNode) else []
+
+    def read_by(self, along: Term) -> Property | None:
+        """The property whose value a term holds, unless statements or rules give that."""
+        if self.names.is_formula(along):
+            return self.own[self.names.property(along) or ""]
+        return None if self.names.is_domain else PROPERTIES.get(OBSERVED.get(along, ""))
+
     def _values(self, along: NamedNode, subject: Value) -> list[Case]:
         if (along, subject) in self._open or not isinstance(subject, TheOrder | Named):
             return []
@@ -198,6 +213,9 @@ class Compiler:
         names = self.names
         if along in OBSERVED:
             reading = self._reading(OBSERVED[along], subject)
+            return [] if reading is None else [(TRUE, Number(reading))]
+        if names.is_formula(along) and (found := self.read_by(along)):
+            reading = self._own_reading(found, subject)
             return [] if reading is None else [(TRUE, Number(reading))]
         if along == OARF.inShop:
             return [(TRUE, Named(names.shop_node))]
@@ -228,6 +246,8 @@ class Compiler:
         return [(any_of(tests[term]), value_of(self.ontology, term)) for term in tests]
 
     def _reading(self, name: str, subject: TheOrder | Named) -> Formula | None:
+        if self.names.is_domain:
+            return Sensed(name)
         if name not in PROPERTIES:
             raise Uncompilable(f"{name} is known only when a run has ended")
         of = PROPERTIES[name].of
@@ -241,6 +261,23 @@ class Compiler:
             return Read(name)
         is_on_floor = subject.node == self.names.shop_node or subject.node in self.names.machines
         return Read(name) if of == "shop" and is_on_floor else None
+
+    def _own_reading(self, own: Property, subject: TheOrder | Named) -> Formula | None:
+        names, formula = self.names, own.formula or 0.0
+        if isinstance(subject, TheOrder):
+            return formula
+        if names.is_domain:
+            owners = self.ontology.holders(SSN.hasProperty, names.property_node(own.name))
+            return formula if subject.node in owners or not owners else None
+        machine = names.machines.get(subject.node)
+        if machine and own.of == "machine" and not subject.current:
+            return named(at_machine(formula, machine), f"{own.name} at {machine}")
+        is_its_own = {
+            "machine": bool(machine),
+            "product": subject.node in names.products and subject.current,
+            "shop": bool(machine) or subject.node == names.shop_node,
+        }
+        return formula if is_its_own.get(own.of) else None
 
     def _attribute(self, along: NamedNode, name: str) -> list[Case]:
         if not self.ontology.is_a(along, OWL.ObjectProperty):

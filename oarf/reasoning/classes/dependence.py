@@ -10,6 +10,7 @@ from pyoxigraph import NamedNode
 
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OARF, OWL, RDF, RDFS, Term, Triple, is_reserved
+from oarf.reasoning.classes.observation_atoms import with_readings
 from oarf.reasoning.inference import expressions as owl
 from oarf.reasoning.inference.clauses import Origin
 from oarf.reasoning.inference.swrl import Atom, ClassAtom, PropertyAtom, SwrlRule, swrl_rules
@@ -35,7 +36,7 @@ class Dependence:
         self._names, self._ontology = names, names.ontology
         self._definitions: dict[Term, list[owl.Expression]] = {}
         self._timeless: set[Term] = set()
-        self._rules = swrl_rules(names.ontology)
+        self._rules = [*map(with_readings, swrl_rules(names.ontology))]
         self._heads: dict[Term, list[tuple[SwrlRule, Atom]]] = defaultdict(list)
         for rule in self._rules:
             for head in rule.head:
@@ -107,7 +108,7 @@ class Dependence:
         waiting = [*seen]
         while waiting:
             term = waiting.pop()
-            if term in self._running or self._names.attribute(term):
+            if term in self._running or self._names.attribute(term) or self._names.is_formula(term):
                 return True
             waiting += (new := self.sources(term) - seen - self._timeless)
             seen |= new

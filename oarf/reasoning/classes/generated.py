@@ -11,7 +11,7 @@ from oarf.ontologies.writing import Properties
 from oarf.reasoning.classes.catalogue import Kind
 from oarf.reasoning.names import Names
 from oarf.sim.classes import DefinedClass
-from oarf.sim.formulas import Formula, Read, as_stored, from_stored, leaves
+from oarf.sim.formulas import Formula, Read, Sensed, as_stored, from_stored, leaves, replaced
 from oarf.sim.properties import PROPERTIES
 
 _KINDS: dict[Kind, Term] = {"shop": OARF.Shop, "machine": OARF.Machine, "order": OARF.Order}
@@ -40,6 +40,8 @@ def generated_class(names: Names, graph: Ontology, term: Term) -> DefinedClass:
 
 def _test(names: Names, data: Any) -> Formula:
     test = from_stored(data)
+    if names.is_domain:
+        return replaced(test, lambda leaf: Sensed(leaf.name) if isinstance(leaf, Read) else leaf)
     for leaf in (leaf for leaf in leaves(test) if isinstance(leaf, Read)):
         at_machine = leaf.at in names.shop.members and leaf.name in PROPERTIES
         if not (at_machine if leaf.at else leaf.name in {*PROPERTIES, *names.attributes}):

@@ -30,11 +30,9 @@ from oarf.reasoning.inference.swrl import (
     SwrlRule,
     Variable,
 )
-from oarf.reasoning.names import OBSERVED
 from oarf.sim.formulas import (
     Formula,
 )
-from oarf.sim.properties import PROPERTIES
 
 if TYPE_CHECKING:
     from oarf.reasoning.classes.compiler import Compiler
@@ -171,12 +169,12 @@ def _computed(ontology: Ontology, solution: Solution, atom: Builtin) -> Iterator
 def _candidates(compiler: Compiler, atom: ClassAtom | PropertyAtom) -> list[Value]:
     """Whatever could be the subject of an atom."""
     names, ontology, terms = compiler.names, compiler.ontology, terms_of_atom(atom)
-    floor = {"shop": [names.shop_node], "machine": names.machines, "product": names.products}
-    if isinstance(atom, PropertyAtom) and OBSERVED.get(atom.property) in PROPERTIES:
-        of = PROPERTIES[OBSERVED[atom.property]].of
-        return [TheOrder()] if of == "order" else [Named(node) for node in floor[of]]
+    floor = {"shop": names.wholes, "machine": names.machines, "product": names.products}
+    if isinstance(atom, PropertyAtom) and (read := compiler.read_by(atom.property)):
+        return [TheOrder()] if read.of == "order" else [Named(node) for node in floor[read.of]]
     nodes = {node for term in terms for node in ontology.instances(term)}
     nodes |= {node for term in terms for node, _ in ontology.pairs(term)}
     nodes |= {node for part in floor.values() for node in part}
-    order: list[Value] = [TheOrder()] if compiler.dependence.is_of_a_run(*terms) else []
+    may_be_order = compiler.dependence.is_of_a_run(*terms) and not names.is_domain
+    order: list[Value] = [TheOrder()] if may_be_order else []
     return order + [Named(node) for node in sorted(nodes, key=str)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
@@ -10,20 +11,22 @@ from pyoxigraph import NamedNode
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OARF, RDF, Term, Triple, local_name
 from oarf.reasoning.classes import Classes
-from oarf.reasoning.classes.algebra import TRUE
+from oarf.reasoning.classes.algebra import TRUE, all_of
+from oarf.reasoning.classes.catalogue import Kind
 from oarf.reasoning.classes.values import Named
+from oarf.reasoning.derivation.claims import SIGNS, Claim, claims
 from oarf.reasoning.derivation.measures import MEASURE_PARTS, class_at, read_measure
 from oarf.reasoning.derivation.misplaced import refuse_misplaced
-from oarf.reasoning.names import decision_of, our_value, our_values, refuse_others
+from oarf.reasoning.names import decision_of, our_values, refuse_others
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, Place, did_you_mean
 from oarf.sim.formulas import Formula
-from oarf.sim.objective import ABOUT_DUE_DATES, Measure
+from oarf.sim.objective import Measure
 from oarf.sim.shop_statistics import shop_statistics
 
 DEGREES = {"Lowest": 1.0, "Low": 2.0, "Middle": 4.0, "High": 8.0, "Highest": 16.0}
-SIGNS = {OARF.PositiveBelief: 1, OARF.NegativeBelief: -1, OARF.NeutralBelief: 0}
+_OF_A_PROPERTY = "hasBelief formula scale increases decreases neverExceeds"
 SIGN_WORDS = {1: "positive", -1: "negative", 0: "neutral"}
 
 
@@ -54,6 +57,8 @@ class Belief:
     cost_per_unit: float | None
     node: Term = field(repr=False)
     facts: tuple[Triple, ...] = field(repr=False)
+    in_force: Formula = field(default=TRUE, repr=False)  # when a rule gives it its sign
+    scale: float | None = field(default=None, repr=False)  # as stated on its property
 
     @property
     def highest(self) -> float:
@@ -72,8 +77,9 @@ def degrees(ontology: Ontology) -> dict[Term, Degree]:
 
 def read_beliefs(classes: Classes) -> list[Belief]:
     ontology = classes.ontology
-    refuse_misplaced(ontology)
-    beliefs = [_belief(classes, node) for node in ontology.instances(OARF.Belief)]
+    found = claims(classes)
+    refuse_misplaced(ontology, {claim.node for claim in found})
+    beliefs = [_belief(classes, claim) for claim in found]
     beliefs.sort(key=lambda belief: (belief.name, repr(belief)))
     _refuse_opposites(ontology, beliefs)
     if not any(belief.measure and belief.decision is None for belief in beliefs):
@@ -104,18 +110,22 @@ def facts_about(ontology: Ontology, node: Term, *kinds: Term) -> tuple[Triple, .
     )
 
 
-def _belief(classes: Classes, node: Term) -> Belief:
-    ontology = classes.ontology
-    refuse_others(ontology, node, "a belief", f"{MEASURE_PARTS} importance forDecision costPerUnit")
-    sign = _sign(ontology, node)
-    if (about := our_value(ontology, node, OARF.about)) is None:
-        raise ontology.error(node, f"{ontology.show(node)} needs oarf:about with a property.")
-    measure = _measure(classes, node, sign, about)
+def _belief(classes: Classes, claim: Claim) -> Belief:
+    ontology, (node, about, sign, *_) = classes.ontology, claim
+    parts = f"{MEASURE_PARTS} importance forDecision costPerUnit"
+    is_property = classes.names.property(node) is not None
+    refuse_others(ontology, node, "a belief", parts + f" {_OF_A_PROPERTY}" * is_property)
+    measure = _measure(classes, claim)
     importance, raised = _importances(classes, node)
     cost = ontology.number(node, OARF.costPerUnit)
     if importance is None and not raised and cost is None:
         remedy = f"Give it one of {', '.join(DEGREES)}, or an oarf:costPerUnit."
         raise ontology.error(node, f"{ontology.show(node)} has no oarf:importance. {remedy}")
+    if claim.test != TRUE:
+        always = importance or (Degree("stated", 1.0) if cost and not raised else None)
+        given = filter(None, (always, *raised))
+        importance = None
+        raised = tuple(replace(one, test=all_of([one.test, claim.test])) for one in given)
     scopes = (measure.applies_to, measure.during) if measure else _scopes(classes, node)
     unnamed = SIGN_WORDS[sign] + local_name(about)
     return Belief(
@@ -129,20 +139,33 @@ def _belief(classes: Classes, node: Term) -> Belief:
         decision=_decision(classes, node),
         cost_per_unit=cost,
         node=node,
-        facts=facts_about(ontology, node, *SIGNS),
+        facts=(*facts_about(ontology, node, *SIGNS), *_signed(ontology, about)),
+        in_force=claim.test,
+        scale=_stated_scale(classes, about),
     )
 
 
-def _sign(ontology: Ontology, node: Term) -> int:
-    kinds = [kind for kind in SIGNS if ontology.is_a(node, kind)]
-    if len(kinds) != 1:
-        found = " and ".join(map(ontology.show, kinds)) or "only an oarf:Belief"
-        remedy = "Make it exactly one of oarf:PositiveBelief, NegativeBelief and NeutralBelief."
-        raise ontology.error(node, f"{ontology.show(node)} is {found}. {remedy}")
-    return SIGNS[kinds[0]]
+def _stated_scale(classes: Classes, about: Term) -> float | None:
+    names, ontology = classes.names, classes.ontology
+    name = names.property(about) or ""
+    holders = [about, *([names.property_node(name)] if name else [])]
+    holder = next((one for one in holders if ontology.held(one, OARF.scale)), None)
+    if holder is None:
+        return None
+    if not (names.is_own(name) or names.is_domain):
+        cause = f"{ontology.show(holder)} has an oarf:scale, but the model gives its scale."
+        raise ontology.error(holder, cause, OARF.scale, remedy="Use oarf:costPerUnit instead.")
+    if not 0 < (scale := ontology.number(holder, OARF.scale) or 0.0) < math.inf:
+        raise ontology.error(holder, "oarf:scale takes a number above 0.", OARF.scale)
+    return scale
 
 
-def _measure(classes: Classes, node: Term, sign: int, about: Term) -> Measure | None:
+def _signed(ontology: Ontology, about: Term) -> list[Triple]:
+    return [fact for fact in ontology.about(about) if fact[1] == OARF.hasBelief]
+
+
+def _measure(classes: Classes, claim: Claim) -> Measure | None:
+    node, about, sign, _, scope = claim
     ontology, name = classes.ontology, classes.names.property(about)
     said = f"{ontology.show(node)} is about {ontology.show(about)}"
     is_cause = ontology.held(about, OARF.increases) or ontology.held(about, OARF.decreases)
@@ -155,8 +178,9 @@ def _measure(classes: Classes, node: Term, sign: int, about: Term) -> Measure | 
             "to that, and not to the reward."
         )
         return None
-    measure = read_measure(classes, ontology, node)
-    if measure.about in ABOUT_DUE_DATES and not shop_statistics(classes.shop).has_due_dates:
+    measure = read_measure(classes, ontology, node, about, scope)
+    is_dated = measure.needs_due_dates and not classes.names.is_domain
+    if is_dated and not shop_statistics(classes.shop).has_due_dates:
         ontology.note(
             f"{said}, but no order has a due date, so it tells no rule from another.",
             remedy="Give the products an oarf:dueFactor, or the order table a column due.",
@@ -165,8 +189,9 @@ def _measure(classes: Classes, node: Term, sign: int, about: Term) -> Measure | 
 
 
 def _scopes(classes: Classes, node: Term) -> tuple[DefinedClass | None, ...]:
+    kinds: tuple[Kind, ...] = ("shop",) if classes.names.is_domain else ("order", "machine", "shop")
     return (
-        class_at(classes, classes.ontology, node, OARF.appliesTo, "order", "machine", "shop"),
+        class_at(classes, classes.ontology, node, OARF.appliesTo, *kinds),
         class_at(classes, classes.ontology, node, OARF.during, "shop"),
     )
 
@@ -197,9 +222,13 @@ def _importances(classes: Classes, node: Term) -> tuple[Degree | None, tuple[Deg
 
 
 def _decision(classes: Classes, node: Term) -> Decision | None:
-    ontology, present = classes.ontology, shop_statistics(classes.shop).decisions
-    decision = decision_of(ontology, node, OARF.forDecision)
-    if decision is not None and decision not in present:
+    ontology = classes.ontology
+    if (decision := decision_of(ontology, node, OARF.forDecision)) is None:
+        return None
+    if classes.names.is_domain:
+        cause = f"{ontology.show(node)} has an oarf:forDecision, but only a shop has decisions"
+        raise ontology.error(node, cause, OARF.forDecision, remedy="remove it.")
+    if decision not in (present := shop_statistics(classes.shop).decisions):
         message = (
             f"{ontology.show(node)} is for the decision of {decision.question}, which this shop "
             f"never makes. It has: {', '.join(kind.term for kind in present)}."
@@ -214,7 +243,7 @@ def _refuse_opposites(ontology: Ontology, beliefs: list[Belief]) -> None:
         measure = belief.measure
         subject = (measure.about, measure.machines) if measure else belief.about
         scopes = frozenset((scope.of, scope.test) for scope in belief.classes)
-        other = first.setdefault((subject, scopes, belief.decision), belief)
+        other = first.setdefault((subject, scopes, belief.decision, belief.in_force), belief)
         if other.sign != belief.sign:
             message = (
                 f"{ontology.show(belief.node)} is a {SIGN_WORDS[belief.sign]} belief about "

@@ -15,7 +15,13 @@ from oarf.reasoning.classes import Classes
 from oarf.reasoning.classes.algebra import TRUE
 from oarf.reasoning.classes.values import Named, Time, Value, number_in, value_of
 from oarf.reasoning.derivation.beliefs import distinct, facts_about
-from oarf.reasoning.derivation.measures import MEASURE_PARTS, blaming, narrowed, read_measure
+from oarf.reasoning.derivation.measures import (
+    MEASURE_PARTS,
+    blaming,
+    narrowed,
+    plain_measure,
+    read_measure,
+)
 from oarf.reasoning.derivation.restrictions import (
     from_forbidden,
     from_restrictions,
@@ -24,7 +30,7 @@ from oarf.reasoning.derivation.results import DerivedConstraint, Grounds
 from oarf.reasoning.names import Names, refuse_others
 from oarf.sim.formulas import Formula
 from oarf.sim.load import availability
-from oarf.sim.objective import MEASURABLE, Constraint, Measure
+from oarf.sim.objective import Constraint, Measure
 from oarf.sim.shop import Shop
 from oarf.sim.shop_statistics import shop_statistics
 from oarf.sim.wording import formula_text, number
@@ -46,7 +52,7 @@ def constraints(classes: Classes) -> list[DerivedConstraint]:
         *from_forbidden(classes),
     ]
     found.sort(key=lambda one: (one.constraint.name, str(one.constraint), one.grounds.reasons))
-    found = _with_implied(classes.names, found)
+    found = _with_implied(classes, found)
     _refuse_clashes(classes.ontology, found)
     found = _tightest(found)
     names = distinct(one.constraint.name for one in found)
@@ -96,7 +102,7 @@ def _of_limit(classes: Classes, node: Term) -> list[DerivedConstraint]:
 def bound_of(graph: Ontology, measure: Measure, node: Term, side: NamedNode, value: Value) -> float:
     """The number that bounds a measure. For a time, it may name its unit."""
     name, link = graph.show(node), graph.show(side)
-    is_time = MEASURABLE[measure.about].unit == "time"
+    is_time = measure.kind.unit == "time"
     if isinstance(value, Time) and not is_time:
         cause = f"{name} has a time for {link}, but {measure.about} is not measured in time."
         raise graph.error(node, cause, side, remedy="Give a plain number.")
@@ -164,41 +170,33 @@ def _choices(shop: Shop) -> set[frozenset[str]]:
     }
 
 
-def _with_implied(names: Names, found: list[DerivedConstraint]) -> list[DerivedConstraint]:
+def _with_implied(classes: Classes, found: list[DerivedConstraint]) -> list[DerivedConstraint]:
     """Add the bounds that ``neverExceeds`` implies: if a ≤ b, an upper bound on b bounds a too.
 
     Likewise a lower bound on a also bounds b.
     """
-    links = [
-        (names.property(low), names.property(high), (low, OARF.neverExceeds, high))
-        for low, high in names.ontology.pairs(OARF.neverExceeds)
-    ]
-    for low, high, (subject, *_) in links:
-        if (
-            low not in MEASURABLE
-            or high not in MEASURABLE
-            or MEASURABLE[low].over != MEASURABLE[high].over
-        ):
+    ontology, links = classes.ontology, []
+    for low, high in ontology.pairs(OARF.neverExceeds):
+        if classes.names.is_domain and low in OARF and high in OARF:
+            continue
+        pair = [plain_measure(classes, term) for term in (low, high)]
+        if not (pair[0] and pair[1] and pair[0].kind.over == pair[1].kind.over):
             message = "oarf:neverExceeds joins measures of one kind, such as two of orders."
-            raise names.ontology.error(subject, message, OARF.neverExceeds)
+            raise ontology.error(low, message, OARF.neverExceeds)
+        links.append((pair[0], pair[1], (low, OARF.neverExceeds, high)))
     found, known = list(found), {one.constraint for one in found}
     for one in found:
         old = one.constraint
-        for low, high, fact in links:
-            source, about = (high, low) if old.sense == "at most" else (low, high)
-            if (
-                source == old.measure.about
-                and old.measure.statistic in MEASURABLE[str(about)].statistics
-            ):
-                measure = replace(old.measure, about=str(about))
-                new = replace(old, measure=measure, name=f"{old.name}-{about}")
+        for under, over, fact in links:
+            source, other = (over, under) if old.sense == "at most" else (under, over)
+            statistics = (*other.kind.statistics, *["Percentile"] * (other.about != "Makespan"))
+            if source.about == old.measure.about and old.measure.statistic in statistics:
+                measure = replace(old.measure, about=other.about, formula=other.formula)
+                new = replace(old, measure=measure, name=f"{old.name}-{other.about}")
                 if new not in known:
                     known.add(new)
-                    found.append(
-                        DerivedConstraint(
-                            new, one.grounds.plus(f"{low} never exceeds {high}.", fact)
-                        )
-                    )
+                    reason = f"{under.about} never exceeds {over.about}."
+                    found.append(DerivedConstraint(new, one.grounds.plus(reason, fact)))
     return found
 
 
@@ -236,7 +234,7 @@ def _refuse_clashes(ontology: Ontology, found: list[DerivedConstraint]) -> None:
 
 def _impossible(constraint: Constraint) -> str:
     measure, bound = constraint.measure, constraint.bound
-    if measure.weighted_by or measure.about in _MAY_BE_NEGATIVE:
+    if measure.weighted_by or measure.formula is not None or measure.about in _MAY_BE_NEGATIVE:
         return ""
     if constraint.sense == "at most":
         return f"{measure.about} is never below 0" if bound < 0 else ""
@@ -245,7 +243,7 @@ def _impossible(constraint: Constraint) -> str:
 
 def _is_share(measure: Measure) -> bool:
     is_plain = measure.statistic != "Total" and not measure.weighted_by
-    return is_plain and MEASURABLE[measure.about].unit == "share"
+    return is_plain and measure.kind.unit == "share"
 
 
 def _is_under(inner: Measure, outer: Measure) -> bool:

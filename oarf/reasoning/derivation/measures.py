@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import cast
 
 from oarf.ontologies.ontology import Ontology
-from oarf.ontologies.terms import OARF, OWL, SWRL, Term, local_name
+from oarf.ontologies.terms import OARF, OWL, RDFS, SWRL, Term, local_name
 from oarf.reasoning.classes import Classes
 from oarf.reasoning.classes.algebra import FALSE, TRUE, all_of
 from oarf.reasoning.classes.catalogue import Kind
@@ -21,15 +21,16 @@ from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.formulas import (
     Formula,
     Is,
+    Sensed,
     leaves,
 )
-from oarf.sim.objective import MEASURABLE, Measure, Statistic
-from oarf.sim.properties import PROPERTIES
+from oarf.sim.objective import MEASURABLE, Measure, Statistic, own_measurable
+from oarf.sim.properties.own import measured_formula
 from oarf.sim.shop import Shop
 from oarf.sim.visibility import changing, is_about_shop, unreadable
 from oarf.sim.wording import formula_text
 
-MEASURE_PARTS = "about statistic weightedBy appliesTo during atMachine"
+MEASURE_PARTS = "about statistic percentile weightedBy appliesTo during atMachine"
 WEIGHTS = ("OrderWeight", "OrderQuantity")
 OF_A_MARKET = ("Stock", "LostSales", "Overstock")
 
@@ -46,59 +47,108 @@ def blaming(graph: Ontology, node: Term) -> Iterator[None]:
         raise error.at(graph.place(node), f"{name}:") from None
 
 
-def read_measure(classes: Classes, graph: Ontology, node: Term) -> Measure:
-    """``graph`` holds the node: it is the shop's ontology, or a file that oarf wrote."""
+def read_measure(
+    classes: Classes,
+    graph: Ontology,
+    node: Term,
+    about: Term | None = None,
+    scope: Term | None = None,
+) -> Measure:
+    """``graph`` holds the node: it is the shop's ontology, or a file that oarf wrote.
+
+    A relationship gives what it is ``about``, and as its ``scope`` the class that it starts from.
+    """
     names = classes.names
-    about = _measurable(classes, graph, node)
-    default = "Mean" if "Mean" in MEASURABLE[about].statistics else "Total"
-    statistic = one_of(graph, node, OARF.statistic, ["Mean", "Total", "Maximum"]) or default
+    name, formula = _measurable(classes, graph, node, about)
+    kind = MEASURABLE[name] if formula is None else own_measurable(formula)
+    percentile = graph.number(node, OARF.percentile)
+    default = "Mean" if "Mean" in kind.statistics else "Total"
+    statistic = one_of(graph, node, OARF.statistic, ["Mean", "Total", "Maximum"])
     weight = (
         names.readable(graph, node, OARF.weightedBy) if graph.held(node, OARF.weightedBy) else ""
     )
     applies_to, machines = None, names.machines_at(graph, node)
-    scope = graph.value(node, OARF.appliesTo)
-    if scope not in (None, OARF.Shop, names.shop_node):
-        if MEASURABLE[about].over == "machines":
-            machines = _machines(classes, graph, node, machines)
+    link = OARF.appliesTo if graph.held(node, OARF.appliesTo) or not scope else RDFS.domain
+    scope = graph.value(node, OARF.appliesTo) or scope
+    if scope and not _is_whole(classes, scope):
+        if names.is_domain:
+            cause = f"{graph.show(node)} applies to {graph.show(scope)}, which is no feature."
+            raise graph.error(node, cause, link, remedy="Name a situation with oarf:during.")
+        if kind.over == "machines":
+            machines = _machines(classes, graph, node, scope, machines)
         else:
-            applies_to = class_at(classes, graph, node, OARF.appliesTo, "order")
+            applies_to = _class(classes, graph, (node, link, scope), "order")
     during = class_at(classes, graph, node, OARF.during, "shop")
     with blaming(graph, node):
         measure = Measure(
-            about,
-            cast(Statistic, statistic),
+            name,
+            cast(Statistic, statistic or (default if percentile is None else "Percentile")),
             weight,
             _unless_all(applies_to),
             _unless_all(during),
             machines,
+            formula,
+            percentile,
         )
         return meaningful(classes.shop, measure)
+
+
+def plain_measure(classes: Classes, term: Term) -> Measure | None:
+    """The total of a property; None if a run has no measure of it."""
+    name = classes.names.property(term)
+    if name not in MEASURABLE and not classes.names.is_own(name):
+        return None
+    name, formula = _measurable(classes, classes.ontology, term, term)
+    return Measure(name, "Total", formula=formula)
+
+
+def _is_whole(classes: Classes, scope: Term) -> bool:
+    wholes = classes.names.wholes
+    is_their_class = any(classes.ontology.is_a(whole, scope) for whole in wholes)
+    return scope in (OARF.Shop, *wholes) or (classes.names.is_domain and is_their_class)
 
 
 def _unless_all(cls: DefinedClass | None) -> DefinedClass | None:
     return None if cls is None or cls.test == TRUE else cls
 
 
-def _measurable(classes: Classes, graph: Ontology, node: Term) -> str:
-    if (term := our_value(graph, node, OARF.about)) is None:
+def _measurable(
+    classes: Classes, graph: Ontology, node: Term, term: Term | None
+) -> tuple[str, Formula | None]:
+    """The name of what a node is about, and its formula if it is the user's own."""
+    if (term := term or our_value(graph, node, OARF.about)) is None:
         raise graph.error(node, f"{graph.show(node)} needs oarf:about, such as oarf:Tardiness.")
-    name = classes.names.property(term)
+    names = classes.names
+    name = names.property(term)
+    if name and names.is_own(name):
+        own = classes.own[name]
+        with blaming(graph, node):
+            return name, measured_formula(own)
+    if name and names.is_domain:
+        return name, Sensed(name)
     if name in MEASURABLE:
-        return name
-    classes.names.refuse_own(graph, node, OARF.about, "is about")
-    hint = did_you_mean(local_name(term), MEASURABLE)
-    if name in classes.names.attributes:
+        return name, None
+    if names.is_domain:
+        cause = f"{graph.show(node)} is about {graph.show(term)}, which is no property."
+        hint = did_you_mean(local_name(term), names.own.terms).strip()
+        remedy = hint or "Give it the type sosa:ObservableProperty."
+        raise graph.error(node, cause, OARF.about, remedy=remedy)
+    names.refuse_own(graph, node, OARF.about, "is about")
+    hint = did_you_mean(local_name(term), [*MEASURABLE, *names.own.terms])
+    if name in names.attributes:
         hint = " To make some orders count for more, give it as oarf:weightedBy instead."
     elif name:
         hint = " A NeutralBelief about it would raise its priority as an input of rules."
+    own_way = "and any property with an oarf:formula"
     message = f"{graph.show(node)} is about {graph.show(term)}, of which a run has no measure."
-    raise graph.error(node, f"{message}{hint} Measured are: {', '.join(MEASURABLE)}.", OARF.about)
+    raise graph.error(
+        node, f"{message}{hint} Measured are: {', '.join(MEASURABLE)}, {own_way}.", OARF.about
+    )
 
 
 def _machines(
-    classes: Classes, graph: Ontology, node: Term, at: tuple[str, ...]
+    classes: Classes, graph: Ontology, node: Term, scope: Term, at: tuple[str, ...]
 ) -> tuple[str, ...]:
-    scope = graph.values(node, OARF.appliesTo)[0]
     found = tuple(name for name in classes.machines(scope) if name in at or not at)
     if not found:
         message = (
@@ -115,6 +165,13 @@ def class_at(
     """The class that is a node's value of ``predicate``, compiled; None if there is no value."""
     if (term := graph.value(node, predicate)) is None:  # type: ignore[arg-type]
         return None
+    return _class(classes, graph, (node, predicate, term), *kinds)
+
+
+def _class(
+    classes: Classes, graph: Ontology, statement: tuple[Term, Term, Term], *kinds: Kind
+) -> DefinedClass:
+    node, predicate, term = statement
     if graph.held(term, OARF.holdsWhen):
         return generated_class(classes.names, graph, term)
     if found := classes.defined(term, *kinds):
@@ -144,6 +201,11 @@ def _why_empty(classes: Classes, term: Term, kinds: tuple[Kind, ...]) -> str:
     if term not in ontology.forward:
         hint = did_you_mean(local_name(term), map(local_name, ontology.instances(OWL.Class)))
         return f"the shop's own file does not define that class.{hint}"
+    if classes.names.is_domain:
+        return (
+            "no feature can ever be in it. Define it with Equivalent To or a SWRL rule, and name "
+            "a sosa:FeatureOfInterest that it can hold for."
+        )
     if kinds == ("order",) and classes.test(term, "shop") == FALSE != classes.test(term, "machine"):
         return (
             "that holds machines, and this is measured over orders. For the orders that are at "
@@ -174,19 +236,21 @@ def meaningful(shop: Shop, measure: Measure) -> Measure:
             f"{cls.name} reads {formula_text(unknown[0])}, which is known only at the moment of a "
             "decision, whereas a cost accrues all the time. Such a class can only split a rule."
         )
-    if weight in PROPERTIES and weight not in WEIGHTS:
+    if weight in shop.properties and weight not in WEIGHTS:
         raise OarfError(
             f"{weight} cannot weigh orders.",
-            f"Use {', '.join(WEIGHTS)} or an attribute of your own.",
+            f"Use {', '.join(WEIGHTS)} or an attribute of your own; or multiply by it in an "
+            "oarf:formula.",
         )
     is_mean = measure.statistic == "Mean" and not measure.is_maximum
-    if shop.market and is_mean and MEASURABLE[measure.about].over == "orders":
+    if shop.market and is_mean and measure.kind.over == "orders":
         raise OarfError(
             f"a mean of {measure.about} has no meaning in a shop that makes to stock, where the "
             "rule decides how many orders there are.",
             "Use a Total.",
         )
-    if not shop.market and measure.about in OF_A_MARKET:
+    is_of_stock = measure.about in OF_A_MARKET and measure.formula is None
+    if not shop.market and is_of_stock:
         raise OarfError(f"the shop has no {measure.about}, as it has no oarf:Market", "add one.")
     return measure
 

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from oarf.ontologies.ontology import Ontology
-from oarf.ontologies.terms import OARF
+from oarf.ontologies.terms import OARF, Term
 
 _DERIVED = (OARF.Constraint, OARF.RewardFunction, OARF.RewardTerm, OARF.InferredBelief)
 _OF_BELIEFS_AND_LIMITS = (OARF.importance, OARF.atMost, OARF.atLeast, OARF.about, OARF.costPerUnit)
 
 
-def refuse_misplaced(ontology: Ontology) -> None:
+def refuse_misplaced(ontology: Ontology, beliefs: Collection[Term]) -> None:
     derived = [node for kind in _DERIVED for node in ontology.instances(kind)]
     derived += [node for node, _ in ontology.pairs(OARF.priority)]
     if derived:
@@ -24,7 +26,11 @@ def refuse_misplaced(ontology: Ontology) -> None:
     kinds = (OARF.Belief, OARF.Limit, OARF.Pattern, OARF.Term, OARF.Condition)
     for predicate in _OF_BELIEFS_AND_LIMITS:
         for node, _ in ontology.pairs(predicate):
-            if node not in in_rules and not any(ontology.is_a(node, kind) for kind in kinds):
+            if (
+                node not in in_rules
+                and node not in beliefs
+                and not any(ontology.is_a(node, kind) for kind in kinds)
+            ):
                 message = (
                     f"{ontology.show(node)} has {ontology.show(predicate)}, but is neither a "
                     "belief nor a limit. Give it a type, such as oarf:NegativeBelief."

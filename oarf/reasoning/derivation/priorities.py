@@ -8,13 +8,15 @@ from dataclasses import replace
 
 from pyoxigraph import NamedNode
 
-from oarf.ontologies.terms import OARF, Term, local_name
+from oarf.ontologies.terms import OARF, SSN, Term, local_name
+from oarf.ontologies.vocabulary import observables
 from oarf.reasoning.derivation.beliefs import Belief
 from oarf.reasoning.derivation.results import Contribution, Priority, Schema
 from oarf.reasoning.names import Names
 from oarf.sim.decisions import Decision
 from oarf.sim.events import Outage
-from oarf.sim.formulas import names_read
+from oarf.sim.formulas import Apply, names_read
+from oarf.sim.formulas.tree import walk
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.shop import Shop
 from oarf.sim.shop_statistics import shop_statistics
@@ -25,12 +27,24 @@ _LINKS: dict[NamedNode, int] = {OARF.increases: 1, OARF.decreases: -1}
 
 
 def schemas(names: Names, beliefs: list[Belief]) -> list[Schema]:
+    if names.is_domain:
+        classes = dict.fromkeys(cls for belief in beliefs for cls in belief.classes)
+        return [Schema(None, _by_feature(names), tuple(classes))]
     return [_schema(names, beliefs, kind) for kind in shop_statistics(names.shop).decisions]
+
+
+def _by_feature(names: Names) -> dict[str, tuple[str, ...]]:
+    concepts = defaultdict(list)
+    for term, name in names.own.names.items():
+        owners = names.ontology.subjects(SSN.hasProperty, term)
+        for owner in map(local_name, owners) if owners else ["environment"]:
+            concepts[owner].append(name)
+    return {name: tuple(found) for name, found in concepts.items()}
 
 
 def _schema(names: Names, beliefs: list[Belief], kind: Decision) -> Schema:
     concepts = defaultdict(list)
-    for one in PROPERTIES.values():
+    for one in names.shop.properties.values():
         if kind in one.decisions:
             concepts[one.of.title()].append(one.name)
     if "Order" in concepts:
@@ -57,7 +71,7 @@ def _contributions(names: Names, belief: Belief) -> dict[Term, Contribution]:
     """A belief counts once for each property, by the shortest way there."""
     stated = Contribution(belief.name, belief.sign, belief.highest, source=belief.node)
     found = {_canonical(names, belief.about): stated}
-    for name, how in _read_by(belief):
+    for name, how in _read_by(names, belief):
         watched = replace(stated, sign=0, amount=stated.amount * PASSED_ON, how=how)
         found.setdefault(names.property_node(name), watched)
     waiting = deque([_canonical(names, belief.about)] if belief.sign else [])
@@ -74,10 +88,15 @@ def _contributions(names: Names, belief: Belief) -> dict[Term, Contribution]:
     return found
 
 
-def _read_by(belief: Belief) -> Iterator[tuple[str, str]]:
+def _read_by(names: Names, belief: Belief) -> Iterator[tuple[str, str]]:
     """Yield the properties that decide to whom and when a belief applies."""
     if belief.measure and belief.measure.weighted_by:
         yield belief.measure.weighted_by, "weighs its orders"
+    if belief.measure and (formula := belief.measure.formula) is not None:
+        how = f"is part of {belief.measure.about}"
+        parts = (node.name for node in walk(formula) if isinstance(node, Apply))
+        own = filter(names.is_own, parts)
+        yield from ((name, how) for name in sorted({*own, *names_read(formula)}))
     for cls in belief.classes:
         yield from ((name, f"defines {cls.name}") for name in names_read(cls.test))
     for degree in belief.raised:
@@ -86,7 +105,8 @@ def _read_by(belief: Belief) -> Iterator[tuple[str, str]]:
 
 def _causes(names: Names, effect: Term) -> list[tuple[Term, NamedNode]]:
     """The properties that bear on one. A built-in link counts only where the shop has its cause."""
-    ontology, absent = names.ontology, _absent(names.shop)
+    ontology = names.ontology
+    absent = {*observables()} if names.is_domain else _absent(names.shop)
     return [
         (_canonical(names, cause), link)
         for link in _LINKS

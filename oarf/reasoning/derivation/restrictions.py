@@ -18,6 +18,7 @@ from oarf.reasoning.classes.algebra import (
 )
 from oarf.reasoning.classes.values import Number
 from oarf.reasoning.derivation.measures import blaming, meaningful, narrowed
+from oarf.reasoning.derivation.own_bounds import own_bound
 from oarf.reasoning.derivation.results import DerivedConstraint, Grounds
 from oarf.reasoning.inference import expressions as owl
 from oarf.reasoning.inference.swrl import SwrlRule
@@ -36,8 +37,7 @@ from oarf.sim.formulas import (
 )
 from oarf.sim.hard_rule_scope import is_about_a_place
 from oarf.sim.objective import MEASURABLE, Constraint, Measure, Statistic
-from oarf.sim.properties import PROPERTIES
-from oarf.sim.visibility import subject_of
+from oarf.sim.properties import PROPERTIES, subject_of
 from oarf.sim.wording import formula_text
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -125,8 +125,13 @@ class Forbidden:
 
 def from_forbidden(classes: Classes) -> Iterator[DerivedConstraint]:
     """The constraints among all that is forbidden. The rest are hard rules."""
-    cases = forbidden_cases(classes, Prohibitions(classes))
-    return filter(None, (as_constraint(classes, case) for case in cases))
+    for case in forbidden_cases(classes, Prohibitions(classes)):
+        if constraint := as_constraint(classes, case):
+            yield constraint
+        elif classes.names.is_domain:
+            cause = f"{case.source} forbids that {formula_text(case.test)}, but only a shop has "
+            remedy = "State an oarf:Limit, or a belief during that situation."
+            raise OarfError(f"{cause}choices to rule out.", remedy, case.source.place)
 
 
 def forbidden_cases(classes: Classes, finder: Prohibitions) -> Iterator[Forbidden]:
@@ -165,10 +170,15 @@ def as_constraint(classes: Classes, case: Forbidden) -> DerivedConstraint | None
     A test with no such part, or one that names where a step is done, is about a choice instead.
     """
     bounds = [part for part in operands("and", case.test) if _bounded(part)]
-    if len(bounds) != 1 or is_about_a_place(case.test):
+    if len(bounds) > 1 or is_about_a_place(case.test):
         return None
-    node, (about,) = case.grounds.source or OARF.Forbidden, names_read(bounds[0])
+    node = case.grounds.source or OARF.Forbidden
     name = local_name(node) if isinstance(node, NamedNode) else "Forbidden"
+    if not bounds:
+        with blaming(classes.ontology, node):
+            own = own_bound(classes, case.test, name)
+        return DerivedConstraint(own, case.grounds) if own else None
+    (about,) = names_read(bounds[0])
     is_of_a_part = any(subject_of(leaf) != "machine" for leaf in leaves(case.involving or TRUE))
     if is_of_a_part and MEASURABLE[about].over != "orders":
         return None

@@ -28,9 +28,12 @@ class Grounds:
 
 @dataclass(frozen=True)
 class Schema:
-    """Stage 1: the concepts that a kind of decision observes, each with its properties."""
+    """Stage 1: the concepts that a kind of decision observes, each with its properties.
 
-    decides: Decision
+    A domain that is no shop has one schema, with no kind of decision.
+    """
+
+    decides: Decision | None
     concepts: dict[str, tuple[str, ...]]
     classes: tuple[DefinedClass, ...]
 
@@ -89,13 +92,15 @@ class RewardTerm:
 class Reward:
     """The reward for a kind of decision, in a situation or (if that is empty) outside all."""
 
-    decision: Decision
+    decision: Decision | None
     situation: str
     formula: str  # the reward in words
     costs: tuple[Cost, ...]  # their sum, negated, is the reward
 
 
-def reward_for(objective: Objective, decision: Decision, holding: list[DefinedClass]) -> Reward:
+def reward_for(
+    objective: Objective, decision: Decision | None, holding: list[DefinedClass]
+) -> Reward:
     """The reward while exactly the situations ``holding`` hold."""
     active = [None, *holding]
     costs = tuple(cost for cost in objective.reward(decision) if cost.measure.during in active)

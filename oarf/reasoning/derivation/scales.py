@@ -2,27 +2,43 @@
 
 from __future__ import annotations
 
-import numpy as np
-
-from oarf.sim.load import order_rates
-from oarf.sim.objective import MEASURABLE, Measure
-from oarf.sim.shop import Product, Shop
+from oarf.sim.objective import Measure
+from oarf.sim.shop import Shop
 from oarf.sim.shop_statistics import shop_statistics
+from oarf.sim.sizes import typical_of_orders, typical_size
 
 # A size, and what it is in words.
 Factor = tuple[float, str]
 
 
-def scale_factors(shop: Shop, measure: Measure) -> list[Factor]:
-    """The factors whose product is a measure's scale. A share needs none."""
-    factors = _unweighted(shop, measure)
+def scale_factors(shop: Shop, measure: Measure, stated: float | None = None) -> list[Factor]:
+    """The factors whose product is a measure's scale. A share needs none.
+
+    A property of the user's own may have a ``stated`` size.
+    """
+    if not shop.machines:
+        return [(stated or 1.0, "as stated" if stated else "the default")]
+    factors = _unweighted(shop, measure) if measure.formula is None else _own(shop, measure, stated)
     if measure.weighted_by:
-        factors.append((_typical(shop, measure.weighted_by), f"the mean {measure.weighted_by}"))
+        factors.append(
+            (typical_of_orders(shop, measure.weighted_by), f"the mean {measure.weighted_by}")
+        )
     return [(size, words) for size, words in factors if size > 0]
 
 
+def _own(shop: Shop, measure: Measure, stated: float | None) -> list[Factor]:
+    known, over, total = shop_statistics(shop), measure.kind.over, measure.statistic == "Total"
+    size = stated or typical_size(shop, measure.formula or 0.0)
+    value = (size, f"the {'stated' if stated else 'typical'} size of {measure.about}")
+    window = (known.window, "the length of a run")
+    if over == "machines":
+        machines = (len(measure.machines or shop.machines), "the machines")
+        return [value, window, *[machines] * total]
+    return [value, *[(known.orders, "the counted orders") if over == "orders" else window] * total]
+
+
 def _unweighted(shop: Shop, measure: Measure) -> list[Factor]:
-    known, about, kind = shop_statistics(shop), measure.about, MEASURABLE[measure.about]
+    known, about, kind = shop_statistics(shop), measure.about, measure.kind
     total = measure.statistic == "Total"
     window = (known.window, "the length of a run")
     orders = (known.orders, "the counted orders")
@@ -47,27 +63,7 @@ def _unweighted(shop: Shop, measure: Measure) -> list[Factor]:
 def _for_each_order(shop: Shop, about: str) -> list[Factor]:
     if about in ("WorkInProgress", "Throughput"):
         return []
-    pieces = (_typical(shop, "OrderQuantity"), "the pieces in an average order")
+    pieces = (typical_of_orders(shop, "OrderQuantity"), "the pieces in an average order")
     if about != "Profit":
         return [pieces]
-    return [pieces, (_typical(shop, "UnitMargin"), "the mean margin on a piece")]
-
-
-def _typical(shop: Shop, name: str) -> float:
-    """The mean size of a number that each order has from its release on."""
-    known = shop_statistics(shop)
-    if name == "OrderWeight":
-        return known.mean_weight
-    if shop.orders is not None:
-        columns = {"OrderQuantity": shop.orders.quantity, **shop.orders.attributes}
-        if name in columns:
-            return float(np.abs(np.nan_to_num(columns[name])).mean())
-    rates = order_rates(shop) or dict.fromkeys(shop.product, 1.0)
-    sizes = [abs(_of_product(shop.product[product], name)) for product in rates]
-    return float(np.average(sizes, weights=[*rates.values()])) if sizes else 1.0
-
-
-def _of_product(product: Product, name: str) -> float:
-    own = {key: value.mean for key, value in product.attributes if not isinstance(value, str)}
-    built_in = {"OrderQuantity": product.quantity.mean, "UnitMargin": product.price - product.cost}
-    return (own | built_in).get(name, 0.0)
+    return [pieces, (typical_of_orders(shop, "UnitMargin"), "the mean margin on a piece")]

@@ -8,14 +8,14 @@ from dataclasses import replace
 from itertools import groupby
 
 from oarf.reasoning.classes import Classes
-from oarf.reasoning.classes.algebra import any_of
+from oarf.reasoning.classes.algebra import TRUE, any_of
 from oarf.reasoning.derivation.beliefs import DEGREES, SIGN_WORDS, Belief, distinct
 from oarf.reasoning.derivation.measures import blaming, narrowed
 from oarf.reasoning.derivation.results import Grounds, RewardTerm
 from oarf.reasoning.derivation.scales import scale_factors
 from oarf.sim.decisions import Decision
 from oarf.sim.formulas import Formula
-from oarf.sim.objective import MEASURABLE, Cost, Measure, Pattern
+from oarf.sim.objective import Cost, Measure, Pattern
 from oarf.sim.shop import Shop
 from oarf.sim.shop_statistics import shop_statistics
 from oarf.sim.visibility import changing
@@ -42,12 +42,14 @@ def _terms(shop: Shop, belief: Belief, measure: Measure) -> Iterator[RewardTerm]
     grounds = Grounds((said,), belief.node, belief.facts)
     for cls in belief.classes:
         grounds = grounds.plus(f"{cls.name} holds when {formula_text(cls.test)}.")
+    if measure.formula is not None and shop.machines:
+        grounds = grounds.plus(f"Of {measure.about}, a run takes {measure.kind.meaning}.")
     reached = 0.0
     if degree := belief.importance:
         reached = degree.amount
         why = grounds.plus(f"Its importance is {degree.name}, which stands for {number(reached)}.")
         yield _term(shop, belief, belief.name, measure, reached, why)
-    elif belief.cost_per_unit:
+    elif belief.cost_per_unit and belief.in_force == TRUE:
         reached = 1.0
         yield _term(shop, belief, belief.name, measure, reached, grounds)
     # Each higher importance adds a term for its excess over the one below, which counts wherever it
@@ -80,7 +82,7 @@ def _excess_term(
     than was asked. So their total is divided by the number of all orders, like the belief's mean.
     """
     part = narrowed(shop, whole, test)
-    is_mean = whole.statistic == "Mean" and MEASURABLE[whole.about].over == "orders"
+    is_mean = whole.statistic == "Mean" and whole.kind.over == "orders"
     if is_mean and not whole.is_maximum and not whole.applies_to and not changing(test):
         part = replace(part, statistic="Total")
         cost = belief.cost_per_unit and belief.cost_per_unit / shop_statistics(shop).orders
@@ -98,7 +100,7 @@ def _term(
             f"One unit of it is stated to be worth {number(belief.cost_per_unit)}."
         )
     else:
-        scale, reason = _scale(shop, measure)
+        scale, reason = _scale(shop, measure, belief.scale)
         size, sums = importance / scale, f"{number(importance)} ÷ {number(scale)}"
         grounds = grounds.plus(reason)
     weight = _rounded(-belief.sign * size)
@@ -106,8 +108,8 @@ def _term(
     return RewardTerm(Cost(measure, weight, name), belief.decision, grounds)
 
 
-def _scale(shop: Shop, measure: Measure) -> tuple[float, str]:
-    factors = scale_factors(shop, measure)
+def _scale(shop: Shop, measure: Measure, stated: float | None = None) -> tuple[float, str]:
+    factors = scale_factors(shop, measure, stated)
     scale = math.prod(size for size, _ in factors)
     parts = " × ".join(f"{words} ({number(size)})" for size, words in factors)
     return scale, f"Its scale is {parts or '1, as it is a share'}."

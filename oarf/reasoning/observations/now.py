@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -17,14 +17,16 @@ from oarf.reasoning.derivation.results import Derivation, Reward, reward_for
 from oarf.reasoning.names import OBSERVED, Names
 from oarf.reasoning.observations.results import result_of
 from oarf.sim.classes import DefinedClass
-from oarf.sim.clock import zone_named
+from oarf.sim.clock import DAY, Clock, zone_named
 from oarf.sim.errors import OarfError, Place, did_you_mean
 from oarf.sim.formulas import (
     Leaf,
     Read,
+    Sensed,
     leaves,
 )
 from oarf.sim.properties import PROPERTIES
+from oarf.sim.shop import Shop
 from oarf.sim.wording import formula_text
 
 _UNDATED = datetime.min.replace(tzinfo=UTC)
@@ -59,11 +61,20 @@ def observe(classes: Classes, derived: Derivation, path: Path) -> Observed:
     graph = Ontology([parse_file(path)], classes.shop.time_unit)
     latest, time = _latest(classes.names, graph)
     known = {leaf: value for leaf, (_, value) in latest.items()} | _machines_down(classes, latest)
+    known = _on_the_wall(time, classes.shop) | known
     defined = dict.fromkeys([*classes.situations(), *derived.situations])
     situations = {cls: _situation(cls, known) for cls in defined}
     holding = [cls for cls, one in situations.items() if one.holds]
     rewards = [reward_for(derived.objective, one.decides, holding) for one in derived.schemas]
     return Observed(None if time == _UNDATED else time, tuple(situations.values()), rewards)
+
+
+def _on_the_wall(time: datetime, shop: Shop) -> dict[Leaf, float]:
+    if time == _UNDATED:
+        return {}
+    clock = replace(Clock.of(shop), start=Clock.of(shop).on_wall(time))
+    days, seconds = divmod(clock.seconds_into_week, DAY)
+    return {Read("TimeOfDay"): clock.in_units(seconds), Read("DayOfWeek"): days + 1}
 
 
 def _situation(cls: DefinedClass, known: dict[Leaf, float]) -> Situation:
@@ -99,9 +110,7 @@ def _latest(names: Names, graph: Ontology) -> tuple[dict[Leaf, Reading], datetim
     for node in sorted(nodes, key=str):
         last = max(last, time := _time(graph, node, names.shop.time_zone))
         if (read := _leaf(names, graph, node)) is not None:
-            readings.setdefault(read, {})[
-                time, result_of(names.ontology, graph, node, read.name)
-            ] = node
+            readings.setdefault(read, {})[time, result_of(names.ontology, graph, node, read)] = node
     for leaf, found in readings.items():
         *others, newest = sorted(found)
         if others and others[-1][0] == newest[0]:
@@ -128,6 +137,8 @@ def _leaf(names: Names, graph: Ontology, node: Term) -> Read | None:
             f"{graph.path}: observations of {graph.show(term)} are left aside, as it is none of "
             "oarf's properties. If it is one by another name, say so in the shop with owl:sameAs."
         )
+    if name and names.is_domain:
+        return Sensed(name)
     if name not in PROPERTIES or PROPERTIES[name].of not in ("machine", "shop"):
         return None
     return Read(name, _machine(names, graph, node) if PROPERTIES[name].of == "machine" else "")

@@ -8,7 +8,8 @@ from dataclasses import replace
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.quantities import Quantity, quantity, unit_of
 from oarf.ontologies.terms import SOSA, Term, local_name
-from oarf.sim.properties import PROPERTIES
+from oarf.sim.formulas import Read
+from oarf.sim.properties import property_of
 from oarf.sim.units import SECONDS_IN, TIME_HINT
 
 # The names and codes that QUDT, OM, UCUM and UN/CEFACT have for a plain number.
@@ -16,12 +17,12 @@ _PLAIN = r"(?i)num|number|unitless|count|one|1|c62|h87|ea|each|pcs?|pieces?|orde
 _PERCENT = r"(?i)percent|%|p1"
 
 
-def result_of(shop: Ontology, graph: Ontology, node: Term, name: str) -> float:
-    """``graph`` holds the observation ``node``, of the property ``name``."""
-    found, kind = _quantity(shop, graph, node), PROPERTIES[name].unit
-    if found.unit is None:
+def result_of(shop: Ontology, graph: Ontology, node: Term, read: Read) -> float:
+    """``graph`` holds the observation ``node``. A domain's own property keeps its own unit."""
+    found, known, name = _quantity(shop, graph, node), property_of(read), read.name
+    if found.unit is None or known is None:
         return float(found.amount)
-    unit = local_name(found.unit)
+    unit, kind = local_name(found.unit), known.unit
     if kind == "time":
         if found.seconds is not None:
             return float(found.seconds / SECONDS_IN[graph.time_unit])

@@ -16,10 +16,12 @@ from oarf.sim.formulas.tree import (
     Leaf,
     Node,
     Read,
+    Sensed,
     Variable,
     as_stored,
     from_stored,
     leaves,
+    named,
     names_read,
     replaced,
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -48,6 +48,11 @@ class Read(Node):
 
 
 @dataclass(frozen=True, repr=False)
+class Sensed(Read):
+    """A property of a domain that is no shop. Its environment reports the value."""
+
+
+@dataclass(frozen=True, repr=False)
 class Is(Node):
     """Whether the ``order``, ``product``, ``source``, ``machine`` or an attribute is ``text``."""
 
@@ -76,9 +81,10 @@ class Apply(Node):
 
     operator: str
     operands: tuple[Formula, ...]
+    name: str = field(compare=False, repr=False)  # of the user's property that it is
 
-    def __init__(self, operator: str, *operands: Formula) -> None:
-        vars(self).update(operator=operator, operands=operands)
+    def __init__(self, operator: str, *operands: Formula, name: str = "") -> None:
+        vars(self).update(operator=operator, operands=operands, name=name)
 
     def __hash__(self) -> int:
         return hash(self.stored)  # much quicker than a walk, for the large tests of some classes
@@ -95,7 +101,16 @@ class Apply(Node):
         return self.operands
 
     def map(self, change: Callable[[Formula], Formula]) -> Formula:
-        return Apply(self.operator, *map(change, self.operands))
+        return Apply(self.operator, *map(change, self.operands), name=self.name)
+
+
+def named(formula: Formula, name: str) -> Formula:
+    """The same formula, which is shown by that name."""
+    return (
+        Apply(formula.operator, *formula.operands, name=name)
+        if isinstance(formula, Apply)
+        else formula
+    )
 
 
 def walk(formula: Formula) -> Iterator[Node]:

@@ -39,13 +39,22 @@ def rule_for(shop: Shop, policy: Policy, decides: Decision, machine: str = "") -
 class Dispatcher:
     """Scores candidates as the kernel does. ``needs`` lists the keys that it reads.
 
-    ``seed`` serves the rules that choose at random.
+    ``seed`` serves the rules that choose at random. ``switches`` take the rule's place in their
+    situations.
     """
 
     def __init__(
-        self, rule: Rule, seed: int = 0, shop: Shop | None = None, machine: str = ""
+        self,
+        rule: Rule,
+        seed: int = 0,
+        shop: Shop | None = None,
+        machine: str = "",
+        switches: Sequence[Rule] = (),
     ) -> None:
         self.rule, self._random = rule, random.Random(seed)
+        self._instead = [
+            (r.during.test, Dispatcher(r, seed, shop, machine)) for r in switches if r.during
+        ]
         self._bans = _bans(shop, rule.decides) if shop else []
         self._firsts = [one.test for one in going_first(shop, rule.decides)] if shop else []
         is_one = shop and rule.decides == Decision.SEQUENCING and machine not in _groups(shop)
@@ -54,6 +63,8 @@ class Dispatcher:
             ([one.test for one in branch.conditions], sum_of(branch.terms, branch.constant))
             for branch in rule.branches
         ] or [([], textbook.score_of(rule))]
+        if shop:
+            branches = [([*map(shop.resolved, tests)], shop.resolved(s)) for tests, s in branches]
         self._branches = [
             ([*map(scalar_function, tests)], scalar_function(s)) for tests, s in branches
         ]
@@ -69,9 +80,14 @@ class Dispatcher:
             )
         wanted += [Read("Duration")] * self._reads_mean
         wanted += [leaf for _, defined in rule.tiers for leaf in leaves(defined.test)]
+        wanted += [leaf for test, _ in self._instead for leaf in leaves(test)]
         hard = (key_of(leaf) for test in (*self._bans, *self._firsts) for leaf in leaves(test))
         keys = [*map(key_of, wanted), *(key for key in hard if key not in self._here)]
-        self.needs = tuple(dict.fromkeys(keys))
+        keys += [key for _, other in self._instead for key in other.needs]
+        self.needs: tuple[str, ...] = tuple(dict.fromkeys(keys))
+
+    def _switched(self, row: Values) -> Dispatcher | None:
+        return next((other for test, other in self._instead if value_of(test, row)), None)
 
     def allowed(self, candidates: Sequence[Values], shared: Values | None = None) -> list[bool]:
         """For each candidate, whether the shop's hard rules let it be chosen now."""
@@ -94,7 +110,7 @@ class Dispatcher:
         ``shared`` holds values that all of them have, such as those of the machine and the shop.
         """
         ranks: list[Any] = self.scores(candidates, shared)
-        if self.rule.tiers:
+        if self.rule.tiers or self._instead:
             ranks = [*zip(self.tiers(candidates, shared), ranks, strict=True)]
         if not (self._bans or self._firsts):
             return ranks.index(min(ranks))
@@ -108,6 +124,8 @@ class Dispatcher:
 
     def scores(self, candidates: Sequence[Values], shared: Values | None = None) -> list[float]:
         rows, scores = _rows(candidates, shared), []
+        if other := self._switched(rows[0]):
+            return other.scores(rows)
         supplied: dict[Leaf, float] = {}
         if self._reads_mean:
             supplied[_MEAN_DURATION] = sum(number(row, "Duration") for row in rows) / len(rows)
@@ -123,6 +141,8 @@ class Dispatcher:
     def tiers(self, candidates: Sequence[Values], shared: Values | None = None) -> list[int]:
         """A candidate of a lower tier wins, whatever its score. Most rules have only tier 0."""
         rows = _rows(candidates, shared)
+        if other := self._switched(rows[0]):
+            return other.tiers(rows)
         machines = [row for row in rows if not _is_common_queue(row)]
 
         def tier(row: Values, known: dict[Leaf, float] | None = None) -> int:

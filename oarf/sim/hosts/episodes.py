@@ -60,7 +60,9 @@ class Episodes:
         if inputs is None:
             inputs = default_inputs(shop, objective, self.decides)
         self.inputs = tuple(Input(one) if isinstance(one, str) else one for one in inputs)
-        asks, sources, self.columns = _columns(self.inputs, self.decides, machines, postpone_by)
+        asks, sources, self.columns = _columns(
+            shop, self.inputs, self.decides, machines, postpone_by
+        )
         self._scenarios = worlds or partial(draw, shop)
         first = self._scenarios(0, 0)
         simulations = [
@@ -102,6 +104,7 @@ def _kinds(shop: Shop, decides: Any, machines: Sequence[str]) -> tuple[Decision,
 
 
 def _columns(
+    shop: Shop,
     inputs: Sequence[Input | DefinedClass],
     decides: Sequence[Decision],
     machines: Sequence[str],
@@ -113,13 +116,13 @@ def _columns(
         for one in inputs
     ]
     for one, name in zip(inputs, names, strict=True):
-        if not any(is_readable(one, kind) for kind in decides):
+        if not any(is_readable(one, kind, shop) for kind in decides):
             raise OarfError(f"None of the agent's decisions can read {name}", "remove that input.")
     flagged = decides if len(decides) > 1 else ()
     columns = ("Filled", *names, *(kind.term for kind in flagged), *["NotYet"] * (postpone_by > 0))
     asks, sources = {}, np.full((len(Decision), len(columns)), ZERO, np.int32)
     for kind in decides:
-        readable = [at for at, one in enumerate(inputs) if is_readable(one, kind)]
+        readable = [at for at, one in enumerate(inputs) if is_readable(one, kind, shop)]
         where = (machines,) if isinstance(machines, str) else tuple(machines)
         asks[kind] = Ask(tuple(inputs[at] for at in readable), where, postpone_by)
         sources[kind, [1 + at for at in readable]] = range(len(readable))

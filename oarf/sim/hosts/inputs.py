@@ -12,6 +12,7 @@ from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import Input
 from oarf.sim.shop import Shop
 from oarf.sim.shop_statistics import numeric_attributes, shop_statistics
+from oarf.sim.situations import situations_for
 from oarf.sim.visibility import is_readable
 
 HIGHEST_PRIORITIES = 3
@@ -43,12 +44,14 @@ def default_inputs(
     names += filter(None, (measure.weighted_by for measure in objective.measures))
     names += [name for kind in decides for name in _USUAL[kind].split()]
     names += _particular(shop)
-    inputs: list[Input | DefinedClass] = [
-        one for name in names for one in _scaled(name, shop_statistics(shop).mean_step)
-    ]
+    names += [one.name for one in shop.own_properties if one.searched or one.name in ranked]
+    inputs: list[Input | DefinedClass] = [one for name in names for one in _scaled(shop, name)]
     inputs += [c for m in objective.measures for c in (m.applies_to, m.during) if c]
+    inputs += situations_for(shop, objective)
     return tuple(
-        one for one in dict.fromkeys(inputs) if any(is_readable(one, kind) for kind in decides)
+        one
+        for one in dict.fromkeys(inputs)
+        if any(is_readable(one, kind, shop) for kind in decides)
     )
 
 
@@ -61,9 +64,9 @@ def _particular(shop: Shop) -> list[str]:
     return [name for name, matters in has.items() if matters]
 
 
-def _scaled(name: str, mean_step: float) -> Iterator[Input]:
-    unit = PROPERTIES[name].unit if name in PROPERTIES else "ratio"
-    scale = mean_step if unit == "time" else 1.0
+def _scaled(shop: Shop, name: str) -> Iterator[Input]:
+    unit = shop.properties[name].unit if name in shop.properties else "ratio"
+    scale = shop_statistics(shop).mean_step if unit == "time" else 1.0
     yield Input(name, "Identity" if unit in ("share", "flag") else "LogOnePlus", scale)
     if name in _SIGNED or name not in PROPERTIES:
         yield Input(name, "LogOnePlusNegative", scale)

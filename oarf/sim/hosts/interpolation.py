@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+from oarf.sim.clock_turns import on_the_clock, times_between, turns_of
 from oarf.sim.formulas import Formula, Leaf, Read, Variable, leaves
 from oarf.sim.hosts.mappings import Values, key_of, number, value_of
-from oarf.sim.properties import expanded
+from oarf.sim.shop import Shop
 
 _DATES: dict[Leaf, str] = {Variable("Due"): "DueDate", Read("ReleaseDate"): "ReleaseDate"}
 STEADY = ("WaitingTime", "WorkingTime", "SetupTime")  # they never jump
@@ -23,12 +24,13 @@ class Gap:
     start: float
     end: float
     moving: Sequence[Leaf]
+    shop: Shop
 
     def values(self, first: Values, last: Values, time: float) -> Values:
         """The values at a time in the gap. One that may have jumped at its end stays as it was."""
         moved: dict[str, Any] = {}
         for leaf in self.moving:
-            key, formula = key_of(leaf), expanded(leaf)
+            key, formula = key_of(leaf), on_the_clock(self.shop, leaf)
             dates = [one for one in leaves(formula) if one != Read("Clock")]
             if all(one in _DATES and first.get(_DATES[one]) is not None for one in dates):
                 known = {one: number(first, _DATES[one]) for one in dates}
@@ -43,6 +45,9 @@ class Gap:
         """The first times at which the ``turning_tests`` of a class have turned."""
         times: list[float] = []
         for test in tests:
+            turns = times_between(turns_of(self.shop, test)[0], self.start, self.end)
+            if len(turns) > 1:  # a stop between each two turns, so that no night goes unseen
+                times += [(a + b) / 2 for a, b in pairwise(turns)]
             for before, after in pairwise([self.start, *sorted(times), self.end]):
                 was = value_of(test, at(before))
                 if value_of(test, at(after)) != was:

@@ -8,14 +8,17 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from oarf.sim.classes import DefinedClass
 from oarf.sim.drift import drifts, turning_tests
 from oarf.sim.errors import OarfError
 from oarf.sim.formulas import Formula, Leaf, Read, Variable, leaves
 from oarf.sim.hosts.interpolation import STEADY, Gap
 from oarf.sim.hosts.mappings import Values, given, number, value_of
+from oarf.sim.hosts.own_measures import OwnMeasure
 from oarf.sim.naming import kind_of, known
-from oarf.sim.objective import ABOUT_DUE_DATES, MEASURABLE, TAKEN_AT_END, Measure, Objective
+from oarf.sim.objective import ABOUT_DUE_DATES, Measure, Objective
 from oarf.sim.order_measures import FINISHED, MEAN_STEP, ORDER_MEASURES
 from oarf.sim.scenario import Scenario
 from oarf.sim.shop import Shop
@@ -34,11 +37,14 @@ class _Account:
     most: float = -math.inf  # among what has ended
     last: dict[Any, tuple[float, bool]] = field(default_factory=dict)
     level: float = 0.0  # of what is summed over time
-    accrued: dict[Any, float] = field(default_factory=dict)  # by open order, for TAKEN_AT_END
+    accrued: dict[Any, float] = field(default_factory=dict)  # by open order, if taken at its end
     members: dict[Any, float] = field(default_factory=dict)  # the same, or 0 outside the class
+    samples: dict[Any, float] = field(default_factory=dict)  # by order, for a percentile
 
     @property
     def value(self) -> float:
+        if self.measure.percentile is not None:
+            return float(np.percentile([*self.samples.values()] or [0], self.measure.percentile))
         return (self.total + sum(self.members.values())) / self.divisor
 
 
@@ -80,11 +86,12 @@ class Ledger:
             "machines": 1.0,
         }
         self._accounts = {
-            m: _Account(m, float(divisor * growth[MEASURABLE[m.about].over]) if _is_mean(m) else 1)
+            m: _Account(m, float(divisor * growth[m.kind.over]) if _is_mean(m) else 1)
             for m, divisor in zip(
                 typical.measures, typical.engine.tables.terms["divisor"], strict=True
             )
         }
+        self._own = {m: OwnMeasure(self._shop, m) for m in self._accounts if m.formula is not None}
         self._last, self._charged = _Snapshot(0.0, {}, (), {}, {}), 0.0
         self._of_orders = _turning_tests(m.applies_to for m in self._accounts)
         self._of_shop = _turning_tests(m.during for m in self._accounts)
@@ -122,7 +129,7 @@ class Ledger:
             if name not in orders:
                 raise OarfError(f"Order {name!r} is finished, so list it among the orders too.")
         snapshot = _Snapshot(now, orders, finished, shop or {}, machines or {})
-        if self._of_orders or self._of_shop:
+        if self._of_orders or self._of_shop or self._own:
             for between in self._changes_before(snapshot):
                 self._take(between)
             snapshot = _copied(snapshot)  # the caller may change its mappings before the next call
@@ -135,7 +142,7 @@ class Ledger:
         old = self._last
         if new.now == old.now or not (old.orders or old.shop or old.machines):
             return
-        gap = Gap(old.now, new.now, self._moving)
+        gap = Gap(old.now, new.now, self._moving, self._shop)
         shop_at = partial(gap.values, old.shop, new.shop)
         orders_at = {
             name: partial(gap.values, {**old.shop, **values}, {**new.shop, **new.orders[name]})
@@ -157,7 +164,9 @@ class Ledger:
         for account in self._accounts.values():
             measure = account.measure
             holds = _is_in(measure.during, shop)
-            if measure.about in ("WorkInProgress", "Stock"):
+            if measure in self._own and not measure.is_by_order:
+                self._charge_sum(account, now)
+            elif measure.about in ("WorkInProgress", "Stock"):
                 self._charge_level(account, now, holds * _level(measure, rows, finished, shop))
             elif measure.is_by_order:
                 self._charge_orders(account, now, rows, finished, holds)
@@ -165,6 +174,13 @@ class Ledger:
                 value = self._running_total(measure, shop, machines)
                 account.total += _change(account, None, value, holds)
         self._last = snapshot
+
+    def _charge_sum(self, account: _Account, now: float) -> None:
+        """Charge the time since the last snapshot, at the values that this gave."""
+        last, measure = self._last, account.measure
+        has_begun = last.orders or last.shop or last.machines
+        if now > last.now and has_begun and _is_in(measure.during, last.shop):
+            account.total = self._own[measure].summed(last.now, now, last.shop, last.machines)
 
     def _charge_level(self, account: _Account, now: float, level: float) -> None:
         if account.measure.is_maximum:
@@ -182,13 +198,22 @@ class Ledger:
         holds: bool,
     ) -> None:
         measure, members = account.measure, {}
-        at_end = measure.about in TAKEN_AT_END and not measure.is_maximum
+        at_end = measure.is_taken_at_end
         for name, values in rows.items():
-            value = _order_value(measure.about, now, values, name in finished, self._shop)
+            if measure in self._own:
+                value: float | None = self._own[measure].value(now, values)
+            else:
+                value = _order_value(measure.about, now, values, name in finished, self._shop)
+            if value is None and measure.percentile and measure.about != "Lateness":
+                value = 0.0
             if value is None:
                 continue
             value *= _weight(measure, values)
             is_member = _is_in(measure.applies_to, values)
+            if measure.percentile is not None:
+                account.samples.pop(name, None)
+                account.samples |= {name: value} if is_member else {}
+                continue
             applies = holds and (at_end or is_member)
             # What an order brings with it (lateness starts below 0) accrued in no situation.
             if name not in account.last and not (measure.during or _comes_and_goes(measure)):
@@ -213,7 +238,7 @@ class Ledger:
     def _running_total(
         self, measure: Measure, shop: Values, machines: Mapping[str, Values]
     ) -> float:
-        if MEASURABLE[measure.about].over != "machines":
+        if measure.kind.over != "machines":
             return number(shop, measure.about)
         named = [one for name in measure.machines for one in self._shop.members[name]]
         values = []
@@ -250,7 +275,7 @@ def _is_mean(measure: Measure) -> bool:
 
 def _comes_and_goes(measure: Measure) -> bool:
     changing = measure.applies_to and not is_fixed(measure.applies_to)
-    return bool(changing) and measure.about not in TAKEN_AT_END
+    return bool(changing) and not measure.is_taken_at_end
 
 
 def _is_in(defined: DefinedClass | None, values: Values) -> bool:

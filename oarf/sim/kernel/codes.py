@@ -31,7 +31,9 @@ MEASURES = (  # noqa: SIM905
 FLOW_TIME, WAITING_TIME, TARDINESS, LATENESS, LATE_SHARE, DUE_DATE, MAKESPAN = range(7)
 WORK_IN_PROGRESS, THROUGHPUT, WORKING_TIME, UTILISATION, SETUP_TIME = range(7, 12)
 STOCK, PROFIT, LOST_SALES, OVERSTOCK, PATTERN_MATCHES = range(12, 17)
-MEAN, TOTAL, MAXIMUM = range(3)
+MEAN, TOTAL, MAXIMUM, PERCENTILE = range(4)
+# When a value that is summed over time can change: with its machine's work, any event, or time.
+WITH_WORK, WITH_EVENTS, WITH_TIME = range(1, 4)
 # What weighs an order; 0 and above is the column of an attribute.
 UNWEIGHTED, BY_ORDER_WEIGHT, BY_QUANTITY = -1, -2, -3
 # A rule's own numbers, from rule.number on; the first two of all are the noise and its seed.

@@ -13,8 +13,10 @@ from oarf.sim.constants import TINY
 from oarf.sim.formulas import Read, Variable
 from oarf.sim.kernel import codes as k
 from oarf.sim.kernel import inlined
-from oarf.sim.kernel.expressions import as_candidate, holds
+from oarf.sim.kernel.expressions import as_candidate, holds, value_at
 from oarf.sim.kernel.generating import choice_of
+from oarf.sim.kernel.meters import metered
+from oarf.sim.kernel.percentiles import is_due, keep_sample, percentile
 from oarf.sim.kernel.state import Machine, Order, State, Term, reset_order, reset_term
 from oarf.sim.kernel.stations import add_load
 from oarf.sim.order_measures import FINISHED, MEAN_STEP, ORDER_MEASURES
@@ -81,6 +83,15 @@ def order_value(s: State, o: Order, measure: int, finished: bool) -> float:
     )
 
 
+@inlined
+def _term_value(s: State, order: int, term: Term, finished: bool) -> float:
+    if term.code >= 0:
+        value = value_at(s, term.code, as_candidate(s, order))
+    else:
+        value = order_value(s, s.orders[order], term.measure, finished)
+    return value * weight_by(s, order, term.weighted_by)
+
+
 def has_bit(bits: int, defined: int) -> bool:
     """Whether a class or situation is among those that hold. No class, which is −1, always does."""
     return defined < 0 or (bits >> defined) & 1 == 1
@@ -91,11 +102,13 @@ def _charge_term(s: State, order: int, at: int, ending: bool) -> None:
     o, term = s.orders[order], s.terms[at]
     if not (o.counted or term.measure >= k.WORK_IN_PROGRESS):
         return
-    value = order_value(s, o, term.measure, ending and not o.cancelled)
-    value *= weight_by(s, order, term.weighted_by)
+    value = _term_value(s, order, term, ending and not o.cancelled)
     is_member, during = has_bit(o.classes, term.applies_to), has_bit(s.run.situations, term.during)
-    if term.statistic == k.MAXIMUM:
-        if is_member and (o.due < math.inf or term.measure != k.LATENESS):
+    if term.statistic >= k.MAXIMUM:
+        counts = is_member and (o.due < math.inf or term.measure != k.LATENESS)
+        if term.statistic == k.PERCENTILE:
+            keep_sample(s, term, o.spec, value if counts else math.nan)
+        elif counts:
             term.open_most = max(term.open_most, value)
             if ending:
                 term.ended_most = max(term.ended_most, value)
@@ -132,19 +145,20 @@ def _charge_open_orders(s: State, at: int) -> None:
 
 
 def open_account(s: State, order: int) -> None:
-    o = s.orders[order]
     s.run.grew = True
     for at in range(s.program.terms):
         term, value = s.terms[at], 0.0
         # What an order brings with it (lateness starts below 0) did not accrue in any situation.
         if term.from_release:
-            value = weight_by(s, order, term.weighted_by) * order_value(s, o, term.measure, False)
+            value = _term_value(s, order, term, False)
         account = s.accounts[order * s.program.terms + at]
         account.value, account.accrued = value, 0.0
 
 
 def _shop_value(s: State, term: Term) -> float:
     measure, run = term.measure, s.run
+    if term.code >= 0:
+        return metered(s, term)
     if measure >= k.STOCK:
         if measure == k.STOCK:
             return run.stock_time
@@ -171,6 +185,8 @@ def update_terms(s: State) -> None:
     accrue_stock(s)
     for at in range(s.program.terms):
         term = s.terms[at]
+        if term.statistic == k.PERCENTILE and not is_due(s, term):
+            continue
         if term.by_order:
             _charge_open_orders(s, at)
         if term.measure > k.THROUGHPUT:
@@ -178,6 +194,8 @@ def update_terms(s: State) -> None:
             if has_bit(s.run.situations, term.during) and not s.run.rebase:
                 term.total += value - term.last
             term.last = value
+        elif term.statistic == k.PERCENTILE:
+            term.total = percentile(s, term)
         elif term.statistic == k.MAXIMUM:
             most = max(term.ended_most, term.open_most)
             if term.measure == k.WORK_IN_PROGRESS:

@@ -3,13 +3,18 @@
 A formula is postfix code. Its stack is the table ``values``, with a column for each level.
 """
 
+import math
+
 from oarf.sim.formulas import OPERATORS, Apply, Leaf, Variable
 from oarf.sim.kernel.codes import DELAYED, WORKING
 from oarf.sim.kernel.generating import choice_of
 from oarf.sim.kernel.readers import read
 from oarf.sim.kernel.state import State
 
-END, NUMBER, READ, READ_AT, IS_MACHINE, IS_PRODUCT, IS_STEP, IS_SECOND, FIRST_OPERATOR = range(9)
+END, NUMBER, READ, READ_AT, IS_MACHINE, IS_PRODUCT, IS_STEP, IS_SECOND = range(8)
+# RECALL skips the code of a memo that is still valid, and REMEMBER ends that code. UNLESS_ANY skips
+# the rest of an "and" that is false for every candidate.
+BY_MACHINE, RECALL, REMEMBER, UNLESS_ANY, FIRST_OPERATOR = range(8, 13)
 OPERATION_OF = {sign: at for at, sign in enumerate(OPERATORS, FIRST_OPERATOR)}
 MOST_OPERANDS = 3
 
@@ -21,10 +26,31 @@ _operate = choice_of(
 )
 
 
+def next_turn(s: State, first: int, end: int, after: float) -> float:
+    soonest = math.inf
+    for at in range(first, end):
+        turn = s.turns[at]
+        time = turn.offset
+        if turn.period < math.inf:
+            time += (math.floor((after - time) / turn.period) + 1) * turn.period
+            time += turn.period * (time <= after)
+        if time > after:
+            soonest = min(soonest, time)
+    return soonest
+
+
+def _remember(s: State, at: int, value: float) -> None:
+    """Near a turn, rounding decides which side a time is on, so there the code always runs."""
+    memo, now = s.memos[at], s.run.now
+    margin = 1e-11 * (now + s.floor.day)
+    memo.value, memo.since = value, now
+    memo.until = next_turn(s, memo.first_turn, memo.end_turn, now - margin) - margin
+
+
 def evaluate_rows(s: State, at: int, first_row: int, end_row: int) -> None:
     """Run the code from ``at`` on, and leave each candidate's result in its row of ``values``."""
     height = s.program.most_candidates + 1
-    while s.code[at].operation != END:
+    while s.code[at].operation != END and first_row < end_row:
         code = s.code[at]
         operation, start = code.operation, code.level * height
         if operation >= FIRST_OPERATOR:
@@ -33,6 +59,22 @@ def evaluate_rows(s: State, at: int, first_row: int, end_row: int) -> None:
                 s.values[cell] = _operate(operation, s.values[cell], b, c)
         elif operation == READ:
             read(s, code.index, code.index + 1, first_row, end_row, start)
+        elif operation == RECALL:
+            memo = s.memos[code.index]
+            if memo.since <= s.run.now and s.run.now < memo.until:
+                for row in range(first_row, end_row):
+                    s.values[start + row] = memo.value
+                at = memo.end_code - 1
+        elif operation == UNLESS_ANY:
+            row = first_row
+            while row < end_row and s.values[start + row] == 0:
+                row += 1
+            at = code.index - 1 if row == end_row else at
+        elif operation == REMEMBER:
+            _remember(s, code.index, s.values[start + first_row])
+        elif operation == BY_MACHINE:
+            for row in range(first_row, end_row):
+                s.values[start + row] = s.by_machine[code.index + 1 + s.candidates[row].machine]
         elif operation == READ_AT:
             first = s.candidates[first_row]
             machine, first.machine = first.machine, code.machine
@@ -53,10 +95,14 @@ def evaluate_rows(s: State, at: int, first_row: int, end_row: int) -> None:
         at += 1
 
 
-def holds(s: State, at: int, row: int) -> bool:
-    """Whether the test whose code starts at ``at`` holds for one candidate."""
+def value_at(s: State, at: int, row: int) -> float:
+    """One candidate's value of the formula whose code starts at ``at``."""
     evaluate_rows(s, at, row, row + 1)
-    return s.values[row] != 0
+    return s.values[row]
+
+
+def holds(s: State, at: int, row: int) -> bool:
+    return value_at(s, at, row) != 0
 
 
 def as_candidate(s: State, order: int) -> int:

@@ -17,7 +17,7 @@ from oarf.sim.kernel.incidents import (
 from oarf.sim.kernel.lists import alert
 from oarf.sim.kernel.membership import classes_of, pass_time, review
 from oarf.sim.kernel.reports import follow_report
-from oarf.sim.kernel.scoring import choose, observe
+from oarf.sim.kernel.scoring import choose, follow_situation, observe
 from oarf.sim.kernel.state import State, reset_state
 from oarf.sim.kernel.stations import travel_time
 from oarf.sim.kernel.stock import serve_customer, take_pieces
@@ -130,6 +130,8 @@ def _is_stalled(s: State) -> bool:
 
 def _decide(s: State) -> bool:
     """Let the rule choose. Return whether the caller is to be asked, and if so, show the inputs."""
+    if s.run.decision != k.SEQUENCING:  # which needs its rule to list the candidates
+        follow_situation(s)
     run, rule = s.run, s.rules[s.run.rule]
     run.choice = 0
     if run.count == 1 and rule.postpone_by == 0 and run.listed < 0:
@@ -194,7 +196,7 @@ def _run_until(s: State, until: float, answered: bool) -> int:
         due = min(run.due, s.floor.horizon)
         if due <= until and (due == math.inf or _is_stalled(s)):
             return k.STALLED
-        if program.drifts:
+        if program.drifts or program.meters:
             pass_time(s, min(due, until))
         run.now = min(due, until)
         if due > until:

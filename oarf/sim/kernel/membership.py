@@ -3,6 +3,7 @@
 from oarf.sim.kernel import codes as k
 from oarf.sim.kernel.costs import charge_order, has_bit, is_open, update_terms
 from oarf.sim.kernel.expressions import as_candidate, holds
+from oarf.sim.kernel.meters import pass_turn, read_meters
 from oarf.sim.kernel.state import State, Term
 from oarf.sim.properties.primitive import weight_by
 
@@ -87,10 +88,21 @@ def _bisect(s: State, order: int, before: float, after: float) -> tuple[float, f
 
 
 def pass_time(s: State, until: float) -> None:
-    """Move the clock to a time before which no event lies, and follow the classes on the way.
+    """Move the clock to a time before which no event lies, with the classes and the meters."""
+    run, program = s.run, s.program
+    while run.now < until:
+        if run.now >= program.next_turn:
+            pass_turn(s)
+        stop = min(until, program.next_turn)
+        # Rounding can put both ends of a night on its outside, but not its middle.
+        is_split = run.now < program.between_turns < stop and stop == program.next_turn
+        _follow_classes(s, program.between_turns if is_split else stop)
 
-    Each test among the classes turns at most once between events (see ``oarf.sim.drift``). So one
-    that has turned shows at the end, and bisection finds when.
+
+def _follow_classes(s: State, until: float) -> None:
+    """Each test among the classes turns at most once on the way (see ``oarf.sim.drift``).
+
+    So one that has turned shows at the end, and bisection finds when.
     """
     run = s.run
     # The limit is for a test that flickers, because it compares equal numbers after rounding.
@@ -99,8 +111,11 @@ def pass_time(s: State, until: float) -> None:
         for order in range(-1, run.slots_used if s.program.reclassifies else 0):
             if (order < 0 or is_open(s.orders[order])) and _differs_at(s, order, after):
                 before, after = _bisect(s, order, start, after)
+        run.now = start
         if before == until:
             break
+        read_meters(s, before)
         run.now = after
         review(s, before)
+    read_meters(s, until)
     run.now = until

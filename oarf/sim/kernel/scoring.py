@@ -128,6 +128,16 @@ def is_ahead(c: Candidate, score: float, other: Candidate, other_score: float) -
     return goes_before(score, c.joined, other_score, other.joined)
 
 
+def follow_situation(s: State) -> None:
+    """Switch to the first of a policy's rules whose situation holds, if there is one."""
+    at = s.rules[s.run.rule].instead
+    while at >= 0:
+        if holds(s, s.rules[at].during, s.program.most_candidates):
+            s.run.rule = at
+            return
+        at = s.rules[at].instead
+
+
 def choose(s: State) -> int:
     """Return the row of the winner: the best tier, the lowest score, and the first to join."""
     run = s.run

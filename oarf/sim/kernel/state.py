@@ -75,6 +75,8 @@ class Machine(Row):
     lost: bool = False  # it is down for good
     is_alerted: bool = False  # it is to look at its queue before time moves on
     withholds: bool = False  # it is idle, though orders wait that a hard rule bans for now
+    has_changed: bool = False  # its work has, since the meters were last read
+    next_changed: int  # the machine after it among those
     challenged: bool = False  # an order has come that may preempt those in process
 
 
@@ -249,6 +251,13 @@ class Program(Row):
     reviews: bool  # classes or situations must be tested after each instant
     reclassifies: bool  # orders can enter and leave some class
     drifts: bool  # some class or situation can change between events
+    meters: bool  # some term is summed over time
+    percentiles: int  # terms
+    first_turn: int  # the turns of those terms and of the classes
+    end_turn: int
+    next_turn: float = -inf
+    between_turns: float  # a time after the last turn and before the next
+    has_turned: bool = True  # since the meters were last read
     logs: bool
     steady: bool  # every order in a queue is a candidate, and none changes places as it waits
     always_common: bool  # routing takes the common queue wherever there is one
@@ -263,6 +272,8 @@ class Rule(Row):
     first_tier: int
     end_tier: int
     weighted_by: int  # what a textbook rule reads as an order's weight
+    during: int  # where the test of its situation starts, if it has one
+    instead: int  # the next rule that may take the general one's place
     seen_as: int  # the rule whose inputs the caller sees
     asks: bool  # the caller decides
     has_formulas: bool  # some input is a formula that runs as data
@@ -339,13 +350,44 @@ class Code(Row):
 
     value: float  # a number to push
     operation: int
-    index: int  # the input to read, or the machine or product to test for
+    index: int  # the input to read, the machine or product to test for, or a row of some table
     machine: int  # at which to read
     level: int  # of the stack, where the result goes
 
 
+class Turn(Row):
+    """A time at which a test on the clock turns: see ``oarf.sim.clock_turns``."""
+
+    offset: float
+    period: float
+
+
+class Memo(Row):
+    """The value of a formula that reads only the clock and changes only at turns, as a tariff."""
+
+    value: float
+    since: float = inf  # when it was worked out
+    until: float = -inf
+    first_turn: int
+    end_turn: int
+    end_code: int  # where the formula's code ends
+
+
+class Meter(Row):
+    """One machine's part in a term that is summed over time; or a product's, or the shop's."""
+
+    rate: float = 0.0
+    since: float = 0.0
+    total: float = 0.0  # until since
+    most: float = -inf  # the highest rate in the window
+    state: Long = -1  # its machine's places at work, being set up and held, as one number
+    machine: int
+    product: int
+    is_on: bool
+
+
 class Term(Row):
-    """One measure that the run takes."""
+    """One measure that the run takes. One of the user's own is summed up as its ``measure`` is."""
 
     measure: int
     statistic: int
@@ -354,6 +396,14 @@ class Term(Row):
     during: int  # a situation
     first_covered: int
     end_covered: int
+    code: int  # where the formula of the user's own property starts
+    idle_code: int  # and that for a machine with no order, if it reads both
+    pace: int  # how often its meters are read
+    first_meter: int
+    end_meter: int
+    percentile: float
+    sampled: int  # its column among the samples
+    sampled_at: int = -(2**30)  # the orders that were finished when it was last found
     by_order: bool  # each order has a value of its own
     at_end: bool  # an order counts in full if it is in the class at its end
     from_release: bool  # the value that an order has at its release is not charged
@@ -410,6 +460,7 @@ class Run(Row):
     ranks_queues: bool  # only the best of each queue is offered: see ranks.py
     first_alerted: int = -1  # the line of machines that are to look at their queues
     last_alerted: int = -1
+    first_changed: int = -1  # the list of machines whose work has changed
     challenges: int = 0  # machines that are challenged
     may_move: bool = False  # a routing, release or transport decision may have become possible
     last_refused: int = k.BACKLOG  # the backlog up to this entry has found no room
@@ -625,6 +676,10 @@ class State(Tables):
     classes: Table[Class]
     code: Table[Code]
     terms: Table[Term]
+    turns: Table[Turn]
+    memos: Table[Memo]
+    meters: Table[Meter]
+    by_machine: Table[float]  # values of formulas for no station, and then for each
     covered: Table[int]  # the machines of terms
     patterns: Table[Pattern]
 
@@ -635,6 +690,8 @@ class State(Tables):
     entries: Table[Entry]
     ranks: Table[Rank]  # for each entry
     accounts: Table[Account]  # slots × terms
+    samples: Table[float] = filled_with(nan)  # specs × program.percentiles
+    sorting: Table[float]
     heap: Table[Node]
     heap_at: Table[int] = filled_with(-1)  # each timer's node
     candidates: Table[Candidate]

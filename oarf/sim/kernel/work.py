@@ -13,6 +13,7 @@ from oarf.sim.kernel.codes import (
 )
 from oarf.sim.kernel.costs import accrue_machine
 from oarf.sim.kernel.lists import alert, link, station_list, unlink
+from oarf.sim.kernel.meters import note_change
 from oarf.sim.kernel.state import State
 from oarf.sim.kernel.stations import (
     add_load,
@@ -76,6 +77,7 @@ def _count(s: State, machine: int, status: int, change: int) -> None:
     if machine >= 0:
         m = s.machines[machine]
         accrue_machine(s, m)
+        note_change(s, machine)
         if status == SETTING:
             m.setting += change
         else:
@@ -219,5 +221,6 @@ def vacate(s: State, order: int) -> None:
     if o.occupies:
         o.occupies = False
         s.machines[o.machine].busy -= 1
+        note_change(s, o.machine)
         alert(s, o.machine)
     o.machine = -1

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,26 +12,31 @@ import numpy as np
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.drift import drifts, turning_tests
-from oarf.sim.errors import OarfError, did_you_mean
-from oarf.sim.formulas import OPERATORS, Apply, Formula, Is, Read, Variable, leaves
-from oarf.sim.formulas.tree import walk
-from oarf.sim.hard_rules import SECOND, STEP
+from oarf.sim.errors import OarfError
+from oarf.sim.formulas import (
+    Formula,
+    Read,
+    replaced,
+)
 from oarf.sim.kernel import codes as k
-from oarf.sim.kernel import expressions, readers, state
-from oarf.sim.kernel.expressions import MOST_OPERANDS, OPERATION_OF
+from oarf.sim.kernel import readers, state
+from oarf.sim.kernel.expressions import MOST_OPERANDS
 from oarf.sim.kernel.tables import blank, of_rows
-from oarf.sim.objective import MEASURABLE, TAKEN_AT_END, Measure, Pattern
-from oarf.sim.packing.floor import pack_floor
+from oarf.sim.objective import Measure, Pattern
+from oarf.sim.packing.formulas import FormulaPacker, input_row
 from oarf.sim.packing.hard_rules import pack_hard_rules
+from oarf.sim.packing.meters import meter_rows, pace_of
 from oarf.sim.packing.scenario import Attribute
-from oarf.sim.properties import PROPERTIES, expanded, property_of
-from oarf.sim.rule import Condition, Input, Membership, Policy, Rule, Term, transformed
+from oarf.sim.properties import subject_of
+from oarf.sim.rule import Condition, Input, Membership, Policy, Rule, Term
 from oarf.sim.shop import Shop
 from oarf.sim.textbook import DEFAULTS, TEXTBOOK, parameters_of, score_of
 from oarf.sim.visibility import check_subject, is_fixed, is_steady, unreadable
 from oarf.sim.wording import formula_text
 
 MOST_CLASSES = 62
+# A measure of the user's own is summed up like one of these.
+_SUMMED_LIKE = {"orders": "FlowTime", "machines": "WorkingTime", "time": "Stock"}
 
 
 @dataclass(frozen=True)
@@ -115,6 +118,8 @@ def pack_program(
     drifting = [defined for defined in packer.classes if drifts(defined.test)]
     for defined in drifting:
         packer.add_turning_tests(defined)
+    summed = [m.formula for m in measures if m.formula is not None and not m.is_by_order]
+    turns = packer.add_turns(*summed, *(defined.test for defined in drifting))
     rule_at = packer.add_policy(policy, asks or {})
     for pattern in patterns:
         packer.add_pattern(pattern)
@@ -122,11 +127,13 @@ def pack_program(
     rows, rules = packer.rows, packer.rows["rules"]
     routing = policy.rule(Decision.ROUTING)
     names = "rules tiers inputs branches conditions factors classes code terms patterns"
+    names += " turns memos meters"
     declared = state.State.declared
     tables = {name: of_rows(declared[name].item, rows[name]) for name in names.split()} | {
         **hard_tables,
         "numbers": np.array(packer.numbers, float),
         "covered": np.array(packer.covered, np.int32),
+        "by_machine": np.array(packer.by_machine, float),
         "rule_at": np.array(rule_at, np.int32),
         "program": blank(
             state.Program,
@@ -142,10 +149,14 @@ def pack_program(
             or any(m.about == "WorkInProgress" and m.is_maximum for m in measures),
             reclassifies=any(not (row["fixed"] or row["of_shop"]) for row in rows["classes"]),
             drifts=bool(drifting),
+            meters=bool(summed),
+            percentiles=sum(measure.percentile is not None for measure in measures),
+            **turns,
             steady=_is_steady(shop, policy)
             and not (patterns or Decision.SEQUENCING in (asks or {})),
             always_common=Decision.ROUTING not in (asks or {})
             and not shop.hard_rules
+            and not policy.switches(Decision.ROUTING)
             and (routing is None or (routing.textbook == "CommonQueue" and not routing.classes)),
         ),
     }
@@ -156,7 +167,8 @@ def _is_steady(shop: Shop, policy: Policy) -> bool:
     """Whether the best of a queue can be found without looking at the rest: see kernel/ranks.py."""
     kind = Decision.SEQUENCING
     rule = policy.rule(kind) or Rule(kind, textbook=DEFAULTS[kind])
-    if shop.second_resources or shop.hard_rules or any(one.machines for one in policy.rules):
+    is_varied = any(one.machines or one.during for one in policy.rules)
+    if shop.second_resources or shop.hard_rules or is_varied:
         return False
     return (
         bool(rule.textbook) and not (rule.tiers or rule.waits_up_to) and is_steady(score_of(rule))
@@ -171,51 +183,12 @@ def _require_readable(formula: Formula, kind: Decision) -> None:
         )
 
 
-@cache
-def _ramp(transform: str) -> tuple[float, float, float, bool]:
-    """A transform as max(sign × x, least) + shift, and whether its logarithm is then taken."""
-    sign, least, shift, is_log = 1.0, -math.inf, 0.0, False
-    for node in walk(transformed(transform, Variable("x"))):
-        match node:
-            case Apply("ln"):
-                is_log = True
-            case Apply("+", (float(number), _)):
-                shift = number
-            case Apply("max", (_, float(number))):
-                least = number
-            case Apply("neg"):
-                sign = -1.0
-            case Apply():
-                raise NotImplementedError(f"The transform {transform} is no ramp.")
-    return sign, least, shift, is_log
-
-
-def _input(reader: int, index: int = 0, as_in: Input | None = None) -> dict[str, Any]:
-    sign, least, shift, is_log = _ramp(as_in.transform if as_in else "Identity")
-    ramp = {"factor": sign / (as_in.scale if as_in else 1), "least": least, "shift": shift}
-    return {"reader": reader, "index": index, "is_log": is_log} | ramp
-
-
 @dataclass
-class _Packer:
-    shop: Shop
-    rows: dict[str, list[dict[str, Any]]] = field(default_factory=lambda: defaultdict(list))
+class _Packer(FormulaPacker):
     numbers: list[float] = field(default_factory=lambda: [0.0] * k.SHARED_NUMBERS)
     covered: list[int] = field(default_factory=list)
-    attributes: dict[Attribute, int] = field(default_factory=dict)
     classes: dict[DefinedClass, int] = field(default_factory=dict)
-    starts: dict[Formula, int] = field(default_factory=dict)
     spots: dict[Rule, int] = field(default_factory=dict)
-    needs_load: bool = False
-
-    def station(self, name: str, owner: str) -> int:
-        stations = pack_floor(self.shop).stations
-        if name not in stations:
-            raise OarfError(
-                f"{owner} names {name!r}, but the shop has no such machine."
-                f"{did_you_mean(name, stations)}"
-            )
-        return stations[name]
 
     def machines(self, names: Sequence[str], owner: str) -> list[int]:
         """The numbers of the named machines, and of the members of the named groups."""
@@ -224,33 +197,16 @@ class _Packer:
         found = (self.station(m.name, owner) for name in names for m in self.shop.members[name])
         return list(dict.fromkeys(found))
 
-    def attribute(self, attribute: Attribute) -> int:
-        return self.attributes.setdefault(attribute, len(self.attributes))
-
     def weight(self, by: str, owner: str) -> int:
         codes = {"": k.UNWEIGHTED, "OrderWeight": k.BY_ORDER_WEIGHT, "OrderQuantity": k.BY_QUANTITY}
-        if by in PROPERTIES.keys() - codes.keys():
+        if by in self.shop.properties.keys() - codes.keys():
             raise OarfError(
                 f"{owner}: weigh by OrderWeight, OrderQuantity or an attribute of your own."
             )
         return codes.get(by) or self.attribute(by)
 
-    def add_input(self, *rows: dict[str, Any]) -> int:
-        self.rows["inputs"] += rows
-        return len(self.rows["inputs"]) - len(rows)
-
-    def reading(self, formula: Formula, owner: str, as_in: Input | None = None) -> dict[str, Any]:
-        """The input that reads a formula: by compiled code if there is some, or else as data."""
-        found = filter(None, map(property_of, leaves(formula)))
-        self.needs_load |= any(one.needs_load for one in found)
-        if formula in readers.READER_OF:
-            return _input(readers.READER_OF[formula], 0, as_in)
-        if isinstance(formula, Read) and not formula.at and formula.name not in PROPERTIES:
-            return _input(readers.ATTRIBUTE, self.attribute(formula.name), as_in)
-        return _input(readers.FORMULA, self.add_formula(formula, owner), as_in)
-
     def add_measure(self, measure: Measure) -> None:
-        applies_to, by_machine = measure.applies_to, MEASURABLE[measure.about].over == "machines"
+        applies_to, by_machine = measure.applies_to, measure.kind.over == "machines"
         changing = applies_to is not None and not is_fixed(applies_to)
         if applies_to and changing and measure.is_maximum and measure.about != "WorkInProgress":
             raise OarfError(
@@ -265,11 +221,16 @@ class _Packer:
             named = self.machines(measure.machines, str(measure))
             self.covered += named or range(len(self.shop.machines))
         statistic = "Maximum" if measure.is_maximum else measure.statistic
-        at_end = bool(applies_to) and measure.about in TAKEN_AT_END and not measure.is_maximum
+        is_sampled = measure.percentile is not None
+        at_end = (bool(applies_to) or is_sampled) and measure.is_taken_at_end
+        about = measure.about if measure.formula is None else _SUMMED_LIKE[measure.kind.over]
         self.rows["terms"].append(
             {
-                "measure": k.MEASURES.index(measure.about),
-                "statistic": ("Mean", "Total", "Maximum").index(statistic),
+                "measure": k.MEASURES.index(about),
+                "statistic": ("Mean", "Total", "Maximum", "Percentile").index(statistic),
+                "percentile": measure.percentile or 0.0,
+                "sampled": sum(row["statistic"] == k.PERCENTILE for row in self.rows["terms"]),
+                **self.add_own(measure, self.covered[first:]),
                 "weighted_by": self.weight(measure.weighted_by, str(measure)),
                 "applies_to": self.add_class(applies_to) if applies_to else -1,
                 "during": self.add_class(measure.during) if measure.during else -1,
@@ -282,6 +243,20 @@ class _Packer:
                 and bool(measure.during or (changing and not at_end)),
             }
         )
+
+    def add_own(self, measure: Measure, covered: list[int]) -> dict[str, int]:
+        """Add the formula of a measure of the user's own, and its meters if it has any."""
+        formula, meters = measure.formula, self.rows["meters"]
+        row = {"code": -1, "idle_code": -1, "pace": 0, "first_meter": len(meters)}
+        if formula is not None:
+            row["code"] = self.add_formula(formula, measure.about)
+        if formula is not None and not measure.is_by_order:
+            meters += meter_rows(self.shop, formula, {*covered})
+            row["pace"] = pace_of(self.shop, formula)
+            idle = replaced(formula, lambda x: x if subject_of(x) in ("machine", "shop") else 0.0)
+            if covered and idle != formula:
+                row["idle_code"] = self.add_formula(idle, measure.about)
+        return row | {"end_meter": len(meters)}
 
     def add_class(self, defined: DefinedClass) -> int:
         """Add a class that gates a term. Each has a bit of its own."""
@@ -300,47 +275,6 @@ class _Packer:
             if is_new and len(self.classes) < MOST_CLASSES:
                 self.add_class(replace(defined, test=test))
 
-    def add_formula(self, formula: Formula, owner: str) -> int:
-        """Add a formula as code, and return where that starts."""
-        if formula not in self.starts:
-            self.starts[formula] = len(self.rows["code"])
-            self.add_code(expanded(formula, readers.COMPILED), owner, 0)
-            self.emit(expressions.END, 0)
-        return self.starts[formula]
-
-    def emit(self, operation: int, level: int, **more: float) -> None:
-        usual = {"index": 0, "machine": 0, "value": 0.0}
-        self.rows["code"].append({"operation": operation, "level": level} | usual | more)
-
-    def add_code(self, formula: Formula, owner: str, level: int) -> None:
-        """Add the code that leaves a formula's value at a level of the stack."""
-        match formula:
-            case Apply(operator, operands):
-                for at, operand in enumerate(operands):
-                    self.add_code(operand, owner, level + min(at, OPERATORS[operator].operands - 1))
-                    if at + 1 >= OPERATORS[operator].operands:
-                        self.emit(OPERATION_OF[operator], level)
-            case Read() | Variable() if formula.at:
-                index = self.add_input(self.reading(replace(formula, at=""), owner))
-                machine = self.station(formula.at, owner)
-                self.emit(expressions.READ_AT, level, index=index, machine=machine)
-            case Read() | Variable():
-                index = self.add_input(self.reading(formula, owner))
-                self.emit(expressions.READ, level, index=index)
-            case Is("machine", name):
-                self.emit(expressions.IS_MACHINE, level, index=self.station(name, owner))
-            case Is(attribute, name) if attribute == SECOND:
-                self.emit(expressions.IS_SECOND, level, index=self.station(name, owner))
-            case Is(attribute, name) if attribute == STEP:
-                self.emit(expressions.IS_STEP, level, index=pack_floor(self.shop).steps[name])
-            case Is("product", name) if name in self.shop.product:
-                self.emit(expressions.IS_PRODUCT, level, index=list(self.shop.product).index(name))
-            case Is(attribute, text):
-                index = self.add_input(_input(readers.ATTRIBUTE, self.attribute((attribute, text))))
-                self.emit(expressions.READ, level, index=index)
-            case _:
-                self.emit(expressions.NUMBER, level, value=float(formula))  # type: ignore[arg-type]
-
     def add_policy(self, policy: Policy, asks: Mapping[Decision, Ask]) -> list[int]:
         """Add a row for each kind of decision, in order, and return each machine's row."""
         rules = self.rows["rules"]
@@ -352,29 +286,50 @@ class _Packer:
                 for machine in self.machines(rule.machines, f"Rule {policy.name}"):
                     rule_at[machine] = len(rules)
                 self.add_rule(rule)
+        for rule in reversed([rule for rule in policy.rules if rule.during]):
+            self.add_switch(rule)
         for kind, ask in asks.items():
             view = len(rules)
             rules.append(rules[kind] | self.add_inputs(ask.inputs, kind))
             asking = {"asks": True, "seen_as": view, "postpone_by": ask.postpone_by}
             if kind != Decision.SEQUENCING:
-                rules[kind] |= asking
+                rules[kind] = self.asking(kind, asking)
                 continue
             twins: dict[int, int] = {}
             for machine in self.machines(ask.machines, "The learner") or range(len(rule_at)):
                 if rule_at[machine] not in twins:
-                    twins[rule_at[machine]] = len(rules)
-                    rules.append(rules[rule_at[machine]] | asking)
+                    rules.append(self.asking(rule_at[machine], asking))
+                    twins[rule_at[machine]] = len(rules) - 1
                 rule_at[machine] = twins[rule_at[machine]]
         return rule_at
+
+    def add_switch(self, rule: Rule) -> None:
+        """Put a rule for a situation first among those that may take the general one's place."""
+        assert rule.during
+        check_subject(rule.during, "shop")
+        rules, general = self.rows["rules"], self.rows["rules"][rule.decides]
+        self.add_rule(rule)
+        during = self.add_formula(rule.during.test, rule.during.name)
+        rules[-1] |= {"during": during, "instead": general["instead"]}
+        general["instead"] = len(rules) - 1
+
+    def asking(self, at: int, asking: Mapping[str, Any]) -> dict[str, Any]:
+        """A rule's row that hands the decision to the caller, as do those in its place."""
+        rules = self.rows["rules"]
+        row = rules[at] | dict(asking)
+        if row["instead"] >= 0:
+            rules.append(self.asking(row["instead"], asking))
+            row["instead"] = len(rules) - 1
+        return row
 
     def add_inputs(self, inputs: Sequence[Input | DefinedClass], kind: Decision) -> dict[str, int]:
         rows: list[dict[str, Any]] = []
         for before, one in zip([None, *inputs], inputs, strict=False):
             if isinstance(one, DefinedClass):
                 _require_readable(one.test, kind)
-                rows.append(_input(readers.FORMULA, self.add_formula(one.test, one.name)))
+                rows.append(input_row(readers.FORMULA, self.add_formula(one.test, one.name)))
                 continue
-            _require_readable(Read(one.about), kind)
+            _require_readable(self.shop.resolved(Read(one.about)), kind)
             rows.append(self.reading(Read(one.about), one.about, one))
             is_again = isinstance(before, Input) and before.about == one.about
             if is_again and rows[-1]["reader"] != readers.FORMULA:
@@ -409,6 +364,8 @@ class _Packer:
             "first_branch": len(branches) if rule.branches else -1,
             "asks": False,
             "seen_as": 0,
+            "during": -1,
+            "instead": -1,
             "postpone_by": 0.0,
             "weighted_by": self.weight(rule.weighted_by, rule.textbook),
         }

@@ -4,6 +4,13 @@ A ``primitive`` one is a function of the shop's state, and a ``derived`` one is 
 """
 
 from oarf.sim.properties import derived as _  # noqa: F401
-from oarf.sim.properties.catalogue import PROPERTIES, VARIABLES, Property, expanded, property_of
+from oarf.sim.properties.catalogue import (
+    PROPERTIES,
+    VARIABLES,
+    Property,
+    expanded,
+    property_of,
+    subject_of,
+)
 
-__all__ = ["PROPERTIES", "VARIABLES", "Property", "expanded", "property_of"]
+__all__ = ["PROPERTIES", "VARIABLES", "Property", "expanded", "property_of", "subject_of"]

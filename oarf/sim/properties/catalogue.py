@@ -11,7 +11,8 @@ from typing import Literal
 
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import did_you_mean
-from oarf.sim.formulas import Formula, Leaf, Read, Variable, leaves, parse, replaced
+from oarf.sim.formulas import Formula, Is, Leaf, Read, Sensed, Variable, leaves, parse, replaced
+from oarf.sim.hard_rules import SECOND
 from oarf.sim.kernel import Function
 from oarf.sim.kernel.state import Candidate, State
 
@@ -52,7 +53,8 @@ class Property:
 
     @cached_property
     def needs_due_dates(self) -> bool:
-        return Variable("Due") in leaves(expanded(Read(self.name)))
+        whole = Read(self.name) if self.formula is None else self.formula
+        return Variable("Due") in leaves(expanded(whole))
 
 
 PROPERTIES: dict[str, Property] = {}
@@ -64,7 +66,17 @@ def property_of(leaf: Leaf) -> Property | None:
     """The property or variable that a leaf reads; None for an attribute or a parameter."""
     if isinstance(leaf, Variable):
         return VARIABLES.get(leaf.name)
-    return PROPERTIES.get(leaf.name) if isinstance(leaf, Read) else None
+    return PROPERTIES.get(leaf.name) if type(leaf) is Read else None
+
+
+def subject_of(leaf: Leaf) -> str:
+    """What a leaf is about: the ``order``, its ``product``, the ``machine`` or the ``shop``."""
+    if isinstance(leaf, Is) and leaf.attribute == SECOND:
+        return "machine"
+    if isinstance(leaf, Is):
+        return leaf.attribute if leaf.attribute in ("machine", "product") else "order"
+    found = property_of(leaf)
+    return "shop" if leaf.at or isinstance(leaf, Sensed) else found.of if found else "order"
 
 
 def expanded(formula: Formula, kept: Container[str] = ()) -> Formula:
@@ -75,17 +87,18 @@ def expanded(formula: Formula, kept: Container[str] = ()) -> Formula:
         if not found or found.formula is None or found.name in kept:
             return leaf
         inner = expanded(found.formula, kept)
-        return _at(inner, leaf.at) if isinstance(leaf, Read) and leaf.at else inner
+        return at_machine(inner, leaf.at) if isinstance(leaf, Read) and leaf.at else inner
 
     return replaced(formula, expand)
 
 
-def _at(formula: Formula, machine: str) -> Formula:
+def at_machine(formula: Formula, machine: str) -> Formula:
+    """A formula about the machine in question, as one about the named machine."""
+
     def moved(leaf: Leaf) -> Formula:
-        found = property_of(leaf)
-        if found and found.of == "machine" and isinstance(leaf, Read | Variable):
-            return replace(leaf, at=machine)
-        return leaf
+        if subject_of(leaf) != "machine":
+            return leaf
+        return float(leaf.text == machine) if isinstance(leaf, Is) else replace(leaf, at=machine)
 
     return replaced(formula, moved)
 

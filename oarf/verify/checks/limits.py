@@ -7,14 +7,16 @@ from dataclasses import replace
 import numpy as np
 
 from oarf.sim.formulas import Formula, Read, Variable, leaves
-from oarf.sim.objective import MEASURABLE, TAKEN_AT_END, Measure
+from oarf.sim.objective import Measure
 from oarf.sim.orders import NONE
 from oarf.sim.properties import expanded
+from oarf.sim.properties.own import subject_of_formula
 from oarf.sim.shop import Shop
 from oarf.sim.shop_statistics import shop_statistics, table_window
 from oarf.sim.visibility import is_fixed
 from oarf.verify.checks.order_values import NotMeasurableError, divide, fixed_value
 from oarf.verify.checks.stays import Stays
+from oarf.verify.checks.sums import Sums
 from oarf.verify.timeline import Timeline, distinct_times
 
 
@@ -22,7 +24,9 @@ def measured(t: Timeline, measure: Measure) -> float:
     """The value of a measure on a schedule, or ``NotMeasurableError``."""
     if measure.during:
         raise NotMeasurableError
-    over = MEASURABLE[measure.about].over
+    over = measure.kind.over
+    if measure.formula is not None and over != "orders":
+        return _summed_over_time(t, measure, measure.formula)
     if over == "machines":
         return _summary(_by_machine(t, measure), measure)
     given, defined = t.schedule, measure.applies_to
@@ -32,7 +36,7 @@ def measured(t: Timeline, measure: Measure) -> float:
     if defined and not is_fixed(defined):
         if _accrues(measure):
             return _while_in_class(t, measure, test, weight)
-        members = Stays(t, last).at_end(test)
+        members = Stays(t, last).at_end(test) != 0
     else:
         members, first = (fixed_value(orders, test) != 0 for orders in (last, t.orders))
         if _accrues(measure) and (members != first).any():
@@ -43,13 +47,17 @@ def measured(t: Timeline, measure: Measure) -> float:
     if over == "time":
         ended = np.nan_to_num(given.ended, nan=np.inf)
         return _in_progress(t, measure, weight * members, t.orders.release, ended)
-    values = _by_order(t, measure.about, measure.is_maximum) * weight
+    if measure.formula is None:
+        is_ranked = measure.is_maximum or measure.percentile is not None
+        values = _by_order(t, measure.about, is_ranked) * weight
+    else:
+        values = Stays(t, last).at_end(measure.formula) * weight
     return _summary(values[members & given.counted], measure, divides.sum())
 
 
 def _accrues(measure: Measure) -> bool:
     """Whether a measure follows an order's class through its stay, and not only at its end."""
-    at_end = measure.is_maximum or measure.about in TAKEN_AT_END
+    at_end = measure.is_maximum or measure.is_taken_at_end
     return measure.about == "WorkInProgress" or not at_end
 
 
@@ -85,6 +93,8 @@ def _summary(values: np.ndarray, measure: Measure, count: int | None = None) -> 
         return 0.0
     if measure.is_maximum:
         return float(values.max())
+    if measure.percentile is not None:
+        return float(np.percentile(values, measure.percentile))
     divisor = len(values) if count is None else max(count, 1)
     return float(values.sum() / (1 if measure.statistic == "Total" else divisor))
 
@@ -124,6 +134,30 @@ def _window(t: Timeline) -> tuple[float, float]:
     return t.orders.release[counted].min(), t.orders.release[counted].max()
 
 
+def _stays_until(t: Timeline) -> float:
+    """The orders of a table count until they end, which may be after the window."""
+    return t.until if t.schedule.counted.all() and not t.shop.horizon else _window(t)[1]
+
+
+def _covered(t: Timeline, measure: Measure) -> list[int]:
+    names = measure.machines or [one.name for one in t.shop.machines]
+    return sorted({t.index[one.name] for name in names for one in t.shop.members[name]})
+
+
+def _summed_over_time(t: Timeline, measure: Measure, formula: Formula) -> float:
+    given, (first, last) = t.schedule, _window(t)
+    is_changed = (given.due != t.orders.due).any() or (given.weight != t.orders.weight).any()
+    changeable = {Variable("Due"), Read("OrderWeight")} & {*leaves(expanded(formula))}
+    if subject_of_formula(formula) == "product" or (is_changed and changeable):
+        raise NotMeasurableError
+    sums = Sums(t, t.orders, formula, (first, _stays_until(t)))
+    if measure.kind.over == "machines":
+        return _summary(np.array([*map(sums.total, _covered(t, measure))]), measure)
+    if measure.is_maximum:
+        return sums.peak()
+    return sums.total() / (1 if measure.statistic == "Total" else last - first)
+
+
 def _by_machine(t: Timeline, measure: Measure) -> np.ndarray:
     window = _window(t)
     rows = (t.machine != NONE) & (t.is_setup == (measure.about == "SetupTime"))
@@ -131,8 +165,7 @@ def _by_machine(t: Timeline, measure: Measure) -> np.ndarray:
         raise NotMeasurableError
     inside = np.clip(t.end, *window) - np.clip(t.start, *window)
     spent = np.bincount(t.machine[rows], inside[rows], len(t.floor))
-    names = measure.machines or [one.name for one in t.shop.machines]
-    chosen = sorted({t.index[one.name] for name in names for one in t.shop.members[name]})
+    chosen = _covered(t, measure)
     if measure.about != "Utilisation":
         return spent[chosen]
     open_time = [t.closed(at).open_between(*np.array(window)) for at in chosen]
@@ -151,8 +184,7 @@ def _in_progress(
     if measure.about != "WorkInProgress":
         raise NotMeasurableError
     first, last = _window(t)
-    # The orders of a table count until they end, which may be after the window.
-    stays_until = t.until if t.schedule.counted.all() and not t.shop.horizon else last
+    stays_until = _stays_until(t)
     start = np.clip(came, first, stays_until)
     if measure.is_maximum:
         weight = weight * (came <= stays_until)

@@ -29,6 +29,8 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "min": np.minimum,
     "max": np.maximum,
     "abs": np.abs,
+    "exp": np.exp,
+    "ln": lambda a: np.log(np.maximum(a, 1e-300)),
     "neg": operator.neg,
     "+": operator.add,
     "-": operator.sub,

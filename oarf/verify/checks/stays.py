@@ -7,10 +7,10 @@ from functools import cache, partial
 
 import numpy as np
 
+from oarf.sim.clock_turns import on_the_clock, times_between, turns_of
 from oarf.sim.drift import turning_tests
 from oarf.sim.formulas import Formula, Leaf, Read, Variable
 from oarf.sim.orders import Orders
-from oarf.sim.properties import expanded
 from oarf.verify.checks.order_values import fixed_column, value_of
 from oarf.verify.timeline import Timeline
 
@@ -31,7 +31,7 @@ class Stays:
     """Each order's stay as spans in which it either waits or is worked on, by order and by time."""
 
     def __init__(self, t: Timeline, orders: Orders) -> None:
-        self._orders, self._horizon = orders, t.shop.horizon or np.inf
+        self._orders, self._shop = orders, t.shop
         self._fixed = cache(partial(fixed_column, orders))
         rows = np.flatnonzero(~t.is_setup)
         step, length, alternative = t.step[rows], t.work[rows], t.alternative[rows]
@@ -71,6 +71,9 @@ class Stays:
         self._later = np.where(self._steps_left > 1, np.r_[later, 0, 0][current + 1], 0.0)
 
     def _holds(self, test: Formula, span: np.ndarray, time: np.ndarray) -> np.ndarray:
+        return self._value(test, span, time) != 0
+
+    def _value(self, formula: Formula, span: np.ndarray, time: np.ndarray) -> np.ndarray:
         worked = self._works[span] * (time - self.start[span])
         duration = np.maximum(self._duration[span] - worked, 0)
         columns: dict[Leaf, np.ndarray] = {
@@ -79,26 +82,27 @@ class Stays:
             Read("WorkRemaining"): duration + self._later[span],
             Read("StepsRemaining"): self._steps_left[span],
             Variable("Served"): self._served[span] + worked,
-            Variable("Horizon"): np.full(len(span), self._horizon),
         }
 
         def read(leaf: Leaf) -> np.ndarray:
             return columns[leaf] if leaf in columns else self._fixed(leaf)[self.order[span]]
 
-        return np.broadcast_to(value_of(expanded(test), read) != 0, len(span))
+        return np.broadcast_to(value_of(on_the_clock(self._shop, formula), read), len(span))
 
-    def at_end(self, test: Formula) -> np.ndarray:
-        """Whether a test holds for each order at its end, or at the run's."""
-        return self._holds(test, np.flatnonzero(self.is_last), self.end[self.is_last])
+    def at_end(self, formula: Formula) -> np.ndarray:
+        """Each order's value at its end, or at the run's."""
+        return self._value(formula, np.flatnonzero(self.is_last), self.end[self.is_last])
 
     def spans(self, test: Formula) -> Spans:
         """The spans in which a test holds."""
-        span, start, end = np.arange(len(self.order)), self.start, self.end
+        turns = times_between(turns_of(self._shop, test)[0], 0, self.end.max(initial=0))
+        span, start, end = cut(self.start, self.end, np.array(turns))
         for turning in turning_tests(test):
-            cut = self._holds(turning, span, start) != self._holds(turning, span, end)
-            time = self._turn(turning, span[cut], start[cut], end[cut])
-            span, start, end = np.r_[span, span[cut]], np.r_[start, time], np.r_[end, end[cut]]
-            end[np.flatnonzero(cut)] = time
+            turned = self._holds(turning, span, start) != self._holds(turning, span, end)
+            time = self._turn(turning, span[turned], start[turned], end[turned])
+            span, start = np.r_[span, span[turned]], np.r_[start, time]
+            end = np.r_[end, end[turned]]
+            end[np.flatnonzero(turned)] = time
         kept = (end > start) & self._holds(test, span, (start + end) / 2)
         span, start, end = span[kept], start[kept], end[kept]
         return Spans(self.order[span], start, end, self._works[span] * (end - start))
@@ -113,6 +117,16 @@ class Stays:
             turned = self._holds(test, span, middle) != first
             before, after = np.where(turned, before, middle), np.where(turned, middle, after)
         return after
+
+
+def cut(start: np.ndarray, end: np.ndarray, times: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Cut spans at some sorted times. Return each piece's span, start and end."""
+    first = np.searchsorted(times, start, "right")
+    counts = np.maximum(np.searchsorted(times, end) - first, 0) + 1
+    span = np.repeat(np.arange(len(start)), counts)
+    at = first[span] + np.arange(len(span)) - (np.cumsum(counts) - counts)[span]
+    edges = np.r_[-np.inf, times, np.inf]
+    return span, np.maximum(start[span], edges[at]), np.minimum(end[span], edges[at + 1])
 
 
 def _running_totals(values: np.ndarray, group: np.ndarray) -> np.ndarray:

@@ -87,6 +87,8 @@ class Choices:
 
     def agreement(self, policy: Policy, machines: Sequence[str]) -> float:
         """The share of the choices that a policy makes too. ``machines`` are the shop's names."""
+        if any(rule.during for rule in policy.rules):
+            raise OarfError("A schedule does not show which situations held.")
         agreed = self.agrees(np.zeros(len(self.chosen)))
         for rule in sorted(policy.rules, key=lambda rule: bool(rule.machines)):
             there = np.isin(

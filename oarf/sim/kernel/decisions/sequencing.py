@@ -6,7 +6,7 @@ from oarf.sim.kernel.hard_rules import withhold_from, withhold_starts
 from oarf.sim.kernel.incidents import put_back
 from oarf.sim.kernel.lists import drop_alert, station_list
 from oarf.sim.kernel.ranks import rank
-from oarf.sim.kernel.scoring import steady_score
+from oarf.sim.kernel.scoring import follow_situation, steady_score
 from oarf.sim.kernel.state import Candidate, State
 from oarf.sim.kernel.stations import dequeue, is_available, is_free, queue_at
 from oarf.sim.kernel.timers import machine_timer, set_timer
@@ -38,6 +38,7 @@ def postpone(s: State, until: float) -> None:
 def offer_list(s: State, machine: int) -> None:
     """Offer what one machine would choose from, whether or not it is free."""
     s.run.rule = s.rule_at[machine]
+    follow_situation(s)
     _offer_queues(s, machine)
     withhold_starts(s, machine)
     _offer_incoming(s, machine, s.numbers[s.rules[s.run.rule].number + k.WAITS])
@@ -60,6 +61,7 @@ def _offer_at_alerted(s: State) -> bool:
             if s.program.bans_starts:
                 withhold_starts(s, machine)
             if run.count:
+                follow_situation(s)
                 longest = s.numbers[s.rules[run.rule].number + k.WAITS]
                 if longest > 0:
                     _offer_incoming(s, machine, longest)
