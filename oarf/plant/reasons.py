@@ -27,7 +27,14 @@ _SPECIAL: dict[Leaf, str] = {
     Read("IsCommonQueue"): "the common queue",
     Read("MakesNothing"): "making nothing",
 }
-# The words for less and more of a property, by the end of its label.
+# What less and more of a composite mean on the floor, where its own name says nothing.
+_IN_PLAIN_WORDS = {
+    "Feeding": ("slower supply of busy machines", "quicker supply of busy machines"),
+    "BottleneckFeeding": ("slower supply of the bottleneck", "quicker supply of the bottleneck"),
+    "BottleneckWait": ("less idling of a busy machine", "more idling of a busy machine"),
+    "Criticality": ("less bearing on the last finish", "more bearing on the last finish"),
+}
+# The words for less and more of any other property, by the end of its label.
 _COMPARATIVES = (
     (("duration", "time in queue", "empty run", "trip time", "flow time"), "shorter", "longer"),
     (("queue length", "queue at next machine", "lead time"), "shorter", "longer"),
@@ -157,8 +164,8 @@ class _Telling:
             for leaf, effect in zip(self.columns, effects, strict=True)
             if self.columns[leaf][own] != self.columns[leaf][other]
         }
-        if nothing := next((leaf for leaf in _SPECIAL if leaf in pulls), None):
-            return self._against_special(nothing, own, other, sign, pulls)
+        if flag := next((leaf for leaf in _SPECIAL if leaf in pulls), None):
+            return self._against_special(flag, own, other, pulls)
         return self._by_inputs(own, other, pulls) or "their places in line"
 
     def _by_inputs(self, own: int, other: int, pulls: dict[Leaf, float]) -> str:
@@ -179,20 +186,18 @@ class _Telling:
             text += f", despite {self._compared(ranked[-1], own, other)}"
         return text
 
-    def _against_special(
-        self, flag: Leaf, own: int, other: int, sign: int, pulls: dict[Leaf, float]
-    ) -> str:
+    def _against_special(self, flag: Leaf, own: int, other: int, pulls: dict[Leaf, float]) -> str:
         """The common queue and making nothing have no inputs of their own to compare."""
-        is_own_special = self.columns[flag][own] != 0
-        real, wins = other if is_own_special else own, (sign < 0) == is_own_special
-        text = f"the rule {'prefers' if wins else 'decides against'} {_SPECIAL[flag]}"
-        read = [leaf for leaf in pulls if isinstance(leaf, Read) and leaf != flag]
-        read.sort(key=lambda leaf: -abs(pulls[leaf]))
-        facts = [
+        real, special = sorted((own, other), key=self.columns[flag].__getitem__)
+        ways = [self.scored.names[real], _SPECIAL[flag]]
+        ahead, behind = ways if self.scores[real] < self.scores[special] else ways[::-1]
+        read = [leaf for leaf in self.columns if isinstance(leaf, Read) and leaf != flag]
+        read.sort(key=lambda leaf: -abs(pulls.get(leaf, 0.0)))
+        facts = " and ".join(
             f"{_label(leaf)} {self.amounts.value(property_of(leaf), self.columns[leaf][real])}"
             for leaf in read[:2]
-        ]
-        return f"{text}, as {self.scored.names[real]} has {' and '.join(facts)}" if facts else text
+        )
+        return f"the rule prefers {ahead} to {behind}" + f", as {ways[0]} has {facts}" * bool(facts)
 
     def _by_tier(self, ahead: int, behind: int) -> str:
         assert self.rule
@@ -252,6 +257,8 @@ class _Telling:
         if isinstance(leaf, Is) or (of and of.unit == "flag"):
             return f"“{_label(leaf)}” holds only for {self.scored.names[own if is_more else other]}"
         label = _label(leaf)
+        if of and of.name in _IN_PLAIN_WORDS:
+            return f"{_IN_PLAIN_WORDS[of.name][is_more]} ({label} {self._pair(leaf, own, other)})"
         usual = ("less", "more") if of and of.unit == "time" else ("lower", "higher")
         words = next((words for ends, *words in _COMPARATIVES if label.endswith(ends)), usual)
         return f"{words[is_more]} {label} ({self._pair(leaf, own, other)})"

@@ -221,6 +221,19 @@ def test_stored_queries_say_why_not_and_which_branch_decides(plant, oarf):
     assert "Did you mean order" in oarf(*ask[:-1], "why-not", "--where", "ordr=C", status=1)
 
 
+def test_making_nothing_is_set_against_a_products_own_stock(oarf):
+    oarf("init", ".", "--example", "bakery-a")
+    oarf("simulate", "shop.ttl", "--decisions", "run.ttl")
+    first = "SELECT ?why { decisions:choice1 prov:used/oarf:reason ?why }"
+
+    # The day starts with no stock, so all three products tie below the level of 1.
+    reasons = [
+        row["why"] for row in oarf("query", "shop.ttl", first, "--with", "run.ttl", "--json")
+    ]
+    assert reasons[0].endswith("to making nothing, as cake has stock 0")
+    assert reasons[1:] == ["the same score, so the first in line goes first"] * 2
+
+
 def test_any_other_file_is_read_with_inference_and_a_damaged_run_is_named(plant, tmp_path):
     more, run = tmp_path / "more.ttl", tmp_path / "run.ttl"
     more.write_text(
