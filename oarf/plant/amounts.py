@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from oarf.sim.clock import Clock
 from oarf.sim.constants import FAR
-from oarf.sim.properties.catalogue import Property
+from oarf.sim.formulas import Leaf, Read
+from oarf.sim.properties import Property, property_of
 from oarf.sim.shop import Shop
 from oarf.sim.units import SECONDS_IN
 from oarf.sim.wording import number
@@ -20,10 +22,17 @@ _UNITS = (("days", 86_400, 2), ("h", 3600, 2), ("min", 60, 1), ("s", 1, 0))
 @dataclass(frozen=True)
 class Amounts:
     clock: Clock
+    properties: Mapping[str, Property] = field(default_factory=dict)  # with the user's own
 
     @classmethod
-    def of(cls, shop: Shop) -> Amounts:
-        return cls(Clock.of(shop))
+    def of(cls, shop: Shop, clock: Clock | None = None) -> Amounts:
+        return cls(clock or Clock.of(shop), shop.properties)
+
+    def property_of(self, leaf: Leaf) -> Property | None:
+        """None for an order attribute, which has no unit."""
+        return property_of(leaf) or (
+            self.properties.get(leaf.name) if isinstance(leaf, Read) else None
+        )
 
     def span(self, time: float, digits: int = 3) -> str:
         """``45 min``, ``5.5 h`` or ``3.2 days``."""

@@ -18,7 +18,7 @@ from oarf.plant.orders.names import NO_MACHINE
 from oarf.plant.orders.writing import write_frame
 from oarf.plant.progress import Progress
 from oarf.plant.reasons import Scored, list_reasons
-from oarf.sim.clock import Clock, time_text
+from oarf.sim.clock import time_text
 from oarf.sim.decisions import Decision
 from oarf.sim.dispatch_lists import Follower
 from oarf.sim.errors import OarfError
@@ -190,10 +190,8 @@ class _Lister:
     ) -> None:
         self.shop = shop = starting_from(progress.shop, progress.snapshot)
         self.orders = progress.snapshot.open_orders
-        self.first_rows, self.amounts = (
-            progress.snapshot.open_rows,
-            Amounts(progress.work.clock if progress.is_dated else Clock.of(shop)),
-        )
+        self.first_rows = progress.snapshot.open_rows
+        self.amounts = Amounts.of(shop, progress.work.clock if progress.is_dated else None)
         self.blocked: dict[str, tuple[Blocked, ...]] = {}
         self.sheet = Scoresheet(shop, policy, kind, scorer)
         if any(map(is_random, self.sheet.rules)):

@@ -193,9 +193,9 @@ class _Telling:
         ahead, behind = ways if self.scores[real] < self.scores[special] else ways[::-1]
         read = [leaf for leaf in self.columns if isinstance(leaf, Read) and leaf != flag]
         read.sort(key=lambda leaf: -abs(pulls.get(leaf, 0.0)))
+        values = {leaf: (self.amounts.property_of(leaf), self.columns[leaf][real]) for leaf in read}
         facts = " and ".join(
-            f"{_label(leaf)} {self.amounts.value(property_of(leaf), self.columns[leaf][real])}"
-            for leaf in read[:2]
+            f"{_label(one)} {self.amounts.value(*values[one])}" for one in read[:2]
         )
         return f"the rule prefers {ahead} to {behind}" + f", as {ways[0]} has {facts}" * bool(facts)
 
@@ -234,7 +234,7 @@ class _Telling:
         if test.terms != (plain,):
             return ""
         of, sides = (
-            property_of(Read(term.input.about)),
+            self.amounts.property_of(Read(term.input.about)),
             {"of at least": test.at_least, "below": test.below},
         )
         return " and ".join(
@@ -245,10 +245,13 @@ class _Telling:
 
     def _pair(self, leaf: Leaf, own: int, other: int) -> str:
         column = self.columns[leaf]
-        return self.amounts.pair(property_of(leaf), column[own], column[other])
+        return self.amounts.pair(self.amounts.property_of(leaf), column[own], column[other])
 
     def _compared(self, leaf: Leaf, own: int, other: int) -> str:
-        is_more, of = self.columns[leaf][own] > self.columns[leaf][other], property_of(leaf)
+        is_more, of = (
+            self.columns[leaf][own] > self.columns[leaf][other],
+            self.amounts.property_of(leaf),
+        )
         if leaf == JOINED:
             waits = self.columns[TIME_IN_QUEUE]
             if waits[own] == waits[other]:

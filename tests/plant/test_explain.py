@@ -100,6 +100,19 @@ def test_the_reason_is_in_the_plants_words_for_each_kind_of_rule(plant, rule, or
     assert passed_over(plant.explain(order=order, rule=rule))[0] == expected
 
 
+def test_a_property_of_the_users_own_is_named_with_its_unit(plant):
+    own = """@prefix sosa: <http://www.w3.org/ns/sosa/> .
+        :Effort a sosa:ObservableProperty ; oarf:formula "Duration + WorkRemaining" .
+        :easy a oarf:Rule ;
+            oarf:hasBranch [ oarf:hasTerm [ oarf:about :Effort ; oarf:coefficient 1 ] ] ."""
+    plant.path.write_text(SHOP + own)
+
+    result = load(plant.path).explain(order="B", rule="easy")
+
+    # 20 + 20, against 100 + 160.
+    assert passed_over(result)[0] == (ODD, "less Effort (40 min against 4.33 h)")
+
+
 def test_a_wait_for_a_second_resource_names_its_holder(plant, tmp_path):
     plant.path.write_text(SHOP + ":jig a oarf:SecondResource .")
     table = "order,release,step,resource,duration,needs\nA,0,1,saw,30,jig\nB,5,1,oven,10,jig\n"
