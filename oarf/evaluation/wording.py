@@ -18,9 +18,8 @@ from oarf.sim.run_length import run_length
 from oarf.sim.shop import SECONDS_IN, Shop
 from oarf.sim.shop_statistics import shop_statistics
 from oarf.sim.textbook import TEXTBOOK
+from oarf.sim.units import SYMBOLS
 from oarf.words import counted, spaced
-
-_SYMBOLS = {"second": "s", "minute": "min", "hour": "h", "day": "days"}
 
 
 @dataclass(frozen=True)
@@ -92,9 +91,7 @@ def measured(value: float, measure: Measure, unit: Unit) -> str:
 
 
 def duration(value: float, unit: Unit) -> str:
-    return (
-        f"{amount(value / unit.size)}\u00a0{_SYMBOLS[unit.name]}" if math.isfinite(value) else "–"
-    )
+    return f"{amount(value / unit.size)}\u00a0{SYMBOLS[unit.name]}" if math.isfinite(value) else "–"
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,13 @@ TRANSFORMS = {
     "Log": f"ln(max(x, {LOG_FLOOR:f}))",
     "LogOnePlus": "ln(1 + max(x, 0))",
     "LogOnePlusNegative": "ln(1 + max(-x, 0))",
+    "LogAtLeastOne": "ln(max(x, 1))",
     "PositivePart": "max(x, 0)",
     "NegativePart": "max(-x, 0)",
 }
+# A property on this scale stays below a tenth of a point, so on a card it only breaks ties.
+TIE_SCALE = 1e10
+MOST_PARTS = 5  # the factors of a short rule, or the questions of a card
 _parsed = cache(parse)
 
 
@@ -32,13 +36,22 @@ def transformed(transform: str, x: Formula) -> Formula:
 
 @dataclass(frozen=True)
 class Input:
-    """A property, or a numeric order attribute, divided by ``scale`` and then transformed."""
+    """A property, or a numeric order attribute, divided by ``scale`` and then transformed.
+
+    With ``at_least``, it is a step instead: 1 from that value on, and 0 below it.
+    """
 
     about: str
     transform: str = "Identity"
     scale: float = 1.0
+    at_least: float | None = field(default=None, repr=False)
+
+    def __repr__(self) -> str:
+        return _repr(self)
 
     def __post_init__(self) -> None:
+        if self.at_least is not None and (self.transform, self.scale) != ("Identity", 1):
+            raise OarfError(f"The bands of {self.about} take no scale or transform.")
         if self.transform not in TRANSFORMS:
             raise OarfError(
                 f"There is no transform {self.transform!r}."
@@ -52,7 +65,13 @@ class Input:
     @property
     def formula(self) -> Formula:
         x = Read(self.about)
+        if self.at_least is not None:
+            return Apply(">=", x, self.at_least)
         return transformed(self.transform, x if self.scale == 1 else Apply("/", x, self.scale))
+
+    @property
+    def breaks_ties(self) -> bool:
+        return self.scale == TIE_SCALE and self.transform == "Identity"
 
 
 @dataclass(frozen=True)
@@ -63,6 +82,13 @@ class Term:
     def __post_init__(self) -> None:
         if not math.isfinite(self.coefficient):
             raise OarfError(f"The term about {self.input.about} needs a finite coefficient.")
+
+
+def size_of(terms: Iterable[Term]) -> int:
+    """All the bands of a property count as one term, and a tie-break as none."""
+    inputs = [term.input for term in terms if not term.input.breaks_ties]
+    banded = {one.about for one in inputs if one.at_least is not None}
+    return len(banded) + sum(one.at_least is None for one in inputs)
 
 
 def sum_of(terms: Iterable[Term], constant: float = 0.0) -> Formula:
@@ -142,7 +168,7 @@ class Rule:
     during: DefinedClass | None = field(default=None, repr=False)
 
     def __repr__(self) -> str:
-        return f"Rule({', '.join(f'{name}={value!r}' for name, value in stated(self).items())})"
+        return _repr(self)
 
     def __post_init__(self) -> None:
         if bool(self.branches) == bool(self.textbook):
@@ -174,7 +200,7 @@ class Rule:
         """The number of a tree's terms, with those in conditions; a class counts as one."""
         tiers = len(self.first) + len(self.last) if self.branches else 0
         return tiers + sum(
-            len([*branch.all_terms()]) + sum(isinstance(c, Membership) for c in branch.conditions)
+            size_of(branch.all_terms()) + sum(isinstance(c, Membership) for c in branch.conditions)
             for branch in self.branches
         )
 
@@ -204,6 +230,11 @@ def stated(part: Any) -> dict[str, Any]:
     """The fields of a dataclass, less those with ``repr=False`` that hold their default."""
     values = ((one, getattr(part, one.name)) for one in fields(part))
     return {one.name: value for one, value in values if one.repr or value != one.default}
+
+
+def _repr(part: Any) -> str:
+    values = ", ".join(f"{name}={value!r}" for name, value in stated(part).items())
+    return f"{type(part).__name__}({values})"
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 # The units in which a shop may count its time.
 SECONDS_IN = {"second": 1, "minute": 60, "hour": 3600, "day": 86400}
+SYMBOLS = {"second": "s", "minute": "min", "hour": "h", "day": "days"}
 DEFAULT_UNIT = "minute"
 # Months and years are left out, as they have no fixed length.
 SECONDS_IN_ANY: dict[str, int | Fraction] = {

@@ -16,6 +16,7 @@ _TO_PARTS = (
     OARF.hasBranch,
     OARF.hasCondition,
     OARF.hasTerm,
+    OARF.hasBand,
     OARF.memberOf,
     OARF.takesFirst,
     OARF.takesLast,

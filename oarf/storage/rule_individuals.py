@@ -18,6 +18,7 @@ from oarf.reasoning.classes import Classes
 from oarf.reasoning.derivation.beliefs import distinct
 from oarf.reasoning.derivation.measures import blaming, class_at
 from oarf.reasoning.names import decision_of, one_of, refuse_others
+from oarf.sim.cards import Band, Question, questions_in, tie_break
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.distributions import number_text
@@ -31,6 +32,7 @@ from oarf.storage.sidecar import ClassTerms, finite
 
 BUILT_IN: dict[Node, str] = {OARF[one.term]: name for name, one in TEXTBOOK.items()}
 _TIERS = {OARF.takesFirst: "first", OARF.takesLast: "last"}
+_TIES = {OARF.tiesGoToLowest: True, OARF.tiesGoToHighest: False}
 
 
 class RuleWriter:
@@ -92,7 +94,13 @@ class RuleWriter:
             OARF.hasCondition: [self.own[named[path]] for path in paths],
             OARF.constant: branch.constant,
         }
-        self._sum(name, OARF.Branch, parts, branch.terms)
+        tie = next(
+            (t for t in branch.terms if t == tie_break(t.input.about, t.coefficient > 0)), None
+        )
+        if tie:
+            link = OARF.tiesGoToLowest if tie.coefficient > 0 else OARF.tiesGoToHighest
+            parts[link] = self.names.property_node(tie.input.about)
+        self._sum(name, OARF.Branch, parts, tuple(t for t in branch.terms if t is not tie))
         for path, each in new.items():
             self._condition(each, len(path), path[-1])
 
@@ -110,9 +118,13 @@ class RuleWriter:
             self._sum(name, OARF.Condition, parts, condition.terms)
 
     def _sum(self, name: str, cls: NamedNode, parts: Properties, terms: tuple[Term, ...]) -> None:
-        nodes = [self.own[f"{name}-term{at}"] for at in range(1, len(terms) + 1)]
+        listed = [*questions_in(terms), *(term for term in terms if term.input.at_least is None)]
+        nodes = [self.own[f"{name}-term{at}"] for at in range(1, len(listed) + 1)]
         self.turtle.individual(self.own[name], cls, {**parts, OARF.hasTerm: nodes})
-        for position, (node, term) in enumerate(zip(nodes, terms, strict=True), 1):
+        for position, (node, term) in enumerate(zip(nodes, listed, strict=True), 1):
+            if isinstance(term, Question):
+                self._question(node, position, term)
+                continue
             source = term.input
             described = {
                 OARF.position: position,
@@ -122,6 +134,18 @@ class RuleWriter:
                 OARF.transform: None if source.transform == "Identity" else OARF[source.transform],
             }
             self.turtle.individual(node, OARF.Term, described)
+
+    def _question(self, node: NamedNode, position: int, question: Question) -> None:
+        bands = {NamedNode(f"{node.value}-band{at}"): b for at, b in enumerate(question.bands, 1)}
+        described = {
+            OARF.position: position,
+            OARF.about: self.names.property_node(question.about),
+            OARF.hasBand: [*bands],
+        }
+        self.turtle.individual(node, OARF.Term, described)
+        for each, band in bands.items():
+            edge = band.at_least if math.isfinite(band.at_least) else None
+            self.turtle.individual(each, OARF.Band, {OARF.atLeast: edge, OARF.points: band.points})
 
 
 def rule_nodes(graph: Graph) -> list[Node]:
@@ -224,12 +248,20 @@ class RuleReader:
         return rule
 
     def _branch(self, graph: Ontology, node: Node, decides: Decision) -> Branch:
-        refuse_others(graph, node, "a branch", "position hasCondition hasTerm constant")
+        allowed = "position hasCondition hasTerm constant tiesGoToLowest tiesGoToHighest"
+        refuse_others(graph, node, "a branch", allowed)
         if not graph.about(node):
             raise graph.error(node, f"the branch {graph.show(node)} is never described.")
         conditions = _in_order(graph, node, OARF.hasCondition)
+        ties = [
+            tie_break(self._about(graph, node, link, decides), lowest_first)
+            for link, lowest_first in _TIES.items()
+            if graph.held(node, link)
+        ]
+        if len(ties) > 1:
+            raise graph.error(node, "a branch breaks ties by one property; remove the other.")
         return Branch(
-            terms=self._terms(graph, node, decides),
+            terms=(*self._terms(graph, node, decides), *ties),
             constant=finite(graph, node, OARF.constant) if graph.held(node, OARF.constant) else 0.0,
             conditions=tuple(self._condition(graph, one, decides) for one in conditions),
         )
@@ -249,19 +281,43 @@ class RuleReader:
         )
 
     def _terms(self, graph: Ontology, node: Node, decides: Decision) -> tuple[Term, ...]:
-        return tuple(
-            self._term(graph, one, decides) for one in _in_order(graph, node, OARF.hasTerm)
-        )
+        terms: list[Term] = []
+        for one in _in_order(graph, node, OARF.hasTerm):
+            if graph.held(one, OARF.hasBand):
+                terms += self._question(graph, one, decides).terms
+            else:
+                terms.append(self._term(graph, one, decides))
+        return tuple(terms)
+
+    def _about(self, graph: Ontology, node: Node, link: NamedNode, decides: Decision) -> str:
+        about = self.names.readable(graph, node, link)
+        known = self.classes.own[about] if self.names.is_own(about) else PROPERTIES.get(about)
+        if known and decides not in known.decisions:
+            with blaming(graph, node):
+                raise OarfError(f"{about} is not known in deciding {decides.question}.")
+        return about
+
+    def _question(self, graph: Ontology, node: Node, decides: Decision) -> Question:
+        refuse_others(graph, node, "a term with bands", "position about hasBand")
+        points: dict[float, float] = {}
+        for band in graph.values(node, OARF.hasBand):
+            refuse_others(graph, band, "a band", "atLeast points")
+            edge = (
+                finite(graph, band, OARF.atLeast) if graph.held(band, OARF.atLeast) else -math.inf
+            )
+            if edge in points:
+                message = f"two bands of {graph.show(node)} start at the same value."
+                raise graph.error(band, f"{message} Give each an oarf:atLeast of its own.")
+            points[edge] = finite(graph, band, OARF.points)
+        bands = (Band(*pair) for pair in sorted(({-math.inf: 0.0} | points).items()))
+        return Question(self._about(graph, node, OARF.about, decides), tuple(bands))
 
     def _term(self, graph: Ontology, node: Node, decides: Decision) -> Term:
         refuse_others(graph, node, "a term", "position about coefficient scale transform")
-        about = self.names.readable(graph, node, OARF.about)
-        known = self.classes.own[about] if self.names.is_own(about) else PROPERTIES.get(about)
+        about = self._about(graph, node, OARF.about, decides)
         transform = one_of(graph, node, OARF.transform, [*TRANSFORMS]) or "Identity"
         coefficient, scale = finite(graph, node, OARF.coefficient), graph.number(node, OARF.scale)
         with blaming(graph, node):
-            if known and decides not in known.decisions:
-                raise OarfError(f"{about} is not known in deciding {decides.question}.")
             return Term(coefficient, Input(about, transform, 1.0 if scale is None else scale))
 
 

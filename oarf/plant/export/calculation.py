@@ -64,7 +64,7 @@ class Calculation:
             f"The rule {self.policy.name} of {self.shop.name}, exported by oarf "
             f"(format {FORMAT_VERSION}).",
             "",
-            *policy_text(Policy(self.policy.name, self.rules)).splitlines(),
+            *policy_text(Policy(self.policy.name, self.rules), self.shop.time_unit).splitlines(),
             *map(hard_rule_text, self.shop.hard_rules),
             *self.notes(),
             "",

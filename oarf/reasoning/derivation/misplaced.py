@@ -21,7 +21,9 @@ def refuse_misplaced(ontology: Ontology, beliefs: Collection[Term]) -> None:
         )
         raise ontology.error(derived[0], message)
     in_rules = {
-        node for link in (OARF.hasTerm, OARF.hasCondition) for _, node in ontology.pairs(link)
+        node
+        for link in (OARF.hasTerm, OARF.hasCondition, OARF.hasBand)
+        for _, node in ontology.pairs(link)
     }
     kinds = (OARF.Belief, OARF.Limit, OARF.Pattern, OARF.Term, OARF.Condition)
     for predicate in _OF_BELIEFS_AND_LIMITS:

@@ -58,8 +58,10 @@ FEATURES = -1
 
 
 def store(s: State, one: Input, at: int, value: float) -> None:
-    """Every transform is a ramp, perhaps followed by a logarithm, which is taken later in bulk."""
+    """A transform is a step, or a ramp and perhaps a logarithm, which is taken later in bulk."""
     ramp = max(value * one.factor, one.least) + one.shift
+    if one.is_step:
+        ramp = 1.0 * (value >= one.least)
     s.features[at] = 0.0 if one.is_log else ramp
     s.logarithms[at] = ramp if one.is_log else 1.0
 

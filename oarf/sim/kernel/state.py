@@ -316,6 +316,7 @@ class Input(Row):
     reader: int
     index: int  # the attribute's column, or where the formula's code starts
     is_log: bool  # the logarithm is taken last
+    is_step: bool  # it is transformed to 1 if it reaches least, and otherwise to 0
 
 
 class Branch(Row):

@@ -68,7 +68,8 @@ def _ramp(transform: str) -> tuple[float, float, float, bool]:
 def input_row(reader: int, index: int = 0, as_in: Input | None = None) -> dict[str, Any]:
     sign, least, shift, is_log = _ramp(as_in.transform if as_in else "Identity")
     ramp = {"factor": sign / (as_in.scale if as_in else 1), "least": least, "shift": shift}
-    return {"reader": reader, "index": index, "is_log": is_log} | ramp
+    step = {"least": as_in.at_least} if as_in and as_in.at_least is not None else {}
+    return {"reader": reader, "index": index, "is_log": is_log, "is_step": bool(step)} | ramp | step
 
 
 @dataclass
