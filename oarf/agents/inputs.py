@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from oarf.sim.cards import QUESTIONS
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.naming import spelling
@@ -106,6 +107,8 @@ _SPARE = (
     ("UnitMargin", PLAIN),
 )
 _OF_MARKETS = (("TimeLeft", ABOVE), ("Clock", PLAIN))
+# Their zero is the start of the run, so only their differences mean anything.
+CLOCK_TIMES = ("StepDueDate",)
 _LISTED = {name for pairs in (*_CANDIDATES.values(), _SPARE, _OF_MARKETS) for name, _ in pairs}
 
 
@@ -165,6 +168,24 @@ def spare_inputs(shop: Shop, kind: Decision, allowed: Collection[str] = ()) -> t
         and (shop.market or PROPERTIES[name].of != "product")
         and (shop_statistics(shop).has_due_dates or not PROPERTIES[name].needs_due_dates)
     )
+
+
+def plain_names(
+    shop: Shop, objective: Objective, kind: Decision, allowed: Collection[str] = ()
+) -> tuple[str, ...]:
+    """What a short rule or a card may read: the user's own inputs, and those a planner knows."""
+    usual = dict.fromkeys(one.about for one in default_inputs(shop, objective, kind, allowed))
+    minds_dates = any(name in PROPERTIES and PROPERTIES[name].needs_due_dates for name in usual)
+    known = [
+        name
+        for name in (*QUESTIONS, *CLOCK_TIMES)
+        if kind in PROPERTIES[name].decisions
+        and (not allowed or name in allowed)
+        and (shop.market or PROPERTIES[name].of != "product")
+        and (minds_dates or not PROPERTIES[name].needs_due_dates)
+        and (name in usual or name not in ("OrderWeight", "OrderQuantity"))
+    ]
+    return (*(name for name in usual if name not in PROPERTIES), *known)
 
 
 def _is_by_candidate(shop: Shop, name: str, attributes: Collection[str]) -> bool:

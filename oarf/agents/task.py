@@ -14,6 +14,7 @@ from oarf.sim.errors import OarfError
 from oarf.sim.rule import Policy
 
 Progress = Callable[[float, str], None]  # the share that is done, and what is going on
+FORMS = ("card", "short", "full")  # from the simplest
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,8 @@ class Settings:
     """How to learn. The budget is ``seconds``, or else ``runs``, which repeats exactly.
 
     ``inputs`` restricts what rules may read. ``decisions`` restricts the kinds of decision that are
-    learned, and ``machines`` where sequencing is. ``options`` belong to the method.
+    learned, and ``machines`` where sequencing is. ``options`` belong to the method. The budget
+    goes to one ``form`` of rule, or else mostly to the full one and partly to the others.
     """
 
     method: str = "search"
@@ -34,8 +36,11 @@ class Settings:
     decisions: tuple[Decision, ...] = ()
     machines: tuple[str, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
+    form: str = ""
 
     def __post_init__(self) -> None:
+        if self.form not in ("", *FORMS):
+            raise OarfError(f"There is no form {self.form!r}; choose {', '.join(FORMS)}.")
         for name, value, least in (
             ("seconds", self.seconds, 0.1),
             ("runs", 1 if self.runs is None else self.runs, 1),
@@ -79,6 +84,7 @@ class Learned:
     """A method's rule, not yet tested. The other fields go into its ``Evidence``.
 
     ``unconstrained`` is the best rule found with the limits left aside, if that is another one.
+    ``forms`` holds the short rule and the card, and ``simpler`` the rule's pruned versions.
     """
 
     policy: Policy
@@ -89,6 +95,7 @@ class Learned:
     facts: tuple[tuple[str, float], ...] = ()
     trials: tuple[tuple[str, float], ...] = ()
     notes: tuple[str, ...] = ()
+    forms: Mapping[str, Policy] = field(default_factory=dict)
 
 
 Method = Callable[[Task], Learned]

@@ -16,6 +16,7 @@ from oarf.evaluation.evaluator import Evaluator
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import StalledError
+from oarf.sim.formulas import evaluate
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import Branch, Input, Membership, Policy, Rule
 from oarf.sim.simulation import Simulation, Status
@@ -26,14 +27,27 @@ MOST_ASKED = 5000
 MOST_ROWS = 400_000  # candidates in all; with long queues this bound is reached first
 MOST_KEPT = 1500
 MOST_CANDIDATES = 24
+MOST_DRAFTED_ROWS = 9000
 GAP = 0.7
+
+
+class Columns(dict[Column, np.ndarray]):
+    """Works out any transform of a property that was sampled as it is."""
+
+    def __missing__(self, one: Column) -> np.ndarray:
+        if not isinstance(one, Input) or one == Input(one.about):
+            raise KeyError(one)
+        values = self[Input(one.about)]
+        # A tie-break is no part of a score's margin, and must not be tuned.
+        self[one] = 0 * values if one.breaks_ties else evaluate(one.formula, lambda _: values)
+        return self[one]
 
 
 @dataclass(frozen=True)
 class Sample:
     """One row a candidate. Decision ``i`` starts at ``first[i]``, with the chosen one."""
 
-    columns: dict[Column, np.ndarray]
+    columns: Columns
     first: np.ndarray
     decision: np.ndarray
     stress: np.ndarray | float = 1.0  # how much each row's decision counts
@@ -52,6 +66,21 @@ class Sample:
         values = self.columns[column]
         gaps = np.abs(values - values[self.first][self.decision])
         return bool((gaps > 1e-9 * (1 + np.abs(values))).mean() > 0.003)
+
+    def spread(self, column: Column) -> float:
+        """How far a candidate typically is from the chosen one."""
+        values = self.columns[column]
+        return float(np.abs(values - values[self.first][self.decision]).mean())
+
+    def among(self, rows: np.ndarray) -> Sample | None:
+        """Some of the decisions that fell on one of these rows and had others to choose from."""
+        counts = np.add.reduceat(rows * 1, self.first)
+        kept = np.flatnonzero(rows[self.first] & (counts > 1))
+        kept = kept[:: max(-(-counts[kept].sum() // MOST_DRAFTED_ROWS), 1)]
+        if not len(kept):
+            return None
+        rows = rows & np.isin(self.decision, kept)
+        return _of_sizes(Columns((k, v[rows]) for k, v in self.columns.items()), counts[kept])
 
     def sum(self, terms: Sequence[tuple[float, Column]]) -> np.ndarray:
         return sum((c * self.columns[of] for c, of in terms), np.zeros(len(self.decision)))
@@ -77,7 +106,7 @@ class Sample:
         return replace(self, stress=(stress / stress.mean())[self.decision])
 
     def design(self, rule: Rule) -> np.ndarray:
-        """The matrix that turns a rule's weights (see ``shapes.weights``) into scores."""
+        """The matrix that turns a rule's weights (see ``encoding.weights``) into scores."""
         left, columns = np.ones(len(self.decision), bool), []
         for branch in rule.branches:
             here = left & self.meets(branch)
@@ -163,10 +192,10 @@ def _chosen_first(table: np.ndarray, chosen: int) -> np.ndarray:
 
 def _sample(columns: Sequence[Column], found: list[np.ndarray]) -> Sample:
     tables = found[:: -(-len(found) // MOST_KEPT)]
-    sizes = np.array([len(table) for table in tables])
     values = np.asfortranarray(np.concatenate(tables))
-    return Sample(
-        dict(zip(columns, values.T, strict=True)),
-        np.cumsum(sizes) - sizes,
-        np.repeat(np.arange(len(sizes)), sizes),
-    )
+    sizes = np.array([len(table) for table in tables])
+    return _of_sizes(Columns(zip(columns, values.T, strict=True)), sizes)
+
+
+def _of_sizes(columns: Columns, sizes: np.ndarray) -> Sample:
+    return Sample(columns, np.cumsum(sizes) - sizes, np.repeat(np.arange(len(sizes)), sizes))

@@ -8,12 +8,14 @@ from functools import reduce
 
 import numpy as np
 
-from oarf.agents.inputs import ABOVE, LOG, PLAIN, default_inputs, scaled_input, spare_inputs
+from oarf.agents.inputs import ABOVE, LOG, PLAIN, default_inputs, plain_names, scaled_input, spare_inputs
 from oarf.agents.search import encoding
 from oarf.agents.search.encoding import WAITING, without
 from oarf.agents.search.sample import Column, Sample
 from oarf.agents.shipped import suited_to
 from oarf.agents.task import Task
+from oarf.evaluation.baselines import tiered_variants
+from oarf.sim.cards import questions_in
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.formulas import Read, leaves
@@ -39,6 +41,7 @@ class Structures:
         unranked = replace(objective, priorities=())
         self.usual = {k: default_inputs(shop, unranked, k, allowed) for k in task.decisions}
         self.spare = {k: spare_inputs(shop, k, allowed) for k in task.decisions}
+        self.plain = {k: plain_names(shop, objective, k, allowed) for k in task.decisions}
         gates = (one for m in task.evaluator.measures for one in (m.applies_to, m.during) if one)
         named = dict.fromkeys([*gates, *situations_for(shop, objective)])
         self.classes = [one for one in named if is_allowed(one, allowed)]
@@ -55,11 +58,15 @@ class Structures:
         columns: dict[Decision, list[Column]] = {}
         for kind in self.task.decisions:
             columns[kind] = [*self.core[kind], *self.spare[kind], *self._classes(kind)]
+            columns[kind] += map(Input, self.plain[kind])
+            objective, base = self.task.evaluator.objective, self.task.baseline.rule(kind)
+            for rule in (base, *tiered_variants(objective, base)) if base else ():
+                columns[kind] += rule.classes
             if kind == Decision.SEQUENCING:
-                columns[kind] += [self.wait, *(term.input for term in self.urgency)]
+                columns[kind] += [self.wait, Input(self.wait.about), *(term.input for term in self.urgency)]
         for one in (policy, *(self.shipped() if policy == self.task.baseline else ())):
             for rule in self.trees(one):
-                columns[rule.decides] += [*rule.inputs, *rule.classes]
+                columns[rule.decides] += [*(Input(one.about) for one in rule.inputs), *rule.classes]
         return columns
 
     def trees(self, policy: Policy) -> list[Rule]:
@@ -75,7 +82,7 @@ class Structures:
     def _machines(self, kind: Decision) -> tuple[str, ...]:
         return self.task.settings.machines if kind == Decision.SEQUENCING else ()
 
-    def _placed(self, rule: Rule) -> Rule:
+    def placed(self, rule: Rule) -> Rule:
         """Set a new tree's machines, and put last what the baseline puts last for a limit."""
         baseline, allowed = self.task.baseline.rule(rule.decides), self.task.settings.inputs
         avoided = baseline.last if baseline and self.task.evaluator.objective.constraints else ()
@@ -100,7 +107,7 @@ class Structures:
             ]
             if inputs:
                 branch = Branch(tuple(Term(0.0, one) for one in inputs))
-                rule = self._placed(Rule(kind, (branch,)))
+                rule = self.placed(Rule(kind, (branch,)))
                 rules[kind] = encoding.with_weights(rule, sample.imitation(sample.design(rule)))
         return rules
 
@@ -112,7 +119,7 @@ class Structures:
             for unread in (set(), WAITING):
                 unread = unread | (set() if weighted else {"OrderWeight"})
                 rules = [
-                    self._placed(without(rule, unread))
+                    self.placed(without(rule, unread))
                     for rule in one.rules
                     if rule.decides in self.task.decisions
                 ]
@@ -186,12 +193,12 @@ class Structures:
     def widened(self, policy: Policy, samples: Samples) -> Policy:
         """A stored policy, with room for the inputs and classes that the objective now suggests.
 
-        A tree with too many branches, such as a network's, makes way for one score like it.
+        A card, or a tree with as many branches as a network's, makes way for one score like it.
         """
         for tree in self.trees(policy):
             if sample := samples.get(tree.decides):
                 rule = tree
-                if len(tree.branches) > MOST_BRANCHES:
+                if len(tree.branches) > MOST_BRANCHES or any(map(questions_in, (b.terms for b in tree.branches))):
                     rule = self.copies({tree.decides: sample}).get(tree.decides, tree)
                 for defined in self._classes(rule.decides):
                     rule = rule if defined in rule.classes else split(rule, Membership(defined))

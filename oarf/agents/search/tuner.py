@@ -47,7 +47,7 @@ class Tuner:
         self.trees = [encoding.sharpened(rule, samples[rule.decides]) for rule in trees]
         self.start = reduce(encoding.with_rule, self.trees, policy)
         self.program = evaluator.program(self.start)
-        self.directions = self._directions()
+        self.origin, self.directions = self._space()
         count, self.batches = len(self.directions), runs_per_batch(evaluator)
         size = (
             CANDIDATES
@@ -71,7 +71,7 @@ class Tuner:
         self.strategy = cma.CMAEvolutionStrategy(np.zeros(count), step / count**0.5, options)
         self.means = [np.zeros(count)]
         self._excesses: deque[np.ndarray] = deque(maxlen=40)
-        self.best: tuple[tuple[float, float], np.ndarray] = ((np.inf, np.inf), self.program.numbers)
+        self.best: tuple[tuple[float, float], np.ndarray] = ((np.inf, np.inf), self.origin)
 
     @property
     def runs_a_step(self) -> int:
@@ -84,12 +84,12 @@ class Tuner:
     def step(self, runs: Sequence[int], most_in_shop: int) -> None:
         asked = self.strategy.ask()
         points = np.array([*asked, self.strategy.mean] if self._watches_mean else asked)
-        numbers = self.program.numbers + points @ self.directions
+        numbers = self.origin + points @ self.directions
         if not self.evaluator.is_random:
             # Round before simulating: with fixed orders, a later rounding could change the
             # schedule.
             numbers = encoding.two_digits(numbers)
-        scores = self.evaluator.evaluate_numbers(self.program, numbers, runs, "train", most_in_shop)
+        scores = self._scores(numbers, runs, most_in_shop)
         objective = scores.objective.mean(axis=1)
         if not self.evaluator.is_random:
             keys = list(zip(violation(self.evaluator, scores.excess), objective, strict=True))
@@ -106,7 +106,13 @@ class Tuner:
         numbers = self.best[1]
         if self.evaluator.is_random:
             recent = self.means[-max(len(self.means) // 3, 1) :]
-            numbers = self.program.numbers + np.mean(recent, axis=0) @ self.directions
+            numbers = self.origin + np.mean(recent, axis=0) @ self.directions
+        return self._policy(numbers)
+
+    def _scores(self, numbers: np.ndarray, runs: Sequence[int], most_in_shop: int) -> Scores:
+        return self.evaluator.evaluate_numbers(self.program, numbers, runs, "train", most_in_shop)
+
+    def _policy(self, numbers: np.ndarray) -> Policy:
         return encoding.with_numbers(self.start, self.program, numbers)
 
     def _fitness(self, scores: Scores) -> np.ndarray:
@@ -137,8 +143,8 @@ class Tuner:
         worst = fitness[finished].max() + 1
         return np.where(finished, fitness, worst + 1 / (1 + scores.steps.sum(axis=1)))
 
-    def _directions(self) -> np.ndarray:
-        """A row for each dimension of the search: what one unit of it adds to the numbers."""
+    def _space(self) -> tuple[np.ndarray, np.ndarray]:
+        """The numbers to start from, and what one unit of each dimension adds to them."""
         rows = []
         for rule in self.trees:
             sample = self.samples[rule.decides]
@@ -154,7 +160,8 @@ class Tuner:
                 steps = [_condition_steps(sample, path[-1], at, count) for at in copies]
                 rows += list(np.sum(steps, axis=0))
         # CMA-ES needs two dimensions.
-        return np.array(rows + [np.zeros(len(self.program.numbers))] * (2 - len(rows)))
+        rows += [np.zeros(len(self.program.numbers))] * (2 - len(rows))
+        return self.program.numbers, np.array(rows)
 
 
 def _penalty(limit: Constraint, excess: np.ndarray, finished: np.ndarray) -> np.ndarray:

@@ -1,0 +1,231 @@
+"""Grows a short rule or a card from the best textbook rule.
+
+The baseline's own factors are the seed. What to add is read from the choices of a better rule,
+the teacher, which costs no runs. The simulator then picks among such drafts, tunes them, and
+tries further properties for as long as the budget lasts.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import cycle, islice, product
+
+import numpy as np
+
+from oarf.agents.search import encoding
+from oarf.agents.search.form_tuner import FormTuner
+from oarf.agents.search.forms import Form, Short, Terms
+from oarf.agents.search.sample import Sample
+from oarf.agents.search.searcher import FIRST_STEP, LATER_STEP, Searcher
+from oarf.agents.search.structures import is_allowed
+from oarf.agents.search.tuner import CANDIDATES
+from oarf.evaluation.baselines import tiered_variants
+from oarf.sim.decisions import Decision
+from oarf.sim.rule import MOST_PARTS, Branch, Input, Policy, Rule
+from oarf.words import rounded
+
+MOST_DRAFTS, MOST_ENTRANTS = 14, 4
+SEED_SIZE = 3
+# In generations of tuning: for an entrant, for each half of a round, and at the least for the end.
+ENTRY, HALF_ROUND, POLISH = 22, 26, 50
+NEW_PARTS = 3  # tried at once in a round
+WAIT = Input("TimeUntilArrival")
+
+
+class Grower:
+    """A frame is a rule whose terms are yet to be found: its kind, its tiers and its waiting."""
+
+    def __init__(self, searcher: Searcher, form: Form) -> None:
+        self.searcher, self.form, self.structures = searcher, form, searcher.structures
+        self.baseline, self.rng = searcher.task.baseline, searcher.rng
+        self.size = min(MOST_PARTS, searcher.task.settings.most_terms)
+        self.generation = CANDIDATES * searcher.runs_per_batch
+        self.tried: set[tuple[Decision, str]] = set()
+        self._seeds: dict[Decision, Terms] = {}
+
+    def grow(
+        self, teachers: Sequence[Policy], runs: float, starts: Sequence[Policy] = ()
+    ) -> Policy | None:
+        """The best rule of this form that so many runs find. ``starts`` have the form already."""
+        searcher, generations = self.searcher, runs / self.generation
+        end, count = searcher.runs + runs, int(np.clip(generations / 6, 2, MOST_DRAFTS))
+        drafts = [*dict.fromkeys([*starts, *self.drafts(teachers, count)])]
+        if not drafts:
+            return None
+        entrants = int(np.clip(generations / 50, 1, MOST_ENTRANTS))
+        batches = min(searcher.batches(runs / 5, len(drafts)), 36)
+        leaders = searcher.leaders(drafts, batches, entrants)
+        entry = min(ENTRY * self.generation, runs / 4)
+        tuned = [self.tuned(one, entry, FIRST_STEP) for one in leaders]
+        champion = searcher.best_of(tuned, searcher.batches(runs / 25, len(tuned)))
+        variants = [champion, *self.variants(champion)]
+        champion = searcher.best_of(variants, min(searcher.batches(runs / 12, len(variants)), 60))
+        while end - searcher.runs > (2 * HALF_ROUND + 15 + POLISH) * self.generation:
+            if not searcher.has_time(POLISH * self.generation):
+                break
+            champion = searcher.best_of([champion, self.challenger(champion)], 120, "safe")
+        polished = self.tuned(champion, 0.9 * (end - searcher.runs), 0.75 * LATER_STEP)
+        best = searcher.best_of([polished, champion, *starts], searcher.batches(runs / 30, 2), "safe")
+        return self.without_empty_rules(best)
+
+    def tuned(self, policy: Policy, runs: float, step: float) -> Policy:
+        if runs < self.generation or not self.searcher.has_time(2 * self.generation):
+            return policy
+        return self.searcher.tuned_for(policy, runs, step, partial(FormTuner, self.form))
+
+    def without_empty_rules(self, policy: Policy) -> Policy | None:
+        for rule in self.structures.trees(policy):
+            if rule.size == len(rule.tiers):
+                policy = encoding.with_rule(policy, self.baseline.rule(rule.decides) or rule)
+            elif rule.waits_up_to:
+                policy = encoding.with_rule(policy, encoding.without(rule, set()))
+        return policy if self.structures.trees(policy) else None
+
+    # Drafts
+
+    def drafts(self, teachers: Sequence[Policy], count: int) -> Iterator[Policy]:
+        plans = [(one, frames) for one in teachers for frames in self.plans(one)]
+        plans.sort(key=lambda plan: self.plans(plan[0]).index(plan[1]))
+        for number, (teacher, frames) in enumerate(islice(cycle(plans), count)):
+            if number and not self.searcher.has_time(2 * self.generation):
+                return
+            # The later drafts of a plan are free of the baseline, in case that misleads.
+            is_seeded = number // len(plans) % 3 < 2
+            if (draft := self.draft(teacher, frames, is_seeded)) != self.baseline:
+                yield draft
+
+    def plans(self, teacher: Policy) -> list[tuple[Rule, ...]]:
+        """The frames of each policy that is worth drafting, the likeliest first."""
+        samples = self.searcher.samples(teacher)
+        sizes = {rule.decides: rule.size for rule in self.structures.trees(teacher)}
+        kinds = [kind for kind in samples if self.names(kind, samples[kind])]
+        kinds.sort(key=lambda kind: (kind != Decision.PRODUCTION, -sizes.get(kind, 0), kind))
+        if not kinds:
+            return []
+        main, *others = (self.frames(teacher, kind) for kind in kinds)
+        lesser = [frames[0] for frames in others]
+        pairs = product(main[:1], lesser) if self.size > 2 else ()
+        return [*((one,) for one in main), *pairs, *((one,) for one in lesser)]
+
+    def frames(self, teacher: Policy, kind: Decision) -> list[Rule]:
+        """With and without the teacher's waiting, and with the tiers that suit the objective."""
+        task, plain = self.searcher.task, self.structures.placed(Rule(kind, (Branch(),)))
+        base = self.baseline.rule(kind) or plain
+        tiered = [replace(plain, first=base.first, last=base.last), plain]
+        tiered += tiered_variants(task.evaluator.objective, plain)[:2]
+        waits = [r.waits_up_to for r in self.structures.trees(teacher) if r.decides == kind]
+        frames = (
+            replace(frame, waits_up_to=longest)
+            for frame in tiered
+            for longest in (*waits, 0.0)
+            if len(frame.tiers) < self.size
+            and all(is_allowed(one, task.settings.inputs) for one in frame.classes)
+        )
+        return [*dict.fromkeys(frames)] or [replace(plain, last=())]
+
+    def names(self, kind: Decision, sample: Sample) -> list[str]:
+        return [name for name in self.structures.plain[kind] if sample.varies(Input(name))]
+
+    def draft(self, teacher: Policy, frames: Sequence[Rule], is_seeded: bool) -> Policy:
+        policy = self.baseline
+        # The lesser decision comes first, with two parts at most; the main one gets the rest.
+        for number, frame in enumerate(frames[::-1], 1):
+            room = self.size - policy.size + self.baseline.size - len(frame.tiers)
+            room = room if number == len(frames) else min(room, 2)
+            seed = self.seed(frame) if is_seeded else ()
+            policy = self.redrafted(policy, frame, self.searcher.samples(teacher), room, seed)
+        return policy
+
+    def redrafted(
+        self,
+        policy: Policy,
+        frame: Rule,
+        samples: dict[Decision, Sample],
+        size: int,
+        seed: Terms,
+        only: Sequence[str] = (),
+    ) -> Policy:
+        """The policy with a rule in this frame that chooses as in the sample."""
+        sample = _within(samples[frame.decides], frame) if frame.decides in samples else None
+        if sample is None or size < 1:
+            return policy
+        names = [name for name in self.names(frame.decides, sample) if not only or name in only]
+        terms = self.form.rounded(self.form.drafted(sample, names, size, seed, self.rng))
+        rule = encoding.without(replace(frame, branches=(Branch(terms),)), set())
+        return encoding.with_rule(policy, rule) if terms else policy
+
+    def seed(self, frame: Rule) -> Terms:
+        """The few factors that choose as the baseline does."""
+        kind, samples = frame.decides, self.searcher.samples(self.baseline)
+        if kind not in self._seeds:
+            base = self.baseline.rule(kind) or frame
+            sample = _within(samples[kind], base) if kind in samples else None
+            short = Short(self.searcher.evaluator.shop.time_unit)
+            found = short.copy(sample, self.names(kind, sample), SEED_SIZE) if sample else ()
+            self._seeds[kind] = found
+        return self._seeds[kind]
+
+    # Changes to a tuned rule
+
+    def variants(self, policy: Policy) -> Iterator[Policy]:
+        for rule in self.structures.trees(policy):
+            if sample := self.searcher.samples(self.baseline).get(rule.decides):
+                names = self.names(rule.decides, sample)
+                for terms in self.form.variants(sample, names, rule.branches[0].terms):
+                    yield encoding.with_rule(policy, replace(rule, branches=(Branch(terms),)))
+            for factor in (0.5, 2) if rule.waits_up_to else ():
+                longest = rounded(factor * rule.waits_up_to, 1)
+                yield encoding.with_rule(policy, replace(rule, waits_up_to=longest))
+
+    def challenger(self, champion: Policy) -> Policy:
+        """Tune a rule with a few more parts than it may have, cut it back, and tune it again."""
+        searcher, half = self.searcher, HALF_ROUND * self.generation
+        samples = searcher.samples(champion)
+        rules = [rule for rule in self.structures.trees(champion) if rule.decides in samples]
+        if not rules:
+            searcher.runs += int(half)
+            return champion
+        rule = rules[self.rng.integers(len(rules))]
+        wide = encoding.with_rule(champion, self.widened(rule, samples[rule.decides]))
+        wide = self.tuned(wide, half, LATER_STEP)
+        (tuned,) = (one for one in self.structures.trees(wide) if one.decides == rule.decides)
+        read = [*dict.fromkeys(one.about for one in tuned.inputs if not one.breaks_ties)]
+        excess = wide.size - self.baseline.size - self.size
+        cuts = [wide] if excess <= 0 else self.cuts(wide, tuned, read, len(read) - excess)
+        return self.tuned(searcher.best_of(cuts or [champion], 24), half, LATER_STEP)
+
+    def widened(self, rule: Rule, sample: Sample) -> Rule:
+        """The rule with parts that do not count yet, about the next properties in turn."""
+        kind, read = rule.decides, {one.about for one in rule.inputs if not one.breaks_ties}
+        unread = [name for name in self.names(kind, sample) if name not in read]
+        if all((kind, name) in self.tried for name in unread):
+            self.tried -= {(kind, name) for name in unread}
+        chosen = [name for name in unread if (kind, name) not in self.tried][:NEW_PARTS]
+        self.tried |= {(kind, name) for name in chosen}
+        terms = (*rule.branches[0].terms, *(t for n in chosen for t in self.form.blank(sample, n)))
+        return replace(rule, branches=(Branch(terms),))
+
+    def cuts(self, policy: Policy, rule: Rule, read: list[str], size: int) -> list[Policy]:
+        """Ways to cut a rule down to ``size`` parts and still choose much as it does."""
+        samples, terms = self.searcher.samples(policy), rule.branches[0].terms
+        ties = tuple(term for term in terms if term.input.breaks_ties)
+        found = []
+        for _ in range(4):
+            cut = self.redrafted(self.baseline, rule, samples, size, (), read)
+            for new in self.structures.trees(cut):
+                asked = (term for term in new.branches[0].terms if not term.input.breaks_ties)
+                found.append(encoding.with_rule(policy, replace(new, branches=(Branch((*asked, *ties)),))))
+        return found
+
+
+def _within(sample: Sample, frame: Rule) -> Sample | None:
+    """The choices that are left to the score of a rule with the frame's tiers and waiting."""
+    tiers = np.zeros(len(sample.decision))
+    for tier, defined in reversed(frame.tiers):
+        tiers[sample.columns[defined] != 0] = tier
+    rows = tiers == np.minimum.reduceat(tiers, sample.first)[sample.decision]
+    if WAIT in sample.columns:
+        rows &= sample.columns[WAIT] <= frame.waits_up_to
+    return sample.among(rows)
