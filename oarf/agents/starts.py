@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from oarf.agents.search.encoding import without
+from oarf.agents.search.forms import FORMS, has_form
 from oarf.agents.search.structures import is_allowed
 from oarf.agents.task import Settings
 from oarf.evaluation.baselines import best_textbook, tuned
@@ -41,6 +42,8 @@ def obeys(policy: Policy, settings: Settings, base: Policy) -> bool:
         is_readable = restricted(Policy("", (rule,)), settings.inputs).rules == (rule,)
         return is_open and is_placed and is_readable and rule.size <= settings.most_terms
 
+    if settings.form in FORMS and not has_form(policy, settings.form, base):
+        return False
     is_free = not (settings.inputs or settings.decisions or settings.machines)
     return settings.method == "search" and all(
         rule in base.rules or (is_learnable(rule) if rule.branches else is_free)

@@ -14,7 +14,7 @@ from oarf.sim.errors import OarfError
 from oarf.sim.rule import Policy
 
 Progress = Callable[[float, str], None]  # the share that is done, and what is going on
-FORMS = ("card", "short", "full")  # from the simplest
+FORM_NAMES = {"card": "card", "short": "short rule", "full": "full rule"}  # from the simplest
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ class Settings:
     form: str = ""
 
     def __post_init__(self) -> None:
-        if self.form not in ("", *FORMS):
-            raise OarfError(f"There is no form {self.form!r}; choose {', '.join(FORMS)}.")
+        if self.form not in ("", *FORM_NAMES):
+            raise OarfError(f"There is no form {self.form!r}; choose {', '.join(FORM_NAMES)}.")
         for name, value, least in (
             ("seconds", self.seconds, 0.1),
             ("runs", 1 if self.runs is None else self.runs, 1),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
@@ -14,9 +14,9 @@ import numpy as np
 from oarf.agents.inputs import CLOCK_TIMES
 from oarf.agents.search import drafting, ladders
 from oarf.agents.search.sample import Sample
-from oarf.sim.cards import Band, Question, questions_in, tie_break
+from oarf.sim.cards import QUESTIONS, Band, Question, is_card, questions_in, tie_break
 from oarf.sim.properties import PROPERTIES
-from oarf.sim.rule import Input, Term
+from oarf.sim.rule import MOST_PARTS, Input, Policy, Term
 from oarf.words import rounded
 
 Terms = tuple[Term, ...]
@@ -45,8 +45,8 @@ class Form(Protocol):
     ) -> Terms:
         """Up to ``size`` parts that choose as in the sample, grown from the factors ``seed``."""
 
-    def blank(self, sample: Sample, name: str) -> Terms:
-        """A part about a property that does not count yet."""
+    def blank(self, sample: Sample, name: str, beside: Terms) -> Terms:
+        """A part about a property that does not count yet, to go ``beside`` some terms."""
 
     def ladder(self, sample: Sample, one: Input) -> list[Input]:
         """The input with each round number that it could have, in rising order."""
@@ -68,12 +68,12 @@ class Short:
     def drafted(
         self, sample: Sample, names: Sequence[str], size: int, seed: Terms, rng: np.random.Generator
     ) -> Terms:
-        is_sum = bool(seed) and all(term.input.transform in _LINEAR for term in seed)
+        is_sum = _is_sum(seed)
         whims = dict(zip(names, np.exp(rng.normal(0, 0.35, len(names))), strict=True))
         liking = {
             one: liked * whims[one.about]
             for one, liked in self._liking(sample, names).items()
-            if one.transform in _LINEAR or not is_sum
+            if (one.transform in _LINEAR if is_sum else one.about not in CLOCK_TIMES)
         }
         start = [term.input for term in seed if term.input.about in names][:size]
         allowed = partial(_has_room, size)
@@ -82,8 +82,9 @@ class Short:
 
     def copy(self, sample: Sample, names: Sequence[str], size: int) -> Terms:
         """The sampled textbook rule as a product or as a sum, whichever comes nearer."""
-        products, allowed = self._liking(sample, names), partial(_has_room, size)
-        sums = {one: liked for one, liked in products.items() if one.transform in _LINEAR}
+        liking, allowed = self._liking(sample, names), partial(_has_room, size)
+        sums = {one: liked for one, liked in liking.items() if one.transform in _LINEAR}
+        products = {one: liked for one, liked in liking.items() if one.about not in CLOCK_TIMES}
         copies = [
             drafting.exchanged(sample, drafting.grown(sample, (), of, allowed), of, allowed, 4)
             for of in (sums, products)
@@ -110,7 +111,9 @@ class Short:
             yield from (one for one in ladder if is_ratio and one.scale == 1)
             yield from ladder[len(ladder) // 8 :: max(len(ladder) // 4, 1)]
 
-    def blank(self, sample: Sample, name: str) -> Terms:
+    def blank(self, sample: Sample, name: str, beside: Terms) -> Terms:
+        if _is_sum(beside) or name in CLOCK_TIMES:
+            return (Term(0.0, Input(name)),) if _is_sum(beside) else ()
         options = [*self._factors(sample, name)]
         logs = [one for one in options if one.transform in ("Log", "LogOnePlus")] or options
         return (Term(0.0, logs[0] if logs[0].transform == "Log" else logs[len(logs) // 2]),)
@@ -141,6 +144,10 @@ class Short:
 
     def variants(self, sample: Sample, names: Sequence[str], terms: Terms) -> Iterator[Terms]:
         yield from ()
+
+
+def _is_sum(terms: Terms) -> bool:
+    return bool(terms) and all(term.input.transform in _LINEAR for term in terms)
 
 
 def _has_room(size: int, inputs: Sequence[Input], one: Input) -> bool:
@@ -178,7 +185,7 @@ class Card:
         found = ladders.edges(name, sample.columns[Input(name)], self.time_unit)
         return [Input(name, at_least=edge) for edge in found]
 
-    def blank(self, sample: Sample, name: str) -> Terms:
+    def blank(self, sample: Sample, name: str, beside: Terms) -> Terms:
         steps = [] if name in CLOCK_TIMES else self._steps(sample, name)
         chosen = dict.fromkeys(steps[len(steps) * at // 4] for at in (1, 2, 3) if steps)
         return tuple(Term(0.0, one) for one in chosen)
@@ -219,4 +226,16 @@ def _without_wobbles(points: list[float]) -> list[float]:
     return [level - min(levels) for level in levels]
 
 
-FORMS = {"short": Short, "card": Card}
+FORMS: dict[str, Callable[[str], Form]] = {"short": Short, "card": Card}
+
+
+def has_form(policy: Policy, form: str, baseline: Policy) -> bool:
+    """Whether all that a policy does differently from the baseline is a short rule, or a card."""
+    own = [rule for rule in policy.rules if rule.branches and rule not in baseline.rules]
+    inputs = [one for rule in own for one in rule.inputs]
+    is_plain = all(
+        i.about in (*QUESTIONS, *CLOCK_TIMES) or i.about not in PROPERTIES for i in inputs
+    )
+    is_smooth = all(len(r.branches) == 1 for r in own) and all(i.at_least is None for i in inputs)
+    fits = all(map(is_card, own)) if form == "card" else is_smooth
+    return fits and is_plain and 0 < sum(rule.size for rule in own) <= MOST_PARTS

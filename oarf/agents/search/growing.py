@@ -51,12 +51,12 @@ class Grower:
         """The best rule of this form that so many runs find. ``starts`` have the form already."""
         searcher, generations = self.searcher, runs / self.generation
         end, count = searcher.runs + runs, int(np.clip(generations / 6, 2, MOST_DRAFTS))
-        drafts = [*dict.fromkeys([*starts, *self.drafts(teachers, count)])]
-        if not drafts:
+        structures = [*dict.fromkeys([*starts, *self.structures(teachers, count)])]
+        if not structures:
             return None
         entrants = int(np.clip(generations / 50, 1, MOST_ENTRANTS))
-        batches = min(searcher.batches(runs / 5, len(drafts)), 36)
-        leaders = searcher.leaders(drafts, batches, entrants)
+        batches = min(searcher.batches(runs / 5, len(structures)), 36)
+        leaders = searcher.leaders(structures, batches, entrants)
         entry = min(ENTRY * self.generation, runs / 4)
         tuned = [self.tuned(one, entry, FIRST_STEP) for one in leaders]
         champion = searcher.best_of(tuned, searcher.batches(runs / 25, len(tuned)))
@@ -67,7 +67,9 @@ class Grower:
                 break
             champion = searcher.best_of([champion, self.challenger(champion)], 120, "safe")
         polished = self.tuned(champion, 0.9 * (end - searcher.runs), 0.75 * LATER_STEP)
-        best = searcher.best_of([polished, champion, *starts], searcher.batches(runs / 30, 2), "safe")
+        best = searcher.best_of(
+            [polished, champion, *starts], searcher.batches(runs / 30, 2), "safe"
+        )
         return self.without_empty_rules(best)
 
     def tuned(self, policy: Policy, runs: float, step: float) -> Policy:
@@ -85,7 +87,7 @@ class Grower:
 
     # Drafts
 
-    def drafts(self, teachers: Sequence[Policy], count: int) -> Iterator[Policy]:
+    def structures(self, teachers: Sequence[Policy], count: int) -> Iterator[Policy]:
         plans = [(one, frames) for one in teachers for frames in self.plans(one)]
         plans.sort(key=lambda plan: self.plans(plan[0]).index(plan[1]))
         for number, (teacher, frames) in enumerate(islice(cycle(plans), count)):
@@ -204,19 +206,24 @@ class Grower:
             self.tried -= {(kind, name) for name in unread}
         chosen = [name for name in unread if (kind, name) not in self.tried][:NEW_PARTS]
         self.tried |= {(kind, name) for name in chosen}
-        terms = (*rule.branches[0].terms, *(t for n in chosen for t in self.form.blank(sample, n)))
+        own = rule.branches[0].terms
+        terms = (*own, *(term for name in chosen for term in self.form.blank(sample, name, own)))
         return replace(rule, branches=(Branch(terms),))
 
     def cuts(self, policy: Policy, rule: Rule, read: list[str], size: int) -> list[Policy]:
         """Ways to cut a rule down to ``size`` parts and still choose much as it does."""
         samples, terms = self.searcher.samples(policy), rule.branches[0].terms
         ties = tuple(term for term in terms if term.input.breaks_ties)
+        factors = [term for term in terms if term.input.at_least is None and term not in ties]
         found = []
         for _ in range(4):
-            cut = self.redrafted(self.baseline, rule, samples, size, (), read)
+            seed = tuple(factors[at] for at in self.rng.permutation(len(factors))[:2])
+            cut = self.redrafted(self.baseline, rule, samples, size, seed, read)
             for new in self.structures.trees(cut):
                 asked = (term for term in new.branches[0].terms if not term.input.breaks_ties)
-                found.append(encoding.with_rule(policy, replace(new, branches=(Branch((*asked, *ties)),))))
+                found.append(
+                    encoding.with_rule(policy, replace(new, branches=(Branch((*asked, *ties)),)))
+                )
         return found
 
 

@@ -44,7 +44,9 @@ def edges(about: str, values: np.ndarray, time_unit: str) -> list[float]:
     options = np.concatenate([-rungs[::-1], [0.0], rungs])
     found, last, least = [], 0, LEAST_SHARE * len(values)
     for edge, below in zip(options, np.searchsorted(values, options), strict=True):
-        if min(below - last, len(values) - below) >= least or (edge == 0 and 0 < below < len(values)):
+        if min(below - last, len(values) - below) >= least or (
+            edge == 0 and 0 < below < len(values)
+        ):
             found.append(float(edge))
             last = below
     return found

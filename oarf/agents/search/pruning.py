@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
@@ -19,21 +21,55 @@ def pruned(rule: Rule, sample: Sample, size: int, rng: np.random.Generator | Non
         return rule
     if len(rule.tiers) >= size:
         return pruned(replace(rule, first=(), last=()), sample, size, rng)
-    weights = encoding.weights(rule)
     is_term = encoding.is_term(rule)
     # Conditions are worth keeping only if each branch still gets a term.
     if rule.size - is_term.sum() + len(rule.branches) > size and len(rule.branches) > 1:
         return pruned(without_branch(rule, sample), sample, size, rng)
-    design, sample = sample.design(rule), sample.balanced(rule)
+    excess = rule.size - size
+    return _thinned(rule, sample, lambda _, keep: is_term & ((~keep).sum() < excess), rng)
+
+
+def consistent(rule: Rule, sample: Sample, once: bool = False) -> Rule:
+    """Drop terms until no branch pulls two ways on one property, or even reads it only ``once``."""
+    if not conflicts(rule, encoding.weights(rule), once).any():
+        return rule
+    return _thinned(rule, sample, lambda weights, _: conflicts(rule, weights, once))
+
+
+def conflicts(rule: Rule, weights: np.ndarray, once: bool = False) -> np.ndarray:
+    """Which of a rule's weights share their branch and property with one of the other sign.
+
+    A term about the part below 0 has the other sign either on paper or in effect.
+    """
+    found, first = np.zeros(len(weights), bool), 1
+    for branch in rule.branches:
+        terms = [(at, t.input) for at, t in enumerate(branch.terms, first) if weights[at]]
+        for (at, one), (other_at, other) in combinations(terms, 2):
+            is_mirrored = ("Negative" in one.transform) != ("Negative" in other.transform)
+            is_opposed = once or is_mirrored or weights[at] * weights[other_at] < 0
+            if one.about == other.about and one.at_least is None and is_opposed:
+                found[[at, other_at]] = True
+        first += 1 + len(branch.terms)
+    return found
+
+
+def _thinned(
+    rule: Rule,
+    sample: Sample,
+    may_go: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    rng: np.random.Generator | None = None,
+) -> Rule:
+    """Drop the least needed term that ``may_go``, given the weights and which are kept so far."""
+    weights, design, sample = encoding.weights(rule), sample.design(rule), sample.balanced(rule)
     sharpness = sample.sharpness(design @ weights)
     weights *= sharpness
     wanted = sample.chances(design @ weights)
     bias = np.exp(rng.normal(0, 0.7, len(weights))) if rng else np.ones(len(weights))
     keep = np.ones(len(weights), bool)
-    for _ in range(rule.size - size):
+    while (loose := keep & may_go(weights * keep, keep)).any():
         rows = np.flatnonzero(keep)
         options, estimates = _each_zeroed(sample, design[:, rows], weights[rows])
-        likely = [at for at in np.argsort(bias[rows] * estimates) if is_term[rows[at]]][:TRIED]
+        likely = [at for at in np.argsort(bias[rows] * estimates) if loose[rows[at]]][:TRIED]
         # Check the estimates exactly: they underrate a term so strong that no choice is close.
         losses = [sample.divergence(wanted, design[:, rows] @ options[at]) for at in likely]
         at = likely[np.argmin(bias[rows[likely]] * losses)]
@@ -61,6 +97,20 @@ def without_branch(rule: Rule, sample: Sample) -> Rule:
     kept = [branch for branch in rule.branches if branch is not dropped]
     merged = replace(rule, branches=tuple(replace(b, terms=terms) for b in kept))
     return encoding.with_weights(merged, sample.imitation(sample.design(merged)))
+
+
+def without_idle_part(rule: Rule, sample: Sample) -> Iterator[Rule]:
+    """Yield the rule less each branch or term that changes none of the sample's choices."""
+    weights, design = encoding.weights(rule), sample.design(rule)
+    scores = design @ weights
+    choices, is_term = sample.choices(scores), encoding.is_term(rule)
+    for at, column in enumerate(np.flatnonzero(~is_term)[:-1]):
+        if not design[:, column].any():
+            yield replace(rule, branches=rule.branches[:at] + rule.branches[at + 1 :])
+    for at in np.flatnonzero(is_term) if is_term.sum() > 1 else ():
+        if (sample.choices(scores - design[:, at] * weights[at]) == choices).all():
+            others = np.arange(len(weights)) != at
+            yield encoding.without(encoding.with_weights(rule, weights, others), set())
 
 
 def rounded(rule: Rule, sample: Sample) -> Rule:

@@ -61,6 +61,10 @@ class Sample:
         odds = np.exp(np.minimum.reduceat(scores, self.first)[self.decision] - scores)
         return odds / np.add.reduceat(odds, self.first)[self.decision]
 
+    def choices(self, scores: np.ndarray) -> np.ndarray:
+        """Which rows have the lowest score of their decision."""
+        return scores <= np.minimum.reduceat(scores, self.first)[self.decision] + 1e-12
+
     def varies(self, column: Column) -> bool:
         """Whether the candidates of a decision differ in it, at least now and then."""
         values = self.columns[column]

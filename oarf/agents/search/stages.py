@@ -1,4 +1,5 @@
-"""The stages of the search: race structures, tune, prune, vary, and at last simplify and select.
+"""The stages of the search: race structures, tune, prune, vary, simplify, grow the forms, and
+select.
 
 Exploring is one endless sequence that the seed alone decides, and the budget only says where it
 stops. The later stages cost a fixed share of that. So giving the number of runs that a timed search
@@ -9,35 +10,38 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from oarf.agents.search import encoding
+from oarf.agents.search import encoding, pruning
+from oarf.agents.search.forms import FORMS, has_form
+from oarf.agents.search.growing import Grower
 from oarf.agents.search.pruning import pruned, rounded, without_branch
-from oarf.agents.search.sample import take_samples
-from oarf.agents.search.structures import Samples, Structures
-from oarf.agents.search.tuner import CANDIDATES, Tuner
-from oarf.agents.task import Learned, Settings, Task
+from oarf.agents.search.searcher import FIRST_STEP, LATER_STEP, Searcher, Work
+from oarf.agents.search.selection import select, without_idle_parts
+from oarf.agents.search.tuner import CANDIDATES
+from oarf.agents.task import FORM_NAMES, Learned, Settings, Task
 from oarf.evaluation.budget import Budget
 from oarf.evaluation.evaluator import Evaluator
-from oarf.evaluation.race import Strictness, evaluate_in_time, race, runs_of, violation
-from oarf.evaluation.scores import Scores
-from oarf.evaluation.statistics import saving
+from oarf.evaluation.race import evaluate_in_time, race, runs_of
 from oarf.sim.decisions import Decision
 from oarf.sim.rule import Policy
 
-EXPLORING = 0.85  # of the budget
-TREE_EFFORT = 2.5  # the time of a tree's run over a textbook rule's
+# For each --form, the share of the budget for each stage. Where a short rule or a card is wanted,
+# exploring only finds the rule that it learns from.
+SHARES = {
+    "": {"exploring": 0.62, "simplifying": 0.11, "short": 0.15, "card": 0.12},
+    "full": {"exploring": 0.85, "simplifying": 0.15},
+    "short": {"exploring": 0.15, "short": 0.85},
+    "card": {"exploring": 0.15, "card": 0.85},
+}
 BATCHES_TO_FINISH = 300
+# What growing takes beyond its runs: to draft a form, and to round and pack one candidate.
+DRAFTING_SECONDS, CANDIDATE_SECONDS = 1.0, 0.0004
 CURVE_POINTS = 10
 SMALLER_SIZES = (12, 8, 4)
-FIRST_STEP, LATER_STEP = 0.7, 0.4
-TOLERATED_LOSS = 0.02  # of the gain, for a smaller rule, if it is also within noise
-
-# Yields whenever it could be stopped, and returns a policy.
-Work = Generator[None, None, Policy]
 
 
 def search(task: Task) -> Learned:
@@ -57,88 +61,16 @@ def refine(
     machines = next((rule.machines for rule in policy.rules if rule.branches and rule.machines), ())
     settings = Settings(seed=seed, machines=machines)
     refining = _Search(Task(evaluator, settings, kinds, policy, budget=budget or Budget()))
-    tuned = _finish(refining.tune_for(policy, runs, LATER_STEP))
+    tuned = refining.tuned_for(policy, runs, LATER_STEP)
     return refining.best_of([policy, refining.presentable(tuned)], 32, "safe")
 
 
-def _finish(work: Work) -> Policy:
-    while True:
-        try:
-            next(work)
-        except StopIteration as done:
-            return done.value
-
-
-class _Search:
+class _Search(Searcher):
     def __init__(self, task: Task) -> None:
-        self.task, self.evaluator, self.structures = task, task.evaluator, Structures(task)
-        self.most_terms = task.settings.most_terms
-        self.rng = np.random.default_rng([task.settings.seed, 1])
-        self.runs = self.generations = self.batches_raced = 0
+        super().__init__(task)
+        self.most_terms, self.shares = task.settings.most_terms, SHARES[task.settings.form]
         self.champion: Policy | None = None
-        self.tuner: Tuner | None = None
         self.proven: list[Policy] = []  # good already, so they take short steps and stay finalists
-        self.snapshots = [(0, task.baseline)]
-        self.multipliers = np.full(len(self.evaluator.objective.constraints), 0.3)
-        self._sampled: dict[Policy, Samples] = {}
-        self.budget, self.is_cut_short = task.budget, False
-        runs = runs_of(self.evaluator, 0, 6)
-        pilot = evaluate_in_time(self.evaluator, [task.baseline], runs, "tune", self.budget)
-        self.most_in_shop = int(2 * pilot.peak.max() + 20)
-        self._seconds_per_run = (
-            TREE_EFFORT * pilot.seconds / pilot.runs / self.evaluator.workers.count
-        )
-
-    def has_time(self, runs: float = 0) -> bool:
-        """Whether the search may go on for so many more runs."""
-        needed = runs * self._seconds_per_run
-        return not self.task.stop.is_set() and self.budget.allows("learning", needed)
-
-    def samples(self, policy: Policy) -> Samples:
-        if policy not in self._sampled:
-            columns, machines = self.structures.columns(policy), self.task.settings.machines
-            recent = [self.task.baseline, *[*self._sampled][-3:]]
-            self._sampled = {one: kept for one, kept in self._sampled.items() if one in recent}
-            self._sampled[policy] = take_samples(self.evaluator, policy, columns, machines)
-        return self._sampled[policy]
-
-    def best_of(
-        self, policies: Sequence[Policy], batches: int, limits: Strictness = "lenient"
-    ) -> Policy:
-        """Race policies on runs of their own; the first wins a tie."""
-        policies = [*dict.fromkeys(policies)]
-        if len(policies) > 1 and not self.has_time(len(policies)):
-            return policies[0]
-        rounds = [(max(batches // 3, 1), 3), (batches - batches // 3, 1)]
-        best, spent = race(
-            self.evaluator, policies, rounds, "race", self.batches_raced, limits, self.budget
-        )
-        self.batches_raced += batches
-        self.runs += spent
-        return policies[best[0]]
-
-    def tune(self, policy: Policy, generations: float, step: float, runs: float = math.inf) -> Work:
-        samples = self.samples(policy)
-        trees = [rule for rule in self.structures.trees(policy) if rule.decides in samples]
-        tuner = Tuner(self.evaluator, policy, trees, samples, self.rng, step, self.multipliers)
-        self.tuner, last = tuner, self.runs + runs
-        while len(tuner.means) <= generations and self.runs < last:
-            if not self.has_time(tuner.runs_a_step):
-                self.is_cut_short = True
-                yield
-                break
-            started = time.monotonic()
-            tuner.step(runs_of(self.evaluator, self.generations, 1), self.most_in_shop)
-            self._seconds_per_run = (time.monotonic() - started) / tuner.runs_a_step
-            self.generations += 1
-            self.runs += tuner.runs_a_step
-            if self.generations % 10 == 0:
-                self.snapshots.append((self.runs, tuner.policy()))
-            yield
-        return tuner.policy()
-
-    def tune_for(self, policy: Policy, runs: float, step: float) -> Work:
-        return self.tune(policy, math.inf, step, runs)
 
     def largest(self, policy: Policy) -> int:
         return max((rule.size for rule in self.structures.trees(policy)), default=0)
@@ -146,8 +78,9 @@ class _Search:
     def cuts(self, policy: Policy, size: int, tries: int = 3) -> list[Policy]:
         """Ways to prune each tree to ``size``. A sample can misjudge a term, so they are raced."""
         if self.largest(policy) <= size:
-            return [policy]
+            return [self.consistent(policy)]
         samples, options = self.samples(policy), []
+        policy = self.consistent(policy)
         for attempt in range(tries + 1):
             option = policy
             for rule in self.structures.trees(policy):
@@ -164,15 +97,28 @@ class _Search:
             options.append(option)
         return options
 
+    def consistent(self, policy: Policy, for_tuning: bool = True) -> Policy:
+        """The policy less the terms that pull against another about the same property.
+
+        Fixed orders allow no change after tuning, so there no two terms may come to do that.
+        """
+        once, sampled = for_tuning and not self.evaluator.is_random, policy
+        for rule in self.structures.trees(policy):
+            is_torn = pruning.conflicts(rule, encoding.weights(rule), once).any()
+            if is_torn and (sample := self.samples(sampled).get(rule.decides)):
+                policy = encoding.with_rule(policy, pruning.consistent(rule, sample, once))
+        return policy
+
     def presentable(self, policy: Policy) -> Policy:
-        """Round a policy's numbers.
+        """Make a policy consistent, and round its numbers.
 
         One tuned to fixed orders is round already, and is left alone.
         """
+        sampled, policy = policy, self.consistent(policy, for_tuning=False)
         trees = self.structures.trees(policy)
         if not self.evaluator.is_random:
             trees = [rule for rule in trees if not encoding.is_round(rule)]
-        samples = self.samples(policy) if trees else {}
+        samples = self.samples(sampled) if trees else {}
         for rule in trees:
             if rule.decides in samples:
                 policy = encoding.with_rule(policy, rounded(rule, samples[rule.decides]))
@@ -198,7 +144,8 @@ class _Search:
             size = self.most_terms + (excess // 2 if excess > 5 else 0)
             policy = self.best_of(self.cuts(policy, size), 12)
             policy = yield from self.tune(policy, length, LATER_STEP)
-        return (yield from self.tune(policy, 3 * length, LATER_STEP))
+        policy = yield from self.tune(self.consistent(policy), 2 * length, LATER_STEP)
+        return (yield from self.tune(self.consistent(policy), length, LATER_STEP))
 
     def explore(self, first: list[Policy]) -> Iterator[None]:
         stored = [self.structures.widened(one, self.samples(one)) for one in self.task.starts]
@@ -217,7 +164,7 @@ class _Search:
             self.champion = self.best_of([self.champion, challenger], 64, "safe")
 
     def run(self) -> Learned:
-        task, started = self.task, time.monotonic()
+        task, form, started = self.task, self.task.settings.form, time.monotonic()
         if not self.has_time(4):
             return Learned(task.baseline, 0)
         promising = self.promising()
@@ -226,41 +173,99 @@ class _Search:
         if not first:
             note = "No decision has candidates that differ in what a rule may read."
             return Learned(task.baseline, 0, notes=(note,))
-        budget, races = task.settings.runs, BATCHES_TO_FINISH * self._runs_per_batch
         if not self.has_time(2 * CANDIDATES):
-            return Learned(self.cuts(promising, self.most_terms, tries=0)[0], self.runs)
-        self.budget = task.budget.part(EXPLORING)
+            return Learned(self.at_once(promising), self.runs)
+        self.explore_in_budget(first, started)
+        assert self.tuner
+        explored, latest = self.runs, self.tuner.policy()
+        total = task.settings.runs or math.ceil(explored / self.shares["exploring"])
+        curve = [*self.snapshots, (explored, latest)]
+        if task.stop.is_set():
+            return Learned(self.at_once(self.champion or latest), total)
+        if form in FORMS:
+            teachers = [*filter(None, [self.champion]), latest, *self.proven]
+            self.snapshots = curve[:1]
+            grown = self.grown([self.best_of(teachers, 24, "safe")], total)
+            chosen = select(self, [*grown.values()], total / 10) if grown else task.baseline
+            note = f"No {FORM_NAMES[form]} was found that beats {task.baseline.name}."
+            return Learned(
+                chosen,
+                total,
+                unconstrained=self.unconstrained([chosen, promising], total / 20),
+                curve=self.curve([*self.snapshots, (self.runs, chosen)]),
+                notes=(note,) if chosen == task.baseline else (),
+            )
+        rest = total * self.shares["simplifying"]
+        self.budget = task.budget.part(self.shares["simplifying"] / (1 - self.shares["exploring"]))
+        ladder = self.simplify(latest, rest)
+        self.budget = task.budget
+        grown = self.grown(ladder[:1], total)
+        plainest = self.presentable(self.imitation(1))  # where nothing beats SPT, this is SPT
+        options = [*ladder, *self.with_fewer_trees(ladder[0]), *grown.values(), plainest]
+        chosen = without_idle_parts(self, select(self, options, rest))
+        smaller = (without_idle_parts(self, one) for one in ladder if one.size < chosen.size)
+        return Learned(
+            chosen,
+            total,
+            simpler=tuple({one.size: one for one in smaller}.values()),
+            unconstrained=self.unconstrained([chosen, ladder[0], promising], rest / 3),
+            curve=self.curve(curve),
+            forms=grown,
+        )
+
+    def explore_in_budget(self, first: list[Policy], started: float) -> None:
+        """Explore until the later stages would take just what is left."""
+        task, share = self.task, self.shares["exploring"]
+        forms = [self.shares[name] for name in FORMS if name in self.shares]
+        self.budget, since = task.budget.part(max(share + 0.1, 0.4)), None
         for _ in self.explore(first):
-            # Project the total time: the later stages take a fixed share, plus their races.
-            stretch = 1 / EXPLORING + min(races / max(self.runs, 1), 1)
-            elapsed = (time.monotonic() - started) * stretch / task.settings.seconds
-            done = elapsed if budget is None else self.runs / max(int(EXPLORING * budget), 1)
-            task.progress(EXPLORING * min(done, 1), "Searching")
+            now = time.monotonic()
+            since = since or (now, self.runs - 1)  # what came before does not grow with the runs
+            if task.settings.runs is None:
+                total, pace = self.runs / share, (now - since[0]) / (self.runs - since[1])
+                races = min(BATCHES_TO_FINISH * self.runs_per_batch, self.runs)
+                growing = sum(forms) * total / self.runs_per_batch * CANDIDATE_SECONDS
+                drafting = min(len(forms) * DRAFTING_SECONDS, 0.1 * task.settings.seconds)
+                later = (total - self.runs + races) * max(pace, self.seconds_per_run)
+                done = (now - started + later + growing + drafting) / task.settings.seconds
+            else:
+                done = self.runs / max(int(share * task.settings.runs), 1)
+            task.progress(share * min(done, 1), "Searching")
             if done >= 1 or self.is_cut_short or task.stop.is_set():
                 break
         self.budget = task.budget
-        assert self.tuner
-        explored, latest = self.runs, self.tuner.policy()
-        budget = budget or math.ceil(explored / EXPLORING)
-        if task.stop.is_set():
-            best = self.champion or self.cuts(latest, self.most_terms, tries=0)[0]
-            return Learned(self.presentable(best), budget)
-        rest = explored * (1 - EXPLORING) / EXPLORING
-        ladder = self.simplify(latest, rest)
-        chosen = self.select(ladder, rest)
-        return Learned(
-            chosen,
-            budget,
-            simpler=tuple(one for one in ladder if one.size < chosen.size),
-            unconstrained=self.unconstrained([chosen, ladder[0], promising], rest / 3),
-            curve=self.curve([*self.snapshots, (explored, latest)]),
-        )
+
+    def at_once(self, policy: Policy) -> Policy:
+        """What can be made of a policy, in the form that is wanted, with no more runs."""
+        if (form := self.task.settings.form) in FORMS:
+            return next(self.grower(form).structures([policy], 1), self.task.baseline)
+        return self.presentable(self.cuts(policy, self.most_terms, tries=0)[0])
+
+    def grower(self, form: str) -> Grower:
+        return Grower(self, FORMS[form](self.evaluator.shop.time_unit))
+
+    def grown(self, teachers: list[Policy], total: float) -> dict[str, Policy]:
+        """The short rule and the card, as far as they are wanted. Each teaches the next."""
+        task, found = self.task, {}
+        wanted = {name: self.shares[name] for name in FORMS if name in self.shares}
+        while wanted and (task.settings.form or self.has_time(CANDIDATES)):
+            name, left = next(iter(wanted)), sum(wanted.values())
+            task.progress(1 - left, f"Growing the {FORM_NAMES[name]}")
+            share = wanted.pop(name)
+            self.budget = task.budget.part(0.9 * share / left)
+            starts = [one for one in task.starts if has_form(one, name, task.baseline)]
+            if policy := self.grower(name).grow(
+                [*teachers, *found.values()], share * total, starts
+            ):
+                found[name] = without_idle_parts(self, policy) if name == "short" else policy
+            self.budget = task.budget
+        return found
 
     def curve(self, snapshots: list[tuple[int, Policy]]) -> tuple[tuple[int, float], ...]:
         """The best objective reached after so many runs, measured on a few runs that all share."""
         chosen = np.unique(np.linspace(0, len(snapshots) - 1, CURVE_POINTS).astype(int))
         spent, policies = zip(*dict(snapshots[at] for at in chosen).items(), strict=True)
-        if not self.budget.allows("curve", len(policies) * self._seconds_per_run):
+        if not self.budget.allows("curve", len(policies) * self.seconds_per_run):
             return ()
         runs = runs_of(self.evaluator, 0, 8)
         scores = evaluate_in_time(self.evaluator, policies, runs, "race", self.budget)
@@ -292,21 +297,22 @@ class _Search:
 
     def simplify(self, latest: Policy, runs: float) -> list[Policy]:
         """Return the best policy and ever smaller versions of it, all rounded."""
-        batches = self._batches(runs / 12, 2)
+        batches = self.batches(runs / 12, 2)
         if self.largest(latest) > self.most_terms:
             latest = self.best_of(self.cuts(latest, self.most_terms), min(batches, 12))
-            latest = _finish(self.tune_for(latest, runs / 5, LATER_STEP))
+            latest = self.tuned_for(latest, runs / 5, LATER_STEP)
         proven = [one for one in self.proven if self.largest(one) <= self.most_terms]
-        finalists = [*proven, self.presentable(latest)]
+        finalists = [*(self.consistent(one, False) for one in proven), self.presentable(latest)]
         if self.champion:
             finalists.insert(0, self.presentable(self.champion))
         ladder = [self.best_of(finalists, batches, "safe")]
         for number, size in enumerate(SMALLER_SIZES):
             if size < self.largest(ladder[-1]) and self.has_time(3 * CANDIDATES):
-                self.task.progress(EXPLORING + (1 - EXPLORING) * number / 4, "Simplifying")
+                done = self.shares["exploring"] + self.shares["simplifying"] * number / 4
+                self.task.progress(done, "Simplifying")
                 cuts = [*self.cuts(ladder[-1], size), self.imitation(size)]
                 smaller = self.best_of(cuts, min(batches, 12))
-                tuned = _finish(self.tune_for(smaller, runs / 6, LATER_STEP))
+                tuned = self.tuned_for(smaller, runs / 6, LATER_STEP)
                 ladder.append(self.presentable(tuned))
         return ladder
 
@@ -327,57 +333,11 @@ class _Search:
             policy = encoding.with_rule(policy, pruned(rule, samples[kind], size))
         return policy
 
-    @property
-    def _runs_per_batch(self) -> float:
-        return len(runs_of(self.evaluator, 0, 10)) / 10
-
-    def _batches(self, runs: float, policies: int) -> int:
-        return int(np.clip(runs / policies / self._runs_per_batch, 3, 200))
-
-    def select(self, ladder: list[Policy], runs: float) -> Policy:
-        """Take the smallest rule within noise of the best; the baseline only if it clearly wins."""
-        if not self.has_time(len(ladder) + 2):
-            return ladder[0]
-        self.task.progress(0.97, "Selecting")
-        plainest = self.presentable(self.imitation(1))  # where nothing beats SPT, this is SPT
-        ladder = [*dict.fromkeys([*ladder, *self.with_fewer_trees(ladder[0]), plainest])]
-        evaluator, policies = self.evaluator, [*ladder, self.task.baseline]
-        batches = max(self._batches(runs / 5, len(policies)), 20)
-        scores = evaluate_in_time(
-            evaluator, policies, runs_of(evaluator, 0, batches), "select", self.budget.part(0.7)
-        )
-        means, broken = scores.objective.mean(axis=1), violation(evaluator, scores.excess)
-        best = int(np.lexsort((means[:-1], broken[:-1]))[0])
-        behind = saving(scores.objective[-1], scores.objective[best])
-        if (broken[-1], -(behind.mean if behind.low is None else behind.low)) < (broken[best], 0):
-            return self.task.baseline
-        tolerated = TOLERATED_LOSS * abs(means[-1] - means[best])
-        by_size = sorted(range(len(ladder)), key=lambda at: ladder[at].size)
-        chosen = next((at for at in by_size if self._is_as_good(scores, at, best, tolerated)), best)
-        if chosen and broken[0] <= broken[chosen] and evaluator.is_random:
-            # One of many may win by luck, so it has to match the most tuned rule on further runs.
-            again = evaluate_in_time(
-                evaluator,
-                [ladder[0], ladder[chosen]],
-                runs_of(evaluator, 0, 60),
-                "confirm",
-                self.budget,
-            )
-            chosen *= self._is_as_good(again, 1, 0, tolerated)
-        return ladder[chosen]
-
-    def _is_as_good(self, scores: Scores, row: int, other: int, tolerated: float) -> bool:
-        loss = saving(scores.objective[other], scores.objective[row])
-        noise = (loss.high - loss.mean) / 2 if loss.high is not None else 0.0
-        broken = violation(self.evaluator, scores.excess)
-        keeps_up = broken[row] <= broken[other] and np.isfinite(scores.objective[row]).all()
-        return bool(keeps_up and loss.mean <= min(noise, tolerated) + 1e-12)
-
     def unconstrained(self, starts: Sequence[Policy], runs: float) -> Policy | None:
         """What tuning reaches with the limits left aside, which shows what they cost."""
         if not self.evaluator.objective.constraints:
             return None
-        if not self.budget.allows("cost of limits", 3 * CANDIDATES * self._seconds_per_run):
+        if not self.budget.allows("cost of limits", 3 * CANDIDATES * self.seconds_per_run):
             return None
         free = self.free_evaluator()
         best = starts[race(free, starts, [(12, 1)], "race", budget=self.budget)[0][0]]

@@ -8,7 +8,15 @@ from functools import reduce
 
 import numpy as np
 
-from oarf.agents.inputs import ABOVE, LOG, PLAIN, default_inputs, plain_names, scaled_input, spare_inputs
+from oarf.agents.inputs import (
+    ABOVE,
+    LOG,
+    PLAIN,
+    default_inputs,
+    plain_names,
+    scaled_input,
+    spare_inputs,
+)
 from oarf.agents.search import encoding
 from oarf.agents.search.encoding import WAITING, without
 from oarf.agents.search.sample import Column, Sample
@@ -63,7 +71,11 @@ class Structures:
             for rule in (base, *tiered_variants(objective, base)) if base else ():
                 columns[kind] += rule.classes
             if kind == Decision.SEQUENCING:
-                columns[kind] += [self.wait, Input(self.wait.about), *(term.input for term in self.urgency)]
+                columns[kind] += [
+                    self.wait,
+                    Input(self.wait.about),
+                    *(term.input for term in self.urgency),
+                ]
         for one in (policy, *(self.shipped() if policy == self.task.baseline else ())):
             for rule in self.trees(one):
                 columns[rule.decides] += [*(Input(one.about) for one in rule.inputs), *rule.classes]
@@ -198,7 +210,9 @@ class Structures:
         for tree in self.trees(policy):
             if sample := samples.get(tree.decides):
                 rule = tree
-                if len(tree.branches) > MOST_BRANCHES or any(map(questions_in, (b.terms for b in tree.branches))):
+                if len(tree.branches) > MOST_BRANCHES or any(
+                    map(questions_in, (b.terms for b in tree.branches))
+                ):
                     rule = self.copies({tree.decides: sample}).get(tree.decides, tree)
                 for defined in self._classes(rule.decides):
                     rule = rule if defined in rule.classes else split(rule, Membership(defined))
