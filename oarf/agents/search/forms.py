@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Protocol
 
 import numpy as np
@@ -218,7 +218,7 @@ class Card:
 
 def _without_wobbles(points: list[float]) -> list[float]:
     """The points from 0 up, less any small step against their trend, which is likely noise."""
-    rises = [b - a for a, b in zip(points, points[1:], strict=False)]
+    rises = [b - a for a, b in pairwise(points)]
     trend, least = sum(rises), LEAST_REVERSAL * sum(map(abs, rises))
     levels = [0.0]
     for rise in rises:

@@ -1,4 +1,4 @@
-"""The stages of the search: race structures, tune, prune, vary, simplify, grow the forms, and
+"""The stages of the search: race structures, tune, prune, vary, simplify, grow and select.
 select.
 
 Exploring is one endless sequence that the seed alone decides, and the budget only says where it
