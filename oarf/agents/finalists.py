@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from oarf.agents.task import Learned
+from oarf.evaluation.advice import FAULTS
 from oarf.evaluation.budget import Budget
 from oarf.evaluation.comparison import FEWEST_TEST_RUNS
-from oarf.evaluation.evidence import Evidence, Simpler
+from oarf.evaluation.evidence import Evidence
 from oarf.evaluation.paired import FEWEST_RUNS, PairedRuns
 from oarf.evaluation.statistics import LimitCheck
 from oarf.evaluation.testing import Rivals, judge
-from oarf.evaluation.verdict import ranked
+from oarf.evaluation.verdict import feasibility, ranked
+from oarf.evaluation.versions import FORM_NAMES, offer, with_simplest_advised
 from oarf.sim.rule import Policy
 
 LEARNED, DRAFT = "learned", "learned-draft"
@@ -45,17 +47,20 @@ def test(
 ) -> Tested:
     """The best of the new rule and the ``earlier`` ones becomes ``learned``.
 
-    The ``budget`` is for that test, and ``extras`` for the smaller versions and the limits' cost.
+    The ``budget`` is for that test, and ``extras`` for the pruned versions and the limits' cost.
     """
     new, others, extras = learned.policy, [rival for _, rival in rivals], extras or Budget()
-    runs.run([new, *others, *earlier, *filter(None, [stored])], count, budget)
+    runs.run(
+        [new, *others, *earlier, *filter(None, [stored]), *learned.forms.values()], count, budget
+    )
     best = ranked(runs, [new, *earlier])[0]
     policy = replace(best, name=LEARNED)
     evidence = judge(runs, policy, rivals, evidence)
-    count, baseline = runs.runs(policy), others[1]
-    if best is new:
-        few = max(count // 3, min(count, FEWEST_TEST_RUNS))
-        evidence = replace(evidence, simpler=_simpler(runs, learned.simpler, baseline, few, extras))
+    count, versions = runs.runs(policy), [*learned.forms.items()]
+    if best is new and learned.simpler and _fits(runs, extras, len(learned.simpler)):
+        runs.run(learned.simpler, max(count // 3, min(count, FEWEST_TEST_RUNS)), extras)
+        versions += [("", one) for one in learned.simpler]
+    evidence = _with_versions(runs, policy, versions, others, evidence)
     if learned.unconstrained and _fits(runs, extras, 1):
         runs.run([learned.unconstrained], count, extras)
         evidence = replace(evidence, limits=_with_costs(runs, policy, learned.unconstrained))
@@ -66,17 +71,24 @@ def _fits(runs: PairedRuns, budget: Budget, rules: int) -> bool:
     return budget.allows("further tests", runs.seconds_for(rules, FEWEST_RUNS))
 
 
-def _simpler(
-    runs: PairedRuns, rules: Sequence[Policy], baseline: Policy, count: int, budget: Budget
-) -> tuple[Simpler, ...]:
-    if not rules or not _fits(runs, budget, len(rules)):
-        return ()
-    runs.run(rules, count, budget)
-    return tuple(
-        Simpler(replace(rule, name=f"{LEARNED}-{rule.size}"), runs.gain(rule, baseline))
-        for rule in rules
-        if not runs.fault(rule)
-    )
+def _with_versions(
+    runs: PairedRuns,
+    rule: Policy,
+    versions: list[tuple[str, Policy]],
+    rivals: list[Policy],
+    evidence: Evidence,
+) -> Evidence:
+    """``versions`` pairs each simpler rule with its form."""
+    baseline, offered, notes = rivals[1], [], []
+    for form, version in versions:
+        if found := offer(runs, version, form, rule, baseline):
+            offered.append(found)
+        elif form:
+            why = "breaks a limit" if feasibility(runs, version) else f"loses to {baseline.name}"
+            why = FAULTS.get(runs.fault(version), why)
+            notes.append(f"No {FORM_NAMES[form]} is offered: the best that was found {why}.")
+    evidence = replace(evidence, simpler=tuple(offered), notes=(*evidence.notes, *notes))
+    return with_simplest_advised(runs, rule, rivals, evidence)
 
 
 def _with_costs(runs: PairedRuns, rule: Policy, free: Policy) -> tuple[LimitCheck, ...]:

@@ -9,12 +9,12 @@ from typing import Any
 
 from oarf.evaluation.budget import Budget
 from oarf.evaluation.evaluator import Evaluator
+from oarf.evaluation.versions import FORM_NAMES
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
 from oarf.sim.rule import Policy
 
 Progress = Callable[[float, str], None]  # the share that is done, and what is going on
-FORM_NAMES = {"card": "card", "short": "short rule", "full": "full rule"}  # from the simplest
 
 
 @dataclass(frozen=True)

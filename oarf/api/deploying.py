@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from oarf.api.contenders import Named, resolved
 from oarf.api.outputs import output_path
+from oarf.api.reporting import title_of
 from oarf.files import write_text
 from oarf.sim.errors import OarfError
 
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-SUFFIXES = {"python": ".py", "sql": ".sql", "xlsx": ".xlsx"}
+SUFFIXES = {"python": ".py", "sql": ".sql", "xlsx": ".xlsx", "html": ".html"}
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,8 @@ def export(
 ) -> Exported:
     """Write a rule as ``python``, ``sql`` or ``xlsx``, by default beside the shop.
 
+    ``html`` is one page to print, for a card or a short rule.
+
     Given a table as ``now``, the export takes on its headers and units, and a workbook is
     filled with it. ``rows`` is the length of a workbook's calculation.
     """
@@ -104,6 +107,10 @@ def export(
         raise OarfError("Only a workbook has a number of rows; leave that out.")
     if now is None and any(options.values()):
         raise OarfError("Options for reading a table need the table; give it with --now.")
+    if to == "html":
+        if now is not None:
+            raise OarfError("A page to print reads no table; leave out --now.")
+        return _export_page(project, rule, out, decision)
     calculation = _calculation(project, rule, decision)
     lines: list[dict[str, Any]] = []
     if now is not None:
@@ -127,6 +134,24 @@ def export(
     return Exported(
         path, calculation.policy.name, tuple(calculation.inputs), tuple(headers), needed
     )
+
+
+def _export_page(
+    project: Project, rule: str | None, out: Path | str | None, decision: str
+) -> Exported:
+    from oarf.plant.export.edits import refuse_edited, with_checksum
+    from oarf.report.sheet import sheet
+    from oarf.sim.naming import kind_of
+
+    policy = project.policy(rule or _recommended(project)).over(project.current)
+    only = None if decision.lower() == "sequencing" else kind_of(decision)
+    text = sheet(title_of(project), project.shop, policy, only)
+    usual = project.path.with_name(f"{project.path.stem}_rule{SUFFIXES['html']}")
+    path = output_path(out or usual, *project.files)
+    refuse_edited(path)
+    write_text(path, with_checksum(text))
+    read = dict.fromkeys(one.about for own in policy.rules for one in own.inputs)
+    return Exported(path, policy.name, tuple(read), (), ())
 
 
 def agent_at_work(project: Project, rule: Named | None, listed: Shop) -> Agent:
@@ -162,4 +187,8 @@ def _recommended(project: Project) -> str | None:
         return None if evidence.recommended == project.current.name else evidence.recommended
     if evidence.verdict in ("untested", "infeasible"):
         log.warning("The learned rule is %s; see oarf report.", evidence.verdict)
+    elif evidence.recommended != "learned" and evidence.recommended in project.rule_names:
+        if all(one.policy.name != evidence.recommended for one in evidence.simpler):
+            log.warning("%s has been edited since its test.", evidence.recommended)
+        return evidence.recommended
     return "learned"

@@ -64,6 +64,7 @@ def learn(
     runs: int | None = None,
     seed: int = 0,
     method: str = "search",
+    form: str | None = None,
     inputs: Sequence[str] = (),
     decisions: Sequence[str] = (),
     machines: Sequence[str] = (),
@@ -78,6 +79,8 @@ def learn(
     """Learn a rule, test it on unseen runs, and store it as ``learned``.
 
     The budget is ``seconds`` for all of it, 60 by default, or else ``runs``, which repeats exactly.
+    By default most of it goes to the full rule, and ``learned-short`` and ``learned-card`` are
+    stored too; a ``form``, which is ``card``, ``short`` or ``full``, gets all of it.
     A rule has up to ``most_terms``, 20 by default. The search starts from the rule ``start``; by
     default from the stored one if it or the shop has been edited since, and with ``"none"`` from
     the textbook rules alone. ``options`` go to a neural method.
@@ -93,7 +96,7 @@ def learn(
     from oarf.sim.wording import policy_text
 
     learning.find_method(method)
-    _refuse_unused(method, options, most_terms, start)
+    _refuse_unused(method, options, most_terms, start, form)
     if method != "search":
         options["network"] = project.store.network_path
     settings = Settings(
@@ -107,6 +110,7 @@ def learn(
         tuple(map(kind_of, decisions)),
         tuple(machines),
         options,
+        form or "",
     )
     objective, stored = project.store.write_rewards(), _stored(project)
     starts = _starts(project, start, stored) if method == "search" else []
@@ -146,7 +150,14 @@ def learn(
         except KeyboardInterrupt:
             log.warning("Stopped before the report was written; oarf report writes it.")
     is_new = tested.draft is None
-    return LearnResult(policy_text(policy), evidence, tuple(files), policy, is_new, revision)
+    return LearnResult(
+        policy_text(policy, project.shop.time_unit),
+        evidence,
+        tuple(files),
+        policy,
+        is_new,
+        revision,
+    )
 
 
 def _or(given: Any, default: Any) -> Any:
@@ -154,8 +165,14 @@ def _or(given: Any, default: Any) -> Any:
 
 
 def _refuse_unused(
-    method: str, options: dict[str, Any], most_terms: int | None, start: str | None
+    method: str,
+    options: dict[str, Any],
+    most_terms: int | None,
+    start: str | None,
+    form: str | None,
 ) -> None:
+    if method != "search" and form:
+        raise OarfError("Only the search takes --form; leave out that or --method.")
     if method == "search" and options:
         raise OarfError(f"{', '.join(options)}: only a neural method takes that; give --method.")
     if method != "search" and most_terms is not None:
@@ -222,4 +239,5 @@ def _keep(project: Project, tested: Tested, stored: _Stored | None) -> tuple[Pol
 
 def _is_as_telling(old: Evidence, new: Evidence) -> bool:
     is_alike = bool(old.measures) and old.comparisons[0].rival == new.comparisons[0].rival
-    return is_alike and old.test_runs >= new.test_runs
+    has_forms = {one.form for one in new.simpler} <= {"", *(one.form for one in old.simpler)}
+    return is_alike and has_forms and old.test_runs >= new.test_runs

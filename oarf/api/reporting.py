@@ -121,6 +121,8 @@ def title_of(project: Project) -> str:
 
 def _contenders(project: Project, subject: Subject) -> tuple[Policy, Policy | None, Policy | None]:
     """Today's rule, the rule to examine, and the best textbook rule if a test has found it."""
+    from oarf.evaluation.versions import advised_version
+
     evidence, today = None if subject.stale else subject.evidence, project.current
     if evidence is None or not evidence.comparisons:
         return today, subject.policy, None
@@ -130,4 +132,5 @@ def _contenders(project: Project, subject: Subject) -> tuple[Policy, Policy | No
 
     tested_against, baseline, *_ = (one.rival for one in evidence.comparisons)
     is_other = evidence.verdict == "keep" and evidence.recommended != tested_against
+    is_other = is_other or advised_version(evidence) is not None
     return today, named(evidence.recommended) if is_other else subject.policy, named(baseline)

@@ -14,7 +14,9 @@ from oarf.cli._tables import decision_option, rule_option, table_options
 
 @click.command("export")
 @shop_argument
-@click.option("--to", required=True, type=click.Choice(["python", "sql", "xlsx"]), help="The form.")
+@click.option(
+    "--to", required=True, type=click.Choice(["python", "sql", "xlsx", "html"]), help="The form."
+)
 @rule_option
 @click.option("--out", type=NEW_FILE, help="The file to write; by default shop_rule.* by the shop.")
 @click.option(
@@ -27,7 +29,8 @@ from oarf.cli._tables import decision_option, rule_option, table_options
 def command(shop: Path, as_json: bool, **options: Any) -> None:
     """Write a rule as a Python function, a SQL query or a workbook with live formulas.
 
-    Each computes its lists from the table that oarf rank --now reads.
+    Each computes its lists from the table that oarf rank --now reads. With --to html, a card
+    or a short rule becomes one page to print.
     """
     exported = oarf.load(shop).export(**options)
     if as_json:
@@ -35,5 +38,7 @@ def command(shop: Path, as_json: bool, **options: Any) -> None:
         return
     optional = [column for column in exported.columns if column not in exported.needed]
     click.echo(f"Wrote the rule {exported.rule} to {exported.path}.")
+    if not exported.columns:
+        return
     click.echo(f"It needs the columns {', '.join(exported.needed)}.")
     click.echo(f"It also reads {', '.join(optional)}.")

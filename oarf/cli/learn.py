@@ -26,7 +26,7 @@ from oarf.cli._simulating import (
 )
 from oarf.evaluation.budget import DEFAULT_SECONDS, Budget
 from oarf.interrupts import INTERRUPTED, ending_at_once
-from oarf.words import counted
+from oarf.words import counted, shell_word
 
 if TYPE_CHECKING:
     from oarf.api.learning import LearnResult
@@ -55,6 +55,11 @@ def _list_option(flag: str, text: str) -> Callable[..., Any]:
     default="search",
     show_default=True,
     help="Or fitted-q, dqn, double-dqn, dueling-dqn, ppo or trpo, which need the neural extra.",
+)
+@click.option(
+    "--form",
+    type=click.Choice(["card", "short", "full"]),
+    help="Spend the budget on this form alone. [default: full, with a short rule and a card]",
 )
 @_list_option("--inputs", "The only properties and attributes that the rule may read.")
 @_list_option("--decisions", "Learn only these kinds of decision, such as Routing.")
@@ -104,7 +109,7 @@ def command(shop: Path, report: bool, as_json: bool, **options: Any) -> None:
             "branches": sum(len(r.branches) for r in result.policy.rules),
         }
         more = {"rule": result.text, "files": result.files, "revision": result.revision}
-        print_json(plain(evidence) | size | more)
+        print_json(plain(evidence) | size | more | {"forms": [*_forms(project, evidence)]})
     else:
         _print(project, result)
     if evidence.verdict in ("infeasible", "untested"):
@@ -130,10 +135,10 @@ def _print(project: Project, result: LearnResult) -> None:
         for line in map(limit_line, evidence.limits):
             click.echo(line)
         _print_table(project, evidence)
-    click.echo(f"\n{result.text}\n")
-    if evidence.simpler:
-        sizes = ", ".join(f"{one.policy.name} {_gain(one.gain)}" for one in evidence.simpler)
-        click.echo(f"Smaller rules, and their gain over the best textbook rule: {sizes}.")
+    _print_rules(project, result)
+    if pruned := [one for one in evidence.simpler if not one.form]:
+        sizes = ", ".join(f"{one.policy.name} {_gain(one.gain)}" for one in pruned)
+        click.echo(f"Pruned versions, and their gain over the best textbook rule: {sizes}.")
     if result.revision:
         click.echo(result.revision.text)
     for fact, value in evidence.facts + evidence.trials:
@@ -144,6 +149,62 @@ def _print(project: Project, result: LearnResult) -> None:
     if evidence.method == "search" and evidence.search_runs and is_repeatable:
         click.echo(f"To repeat this search: --runs {evidence.search_runs} --seed {evidence.seed}")
     click.echo(f"Wrote {' and '.join(map(str, result.files))}.")
+
+
+def _forms(project: Project, evidence: Evidence) -> Iterator[dict[str, Any]]:
+    from oarf.evaluation.versions import forms_of
+    from oarf.sim.wording import policy_text
+
+    for one in forms_of(evidence):
+        text = policy_text(one.policy, project.shop.time_unit)
+        own = {"form": one.form, "name": one.policy.name, "terms": one.policy.size, "rule": text}
+        yield own | {"gain": one.gain}
+
+
+def _print_rules(project: Project, result: LearnResult) -> None:
+    """The forms side by side, if there are several, and then each in words."""
+    from oarf.evaluation.versions import FORM_NAMES
+    from oarf.sim.cards import is_card
+    from oarf.sim.wording import is_product
+
+    forms = [*_forms(project, result.evidence)]
+    if forms:
+        _print_forms(project, result)
+    for one in forms:
+        click.echo(f"\nThe {FORM_NAMES[one['form']]}, {one['name']}:\n{one['rule']}")
+    heading = f"The full rule, {result.policy.name}:\n" if forms else ""
+    click.echo(f"\n{heading}{result.text}\n")
+    trees = [rule for rule in result.policy.rules if rule.branches]
+    if forms or (trees and all(is_card(one) or is_product(one.branches[0]) for one in trees)):
+        name = forms[0]["name"] if forms else result.policy.name
+        click.echo(
+            f"For a page to print: oarf export {shell_word(project.path)} --to html --rule {name}"
+        )
+
+
+def _print_forms(project: Project, result: LearnResult) -> None:
+    from oarf.evaluation.versions import FORM_NAMES, forms_of, itself, share_of_gain, size_text
+    from oarf.evaluation.wording import display_for, percent
+
+    evidence, display = result.evidence, display_for(project.shop, project.objective)
+    gain = f"Gain over {evidence.comparisons[1].rival}"
+    columns = [
+        ["", "Size", *map(sentence, display.names), gain, "Share of the full gain"],
+        *(
+            [
+                sentence(FORM_NAMES[one.form])
+                + " (advised)" * (one.policy.name == evidence.recommended),
+                size_text(one.policy),
+                *display.cells(one.measures),
+                with_interval(one.gain, share=True),
+                percent(share_of_gain(one, evidence)),
+            ]
+            for one in (*forms_of(evidence), itself(result.policy, evidence))
+        ),
+    ]
+    header, *rows = zip(*columns, strict=True)
+    click.echo()
+    print_table(header, rows)
 
 
 def _print_table(project: Project, evidence: Evidence) -> None:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from oarf.evaluation.comparison import Comparison
-from oarf.evaluation.evidence import Contrast, Evidence, SideEffect
+from oarf.evaluation.evidence import Contrast, Evidence, SideEffect, Simpler
+from oarf.evaluation.versions import FORM_NAMES, advised_version, share_of_gain, size_text
 from oarf.evaluation.wording import percent, rule_called
 from oarf.words import listed
 
@@ -38,6 +39,11 @@ def advise(evidence: Evidence, name: str = "learned") -> Advice:
     if evidence.verdict == "infeasible":
         return _infeasible(evidence)
     reason = f"{doubt(chosen, evidence.undecided)} {standing(evidence, name)}".strip()
+    if version := advised_version(evidence):
+        rule, reason = (
+            f"the {FORM_NAMES[version.form]}, {chosen}",
+            f"{_kept(version, evidence)} {reason}",
+        )
     if evidence.verdict == "better":
         return Advice("good", f"Use {rule}", reason)
     if evidence.verdict == "fitted":
@@ -53,6 +59,12 @@ def advise(evidence: Evidence, name: str = "learned") -> Advice:
         "start": f"Use {chosen}, which the search started from",
     }
     return Advice("unsure", headlines[role], reason)
+
+
+def _kept(version: Simpler, evidence: Evidence) -> str:
+    share = share_of_gain(version, evidence)
+    does = f"keeps {percent(share)} of the gain of" if share < 0.995 else "does about as well as"
+    return f"With {size_text(version.policy)}, it {does} the full learned rule."
 
 
 def doubt(chosen: str, undecided: tuple[str, ...]) -> str:

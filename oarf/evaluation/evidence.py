@@ -50,6 +50,9 @@ class Simpler:
 
     policy: Policy
     gain: Estimate
+    form: str = ""  # card or short, or nothing for a pruned version
+    objective: float | None = None
+    measures: Mapping[str, float] = field(default_factory=dict)  # its means
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from oarf.evaluation.condition_words import condition_words
 from oarf.evaluation.wording import label
+from oarf.sim.cards import is_card
 from oarf.sim.formulas import names_read
 from oarf.sim.properties import PROPERTIES, Property
 from oarf.sim.rule import Branch, Policy, Rule, Term
 from oarf.sim.rule_tree import is_flag
-from oarf.sim.wording import number
+from oarf.sim.wording import SIGNED, is_product, number
 from oarf.words import listed
 
 _BELOW_ZERO = ("LogOnePlusNegative", "NegativePart")
 _ABOVE_ZERO = ("LogOnePlus", "PositivePart")
-_SIGNED = ("Slack", "SlackAfterQueues", "SlackPerStep", "Lateness", "TimeUntilDue", "CriticalRatio")
 
 
 def preference(term: Term) -> str:
@@ -23,7 +23,7 @@ def preference(term: Term) -> str:
     if is_flag(about):
         return f"{'not ' * low}“{label(about)}”"
     side = " when below 0" if transform in _BELOW_ZERO else ""
-    side = " when above 0" if transform in _ABOVE_ZERO and about in _SIGNED else side
+    side = " when above 0" if transform in _ABOVE_ZERO and about in SIGNED else side
     return f"{'low' if low else 'high'} {label(about)}{side}"
 
 
@@ -52,8 +52,14 @@ def branch_words(rule: Rule, at: int) -> str:
     return f"{opening} favours {listed(wishes, most=len(wishes))}."
 
 
-def properties_read(policy: Policy) -> list[Property]:
-    abouts = [source.about for rule in policy.rules for source in rule.inputs]
-    for defined in (one for rule in policy.rules for one in rule.classes):
+def is_by_hand(rule: Rule) -> bool:
+    """Whether a rule is shown as a card or a product, and not as a tree."""
+    return is_card(rule) or is_product(rule.branches[0])
+
+
+def properties_read(*policies: Policy) -> list[Property]:
+    rules = [rule for policy in policies for rule in policy.rules]
+    abouts = [source.about for rule in rules for source in rule.inputs]
+    for defined in (one for rule in rules for one in rule.classes):
         abouts += names_read(defined.test)
     return [PROPERTIES[about] for about in sorted(set(abouts)) if about in PROPERTIES]

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 import jinja2
 
+from oarf.evaluation import versions
 from oarf.evaluation import wording as words
 from oarf.evaluation.advice import rivals_of
 from oarf.evaluation.condition_words import input_words
 from oarf.evaluation.evidence import Evidence, Simpler
 from oarf.evaluation.measures import everyday_measures
-from oarf.evaluation.statistics import Estimate
 from oarf.report import charts, diagram
 from oarf.report.gantt import gantt
 from oarf.report.losers import who_loses
@@ -24,6 +24,7 @@ from oarf.report.stress import has_arrivals, stress
 from oarf.report.study import Study
 from oarf.report.templating import new_environment
 from oarf.sim import wording
+from oarf.sim.cards import is_card, questions_in
 from oarf.sim.classes import DefinedClass
 from oarf.sim.objective import Objective
 from oarf.sim.rule import Policy
@@ -71,7 +72,7 @@ def render(subject: Subject, study: Study) -> tuple[str, Opening]:
     losers = who_loses(study, _classes(subject, study)) if has_losers else None
     chart = gantt(study, unit.size) if study.has_time_for("the chart of the machines", 2) else None
     has_trials = study.is_change and study.has_time_for("variants of the shop", 18)
-    text = _template().render(
+    text = template("page.html.j2").render(
         subject=subject,
         study=study,
         paired=paired,
@@ -82,6 +83,7 @@ def render(subject: Subject, study: Study) -> tuple[str, Opening]:
         goals=list(dict.fromkeys(cost.measure for cost in by_size)),
         everyday=everyday_measures(study.shop),
         sizes=_sizes(shown, evidence),
+        display=words.display_for(study.shop, study.evaluator.objective),
         ranking=ranking,
         losers=losers,
         trials=stress(study, subject.shifted) if has_trials else [],
@@ -99,16 +101,19 @@ def _classes(subject: Subject, study: Study) -> list[DefinedClass]:
 
 
 def _sizes(policy: Policy, evidence: Evidence | None) -> list[Simpler]:
-    """The simpler rules and the rule itself, from the smallest."""
+    """The card, the short rule and the rule itself, and then its pruned versions."""
     if not (evidence and evidence.simpler and evidence.comparisons):
         return []
-    own = next((c.gain for c in evidence.comparisons if c.role == "textbook"), Estimate(0.0))
-    others = [one for one in evidence.simpler if one.policy.size != policy.size]
-    return sorted([*others, Simpler(policy, own)], key=lambda one: one.policy.size)
+    pruned = [one for one in evidence.simpler if not one.form]
+    return [*versions.forms_of(evidence), versions.itself(policy, evidence), *pruned]
+
+
+def template(name: str) -> jinja2.Template:
+    return _environment().get_template(name)
 
 
 @cache
-def _template() -> jinja2.Template:
+def _environment() -> jinja2.Environment:
     environment = new_environment()
     environment.filters |= {
         function.__name__: function
@@ -128,8 +133,14 @@ def _template() -> jinja2.Template:
         "wording": wording,
         "TEXTBOOK": TEXTBOOK,
         "tiers_text": tiers_text,
+        "is_card": is_card,
+        "is_by_hand": diagram.is_by_hand,
+        "questions_in": questions_in,
+        "advised_version": versions.advised_version,
+        "size_text": versions.size_text,
+        "FORM_NAMES": versions.FORM_NAMES,
         "rivals_of": rivals_of,
         "FORMAT_VERSION": FORMAT_VERSION,
         "version": VERSION,
     }
-    return environment.get_template("page.html.j2")
+    return environment

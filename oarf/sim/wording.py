@@ -188,11 +188,11 @@ def rule_heading(rule: Rule) -> str:
     if rule.weighted_by != "OrderWeight":
         how += f", weighted by {rule.weighted_by}" if rule.weighted_by else ", with equal weights"
     return " ".join(
-        [f"{rule.decides.term}{place} ({rule.decides.question}): {how}.", *_tiers(rule)]
+        [f"{rule.decides.term}{place} ({rule.decides.question}): {how}.", *tier_sentences(rule)]
     )
 
 
-def _tiers(rule: Rule) -> Iterator[str]:
+def tier_sentences(rule: Rule) -> Iterator[str]:
     if rule.first:
         later = "".join(f", and then those in {one.name}" for one in rule.first[1:])
         yield f"Whatever their scores, those in {rule.first[0].name} go first{later}."

@@ -9,10 +9,12 @@ from pyoxigraph import NamedNode
 
 from oarf.evaluation.evidence import Contrast, Evidence, SideEffect, Simpler
 from oarf.evaluation.statistics import Estimate, LimitCheck
+from oarf.ontologies.graph import Graph
 from oarf.ontologies.ontology import Ontology
 from oarf.ontologies.terms import OARF, RDFS, Term, as_number
 from oarf.ontologies.writing import Properties
 from oarf.reasoning.derivation.beliefs import distinct
+from oarf.storage.families import behaviour, is_edited_version
 from oarf.storage.rule_individuals import RuleReader, RuleWriter
 
 # For each record: its class, and the property and the type of each field that is one value.
@@ -54,7 +56,14 @@ _FIELDS: dict[type, tuple[NamedNode, dict[str, tuple[NamedNode, type]]]] = {
         OARF.SideEffect,
         {"statement": (OARF.statement, str), "limit": (OARF.preventedBy, str)},
     ),
-    Simpler: (OARF.SimplerVersion, {"gain": (OARF.gain, Estimate)}),
+    Simpler: (
+        OARF.SimplerVersion,
+        {
+            "gain": (OARF.gain, Estimate),
+            "form": (OARF.form, str),
+            "objective": (OARF.amount, float),
+        },
+    ),
     Evidence: (
         OARF.Evidence,
         {
@@ -78,9 +87,11 @@ _FIGURES = {"facts": OARF.hasFact, "trials": OARF.hasTrial}
 
 
 def write_evidence(rules: RuleWriter, name: str, evidence: Evidence, more: Properties) -> None:
-    """Write ``NAME-evidence``, and each simpler version as a rule named by its size."""
+    """Write ``NAME-evidence``, and each simpler version as a rule named by its form or size."""
     own, stem = rules.own, f"{name}-evidence"
-    versions = distinct(f"{name}-{simpler.policy.size}" for simpler in evidence.simpler)
+    versions = distinct(
+        f"{name}-{simpler.form or simpler.policy.size}" for simpler in evidence.simpler
+    )
     lists: dict[NamedNode, tuple[str, tuple[Any, ...]]] = {
         OARF.hasComparison: ("comparison", evidence.comparisons),
         OARF.hasLimitCheck: ("limit", evidence.limits),
@@ -101,12 +112,15 @@ def write_evidence(rules: RuleWriter, name: str, evidence: Evidence, more: Prope
             each, place = f"{stem}-{word}{at}", {OARF.position: at}
             if link in _FIGURES.values():
                 _write_figure(rules, own[each], at, *item)
-            else:
-                runs_as = own[versions[at - 1]] if isinstance(item, Simpler) else None
-                _write(rules, each, item, {**place, OARF.runsAs: runs_as})
-    for version, simpler in zip(versions, evidence.simpler, strict=True):
+            elif not isinstance(item, Simpler):
+                _write(rules, each, item, place)
+    for at, (version, simpler) in enumerate(zip(versions, evidence.simpler, strict=True), 1):
         rules.turtle.comment(f"A simpler version, which runs as {version}")
-        rules.policy(version, simpler.policy)
+        node = rules.policy(version, simpler.policy)
+        rules.classes.describe(rules.turtle)
+        digest = behaviour(Graph(rules.turtle.triples()), node)
+        marks = {OARF.position: at, OARF.runsAs: node, OARF.ruleDigest: digest}
+        _write(rules, f"{stem}-simpler{at}", simpler, marks)
 
 
 def _write_figure(rules: RuleWriter, node: NamedNode, at: int, label: str, amount: float) -> None:
@@ -123,7 +137,7 @@ def _write(rules: RuleWriter, name: str, record: Any, more: Properties) -> None:
             continue
         if kind is Estimate:
             nested[f"{name}-{field}"], parts[link] = value, rules.own[f"{name}-{field}"]
-        elif field not in ("fault", "description", "run") or value:
+        elif field not in ("fault", "description", "run", "form") or value:
             parts[link] = "\n".join(value) if kind is tuple else kind(value)
     means = getattr(record, "measures", {})
     parts[OARF.hasMean] = [rules.own[f"{name}-mean{at}"] for at in range(1, len(means) + 1)]
@@ -163,10 +177,12 @@ def read_evidence(rules: RuleReader, graph: Ontology, node: Term) -> Evidence:
             ),
             limits=tuple(_read(graph, one, LimitCheck) for one in listed(OARF.hasLimitCheck)),
             simpler=tuple(
-                _read(graph, one, Simpler, policy=rules.policy(version))
+                _read(
+                    graph, one, Simpler, policy=rules.policy(version), measures=_means(graph, one)
+                )
                 for one in listed(OARF.hasSimplerVersion)
                 for version in graph.values(one, OARF.runsAs)
-                if version in rules.homes
+                if version in rules.homes and not is_edited_version(graph, one)
             ),
             curve=tuple((runs, value) for runs, value in curve),
             measures=_means(graph, node),

@@ -70,3 +70,9 @@ def edited_rules(graph: Graph) -> list[Term]:
         for rule, evidence in graph.pairs(OARF.hasEvidence)
         if (evidence, OARF.ruleDigest, Literal(behaviour(graph, rule))) not in graph
     ]
+
+
+def is_edited_version(graph: Graph, figures: Term) -> bool:
+    """Whether the simpler version that has these figures was edited after its test."""
+    digests, rules = graph.held(figures, OARF.ruleDigest), graph.held(figures, OARF.runsAs)
+    return bool(digests) and any(Literal(behaviour(graph, one)) not in digests for one in rules)

@@ -18,13 +18,14 @@ from oarf.reasoning.inference import infer
 from oarf.sim.errors import OarfError
 from oarf.sim.wording import branch_sentence, condition_text
 from oarf.storage.decisions_head import head_of
-from oarf.storage.families import edited_rules, family_of
+from oarf.storage.families import edited_rules, family_of, is_edited_version
 from oarf.storage.paths import SIDECARS, sidecar_iri, sidecar_path
 from oarf.storage.rule_individuals import RuleReader
 from oarf.storage.rule_labels import is_written_by_oarf
 
 # What evidence still says of a rule that has been edited since its test.
 _STILL_TRUE = (RDF.type, OARF.method, OARF.seed, OARF.searchRuns, OARF.hasSimplerVersion)
+_FIGURES = (OARF.gain, OARF.amount, OARF.hasMean)  # of a simpler version
 
 
 def merged_graph(
@@ -80,11 +81,17 @@ def _up_to_date(merged: Ontology, document: Document) -> Document:
         if file.held(rule, OARF.digest):
             merged.note(f"{local_name(rule)} has been edited, so it counts as untested.")
         for evidence in file.held(rule, OARF.hasEvidence):
-            results = [t for t in file.about(evidence) if t[1] not in _STILL_TRUE]
-            figures = {part for _, _, value in results for part in family_of(file, value)}
-            void |= {*results, *(t for part in figures for t in file.about(part))}
+            void |= _with_parts(file, [t for t in file.about(evidence) if t[1] not in _STILL_TRUE])
             verdicts.append((evidence, OARF.verdict, Literal("untested")))
+    for figures, _ in file.pairs(OARF.runsAs):
+        if is_edited_version(file, figures):
+            void |= _with_parts(file, [t for t in file.about(figures) if t[1] in _FIGURES])
     return replace(document, triples=[*(t for t in file if t not in void), *verdicts])
+
+
+def _with_parts(file: Graph, results: list[Triple]) -> set[Triple]:
+    parts = {part for _, _, value in results for part in family_of(file, value)}
+    return {*results, *(t for part in parts for t in file.about(part))}
 
 
 def _in_words(merged: Ontology, reader: RuleReader) -> Iterator[Triple]:

@@ -9,7 +9,13 @@ from pyoxigraph import Literal, NamedNode
 
 from oarf.ontologies.graph import Graph
 from oarf.ontologies.terms import OARF, PROV, RDFS, Term, Triple, literal, local_name
-from oarf.storage.families import behaviour, edited_rules, family_digest, family_of
+from oarf.storage.families import (
+    behaviour,
+    edited_rules,
+    family_digest,
+    family_of,
+    is_edited_version,
+)
 from oarf.storage.rule_individuals import rule_nodes
 from oarf.storage.sidecar import Sidecar
 
@@ -92,6 +98,9 @@ def _renamed(
     texts = {local_name(old): Literal(local_name(now)) for old, now in names.items()}
     tested = [root for root in family.roots if root not in edited_rules(graph)]
     tests = {evidence: root for root in tested for evidence in graph.held(root, OARF.hasEvidence)}
+    for figures, version in graph.pairs(OARF.runsAs):
+        if figures in family.parts and version in names and not is_edited_version(graph, figures):
+            tests[figures] = version
 
     def moved(subject: Term, link: NamedNode, value: Term) -> Triple:
         is_own_name = link == RDFS.label and value.value == local_name(subject)

@@ -51,12 +51,12 @@ class Grower:
         """The best rule of this form that so many runs find. ``starts`` have the form already."""
         searcher, generations = self.searcher, runs / self.generation
         end, count = searcher.runs + runs, int(np.clip(generations / 6, 2, MOST_DRAFTS))
-        structures = [*dict.fromkeys([*starts, *self.structures(teachers, count)])]
-        if not structures:
+        entries = [*dict.fromkeys([*starts, *self.proposals(teachers, count)])]
+        if not entries:
             return None
         entrants = int(np.clip(generations / 50, 1, MOST_ENTRANTS))
-        batches = min(searcher.batches(runs / 5, len(structures)), 36)
-        leaders = searcher.leaders(structures, batches, entrants)
+        batches = min(searcher.batches(runs / 5, len(entries)), 36)
+        leaders = searcher.leaders(entries, batches, entrants)
         entry = min(ENTRY * self.generation, runs / 4)
         tuned = [self.tuned(one, entry, FIRST_STEP) for one in leaders]
         champion = searcher.best_of(tuned, searcher.batches(runs / 25, len(tuned)))
@@ -87,7 +87,7 @@ class Grower:
 
     # Drafts
 
-    def structures(self, teachers: Sequence[Policy], count: int) -> Iterator[Policy]:
+    def proposals(self, teachers: Sequence[Policy], count: int) -> Iterator[Policy]:
         plans = [(one, frames) for one in teachers for frames in self.plans(one)]
         plans.sort(key=lambda plan: self.plans(plan[0]).index(plan[1]))
         for number, (teacher, frames) in enumerate(islice(cycle(plans), count)):

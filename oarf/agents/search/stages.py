@@ -22,10 +22,11 @@ from oarf.agents.search.pruning import pruned, rounded, without_branch
 from oarf.agents.search.searcher import FIRST_STEP, LATER_STEP, Searcher, Work
 from oarf.agents.search.selection import select, without_idle_parts
 from oarf.agents.search.tuner import CANDIDATES
-from oarf.agents.task import FORM_NAMES, Learned, Settings, Task
+from oarf.agents.task import Learned, Settings, Task
 from oarf.evaluation.budget import Budget
 from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.race import evaluate_in_time, race, runs_of
+from oarf.evaluation.versions import FORM_NAMES
 from oarf.sim.decisions import Decision
 from oarf.sim.rule import Policy
 
@@ -238,7 +239,7 @@ class _Search(Searcher):
     def at_once(self, policy: Policy) -> Policy:
         """What can be made of a policy, in the form that is wanted, with no more runs."""
         if (form := self.task.settings.form) in FORMS:
-            return next(self.grower(form).structures([policy], 1), self.task.baseline)
+            return next(self.grower(form).proposals([policy], 1), self.task.baseline)
         return self.presentable(self.cuts(policy, self.most_terms, tries=0)[0])
 
     def grower(self, form: str) -> Grower:

@@ -13,9 +13,10 @@ _CHECKSUM = "Checksum, by which oarf knows not to overwrite your edits:"
 
 
 def with_checksum(source: str) -> str:
-    """Add a line to the comment that opens a Python or SQL export."""
+    """Add a line to the comment that opens an export."""
     comment, _, rest = source.partition("\n\n")
-    return f"{comment}\n{comment.split()[0]} {_CHECKSUM} {_digest(source.encode())}\n\n{rest}"
+    sign = comment.splitlines()[-1].split()[0]
+    return f"{comment}\n{sign} {_CHECKSUM} {_digest(source.encode())}\n\n{rest}"
 
 
 def refuse_edited(path: Path) -> None:
