@@ -14,7 +14,7 @@ from itertools import cycle, islice, product
 
 import numpy as np
 
-from oarf.agents.search import encoding
+from oarf.agents.search import encoding, ladders
 from oarf.agents.search.form_tuner import FormTuner
 from oarf.agents.search.forms import Form, Short, Terms
 from oarf.agents.search.sample import Sample
@@ -24,7 +24,6 @@ from oarf.agents.search.tuner import CANDIDATES
 from oarf.evaluation.baselines import tiered_variants
 from oarf.sim.decisions import Decision
 from oarf.sim.rule import MOST_PARTS, Branch, Input, Policy, Rule
-from oarf.words import rounded
 
 MOST_DRAFTS, MOST_ENTRANTS = 14, 4
 SEED_SIZE = 3
@@ -66,9 +65,10 @@ class Grower:
             if not searcher.has_time(POLISH * self.generation):
                 break
             champion = searcher.best_of([champion, self.challenger(champion)], 120, "safe")
+        copy = {self.copy_of_baseline()} - {self.baseline} if searcher.has_time() else ()
         polished = self.tuned(champion, 0.9 * (end - searcher.runs), 0.75 * LATER_STEP)
         best = searcher.best_of(
-            [polished, champion, *starts], searcher.batches(runs / 30, 2), "safe"
+            [polished, champion, *starts, *copy], searcher.batches(runs / 30, 2), "safe"
         )
         return self.without_empty_rules(best)
 
@@ -98,6 +98,12 @@ class Grower:
             if (draft := self.draft(teacher, frames, is_seeded)) != self.baseline:
                 yield draft
 
+    def copy_of_baseline(self) -> Policy:
+        """The baseline in this form, which is what is left if nothing that is added pays."""
+        kinds = [frames[0].decides for frames in self.plans(self.baseline)[:1]]
+        frames = [self.frames(self.baseline, kind)[0] for kind in kinds]
+        return self.draft(self.baseline, frames, is_seeded=True)
+
     def plans(self, teacher: Policy) -> list[tuple[Rule, ...]]:
         """The frames of each policy that is worth drafting, the likeliest first."""
         samples = self.searcher.samples(teacher)
@@ -119,13 +125,16 @@ class Grower:
         tiered += tiered_variants(task.evaluator.objective, plain)[:2]
         waits = [r.waits_up_to for r in self.structures.trees(teacher) if r.decides == kind]
         frames = (
-            replace(frame, waits_up_to=longest)
+            replace(frame, waits_up_to=self.round_wait(longest))
             for frame in tiered
             for longest in (*waits, 0.0)
             if len(frame.tiers) < self.size
             and all(is_allowed(one, task.settings.inputs) for one in frame.classes)
         )
         return [*dict.fromkeys(frames)] or [replace(plain, last=())]
+
+    def round_wait(self, longest: float) -> float:
+        return ladders.nearest(WAIT.about, longest, self.searcher.evaluator.shop.time_unit)
 
     def names(self, kind: Decision, sample: Sample) -> list[str]:
         return [name for name in self.structures.plain[kind] if sample.varies(Input(name))]
@@ -178,7 +187,7 @@ class Grower:
                 for terms in self.form.variants(sample, names, rule.branches[0].terms):
                     yield encoding.with_rule(policy, replace(rule, branches=(Branch(terms),)))
             for factor in (0.5, 2) if rule.waits_up_to else ():
-                longest = rounded(factor * rule.waits_up_to, 1)
+                longest = self.round_wait(factor * rule.waits_up_to)
                 yield encoding.with_rule(policy, replace(rule, waits_up_to=longest))
 
     def challenger(self, champion: Policy) -> Policy:

@@ -27,6 +27,11 @@ def _round_numbers(about: str, time_unit: str) -> np.ndarray:
     return whole if kind in ("count", "flag") else rungs
 
 
+def nearest(about: str, value: float, time_unit: str) -> float:
+    rungs = _round_numbers(about, time_unit)
+    return float(rungs[np.argmin(np.abs(np.log(rungs / value)))]) if value else 0.0
+
+
 def edges(about: str, values: np.ndarray, time_unit: str) -> list[float]:
     """Rising values at which bands could start. Each has enough of the ``values`` on both sides."""
     rungs, values = _round_numbers(about, time_unit), np.sort(values)
@@ -41,6 +46,8 @@ def edges(about: str, values: np.ndarray, time_unit: str) -> list[float]:
         return [*dict.fromkeys(found)]
     sizes = np.abs(distinct[distinct != 0])
     rungs = rungs[(np.median(sizes) / 15 <= rungs) & (rungs < FAR / 2)]
+    if about in PROPERTIES and PROPERTIES[about].unit == "time" and np.median(sizes) >= 4:
+        rungs = rungs[rungs % 1 == 0]
     options = np.concatenate([-rungs[::-1], [0.0], rungs])
     found, last, least = [], 0, LEAST_SHARE * len(values)
     for edge, below in zip(options, np.searchsorted(values, options), strict=True):

@@ -204,11 +204,10 @@ class _Search(Searcher):
         plainest = self.presentable(self.imitation(1))  # where nothing beats SPT, this is SPT
         options = [*ladder, *self.with_fewer_trees(ladder[0]), *grown.values(), plainest]
         chosen = without_idle_parts(self, select(self, options, rest))
-        smaller = (without_idle_parts(self, one) for one in ladder if one.size < chosen.size)
         return Learned(
             chosen,
             total,
-            simpler=tuple({one.size: one for one in smaller}.values()),
+            simpler=tuple({one.size: one for one in ladder if one.size < chosen.size}.values()),
             unconstrained=self.unconstrained([chosen, ladder[0], promising], rest / 3),
             curve=self.curve(curve),
             forms=grown,
