@@ -1,35 +1,57 @@
-"""The default search on the job shop and its variants: python -m benchmarks.quality [ROW...]"""
+"""The search on the job shop and its variants, for each form: python -m benchmarks.quality"""
 
-import sys
+import argparse
 import time
+from collections import defaultdict
 
 import numpy as np
 
 from benchmarks.shops import VARIANTS, job_shop
 from oarf.agents.learning import learn
 from oarf.agents.task import Settings
+from oarf.evaluation.versions import forms_of, size_text
 from oarf.sim.textbook import textbook
+from oarf.sim.wording import policy_text
 
-SEEDS = (1, 2, 3)
+
+def results(tested):
+    """Each form that a search has offered, with its gain over the best textbook rule."""
+    found = {one.form: (one.policy, one.gain) for one in forms_of(tested.evidence)}
+    return found | {"learned": (tested.policy, tested.evidence.comparisons[1].gain)}
 
 
-def main(rows=()):
-    for variant in [VARIANTS[int(row) - 1] for row in rows] or VARIANTS:
-        gains = []
-        for seed in SEEDS:
-            started = time.perf_counter()
-            tested = learn(*job_shop(*variant), textbook("FIFO"), Settings(seed=seed))
-            policy, evidence = tested.policy, tested.evidence
-            rival = evidence.comparisons[1]
-            gains.append(rival.gain.mean)
+def measure(variant, form, seeds, runs):
+    gains = defaultdict(list)
+    for seed in seeds:
+        started = time.perf_counter(), time.process_time()
+        settings = Settings(seed=seed, runs=runs, form=form.removeprefix("default"))
+        tested = learn(*job_shop(*variant), textbook("FIFO"), settings)
+        print(
+            f"  seed {seed}, over {tested.evidence.comparisons[1].rival}: "
+            f"{tested.evidence.search_runs} runs, {time.perf_counter() - started[0]:.0f} s, "
+            f"{time.process_time() - started[1]:.0f} CPU-s"
+        )
+        for name, (policy, gain) in results(tested).items():
+            gains[name].append(gain.mean)
             print(
-                f"  seed {seed}: {gains[-1]:.1%} over {rival.rival} ({rival.rival_objective:.1f}), "
-                f"{policy.size} terms, {len(policy.rules[0].branches)} branches, "
-                f"{evidence.search_runs} runs, {time.perf_counter() - started:.0f} s",
-                flush=True,
+                f"  {name}: {gain.mean:.1%}, {size_text(policy)}\n{policy_text(policy, 'minute')}"
             )
-        print(f"{variant}: mean gain {np.mean(gains):.1%}", flush=True)
+    # A form that is not offered gains nothing.
+    means = ", ".join(f"{name} {np.sum(own) / len(seeds):.1%}" for name, own in gains.items())
+    print(f"{variant}, {form}: {means}", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", type=int, default=range(1, len(VARIANTS) + 1))
+    parser.add_argument("--forms", nargs="+", default=["default", "card", "short", "full"])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3])
+    parser.add_argument("--runs", type=int, help="a budget in runs, in place of the 60 s")
+    options = parser.parse_args()
+    for row in options.rows:
+        for form in options.forms:
+            measure(VARIANTS[row - 1], form, options.seeds, options.runs)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

@@ -49,7 +49,7 @@ class Grower:
     ) -> Policy | None:
         """The best rule of this form that so many runs find. ``starts`` have the form already."""
         searcher, generations = self.searcher, runs / self.generation
-        end, count = searcher.runs + runs, int(np.clip(generations / 6, 2, MOST_DRAFTS))
+        end, count = searcher.runs + runs, int(np.clip(generations / 9, 2, MOST_DRAFTS))
         entries = [*dict.fromkeys([*starts, *self.proposals(teachers, count)])]
         if not entries:
             return None

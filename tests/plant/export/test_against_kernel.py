@@ -7,6 +7,7 @@ import pytest
 
 from oarf.plant.export.calculation import calculation_for
 from oarf.plant.export.python import calculate
+from oarf.sim.cards import Band, Question, tie_break
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
@@ -75,6 +76,8 @@ LONG = DefinedClass("Long", "order", parse("Duration > 45"))
 ON_SUM = DefinedClass("OnSum", "order", parse(f"Duration > 35 and machine == {SUM!r}"))
 # These leave the domains of division, mod and ln, where each target would fail in its own way.
 ODD = "Duration / NextDuration + mod(-Slack, OrderWeight - 1) + ln(Slack) > -lathe1.FreePlaces"
+HOW_LONG = Question("Duration", (Band(-np.inf, 0), Band(20, 2), Band(40, 5)))
+HOW_URGENT = Question("Slack", (Band(-np.inf, 1), Band(0, 0), Band(120, 3)))
 TIERED = {
     "tiers": (Rule(textbook="SPT", first=(RUSH, JAM), last=(LONG,)),),
     "weights": (Rule(textbook="WSPT", weighted_by="margin"),),
@@ -84,6 +87,19 @@ TIERED = {
     ),
     "operators": (Rule(textbook="LPT", first=(DefinedClass("Odd", "order", parse(ODD)),)),),
     "tree": (replace(TREE.rules[0], last=(LONG,)),),
+    "card": (Rule(branches=(Branch((*HOW_LONG.terms, *HOW_URGENT.terms, tie_break("Slack"))),)),),
+    "short": (
+        Rule(
+            branches=(
+                Branch(
+                    (
+                        Term(1, Input("CriticalRatio", "LogAtLeastOne", 1.5)),
+                        Term(1, Input("Duration", "Log")),
+                    )
+                ),
+            )
+        ),
+    ),
     "routing": (Rule(Decision.ROUTING, textbook="CommonQueue", last=(ON_SUM,)),),
 }
 

@@ -1,0 +1,159 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from oarf import load
+from oarf.agents import learning
+from oarf.agents.search import encoding, ladders, search
+from oarf.agents.search.forms import Card, Short
+from oarf.agents.search.pruning import conflicts, consistent
+from oarf.agents.search.sample import take_samples
+from oarf.agents.search.searcher import Searcher
+from oarf.agents.search.selection import select, without_idle_parts
+from oarf.agents.task import Settings, Task
+from oarf.evaluation.baselines import combination
+from oarf.evaluation.evaluator import Evaluator
+from oarf.ontologies.examples import EXAMPLES
+from oarf.report.sheet import sheet
+from oarf.sim.cards import QUESTIONS, is_card, questions_in
+from oarf.sim.decisions import Decision
+from oarf.sim.packing.program import Ask
+from oarf.sim.rule import Branch, Condition, Input, Policy, Rule, Term
+from oarf.sim.shop_statistics import shop_statistics
+from oarf.sim.simulation import Simulation, Status
+from oarf.sim.textbook import TEXTBOOK, textbook
+from tests.support import printed_pages
+from tests.support.small_shops import FLOW_TIME, WEIGHTED_TARDINESS, job_shop, one_machine
+
+pytestmark = pytest.mark.usefixtures("short_races")
+SEQUENCING = (Decision.SEQUENCING,)
+NAMES = ["Duration", "OrderWeight", "CriticalRatio", "Slack", "WorkAtNextMachine", "NextDuration"]
+
+
+def linear(*terms):
+    return Policy("", (Rule(branches=(Branch(tuple(Term(c, Input(*of)) for c, *of in terms)),)),))
+
+
+def sample_of(policy):
+    evaluator = Evaluator(job_shop(), WEIGHTED_TARDINESS)
+    columns = {Decision.SEQUENCING: [*map(Input, NAMES)]}
+    return take_samples(evaluator, policy, columns)[Decision.SEQUENCING]
+
+
+@pytest.fixture(scope="module")
+def grown():
+    evaluator = Evaluator(job_shop(), WEIGHTED_TARDINESS, 5)
+    return search(Task(evaluator, Settings(runs=8000), SEQUENCING, textbook("WCR+SPT"))).forms
+
+
+@pytest.mark.parametrize("form", ["card", "short"])
+def test_each_form_beats_the_baseline_with_five_parts_that_a_planner_knows(grown, form):
+    (rule,) = grown[form].rules
+    assert rule.size <= 5 and is_card(rule) == (form == "card")
+    assert {one.about for one in rule.inputs} <= {*QUESTIONS, "StepDueDate"}
+    scores = Evaluator(job_shop(), WEIGHTED_TARDINESS, 6).evaluate(
+        [grown[form], textbook("WCR+SPT")], 100
+    )
+    own, baseline = scores.objective.mean(axis=1)
+    assert own < baseline
+
+
+@pytest.mark.parametrize("form", ["card", "short"])
+def test_the_printed_page_alone_picks_as_the_simulator_does_in_twenty_queues(grown, form):
+    shop, names = job_shop(), [*NAMES, *(one.about for one in grown[form].rules[0].inputs)]
+    names = [*dict.fromkeys([*names, "TimeInQueue", "TimeUntilArrival"])]
+    page, scenario = (
+        sheet("Jobs", shop, grown[form]),
+        Evaluator(shop, FLOW_TIME).scenarios.get("x", 0),
+    )
+    asks = {Decision.SEQUENCING: Ask(tuple(map(Input, names)))}
+    run, picks = Simulation(scenario, FLOW_TIME, grown[form], asks=asks), []
+    while len(picks) < 200 and run.advance() == Status.DECISION:
+        queue = [dict(zip(names, row, strict=True)) for row in run.observe().tolist()]
+        assert all(one["TimeUntilArrival"] <= printed_pages.longest_wait(page) for one in queue)
+        if len(queue) >= 3:
+            line = sorted(queue, key=lambda one: (one["TimeUntilArrival"] > 0, -one["TimeInQueue"]))
+            picks.append(line[printed_pages.pick(page, line)] is queue[run.suggested])
+    assert picks == [True] * 200
+
+
+def test_the_seed_of_a_short_rule_is_the_baseline_itself():
+    short = Short("minute")
+    terms = short.rounded(short.copy(sample_of(textbook("WCR+SPT")), NAMES, 3))
+    powers = {term.input.about: term.coefficient for term in terms}
+    assert powers == pytest.approx({"Duration": 1, "OrderWeight": -1, "CriticalRatio": 1}, abs=0.25)
+    terms = short.rounded(short.copy(sample_of(textbook("2PT+WINQ+NPT")), NAMES, 3))
+    assert {term.input.transform for term in terms} == {"Identity"}
+    sizes = {term.input.about: term.coefficient for term in terms}
+    assert sizes["Duration"] / sizes["WorkAtNextMachine"] == pytest.approx(2, abs=0.3)
+
+
+@given(st.lists(st.floats(-9, 9), min_size=6, max_size=6))
+def test_a_card_has_whole_points_from_0_to_20_and_no_two_equal_bands_in_a_row(rises):
+    steps = [Input(name, at_least=edge) for name in ("Duration", "Slack") for edge in (5, 10, 20)]
+    for question in questions_in(Card("minute").rounded(tuple(map(Term, rises, steps)))):
+        points = [band.points for band in question.bands]
+        assert min(points) == 0 < max(points) <= 20 and all(one % 1 == 0 for one in points)
+        assert np.diff(points).all()
+
+
+def test_edges_are_round_in_the_plants_units():
+    assert ladders.edges("OrderWeight", np.array([1.0, 2, 2, 4] * 9), "minute") == [2, 4]
+    edges = ladders.edges("Slack", np.linspace(-300, 2000, 999), "minute")
+    assert {-120, 0, 600, 1200} <= {*edges}
+    assert all(edge % 60 == 0 for edge in edges if abs(edge) > 100)
+
+
+def test_no_branch_pulls_both_ways_on_one_property():
+    torn = linear((1, "Duration", "Log"), (-0.001, "Duration"), (-1, "OrderWeight", "Log"))
+    (rule,) = torn.rules
+    assert conflicts(rule, encoding.weights(rule)).tolist() == [False, True, True, False]
+    assert consistent(rule, sample_of(torn)).inputs == (rule.inputs[0], rule.inputs[2])
+
+
+@pytest.fixture(scope="module")
+def searcher():
+    return Searcher(
+        Task(Evaluator(one_machine(), FLOW_TIME), Settings(), SEQUENCING, textbook("SPT"))
+    )
+
+
+def test_terms_and_branches_that_change_no_choice_go(searcher):
+    # Every order has one step, so there is no next one; and none takes 99.
+    useful, idle = Term(1, Input("Duration")), Term(5, Input("NextDuration"))
+    never = Branch((useful,), 9, (Condition((useful,), at_least=99),))
+    policy = Policy("", (Rule(branches=(never, Branch((useful, idle)))),))
+    assert without_idle_parts(searcher, policy) == linear((1, "Duration"))
+
+
+def test_many_terms_are_not_taken_for_next_to_no_gain(searcher):
+    # SPT is as good as any rule here, and these terms change nothing.
+    large = linear((1, "Duration"), *((1, "NextDuration", "LogOnePlus", at) for at in range(1, 20)))
+    assert select(searcher, [large], 100) == textbook("SPT")
+
+
+def test_where_no_card_beats_the_textbook_the_user_is_told_so():
+    # Shortest remaining time first is optimal in every run, and a card has only five bands.
+    settings = Settings(runs=300, test_runs=20, form="card", inputs=("Slack",))
+    tested = learning.learn(one_machine(preemptive=True), FLOW_TIME, textbook("SPT"), settings)
+    assert (tested.policy.size, tested.evidence.recommended) == (0, "SPT")
+    assert "No card was found that beats SPT." in tested.evidence.notes
+
+
+EXAMPLE_FOR = {Decision.ASSIGNMENT: "car-shop", Decision.PRODUCTION: "bakery-a"}
+
+
+@pytest.mark.parametrize("kind", [kind for kind in Decision if kind], ids=lambda kind: kind.term)
+def test_both_forms_are_grown_for_each_kind_of_decision(kind, monkeypatch):
+    monkeypatch.setattr("oarf.agents.search.sample.MOST_ASKED", 400)
+    project = load(EXAMPLES[EXAMPLE_FOR.get(kind, "work-areas")])
+    shop, evaluator = project.shop, Evaluator(project.shop, project.objective)
+    usual = {one.decides: one.settings()[0] for one in reversed(TEXTBOOK.values())}
+    baseline = combination([usual[one] for one in shop_statistics(shop).decisions])
+    forms = search(Task(evaluator, Settings(runs=500), (kind,), baseline)).forms
+    assert is_card(forms["card"].rule(kind)) and 0 < forms["short"].rule(kind).size <= 5
+    assert np.isfinite(evaluator.evaluate([*forms.values()], 2).objective).all()
+    assert kind.question in sheet("", shop, replace(forms["card"], name="card")).lower()
