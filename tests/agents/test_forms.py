@@ -46,7 +46,7 @@ def sample_of(policy):
 @pytest.fixture(scope="module")
 def grown():
     evaluator = Evaluator(job_shop(), WEIGHTED_TARDINESS, 5)
-    return search(Task(evaluator, Settings(runs=8000), SEQUENCING, textbook("WCR+SPT"))).forms
+    return search(Task(evaluator, Settings(runs=5000), SEQUENCING, textbook("WCR+SPT"))).forms
 
 
 @pytest.mark.parametrize("form", ["card", "short"])

@@ -8,7 +8,7 @@ import pytest
 
 import oarf as package
 from oarf.sim.wording import policy_text
-from tests.support.reports import text_of
+from tests.support.reports import deep_tree, text_of
 
 pytestmark = pytest.mark.usefixtures("short_races")
 QUICK = ("--runs", 900, "--test-runs", 30)
@@ -35,7 +35,10 @@ def test_a_card_written_by_hand_runs_as_worked_by_hand(oarf, shop):
         "order,due,weight,duration,resource\n" + "".join(f"{row},M0\n" for row in rows)
     )
     oarf("simulate", shop, "--orders", "o.csv", "--rule", "card", "--schedule", "out.csv")
-    done = sorted(csv.DictReader(Path("out.csv").open()), key=lambda row: float(row["start"]))
+    done = sorted(
+        csv.DictReader(Path("out.csv").read_text().splitlines()),
+        key=lambda row: float(row["start"]),
+    )
     assert "".join(row["order"] for row in done) == "ebdac"
     policy = package.load(shop).policy("card")
     assert policy.size == 2
@@ -75,9 +78,6 @@ def test_a_default_search_stores_and_shows_all_three_forms(oarf, shop):
         oarf("export", shop, "--to", "html", "--rule", name, "--out", f"{name}.html")
     page = text_of(Path("shop.report.html"))
     assert "The card" in page and "The short rule" in page and "How long does the step" in page
-    assert "too much to work by hand" in oarf(
-        "export", shop, "--to", "html", "--rule", "learned", status=1
-    )
     bands = oarf("query", shop, "cards", "--json")
     assert len(bands) == sum(
         i.at_least is not None for i in project.policy("learned-card").rules[0].inputs
@@ -101,3 +101,10 @@ def test_a_form_that_gets_the_whole_budget_is_stored_as_learned(oarf, shop, form
         Path("shop_rule.html").read_text().replace("<h1>", "<h1>Our ")
     )
     assert "has been edited" in oarf("export", shop, "--to", "html", "--rule", "learned", status=1)
+
+
+def test_a_large_rule_gets_no_page(oarf, shop):
+    package.load(shop).store_rule(deep_tree(8))
+    assert "too much to work by hand" in oarf(
+        "export", shop, "--to", "html", "--rule", "learned", status=1
+    )

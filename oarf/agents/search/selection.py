@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import cache
 
@@ -12,14 +13,14 @@ from oarf.agents.search.pruning import without_idle_part
 from oarf.agents.search.searcher import Searcher
 from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.race import evaluate_in_time, runs_of, violation
-from oarf.evaluation.scores import Scores
-from oarf.evaluation.statistics import gain, saving
+from oarf.evaluation.scores import Scores, join_runs
+from oarf.evaluation.statistics import Estimate, gain, saving
 from oarf.sim.cards import is_card
 from oarf.sim.rule import MOST_PARTS, Policy
 
 TOLERATED_LOSS = 0.02  # of the gain, for a smaller rule, if it is also within noise
 GAIN_FOR_A_TERM = 0.001  # what a rule that is not short has to gain for each of its terms
-IDLE_BATCHES = 4
+MORE_BATCHES, IDLE_BATCHES = 60, 4
 
 
 def select(searcher: Searcher, options: Sequence[Policy], runs: float) -> Policy:
@@ -32,18 +33,21 @@ def select(searcher: Searcher, options: Sequence[Policy], runs: float) -> Policy
         return options[0]
     searcher.task.progress(0.97, "Selecting")
     evaluator, policies, budget = searcher.evaluator, [*options, baseline], searcher.budget
-    batches = max(searcher.batches(runs / 5, len(policies)), 20)
+    batches = max(searcher.batches(runs / 5, len(policies)), 20 if options[1:] else MORE_BATCHES)
     scores = evaluate_in_time(
         evaluator, policies, runs_of(evaluator, 0, batches), "select", budget.part(0.7)
     )
+    first, needed = _gain(evaluator, scores, 0), _needed(options[0])
+    if first.mean < needed < first.ends[1]:  # The most tuned rule is not given up on a doubt.
+        more = runs_of(evaluator, batches, MORE_BATCHES)
+        scores = join_runs(
+            [scores, evaluate_in_time(evaluator, policies, more, "select", budget.part(0.5))]
+        )
     means, broken = scores.objective.mean(axis=1), violation(evaluator, scores.excess)
-    gains = [gain(own, scores.objective[-1]).mean for own in scores.objective]
     worthy = [
         row
         for row, one in enumerate(options)
-        if one.size <= MOST_PARTS
-        or broken[row] < broken[-1]
-        or gains[row] >= GAIN_FOR_A_TERM * one.size
+        if broken[row] < broken[-1] or _gain(evaluator, scores, row).mean >= _needed(one)
     ]
     if not worthy:
         return baseline
@@ -61,9 +65,20 @@ def select(searcher: Searcher, options: Sequence[Policy], runs: float) -> Policy
     if chosen and 0 in worthy and broken[0] <= broken[chosen] and evaluator.is_random:
         # One of many may win by luck, so it has to match the most tuned rule on further runs.
         pair = [options[0], options[chosen]]
-        again = evaluate_in_time(evaluator, pair, runs_of(evaluator, 0, 60), "confirm", budget)
+        again = evaluate_in_time(
+            evaluator, pair, runs_of(evaluator, 0, MORE_BATCHES), "confirm", budget
+        )
         chosen *= _is_as_good(evaluator, again, 1, 0, tolerated)
     return options[chosen]
+
+
+def _gain(evaluator: Evaluator, scores: Scores, row: int) -> Estimate:
+    return gain(scores.objective[row], scores.objective[-1], evaluator.sampling)
+
+
+def _needed(policy: Policy) -> float:
+    """The gain over the baseline that makes a rule worth its size."""
+    return GAIN_FOR_A_TERM * policy.size if policy.size > MOST_PARTS else -math.inf
 
 
 def _is_as_good(
