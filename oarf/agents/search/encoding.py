@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -97,6 +98,17 @@ def is_round(rule: Rule) -> bool:
 def is_term(rule: Rule) -> np.ndarray:
     """Which of a rule's weights are coefficients, not constants."""
     return np.array([at > 0 for branch in rule.branches for at in range(1 + len(branch.terms))])
+
+
+def twins(rule: Rule) -> Iterator[tuple[int, int, bool]]:
+    """Each two weights of one branch and property, and whether only one is of the part below 0."""
+    first = 1
+    for branch in rule.branches:
+        inputs = [(at, term.input) for at, term in enumerate(branch.terms, first)]
+        for (at, one), (other_at, other) in combinations(inputs, 2):
+            if one.about == other.about and one.at_least is other.at_least is None:
+                yield at, other_at, ("Negative" in one.transform) != ("Negative" in other.transform)
+        first += 1 + len(branch.terms)
 
 
 def sharpened(rule: Rule, sample: Sample) -> Rule:

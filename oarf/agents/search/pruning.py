@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import combinations
 
 import numpy as np
 
@@ -29,27 +28,22 @@ def pruned(rule: Rule, sample: Sample, size: int, rng: np.random.Generator | Non
     return _thinned(rule, sample, lambda _, keep: is_term & ((~keep).sum() < excess), rng)
 
 
-def consistent(rule: Rule, sample: Sample, once: bool = False) -> Rule:
-    """Drop terms until no branch pulls two ways on one property, or even reads it only ``once``."""
-    if not conflicts(rule, encoding.weights(rule), once).any():
+def consistent(rule: Rule, sample: Sample) -> Rule:
+    """Drop terms until no branch pulls two ways on one property."""
+    if not conflicts(rule, encoding.weights(rule)).any():
         return rule
-    return _thinned(rule, sample, lambda weights, _: conflicts(rule, weights, once))
+    return _thinned(rule, sample, lambda weights, _: conflicts(rule, weights))
 
 
-def conflicts(rule: Rule, weights: np.ndarray, once: bool = False) -> np.ndarray:
+def conflicts(rule: Rule, weights: np.ndarray) -> np.ndarray:
     """Which of a rule's weights share their branch and property with one of the other sign.
 
     A term about the part below 0 has the other sign either on paper or in effect.
     """
-    found, first = np.zeros(len(weights), bool), 1
-    for branch in rule.branches:
-        terms = [(at, t.input) for at, t in enumerate(branch.terms, first) if weights[at]]
-        for (at, one), (other_at, other) in combinations(terms, 2):
-            is_mirrored = ("Negative" in one.transform) != ("Negative" in other.transform)
-            is_opposed = once or is_mirrored or weights[at] * weights[other_at] < 0
-            if one.about == other.about and one.at_least is None and is_opposed:
-                found[[at, other_at]] = True
-        first += 1 + len(branch.terms)
+    found = np.zeros(len(weights), bool)
+    for at, other, is_mirrored in encoding.twins(rule):
+        product = weights[at] * weights[other]
+        found[[at, other]] |= product < 0 or (is_mirrored and product != 0)
     return found
 
 

@@ -98,16 +98,13 @@ class _Search(Searcher):
             options.append(option)
         return options
 
-    def consistent(self, policy: Policy, for_tuning: bool = True) -> Policy:
-        """The policy less the terms that pull against another about the same property.
-
-        Fixed orders allow no change after tuning, so there no two terms may come to do that.
-        """
-        once, sampled = for_tuning and not self.evaluator.is_random, policy
+    def consistent(self, policy: Policy) -> Policy:
+        """The policy less the terms that pull against another about the same property."""
+        sampled = policy
         for rule in self.structures.trees(policy):
-            is_torn = pruning.conflicts(rule, encoding.weights(rule), once).any()
+            is_torn = pruning.conflicts(rule, encoding.weights(rule)).any()
             if is_torn and (sample := self.samples(sampled).get(rule.decides)):
-                policy = encoding.with_rule(policy, pruning.consistent(rule, sample, once))
+                policy = encoding.with_rule(policy, pruning.consistent(rule, sample))
         return policy
 
     def presentable(self, policy: Policy) -> Policy:
@@ -115,7 +112,7 @@ class _Search(Searcher):
 
         One tuned to fixed orders is round already, and is left alone.
         """
-        sampled, policy = policy, self.consistent(policy, for_tuning=False)
+        sampled, policy = policy, self.consistent(policy)
         trees = self.structures.trees(policy)
         if not self.evaluator.is_random:
             trees = [rule for rule in trees if not encoding.is_round(rule)]
@@ -145,8 +142,7 @@ class _Search(Searcher):
             size = self.most_terms + (excess // 2 if excess > 5 else 0)
             policy = self.best_of(self.cuts(policy, size), 12)
             policy = yield from self.tune(policy, length, LATER_STEP)
-        policy = yield from self.tune(self.consistent(policy), 2 * length, LATER_STEP)
-        return (yield from self.tune(self.consistent(policy), length, LATER_STEP))
+        return (yield from self.tune(self.consistent(policy), 3 * length, LATER_STEP))
 
     def explore(self, first: list[Policy]) -> Iterator[None]:
         stored = [self.structures.widened(one, self.samples(one)) for one in self.task.starts]
@@ -302,10 +298,10 @@ class _Search(Searcher):
             latest = self.best_of(self.cuts(latest, self.most_terms), min(batches, 12))
             latest = self.tuned_for(latest, runs / 5, LATER_STEP)
         proven = [one for one in self.proven if self.largest(one) <= self.most_terms]
-        finalists = [*(self.consistent(one, False) for one in proven), self.presentable(latest)]
+        finalists = [*map(self.consistent, proven), self.presentable(latest)]
         if self.champion:
             finalists.insert(0, self.presentable(self.champion))
-        ladder = [self.best_of(finalists, batches, "safe")]
+        ladder = [self.best_of(finalists, self.batches(runs / 3, len(finalists)), "safe")]
         for number, size in enumerate(SMALLER_SIZES):
             if size < self.largest(ladder[-1]) and self.has_time(3 * CANDIDATES):
                 done = self.shares["exploring"] + self.shares["simplifying"] * number / 4

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from typing import Any
 
@@ -48,6 +48,7 @@ class Tuner:
         self.start = reduce(encoding.with_rule, self.trees, policy)
         self.program = evaluator.program(self.start)
         self.origin, self.directions = self._space()
+        self.twins = [*self._twins()]
         count, self.batches = len(self.directions), runs_per_batch(evaluator)
         size = (
             CANDIDATES
@@ -84,7 +85,7 @@ class Tuner:
     def step(self, runs: Sequence[int], most_in_shop: int) -> None:
         asked = self.strategy.ask()
         points = np.array([*asked, self.strategy.mean] if self._watches_mean else asked)
-        numbers = self.origin + points @ self.directions
+        numbers = self._one_way(self.origin + points @ self.directions)
         if not self.evaluator.is_random:
             # Round before simulating: with fixed orders, a later rounding could change the
             # schedule.
@@ -106,8 +107,25 @@ class Tuner:
         numbers = self.best[1]
         if self.evaluator.is_random:
             recent = self.means[-max(len(self.means) // 3, 1) :]
-            numbers = self.origin + np.mean(recent, axis=0) @ self.directions
+            numbers = self._one_way(self.origin + np.mean(recent, axis=0) @ self.directions)
         return self._policy(numbers)
+
+    def _twins(self) -> Iterator[tuple[list[int], np.ndarray]]:
+        """The places of each two terms that must not pull against each other, and their spreads."""
+        for rule in self.trees:
+            places = encoding.places(rule, self.program)[0]
+            spreads = _variances(rule, self.samples[rule.decides]) ** 0.5
+            for at, other, is_mirrored in encoding.twins(rule):
+                if not is_mirrored:
+                    yield [places[at], places[other]], spreads[[at, other]]
+
+    def _one_way(self, numbers: np.ndarray) -> np.ndarray:
+        """Where two terms about one property have opposite signs, the weaker one is left out."""
+        for places, spreads in self.twins:
+            pulls = numbers[..., places] * spreads
+            is_opposed = pulls.prod(axis=-1, keepdims=True) < 0
+            numbers[..., places] *= ~(is_opposed & (np.abs(pulls) <= np.abs(pulls[..., ::-1])))
+        return numbers
 
     def _scores(self, numbers: np.ndarray, runs: Sequence[int], most_in_shop: int) -> Scores:
         return self.evaluator.evaluate_numbers(self.program, numbers, runs, "train", most_in_shop)
