@@ -62,7 +62,9 @@ def main(names):
             project = Project(Path(folder, "shop.ttl"))
             shop = shop_to_run(project, resampled=True)
             runs = min(int(STEPS / shop_statistics(shop).steps), MOST_RUNS)
-            tested = learn(shop, project.objective, project.current, Settings(seed=1, runs=runs))
+            tested = learn(
+                shop, project.objective, project.current, Settings(seed=1, runs=runs, form="all")
+            )
         evidence = tested.evidence
         print(f"{name}: {runs} runs, over {evidence.comparisons[1].rival}")
         for form, (policy, gain) in results(tested).items():

@@ -24,7 +24,7 @@ def measure(variant, form, seeds, runs):
     gains = defaultdict(list)
     for seed in seeds:
         started = time.perf_counter(), time.process_time()
-        settings = Settings(seed=seed, runs=runs, form=form.removeprefix("default"))
+        settings = Settings(seed=seed, runs=runs, form=form)
         tested = learn(*job_shop(*variant), textbook("FIFO"), settings)
         print(
             f"  seed {seed}, over {tested.evidence.comparisons[1].rival}: "
@@ -44,7 +44,7 @@ def measure(variant, form, seeds, runs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", type=int, default=range(1, len(VARIANTS) + 1))
-    parser.add_argument("--forms", nargs="+", default=["default", "card", "short", "full"])
+    parser.add_argument("--forms", nargs="+", default=["all", "card", "short", "full"])
     parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3])
     parser.add_argument("--runs", type=int, help="a budget in runs, in place of the 60 s")
     options = parser.parse_args()

@@ -23,7 +23,7 @@ class Settings:
 
     ``inputs`` restricts what rules may read. ``decisions`` restricts the kinds of decision that are
     learned, and ``machines`` where sequencing is. ``options`` belong to the method. The budget
-    goes to one ``form`` of rule, or else mostly to the full one and partly to the others.
+    goes to one ``form`` of rule; with ``all``, mostly to the full one and partly to the others.
     """
 
     method: str = "search"
@@ -36,10 +36,10 @@ class Settings:
     decisions: tuple[Decision, ...] = ()
     machines: tuple[str, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
-    form: str = ""
+    form: str = "full"
 
     def __post_init__(self) -> None:
-        if self.form not in ("", *FORM_NAMES):
+        if self.form not in ("all", *FORM_NAMES):
             raise OarfError(f"There is no form {self.form!r}; choose {', '.join(FORM_NAMES)}.")
         for name, value, least in (
             ("seconds", self.seconds, 0.1),

@@ -110,7 +110,7 @@ def learn(
         tuple(map(kind_of, decisions)),
         tuple(machines),
         options,
-        form or "",
+        form or "all",
     )
     objective, stored = project.store.write_rewards(), _stored(project)
     starts = _starts(project, start, stored) if method == "search" else []

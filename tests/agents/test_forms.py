@@ -46,7 +46,9 @@ def sample_of(policy):
 @pytest.fixture(scope="module")
 def grown():
     evaluator = Evaluator(job_shop(), WEIGHTED_TARDINESS, 5)
-    return search(Task(evaluator, Settings(runs=5000), SEQUENCING, textbook("WCR+SPT"))).forms
+    return search(
+        Task(evaluator, Settings(runs=5000, form="all"), SEQUENCING, textbook("WCR+SPT"))
+    ).forms
 
 
 @pytest.mark.parametrize("form", ["card", "short"])
@@ -153,7 +155,7 @@ def test_both_forms_are_grown_for_each_kind_of_decision(kind, monkeypatch):
     shop, evaluator = project.shop, Evaluator(project.shop, project.objective)
     usual = {one.decides: one.settings()[0] for one in reversed(TEXTBOOK.values())}
     baseline = combination([usual[one] for one in shop_statistics(shop).decisions])
-    forms = search(Task(evaluator, Settings(runs=500), (kind,), baseline)).forms
+    forms = search(Task(evaluator, Settings(runs=500, form="all"), (kind,), baseline)).forms
     assert is_card(forms["card"].rule(kind)) and 0 < forms["short"].rule(kind).size <= 5
     assert np.isfinite(evaluator.evaluate([*forms.values()], 2).objective).all()
     assert kind.question in sheet("", shop, replace(forms["card"], name="card")).lower()

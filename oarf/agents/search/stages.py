@@ -33,7 +33,7 @@ from oarf.sim.rule import Policy
 # For each --form, the share of the budget for each stage. Where a short rule or a card is wanted,
 # exploring only finds the rule that it learns from.
 SHARES = {
-    "": {"exploring": 0.62, "simplifying": 0.11, "short": 0.15, "card": 0.12},
+    "all": {"exploring": 0.62, "simplifying": 0.11, "short": 0.15, "card": 0.12},
     "full": {"exploring": 0.85, "simplifying": 0.15},
     "short": {"exploring": 0.15, "short": 0.85},
     "card": {"exploring": 0.15, "card": 0.85},
@@ -213,16 +213,17 @@ class _Search(Searcher):
         """Explore until the later stages would take just what is left."""
         task, share = self.task, self.shares["exploring"]
         forms = [self.shares[name] for name in FORMS if name in self.shares]
-        self.budget, since = task.budget.part(max(share + 0.1, 0.4)), None
+        self.budget, since = task.budget.part(min(max(share + 0.1, 0.4), 0.85)), None
         for _ in self.explore(first):
             now = time.monotonic()
-            since = since or (now, self.runs - 1)  # what came before does not grow with the runs
+            # What came before the first generation does not grow with the runs.
+            since = since or (now - CANDIDATES * self.seconds_per_run, self.runs - CANDIDATES)
             if task.settings.runs is None:
                 total, pace = self.runs / share, (now - since[0]) / (self.runs - since[1])
                 races = min(BATCHES_TO_FINISH * self.runs_per_batch, self.runs)
                 growing = sum(forms) * total / self.runs_per_batch * CANDIDATE_SECONDS
                 drafting = min(len(forms) * DRAFTING_SECONDS, 0.1 * task.settings.seconds)
-                later = (total - self.runs + races) * max(pace, self.seconds_per_run)
+                later = (total - self.runs + races) * pace
                 done = (now - started + later + growing + drafting) / task.settings.seconds
             else:
                 done = self.runs / max(int(share * task.settings.runs), 1)
@@ -244,7 +245,7 @@ class _Search(Searcher):
         """The short rule and the card, as far as they are wanted. Each teaches the next."""
         task, found = self.task, {}
         wanted = {name: self.shares[name] for name in FORMS if name in self.shares}
-        while wanted and (task.settings.form or self.has_time(CANDIDATES)):
+        while wanted and (task.settings.form in FORMS or self.has_time(CANDIDATES)):
             name, left = next(iter(wanted)), sum(wanted.values())
             task.progress(1 - left, f"Growing the {FORM_NAMES[name]}")
             share = wanted.pop(name)
