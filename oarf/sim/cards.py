@@ -86,7 +86,7 @@ class Question:
 
 def questions_in(terms: Iterable[Term]) -> list[Question]:
     """The questions that the banded terms among these make up."""
-    steps: dict[str, dict[float, float]] = defaultdict(lambda: defaultdict(float, {-math.inf: 0}))
+    steps: dict[str, dict[float, float]] = defaultdict(lambda: defaultdict(float, {-math.inf: 0.0}))
     for term in terms:
         if term.input.at_least is not None:
             steps[term.input.about][term.input.at_least] += term.coefficient

@@ -118,7 +118,8 @@ class RuleWriter:
             self._sum(name, OARF.Condition, parts, condition.terms)
 
     def _sum(self, name: str, cls: NamedNode, parts: Properties, terms: tuple[Term, ...]) -> None:
-        listed = [*questions_in(terms), *(term for term in terms if term.input.at_least is None)]
+        plain = (term for term in terms if term.input.at_least is None)
+        listed: list[Question | Term] = [*questions_in(terms), *plain]
         nodes = [self.own[f"{name}-term{at}"] for at in range(1, len(listed) + 1)]
         self.turtle.individual(self.own[name], cls, {**parts, OARF.hasTerm: nodes})
         for position, (node, term) in enumerate(zip(nodes, listed, strict=True), 1):

@@ -17,7 +17,7 @@ Allowed = Callable[[Sequence[Input], Input], bool]
 
 
 def fitted(sample: Sample, inputs: Sequence[Input]) -> tuple[Term, ...]:
-    weights = sample.imitation(_design(sample, inputs), SHRINK) if inputs else []
+    weights = sample.imitation(_design(sample, inputs), SHRINK) if inputs else np.empty(0)
     return tuple(Term(float(weight), one) for weight, one in zip(weights, inputs, strict=True))
 
 

@@ -19,7 +19,7 @@ from oarf.agents.search.form_tuner import FormTuner
 from oarf.agents.search.forms import Form, Short, Terms
 from oarf.agents.search.sample import Sample
 from oarf.agents.search.searcher import FIRST_STEP, LATER_STEP, Searcher
-from oarf.agents.search.structures import is_allowed
+from oarf.agents.search.structures import Samples, is_allowed
 from oarf.agents.search.tuner import CANDIDATES
 from oarf.evaluation.baselines import tiered_variants
 from oarf.sim.decisions import Decision
@@ -153,7 +153,7 @@ class Grower:
         self,
         policy: Policy,
         frame: Rule,
-        samples: dict[Decision, Sample],
+        samples: Samples,
         size: int,
         seed: Terms,
         only: Sequence[str] = (),

@@ -101,7 +101,7 @@ def without_idle_part(rule: Rule, sample: Sample) -> Iterator[Rule]:
     for at, column in enumerate(np.flatnonzero(~is_term)[:-1]):
         if not design[:, column].any():
             yield replace(rule, branches=rule.branches[:at] + rule.branches[at + 1 :])
-    for at in np.flatnonzero(is_term) if is_term.sum() > 1 else ():
+    for at in np.flatnonzero(is_term).tolist() if is_term.sum() > 1 else ():
         if (sample.choices(scores - design[:, at] * weights[at]) == choices).all():
             others = np.arange(len(weights)) != at
             yield encoding.without(encoding.with_weights(rule, weights, others), set())

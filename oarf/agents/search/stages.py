@@ -243,7 +243,8 @@ class _Search(Searcher):
 
     def grown(self, teachers: list[Policy], total: float) -> dict[str, Policy]:
         """The short rule and the card, as far as they are wanted. Each teaches the next."""
-        task, found = self.task, {}
+        task = self.task
+        found: dict[str, Policy] = {}
         wanted = {name: self.shares[name] for name in FORMS if name in self.shares}
         while wanted and (task.settings.form in FORMS or self.has_time(CANDIDATES)):
             name, left = next(iter(wanted)), sum(wanted.values())
