@@ -24,4 +24,9 @@ def sheet(title: str, shop: Shop, policy: Policy, only: Decision | None = None) 
                 "Name a card or a short rule, such as --rule learned-card.",
             )
     page = template("sheet.html.j2")
-    return page.render(title=title, policy=Policy(policy.name, rules), time_unit=shop.time_unit)
+    return page.render(
+        title=title,
+        policy=Policy(policy.name, rules),
+        time_unit=shop.time_unit,
+        hard_rules=shop.hard_rules,
+    )
