@@ -36,7 +36,7 @@ class Settings:
     decisions: tuple[Decision, ...] = ()
     machines: tuple[str, ...] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
-    form: str = "full"
+    form: str = field(default="full", repr=False)  # the keys of stored sweeps come from the repr
 
     def __post_init__(self) -> None:
         if self.form not in ("all", *FORM_NAMES):
