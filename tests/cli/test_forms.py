@@ -11,7 +11,7 @@ from oarf.sim.wording import policy_text
 from tests.support.reports import deep_tree, text_of
 
 pytestmark = pytest.mark.usefixtures("short_races")
-QUICK = ("--runs", 900, "--test-runs", 30)
+QUICK = ("--runs", 400, "--test-runs", 30)
 CARD = """
 :card a oarf:Rule ; oarf:hasBranch :points .
 :points a oarf:Branch ; oarf:hasTerm :howLong , :howHeavy ; oarf:tiesGoToLowest oarf:TimeUntilDue .
@@ -24,6 +24,14 @@ CARD = """
 
 def add(shop, text):
     shop.write_text(shop.read_text() + text)
+
+
+@pytest.fixture
+def shop(shop):
+    """With flow time as the goal and longer runs, few runs show a gain."""
+    text = shop.read_text().replace("about oarf:Tardiness", "about oarf:FlowTime")
+    shop.write_text(re.sub(r"ordersPerRun \d+", "ordersPerRun 1000", text))
+    return shop
 
 
 def test_a_card_written_by_hand_runs_as_worked_by_hand(oarf, shop):
