@@ -37,6 +37,7 @@ def tradeoff(
     second: str,
     *,
     points: int = POINTS,
+    form: str = "full",
     seconds: float = SECONDS,
     runs: int | None = None,
     seed: int = 0,
@@ -47,8 +48,9 @@ def tradeoff(
 ) -> Tradeoff:
     """Learn rules from one belief's best to the other's, and store them as ``tradeoff-1`` and on.
 
-    The budget is ``seconds`` for all of it, or else ``runs`` for all the searches. The page with
-    the curve is written to ``out``, by default beside the shop.
+    The budget is ``seconds`` for all of it, or else ``runs`` for all the searches. Each rule has
+    the ``form`` card, short or full. The page with the curve is written to ``out``, by default
+    beside the shop.
     """
     from oarf.agents.task import Settings
     from oarf.agents.tradeoff import TradeoffSearch
@@ -65,7 +67,7 @@ def tradeoff(
 
     if not 2 <= points <= MOST_POINTS:
         raise OarfError(f"A trade-off cannot have {points} points; give 2 to {MOST_POINTS}.")
-    settings = Settings("search", seconds, runs, seed, test_runs)
+    settings = Settings("search", seconds, runs, seed, test_runs, form=form)
     budget, objective = Budget(math.inf if runs else seconds), project.store.write_rewards()
     (one, its_costs), (other, others_costs) = (_side(project, name) for name in (first, second))
     if one.measure == other.measure:
@@ -120,7 +122,9 @@ def tradeoff(
         (project.store.path("rules"), page),
         unit_for(project.shop),
     )
-    write_text(page, render_tradeoff(result, title_of(project), project.path.name))
+    write_text(
+        page, render_tradeoff(result, title_of(project), project.path.name, unseen.time_unit)
+    )
     return result
 
 

@@ -18,6 +18,9 @@ from oarf.words import counted, shell_word
 @shop_argument
 @click.argument("beliefs", nargs=2, metavar="BELIEF BELIEF")
 @click.option("--points", type=int, help="The rules to learn. [default: 5]")
+@click.option(
+    "--form", type=click.Choice(["card", "short", "full"]), help="Of each rule. [default: full]"
+)
 @click.option("--seconds", type=float, help="The time for all of it. [default: 120]")
 @click.option("--runs", type=int, help="A budget in simulated runs, which repeats exactly.")
 @seed_option

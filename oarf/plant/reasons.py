@@ -11,13 +11,14 @@ import numpy as np
 
 from oarf.evaluation.condition_words import condition_words
 from oarf.plant.amounts import Amounts
+from oarf.sim.cards import is_card
 from oarf.sim.formulas import Formula, Is, Leaf, Read, evaluate, leaves
 from oarf.sim.properties import property_of
-from oarf.sim.rule import Condition, Input, Membership, Rule, Term, sum_of
+from oarf.sim.rule import Branch, Condition, Input, Membership, Rule, Term, sum_of
 from oarf.sim.rule_tree import Test
 from oarf.sim.scoresheet import JOINED, TIME_IN_QUEUE, is_random
 from oarf.sim.textbook import score_of
-from oarf.sim.wording import formula_text
+from oarf.sim.wording import formula_text, number
 
 Values = dict[Leaf, np.ndarray]
 
@@ -142,10 +143,13 @@ class _Telling:
         self.is_random = bool(self.rule and is_random(self.rule))
         self._held: dict[Formula, np.ndarray] = {}
 
+    def column(self, formula: Formula) -> np.ndarray:
+        if formula not in self._held:
+            self._held[formula] = _value(formula, self.scored.values, self.scored.scores.shape)
+        return self._held[formula]
+
     def holds(self, test: Formula, row: int) -> bool:
-        if test not in self._held:
-            self._held[test] = _value(test, self.scored.values, self.scored.scores.shape)
-        return bool(self._held[test][row])
+        return bool(self.column(test)[row])
 
     def reason(self, own: int, other: int, effects: list[float]) -> str:
         if (first := self.scored.goes_first) is not None and first[own] != first[other]:
@@ -166,7 +170,20 @@ class _Telling:
         }
         if flag := next((leaf for leaf in _SPECIAL if leaf in pulls), None):
             return self._against_special(flag, own, other, pulls)
+        if is_card(self.rule):
+            return self._by_points(self.rule.branches[0], own, other, pulls)
         return self._by_inputs(own, other, pulls) or "their places in line"
+
+    def _by_points(self, card: Branch, own: int, other: int, pulls: dict[Leaf, float]) -> str:
+        """The totals as a foreman adds them up, without the fraction that breaks ties."""
+        ties = [term for term in card.terms if term.input.breaks_ties]
+        fractions = self.column(sum_of(ties))
+        totals = [round(self.scores[row] - float(fractions[row]), 6) for row in (own, other)]
+        points = f"{number(totals[0])} point{'s' * (totals[0] != 1)}"
+        if totals[0] == totals[1] and ties:
+            tie = self._compared(Read(ties[0].input.about), own, other)
+            return f"{points} each, and the tie is settled by {tie}"
+        return f"{points} against {number(totals[1])}, for {self._by_inputs(own, other, pulls)}"
 
     def _by_inputs(self, own: int, other: int, pulls: dict[Leaf, float]) -> str:
         ranked = sorted(pulls, key=lambda leaf: -pulls[leaf])

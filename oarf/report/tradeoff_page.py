@@ -45,7 +45,7 @@ class Scale:
         return (value > self.axis.high + slack) - (value < self.axis.low - slack)
 
 
-def render_tradeoff(result: Tradeoff, title: str, file: str) -> str:
+def render_tradeoff(result: Tradeoff, title: str, file: str, time_unit: str) -> str:
     x, y = (_scale(result, side) for side in result.beliefs)
     signs = [*map(str, range(1, len(result.points) + 1)), *ascii_uppercase]
     marks = [
@@ -63,7 +63,7 @@ def render_tradeoff(result: Tradeoff, title: str, file: str) -> str:
         baselines=marks[len(result.points) :],
         shown=lambda scale, value: measured(value * scale.size, scale.side.measure, result.unit),
         measured=measured,
-        policy_text=policy_text,
+        policy_text=lambda policy: policy_text(policy, time_unit),
         counted=counted,
         shell_word=shell_word,
         version=VERSION,

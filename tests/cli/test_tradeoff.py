@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from oarf import load
+from oarf.sim.cards import is_card
 from tests.support.beliefs import FLOOR, belief
 
 pytestmark = pytest.mark.usefixtures("short_races")
@@ -53,6 +54,13 @@ def test_the_curve_runs_from_shortest_first_to_first_in_and_each_rule_is_stored(
     assert load(path).evidence("tradeoff-2").test_runs == 30
     page = Path("shop.tradeoff.html").read_text("utf-8")
     assert "Mean flow time against maximum flow time" in page and "<b>Saws" not in page
+
+
+def test_each_rule_can_be_a_card(path):
+    result = load(path).tradeoff("usual", "longest", points=3, form="card", runs=1500, test_runs=5)
+
+    trees = [rule for point in result.points for rule in point.policy.rules if rule.branches]
+    assert trees and all(map(is_card, trees))
 
 
 @pytest.mark.parametrize(

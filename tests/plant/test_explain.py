@@ -36,6 +36,12 @@ SHOP = """
 :urgent oarf:position 1 ; oarf:constant -1000 ; oarf:hasCondition [ oarf:below 90 ;
     oarf:hasTerm [ oarf:about oarf:Slack ; oarf:coefficient 1 ] ] .
 :others oarf:position 2 ; oarf:hasTerm [ oarf:about oarf:Duration ; oarf:coefficient 1 ] .
+:card a oarf:Rule ; oarf:hasBranch [ oarf:tiesGoToHighest oarf:OrderWeight ;
+    oarf:hasTerm [ oarf:about oarf:Duration ;
+        oarf:hasBand [ oarf:points 1 ] , [ oarf:atLeast 60 ; oarf:points 4 ] ] ] .
+:product a oarf:Rule ; oarf:hasBranch [ oarf:hasTerm
+    [ oarf:about oarf:Duration ; oarf:transform oarf:Log ; oarf:coefficient 1 ] ,
+    [ oarf:about oarf:OrderWeight ; oarf:transform oarf:Log ; oarf:coefficient -2 ] ] .
 """
 ODD = 'a"; <b> \\'
 # Under SPT the saw does A until 09:00, the odd one until 09:20, C until 09:50 and B until 11:30.
@@ -93,6 +99,14 @@ def test_an_orders_time_is_told_with_dates_and_with_who_was_taken_instead(plant,
         ),
         # At 09:00 B has 240 minutes for 160 of work, and C 840 for 30.
         ("tree", "C", ("B", "only B has slack below 90 min (80 min against 13.5 h)")),
+        ("card", "B", ("C", "1 point against 4, for shorter duration (30 min against 100 min)")),
+        (
+            "card",
+            ODD,
+            ("C", "1 point each, and the tie is settled by higher order weight (4 against 1)"),
+        ),
+        # The weight gives a factor of 16, and the duration takes back only one of 1.5.
+        ("product", ODD, ("C", "higher order weight (4 against 1)")),
         (lambda duration: -duration, "C", ("B", "score −100 against −30")),
     ],
 )

@@ -27,6 +27,7 @@ _UNDO: dict[str, Callable[[Any], Any]] = {
     "Log": np.exp,
     "LogOnePlus": np.expm1,
     "LogOnePlusNegative": lambda x: -np.expm1(x),
+    "LogAtLeastOne": np.exp,
     "PositivePart": lambda x: x,
     "NegativePart": lambda x: -x,
 }

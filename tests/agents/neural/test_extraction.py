@@ -24,6 +24,7 @@ APPLIED = {
     "Log": lambda x: np.log(np.maximum(x, 1e-6)),
     "LogOnePlus": lambda x: np.log1p(np.maximum(x, 0)),
     "LogOnePlusNegative": lambda x: np.log1p(np.maximum(-x, 0)),
+    "LogAtLeastOne": lambda x: np.log(np.maximum(x, 1)),
     "PositivePart": lambda x: np.maximum(x, 0),
     "NegativePart": lambda x: np.maximum(-x, 0),
 }
