@@ -32,6 +32,7 @@ from oarf.sim.rule_names import tiers_text
 from oarf.sim.rule_tree import tree_of
 from oarf.sim.shop_statistics import shop_statistics
 from oarf.sim.textbook import TEXTBOOK
+from oarf.sim.wording import formula_text
 from oarf.version import VERSION
 from oarf.words import counted, listed, shell_word
 
@@ -120,7 +121,7 @@ def _environment() -> jinja2.Environment:
         for function in (
             *(words.amount, words.percent, words.interval, words.sign_of, words.label),
             *(words.measure_name, words.measured, words.duration, listed, counted),
-            *(words.rule_called, words.in_words, wording.number, shell_word),
+            *(words.rule_called, words.in_words, wording.number, shell_word, formula_text),
         )
     }
     environment.tests["finite"] = math.isfinite

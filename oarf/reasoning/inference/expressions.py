@@ -120,11 +120,16 @@ def definitions(ontology: Ontology, cls: Term) -> list[Expression]:
 def _is_stated_within(ontology: Ontology, narrower: Term, cls: Term) -> bool:
     """Whether an axiom says ``narrower SubClassOf cls``, or ``SubClassOf cls and ...``."""
     named = Named(cls) if isinstance(cls, NamedNode) else None
+    wider = ontology.held(narrower, RDFS.subClassOf)
+    stated = [node for node in wider if ontology.is_stated((narrower, RDFS.subClassOf, node))]
+    if isinstance(narrower, BlankNode):
+        # Two expressions that are equivalent lie within each other.
+        stated += ontology.held(narrower, OWL.equivalentClass)
+        stated += ontology.holders(OWL.equivalentClass, narrower)
     return any(
         node == cls
         or (isinstance(node, BlankNode) and named in conjuncts(expression(ontology, node)))
-        for node in ontology.held(narrower, RDFS.subClassOf)
-        if ontology.is_stated((narrower, RDFS.subClassOf, node))
+        for node in stated
     )
 
 

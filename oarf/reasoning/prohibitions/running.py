@@ -34,6 +34,8 @@ from oarf.sim.hard_rule_scope import is_about_a_place
 from oarf.sim.visibility import changing
 from oarf.sim.wording import formula_text
 
+_OF_ORDERS = (OARF.forProduct, OARF.fromSource)
+
 
 @dataclass(frozen=True)
 class Prohibition:
@@ -96,7 +98,8 @@ class Prohibitions:
             return
         cases = {(case, who) for breach, who in breaches for case in operands("or", breach)}
         is_description = isinstance(demand, Inclusion) and self._describes(axiom, demand, read)
-        is_noted = axiom.triple[1] in (RDFS.domain, RDFS.range)
+        link, predicate, _ = axiom.triple
+        is_noted = predicate in (RDFS.domain, RDFS.range) and link not in _OF_ORDERS
         for case, who in sorted(cases, key=repr):
             if case == FALSE or not can_hold(self.shop, all_of([case, who or TRUE])):
                 continue

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from oarf.sim.hard_rule_scope import is_still
 from oarf.sim.orders import NONE
 from oarf.verify.result import Fault
 from oarf.verify.timeline import Timeline, by_value
@@ -80,9 +81,13 @@ def buffers(t: Timeline) -> Iterator[Fault]:
     follows = (rows > 0) & (t.order[rows - 1] == t.order[rows])
     # An order may have waited at a machine that was then lost, and come here only afterwards.
     follows &= t.start[rows] < t.lost_at.min()
-    came = np.minimum(t.start[rows], np.where(follows, _latest_departures(t)[rows - 1], np.inf))
     asked = t.orders.resource[t.alternative[rows]]
     shared = t.lookup({group.name: 1 for group in t.shop.groups if group.shares_queue})[asked] == 1
+    if any(not rule.goes_first and not is_still(rule.test) for rule in t.shop.hard_rules):
+        # Or at one where a passing ban held it, until it was routed again.
+        is_machine = t.lookup({one.name: 1 for one in t.shop.machines})[asked] == 1
+        follows &= (np.diff(t.orders.first_alternative)[t.step[rows]] == 1) & (is_machine | shared)
+    came = np.minimum(t.start[rows], np.where(follows, _latest_departures(t)[rows - 1], np.inf))
     on_machine = dict(by_value(t.machine[rows]))
     words = {word: at for at, word in enumerate(t.orders.words)}
     for station in limited:
