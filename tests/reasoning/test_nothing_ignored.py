@@ -26,6 +26,7 @@ from tests.support.beliefs import (
 )
 
 AXIOMS = int(os.environ.get("OARF_AXIOMS", "40"))
+ONCE_IGNORED = (58, 122, 209, 406, 462, 852)
 BELIEFS = (LATE, RUSH, belief("FlowTime", "oarf:appliesTo :Rush"))
 KINDS = {
     "oarf:Machine": [":lathe1", ":lathe2", ":saw", ":oven"],
@@ -201,7 +202,7 @@ def derived(project):
 def test_each_axiom_is_applied_or_implied_or_named(shop):
     *before, notes = derived(shop(*BELIEFS))
     outcomes, ignored = Counter(), []
-    for seed in range(AXIOMS):
+    for seed in (*range(AXIOMS), *ONCE_IGNORED):
         rng = random.Random(seed)
         axiom, is_true = rng.choice([*[about_classes] * 4, about_properties, about_individuals])(
             rng

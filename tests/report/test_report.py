@@ -220,3 +220,8 @@ def test_numbers_keep_three_digits():
         "+99.5%",
         "0%",
     ]
+
+
+def test_the_page_lists_the_hard_rules(tmp_path):
+    project(tmp_path, WORKS + ":pin a oarf:GoesFirst .").report(runs=2)
+    assert "Goes first: product is pin." in text_of(tmp_path / "shop.report.html")

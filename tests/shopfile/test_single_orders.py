@@ -116,3 +116,20 @@ def test_mistakes_are_named_with_their_line(shop, tmp_path, statements, said):
     (tmp_path / "orders.csv").write_text("order,product,release\no1,gear,0\n")
     with pytest.raises(OarfError, match=rf"(?s)shop.ttl:\d+.*{said}"):
         _ = shop(TWO, LATE, statements).objective
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        ':bulk a owl:DatatypeProperty ; oarf:formula "orderQuantity * margin" . ',
+        ":bulk a owl:DatatypeProperty . "
+        + swrl(
+            "oarf:orderQuantity(?o, ?q) ^ :margin(?o, ?m) ^ swrlb:multiply(?b, ?q, ?m) "
+            "-> :bulk(?o, ?b)"
+        ),
+    ],
+)
+def test_a_hard_rule_may_read_a_property_of_the_users_own(shop, definition):
+    rule = swrl(":bulk(?o, ?b) ^ swrlb:greaterThan(?b, 10) -> oarf:GoesFirst(?o)", "big")
+    sizes = ":o2 oarf:orderQuantity 2 ; :margin 6 . "
+    assert first_on_the_saw(shop(TWO, LATE, sizes, definition, rule)) == "o2"

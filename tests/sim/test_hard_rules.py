@@ -147,7 +147,8 @@ def run_at_random(shop, rules, seed):
 
 def test_on_random_shops_no_agent_breaks_a_random_hard_rule():
     outcomes = Counter()
-    for seed in range(int(os.environ.get("OARF_SHOPS", 60))):
+    routed_again_into_a_buffer = (362, 389)
+    for seed in (*range(int(os.environ.get("OARF_SHOPS", 60))), *routed_again_into_a_buffer):
         free, rules = random_case(seed)
         shop = under(free, *random_hard_rules(seed))
         try:
