@@ -112,24 +112,36 @@ def definitions(ontology: Ontology, cls: Term) -> list[Expression]:
         *ontology.values(cls, OWL.equivalentClass),
         *ontology.subjects(OWL.equivalentClass, cls),
         *(sub for sub in narrower if _is_stated_within(ontology, sub, cls)),
+        *_equivalent_to_a_part_of(ontology, cls),
     ]
     found = [expression(ontology, node) for node in nodes if node != cls]
     return sorted({*found, *own_definition(ontology, cls)}, key=repr)
 
 
+def _equivalent_to_a_part_of(ontology: Ontology, cls: Term) -> list[Term]:
+    """Each unnamed class that is said to be equivalent to ``cls and ...``."""
+    wholes, cells = set(), [*ontology.holders(RDF.first, cls)]
+    seen = {*cells}
+    while cells:
+        cell = cells.pop()
+        found = [w for w in ontology.holders(OWL.intersectionOf, cell) if isinstance(w, BlankNode)]
+        wholes.update(found)
+        outer = (one for whole in found for one in ontology.holders(RDF.first, whole))
+        cells += (new := {*ontology.holders(RDF.rest, cell), *outer} - seen)
+        seen |= new
+    link = OWL.equivalentClass
+    same = (one for w in wholes for one in (*ontology.held(w, link), *ontology.holders(link, w)))
+    return [one for one in same if isinstance(one, BlankNode) and one not in wholes]
+
+
 def _is_stated_within(ontology: Ontology, narrower: Term, cls: Term) -> bool:
     """Whether an axiom says ``narrower SubClassOf cls``, or ``SubClassOf cls and ...``."""
     named = Named(cls) if isinstance(cls, NamedNode) else None
-    wider = ontology.held(narrower, RDFS.subClassOf)
-    stated = [node for node in wider if ontology.is_stated((narrower, RDFS.subClassOf, node))]
-    if isinstance(narrower, BlankNode):
-        # Two expressions that are equivalent lie within each other.
-        stated += ontology.held(narrower, OWL.equivalentClass)
-        stated += ontology.holders(OWL.equivalentClass, narrower)
     return any(
         node == cls
         or (isinstance(node, BlankNode) and named in conjuncts(expression(ontology, node)))
-        for node in stated
+        for node in ontology.held(narrower, RDFS.subClassOf)
+        if ontology.is_stated((narrower, RDFS.subClassOf, node))
     )
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from pyoxigraph import BlankNode
+
 from oarf.ontologies.terms import OARF, OWL, RDF, RDFS, Term
 from oarf.reasoning.classes import Classes
 from oarf.reasoning.classes.algebra import FALSE, TRUE, all_of, operands
@@ -98,8 +100,10 @@ class Prohibitions:
             return
         cases = {(case, who) for breach, who in breaches for case in operands("or", breach)}
         is_description = isinstance(demand, Inclusion) and self._describes(axiom, demand, read)
-        link, predicate, _ = axiom.triple
-        is_noted = predicate in (RDFS.domain, RDFS.range) and link not in _OF_ORDERS
+        link, predicate, value = axiom.triple
+        # A named domain or range only gives things another name.
+        is_demanding = link in _OF_ORDERS and isinstance(value, BlankNode)
+        is_noted = predicate in (RDFS.domain, RDFS.range) and not is_demanding
         for case, who in sorted(cases, key=repr):
             if case == FALSE or not can_hold(self.shop, all_of([case, who or TRUE])):
                 continue
