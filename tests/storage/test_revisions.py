@@ -8,7 +8,7 @@ from itertools import pairwise
 import pytest
 
 from oarf import load
-from oarf.evaluation.evidence import Contrast, Evidence
+from oarf.evaluation.evidence import Contrast, Evidence, Simpler
 from oarf.evaluation.revision import changes
 from oarf.evaluation.statistics import Estimate
 from oarf.sim.rule import Branch, Condition, Input, Policy, Rule, Term
@@ -61,6 +61,17 @@ def test_a_replaced_rule_stays_with_its_evidence_and_the_same_rule_is_no_revisio
     assert project.evidence("learned-v1") == replace(EVIDENCE, recommended="learned-v1")
     assert project.rule_names == ["learned"]
     assert len(project.query("rules")) == len(project.query("evidence")) == 1
+
+
+def test_a_short_rule_has_its_own_link_also_when_only_it_is_new(shop):
+    project = shop(LATE)
+    for coefficient in (1, 2):
+        short = Simpler(scoring(Slack=coefficient), Estimate(0.25), "short")
+        project.store_rule(scoring(Duration=1), replace(EVIDENCE, simpler=(short,)))
+
+    assert ("learned-short", "learned-v1-short") in links(project)
+    (kept,) = project.evidence("learned-v1").simpler
+    assert (kept.policy.rules, kept.gain.mean) == (scoring(Slack=1).rules, 0.25)
 
 
 def test_five_revisions_are_kept_and_also_those_that_are_in_use_or_annotated(shop, rules):

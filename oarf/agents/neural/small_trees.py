@@ -10,7 +10,7 @@ import numpy as np
 from oarf.agents.neural.trees import Demonstrations, undone
 from oarf.agents.search import encoding
 from oarf.agents.search.pruning import pruned, rounded
-from oarf.agents.search.sample import Column, Sample
+from oarf.agents.search.sample import Column, Columns, Sample
 from oarf.sim.rule import Branch, Condition, Input, Rule, Term
 from oarf.sim.rule_tree import Test, is_flag
 
@@ -62,9 +62,7 @@ def _sample(shown: Demonstrations, inputs: Sequence[Column]) -> Sample:
     is_passed_over[shown.chosen] = False
     kept = candidates.owners % -(-len(candidates) // MOST_DECISIONS) == 0
     rows = np.flatnonzero(kept)[np.lexsort((is_passed_over[kept], candidates.owners[kept]))]
-    columns: dict[Column, np.ndarray] = dict(
-        zip(inputs, candidates.rows[rows].T.astype(float), strict=True)
-    )
+    columns = Columns(zip(inputs, candidates.rows[rows].T.astype(float), strict=True))
     # Of two inputs for a property, one may hold its part above 0 and the other its part below.
     parts: dict[str, list[np.ndarray]] = {}
     for one, values in columns.items():
