@@ -62,6 +62,8 @@ SWRLA = Namespace("http://swrl.stanford.edu/ontologies/3.3/swrla.owl#")
 
 _RESERVED = (RDF.iri, RDFS.iri, OWL.iri, XSD.iri, SWRL.iri)
 VOCABULARY = NamedNode("https://w3id.org/oarf")
+# No term of these vocabularies is an attribute or a property of the user's own.
+STANDARD = (OARF.iri, "http://www.w3.org/", "http://purl.org/dc/")
 PREFIXES = {
     "oarf": OARF.iri,
     "owl": OWL.iri,

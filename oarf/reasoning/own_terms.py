@@ -8,7 +8,7 @@ from functools import cached_property
 from pyoxigraph import Literal, NamedNode
 
 from oarf.ontologies.ontology import Ontology
-from oarf.ontologies.terms import OARF, OWL, SOSA, Term, is_reserved, local_name
+from oarf.ontologies.terms import OARF, OWL, SOSA, STANDARD, Term, local_name
 from oarf.ontologies.vocabulary import observables
 from oarf.reasoning.inference.swrl import PropertyAtom, swrl_rules
 from oarf.sim.naming import spelling
@@ -80,8 +80,7 @@ class OwnTerms:
 
 
 def _is_users(term: Term) -> bool:
-    is_standard = is_reserved(term) or term.value.startswith("http://purl.org/dc/")
-    return isinstance(term, NamedNode) and term not in OARF and not is_standard
+    return isinstance(term, NamedNode) and not term.value.startswith(STANDARD)
 
 
 def _stem(name: str) -> str:

@@ -38,7 +38,9 @@ def rewards(path, *readings, **options):
 def test_a_file_with_no_shop_derives(oarf, tmp_path):
     path = shutil.copy(ROOT / "tests/fixtures/faults/ontologies/room.ttl", tmp_path)
     assert "no mistakes" in oarf("check", path)
-    assert "reward = −8 × mean Discomfort − 2 × mean Power" in oarf("derive", path)
+    printed = oarf("derive", path)
+    assert "observes\n    room: Discomfort, Power, Temperature\n\n" in printed
+    assert "reward = −8 × mean Discomfort − 2 × mean Power" in printed
     priorities = oarf("derive", path, "--json")["objective"]["priorities"]
     assert priorities == [["Discomfort", 8], ["Temperature", 4], ["Power", 2]]
     assert oarf("query", path, "SELECT ?w { ?t oarf:weight ?w }").count("\n") >= 3

@@ -17,7 +17,7 @@ def scale_factors(shop: Shop, measure: Measure, stated: float | None = None) -> 
     A property of the user's own may have a ``stated`` size.
     """
     if not shop.machines:
-        return [(stated or 1.0, "as stated" if stated else "the default")]
+        return [(stated or 1.0, "the stated one" if stated else "the default")]
     factors = _unweighted(shop, measure) if measure.formula is None else _own(shop, measure, stated)
     if measure.weighted_by:
         factors.append(

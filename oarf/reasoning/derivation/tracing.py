@@ -10,6 +10,8 @@ from oarf.reasoning.derivation.results import Derivation, Grounds
 from oarf.reasoning.inference.explanation import explain
 from oarf.reasoning.inference.expressions import Named, wording
 from oarf.reasoning.inference.swrl import SwrlRule, rule_wording, swrl_rule
+from oarf.sim.formulas import Apply
+from oarf.sim.formulas.tree import walk
 
 
 def statements(classes: Classes, derived: Derivation) -> dict[str, list[str]]:
@@ -32,7 +34,7 @@ def _behind(classes: Classes, grounds: Grounds) -> Iterator[str]:
     for fact in facts:
         yield from map(str, explain(ontology, fact))
     for _, predicate, cls in grounds.facts:
-        if predicate in (OARF.appliesTo, OARF.during):
+        if predicate in (OARF.about, OARF.appliesTo, OARF.during):
             yield from _defining(classes, cls, set())
     if source is None:
         return
@@ -48,6 +50,12 @@ def _defining(classes: Classes, term: Term, seen: set[Term]) -> Iterator[str]:
     if term in seen or term in OARF:
         return
     seen.add(term)
+    if text := ontology.text(term, OARF.formula):
+        yield f"{ontology.show(term)} is {text.strip()} ({ontology.place(term, OARF.formula)})"
+        whole = classes.own[classes.names.own.names[term]].formula or 0.0
+        parts = {node.name for node in walk(whole) if isinstance(node, Apply)}
+        for name in sorted(parts & classes.names.own.terms.keys()):
+            yield from _defining(classes, classes.names.own.terms[name], seen)
     for definition in dependence.definitions(term):
         verb = "takes in" if isinstance(definition, Named) else "takes in whatever is"
         said = f"{ontology.show(term)} {verb} {wording(ontology, definition)}"

@@ -9,7 +9,15 @@ from typing import Literal as OneOf
 from pyoxigraph import Literal, NamedNode
 
 from oarf.ontologies.ontology import Ontology
-from oarf.ontologies.terms import OARF, OWL, RDFS, as_duration, as_number, as_truth, local_name
+from oarf.ontologies.terms import (
+    OWL,
+    RDFS,
+    STANDARD,
+    as_duration,
+    as_number,
+    as_truth,
+    local_name,
+)
 from oarf.ontologies.vocabulary import observables
 from oarf.shopfile.floor.individuals import Individual, individuals
 from oarf.sim.distributions import FAMILIES, Distribution, constant, parse_distribution
@@ -17,8 +25,6 @@ from oarf.sim.errors import OarfError, nearest
 from oarf.sim.units import TIME_HINT
 
 Kind = OneOf["number", "text"]
-# Properties of these vocabularies describe the product to a reader, and not its orders to a rule.
-_STANDARD = (OARF.iri, "http://www.w3.org/", "http://purl.org/dc/")
 _TAKEN = ("product", "source", "order", "machine")
 
 
@@ -79,7 +85,7 @@ def is_attribute(ontology: Ontology, link: NamedNode) -> bool:
     """A property that is another name for one of ours, or a mere annotation, is not."""
     wider = [link, *ontology.held(link, RDFS.subPropertyOf)]
     return not ontology.is_a(link, OWL.AnnotationProperty) and not any(
-        one.value.startswith(_STANDARD) and one != OWL.topDataProperty for one in wider
+        one.value.startswith(STANDARD) and one != OWL.topDataProperty for one in wider
     )
 
 
