@@ -22,7 +22,6 @@ from oarf.sim.clock import time_text
 from oarf.sim.decisions import Decision
 from oarf.sim.dispatch_lists import Follower
 from oarf.sim.errors import OarfError
-from oarf.sim.formulas import leaves
 from oarf.sim.orders import NONE
 from oarf.sim.reports import Stage
 from oarf.sim.rule import Policy
@@ -196,8 +195,7 @@ class _Lister:
         self.sheet = Scoresheet(shop, policy, kind, scorer)
         if any(map(is_random, self.sheet.rules)):
             raise OarfError(f"{policy.name} chooses at random, so it has no list; pick another.")
-        read = [part for leaf in self.sheet.leaves for part in leaves(shop.resolved(leaf))]
-        progress.work.require_what_is_read(read, policy.name)
+        progress.work.require_what_is_read(self.sheet.leaves, policy.name)
         progress.work.require_for_hard_rules()
         for note in left_out(shop, policy, kind):
             log.warning("%s", note)

@@ -118,7 +118,7 @@ class WorkInProgress:
         for leaf in read:
             parts = [
                 one if isinstance(one, Is) else replace(one, at="")
-                for one in leaves(expanded(leaf))
+                for one in leaves(expanded(self.shop.resolved(leaf)))
             ]
             if _NOT_IN_A_TABLE.intersection(parts):
                 raise OarfError(
@@ -136,7 +136,11 @@ class WorkInProgress:
         """Like ``require_what_is_read``, for a run, which works out the rest as it goes."""
         read = [leaf for rule in policy.rules for leaf in leaves_of(rule)]
         read += [Read(one.about) for ask in asks for one in ask.inputs if isinstance(one, Input)]
-        roles = (role_read_by(part) for leaf in read for part in leaves(expanded(leaf)))
+        roles = (
+            role_read_by(part)
+            for leaf in read
+            for part in leaves(expanded(self.shop.resolved(leaf)))
+        )
         self.require([role for role in roles if role and role not in COLUMNS], policy.name)
         self.require_for_hard_rules(is_run=True)
 

@@ -6,9 +6,10 @@ from oarf.evaluation.condition_words import condition_words
 from oarf.evaluation.wording import label
 from oarf.sim.cards import is_card
 from oarf.sim.formulas import names_read
-from oarf.sim.properties import PROPERTIES, Property
+from oarf.sim.properties import Property
 from oarf.sim.rule import Branch, Policy, Rule, Term
 from oarf.sim.rule_tree import is_flag
+from oarf.sim.shop import Shop
 from oarf.sim.wording import SIGNED, is_product, number
 from oarf.words import listed
 
@@ -57,9 +58,9 @@ def is_by_hand(rule: Rule) -> bool:
     return is_card(rule) or is_product(rule.branches[0])
 
 
-def properties_read(*policies: Policy) -> list[Property]:
+def properties_read(shop: Shop, *policies: Policy) -> list[Property]:
     rules = [rule for policy in policies for rule in policy.rules]
     abouts = [source.about for rule in rules for source in rule.inputs]
     for defined in (one for rule in rules for one in rule.classes):
         abouts += names_read(defined.test)
-    return [PROPERTIES[about] for about in sorted(set(abouts)) if about in PROPERTIES]
+    return [shop.properties[about] for about in sorted(set(abouts)) if about in shop.properties]

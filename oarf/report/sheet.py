@@ -27,6 +27,7 @@ def sheet(title: str, shop: Shop, policy: Policy, only: Decision | None = None) 
     return page.render(
         title=title,
         policy=Policy(policy.name, rules),
+        shop=shop,
         time_unit=shop.time_unit,
         hard_rules=shop.hard_rules,
     )

@@ -91,12 +91,12 @@ class _Writer:
                 parts = {
                     RDFS.label: label,
                     OARF.decides: OARF[kind.term],
-                    PROV.wasDerivedFrom: stored,
+                    PROV.wasDerivedFrom: _named(stored),
                 }
                 turtle.individual(own[name], [SOSA.Procedure, PROV.Plan], parts)
                 for at, words in enumerate(_branch_words(rule), 1):
                     parts = {RDFS.label: words, OARF.position: at}
-                    parts[PROV.wasDerivedFrom] = branches[at - 1] if branches else None
+                    parts[PROV.wasDerivedFrom] = _named(branches[at - 1]) if branches else None
                     turtle.individual(own[f"{name}-branch{at}"], SOSA.Procedure, parts)
         run = {RDFS.label: f"a run of {policy}", OARF.seed: seed}
         turtle.individual(own.run, PROV.Activity, run | {PROV.wasAssociatedWith: own.dispatcher})
@@ -182,6 +182,11 @@ class _Writer:
             return f"oarf:{data_property(about)}"
         is_attribute = about in self.names.attributes
         return self.spelt(self.names.property_node(about) if is_attribute else self.own[about])
+
+
+def _named(node: Term | None) -> NamedNode | None:
+    """Another file cannot refer to an unnamed node."""
+    return node if isinstance(node, NamedNode) else None
 
 
 def _branch_words(rule: Rule | None) -> list[str]:

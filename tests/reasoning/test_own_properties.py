@@ -162,6 +162,7 @@ def test_a_rule_reads_what_swrl_computes_in_every_place(oarf, tmp_path):
     wip = tmp_path / "wip.csv"
     wip.write_text("order,resource,duration,due,weight\nA,Z,10,50,1\nB,Z,10,110,4\nC,Z,10,40,1\n")
     oarf("simulate", path, "--rule", "mine", "--runs", 1)
+    assert "B" in oarf("plan", path, "--now", wip, "--at", 0, "--rule", "mine")
     project = load(path)
     ranked = [(one.order, one.score) for one in project.rank(wip, "mine", at=0).lists["Z"]]
     assert ranked == [("B", 25), ("C", 30), ("A", 40)]
@@ -182,7 +183,7 @@ def test_a_forbidden_value_of_an_own_measure_is_a_constraint(shop):
 def test_a_learned_rule_moves_heavy_work_to_cheap_hours(tmp_path, short_races):
     (tmp_path / "foundry.ttl").write_text(FOUNDRY)
     project = load(tmp_path / "foundry.ttl")
-    result = project.learn(runs=2500, test_runs=30, report=False)
+    result = project.learn(runs=1200, test_runs=20, report=False, form="full")
     best = next(one for one in result.evidence.comparisons if one.role == "textbook")
     assert best.gain.low > 0.05
     before, after = (

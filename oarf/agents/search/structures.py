@@ -20,6 +20,7 @@ from oarf.agents.inputs import (
 from oarf.agents.search import encoding
 from oarf.agents.search.encoding import WAITING, without
 from oarf.agents.search.sample import Column, Sample
+from oarf.agents.search.shifting import shifted
 from oarf.agents.shipped import suited_to
 from oarf.agents.task import Task
 from oarf.evaluation.baselines import tiered_variants
@@ -183,7 +184,14 @@ class Structures:
             alone = [self._with_flow_time(promising), *alone[:-1]]
         has_tree = {tree.decides for tree in self.trees(alone[0])}
         others = [copy for kind, copy in copies.items() if kind not in has_tree]
-        return list(dict.fromkeys([reduce(encoding.with_rule, others, alone[0]), *alone]))
+        shop, objective = self.task.evaluator.shop, self.task.evaluator.objective
+        shifting = [
+            encoding.with_rule(self.task.baseline, one)
+            for kind, copy in copies.items()
+            for one in shifted(shop, objective, copy, samples[kind])
+        ]
+        whole = reduce(encoding.with_rule, others, alone[0])
+        return list(dict.fromkeys([*shifting, whole, *alone]))
 
     def _with_flow_time(self, policy: Policy) -> Policy:
         """Add the input FlowTime if a maximum is limited, as a rule needs it to keep the limit."""
