@@ -11,7 +11,6 @@ from oarf.agents.shipped import shipped
 from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.workers import threads
 from oarf.ontologies.examples import EXAMPLES
-from oarf.sim.engine import load_kernel
 from oarf.sim.scenario import draw
 from oarf.sim.simulation import Simulation
 from tests.support.beliefs import FLOOR, belief, both, defined, facet, own, restriction
@@ -52,19 +51,23 @@ def loaded(folder, name, text):
 
 def speed(folder):
     cases = {"plain": "", "three formulas": FORMULAS, "and two hard rules": FORMULAS + HARD_RULES}
+    cases |= {
+        "a percentile": belief("FlowTime", "oarf:percentile 95"),
+        "a sum of queues": own("Crowding", "QueueLength ^ 2") + belief(":Crowding"),
+        "a sum that drifts": own("Backlog", "WorkQueued") + belief(":Backlog"),
+    }
     shops = [loaded(folder, f"s{at}", JOB_SHOP + more) for at, more in enumerate(cases.values())]
     evaluators = [Evaluator(one.shop, one.objective, workers=threads(1)) for one in shops]
     rules = {name: shops[0].policy(name) for name in ("SPT", "ATC(2, 0)")}
     rules["a shipped rule"] = shipped("tardiness", shops[0].shop)
     for name, rule in rules.items():
         best = np.zeros(len(cases))
-        for _ in range(7):
+        for _ in range(15):
             for at, evaluator in enumerate(evaluators):
-                scores = evaluator.evaluate([rule], 20)
+                scores = evaluator.evaluate([rule], 8)
                 best[at] = max(best[at], scores.steps.sum() / scores.seconds)
         shares = (f"{case} {rate / best[0]:.0%}" for case, rate in zip(cases, best, strict=True))
         print(f"{name}: {best[0]:,.0f} steps a CPU-second; {', '.join(shares)}")
-    print(f"Kernels loaded: {load_kernel.cache_info().misses}")
 
 
 def in_cheap_hours(project, rule):
@@ -76,7 +79,7 @@ def in_cheap_hours(project, rule):
 def tariff(folder):
     for seed in (1, 2, 3):
         project = loaded(folder, f"foundry{seed}", FOUNDRY)
-        result = project.learn(runs=20_000, seed=seed, report=False)
+        result = project.learn(runs=10_000, seed=seed, report=False, form="full")
         best = next(one for one in result.evidence.comparisons if one.role == "textbook")
         before, after = (
             in_cheap_hours(project, r) for r in (project.policy(best.rival), result.policy)
