@@ -15,7 +15,7 @@ from oarf.ontologies.examples import EXAMPLES
 from oarf.sim.shop_statistics import shop_statistics
 from oarf.sim.wording import policy_text
 
-STEPS, MOST_RUNS = 30_000_000, 40_000  # about a seventh of the default budget
+STEPS, MOST_RUNS = 8_000_000, 10_000  # about a twentieth of the default budget
 HEAD = """@prefix : <https://example.org/s#> . @prefix oarf: <https://w3id.org/oarf#> .
 :shop a oarf:Shop ; oarf:ordersPerRun 1000 .
 :goal a oarf:NegativeBelief ; oarf:importance oarf:High .
