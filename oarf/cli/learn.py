@@ -173,7 +173,8 @@ def _print_rules(project: Project, result: LearnResult) -> None:
     for one in forms:
         click.echo(f"\nThe {FORM_NAMES[one['form']]}, {one['name']}:\n{one['rule']}")
     heading = f"The full rule, {result.policy.name}:\n" if forms else ""
-    click.echo(f"\n{heading}{result.text}\n")
+    same = [f"Nothing larger beats {one['name']}." for one in forms if one["rule"] == result.text]
+    click.echo(f"\n{heading}{same[0] if same else result.text}\n")
     trees = [rule for rule in result.policy.rules if rule.branches]
     if forms or (trees and all(is_card(one) or is_product(one.branches[0]) for one in trees)):
         name = forms[0]["name"] if forms else result.policy.name

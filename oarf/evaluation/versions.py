@@ -12,7 +12,7 @@ from oarf.evaluation.paired import PairedRuns, meaning
 from oarf.evaluation.side_effects import side_effects
 from oarf.evaluation.verdict import WORTH_A_CHANGE, beats, feasibility, ranked
 from oarf.sim.cards import is_card
-from oarf.sim.rule import Policy
+from oarf.sim.rule import MOST_PARTS, Policy
 from oarf.sim.wording import is_product
 from oarf.words import counted
 
@@ -88,6 +88,5 @@ def size_text(policy: Policy) -> str:
         return "a textbook rule"
     if all(map(is_card, trees)):
         return counted(policy.size, "question")
-    return counted(
-        policy.size, "factor" if any(is_product(r.branches[0]) for r in trees) else "term"
-    )
+    is_short = policy.size <= MOST_PARTS and any(is_product(rule.branches[0]) for rule in trees)
+    return counted(policy.size, "factor" if is_short else "term")

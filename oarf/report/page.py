@@ -125,6 +125,7 @@ def _environment() -> jinja2.Environment:
         )
     }
     environment.tests["finite"] = math.isfinite
+    environment.tests["card"] = is_card
     environment.globals |= {
         "zip": zip,
         "charts": charts,

@@ -31,6 +31,7 @@ _SIGNS = {sign: sign for sign in ("and", "or", "+", "<", ">")}
 _SIGNS |= {"*": "×", "/": "÷", "-": "−", "**": "^", "<=": "≤", ">=": "≥", "==": "=", "!=": "≠"}
 LEGEND = "[x]⁺ is x, or 0 if x is negative."
 SIGNED = ("Slack", "SlackAfterQueues", "SlackPerStep", "Lateness", "TimeUntilDue", "CriticalRatio")
+_WHOLE = ("QueueAtNextMachine", "QueueLength", "StepsRemaining", "EligibleMachines")
 _FIRST = {
     "TimeUntilDue": "the earliest due date",
     "StepDueDate": "the earliest due date of the step",
@@ -121,6 +122,10 @@ def answers(question: Question, unit: str = "") -> list[tuple[str, str]]:
         words = ["any"]
     elif kind == "flag" and len(edges) == 1 and 0 < edges[0] <= 1:
         words = ["no", "yes"]
+    elif question.about in _WHOLE and not any(edge % 1 for edge in edges):
+        lasts = [number(edge - 1) for edge in edges]
+        spans = (a if a == b else f"{a} to {b}" for a, b in zip(shown, lasts[1:], strict=False))
+        words = ["0" if lasts[0] == "0" else f"up to {lasts[0]}", *spans, f"{shown[-1]} or more"]
     else:
         between = [f"{low} to under {high}{symbol}" for low, high in pairwise(shown)]
         words = [f"under {shown[0]}{symbol}", *between, f"{shown[-1]}{symbol} or more"]

@@ -18,13 +18,14 @@ from oarf.evaluation.baselines import combination
 from oarf.evaluation.evaluator import Evaluator
 from oarf.ontologies.examples import EXAMPLES
 from oarf.report.sheet import sheet
-from oarf.sim.cards import QUESTIONS, is_card, questions_in
+from oarf.sim.cards import QUESTIONS, Band, Question, is_card, questions_in
 from oarf.sim.decisions import Decision
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import Branch, Condition, Input, Policy, Rule, Term
 from oarf.sim.shop_statistics import shop_statistics
 from oarf.sim.simulation import Simulation, Status
 from oarf.sim.textbook import TEXTBOOK, textbook
+from oarf.sim.wording import answers
 from tests.support import printed_pages
 from tests.support.small_shops import FLOW_TIME, WEIGHTED_TARDINESS, job_shop, one_machine
 
@@ -107,6 +108,11 @@ def test_edges_are_round_in_the_plants_units():
     edges = ladders.edges("Slack", np.linspace(-300, 2000, 999), "minute")
     assert {-120, 0, 600, 1200} <= {*edges}
     assert all(edge % 60 == 0 for edge in edges if abs(edge) > 100)
+
+
+def test_bands_of_a_count_name_whole_numbers():
+    queue = Question("QueueLength", tuple(map(Band, (-np.inf, 1, 2, 8), (0, 2, 3, 5))))
+    assert answers(queue) == [("0", "0"), ("1", "2"), ("2 to 7", "3"), ("8 or more", "5")]
 
 
 def test_no_branch_pulls_both_ways_on_one_property():

@@ -22,6 +22,8 @@ def plain(markup):
 def in_band(words, value):
     if words in ("no", "yes"):
         return bool(value) == (words == "yes")
+    if whole := re.fullmatch(r"(?:(up|\d+) to )?(\d+)", words):
+        return int((whole[1] or whole[2]).replace("up", "0")) <= value <= int(whole[2])
     pattern = r"(?:(\S+) to )?(?:under (\S+)|([-\d.]+)) ?(min|h|days)?( or more)?"
     low, high, least, unit, _ = re.fullmatch(pattern, words).groups("")
     size = MINUTES_IN[unit]
@@ -54,7 +56,7 @@ def card_of(page):
 def formula_of(page):
     def line(kind):
         found = re.search(f'<p class="{kind}">(.*?)</p>', page, re.DOTALL)
-        text = plain(found[1].replace("<sup>", "**")) if found else "1"
+        text = plain(found[1]).replace("^", "**") if found else "1"
         return re.sub(r"\[(.*?)\]⁺", r"max(\1, 0)", text).replace("×", "*").replace("÷", "/")
 
     text = f"({line('above')}) / ({line('below')}) * ({line('sum')})"
