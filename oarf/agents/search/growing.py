@@ -55,12 +55,17 @@ class Grower:
             return None
         entrants = int(np.clip(generations / 50, 1, MOST_ENTRANTS))
         batches = min(searcher.batches(runs / 5, len(entries)), 36)
-        leaders = searcher.leaders(entries, batches, entrants)
-        entry = min(ENTRY * self.generation, runs / 4)
-        tuned = [self.tuned(one, entry, FIRST_STEP) for one in leaders]
-        champion = searcher.best_of(tuned, searcher.batches(runs / 25, len(tuned)))
-        variants = [champion, *self.variants(champion)]
-        champion = searcher.best_of(variants, min(searcher.batches(runs / 12, len(variants)), 60))
+        # Waiting pays only once it is tuned, so with room for both it is judged apart at first.
+        waits = [one for one in entries if any(rule.waits_up_to for rule in one.rules)]
+        camps = [camp for camp in (waits, [one for one in entries if one not in waits]) if camp]
+        camps = camps if entrants > 1 else [entries]
+        champion, *rivals = [
+            self.best_entrant(camp, batches, entrants // len(camps), runs) for camp in camps
+        ]
+        if rivals:
+            spent = min(2 * HALF_ROUND * self.generation, runs / 8)
+            tuned = [self.tuned(one, spent, LATER_STEP) for one in (champion, *rivals)]
+            champion = searcher.best_of(tuned, searcher.batches(runs / 25, 2), "safe")
         while end - searcher.runs > (2 * HALF_ROUND + 15 + POLISH) * self.generation:
             if not searcher.has_time(POLISH * self.generation):
                 break
@@ -71,6 +76,16 @@ class Grower:
             [polished, champion, *starts, *copy], searcher.batches(runs / 30, 2), "safe"
         )
         return self.without_empty_rules(best)
+
+    def best_entrant(self, entries: list[Policy], batches: int, count: int, runs: float) -> Policy:
+        """Tune the ``count`` best entries a little, and try the winner's variants."""
+        searcher, entry = self.searcher, min(ENTRY * self.generation, runs / 4)
+        tuned = [
+            self.tuned(one, entry, FIRST_STEP) for one in searcher.leaders(entries, batches, count)
+        ]
+        best = searcher.best_of(tuned, searcher.batches(runs / 25, len(tuned)))
+        variants = [best, *self.variants(best)]
+        return searcher.best_of(variants, min(searcher.batches(runs / 12, len(variants)), 60))
 
     def tuned(self, policy: Policy, runs: float, step: float) -> Policy:
         if runs < self.generation or not self.searcher.has_time(2 * self.generation):
