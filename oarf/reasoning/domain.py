@@ -5,7 +5,7 @@ from __future__ import annotations
 from pyoxigraph import NamedNode
 
 from oarf.ontologies.ontology import Ontology
-from oarf.ontologies.terms import OARF, OWL, RDF, SOSA, SSN, Term, is_reserved
+from oarf.ontologies.terms import OARF, OWL, RDF, SOSA, SSN, STANDARD, Term
 from oarf.sim.shop import Shop
 
 _OF_A_SHOP = (OARF.Shop, OARF.Machine, OARF.Product, OARF.Source)
@@ -32,7 +32,7 @@ def features(ontology: Ontology) -> list[Term]:
     found |= {
         node
         for node, kind in ontology.pairs(RDF.type)
-        if isinstance(node, NamedNode) and node not in OARF and not is_reserved(node)
-        if kind == OWL.Thing or not (kind in OARF or is_reserved(kind))
+        if isinstance(node, NamedNode) and not node.value.startswith(STANDARD)
+        if kind == OWL.Thing or not kind.value.startswith(STANDARD)
     }
     return sorted(found, key=str) or [ontology.iri]

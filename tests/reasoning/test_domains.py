@@ -5,13 +5,14 @@ import shutil
 
 import gymnasium
 import pytest
+from gymnasium.utils.env_checker import check_env
 
 from oarf import load
 from oarf.gym import DerivedReward
 from oarf.ontologies.examples import EXAMPLES, ROOM
 from oarf.sim.errors import OarfError
 from tests.support import ROOT
-from tests.support.beliefs import FLOOR, belief, swrl
+from tests.support.beliefs import FLOOR, belief, facet, swrl
 
 HEAD = FLOOR.partition(":shop a")[0]
 
@@ -102,3 +103,19 @@ def test_what_is_forbidden_is_a_ceiling_or_is_refused(tmp_path):
     path.write_text(HEAD + ROOM.read_text("utf-8") + swrl(rule.format("lessThan")), "utf-8")
     with pytest.raises(OarfError, match="State an oarf:Limit"):
         load(path).derive()
+
+
+def test_a_restriction_on_a_feature_is_a_ceiling(tmp_path):
+    demand = f":Room rdfs:subClassOf {facet(':temperature', '<=', 25, 'allValuesFrom')} ."
+    (tmp_path / "room.ttl").write_text(ROOM.read_text("utf-8") + demand, "utf-8")
+    constraints = load(tmp_path / "room.ttl").objective.constraints
+    assert "maximum Temperature at most 25" in map(str, constraints)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_wrapper_passes_gymnasiums_own_check():
+    def observe(seen, info):
+        return {"Temperature": seen[0], "Power": seen[1], "People": 1}
+
+    env = DerivedReward(gymnasium.make("CartPole-v1"), ROOM, observe)
+    check_env(env, skip_render_check=True)

@@ -16,7 +16,7 @@ from oarf.reasoning.classes.algebra import (
     negation,
     operands,
 )
-from oarf.reasoning.classes.values import Number
+from oarf.reasoning.classes.values import Named, Number
 from oarf.reasoning.derivation.measures import blaming, meaningful, narrowed
 from oarf.reasoning.derivation.own_bounds import own_bound
 from oarf.reasoning.derivation.results import DerivedConstraint, Grounds
@@ -26,7 +26,12 @@ from oarf.reasoning.prohibitions import Prohibitions
 from oarf.reasoning.prohibitions.demands import (
     bounded_measure,
 )
-from oarf.reasoning.prohibitions.sources import Source, source_of_axiom, source_of_way
+from oarf.reasoning.prohibitions.sources import (
+    Source,
+    source_of_axiom,
+    source_of_fact,
+    source_of_way,
+)
 from oarf.sim.errors import OarfError
 from oarf.sim.formulas import (
     Apply,
@@ -125,10 +130,12 @@ class Forbidden:
 
 def from_forbidden(classes: Classes) -> Iterator[DerivedConstraint]:
     """The constraints among all that is forbidden. The rest are hard rules."""
-    for case in forbidden_cases(classes, Prohibitions(classes)):
+    is_domain = classes.names.is_domain
+    cases = forbidden_cases(classes, Prohibitions(classes))
+    for case in (*cases, *(_of_features(classes) if is_domain else ())):
         if constraint := as_constraint(classes, case):
             yield constraint
-        elif classes.names.is_domain:
+        elif is_domain:
             cause = f"{case.source} forbids that {formula_text(case.test)}, but only a shop has "
             remedy = "State an oarf:Limit, or a belief during that situation."
             raise OarfError(f"{cause}choices to rule out.", remedy, case.source.place)
@@ -153,6 +160,25 @@ def forbidden_cases(classes: Classes, finder: Prohibitions) -> Iterator[Forbidde
         reason = f"{'A disjointness' if is_pair else 'An axiom'} forbids {formula_text(one.test)}."
         grounds = Grounds((reason,), node, (fact,))
         yield Forbidden(one.test, one.involving, source_of_axiom(one.axiom), grounds)
+
+
+def _of_features(classes: Classes) -> Iterator[Forbidden]:
+    """The observed values of a domain that a restriction or a disjointness rules out."""
+    ontology, member = classes.ontology, classes.compiler.member
+    for fact in ontology.stated():
+        owner, link, other = fact
+        is_demand = link in (RDFS.subClassOf, RDF.type) and isinstance(other, BlankNode)
+        for whole in classes.names.wholes if is_demand or link == OWL.disjointWith else ():
+            scope = owl.OneOf((owner,)) if link == RDF.type else owl.expression(ontology, owner)
+            with classes.compiling(owner):
+                if (within := member(scope, Named(whole))) == FALSE:
+                    continue
+                holds = member(owl.expression(ontology, other), Named(whole))
+            parts = operands("and", holds)
+            for breach in map(negation, parts) if is_demand else [holds]:
+                if leaves(test := all_of([within, breach])):
+                    grounds = Grounds((f"An axiom forbids {formula_text(test)}.",), owner, (fact,))
+                    yield Forbidden(test, None, source_of_fact(ontology, fact), grounds)
 
 
 def _of_way(way: SwrlRule | owl.Expression, cls: NamedNode, case: Formula) -> Grounds:

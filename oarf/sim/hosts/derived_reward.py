@@ -42,9 +42,11 @@ class ObjectiveReward(gymnasium.Wrapper, Adaptive):
     def set_objective(self, objective: Objective) -> None:
         self.objective = objective
 
-    def reset(self, **options: Any) -> tuple[Any, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
         self._seen.clear()
-        return super().reset(**options)
+        return super().reset(seed=seed, options=options)
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
         observation, own_reward, terminated, truncated, info = super().step(action)
@@ -62,7 +64,7 @@ class ObjectiveReward(gymnasium.Wrapper, Adaptive):
             "constraints": {one.name: one.excess(so_far[one.measure]) for one in limits},
             "own_reward": own_reward,
         }
-        reward = -cost - self.penalty * sum(excess)
+        reward = float(-cost - self.penalty * sum(excess))
         return observation, reward, terminated, truncated, info | report
 
     def _add(self, measure: Measure, value: float) -> float:
