@@ -7,6 +7,7 @@ from collections.abc import Collection
 from oarf.sim.cards import QUESTIONS
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.features import ASSEMBLY, BATCHES, features_of
 from oarf.sim.naming import spelling
 from oarf.sim.objective import ABOUT_DUE_DATES, Objective
 from oarf.sim.properties import PROPERTIES
@@ -73,6 +74,22 @@ _CANDIDATES = {
         ("LeadTime", PLAIN),
         ("StockAge", ABOVE),
     ),
+    Decision.BATCHING: (
+        ("WaitsForMore", PLAIN),
+        ("BatchFill", PLAIN),
+        ("BatchOrders", ABOVE),
+        ("BatchWaited", ABOVE),
+        ("BatchSlack", ABOVE),
+        ("TimeUntilNextForBatch", ABOVE),
+    ),
+}
+_OF_FEATURES = {
+    ASSEMBLY: (
+        ("LeadOverSiblings", ABOVE),
+        ("SiblingWorkRemaining", ABOVE),
+        ("OpenSiblings", ABOVE),
+    ),
+    BATCHES: (("BatchFill", LOG),),
 }
 # For a list of orders that is known in advance, the load shows what the queues will be.
 _OF_KNOWN_ORDERS = (
@@ -124,7 +141,9 @@ def default_inputs(
     pairs = [*_CANDIDATES[kind]]
     if kind == Decision.SEQUENCING and shop.orders is not None:
         pairs += _OF_KNOWN_ORDERS
-    if kind != Decision.PRODUCTION:
+    if kind == Decision.SEQUENCING:
+        pairs += [pair for name in features_of(shop) for pair in _OF_FEATURES.get(name, ())]
+    if kind not in (Decision.PRODUCTION, Decision.BATCHING):
         if kind != Decision.ROUTING and any(
             m.is_maximum and m.about != "Makespan" for m in measures
         ):
@@ -133,7 +152,7 @@ def default_inputs(
         pairs += [(name, LOG) for name in weights]
     unused = set()
     if not (typical.has_due_dates and any(measure.needs_due_dates for measure in measures)):
-        unused |= {name for name, one in PROPERTIES.items() if one.needs_due_dates}
+        unused |= {name for name, one in PROPERTIES.items() if one.needs_due_dates} | {"BatchSlack"}
     if not any(measure.weighted_by == "OrderWeight" for measure in measures):
         unused.add("OrderWeight")
     pairs = [pair for pair in pairs if pair[0] not in unused]

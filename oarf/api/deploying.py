@@ -166,8 +166,10 @@ def agent_at_work(project: Project, rule: Named | None, listed: Shop) -> Agent:
 
 def _calculation(project: Project, rule: str | None, decision: str) -> Calculation:
     from oarf.plant.export.calculation import calculation_for
+    from oarf.sim.features import refuse_features
     from oarf.sim.naming import kind_of
 
+    refuse_features("An export", "Use oarf rank, which gives the same lists.", project.shop)
     policy = project.policy(rule or _recommended(project)).over(project.current)
     calculation = calculation_for(project.shop, policy, kind_of(decision))
     for note in calculation.notes():

@@ -16,6 +16,7 @@ from oarf.evaluation.race import LONG_RUN, race
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
 from oarf.sim.events import PriorityChange, Rush
+from oarf.sim.features import features_of
 from oarf.sim.objective import Objective
 from oarf.sim.rule import Policy, Rule
 from oarf.sim.rule_names import machine_class, name_of
@@ -32,18 +33,32 @@ ONE_RULE = ((2, 12), (6, 4), (16, 1))
 MOST_TIERS = 8
 # Where time allows only a few, these are tried first.
 STRONG = (
-    *("ATCS", "WCR+SPT", "CR+SPT", "WSPT", "SPT", "ATC", "COVERT", "2PT+WINQ+NPT", "RR", "MWKR"),
+    *(
+        "BATC",
+        "SyncATC",
+        "ATCS",
+        "WCR+SPT",
+        "CR+SPT",
+        "WSPT",
+        "SPT",
+        "ATC",
+        "COVERT",
+        "2PT+WINQ+NPT",
+        "RR",
+        "MWKR",
+    ),
     *("PT+WINQ+SL", "EDD", "SSPT", "WMOD", "MOD", "FISFS"),
 )
 
 
 def textbook_rules(shop: Shop, kind: Decision) -> list[Rule]:
     """Every textbook rule for a kind of decision, with its parameters left open."""
-    has_setups = any(machine.setups for machine in shop.machines)
+    has_setups, features = any(machine.setups for machine in shop.machines), features_of(shop)
     return [
         Rule(kind, textbook=one.name)
         for one in TEXTBOOK.values()
         if one.decides == kind and (has_setups or not one.needs_setups)
+        if one.needs_feature in ("", *features)
     ]
 
 
@@ -93,7 +108,9 @@ def tiered_variants(objective: Objective, rule: Rule) -> list[Rule]:
         lasts = [usable([m.applies_to for m in limited if m.applies_to]), *((c,) for c in chosen)]
         tiers = [*(((), last) for last in lasts), *(((one,), ()) for one in usable(spared))]
     else:
-        chosen = usable(classes) if rule.decides != Decision.PRODUCTION else ()
+        chosen = (
+            usable(classes) if rule.decides not in (Decision.PRODUCTION, Decision.BATCHING) else ()
+        )
         tiers = [(first, ()) for first in (chosen, *((one,) for one in chosen), chosen[::-1])]
         tiers += [((), (one,)) for one in chosen]
     distinct = [tier for tier in dict.fromkeys(tiers) if any(tier)][:MOST_TIERS]

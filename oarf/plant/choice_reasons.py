@@ -31,6 +31,8 @@ def name_of(kind: Decision, one: Candidate) -> str:
         return "making nothing" if one.special else one.product
     if kind in (Decision.ROUTING, Decision.ASSIGNMENT):
         return "the common queue" if one.special else one.machine
+    if kind == Decision.BATCHING:
+        return "waiting" if one.special else "starting"
     return one.order
 
 

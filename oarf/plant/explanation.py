@@ -35,6 +35,10 @@ WORDS: dict[Activity, tuple[str, str]] = {
     "release": ("Waiting to be released", "Waited at its source to be let onto the floor"),
     "blocked": ("No room at the next machine", "Waited for room at {any}"),
     "vehicle": ("Waiting for a vehicle", "Waited for a vehicle"),
+    "parts": ("Waiting for its parts", "Waited for the orders that make its parts"),
+    "material": ("Waiting for material", "Waited for {at} to come into stock"),
+    "batch": ("Waiting for a fuller batch", "Waited for a fuller batch at {any}"),
+    "closing": ("Too late in the shift", "Could not end at {any} before closing"),
 }
 _PROGRESS = ("work", "setup", "delay", "travel")
 
@@ -223,5 +227,7 @@ def _kept_out(state: State) -> str:
     """Why an order that waited for a machine was none of its candidates."""
     if state.activity == "forbidden":
         return f"this order is kept off {listed(state.at)} by {_hard_rules(state.hard_rules)}"
+    if state.activity in ("material", "batch", "closing", "kept free"):
+        return f"this order was {WORDS[state.activity][0].lower()}"
     cause = {"closed": "closed", "down": "down"}.get(state.activity, "in use")
     return f"this order needs {' or '.join(state.at)}, which was {cause}"

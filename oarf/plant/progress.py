@@ -12,9 +12,12 @@ import polars as pl
 
 from oarf.plant.export import formulas as status
 from oarf.plant.orders.frames import encoded, orders_from, starts
+from oarf.plant.orders.links import in_linked_order, links_in, parent_pairs
 from oarf.plant.orders.names import NO_MACHINE
+from oarf.plant.tables import Table
 from oarf.plant.work_in_progress import STATUS_CODES, WorkInProgress
 from oarf.sim.errors import OarfError
+from oarf.sim.needs import needs_in
 from oarf.sim.orders import NONE, Orders
 from oarf.sim.reports import Stage
 from oarf.sim.shop import Shop
@@ -45,7 +48,7 @@ class Progress:
         rows = rows.filter(_STATE < status.DOWN)
         if rows.is_empty():
             raise OarfError(f"{work.table.place} lists no step that is not cancelled.")
-        rows = _with_progress(_in_routes(rows, now), now)
+        rows = _with_progress(_in_routes(work.table, rows, now), now)
         rows = _with_time_worked(self._with_holders(rows), self.shop, now)
         set_up_for = _last_families(rows, self.shop)
         rows = rows.unique([*_STEP, "resource"], keep="first", maintain_order=True)
@@ -201,7 +204,7 @@ def _latest(rows: pl.DataFrame) -> float | None:
     return rows.select(pl.max_horizontal("release", "ready", reported).max()).item()
 
 
-def _in_routes(rows: pl.DataFrame, now: float) -> pl.DataFrame:
+def _in_routes(table: Table, rows: pl.DataFrame, now: float) -> pl.DataFrame:
     """Sort the rows by order and step. What any row says of its order holds for all."""
     rows = rows.with_row_index("line")
     position: pl.Expr | pl.Series = rows["step"].cast(pl.Float64, strict=False)
@@ -211,8 +214,41 @@ def _in_routes(rows: pl.DataFrame, now: float) -> pl.DataFrame:
     rows = rows.with_columns(number=pl.col("line").min().over("order"), position=position)
     of_order = ("release", "due", "weight", "quantity", "product", "source", "running_on")
     said = [name for name in (*of_order, "assigned_to") if rows[name].count()]
-    rows = rows.with_columns(pl.col(said).first(ignore_nulls=True).over("number"))
-    return rows.with_columns(pl.col("release").fill_null(min(now, 0))).sort(*_STEP, "line")
+    is_linked = "after" in rows and rows["after"].count() > 0
+    of_step = [name for name in said if is_linked and name in ("running_on", "assigned_to")]
+    rows = rows.with_columns(
+        pl.col(name).first(ignore_nulls=True).over(_STEP if name in of_step else "number")
+        for name in said
+    )
+    rows = rows.with_columns(pl.col("release").fill_null(min(now, 0))).sort(*_STEP, "line")
+    if not is_linked:
+        return rows.drop("after", strict=False)
+    rows = rows.with_columns(
+        pl.col("after").first(ignore_nulls=True).over(_STEP),
+        step=pl.col("step").fill_null(pl.col("position").rank("dense").over("number")),
+    )
+    rows = in_linked_order(table, rows, "number", "at", may_be_absent=True)
+    return rows.with_columns(position=pl.col("position").rle_id().over("number"))
+
+
+def _along_links(rows: pl.DataFrame) -> pl.DataFrame:
+    """Add what is done and what is current, where steps run side by side or orders have parts."""
+    is_first = starts(rows["number"]) | starts(rows["position"])
+    steps = rows.with_columns(after=pl.coalesce(pl.col("^after$"), None)).filter(is_first)
+    links, order = links_in(steps, "number"), np.cumsum(starts(steps["number"])) - 1
+    is_done = steps["is_reported_done"].to_numpy(writable=True)
+    has_begun = is_done | steps["is_running"].to_numpy()
+    for before, later in links[np.argsort(-links[:, 1])].tolist():
+        if has_begun[later]:
+            is_done[before] = has_begun[before] = True
+    is_current = ~is_done & (np.bincount(links[:, 1], ~is_done[links[:, 0]], len(steps)) == 0)
+    firsts = steps.filter(starts(steps["number"]))
+    if "parent" in rows and (pairs := parent_pairs(firsts["order"], firsts["parent"])) is not None:
+        is_open, is_begun = (np.bincount(order, one) > 0 for one in (~is_done, has_begun))
+        waiting = pairs[is_open[pairs[:, 0]] & ~is_begun[pairs[:, 1]], 1]
+        is_current &= ~np.isin(order, waiting)
+    at = np.cumsum(is_first) - 1
+    return rows.with_columns(is_done=is_done[at], is_current=is_current[at])
 
 
 def _with_progress(rows: pl.DataFrame, now: float) -> pl.DataFrame:
@@ -234,7 +270,10 @@ def _with_progress(rows: pl.DataFrame, now: float) -> pl.DataFrame:
     is_done = says_done.any().over(_STEP) & ~pl.col("is_running")
     rows = rows.with_columns(is_done=is_done | (position < pl.col("reached")).fill_null(False))
     is_current = position == pl.when(~pl.col("is_done")).then(position).min().over("number")
-    rows = rows.with_columns(is_current=is_current.fill_null(False) & (pl.col("release") <= now))
+    rows = rows.with_columns(is_current=is_current.fill_null(False), is_reported_done=is_done)
+    if "after" in rows or "parent" in rows:
+        rows = _along_links(rows)
+    rows = rows.with_columns(pl.col("is_current") & (pl.col("release") <= now))
     in_process = pl.col("is_running") | pl.col("running_on").is_not_null()
     stage = (
         pl.when("is_done")
@@ -264,6 +303,9 @@ def _with_time_worked(rows: pl.DataFrame, shop: Shop, now: float) -> pl.DataFram
     is_waiting_out = pl.col("is_current") & pl.col("resource").is_null()
     spans = rows.select(
         "needs",
+        runs_on=pl.coalesce(
+            pl.col("^unattended$"), pl.col("^uninterruptible$"), None
+        ).is_not_null(),
         on=pl.coalesce("holder", "resource"),
         start=pl.coalesce("start", pl.when(is_waiting_out).then(pl.col("ready").clip(None, now))),
         end=pl.coalesce("end", pl.when(~pl.col("is_done")).then(now)),
@@ -271,9 +313,16 @@ def _with_time_worked(rows: pl.DataFrame, shop: Shop, now: float) -> pl.DataFram
     start, end = spans["start"].to_numpy(), spans["end"].to_numpy()
     lengths = end - start
     calendars = {name: members[0].calendar for name, members in shop.members.items()}
+    running_on = [name for name, members in shop.members.items() if members[0].shift_end]
     for calendar in filter(None, {*calendars.values()}):
         names = [name for name in calendars if calendars[name] == calendar]
-        keeps = (spans["on"].is_in(names) | spans["needs"].is_in(names)).fill_null(False)
+        needs = [
+            text
+            for text in spans["needs"].drop_nulls().unique()
+            if needs_in(text)[0].name in names and not needs_in(text)[0].for_setup
+        ]
+        keeps = (spans["on"].is_in(names) | spans["needs"].is_in(needs)).fill_null(False)
+        keeps &= ~spans["runs_on"] & ~spans["on"].is_in(running_on).fill_null(False)
         mine = np.flatnonzero(keeps.to_numpy() & ~np.isnan(lengths))
         lengths[mine] = np.minimum(lengths[mine], calendar.open_times(start[mine], end[mine]))
     # In an order table, actual is what a step will take; it is work done only once a step says so.

@@ -22,10 +22,12 @@ from oarf.sim.clock import time_text
 from oarf.sim.decisions import Decision
 from oarf.sim.dispatch_lists import Follower
 from oarf.sim.errors import OarfError
+from oarf.sim.needs import ShiftEnd
 from oarf.sim.orders import NONE
 from oarf.sim.reports import Stage
 from oarf.sim.rule import Policy
 from oarf.sim.scoresheet import Listing, OutsideScorer, Scoresheet, is_random
+from oarf.sim.shop import Machine
 from oarf.sim.snapshot import starting_from
 from oarf.words import counted
 
@@ -213,12 +215,17 @@ class _Lister:
 
     def for_orders(self) -> dict[str, tuple[ListEntry, ...]]:
         assert self.shop.snapshot
-        stages = self.shop.snapshot.stage[self.shop.snapshot.current_steps]
-        rows = sorted(
-            np.flatnonzero(stages == Stage.TO_ROUTE).tolist(), key=self.first_rows.__getitem__
-        )
-        found = {row: self._sorted(self.follower.for_order(row)) for row in rows}
-        return {str(self.orders.name[at]): self._places(one) for at, one in found.items() if one}
+        snapshot = self.shop.snapshot
+        steps = snapshot.ready_steps[snapshot.stage[snapshot.current_steps] == Stage.TO_ROUTE]
+        owners = self.orders.step_orders()
+        steps = sorted(steps.tolist(), key=lambda step: self.first_rows[owners[step]])
+        lists = {}
+        for step in steps:
+            name = str(self.orders.name[owners[step]])
+            name += f", step {self.orders.word(self.orders.step[step])}" * (name in lists)
+            if listing := self._sorted(self.follower.for_step(step)):
+                lists[name] = self._places(listing)
+        return lists
 
     def _share_second_resources(self, found: dict[int, Listing | None]) -> None:
         """The free machines take what their first orders need, the best score first."""
@@ -237,18 +244,29 @@ class _Lister:
             if first is not None and follower.is_free(machine):
                 taken.add(first)
                 if needs[first] != NONE:
-                    follower.reserve_second(first)
+                    follower.reserve_seconds(first, machine)
 
     def _note_blocked(self, found: dict[int, Listing | None]) -> None:
-        follower, needs = self.follower, self.orders.needs
+        follower = self.follower
         listed = np.concatenate([[], *(one.candidates["step"] for one in found.values() if one)])
         for machine, one in enumerate(self.shop.machines):
             steps = np.setdiff1d(follower.waiting_at(machine), listed)
-            tools = map(self.orders.word, needs[steps])
+            tools = (self._wants(step, one) for step in steps)
             bans = (", ".join(follower.bans_on(step, machine)) for step in steps)
             blocked = map(Blocked, *self._named(steps), tools, bans)
             if kept := tuple(step for step in blocked if step.needs or step.forbidden_by):
                 self.blocked[one.name] = kept
+
+    def _wants(self, step: int, machine: Machine) -> str:
+        """What can keep a step from starting on a free machine."""
+        orders = self.orders
+        wants = [orders.word(orders.needs[step])]
+        if orders.uses is not None and orders.uses[step] != NONE:
+            wants.append(f"{orders.word(orders.uses[step])} from stock")
+        shift_end = 0 if orders.shift_end is None else orders.shift_end[step]
+        if machine.calendar and max(shift_end, machine.shift_end) == ShiftEnd.UNINTERRUPTIBLE:
+            wants.append("time to end before closing")
+        return " and ".join(filter(None, wants))
 
     def _sorted(self, listing: Listing | None) -> Listing | None:
         if listing is None:

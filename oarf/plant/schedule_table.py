@@ -16,6 +16,7 @@ from oarf.plant.orders.writing import write_frame, write_orders
 from oarf.plant.tables.moments import as_dates
 from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError
+from oarf.sim.needs import Need
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
 
@@ -79,8 +80,10 @@ def _stretches(shop: Shop, schedule: Schedule) -> pl.DataFrame:
         "end": pl.Series(schedule.end, dtype=pl.Float64),
     }
     if shop.second_resources:
-        names = [one.name for one in shop.second_resources]
-        columns["needs"] = texts(names, schedule.second_resource)
+        names = [str(Need(one.name)) for one in shop.second_resources]
+        held = [texts(names, column) for column in schedule.held.T]
+        listed = pl.select(pl.concat_str(held, separator=" + ", ignore_nulls=True)).to_series()
+        columns["needs"] = listed.replace("", None)
     return _with_dates(pl.DataFrame(columns), shop, "start", "end")
 
 

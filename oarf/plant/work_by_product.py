@@ -2,22 +2,42 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from typing import Any
+
 import polars as pl
 
 from oarf.plant.export.formulas import CANCELLED, DOWN, STATUSES
+from oarf.plant.orders.links import after_text
 from oarf.plant.orders.names import NO_MACHINE
+from oarf.plant.orders.rows import OF_OPERATION
 from oarf.plant.tables import Table
+from oarf.sim.bills import Operation, is_chain, route_of
 from oarf.sim.distributions import Distribution
+from oarf.sim.needs import ShiftEnd
 from oarf.sim.shop import Alternative, Shop, once_a_shop
 
 _OF_CURRENT_STEP = ("status", "start", "end", "ready", "actual", "remaining", "duration", "planned")
-_TEXTS = ("product", "step", "name", "resource", "family", "needs")
+_TEXTS = (
+    "product",
+    "step",
+    "name",
+    "resource",
+    "family",
+    "needs",
+    "after",
+    "uses",
+    "uninterruptible",
+    "unattended",
+)
 _NUMBERS = ("position", "fixed", "per_piece", "ways")
 
 
 def alternatives(shop: Shop) -> list[Alternative]:
     """Those of all the products' steps, as ``recipe`` numbers them."""
-    return [one for p in shop.products for step in p.steps for one in step.alternatives]
+    return [
+        way for p in shop.products for one in route_of(shop, p) for way in one.step.alternatives
+    ]
 
 
 def planned_time(way: Alternative) -> tuple[float, float]:
@@ -31,17 +51,39 @@ def planned_time(way: Alternative) -> tuple[float, float]:
 def routes(shop: Shop) -> pl.DataFrame:
     """A row for each alternative of each product's steps."""
     rows = [
-        (
-            *(product.name, f"{step.position:g}", step.name, one.resource or NO_MACHINE),
-            *(step.family or None, step.needs or None),
-            *(step.position, *planned_time(one), len(step.alternatives)),
-        )
-        for product in shop.products
-        for step in product.steps
-        for one in step.alternatives
+        row for product in shop.products for row in _rows(product.name, route_of(shop, product))
     ]
-    schema = dict.fromkeys(_TEXTS, pl.String) | dict.fromkeys(_NUMBERS, pl.Float64)
-    return pl.DataFrame(rows, schema, orient="row").with_row_index("recipe")
+    schema = dict.fromkeys(_TEXTS, pl.String) | dict.fromkeys((*_NUMBERS, "multiple"), pl.Float64)
+    frame = pl.DataFrame(rows, schema).with_row_index("recipe")
+    unused = (name for name in OF_OPERATION[3:] if not frame[name].count())
+    return frame.drop(unused)
+
+
+def _rows(product: str, route: tuple[Operation, ...]) -> Iterator[dict[str, Any]]:
+    numbers = [one.step.position for one in route]
+    is_plain = is_chain(route) and numbers == sorted(numbers) and not any(op.part for op in route)
+    for at, one in enumerate(route):
+        step = one.step
+        row = {
+            "product": product,
+            "step": one.name,
+            "name": one.part + step.name,
+            "position": step.position if is_plain else at,
+            "family": one.family if one.part else step.family or None,
+            "needs": step.needs or None,
+            "after": None if is_plain else after_text([route[before].name for before in one.after]),
+            "uses": one.uses or None,
+            "multiple": None if one.multiple == 1 else one.multiple,
+            "ways": len(step.alternatives),
+        } | {end.name.lower(): "yes" if step.shift_end == end else None for end in [*ShiftEnd][1:]}
+        for way in step.alternatives:
+            fixed, per_piece = planned_time(way)
+            resource = way.resource or NO_MACHINE
+            yield row | {
+                "resource": resource,
+                "fixed": fixed,
+                "per_piece": per_piece * one.multiple,
+            }
 
 
 def recipes_of(rows: pl.DataFrame, shop: Shop) -> pl.Series:
@@ -63,13 +105,17 @@ def recipes_of(rows: pl.DataFrame, shop: Shop) -> pl.Series:
 
 
 def with_needs(frame: pl.DataFrame, shop: Shop) -> pl.DataFrame:
-    """A table with no column for them takes its steps' families and tools from the products."""
+    """A table that lacks its steps' families, needs or links takes them from the products."""
     known = routes(shop)
-    absent = [name for name in ("family", "needs") if name not in frame and known[name].count()]
-    if not absent:
+    absent = [name for name in OF_OPERATION if name not in frame and name in known]
+    if not (absent := [name for name in absent if known[name].count()]):
         return frame
     found = recipes_of(frame, shop)
-    return frame.with_columns(known[name].gather(found) for name in absent)
+    frame = frame.with_columns(known[name].gather(found) for name in absent)
+    if "after" not in absent:
+        return frame
+    is_same = known["step"].gather(found) == frame.get_column("step", default=pl.Series([""]))
+    return frame.with_columns(after=pl.when(is_same).then("after"))
 
 
 def with_fixed_attributes(frame: pl.DataFrame, shop: Shop) -> pl.DataFrame:
@@ -102,7 +148,7 @@ def routed(table: Table, frame: pl.DataFrame, shop: Shop) -> pl.DataFrame:
     )
     frame = _with_defaults(frame, shop).rename({"step": "reached"})
     down = frame.filter(is_down).with_columns(resource=pl.coalesce(pl.col("^running_on$"), None))
-    rows = frame.filter(~is_down).drop("family", "needs", strict=False)
+    rows = frame.filter(~is_down).drop(OF_OPERATION, strict=False)
     rows = rows.join(known, "product", maintain_order="left").sort("at", "position", "recipe")
     reached = pl.col("reached")
     is_reached = reached.is_null() | (reached == pl.col("step")) | (reached == pl.col("name"))
@@ -120,13 +166,27 @@ def routed(table: Table, frame: pl.DataFrame, shop: Shop) -> pl.DataFrame:
         ),
         status=pl.when(is_cancelled | is_current)
         .then("status")
-        .when(pl.col("position") < pl.col("current"))
+        .when(_is_behind(rows, shop))
         .then(pl.lit("done")),
     )
     usual = pl.col("fixed") + pl.col("quantity") * pl.col("per_piece")
     rows = rows.with_columns(duration=pl.coalesce(pl.col("^duration$"), usual))
     rows = pl.concat([rows, down], how="diagonal_relaxed")
     return rows.drop(*_NUMBERS, "name", "recipe", "reached", "current")
+
+
+def _is_behind(rows: pl.DataFrame, shop: Shop) -> pl.Expr:
+    """Whether the step that an order has reached waits for a row's step, directly or not."""
+    linked = rows.filter(pl.col("after").is_not_null()).select("product", "current").unique()
+    behind = []
+    for product, current in linked.iter_rows():
+        route, found = route_of(shop, shop.product[product]), {int(current)}
+        for at in range(int(current), -1, -1):
+            found |= {*route[at].after} if at in found else set()
+        behind += [f"{product} {int(current)} {at}" for at in found]
+    key = pl.format("{} {} {}", "product", *(pl.col(n).cast(int) for n in ("current", "position")))
+    is_earlier = pl.col("position") < pl.col("current")
+    return is_earlier & (pl.col("after").is_null() | key.is_in(behind))
 
 
 def _with_defaults(frame: pl.DataFrame, shop: Shop) -> pl.DataFrame:
@@ -147,6 +207,7 @@ def _with_defaults(frame: pl.DataFrame, shop: Shop) -> pl.DataFrame:
         name: both
         for name, both in terms.items()
         if any(both) and not any(one and one.is_random for one in both)
+        if not both[0] or is_chain(route_of(shop, shop.product[name]))
     }
     if "due" in frame or "release" not in frame or not terms:
         return frame

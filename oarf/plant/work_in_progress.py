@@ -17,6 +17,7 @@ import polars as pl
 from oarf.plant.export.calculation import MONDAY
 from oarf.plant.export.formulas import CANCELLED, COLUMNS, DOWN, STATUSES, role_read_by
 from oarf.plant.export.runtime import like_nearest
+from oarf.plant.orders.links import parents
 from oarf.plant.orders.names import (
     NO_MACHINE,
     machine_names,
@@ -24,14 +25,14 @@ from oarf.plant.orders.names import (
     resource_names,
     step_names,
 )
-from oarf.plant.orders.rows import OF_ORDER, with_visits_apart
+from oarf.plant.orders.rows import OF_OPERATION, OF_ORDER, operation_column, with_visits_apart
 from oarf.plant.orders.steps import FURTHER_ROLES, as_steps, find_steps
 from oarf.plant.tables import Table, TableOptions, dates
 from oarf.plant.tables.date_order import parse_moment
 from oarf.plant.tables.moments import Moments, read_moments
 from oarf.plant.tables.roles import DELAYS, key_of
 from oarf.plant.tables.statuses import with_plain_due_dates
-from oarf.plant.work_by_product import routed, with_fixed_attributes, with_needs
+from oarf.plant.work_by_product import routed, routes, with_fixed_attributes, with_needs
 from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.formulas import Is, Leaf, Read, Variable, leaves
@@ -221,9 +222,10 @@ def read_work(
     if shop.orders is not None:
         is_text |= {name: one.dtype.kind != "f" for name, one in shop.orders.attributes.items()}
     roles = [role for role in COLUMNS if role == "duration" or role not in FURTHER_ROLES]
-    roles.append("needs")
+    roles += [role for role in (*OF_OPERATION, "parent", "parts") if role not in roles]
     declared = dict.fromkeys([*(options.attributes if options else ()), *is_text])
     attributes = [name for name in declared if name not in (*COLUMNS, "needs")]
+    roles = [role for role in roles if role not in attributes]
     original = _with_attributes(find_steps(path, [*roles, *attributes], options), attributes)
     if unnamed and not original.has("order"):
         original = _with_names(original, unnamed)
@@ -239,7 +241,8 @@ def read_work(
         end = moments.times["end"]
         moments.times["end"] = end + moments.clock.day * (end < moments.times["start"])
     frame = _frame(table, roles, moments, shop, by_product)
-    _refuse_faults(table, frame, moments, by_product)
+    is_linked = "step" in frame and ("after" in frame or routes(shop)["after"].count() > 0)
+    _refuse_faults(table, frame, moments, by_product, is_linked)
     own = [
         _attribute(table, name, is_text.get(name, False)) for name in attributes if table.has(name)
     ]
@@ -317,8 +320,12 @@ def _frame(
 ) -> pl.DataFrame:
     """A column for each role that the table has."""
     columns = {role: pl.Series(times, nan_to_null=True) for role, times in moments.times.items()}
-    others = (role for role in roles if table.has(role) and role not in columns)
+    others = (
+        role for role in roles if table.has(role) and role not in (*columns, "parent", "parts")
+    )
     columns |= {role: _column(table, role, shop) for role in others}
+    if "parent" in roles and (table.has("parent") or table.has("parts")):
+        columns["parent"] = parents(table, may_be_absent=True)
     if delays := [table.durations(r, shop.time_unit, blank=True) for r in DELAYS if table.has(r)]:
         columns["delay_after"] = pl.Series(np.nansum(delays, axis=0))
     frame = pl.DataFrame(columns | {names.name: names for names in names_in_shop(table, shop)})
@@ -359,7 +366,9 @@ def _column(table: Table, role: str, shop: Shop) -> pl.Series:
     if role == "resource":
         table.text(role)
         return resource_names(table, role, shop).fill_null(NO_MACHINE)
-    if role in ("running_on", "assigned_to", "needs"):
+    if role in OF_OPERATION[1:]:
+        return operation_column(table, role, shop)
+    if role in ("running_on", "assigned_to"):
         return resource_names(table, role, shop)
     text = table.text(role, blank=True)
     return _statuses(table) if role == "status" else step_names(text) if role == "step" else text
@@ -376,7 +385,9 @@ def _statuses(table: Table) -> pl.Series:
     return words
 
 
-def _refuse_faults(table: Table, frame: pl.DataFrame, moments: Moments, by_product: bool) -> None:
+def _refuse_faults(
+    table: Table, frame: pl.DataFrame, moments: Moments, by_product: bool, is_linked: bool
+) -> None:
     def refuse(wrong: pl.Expr, role: str, cause: str) -> None:
         table.refuse(frame.select(wrong & is_step).to_series(), role, cause)
 
@@ -389,7 +400,9 @@ def _refuse_faults(table: Table, frame: pl.DataFrame, moments: Moments, by_produ
     refuse(pl.col("order").is_null(), "order", "the cell is empty; fill it in.")
     # Scrap makes the quantity fall from step to step.
     for role in has(*(role for role in OF_ORDER if role != "quantity"), "assigned_to"):
-        first = pl.col(role).first(ignore_nulls=True).over("order")
+        # Steps that run side by side are on different machines.
+        of_step = role in ("running_on", "assigned_to") and is_linked
+        first = pl.col(role).first(ignore_nulls=True).over("order", *["step"] * of_step)
         refuse(pl.col(role) != first, role, "{} differs from an earlier row of the same order.")
     if len(has("start", "end")) == 2:
         # On the night when the clocks go back, a step may end at an earlier reading.

@@ -37,9 +37,16 @@ def draw_book(
     if shop.market:
         offers = _offers(shop, streams)
         orders = offers if orders is None else concatenate([orders, offers])
-        orders = replace(orders, name=np.arange(1, len(orders) + 1))
+        names = np.arange(1, len(orders) + 1)
+        if shop.orders is not None:
+            stock = [f"stock-{number}" for number in names[: len(offers)]]
+            names = np.array([*orders.name[:arrivals], *stock], object)
+        orders = replace(orders, name=names)
     assert orders is not None
-    return Book(orders, arrivals, *_counted(shop, orders))
+    counted, window = _counted(shop, orders)
+    if shop.orders is not None or any(source.products for source in shop.sources):
+        counted[arrivals:] = False  # no customer waits for an order that is made to stock
+    return Book(orders, arrivals, counted, window)
 
 
 @once_a_shop

@@ -12,6 +12,7 @@ class Decision(IntEnum):
     TRANSPORT = 3
     ASSIGNMENT = 4
     PRODUCTION = 5
+    BATCHING = 6
 
     @property
     def term(self) -> str:
@@ -30,4 +31,5 @@ _QUESTIONS = (
     "which vehicle moves which order",
     "which second resource a step gets",
     "what to produce",
+    "whether a batch starts now or waits for more orders",
 )

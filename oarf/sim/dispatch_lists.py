@@ -12,8 +12,9 @@ from oarf.sim.decisions import Decision
 from oarf.sim.engine import Engine
 from oarf.sim.future import event_times, repairs
 from oarf.sim.kernel import codes as k
+from oarf.sim.kernel.crews import hold_of, need_of
 from oarf.sim.kernel.state import Sale
-from oarf.sim.kernel.stations import is_in
+from oarf.sim.kernel.stations import is_in, setup_time, with_room
 from oarf.sim.kernel.tables import blank
 from oarf.sim.packing.program import Ask, pack_program
 from oarf.sim.packing.snapshot import pack_snapshot
@@ -76,9 +77,11 @@ class Follower:
         with self._as_if_free(machine):
             return self._list(machine)
 
-    def for_order(self, order: int) -> Listing | None:
-        """The machines that an order could be sent to."""
-        return self._list(self.engine.tables.slot_of[order])
+    def for_step(self, step: int) -> Listing | None:
+        """The machines that the lot which has reached a step could be sent to."""
+        s = self.engine.tables
+        slots = s.orders[: s.run.slots_used]
+        return self._list(int(np.argmax((slots["step"] == step) & (slots["status"] == k.LEAVING))))
 
     def waiting_at(self, machine: int) -> np.ndarray:
         """The steps in a machine's queues, also those that it cannot start."""
@@ -107,15 +110,13 @@ class Follower:
         m = self.engine.tables.machines[machine]
         return bool(m.busy < m.places and not m.down)
 
-    def reserve_second(self, step: int) -> bool:
-        """Keep a second resource for a step. Say whether there was one."""
+    def reserve_seconds(self, step: int, machine: int) -> None:
+        """Keep the second resources that a step would take on a machine."""
         s = self.engine.tables
-        group = s.stations[s.steps[step].needs]
-        members = s.members[group.first_member : group.end_member]
-        free = next(filter(self.is_free, members), None)
-        if free is not None:
-            s.machines["busy"][free] += 1
-        return free is not None
+        wants = s.requirements[s.steps[step].requires]
+        end = wants.end_need if setup_time(s, machine, step) > 0 else wants.first_for_setup
+        for need in s.needs[wants.first_need : end]:
+            s.machines[with_room(s, need["station"], need["parts"])].taken += need["parts"]
 
     @contextmanager
     def _as_if_free(self, machine: int) -> Iterator[None]:
@@ -125,8 +126,9 @@ class Follower:
         before = seconds.copy()
         if len(seconds) and not self.is_free(machine):
             slots = s.orders[: s.run.slots_used]
-            held = slots["second"][(slots["machine"] == machine) & (slots["second"] >= 0)]
-            np.subtract.at(s.machines["busy"], held, 1)
+            for lot in np.flatnonzero((slots["machine"] == machine) & slots["carries"]).tolist():
+                for number in range(slots["held"][lot]):
+                    s.machines[hold_of(s, lot, number)].taken -= need_of(s, lot, number).parts
         seconds["off_shift"], seconds["shut"] = False, 0
         yield
         seconds[:] = before

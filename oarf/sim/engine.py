@@ -94,6 +94,7 @@ class Engine:
         count, percentiles = len(scenario.orders), s.program.percentiles
         s.lengthen(slot_of=count, ended=count)
         s.lengthen(samples=count * percentiles, sorting=count * bool(percentiles))
+        s.lengthen(awaited=len(s.joints))
         if any(pattern.first for pattern in self.program.patterns):
             rows = {name: row for row, name in enumerate(scenario.orders.name.astype(str))}
             for column in ("first", "then"):
@@ -147,7 +148,7 @@ class Engine:
     def make_room(self) -> None:
         """Double whichever table has filled up."""
         run = self.tables.run
-        self._slots *= 2 if run.slots_used == self._slots else 1
+        self._slots *= 2 if run.slots_used + self.tables.scenario.spare_slots > self._slots else 1
         self._candidates *= 2 if run.count == self._candidates else 1
         self._rows *= 2 if run.rows > self._rows else 1
         self.resize()
@@ -156,11 +157,12 @@ class Engine:
         s = self.tables
         s.program.slots, s.program.most_candidates = self._slots, self._candidates
         s.program.most_rows = self._rows
-        # One more slot and candidate serve to evaluate classes, and one event can log a row a slot.
+        # One more slot and candidate evaluate classes, and an event can log two rows a slot.
         slots, candidates = self._slots + 1, self._candidates + 1
         timers = s.floor.first_order_timer + slots
         entries = s.floor.first_entry + slots * s.floor.width
         cells = candidates * s.program.columns + k.LANES
+        rows = self._rows + 2 * slots + 4 if self.logs else 0
         s.lengthen(
             orders=slots,
             entries=entries,
@@ -172,5 +174,9 @@ class Engine:
             values=candidates * s.program.levels,
             features=cells,
             logarithms=cells,
-            log=self._rows + slots + 4 if self.logs else 0,
+            log=rows,
+            log_holds=rows * s.floor.most_held,
+            holds=slots * s.floor.most_held,
+            tried=s.floor.most_held + 1,
+            gathered=slots,
         )

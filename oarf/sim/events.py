@@ -55,6 +55,14 @@ class Outage(Event):
 
 
 @dataclass(frozen=True)
+class Delivery(Event):
+    """So many ``pieces`` of a product come into stock."""
+
+    product: str
+    pieces: Distribution
+
+
+@dataclass(frozen=True)
 class OrderEvent(Event):
     """Hits the named order, or else one of the ten released last, if it is still unfinished."""
 

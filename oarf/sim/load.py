@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from oarf.sim.batches import mean_size, open_time_used
+from oarf.sim.bills import route_of
 from oarf.sim.events import Rush
 from oarf.sim.hard_rule_scope import open_machines
+from oarf.sim.needs import Need, needs_in
 from oarf.sim.shop import Alternative, Machine, Product, Shop, once_a_shop
 
 # The planned work, for each alternative, of steps that have the same alternatives.
@@ -20,15 +24,16 @@ class Visit(NamedTuple):
     """A step that each order of a product takes so many ``times`` on average.
 
     ``takes`` is its mean duration at each machine or group that can do it, and ``variability`` the
-    squared coefficient of variation of that duration.
+    squared coefficient of variation of that duration. ``uses`` is the part of each duration that
+    counts against the open time of a machine that hard rules allow; ``needs`` are held throughout.
     """
 
     times: float
     takes: dict[str, float]
     variability: float
-    needs: str
+    needs: tuple[Need, ...]
     family: str
-    allowed: dict[str, float] | None = None  # the part of ``takes`` that hard rules leave
+    uses: dict[str, float]
 
 
 def mean_duration(alternative: Alternative, quantity: float) -> float:
@@ -51,20 +56,32 @@ def _variability(alternative: Alternative, product: Product) -> float:
 
 def visits(shop: Shop, product: Product) -> Iterator[Visit]:
     quantity = product.quantity.mean
-    for step in product.steps:
-        takes = {one.resource: mean_duration(one, quantity) for one in step.alternatives}
-        variability = max(_variability(one, product) for one in step.alternatives)
-        allowed = None
-        if shop.hard_rules and (left := open_machines(shop, product, step)):
+
+    def used(takes: dict[str, float], multiple: float, shift_end: int) -> dict[str, float]:
+        size_on = partial(mean_size, product, multiple)
+        return {
+            name: float(open_time_used(shop, name, np.array(time), np.array(shift_end), size_on))
+            for name, time in takes.items()
+        }
+
+    for one in route_of(shop, product):
+        step, pieces = one.step, quantity * one.multiple
+        takes = {way.resource: mean_duration(way, pieces) for way in step.alternatives}
+        variability = max(_variability(way, product) for way in step.alternatives)
+        held = tuple(need for need in needs_in(step.needs) if not need.for_setup)
+        allowed = takes
+        if shop.hard_rules and not one.part and (left := open_machines(shop, product, step)):
             by_machine = {m.name: time for name, time in takes.items() for m in shop.members[name]}
             allowed = {machine: by_machine[machine] for machine in left}
-        yield Visit(1.0, takes, variability, step.needs, step.family or product.name, allowed)
+        uses = used(allowed, one.multiple, step.shift_end)
+        yield Visit(1.0, takes, variability, held, one.family, uses)
     if product.random_steps and product.random_step:
         among = product.random_among or [machine.name for machine in shop.machines]
-        count, one = product.random_steps.mean / len(among), product.random_step
-        mean, variability = mean_duration(one, quantity), _variability(one, product)
+        count, way = product.random_steps.mean / len(among), product.random_step
+        mean, variability = mean_duration(way, quantity), _variability(way, product)
         for name in among:
-            yield Visit(count, {name: mean}, variability, "", product.name)
+            takes = {name: mean}
+            yield Visit(count, takes, variability, (), product.name, used(takes, 1.0, 0))
 
 
 @once_a_shop
@@ -88,11 +105,10 @@ def work_rates(shop: Shop) -> Work:
     """The work that comes in a unit of time."""
     work: Work = {}
     for rate, visit in visit_rates(shop):
-        takes = visit.allowed or visit.takes
-        times = rate * np.array([*takes.values()])
-        work[(*takes,)] = work.get((*takes,), 0) + times
-        if visit.needs:
-            work[visit.needs,] = work.get((visit.needs,), 0) + times.min(keepdims=True)
+        times = rate * np.array([*visit.uses.values()])
+        work[(*visit.uses,)] = work.get((*visit.uses,), 0) + times
+        for name, amount, _ in visit.needs:
+            work[name,] = work.get((name,), 0) + amount * times.min(keepdims=True)
     return work
 
 

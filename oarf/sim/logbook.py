@@ -23,14 +23,18 @@ def read_log(engine: Engine) -> Schedule:
     )
     due[changes["spec"]], weight[changes["spec"]] = changes["start"], changes["end"]
 
-    rows = log[kind <= k.SETUP_ROW]
+    rows, width = log[kind <= k.SETUP_ROW], s.floor.most_held
+    held = np.full((len(rows), 1), -1)
+    if width:
+        held = s.log_holds[: len(log) * width].reshape(-1, width)[kind <= k.SETUP_ROW]
+        held = np.where(held < 0, -1, held - len(shop.machines))
     end = np.minimum(rows["end"], now)
     # A stretch of no length stays only if it is the whole of a step that takes no time.
     shortest = np.minimum.reduceat(scenario.orders.actual, scenario.orders.first_alternative[:-1])
     instant = (shortest[rows["step"]] <= 1e-15 * now) & (rows["kind"] == k.WORK_ROW)
     real = (end > rows["start"]) | instant
     if not real.all():
-        rows, end = rows[real], end[real]
+        rows, end, held = rows[real], end[real], held[real]
 
     ended = s.ended[:count]
     released = np.flatnonzero(~np.isnan(ended) | (s.slot_of[:count] >= 0))
@@ -44,7 +48,8 @@ def read_log(engine: Engine) -> Schedule:
         order=order,
         step=step,
         machine=rows["machine"],
-        second_resource=np.where(rows["second"] < 0, -1, rows["second"] - len(shop.machines)),
+        second_resource=held[:, 0],
+        further_resources=held[:, 1:] if width > 1 else None,
         start=rows["start"],
         end=end,
         is_setup=rows["kind"] == k.SETUP_ROW,

@@ -35,12 +35,17 @@ ORDER_MEASURES: dict[str, Formula] = {
 def by_order(shop: Shop, schedule: Schedule, about: str) -> np.ndarray:
     """Each order's value of a measure in a schedule. One that has not ended counts so far."""
     orders, work = schedule.orders, ~schedule.is_setup
-    spent = (schedule.end - schedule.start)[work]
+    order, start, end = schedule.order[work], schedule.start[work], schedule.end[work]
+    if orders.links is not None:  # steps that run side by side count once
+        turn, span = np.lexsort((start, order)), np.ptp(np.r_[start, end, 0.0]) + 1
+        order, start, end = order[turn], start[turn], end[turn]
+        reached = np.maximum.accumulate(end + order * span)[:-1] - order[1:] * span
+        start = np.minimum(np.maximum(start, np.r_[-np.inf, reached]), end)
     values: dict[Leaf, np.ndarray | float] = {
         Read("Clock"): np.where(np.isnan(schedule.ended), schedule.length, schedule.ended),
         Read("ReleaseDate"): orders.release,
         Variable("Due"): schedule.due,
-        Variable("Served"): np.bincount(schedule.order[work], spent, len(orders)),
+        Variable("Served"): np.bincount(order, end - start, len(orders)),
         Variable("Horizon"): shop.horizon or np.inf,
         FINISHED: ~np.isnan(schedule.ended) & ~schedule.cancelled,
         MEAN_STEP: shop_statistics(shop).mean_step,

@@ -13,6 +13,10 @@ from oarf.sim.decisions import Decision
 from oarf.sim.engine import Status
 from oarf.sim.hard_rule_scope import going_first
 from oarf.sim.kernel import codes as k
+from oarf.sim.kernel.crews import has_material, has_room_for, hold_of
+from oarf.sim.kernel.lots import critical_lot
+from oarf.sim.kernel.stations import setup_time, shift_end_of
+from oarf.sim.needs import names_in
 from oarf.sim.stalls import bans_at
 
 Activity = Literal[
@@ -30,6 +34,10 @@ Activity = Literal[
     "release",
     "blocked",
     "vehicle",
+    "parts",
+    "material",
+    "batch",
+    "closing",
 ]
 _BY_STATUS: dict[int, Activity] = {
     k.AT_SOURCE: "release",
@@ -37,6 +45,7 @@ _BY_STATUS: dict[int, Activity] = {
     k.FETCHED: "vehicle",
     k.MOVING: "travel",
     k.DELAYED: "delay",
+    k.AWAITING: "parts",
 }
 _WAITS_FOR = {
     Decision.SEQUENCING: k.QUEUED,
@@ -111,7 +120,7 @@ class OrderTrace:
                 self.due = float(s.orders[slot]["due"])
                 if not self.stretches:
                     self._add(self.release, now, State("earlier"), [])
-                self._add(now, until, *self._state(s.orders[slot]))
+                self._add(now, until, *self._state(self._slot))
 
     def _add(self, start: float, end: float, state: State, others: list[str]) -> None:
         if self.stretches and (last := self.stretches[-1]).state == state:
@@ -121,7 +130,7 @@ class OrderTrace:
             self.stretches.append(Stretch(start, end, state, others))
 
     def _note_decision(self) -> None:
-        s, recorder, slot = self._s, self._recorder, self._s.slot_of[self._spec]
+        s, recorder, slot = self._s, self._recorder, self._slot
         kind, order = recorder.simulation.decision, s.orders[slot]
         candidates = s.candidates[: recorder.count]
         taken = candidates[s.run.choice]
@@ -129,13 +138,13 @@ class OrderTrace:
             if taken["order"] == slot and recorder.count > 1 and not taken["special"]:
                 self.encounters.append(Encounter(recorder.choice(), 0))
             return
-        if kind == Decision.PRODUCTION or taken["order"] == slot:
+        if kind in (Decision.PRODUCTION, Decision.BATCHING) or taken["order"] == slot:
             return
         is_offered, state = slot in candidates["order"], None
         if order["status"] != _WAITS_FOR[kind]:
             return
         if kind == Decision.SEQUENCING:
-            rivals = {*self._members(s.steps[taken["step"]]["needs"])}
+            rivals = {*self._seconds(taken)}
             shares_second = is_offered and rivals & {*self._seconds(order)}
             if not (taken["machine"] in self._machines(order) or shares_second):
                 return
@@ -150,13 +159,14 @@ class OrderTrace:
             first = tuple(rule.name for rule in going_first(recorder.shop, kind))
             self.encounters.append(Encounter(recorder.choice(), -1, first=first))
 
-    def _state(self, order: Any) -> tuple[State, list[str]]:
+    def _state(self, slot: int) -> tuple[State, list[str]]:
+        order = self._s.orders[slot]
         status = int(order["status"])
         step = int(order["step"]) if order["step"] < order["end_step"] else -1
         if status in _BY_STATUS:
             return State(_BY_STATUS[status], step), []
         if status in (k.SETTING, k.WORKING):
-            held = [int(at) for at in (order["machine"], order["second"]) if at >= 0]
+            held = [int(order["machine"]), *self._held(slot)]
             if order["paused"]:
                 return self._stopped(step, [at for at in held if not self._is_open(at)]), []
             return State("setup" if status == k.SETTING else "work", step, self._named(held)), []
@@ -178,25 +188,39 @@ class OrderTrace:
         else:
             state, others = (
                 State("queue", step, self._named(allowed)),
-                self._holders("machine", running),
+                self._holders(running),
             )
         return state._replace(hard_rules=rules), others
 
     def _at_a_free_machine(self, order: Any, free: list[int]) -> tuple[State, list[str]]:
-        step, needed = int(order["step"]), self._seconds(order)
+        s, step = self._s, int(order["step"])
+        if not has_material(s, self._slot, -1):
+            uses = self._orders.word(self._orders.column("uses")[step])
+            return State("material", step, tuple(names_in(uses))), []
+        sets_up = any(setup_time(s, at, step) for at in free)
+        for need in self._needs(order):
+            if (sets_up or not need["for_setup"]) and (found := self._lacking(order, free, need)):
+                return found
+        if any(s.machines[at]["capacity"] for at in free):
+            return State("batch", step, self._named(free)), []
+        is_whole = any(shift_end_of(s, step, at) == k.UNINTERRUPTIBLE for at in free)
+        return State("closing" if is_whole else "kept free", step, self._named(free)), []
+
+    def _lacking(self, order: Any, free: list[int], need: Any) -> tuple[State, list[str]] | None:
+        step, needed = int(order["step"]), self._members(need["station"])
         bans = {second: [self._bans(order, at, second) for at in free] for second in needed}
         rules = tuple(dict.fromkeys(n for found in bans.values() for names in found for n in names))
         seconds = [second for second in needed if not all(bans[second])]
         running, others = [at for at in seconds if self._is_open(at)], []
-        if not needed or any(map(self._has_room, running)):
-            return State("kept free", step, self._named(free)), []
+        if any(has_room_for(self._s, need, at) for at in running):
+            return None
         if not seconds:
             state = State("forbidden", step, self._named(needed))
         elif not running:
             state = self._stopped(step, seconds)
         else:
             state = State("second resource", step, self._named(seconds))
-            others = self._holders("second", running)
+            others = self._holders(running)
         return state._replace(hard_rules=rules), others
 
     def _bans(self, order: Any, machine: int, second: int = -1) -> list[str]:
@@ -206,7 +230,12 @@ class OrderTrace:
         step = s.steps[order["step"]]
         ways = range(step["first_alternative"], step["end_alternative"])
         way = next(at for at in ways if machine in self._members(s.station_of[at]))
-        return [one.name for one in bans_at(engine, s.slot_of[self._spec], machine, way, second)]
+        return [one.name for one in bans_at(engine, self._slot, machine, way, second)]
+
+    @property
+    def _slot(self) -> int:
+        """Of an order's lots, the one with the longest way to go stands for it."""
+        return critical_lot(self._s, self._s.slot_of[self._spec])
 
     def _stopped(self, step: int, stopped: list[int]) -> State:
         """A machine that is both down and off shift counts as closed."""
@@ -229,7 +258,14 @@ class OrderTrace:
         return [*dict.fromkeys(at for station in stations for at in self._members(station))]
 
     def _seconds(self, order: Any) -> list[int]:
-        return self._members(self._s.steps[order["step"]]["needs"])
+        return [at for need in self._needs(order) for at in self._members(need["station"])]
+
+    def _needs(self, order: Any) -> Any:
+        wants = self._s.requirements[self._s.steps[order["step"]]["requires"]]
+        return self._s.needs[wants["first_need"] : wants["end_need"]]
+
+    def _held(self, slot: int) -> list[int]:
+        return [int(hold_of(self._s, slot, at)) for at in range(self._s.orders[slot]["held"])]
 
     def _is_open(self, machine: int) -> bool:
         m = self._s.machines[machine]
@@ -239,9 +275,13 @@ class OrderTrace:
         m = self._s.machines[machine]
         return bool(m["busy"] < m["places"])
 
-    def _holders(self, column: str, machines: list[int]) -> list[str]:
+    def _holders(self, machines: list[int]) -> list[str]:
         slots = self._s.orders[: self._s.run.slots_used]
-        holds = slots["occupies"] & (slots[column][:, None] == machines).any(axis=1)
+        holds = [
+            slot
+            for slot in np.flatnonzero(slots["occupies"]).tolist()
+            if {slots["machine"][slot], *self._held(slot)} & {*machines}
+        ]
         return [*map(str, self._orders.name[slots["spec"][holds]])]
 
     def _named(self, machines: list[int]) -> tuple[str, ...]:

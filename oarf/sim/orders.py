@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from oarf.sim.errors import OarfError
+from oarf.sim.needs import ShiftEnd
 
 NONE = -1
 
@@ -18,6 +19,21 @@ def spread(first: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarra
     counts = first[chosen + 1] - first[chosen]
     offsets = np.concatenate([[0], np.cumsum(counts)])
     return offsets, np.repeat(first[chosen] - offsets[:-1], counts) + np.arange(offsets[-1])
+
+
+def _links_among(links: np.ndarray, count: int, steps: np.ndarray) -> np.ndarray:
+    """The links of some whole orders, whose ``steps`` get new rows."""
+    offsets, rows = spread(np.searchsorted(links[:, 1], np.arange(count + 1)), steps)
+    later = np.repeat(np.arange(len(steps)), np.diff(offsets))
+    return np.column_stack([later + links[rows, 0] - links[rows, 1], later])
+
+
+def _among(pairs: np.ndarray, count: int, chosen: np.ndarray) -> np.ndarray | None:
+    """The pairs of which both orders are chosen, with their new rows."""
+    rows = np.full(count, NONE)
+    rows[chosen] = np.arange(len(chosen))
+    kept = rows[pairs][(rows[pairs] != NONE).all(axis=1)]
+    return kept if len(kept) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +59,7 @@ class Orders:
     # One entry a step.
     step: np.ndarray  # what a schedule calls it: its position or name
     family: np.ndarray  # decides the setup
-    needs: np.ndarray  # a second resource, or a group of them
+    needs: np.ndarray  # second resources, as ``oarf.sim.needs`` lists them
     first_alternative: np.ndarray
     # One entry an alternative.
     resource: np.ndarray  # a machine or a group; NONE for a step that needs no machine
@@ -54,6 +70,14 @@ class Orders:
     # If the orders follow random recipes, which each run draws again: the columns that were
     # stated, with NaN for what is drawn.
     stated: Mapping[str, np.ndarray] | None = None
+    # These are None if no step has anything to say in them; ``column`` fills them in.
+    uses: np.ndarray | None = None  # the material that it takes from stock, for each piece
+    multiple: np.ndarray | None = None  # the pieces that it works on, for each of its order
+    shift_end: np.ndarray | None = None  # its ShiftEnd
+    # Pairs of a step and a later one of the same order that waits for it, sorted by the second.
+    # With None, each step waits for the one before.
+    links: np.ndarray | None = None
+    parents: np.ndarray | None = None  # pairs of an order and one that waits for it
 
     def __len__(self) -> int:
         return len(self.release)
@@ -64,18 +88,52 @@ class Orders:
     def take(self, chosen: np.ndarray, is_kept: np.ndarray | None = None) -> Orders:
         """Return the orders at the positions ``chosen``, with all steps or those marked as kept."""
         first_step, steps = spread(self.first_step, chosen)
+        links = None if self.links is None else _links_among(self.links, len(self.step), steps)
         if is_kept is not None:
+            if links is not None:
+                links = (is_kept[steps].cumsum() - 1)[links[is_kept[steps][links].all(axis=1)]]
             first_step, steps = np.r_[0, is_kept[steps].cumsum()][first_step], steps[is_kept[steps]]
         first_alternative, alternatives = spread(self.first_alternative, steps)
         rows = {ORDER_COLUMNS: chosen, STEP_COLUMNS: steps, ALTERNATIVE_COLUMNS: alternatives}
+        rows[(*(name for name in OPTIONAL if getattr(self, name) is not None),)] = steps
         return replace(
             self,
+            links=links,
+            parents=None if self.parents is None else _among(self.parents, len(self), chosen),
             first_step=first_step,
             first_alternative=first_alternative,
             attributes={name: column[chosen] for name, column in self.attributes.items()},
             stated=self.stated and {name: column[chosen] for name, column in self.stated.items()},
             **{name: getattr(self, name)[at] for names, at in rows.items() for name in names},
         )
+
+    def column(self, name: str) -> np.ndarray:
+        """One of the ``OPTIONAL`` columns."""
+        column = getattr(self, name)
+        return np.full(len(self.step), OPTIONAL[name]) if column is None else column
+
+    def all_parents(self) -> np.ndarray:
+        return np.zeros((0, 2), int) if self.parents is None else self.parents
+
+    def step_orders(self) -> np.ndarray:
+        """The order that each step belongs to."""
+        return np.repeat(np.arange(len(self)), np.diff(self.first_step))
+
+    def alternative_steps(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.step)), np.diff(self.first_alternative))
+
+    def all_links(self) -> np.ndarray:
+        """The ``links``, also where they are only implied."""
+        if self.links is not None:
+            return self.links
+        later = np.delete(np.arange(len(self.step)), self.first_step[:-1])
+        return np.column_stack([later - 1, later])
+
+    def with_links(self, links: np.ndarray) -> Orders:
+        """These orders with other ``links``, given in any order."""
+        links = np.unique(links.reshape(-1, 2)[:, ::-1].astype(np.int64), axis=0)[:, ::-1]
+        chains = replace(self, links=None)
+        return chains if np.array_equal(links, chains.all_links()) else replace(self, links=links)
 
     def step_work(self) -> np.ndarray:
         """Each step's planned duration: the mean of its alternatives."""
@@ -92,7 +150,17 @@ class Orders:
 ORDER_COLUMNS = ("name", "release", "due", "weight", "quantity", "product", "source", "running_on")
 STEP_COLUMNS = ("step", "family", "needs")
 ALTERNATIVE_COLUMNS = ("resource", "planned", "actual")
-_WORD_COLUMNS = {"product", "source", "running_on", "step", "family", "needs", "resource"}
+_WORD_COLUMNS = {"product", "source", "running_on", "step", "family", "needs", "resource", "uses"}
+OPTIONAL: dict[str, Any] = {
+    "uses": np.int32(NONE),
+    "multiple": 1.0,
+    "shift_end": np.int8(ShiftEnd.PAUSES),
+}
+
+
+def unless_usual(**columns: np.ndarray) -> dict[str, Any]:
+    """Those of some ``OPTIONAL`` columns that say anything."""
+    return {name: values for name, values in columns.items() if (values != OPTIONAL[name]).any()}
 
 
 def concatenate(parts: Sequence[Orders]) -> Orders:
@@ -103,14 +171,25 @@ def concatenate(parts: Sequence[Orders]) -> Orders:
     index = {word: at for at, word in enumerate(words)}
     recodes = [np.array([*(index[word] for word in part.words), NONE], np.int32) for part in parts]
     columns: dict[str, Any] = {}
-    for name in ORDER_COLUMNS + STEP_COLUMNS + ALTERNATIVE_COLUMNS:
-        pieces = [getattr(part, name) for part in parts]
+    optional = [name for name in OPTIONAL if any(getattr(p, name) is not None for p in parts)]
+    for name in (*ORDER_COLUMNS, *STEP_COLUMNS, *ALTERNATIVE_COLUMNS, *optional):
+        pieces = [part.column(name) if name in optional else getattr(part, name) for part in parts]
         if name in _WORD_COLUMNS:
             pieces = [recode.take(piece) for recode, piece in zip(recodes, pieces, strict=True)]
         columns[name] = np.concatenate(pieces)
     for name in ("first_step", "first_alternative"):
         counts = [first[1:] - first[:-1] for first in (getattr(part, name) for part in parts)]
         columns[name] = np.cumsum(np.concatenate([[0], *counts]))
+    if any(part.links is not None for part in parts):
+        firsts = np.cumsum([0, *(len(part.step) for part in parts[:-1])])
+        columns["links"] = np.concatenate(
+            [part.all_links() + at for part, at in zip(parts, firsts, strict=True)]
+        )
+    if any(part.parents is not None for part in parts):
+        firsts = np.cumsum([0, *map(len, parts[:-1])])
+        columns["parents"] = np.concatenate(
+            [part.all_parents() + at for part, at in zip(parts, firsts, strict=True)]
+        )
     kinds = {name: values.dtype for part in parts for name, values in part.attributes.items()}
     attributes = {
         name: np.concatenate(
@@ -129,6 +208,8 @@ class OrderStep:
     """One step of an order written by hand. ``on`` maps machines or groups to durations.
 
     The key ``""`` stands for a step that needs no machine. ``actual`` defaults to ``on``.
+    ``after`` holds the numbers, from 1, of the earlier steps that it waits for: by default, the one
+    before. ``needs`` and ``uses`` are lists as in ``oarf.sim.needs``.
     """
 
     on: Mapping[str, float]
@@ -136,11 +217,17 @@ class OrderStep:
     name: str = ""
     family: str = ""
     needs: str = ""
+    after: Sequence[int] | None = None
+    uses: str = ""
+    shift_end: ShiftEnd = ShiftEnd.PAUSES
 
 
 @dataclass(frozen=True)
 class Order:
-    """One order written by hand. A step may be given as ``("lathe", 5)``."""
+    """One order written by hand. A step may be given as ``("lathe", 5)``.
+
+    The order named as its ``parent`` cannot start until this one ends.
+    """
 
     name: str
     steps: Sequence[OrderStep | tuple[str, float]]
@@ -152,6 +239,7 @@ class Order:
     source: str = ""
     running_on: str = ""
     attributes: Mapping[str, float | str] = field(default_factory=dict)
+    parent: str = ""
 
 
 def orders_of(orders: Iterable[Order]) -> Orders:
@@ -162,13 +250,23 @@ def orders_of(orders: Iterable[Order]) -> Orders:
     def codes(names: Iterable[str]) -> np.ndarray:
         return np.array([words.setdefault(n, len(words)) if n else NONE for n in names], np.int32)
 
-    steps = []
+    steps: list[OrderStep] = []
+    links: list[tuple[int, int]] = []
+    rows = {order.name: at for at, order in enumerate(orders)} | {"": NONE}
     for order in orders:
+        if order.parent not in rows:
+            raise OarfError(f"The parent {order.parent!r} of order {order.name!r} is not listed.")
         if not order.steps:
             raise OarfError(f"Order {order.name!r} has no step", "give it at least one.")
         for position, given in enumerate(order.steps, 1):
             step = given if isinstance(given, OrderStep) else OrderStep({given[0]: given[1]})
             family = step.family or order.product
+            after = range(max(position - 1, 1), position) if step.after is None else step.after
+            if not all(1 <= before < position for before in after):
+                raise OarfError(
+                    f"Step {position} of order {order.name!r} can come only after earlier steps."
+                )
+            links += [(len(steps) - position + before, len(steps)) for before in after]
             steps.append(replace(step, name=step.name or str(position), family=family))
     kinds = {name: type(value) for order in orders for name, value in order.attributes.items()}
     columns: dict[str, Any] = {
@@ -183,8 +281,14 @@ def orders_of(orders: Iterable[Order]) -> Orders:
         "needs": codes(step.needs for step in steps),
         "resource": codes(name for step in steps for name in step.on),
     }
+    columns |= unless_usual(
+        uses=codes(step.uses for step in steps),
+        shift_end=np.array([step.shift_end for step in steps], np.int8),
+    )
+    parents = [(at, rows[order.parent]) for at, order in enumerate(orders) if order.parent]
     return Orders(
         words=tuple(words),
+        parents=np.array(parents) if parents else None,
         name=np.array([order.name for order in orders], object),
         first_step=np.cumsum([0, *(len(order.steps) for order in orders)]),
         first_alternative=np.cumsum([0, *(len(step.on) for step in steps)]),
@@ -198,4 +302,4 @@ def orders_of(orders: Iterable[Order]) -> Orders:
             for name, kind in kinds.items()
         },
         **columns,
-    )
+    ).with_links(np.array(links))

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from oarf.sim.distributions import number_text
+from oarf.sim.bills import is_chain, route_of
 from oarf.sim.errors import OarfError, did_you_mean
-from oarf.sim.orders import NONE, Orders, concatenate
+from oarf.sim.orders import NONE, Orders, concatenate, unless_usual
+from oarf.sim.precedence import longest_paths
 from oarf.sim.shop import Alternative, Product, Shop
 from oarf.sim.shop_statistics import is_drawn
 from oarf.sim.streams import Streams
@@ -52,7 +53,8 @@ def route_orders(
             for key, distribution in (distributions | {"quantity": found.quantity}).items()
             if key not in columns or np.isnan(columns[key]).any()
         ]
-        is_random = is_random or bool(found.random_steps) or is_drawn((found.steps, *drawn))
+        steps = (operation.step for operation in route_of(shop, found))
+        is_random = is_random or bool(found.random_steps) or is_drawn((*steps, *drawn))
         parts.append(draw_orders(shop, found, release[at], streams.of(one), columns))
     orders = concatenate(parts).take(np.argsort(rows))
     attributes = {**orders.attributes, **(attributes or {})}
@@ -67,7 +69,8 @@ def redrawn(shop: Shop, orders: Orders, streams: Streams) -> Orders:
     words = tuple(dict.fromkeys(new.words + orders.words))
     codes = np.array([*map(words.index, orders.words), NONE], np.int32)
     source, running_on = codes[orders.source], codes[orders.running_on]
-    return replace(new, words=words, stated=None, source=source, running_on=running_on)
+    new = replace(new, words=words, stated=None, parents=orders.parents)
+    return replace(new, source=source, running_on=running_on)
 
 
 def draw_orders(
@@ -110,7 +113,8 @@ def draw_orders(
         **columns,
     )
     if product.due_factor:
-        due += streams.draw("due factor", product.due_factor, count) * orders.work()
+        path = longest_paths(orders, orders.step_work())
+        due += streams.draw("due factor", product.due_factor, count) * path
     if product.due_after:
         due += streams.draw("due after", product.due_after, count)
     due[:] = column("due", due)
@@ -136,32 +140,40 @@ def draw_durations(
 def _fixed_route(
     shop: Shop, product: Product, quantity: np.ndarray, streams: Streams, words: dict[str, int]
 ) -> dict[str, Any]:
-    count = len(quantity)
-    steps = sorted(product.steps, key=lambda step: step.position)
+    count, route = len(quantity), route_of(shop, product)
 
-    def repeated(values: list[int]) -> np.ndarray:
-        return np.array([values], np.int32).repeat(count, axis=0).ravel()
+    def repeated(values: list[Any], kind: type = np.int32) -> np.ndarray:
+        return np.array([values], kind).repeat(count, axis=0).ravel()
 
     def coded(names: list[str]) -> np.ndarray:
         return repeated([words.setdefault(name, len(words)) if name else NONE for name in names])
 
-    choices = [(step, one) for step in steps for one in step.alternatives]
+    choices = [(one, way) for one in route for way in one.step.alternatives]
     planned, actual = np.empty((2, count, len(choices)))
-    for at, (step, one) in enumerate(choices):
-        own = streams.of(step.name, one.resource)
-        planned[:, at], actual[:, at] = draw_durations(one, quantity, own)
-    first_alternative = np.zeros(count * len(steps) + 1, np.int32)
-    repeated([len(step.alternatives) for step in steps]).cumsum(out=first_alternative[1:])
+    for at, (one, way) in enumerate(choices):
+        own = streams.of(one.part + one.step.name, way.resource)
+        planned[:, at], actual[:, at] = draw_durations(way, quantity * one.multiple, own)
+    first_alternative = np.zeros(count * len(route) + 1, np.int32)
+    repeated([len(one.step.alternatives) for one in route]).cumsum(out=first_alternative[1:])
+    first_step = np.arange(count + 1) * len(route)
+    pairs = np.array([(before, at) for at, one in enumerate(route) for before in one.after], int)
     return {
-        "first_step": np.arange(count + 1) * len(steps),
-        "step": coded([number_text(step.position) for step in steps]),
-        "family": coded([step.family or product.name for step in steps]),
-        "needs": coded([step.needs for step in steps]),
+        "first_step": first_step,
+        "step": coded([one.name for one in route]),
+        "family": coded([one.family for one in route]),
+        "needs": coded([one.step.needs for one in route]),
         "first_alternative": first_alternative,
-        "resource": coded([one.resource for _, one in choices]),
+        "resource": coded([way.resource for _, way in choices]),
         "planned": planned.ravel(),
         "actual": actual.ravel(),
-    }
+        "links": None
+        if is_chain(route)
+        else (first_step[:-1, None] + pairs.ravel()).reshape(-1, 2),
+    } | unless_usual(
+        uses=coded([one.uses for one in route]),
+        multiple=repeated([one.multiple for one in route], float),
+        shift_end=repeated([one.step.shift_end for one in route], np.int8),
+    )
 
 
 def _random_route(

@@ -108,8 +108,8 @@ def _each_queue(shop: Shop) -> Iterator[tuple[float, float]]:
     sums: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(3))
     sharing: dict[str, int] = defaultdict(int)
     for rate, visit in visit_rates(shop):
-        held = {visit.needs: min(visit.takes.values())} if visit.needs else {}
-        for places in (visit.takes, held):
+        held = ({need.name: min(visit.takes.values())} for need in visit.needs)
+        for places in (visit.takes, *held):
             able = {m.name: t for name, t in places.items() for m in shop.members.get(name, ())}
             for name, mean in able.items():
                 sums[name] += rate, rate * mean, rate * mean**2 * (1 + visit.variability)

@@ -14,7 +14,7 @@ class Schedule:
     """One row for each stretch of work or setup, in order of start, with all that the run drew.
 
     A step that is interrupted has several stretches. ``machine`` indexes the shop's machines and
-    ``second_resource`` its second resources, with −1 for none.
+    ``second_resource`` its second resources, with −1 for none. A batch has a row for each order.
     """
 
     orders: Orders  # the orders that were released, with their drawn durations
@@ -33,6 +33,13 @@ class Schedule:
     weight: np.ndarray
     downtime: tuple[tuple[str, float, float], ...]  # machine or second resource, start, end
     length: float  # when the run stopped
+    further_resources: np.ndarray | None = None  # a column for each second resource after the first
+
+    @property
+    def held(self) -> np.ndarray:
+        """Each row's second resources, in the order of ``oarf.sim.stations.holds_of``."""
+        further = () if self.further_resources is None else (self.further_resources,)
+        return np.column_stack([self.second_resource, *further])
 
     def __len__(self) -> int:
         return len(self.start)

@@ -78,7 +78,11 @@ def draw_script(
 ) -> list[Scripted]:
     script = draw_outages(shop, streams, times)
     for event in shop.events:
-        if isinstance(event, kinds.OrderEvent):
+        if isinstance(event, kinds.Delivery):
+            product = list(shop.product).index(event.product)
+            drawn = _drawn_values(times, event, streams, event.pieces)
+            script += [(at, codes.SUPPLY, product, round(n)) for at, n in drawn if round(n) > 0]
+        elif isinstance(event, kinds.OrderEvent):
             script += _order_script(event, streams, times, orders, arrivals)
     return script
 

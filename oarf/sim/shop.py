@@ -10,13 +10,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, wraps
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from oarf.sim.calendars import Calendar
 from oarf.sim.distributions import Distribution, constant
 from oarf.sim.events import Event
 from oarf.sim.formulas import Formula, Leaf, Read, replaced
 from oarf.sim.hard_rules import HardRule
+from oarf.sim.needs import ShiftEnd
 from oarf.sim.orders import Orders
 from oarf.sim.properties import PROPERTIES, Property
 from oarf.sim.units import SECONDS_IN as SECONDS_IN
@@ -42,6 +43,23 @@ class Setup:
 
 
 @dataclass(frozen=True)
+class Batch:
+    """The orders that a machine starts and ends together. It lasts as long as the longest.
+
+    Their sizes add up to between ``minimum`` and ``capacity``; a batch may be smaller only once
+    nothing can come to join it. An order has size 1, or else its value of ``sized_by``:
+    ``OrderQuantity`` or an attribute. They need the same second resources, and are of one family,
+    of families in the same one of ``mixes``, or with ``mixes_all`` of any.
+    """
+
+    capacity: float
+    minimum: float = 0.0
+    sized_by: str = ""
+    mixes: tuple[tuple[str, ...], ...] = ()
+    mixes_all: bool = False
+
+
+@dataclass(frozen=True)
 class Machine:
     """Works on up to ``places`` orders at once. Also describes a second resource.
 
@@ -61,6 +79,8 @@ class Machine:
     set_up_for: str = ""
     preemptive: bool = False
     label: str = ""
+    batch: Batch | None = None
+    shift_end: ShiftEnd = ShiftEnd.PAUSES
 
 
 @dataclass(frozen=True)
@@ -99,8 +119,10 @@ class Alternative:
 class Step:
     """One step of a route. A schedule calls it by its ``position``.
 
-    ``needs`` is a second resource or a group of them, held through the setup and the work.
-    ``family`` decides the setup and defaults to the product's name.
+    It waits for the steps at the positions ``after``: by default, for the one before. ``needs``
+    lists the second resources that it holds, and ``uses`` the products that go into each piece
+    (see ``oarf.sim.needs`` and ``oarf.sim.bills``). ``family`` decides the setup and the batch, and
+    defaults to the product's name.
     """
 
     name: str
@@ -108,6 +130,9 @@ class Step:
     alternatives: tuple[Alternative, ...]
     needs: str = ""
     family: str = ""
+    after: tuple[float, ...] | None = None
+    uses: str = ""
+    shift_end: ShiftEnd = ShiftEnd.PAUSES
 
 
 @dataclass(frozen=True)
@@ -116,7 +141,7 @@ class Product:
 
     A random route draws from ``random_among`` (machines or groups; all machines by default), and
     each of its steps lasts as ``random_step`` says. An order is due ``due_after`` plus
-    ``due_factor`` × its planned work after release; with neither it has no due date.
+    ``due_factor`` × its critical path after release; with neither it has no due date.
     ``price`` and ``cost`` are per piece. ``markdowns`` pair an age in stock with the share of the
     price that is left from that age on. ``attributes`` are the user's own.
     """
@@ -222,7 +247,7 @@ class Market:
 
 @dataclass(frozen=True)
 class Shop:
-    """A whole shop. Its orders are ``orders`` if given, or else come from sources or a market.
+    """A whole shop. Its orders are ``orders`` or else come from sources; a market adds more.
 
     ``start`` is the date of time 0, for tables that hold dates. A run lasts until the ``horizon``
     if there is one, and otherwise until every counted order has ended. With ``resample``, each
@@ -284,6 +309,11 @@ class Shop:
             return formula
         own: dict[Leaf, Formula] = {Read(p.name): p.formula or 0.0 for p in self.own_properties}
         return replaced(formula, lambda leaf: own.get(leaf, leaf))
+
+    @cached_property
+    def routes(self) -> dict[str, tuple[Any, ...]]:
+        """Those that ``oarf.sim.bills`` has worked out so far, by product."""
+        return {}
 
 
 def once_a_shop(function: Callable[[Shop], Kept]) -> Callable[[Shop], Kept]:

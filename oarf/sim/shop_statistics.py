@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from oarf.sim.batches import table_time_used
+from oarf.sim.bills import route_of
 from oarf.sim.decisions import Decision
 from oarf.sim.distributions import Distribution
 from oarf.sim.errors import OarfError
@@ -20,7 +22,9 @@ from oarf.sim.load import (
     visit_rates,
     work_rates,
 )
+from oarf.sim.needs import names_in, needs_in
 from oarf.sim.orders import NONE, Orders
+from oarf.sim.precedence import longest_paths
 from oarf.sim.run_length import counted_orders
 from oarf.sim.shop import Product, Shop, once_a_shop
 
@@ -65,14 +69,19 @@ def check_load(shop: Shop) -> None:
         )
 
 
-def _bound_work(orders: Orders, shortest: np.ndarray) -> np.ndarray:
-    """For each word, the work of the steps that have no other machine, or that hold it."""
+def _bound_work(shop: Shop, orders: Orders, used: np.ndarray) -> dict[str, float]:
+    """For each resource, the work of the steps that have no other machine, or that hold it."""
+    shortest = np.minimum.reduceat(used, orders.first_alternative[:-1])
     is_only = np.diff(orders.first_alternative) == 1
     only = np.where(is_only, orders.resource[orders.first_alternative[:-1]], np.int32(NONE))
-    sums = np.zeros(len(orders.words) + 1)  # the last takes NONE
-    for words in (only, orders.needs):
-        np.add.at(sums, words, shortest)
-    return sums[:-1]
+    sums = np.zeros((2, len(orders.words) + 1))  # the last takes NONE
+    for row, words in zip(sums, (only, orders.needs), strict=True):
+        np.add.at(row, words, shortest)
+    work = {orders.words[word]: sums[0, word] for word in np.flatnonzero(sums[0, :-1])}
+    for word in np.flatnonzero(sums[1, :-1]):
+        for name, amount, for_setup in needs_in(orders.words[word]):
+            work[name] = work.get(name, 0.0) + amount * sums[1, word] * (not for_setup)
+    return work
 
 
 def table_window(shop: Shop, orders: Orders) -> tuple[float, float]:
@@ -80,13 +89,11 @@ def table_window(shop: Shop, orders: Orders) -> tuple[float, float]:
     now = shop.snapshot.now if shop.snapshot else 0.0
     start = max(float(orders.release.min()), now)
     shortest = np.minimum.reduceat(orders.planned, orders.first_alternative[:-1])
-    chains = np.maximum(orders.release, now) + np.add.reduceat(shortest, orders.first_step[:-1])
-    sums = _bound_work(orders, shortest)
+    chains = np.maximum(orders.release, now) + longest_paths(orders, shortest)
     busiest = max(
         (
-            work / sum(machine.places for machine in shop.members[word])
-            for word, work in zip(orders.words, sums, strict=True)
-            if work
+            work / sum(machine.places for machine in shop.members[name])
+            for name, work in _bound_work(shop, orders, table_time_used(shop, orders)).items()
         ),
         default=0.0,
     )
@@ -122,17 +129,18 @@ def shop_statistics(shop: Shop) -> ShopStatistics:
 def _of_table(shop: Shop, orders: Orders) -> ShopStatistics:
     start, end = (0.0, shop.horizon) if shop.horizon else table_window(shop, orders)
     counts = np.diff(orders.first_alternative)
-    work: Work = {}
-    shortest = np.minimum.reduceat(orders.planned, orders.first_alternative[:-1])
-    sums = _bound_work(orders, shortest)
-    for word in np.flatnonzero(sums):
-        work[orders.words[word],] = sums[word : word + 1]
+    used = table_time_used(shop, orders)
+    work: Work = {(at,): np.array([time]) for at, time in _bound_work(shop, orders, used).items()}
     for count in np.unique(counts[counts > 1]):
         rows = orders.first_alternative[:-1][counts == count, None] + np.arange(count)
         sets, which = np.unique(orders.resource[rows], axis=0, return_inverse=True)
         times = np.zeros(sets.shape)
-        np.add.at(times, which.ravel(), orders.planned[rows])
+        np.add.at(times, which.ravel(), used[rows])
         work |= {tuple(map(orders.word, row)): time for row, time in zip(sets, times, strict=True)}
+    for names, rates in (
+        work_rates(replace(shop, orders=None, sources=())).items() if shop.market else ()
+    ):
+        work[names] = work.get(names, 0) + rates * (end - start)
     total = float(orders.work().sum())
     return ShopStatistics(
         mean_step=total / len(counts) or 1.0,
@@ -148,6 +156,14 @@ def _of_table(shop: Shop, orders: Orders) -> ShopStatistics:
     )
 
 
+def needs_of(shop: Shop) -> set[str]:
+    """Each list of second resources that some order's step has."""
+    if shop.orders is not None:
+        return {*map(shop.orders.word, np.unique(shop.orders.needs))} - {""}
+    routes = (route_of(shop, shop.product[name]) for name in order_rates(shop))
+    return {one.step.needs for route in routes for one in route} - {""}
+
+
 def is_gated(shop: Shop) -> bool:
     """Whether orders may have to wait at their source."""
     return bool(shop.vehicles or is_buffered(shop) or any(s.cap for s in shop.sources))
@@ -161,7 +177,8 @@ def is_buffered(shop: Shop) -> bool:
 
 def _decisions(shop: Shop, work: Work) -> tuple[Decision, ...]:
     seconds = {one.name for one in shop.second_resources}
-    able = [{m.name for name in names for m in shop.members.get(name, ())} for names in work]
+    choices = [*work, *((name,) for text in needs_of(shop) for name in names_in(text))]
+    able = [{m.name for name in names for m in shop.members.get(name, ())} for names in choices]
     has = {
         Decision.SEQUENCING: True,
         Decision.ROUTING: any(len(names - seconds) > 1 for names in able),
@@ -169,6 +186,7 @@ def _decisions(shop: Shop, work: Work) -> tuple[Decision, ...]:
         Decision.TRANSPORT: bool(shop.vehicles),
         Decision.ASSIGNMENT: any(len(names & seconds) > 1 for names in able),
         Decision.PRODUCTION: shop.market is not None,
+        Decision.BATCHING: any(machine.batch for machine in shop.machines),
     }
     return tuple(kind for kind in Decision if has[kind])
 

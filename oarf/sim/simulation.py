@@ -18,6 +18,7 @@ from oarf.sim.naming import known
 from oarf.sim.objective import Cost, Measure, Objective
 from oarf.sim.orders import NONE, Orders, concatenate
 from oarf.sim.packing.program import Ask, Program, pack_program
+from oarf.sim.properties import PROPERTIES
 from oarf.sim.rule import Policy
 from oarf.sim.scenario import Scenario
 from oarf.sim.schedule import Schedule
@@ -28,7 +29,7 @@ from oarf.sim.validation import check_orders
 
 @dataclass(frozen=True)
 class Candidate:
-    """One choice, by name. ``special`` marks the common queue, or making nothing.
+    """One choice, by name. ``special`` marks the common queue, making nothing, or waiting.
 
     With ``not_yet``, choosing it starts nothing and puts the decision off.
     """
@@ -156,13 +157,16 @@ class Simulation:
     def candidates(self, rows: Sequence[int] | None = None) -> list[Candidate]:
         s, shop, kind = self.engine.tables, self.shop, self.decision
         floor, products = shop.machines + shop.second_resources, [*shop.product, ""]
-        has_machine = kind in (Decision.SEQUENCING, Decision.ROUTING, Decision.ASSIGNMENT)
+        has_machine = kind in PROPERTIES["QueueLength"].decisions
+        is_routing = kind == Decision.ROUTING
         return [
             Candidate(
                 str(self.scenario.orders.name[s.orders[c["order"]]["spec"]])
                 if c["order"] >= 0
                 else "",
-                floor[c["machine"]].name if has_machine and not c["special"] else "",
+                floor[c["machine"]].name
+                if has_machine and not (c["special"] and is_routing)
+                else "",
                 shop.vehicles[c["vehicle"]].name if kind == Decision.TRANSPORT else "",
                 products[c["product"]],
                 bool(c["special"]),
@@ -283,7 +287,7 @@ class Simulation:
 
     def add_orders(self, orders: Orders) -> None:
         """Release more orders, each at its release or now. They count, but change no divisor."""
-        check_orders(replace(self.shop, market=None) if self.shop.market else self.shop, orders)
+        check_orders(self.shop, orders)
         scenario, s = self.scenario, self.engine.tables
         if np.diff(orders.first_alternative).max() >= s.floor.width:
             raise OarfError("An added order has more alternatives than any step of the shop.")

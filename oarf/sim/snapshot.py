@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,9 +14,11 @@ import numpy as np
 
 from oarf.sim.constants import TINY
 from oarf.sim.errors import OarfError
+from oarf.sim.events import Delivery
+from oarf.sim.needs import needs_in
 from oarf.sim.orders import NONE, Orders, concatenate, spread
 from oarf.sim.reports import Stage
-from oarf.sim.shop import Shop
+from oarf.sim.shop import Product, Shop
 
 
 class Breakdown(NamedTuple):
@@ -118,7 +121,19 @@ class Snapshot:
             for whole in (left.planned, left.actual)
         )
         nowhere = np.full(len(left), NONE, np.int32)
-        return replace(left, planned=planned, actual=actual, running_on=nowhere, stated=None)
+        left = replace(left, planned=planned, actual=actual, running_on=nowhere, stated=None)
+        if left.uses is not None:
+            left = replace(left, uses=np.where(self.has_begun[self.open_steps], NONE, left.uses))
+        if left.parents is not None:  # a parent that has begun did not wait
+            has_begun = np.logical_or.reduceat(self.has_begun, self.orders.first_step[:-1])
+            left = replace(
+                left, parents=left.parents[~has_begun[self.open_rows[left.parents[:, 1]]]]
+            )
+        return left
+
+    @property
+    def has_begun(self) -> np.ndarray:
+        return (self.worked > 0) | np.isin(self.stage, (Stage.IN_PROCESS, Stage.ENDED))
 
     @property
     def present(self) -> int:
@@ -126,9 +141,17 @@ class Snapshot:
         return int(np.searchsorted(self.open_orders.release, self.now, "right"))
 
     @property
+    def ready_steps(self) -> np.ndarray:
+        """The steps of the released ``open_orders`` that wait for no other step."""
+        left = self.open_orders
+        if left.links is None:
+            return left.first_step[: self.present]
+        return np.setdiff1d(np.arange(left.first_step[self.present]), left.links[:, 1])
+
+    @property
     def current_steps(self) -> np.ndarray:
-        """The step that each of the released open orders has reached."""
-        return self.open_steps[self.open_orders.first_step[: self.present]]
+        """The same, as rows of the snapshot: the steps that its released orders have reached."""
+        return self.open_steps[self.ready_steps]
 
 
 def to_order(shop: Shop, orders: Orders | None = None) -> Shop:
@@ -136,9 +159,19 @@ def to_order(shop: Shop, orders: Orders | None = None) -> Shop:
     products = shop.products
     if shop.market:
         products = tuple(
-            replace(one, markdowns=(), shelf_life=None, initial_stock=0) for one in products
+            replace(
+                one,
+                markdowns=(),
+                shelf_life=None,
+                initial_stock=one.initial_stock * (not one.steps),
+            )
+            for one in products
         )
-    plain = {"market": None, "resample": False, "snapshot": None}
+    sold = {one.name for one in products if one.steps}
+    events = tuple(
+        one for one in shop.events if not (isinstance(one, Delivery) and one.product in sold)
+    )
+    plain = {"events": events, "market": None, "resample": False, "snapshot": None}
     return replace(shop, orders=orders, products=products, **plain)  # type: ignore[arg-type]
 
 
@@ -146,5 +179,29 @@ def starting_from(shop: Shop, snapshot: Snapshot) -> Shop:
     """The shop whose runs begin with the snapshot, and last until its orders have ended."""
     if not len(snapshot.open_rows):
         raise OarfError("Every step has ended, so no order is open.")
-    orders = snapshot.open_orders
-    return replace(to_order(shop), orders=orders, snapshot=snapshot, horizon=None)
+    floor, orders = to_order(shop), snapshot.open_orders
+    if snapshot.orders.uses is not None:
+        floor = replace(floor, products=tuple(_with_stock_left(shop, snapshot)))
+    return replace(floor, orders=orders, snapshot=snapshot, horizon=None)
+
+
+def _with_stock_left(shop: Shop, snapshot: Snapshot) -> Iterator[Product]:
+    """The first stock, with the deliveries so far, less what the snapshot's steps have taken."""
+    orders, left = snapshot.orders, Counter({one.name: one.initial_stock for one in shop.products})
+    pieces = orders.quantity[orders.step_orders()] * orders.column("multiple")
+    for word in np.unique(orders.column("uses")):
+        is_here = orders.column("uses") == word
+        for name, amount, _ in needs_in(orders.word(word)):
+            if shop.product[name].steps:
+                raise OarfError(
+                    f"Open orders use {name}, which the shop makes to stock, and a table of work "
+                    "in progress does not show that stock.",
+                    "For a plan, remove its demand, so that it is made for each order.",
+                )
+            left[name] -= int(np.ceil(amount * pieces[is_here & snapshot.has_begun] - 1e-9).sum())
+    for van in (event for event in shop.events if isinstance(event, Delivery)):
+        if (since := snapshot.now - (van.at.mean if van.at else 0)) >= 0:
+            count = (since // van.every.mean if van.every else 0) + bool(van.at)
+            left[van.product] += round(count * van.pieces.mean)
+    for one in to_order(shop).products:
+        yield one if one.steps else replace(one, initial_stock=max(left[one.name], 0))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from typing import Any
 
@@ -15,6 +16,7 @@ from oarf.sim.hard_rules import HardRule, nowhere_to_go
 from oarf.sim.kernel import codes as k
 from oarf.sim.kernel import hard_rules
 from oarf.sim.kernel.expressions import holds
+from oarf.sim.needs import ShiftEnd, is_one_whole, names_in, needs_in
 from oarf.sim.shop import Machine, Shop, once_a_shop
 from oarf.sim.stations import stations_of
 
@@ -112,6 +114,8 @@ def _banned(engine: Engine, order: int) -> StalledError | None:
     s, shop, orders = engine.tables, engine.shop, engine.scenario.orders
     slot, names = s.orders[order], [one.name for one in shop.machines + shop.second_resources]
     step = s.steps[slot.step]
+    wants = s.requirements[step.requires]
+    needs = s.needs[wants.first_need].station if wants.end_need > wants.first_need else -1
 
     def members(station: int) -> list[int]:
         here = s.stations[station]
@@ -121,7 +125,7 @@ def _banned(engine: Engine, order: int) -> StalledError | None:
     shut_out = []
     for alternative in range(step.first_alternative, step.end_alternative):
         for machine in members(s.station_of[alternative]):
-            for second in members(step.needs):
+            for second in members(needs):
                 found = bans_at(engine, order, machine, alternative, second)
                 is_lost = s.machines["lost"][[machine, second][: 1 + (second >= 0)]].any()
                 is_elsewhere = slot.target not in (-1, machine) and s.run.stranded != order
@@ -155,22 +159,43 @@ def stall(engine: Engine) -> StalledError:
     floor = shop.machines + shop.second_resources
     lost = {floor[at].name for at in np.flatnonzero(s.machines["lost"])}
     slots = s.orders[: s.run.slots_used]
-    open_slots = slots[(slots["status"] != k.FREE) & (slots["step"] < slots["end_step"])]
+    is_stuck = ~np.isin(slots["status"], (k.FREE, k.STOCKED, k.SPLIT, k.AWAITING))
+    open_slots = slots[is_stuck & (slots["step"] < slots["end_step"])]
+    stock = dict(zip(shop.product, s.products["stock"].tolist(), strict=False))
 
     def reason(slot: Any) -> tuple[int, str]:
-        machines = [machine.name for machine in _wanted(engine, slot)]
-        needs = orders.word(orders.needs[slot["step"]])
-        seconds = [one.name for one in shop.members.get(needs, ())]
-        for names in (machines, seconds):
+        step, wanted = slot["step"], _wanted(engine, slot)
+        machines, needs = [machine.name for machine in wanted], orders.word(orders.needs[step])
+        seconds = ([one.name for one in shop.members[name]] for name in names_in(needs))
+        for names in (machines, *seconds):
             if names and lost.issuperset(names):
                 return 0, f"needs {' or '.join(names)}, which is lost; give the step an alternative"
+        pieces = orders.quantity[slot["spec"]] * multiples[step]
+        for name, amount, _ in () if slot["begun"] else needs_in(orders.word(uses[step])):
+            if (count := math.ceil(amount * pieces - 1e-9)) > stock[name]:
+                return 0, (
+                    f"uses {count} of {name}, but {stock[name]} are in stock and no more will "
+                    "come; add to its stock or its deliveries"
+                )
+        ends = {max(shift_ends[step], machine.shift_end) for machine in wanted}
+        if slot["status"] == k.QUEUED and ends == {ShiftEnd.UNINTERRUPTIBLE}:
+            return 1, (
+                f"may not be interrupted, and no shift of {' or '.join(machines)}"
+                f"{f' and {needs}' * bool(needs)} is long enough for it; lengthen one, or let the "
+                "step run unattended"
+            )
         if needs and slot["status"] >= k.QUEUED:
             return 1, (
                 f"needs {' or '.join(machines)} together with {needs}, and they are never open "
                 "at the same time; make their calendars overlap"
+                + ", and see that there are enough of them"
+                * (not is_one_whole(needs))
             )
+        if slot["status"] == k.QUEUED and all(machine.batch for machine in wanted):
+            return 3, f"waits for a fuller batch on {' or '.join(machines)}; lower its minimum"
         return 2, f"waits for {' or '.join(machines)}, which never has room; enlarge its buffer"
 
+    uses, multiples, shift_ends = map(orders.column, ("uses", "multiple", "shift_end"))
     slot = min(open_slots[:10_000], key=reason)
     return StalledError(
         f"The run cannot go on: step {orders.word(orders.step[slot['step']])} of order "

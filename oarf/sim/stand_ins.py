@@ -11,6 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from oarf.sim.needs import names_in, needs_in, needs_text
 from oarf.sim.orders import NONE, Orders
 from oarf.sim.shop import Group, Shop
 
@@ -19,11 +20,12 @@ def named_resources(shop: Shop) -> set[str]:
     """The machines, second resources and groups that some step names."""
     steps = [step for product in shop.products for step in product.steps]
     names = {one.resource for step in steps for one in step.alternatives}
-    names |= {step.needs for step in steps}
+    names |= {name for step in steps for name in names_in(step.needs)}
     for product in filter(lambda one: one.random_steps, shop.products):
         names |= {*(product.random_among or (one.name for one in shop.machines))}
     if shop.orders is not None:
-        names |= {*map(shop.orders.word, np.union1d(shop.orders.resource, shop.orders.needs))}
+        names |= {*map(shop.orders.word, np.unique(shop.orders.resource))}
+        names |= {n for at in np.unique(shop.orders.needs) for n in names_in(shop.orders.word(at))}
     return names - {""}
 
 
@@ -78,6 +80,8 @@ def shared_out(shop: Shop, orders: Orders) -> Orders:
     names = {group.replaces: group.name for group in shop.groups if group.replaces}
     if not names:
         return orders
+    for text in {*map(orders.word, np.unique(orders.needs))} - {""}:
+        names[text] = needs_text(n._replace(name=names.get(n.name, n.name)) for n in needs_in(text))
     words = tuple(dict.fromkeys([*orders.words, *names.values()]))
     number = {word: at for at, word in enumerate(words)}
     codes = np.array([*(number[names.get(word, word)] for word in orders.words), NONE], np.int32)

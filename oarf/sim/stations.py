@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 from oarf.sim.calendars import Calendar, merged
 from oarf.sim.events import Outage
+from oarf.sim.needs import Need, needs_in
 from oarf.sim.shop import Group, Machine, Shop, once_a_shop
 
 
@@ -54,11 +56,21 @@ def stations_of(shop: Shop) -> dict[str, Station]:
     return stations
 
 
+def holds_of(shop: Shop, needs: str) -> list[Need]:
+    """A step's needs, each of which one second resource meets: 2 of a group may be two members."""
+    holds = []
+    for need in needs_in(needs):
+        whole = math.ceil(need.amount) - 1 if len(shop.members[need.name]) > 1 else 0
+        holds += [need._replace(amount=1.0)] * whole + [need._replace(amount=need.amount - whole)]
+    return holds
+
+
 def named_families(shop: Shop) -> dict[str, int]:
-    """The number, from 1, of each family that a setup names."""
+    """The number, from 1, of each family that a setup or a batch names."""
     floor = shop.machines + shop.second_resources
     named = (name for m in floor for s in m.setups for name in (s.after, s.before, m.set_up_for))
-    return {name: at for at, name in enumerate(dict.fromkeys(filter(None, named)), 1)}
+    mixed = (name for m in floor if m.batch for names in m.batch.mixes for name in names)
+    return {name: at for at, name in enumerate(dict.fromkeys(filter(None, (*named, *mixed))), 1)}
 
 
 def shift_edges(calendar: Calendar | None) -> list[float]:

@@ -15,6 +15,7 @@ from functools import partial
 
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.features import ASSEMBLY, BATCHES
 from oarf.sim.formulas import Formula, Leaf, Read, Variable, leaves, replaced
 from oarf.sim.properties.catalogue import built_in
 from oarf.sim.rule import Policy, Rule
@@ -45,6 +46,14 @@ class Textbook:
         )
 
     @property
+    def needs_feature(self) -> str:
+        """What a shop must have, of ``oarf.sim.features``, for the rule not to repeat another."""
+        names = {leaf.name for leaf in leaves(self.formula) if isinstance(leaf, Read)}
+        if names & {"OpenSiblings", "SiblingWorkRemaining", "LeadOverSiblings"}:
+            return ASSEMBLY
+        return BATCHES if "BatchFill" in names else ""
+
+    @property
     def is_weighted(self) -> bool:
         """Whether it reads an order's weight, which a rule's ``weighted_by`` can change."""
         return Variable("Weight") in leaves(self.formula)
@@ -69,6 +78,7 @@ DEFAULTS = {
     Decision.TRANSPORT: "OldestRequest",
     Decision.ASSIGNMENT: "FirstFree",
     Decision.PRODUCTION: "PositionThreshold",
+    Decision.BATCHING: "StartNow",
 }
 
 
@@ -136,6 +146,7 @@ sequencing, routing = partial(declare, Decision.SEQUENCING), partial(declare, De
 transport = partial(declare, Decision.TRANSPORT)
 assignment = partial(declare, Decision.ASSIGNMENT)
 production = partial(declare, Decision.PRODUCTION)
+batching = partial(declare, Decision.BATCHING)
 
 sequencing(
     "FIFO", "Joined", "First in, first out: the order that joined the queue first.", release=True
@@ -257,6 +268,35 @@ sequencing(
 sequencing("SST", "SetupTimeNeeded", "Shortest setup time.")
 sequencing("SSPT", "SetupTimeNeeded + Duration", "The shortest setup plus duration.")
 
+sequencing(
+    "NUP",
+    "OpenSiblings + TimeUntilDue / (4 * FAR)",
+    "The fewest unfinished parts: the fewest open siblings, and among equals the earliest due "
+    "date.",
+)
+sequencing(
+    "ECT",
+    "WorkRemaining + (1 + 1e-6) * LeadOverSiblings",
+    "Earliest completion time: the assembly whose slowest part has the least work remaining, and "
+    "that part first.",
+)
+sequencing(
+    "SyncATC",
+    "ATC + LeadOverSiblings / max(k * MeanDuration, TINY)",
+    "ATC for assemblies: its index × exp(−lead over siblings ÷ (k × the mean duration in the "
+    "queue)).",
+    k=(3, 1, 7),
+    b=(2, 0, 1),
+)
+sequencing("FullestBatch", "-BatchFill", "The family that fills a batch best; within it, FIFO.")
+sequencing(
+    "BATC",
+    "ATC - ln(max(BatchFill, TINY))",
+    "Batched ATC: its index × the share of the batch that the order's family would fill.",
+    k=(3, 0.5, 1, 2, 7),
+    b=(2, 0, 1),
+)
+
 _TIME_TO_FINISH = "max(TimeUntilBack + WorkQueued, TripTime) + (SetupTimeNeeded + Duration)"
 TIME_TO_FINISH = built_in(_TIME_TO_FINISH)
 routing(
@@ -311,6 +351,30 @@ assignment(
     "LongestOnShift",
     "-TimeLeftInShift",
     "The second resource with the most time left in its shift.",
+)
+
+batching("StartNow", "WaitsForMore", "Start with whatever is there, once it meets the least size.")
+batching(
+    "MBS",
+    "0 if WaitsForMore else min(fill - BatchFill - TINY, patience * Duration - BatchWaited)",
+    "Minimum batch size: start once the batch is filled to a share, or its first order has waited "
+    "for so many durations.",
+    fill=(0.5, 0.25, 0.75, 1),
+    patience=(1, 0.25, 0.5, 2, 4, 100),
+)
+batching(
+    "MBSDue",
+    "0 if WaitsForMore else min(MBS, BatchSlack - margin * Duration)",
+    "MBS that also starts when an order's slack is down to so many durations.",
+    fill=(0.75, 0.5, 1),
+    patience=(2, 0.5, 100),
+    margin=(1, 0, 2, 4),
+)
+batching(
+    "NACH",
+    "0 if WaitsForMore else Duration - (1 + BatchOrders) * TimeUntilNextForBatch",
+    "Next arrival control heuristic: wait if the next order to come gains more by it than those "
+    "that are there lose.",
 )
 
 _LEVELS = (3, 1, 2, 4, 5, 6, 7, 8, 10, 12, 15, 20, 30, 50, 100)

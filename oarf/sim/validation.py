@@ -4,20 +4,25 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from oarf.sim.bills import is_stocked, route_of
 from oarf.sim.distributions import Distribution
 from oarf.sim.errors import OarfError, Part, did_you_mean
-from oarf.sim.events import Outage, PriorityChange, Rush, Surge
+from oarf.sim.events import Delivery, Outage, PriorityChange, Rush, Surge
+from oarf.sim.formulas import Is, leaves
+from oarf.sim.needs import needs_in
 from oarf.sim.orders import NONE, Orders
+from oarf.sim.precedence import parents_first
 
 if TYPE_CHECKING:
-    from oarf.sim.shop import Alternative, Machine, Market, Product, Shop, Source
+    from oarf.sim.shop import Alternative, Batch, Machine, Market, Product, Shop, Source
 
 MOST_ORDERS = 5_000_000
 MOST_MACHINES = 20_000
+MOST_HELD = 16  # second resources that are chosen for one step
 _SHOP, _MARKET = Part("Shop", called="The shop"), Part("Market", called="The market")
 
 
@@ -26,6 +31,9 @@ def validate(shop: Shop) -> None:
     _check_floor(shop)
     for product in shop.products:
         _check_product(shop, product)
+    for product in shop.products:
+        if any(step.uses or step.after is not None for step in product.steps):
+            _check_parts(shop, product)
     for source in shop.sources:
         _check_source(shop, source)
     _check_moves(shop)
@@ -95,10 +103,12 @@ def _check_floor(shop: Shop) -> None:
             raise owner.error("needs both a time between failures and a time to repair.")
         for setup in machine.setups:
             _not_negative(owner, "a setup of", setup.takes)
+        if machine.batch:
+            _check_batch(shop, machine, machine.batch)
     for one in shop.second_resources:
-        if one.buffer is not None or one.setups or one.preemptive or one.area:
+        if one.buffer is not None or one.setups or one.preemptive or one.area or one.batch:
             raise OarfError(
-                f"Second resource {one.name!r} has a buffer, setup, area or preemption, "
+                f"Second resource {one.name!r} has a buffer, setup, area, batch or preemption, "
                 "which only a machine can have",
                 "remove it.",
             )
@@ -112,6 +122,55 @@ def _check_floor(shop: Shop) -> None:
         if len({name in machines for name in group.members}) > 1:
             raise owner.error("mixes machines and second resources", "split it.")
         _not_negative(owner, "a buffer of", group.buffer)
+
+
+def _check_batch(shop: Shop, machine: Machine, batch: Batch) -> None:
+    owner = Part("Machine", machine.name)
+    _above_zero(owner, "a batch capacity of", batch.capacity)
+    if not 0 <= batch.minimum <= batch.capacity:
+        raise owner.error(
+            f"has a least batch of {batch.minimum:g}", f"make that 0 to {batch.capacity:g}."
+        )
+    if machine.places > 1:
+        raise owner.error(
+            "has both places and a batch capacity",
+            "remove the places. For several like furnaces, put as many machines in a group.",
+        )
+    groups = [group for group in shop.groups if machine.name in group.members]
+    if machine.preemptive or {machine.buffer, *(one.buffer for one in groups)} != {None}:
+        raise owner.error(
+            "runs batches, so it can have no buffer and no preemption", "remove that."
+        )
+    for name, count in Counter(name for names in batch.mixes for name in names).items():
+        if count > 1:
+            raise owner.error(f"lists the family {name!r} twice among those that it mixes.")
+
+
+def _check_needs(shop: Shop, owner: Part, text: str) -> None:
+    chosen, known = 0, _stations(shop, shop.second_resources)
+    for need in needs_in(text):
+        _known(owner, need.name, "second resource", known)
+        members = shop.members[need.name]
+        chosen += int(np.ceil(need.amount)) if len(members) > 1 else 1
+        if need.amount > (places := sum(one.places for one in members)):
+            raise owner.error(
+                f"needs {need.amount:g} of {need.name}, which has only {places}",
+                "give that more places.",
+            )
+    if chosen > MOST_HELD:
+        raise owner.error(
+            f"needs over {MOST_HELD} second resources",
+            "make a large crew one second resource with as many places.",
+        )
+
+
+def _check_uses(shop: Shop, owner: Part, text: str) -> None:
+    for need in needs_in(text):
+        _known(owner, need.name, "product", shop.product)
+        if need.for_setup:
+            raise owner.error(f"uses {need}, but only a second resource can be for the setup.")
+    if len({need.name for need in needs_in(text)}) < len(needs_in(text)):
+        raise owner.error(f"lists a product twice in {text!r}", "add up the amounts.")
 
 
 def _check_durations(owner: Part, alternative: Alternative) -> None:
@@ -133,10 +192,11 @@ def _check_product(shop: Shop, product: Product) -> None:
     _not_negative(owner, "an initial stock of", product.initial_stock)
     if product.steps and product.random_steps:
         raise owner.error("has both steps and a random route", "keep one.")
-    if not shop.market and (product.markdowns or product.shelf_life or product.initial_stock):
+    is_kept = product.shelf_life or product.initial_stock
+    if not shop.market and (product.markdowns or (is_kept and not is_stocked(shop, product.name))):
         raise owner.error(
-            "has a stock, markdown or shelf life, but nobody buys from stock",
-            "add a market or remove it.",
+            "has a stock, markdown or shelf life, but is made to order",
+            "add a market with a demand for it, or remove that.",
         )
     if product.random_steps:
         if product.random_step is None:
@@ -159,15 +219,32 @@ def _check_product(shop: Shop, product: Product) -> None:
         if not step.alternatives:
             raise owner.error("has no duration", "say what it takes.")
         if step.needs:
-            _known(owner, step.needs, "second resource", _stations(shop, shop.second_resources))
+            _check_needs(shop, owner, step.needs)
+        _check_uses(shop, owner, step.uses)
+        takes_stock = any(is_stocked(shop, need.name) for need in needs_in(step.uses))
         for alternative in step.alternatives:
             _check_durations(owner, alternative)
             if alternative.resource:
                 _known(owner, alternative.resource, "machine or group", stations)
-            elif len(step.alternatives) > 1 or step.needs:
+            elif len(step.alternatives) > 1 or step.needs or takes_stock:
                 raise owner.error(
-                    "needs no machine, so it can have no alternative and no second resource",
+                    "needs no machine, so it can have no alternative and no second resource, and "
+                    "takes nothing from stock",
                     "give it a machine.",
+                )
+
+
+def _check_parts(shop: Shop, product: Product) -> None:
+    parts = {
+        name.partition("#")[0] for one in route_of(shop, product) for name in one.part.split("/")
+    }
+    for rule in shop.hard_rules:
+        for leaf in leaves(rule.test):
+            if isinstance(leaf, Is) and leaf.attribute == "product" and leaf.text in parts:
+                raise Part("Product", product.name).error(
+                    f"has the part {leaf.text!r}, which {rule} is about. A hard rule does not "
+                    "reach the parts that are made within an order",
+                    "say with oarf:runsOn where the part's steps may run.",
                 )
 
 
@@ -183,11 +260,6 @@ def _check_source(shop: Shop, source: Source) -> None:
         _check_routed(shop, owner, name)
     if bool(source.products) != (source.time_between_orders is not None):
         raise owner.error("needs both a product and a time between orders.")
-    if source.products and shop.market:
-        raise owner.error(
-            "sends orders to a shop that makes to stock, which is not supported",
-            "remove the source or the market.",
-        )
     _above_zero(owner, "a time between orders of", source.time_between_orders)
     _above_zero(owner, "a number of orders at once of", source.orders_at_once)
     _above_zero(owner, "a cap of", source.cap)
@@ -227,6 +299,15 @@ def _check_events(shop: Shop) -> None:
             _above_zero(owner, "a factor of", event.factor)
             if event.source:
                 _known(owner, event.source, "source", [source.name for source in shop.sources])
+        elif isinstance(event, Delivery):
+            _known(owner, event.product, "product", shop.product)
+            _not_negative(owner, "a number of pieces of", event.pieces)
+            if not is_stocked(shop, event.product):
+                raise owner.error(
+                    f"delivers {event.product!r}, which is made to order and never taken from "
+                    "stock",
+                    "remove the delivery or that product's steps.",
+                )
         elif isinstance(event, Outage):
             floor = shop.machines + shop.second_resources
             _known(owner, event.machine, "machine", [machine.name for machine in floor])
@@ -257,8 +338,6 @@ def check_orders(shop: Shop, orders: Orders) -> None:
     """Raise an error that names the first order that the shop cannot make."""
     if not 1 <= len(orders) <= MOST_ORDERS:
         raise OarfError(f"The table has {len(orders):,} orders", f"give it 1 to {MOST_ORDERS:,}.")
-    if shop.market:
-        raise OarfError("A shop that makes to stock decides its own orders", "remove the table.")
 
     def owner(row: int | np.integer, *offsets: np.ndarray) -> Part:
         for first in offsets:
@@ -269,7 +348,6 @@ def check_orders(shop: Shop, orders: Orders) -> None:
     by_alternative = (orders.first_alternative, *by_step)
     for column, offsets, kind, known in (
         (orders.resource, by_alternative, "machine or group", _stations(shop, shop.machines)),
-        (orders.needs, by_step, "second resource", _stations(shop, shop.second_resources)),
         (orders.running_on, (), "machine", {machine.name for machine in shop.machines}),
         (orders.source, (), "source", {source.name for source in shop.sources}),
     ):
@@ -277,6 +355,11 @@ def check_orders(shop: Shop, orders: Orders) -> None:
         if unknown.any():
             row = unknown.argmax()
             _known(owner(row, *offsets), orders.word(column[row]), kind, known)
+    for words, check in ((orders.needs, _check_needs), (orders.uses, _check_uses)):
+        if words is not None and words.max() != NONE:
+            for word, row in zip(*np.unique(words, return_index=True), strict=True):
+                check(shop, owner(row, *by_step), orders.word(word))
+    _check_links(shop, orders)
     for column, offsets, what in (
         (orders.planned, by_alternative, "a duration of"),
         (orders.actual, by_alternative, "a duration of"),
@@ -290,9 +373,11 @@ def check_orders(shop: Shop, orders: Orders) -> None:
         raise owner(bad.argmax()).error("has a release or due date that is not a number.")
     no_machine = np.minimum.reduceat(orders.resource, orders.first_alternative[:-1]) == NONE
     has_more = (np.diff(orders.first_alternative) > 1) | (orders.needs != NONE)
+    has_more |= orders.uses is not None and orders.uses != NONE
     if (bad := no_machine & has_more).any():
         raise owner(bad.argmax(), *by_step).error(
-            "has a step with no machine, which can have no alternative and no second resource",
+            "has a step with no machine, which can have no alternative, second resource or "
+            "material",
             "give it a machine.",
         )
     running = np.flatnonzero(orders.running_on != NONE)
@@ -305,8 +390,37 @@ def check_orders(shop: Shop, orders: Orders) -> None:
                 f"{owner(row)} is running on {machine!r} at the start, but is not released by "
                 "then or cannot use that machine for its first step."
             )
-    held = [*orders.running_on[running], *orders.needs[orders.first_step[running]]]
-    for name, count in Counter(orders.word(word) for word in held if word != NONE).items():
+    held, batches = Counter[Any](), set()
+    for row in running:
+        machine = orders.word(orders.running_on[row])
+        if machine not in batches:  # a batch holds one place, and its second resources once
+            needs = needs_in(orders.word(orders.needs[orders.first_step[row]]))
+            held.update({machine: 1} | {n.name: n.amount for n in needs if not n.for_setup})
+        batches |= {machine} if shop.members[machine][0].batch else set()
+    for name, count in held.items():
         places = sum(one.places for one in shop.members[name])
-        if count > places:
-            raise OarfError(f"{count} orders are running on {name!r}, which has {places} place(s).")
+        if count > places + 1e-9:
+            raise OarfError(
+                f"{count:g} orders are running on {name!r}, which has {places} place(s)."
+            )
+
+
+def _check_links(shop: Shop, orders: Orders) -> None:
+    is_waiting = np.zeros(len(orders), bool)
+    if orders.links is not None:
+        is_waiting[orders.step_orders()[orders.links[np.diff(orders.links).ravel() > 1, 1]]] = True
+        counts = np.bincount(orders.step_orders()[orders.links[:, 1]], minlength=len(orders))
+        is_waiting |= counts != np.diff(orders.first_step) - 1
+    if orders.parents is not None:
+        is_waiting[orders.parents[:, 1]] = True
+        parents_first(orders)
+        if shop.resample:
+            raise OarfError(
+                "Orders that have a parent cannot be resampled, which would part them from it",
+                "remove oarf:resample.",
+            )
+    if (bad := is_waiting & (orders.running_on != NONE)).any():
+        raise Part("Order", str(orders.name[bad.argmax()])).error(
+            "has parts or parallel steps, so running_on does not say which of them is running",
+            "give the step the status 'running' instead.",
+        )

@@ -94,8 +94,10 @@ def assigned_rows(
     machine = assign_members(shop, rows["machine"], *spans, downtime)
     second = assign_members(shop, rows["second_resource"], *spans, downtime)
     chosen = (machine != rows["machine"]) | (second != rows["second_resource"])
-    second = np.where(second == NONE, NONE, second - len(shop.machines))
-    return rows | {"machine": machine, "second_resource": second}, int(chosen.sum())
+    held = {name: rows[name] for name in rows.keys() & {"further_resources"}}
+    held["second_resource"] = second
+    held = {name: np.where(at == NONE, NONE, at - len(shop.machines)) for name, at in held.items()}
+    return rows | held | {"machine": machine}, int(chosen.sum())
 
 
 def is_second_resource(shop: Shop) -> np.ndarray:

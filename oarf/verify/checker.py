@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from oarf.sim.clock import Clock
+from oarf.sim.needs import needs_in
 from oarf.sim.objective import Constraint
 from oarf.sim.orders import NONE
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
 from oarf.sim.shop_statistics import is_buffered
-from oarf.verify.checks import availability, capacity, changeovers, steps
+from oarf.verify.checks import availability, batches, capacity, changeovers, material, steps
 from oarf.verify.checks.hard_rules import breaches
 from oarf.verify.checks.limits import measured
 from oarf.verify.checks.order_values import NotMeasurableError
@@ -29,9 +30,12 @@ CHECKS: tuple[Callable[[Timeline], Iterator[Fault]], ...] = (
     steps.work_in_progress,
     steps.releases,
     steps.precedence,
+    steps.parts,
+    batches.batches,
     steps.durations,
     steps.second_resources,
     capacity.places,
+    material.material,
     availability.opening_times,
     availability.interruptions,
     changeovers.setups,
@@ -100,6 +104,9 @@ def _checked(t: Timeline, limits: list[LimitResult]) -> Iterator[str]:
     shop = t.shop
     yield from ("every step once and in order", "releases", "durations", "machines", "places")
     applies = {
+        "parts before their parents": t.orders.parents is not None,
+        "batches": t.runs_batches.any(),
+        "material": t.orders.uses is not None,
         "second resources": (t.orders.needs != NONE).any(),
         "setups": any(one.setups and one.places == 1 for one in t.floor),
         "calendars": any(one.calendar for one in t.floor),
@@ -119,6 +126,13 @@ def _not_checked(t: Timeline) -> Iterator[str]:
         yield f"random downtime of {names}: no record of it lies beside the schedule"
     if shared := [one.name for one in t.floor if one.setups and one.places > 1]:
         yield f"setups on {', '.join(shared)}: a schedule does not say which place a step takes"
+    if t.orders.uses is not None and (unknown := material.randomly_delivered(shop)):
+        yield f"the stock of {', '.join(sorted(unknown))}: its deliveries are random"
+    needs = (need for word in np.unique(t.orders.needs) for need in needs_in(t.orders.word(word)))
+    if not t.is_setup.any() and (setters := {need.name for need in needs if need.for_setup}):
+        yield f"whether {', '.join(sorted(setters))} is free for setups: the schedule shows none"
+    if t.orders.links is not None and (shop.travel or shop.vehicles):
+        yield "the moves of parts that wait for others: only the last to end is taken to move"
     if shop.vehicles:
         yield "whether a vehicle is free for each move: a schedule does not show vehicles"
     if shop.travel or shop.vehicles:

@@ -33,11 +33,6 @@ class Claim:
     files: tuple[Path, ...] = ()
 
 
-def step_orders(orders: Orders) -> np.ndarray:
-    """The order that each step belongs to."""
-    return np.repeat(np.arange(len(orders)), np.diff(orders.first_step))
-
-
 def fixed_time(event: Event) -> float | None:
     """When an event happens, if that is once and the same in every run."""
     if event.every is None and event.at is not None and not event.at.is_random:
@@ -62,14 +57,15 @@ def scripted_downtime(shop: Shop) -> tuple[Downtime, set[str]]:
 
 
 def bare_schedule(shop: Shop, orders: Orders, **rows: np.ndarray) -> Schedule:
-    """Make a schedule from its rows alone. An order ends when its last step does.
+    """Make a schedule from its rows alone. An order ends when its last steps have.
 
     ``rows`` are ``step``, ``machine``, ``second_resource``, ``start``, ``end`` and ``is_setup``.
     """
-    order = step_orders(orders)[rows["step"]]
-    is_last = (rows["step"] + 1 == orders.first_step[order + 1]) & ~rows["is_setup"]
-    ended = np.full(len(orders), np.nan)
-    np.fmax.at(ended, order[is_last], rows["end"][is_last])
+    order, is_work = orders.step_orders()[rows["step"]], ~rows["is_setup"]
+    ends = np.full(len(orders.step), np.nan)
+    np.fmax.at(ends, rows["step"][is_work], rows["end"][is_work])
+    ends[orders.all_links()[:, 0]] = -np.inf
+    ended = np.maximum.reduceat(ends, orders.first_step[:-1])
     length = float(rows["end"].max(initial=0.0))
     if shop.horizon is not None:
         length = max(length, shop.horizon)

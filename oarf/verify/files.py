@@ -12,6 +12,7 @@ from oarf.files import write_text
 from oarf.plant.tables import TableOptions
 from oarf.sim.clock import Clock, time_text
 from oarf.sim.errors import OarfError
+from oarf.sim.features import RUNNING_ON, refuse_features
 from oarf.sim.objective import Constraint
 from oarf.sim.orders import Orders
 from oarf.sim.shop import Shop
@@ -71,6 +72,7 @@ def verify_claim(
     result = check_claim(shop, claim, constraints)
     if not (certificate or program_to):
         return result
+    _require_expressible(shop, claim.schedule.orders)
     t = Timeline(shop, claim)
     if program_to:
         if program_to.suffix != PROGRAM_SUFFIX or program_to.resolve() in map(
@@ -86,12 +88,18 @@ def verify_claim(
     return result
 
 
+def _require_expressible(shop: Shop, orders: Orders) -> None:
+    tool, remedy = "The schedule language, and so Coq,", "Verify the schedule's table without them."
+    refuse_features(tool, remedy, shop, orders, but=[RUNNING_ON])
+
+
 def read_schedule(records: RunRecords) -> tuple[Claim, Node | None]:
     """Read a table, or run a program and return it too."""
     if records.path.suffix.lower() != PROGRAM_SUFFIX:
         return read_claim(records), None
     from oarf.verify.language.parsing import read_program
 
+    _require_expressible(records.shop, records.orders)
     source, program = str(records.path), read_program(records.path)
     translation.check_names(program, source, records.shop)
     try:

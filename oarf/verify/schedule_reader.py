@@ -18,13 +18,15 @@ from oarf.plant.tables.moments import times_of
 from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError, did_you_mean
 from oarf.sim.events import Rush, Surge
+from oarf.sim.features import CREWS, features_of
 from oarf.sim.orders import NONE, Orders
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
 from oarf.sim.shop_statistics import shop_statistics
 from oarf.sim.snapshot import to_order
 from oarf.verify.assignment import assigned_rows, is_second_resource, needed, stations
-from oarf.verify.claim import Claim, Downtime, bare_schedule, step_orders
+from oarf.verify.claim import Claim, Downtime, bare_schedule
+from oarf.verify.crews import crews_of
 
 log = logging.getLogger(__name__)
 
@@ -207,16 +209,20 @@ def _rows(records: RunRecords, table: Table, is_setup: bool) -> dict[str, np.nda
     machine = _station_numbers(shop, table, "resource")
     is_second = is_second_resource(shop)
     table.refuse(is_second[machine], "resource", "{} is a second resource; name a machine here.")
-    if table.has("needs"):
+    if CREWS in features_of(shop, records.orders):
+        held = crews_of(table, shop, records.orders, step, is_setup)
+        crews = {"second_resource": held[:, 0], "further_resources": held[:, 1:]}
+    elif table.has("needs"):
         second = _station_numbers(shop, table, "needs")
         is_machine = (second != NONE) & ~is_second[second]
         table.refuse(is_machine, "needs", "{} is a machine; name a second resource here.")
+        crews = {"second_resource": second}
     else:
-        second = needed(shop, records.orders, step)
+        crews = {"second_resource": needed(shop, records.orders, step)}
     return {
         "step": step,
         "machine": machine,
-        "second_resource": second,
+        **crews,
         "is_setup": np.full(len(table), is_setup),
         **times_of(table, ["start", "end"], Clock.of(shop)),
     }
@@ -233,7 +239,7 @@ def _step_numbers(records: RunRecords, table: Table) -> np.ndarray:
     cells = step_names(table.text("step"))
     word = cells.replace_strict(words, default=len(words), return_dtype=pl.Int64).to_numpy()
     size = len(words) + 1
-    known, wanted = step_orders(orders) * size + orders.step, order * size + word
+    known, wanted = orders.step_orders() * size + orders.step, order * size + word
     ranking = np.argsort(known, kind="stable")
     step = ranking[np.minimum(np.searchsorted(known[ranking], wanted), len(known) - 1)]
     if (is_unknown := known[step] != wanted).any():

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from oarf.sim.calendars import Calendar
 from oarf.sim.clock import Clock
 from oarf.sim.events import Outage
+from oarf.sim.needs import ShiftEnd
 from oarf.sim.orders import NONE, spread
 from oarf.sim.shop import Shop
-from oarf.verify.claim import Claim, scripted_downtime, step_orders, word_table
+from oarf.verify.claim import Claim, scripted_downtime, word_table
 from oarf.verify.closures import Closures, closures_of, off_calendar
 from oarf.verify.result import Fault
 
@@ -39,12 +40,16 @@ def by_value(keys: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
             yield int(keys[part[0]]), part
 
 
-@dataclass(frozen=True)
-class Occupations:
-    """Spans in which one step holds a machine, from row ``first`` to row ``last``."""
+class Occupations(NamedTuple):
+    """Spans in which one step holds a machine, from row ``first`` to row ``last``.
+
+    Those that start together on a batch machine are a batch, and its longest is their ``leader``.
+    Any other is its own leader.
+    """
 
     first: np.ndarray
     last: np.ndarray
+    leader: np.ndarray
 
 
 class Timeline:
@@ -57,7 +62,8 @@ class Timeline:
         self.index = {one.name: at for at, one in enumerate(self.floor)}
         self.places = np.array([one.places for one in self.floor])
         self.preemptive = np.array([*(one.preemptive for one in self.floor), False])
-        self.step_order = step_orders(self.orders)
+        self.runs_batches = np.array([*(bool(one.batch) for one in self.floor), False])
+        self.step_order, self.links = self.orders.step_orders(), self.orders.all_links()
 
         given, count = self.schedule, len(self.schedule)
         times = np.r_[given.start, given.end]
@@ -68,8 +74,9 @@ class Timeline:
         self.start, self.end = moments[at[:count]][rows], moments[at[count:]][rows]
         self.step, self.machine = given.step[rows].astype(int), given.machine[rows].astype(int)
         self.order, self.is_setup = self.step_order[self.step], given.is_setup[rows]
-        second = given.second_resource[rows].astype(int)
-        self.second = np.where(second == NONE, NONE, second + len(shop.machines))
+        held = given.held[rows].astype(int)
+        self.held = np.where(held == NONE, NONE, held + len(shop.machines))
+        self.second = self.held[:, 0]
         self.until = max(float(self.end.max(initial=0)), given.length)
 
         # Step j has the rows first_row[j] up to first_row[j + 1].
@@ -89,11 +96,53 @@ class Timeline:
 
     @cached_property
     def may_be_partial(self) -> np.ndarray:
-        """For each step, whether it is the last one begun of an order that stopped early."""
-        result = np.zeros(len(self.step_order), bool)
-        is_last = np.diff(self.order, append=NONE) != 0
-        result[self.step[is_last & self.may_stop_early[self.order]]] = True
+        """For each step, whether its order stopped early, and before any step that follows it."""
+        return self.started & ~self.is_followed & self.may_stop_early[self.step_order]
+
+    @cached_property
+    def is_followed(self) -> np.ndarray:
+        """For each step, whether one that waits for it has started."""
+        before, later = self.links.T
+        return np.bincount(before, self.started[later], len(self.step_order)) > 0
+
+    @cached_property
+    def row_before(self) -> np.ndarray:
+        """For each step, the row that ends last among the steps that it waits for, or NONE."""
+        before, later = self.links[self.started[self.links[:, 0]]].T
+        rows, result = self.first_row[before + 1] - 1, np.full(len(self.step_order), NONE)
+        turn = np.argsort(self.end[rows], kind="stable")
+        result[later[turn]] = rows[turn]
         return result
+
+    @cached_property
+    def ready(self) -> np.ndarray:
+        """For each step, when its order is released and all that it waits for has ended."""
+        ready, (parts, parents) = np.maximum(self.orders.release, 0), self.orders.all_parents().T
+        np.maximum.at(ready, parents, np.nan_to_num(self.schedule.ended[parts], nan=np.inf))
+        return np.maximum(ready[self.step_order], np.r_[self.end, -np.inf][self.row_before])
+
+    @cached_property
+    def is_running(self) -> np.ndarray:
+        """For each row, whether it is the first of an order that is running at the start."""
+        is_first = np.diff(self.order, prepend=NONE) != 0
+        return is_first & (self.orders.running_on[self.order] != NONE)
+
+    @cached_property
+    def shift_end(self) -> np.ndarray:
+        of_machines = np.array([*(one.shift_end for one in self.floor), ShiftEnd.PAUSES])
+        return np.maximum(self.orders.column("shift_end")[self.step], of_machines[self.machine])
+
+    @cached_property
+    def runs_on(self) -> np.ndarray:
+        """For each row, whether it goes on when a shift ends."""
+        is_unattended = (self.shift_end == ShiftEnd.UNATTENDED) & ~self.is_setup
+        return is_unattended | (self.shift_end == ShiftEnd.UNINTERRUPTIBLE)
+
+    @cached_property
+    def follows_a_loss(self) -> np.ndarray:
+        """For each row, whether a second resource of the row before may be lost by then."""
+        lost_at = self.lost_at[np.roll(self.held, 1, axis=0)].min(axis=1)
+        return self.continues & (self.start >= lost_at)
 
     def serves(self, words: np.ndarray, resources: np.ndarray) -> np.ndarray:
         """Whether each resource is the one that ``words`` names, or is in that group."""
@@ -106,7 +155,7 @@ class Timeline:
         return np.isin(words.astype(np.int64) * size + resources, able)
 
     @cached_property
-    def _fitting(self) -> tuple[np.ndarray, np.ndarray]:
+    def fitting(self) -> tuple[np.ndarray, np.ndarray]:
         """Pairs of a row and an alternative of its step that its machine can do."""
         offsets, options = spread(self.orders.first_alternative, self.step)
         rows = np.repeat(np.arange(len(self.step)), np.diff(offsets))
@@ -115,7 +164,7 @@ class Timeline:
 
     def takes(self, pick: np.ufunc) -> np.ndarray:
         """Each row's least (``np.fmin``) or greatest duration on its machine, or NaN."""
-        rows, options = self._fitting
+        rows, options = self.fitting
         result = np.full(len(self.step), np.nan)
         pick.at(result, rows, self.orders.actual[options])
         return result
@@ -123,7 +172,7 @@ class Timeline:
     @cached_property
     def alternative(self) -> np.ndarray:
         """For each row, the alternative that its machine does, or NONE if it has none."""
-        rows, options = self._fitting
+        rows, options = self.fitting
         # A machine may serve two alternatives, by name and in a group: take the better fit.
         misfit = np.abs(self.orders.actual[options] - self.worked[self.step[rows]])
         worst_first = np.argsort(-misfit, kind="stable")
@@ -154,14 +203,49 @@ class Timeline:
         moment = self.start + 1j * self.machine
         is_cut = np.isin(moment, moment[(self.start == self.end) & ~self.continues])
         back_to_back = (self.start == np.roll(self.end, 1)) & ~is_cut
-        is_handed_over = np.diff(self.second, prepend=NONE) != 0
+        earlier = np.roll(self.held, 1, axis=0)
+        is_handed_over = ((self.held != earlier) & (self.held != NONE)).any(axis=1)
+        is_handed_over |= self.follows_a_loss & (self.held != earlier).any(axis=1)
         joined &= back_to_back | ~(self.preemptive[self.machine] | is_handed_over)
+        joined &= ~(is_handed_over & self.runs_batches[self.machine])
         first, last = (
             np.flatnonzero(~joined),
             np.flatnonzero(~np.r_[joined[1:], False][: len(joined)]),
         )
         on_machine = self.machine[first] != NONE
-        return Occupations(first[on_machine], last[on_machine])
+        first, last = first[on_machine], last[on_machine]
+        return Occupations(first, last, self._leaders(first, last))
+
+    def _leaders(self, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+        leader, machine = np.arange(len(first)), self.machine[first]
+        start, end = self.start[first], self.end[last]
+        at = np.flatnonzero(self.runs_batches[machine] & (end > start))
+        at = at[np.lexsort((-end[at], start[at], machine[at]))]
+        is_new = (np.diff(machine[at], prepend=NONE) != 0) | (np.diff(start[at], prepend=0) != 0)
+        leader[at] = at[np.maximum.accumulate(np.arange(len(at)) * is_new)]
+        return leader
+
+    @cached_property
+    def rides(self) -> np.ndarray:
+        """For each row, whether another leads its batch, so that it holds nothing itself."""
+        first, last, leader = self.occupations
+        others, change = leader != np.arange(len(leader)), np.zeros(len(self.step) + 1, int)
+        change[first[others]] += 1
+        change[last[others] + 1] -= 1
+        return change.cumsum()[:-1] > 0
+
+    @cached_property
+    def served(self) -> np.ndarray:
+        """For each order, the time in which at least one of its steps is worked on."""
+        work = self.work
+        if self.orders.links is not None:
+            work, reached = work.copy(), np.full(len(self.orders), -np.inf)
+            for row in np.argsort(self.start, kind="stable"):
+                if not self.is_setup[row]:
+                    start = max(self.start[row], reached[self.order[row]])
+                    reached[self.order[row]] = end = max(self.end[row], start)
+                    work[row] = end - start
+        return np.bincount(self.order, work, len(self.orders))
 
     @cached_property
     def _stops(self) -> dict[str, list[tuple[float, float]]]:
@@ -179,12 +263,13 @@ class Timeline:
             self._closed[one.calendar] = off_calendar(one, self.until)
         return self._closed[one.calendar]
 
-    def unavailable(self, *resources: int) -> Closures:
-        """When any of the resources is closed or down."""
+    def unavailable(self, *resources: int, or_closed: bool = True) -> Closures:
+        """When any of the resources is down, or else closed."""
         result = closures_of(())
         for resource in resources:
             if resource != NONE:
-                result = result | self.closed(resource) | self.down(resource)
+                result |= self.down(resource)
+                result = result | self.closed(resource) if or_closed else result
         return result
 
     @cached_property

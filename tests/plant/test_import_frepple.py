@@ -177,17 +177,25 @@ def test_an_expired_operation_is_not_used(imported):
 
 
 FLOWS = "Operation,Item,Quantity,Type\n"
-UNMODELLED = {
+MODELLED = {
     "assembly": {
         "operation": MODEL["operation"] + "\nturn,time_per,leg,0,60",
         "operation_material": FLOWS + "make,leg,-4,start",
     },
-    "dependencies": {"operation_dependency": "Operation,Blocked By Operation\nmake,design"},
-    "transfer-batches": {"operation_material": FLOWS + "make,table,1,transfer_batch"},
     "purchasing": {
         "operation_material": FLOWS + "make,wood,-1,start",
         "item_supplier": "Item,Lead Time\nwood,20 d",
     },
+    "extra-resources": {"operation_resource": "Operation,Resource\nmake,saw\nmake,Ann\nmake,jig"},
+    "crew-sizes": {
+        "operation": ROUTING,
+        "resource": "Name,Maximum\ncrew,5",
+        "operation_resource": "Operation,Resource,Quantity\nmake,crew,4\nsand,crew,1",
+    },
+}
+UNMODELLED = {
+    "dependencies": {"operation_dependency": "Operation,Blocked By Operation\nmake,design"},
+    "transfer-batches": {"operation_material": FLOWS + "make,table,1,transfer_batch"},
     "forecast": {"forecast": "Name,Item\ntables,table"},
     "safety-stock": {"buffer": "Item,Minimum\ntable,50"},
     "tools": {"resource": "Name,Subcategory\nsaw,tool"},
@@ -196,12 +204,6 @@ UNMODELLED = {
     "setups": {
         "resource": "Name,Setup Matrix\nsaw,colours",
         "operation_resource": "Operation,Resource,Setup\nmake,saw,red",
-    },
-    "extra-resources": {"operation_resource": "Operation,Resource\nmake,saw\nmake,Ann\nmake,jig"},
-    "crew-sizes": {
-        "operation": ROUTING,
-        "resource": "Name,Maximum\ncrew,5",
-        "operation_resource": "Operation,Resource,Quantity\nmake,crew,4\nsand,crew,1",
     },
     "alternate-routes": {"operation": ROUTING + "\nbuy,fixed_time,table,60,,2"},
     "effective-dates": {
@@ -218,7 +220,19 @@ def test_what_is_not_modelled_stops_the_import_until_the_user_does_without(impor
 
 
 def test_components_in_stock_are_no_assembly(imported):
-    assert makespan(imported(buffer="Item,Onhand\nleg,80", **UNMODELLED["assembly"])) == 40
+    assert makespan(imported(buffer="Item,Onhand\nleg,80", **MODELLED["assembly"])) == 40
+
+
+def test_components_are_made_first_and_bought_ones_are_waited_for(imported):
+    loads = "Operation,Resource\nmake,saw\nturn,lathe"
+    assert makespan(imported(operation_resource=loads, **MODELLED["assembly"])) == 2 * 40 + 20
+    assert makespan(imported(**MODELLED["purchasing"])) == 20 * 1440 + 40
+    assert makespan(imported(ignore=["purchasing"], **MODELLED["purchasing"])) == 40
+
+
+def test_a_step_holds_all_its_resources(imported):
+    assert rows(imported(**MODELLED["extra-resources"]), "needs")[0] == ("Ann + jig",)
+    assert makespan(imported(**MODELLED["crew-sizes"])) == 45
 
 
 @pytest.mark.parametrize(
@@ -256,9 +270,8 @@ def test_the_samples_with_alternates(samples, tmp_path, shop_in):
 @pytest.mark.parametrize(
     ("name", "features"),
     [
-        ("operation-dependency", {"dependencies", "crew-sizes"}),
-        ("resource-tool", {"assembly", "tools"}),
-        ("transfer-batch", {"assembly", "transfer-batches"}),
+        ("resource-tool", {"tools"}),
+        ("transfer-batch", {"transfer-batches"}),
     ],
 )
 def test_the_samples_that_need_more_than_a_shop_holds(samples, tmp_path, shop_in, name, features):

@@ -2,7 +2,6 @@ import pytest
 
 from oarf import import_files
 from oarf.plant.orders.frames import frame_of
-from oarf.sim.errors import OarfError
 
 BY_FIELD = (
     "product_tmpl_id,bom_line_ids/product_id,operation_ids/name,operation_ids/sequence,"
@@ -59,11 +58,11 @@ def test_manufacturing_orders_with_their_work_orders(file, tmp_path, shop_in):
     assert steps(shop) == [("MO/1", "booth", 40), ("MO/2", "saw", 1.5)]
 
 
-def test_a_component_that_is_made_too_stops_the_import(file, tmp_path):
+def test_a_component_that_is_made_too_comes_first(file, tmp_path, shop_in):
     files = [file(BY_FIELD + LINES.replace("glue", "peg"), "boms.csv"), file(ORDERS, "list.csv")]
-    with pytest.raises(OarfError, match=r"boms.csv, row 3.*peg.*--ignore assembly"):
-        import_files(files, tmp_path / "plant")
-    assert import_files(files, tmp_path / "plant", ignore=["assembly"]).kind == "orders"
+    own = [("A", "saw", 10), ("A", "booth", 40)]
+    assert steps(shop_in(import_files(files, tmp_path / "plant"))) == [("A", "saw", 4), *own]
+    assert steps(shop_in(import_files(files, tmp_path / "alone", ignore=["assembly"]))) == own
 
 
 def test_the_sample_gives_routes_and_asks_for_orders(shared, tmp_path, shop_in):

@@ -12,7 +12,9 @@ from oarf.plant.orders.order_reader import read_orders
 from oarf.plant.tables import read_table
 from oarf.plant.tables.questions import Questions
 from oarf.shopfile.floor.tables import table_options
+from oarf.sim.scenario import draw
 from oarf.sim.shop import Machine, Shop
+from oarf.sim.simulation import Simulation
 from tests.support import ROOT
 from tests.support.commands import invoke
 
@@ -135,12 +137,6 @@ def test_a_step_takes_what_its_columns_add_up_to(file, header, cells, minutes):
     [
         (["kilograms.csv"], "'Weight'.*--ignore Weight", {"ignore": "Weight"}, "A on saw: 120 min"),
         (
-            ["parent-orders.csv"],
-            "'Parent Order'.*assembly",
-            {"ignore": "Parent Order"},
-            "100 on Weld: 30 min setup + 200 min run",
-        ),
-        (
             ["two-orders.csv", "machine,Capacity\nsaw,500\n"],
             "'Capacity'.*places=Capacity",
             {"columns": {"places": "Capacity"}},
@@ -169,12 +165,6 @@ def test_a_step_takes_what_its_columns_add_up_to(file, header, cells, minutes):
             "one machine.*or a list",
             {"columns": {"resources": "machine"}},
             "A on Anna or Berta: 5 min",
-        ),
-        (
-            ["order,machine,duration,Goes into\nA1,saw,5,B1\nB1,saw,7,\n"],
-            "'Goes into'.*assembly",
-            {"ignore": "Goes into"},
-            "A1 on saw: 5 min",
         ),
         (
             ["Job,Asm,Opr,Machine,Time\nA,0,10,saw,5\nA,1,10,drill,6\n"],
@@ -323,3 +313,14 @@ def test_a_run_time_that_is_quantity_times_standard_counts_once_then_and_later(i
     text = f"Job,Machine,Qty,Setup hours,{run},Hours per piece\nA,saw,10,1,5,0.5\n"
     shop = imported(text).shop
     assert steps_of(load(shop).shop.orders) == steps_of(read_for(shop, file(text))) == "A 1 saw 360"
+
+
+def test_a_parent_order_starts_when_its_parts_have_ended(tmp_path):
+    project = load(import_files(FAULTS / "parent-orders.csv", tmp_path).shop)
+    orders, schedule = (
+        project.shop.orders,
+        Simulation(draw(project.shop), project.objective, log=True).run().schedule(),
+    )
+    assert len(orders.parents)
+    for part, parent in orders.parents:
+        assert schedule.start[schedule.order == parent].min() >= schedule.ended[part]

@@ -13,7 +13,8 @@ from tests.support import ROOT
 
 DOCS = ROOT / "docs"
 MANUAL = (DOCS / "shop.md").read_text("utf-8")
-SNIPPETS = re.findall(r"```turtle\n(.*?)```", MANUAL, re.DOTALL)
+OPERATIONS = (DOCS / "operations.md").read_text("utf-8")
+SNIPPETS = re.findall(r"```turtle\n(.*?)```", MANUAL + OPERATIONS, re.DOTALL)
 (TABLE,) = re.findall(r"```csv\n(.*?)```", MANUAL, re.DOTALL)
 
 
@@ -34,7 +35,8 @@ def test_the_manual_mentions_every_property_of_the_floor():
     floor = "".join(path.read_text("utf-8") for path in vocabulary.FOLDER.glob("shop*.ttl"))
     properties = re.findall(r"^oarf:(\w+) a owl:\w+Property", floor, re.MULTILINE)
 
-    assert [name for name in properties if not re.search(rf"(oarf:|`){name}\b", MANUAL)] == []
+    pages = MANUAL + OPERATIONS
+    assert [name for name in properties if not re.search(rf"(oarf:|`){name}\b", pages)] == []
 
 
 def test_the_manual_shows_every_distribution():

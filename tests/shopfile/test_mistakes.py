@@ -92,7 +92,7 @@ MISTAKES = {
     ':pin :margin "unifrom(1, 2)" .': "Did you mean uniform?",
     # The model's own checks
     ':pin oarf:dueAfter "normal(5, 2)" .': "must never be below 0",
-    ":pin oarf:shelfLife 5 .": "nobody buys from stock",
+    ":pin oarf:shelfLife 5 .": "is made to order",
 }  # fmt: skip
 
 

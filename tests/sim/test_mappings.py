@@ -49,6 +49,7 @@ SHOPS = {
     Decision.RELEASE: "work-areas",
     Decision.TRANSPORT: "work-areas",
     Decision.ASSIGNMENT: "car-shop",
+    Decision.BATCHING: "heat-treatment",
 }
 
 

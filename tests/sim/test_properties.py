@@ -48,6 +48,10 @@ IN_THE_BAKERY = {  # nothing, and rolls; see the test
     "DemandSoon": [0, 0.001 * 6 / 20],
     "DemandLeft": [0, 0.001 * 13 / 20],
 }
+AMONG_OTHERS = {  # in test_operations.py
+    *("OpenSiblings", "SiblingWorkRemaining", "LeadOverSiblings", "BatchFill", "WaitsForMore"),
+    *("BatchOrders", "BatchWaited", "BatchSlack", "TimeUntilNextForBatch"),
+}
 
 
 def assert_seen(expected, time, shop, *rules, **kind):
@@ -56,7 +60,9 @@ def assert_seen(expected, time, shop, *rules, **kind):
 
 
 def test_every_property_is_worked_here():
-    assert {*AT_THE_LATHE, *ON_THE_WAY, *IN_THE_BAKERY, "TripTime", "EmptyRun"} == {*PROPERTIES}
+    assert {*AT_THE_LATHE, *ON_THE_WAY, *IN_THE_BAKERY, "TripTime", "EmptyRun"} == {
+        *PROPERTIES
+    } - AMONG_OTHERS
 
 
 def test_what_a_machine_sees():
@@ -197,7 +203,11 @@ def test_each_sequencing_rule(name, expected):
 
 def test_every_sequencing_rule_is_worked_here():
     worked = {name.partition("(")[0] for name in published_scores()} | {"FIFO", "LIFO", "RAND"}
-    assert worked == {name for name, one in TEXTBOOK.items() if one.decides == Decision.SEQUENCING}
+    assert worked == {
+        name
+        for name, one in TEXTBOOK.items()
+        if one.decides == Decision.SEQUENCING and not one.needs_feature
+    }
     assert (scores_under("FIFO")[1], scores_under("LIFO")[1]) == (0, 2)
 
 

@@ -20,6 +20,7 @@ from oarf.sim.simulation import Simulation, Status
 from oarf.verify.checker import check_schedule
 from tests.support.hosts import policy_of, rows_of, run_everywhere
 from tests.support.random_cases import EVERYTHING, PLAIN, random_case
+from tests.support.random_plants import plant_case
 from tests.support.random_shops import example
 from tests.support.small_shops import FLOW_TIME
 
@@ -27,7 +28,7 @@ seeds = st.integers(0, 10**6)
 
 
 def finished_run(seed):
-    shop, rules = random_case(seed)
+    shop, rules = (plant_case if seed % 2 else random_case)(seed)
     try:
         check_load(shop)
     except OarfError:
@@ -65,15 +66,20 @@ def assert_books_balance(run):
     s, shop = run.engine.tables, run.shop
     slots = s.orders[: s.run.slots_used]
     present = slots[(slots["status"] != k.FREE) & (slots["status"] != k.STOCKED)]
-    staying = present[~present["cancelled"]]
+    staying = present[~present["cancelled"] & (present["owner"] < 0)]
     assert s.run.in_shop == len(staying) == (s.slot_of[: len(run.scenario.orders)] >= 0).sum()
     assert s.run.stock == slots["pieces"][slots["status"] == k.STOCKED].sum()
     assert s.run.stock == s.products["stock"].sum()
     assert s.products["in_process"].sum() == staying["pieces"].sum()
     assert s.run.idle_vehicles == len(shop.vehicles) - (present["vehicle"] >= 0).sum()
-    holders = [*staying["machine"][staying["occupies"]], *staying["second"]]
+    holders = [*present["machine"][present["occupies"] & ~present["cancelled"]]]
+    for slot in np.flatnonzero(slots["carries"] & (slots["status"] != k.STOCKED)):
+        holders += [s.holds[slot * s.floor.most_held + at] for at in range(slots["held"][slot])]
     for at, machine in enumerate(s.machines):
-        assert machine["busy"] == holders.count(at) <= machine["places"]
+        assert machine["busy"] == holders.count(at)
+        if at < len(shop.machines):
+            assert machine["capacity"] or machine["busy"] <= machine["places"]
+        assert 0 <= machine["taken"] <= machine["places"] * k.PARTS
     names = [*shop.members, ""]
     whereabouts = [{names[slot["home"]], names[slot["bound"]]} for slot in present]
     for part in (*shop.machines, *shop.groups):
@@ -94,7 +100,7 @@ def test_orders_stock_places_and_buffers_balance_at_every_instant(seed):
         assert_books_balance(run)
     schedule = run.schedule()
     assert np.isnan(schedule.ended).sum() == run.engine.tables.run.in_shop
-    if run.shop.market:
+    if run.shop.market and not seed % 2:
         finished = schedule.ended[~np.isnan(schedule.ended)]
         sold = run.scenario.sales["pieces"].sum() - run.value(Measure("LostSales", "Total"))
         made = schedule.orders.quantity.sum()
@@ -108,7 +114,8 @@ def test_orders_stock_places_and_buffers_balance_at_every_instant(seed):
 def test_removing_later_arrivals_leaves_the_earlier_schedule_unchanged(seed, share):
     run, _ = finished_run(seed)
     scenario, kept = run.scenario, int(share * run.scenario.arrivals)
-    if run.shop.market or not scenario.counted[:kept].any():
+    # Whether a batch may wait depends on whether any order is still to come.
+    if run.shop.market or seed % 2 or not scenario.counted[:kept].any():
         reject()
     shorter = replace(
         scenario,

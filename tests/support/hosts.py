@@ -30,14 +30,21 @@ def linear(decides=Decision.SEQUENCING, waits_up_to=0.0, machines=(), **coeffici
 
 
 def rows_of(shop, schedule):
-    """Each stretch as (order, machine, start, end), then its second resource and "setup" if any."""
+    """Each stretch as (order, machine, start, end), then any second resources and "setup"."""
     machines = [*(one.name for one in shop.machines), ""]
-    seconds = [*((one.name,) for one in shop.second_resources), ()]
-    columns = ("order", "machine", "start", "end", "second_resource", "is_setup")
+    seconds = [one.name for one in shop.second_resources]
+    columns = ("order", "machine", "start", "end", "held", "is_setup")
     names = schedule.orders.name.astype(str).tolist()
     return [
-        (names[order], machines[machine], start, end, *seconds[second], *["setup"] * is_setup)
-        for order, machine, start, end, second, is_setup in zip(
+        (
+            names[order],
+            machines[machine],
+            start,
+            end,
+            *(seconds[at] for at in held if at >= 0),
+            *["setup"] * is_setup,
+        )
+        for order, machine, start, end, held, is_setup in zip(
             *(getattr(schedule, column).tolist() for column in columns), strict=True
         )
     ]

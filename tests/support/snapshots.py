@@ -28,7 +28,8 @@ def snapshot_of(run):
         found.worked[step] = o["worked"] + (is_busy and not o["paused"]) * (run.now - o["since"])
         found.ready[step] = o["ready"]
         found.machine[step] = words.index(floor[machine]) if machine >= 0 else NONE
-        found.second[step] = words.index(floor[o["second"]]) if o["second"] >= 0 else NONE
+        second = s.holds[s.slot_of[o["spec"]] * s.floor.most_held] if o["held"] else NONE
+        found.second[step] = words.index(floor[second]) if o["held"] else NONE
     log = s.log[: s.run.rows]
     families = run.scenario.orders.family[log["step"]]
     return replace(

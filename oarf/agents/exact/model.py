@@ -14,12 +14,13 @@ from oarf.agents.exact.scope import order_weights
 from oarf.sim.hard_rules import SECOND
 from oarf.sim.objective import Measure, Objective
 from oarf.sim.orders import NONE
+from oarf.sim.precedence import in_working_order
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
 from oarf.verify.checks.choices import possible_choices
 from oarf.verify.checks.hard_rules import lasting_bans
 from oarf.verify.checks.limits import time_allowed
-from oarf.verify.claim import bare_schedule, step_orders
+from oarf.verify.claim import bare_schedule
 
 MOST_TICKS = 10**9
 FINEST_WEIGHT = 10**4
@@ -52,7 +53,7 @@ class Model:
         self.cp, self.shop, self.orders = cp, shop, shop.orders
         orders = self.orders
         self.floor = shop.machines + shop.second_resources
-        self.order_of = step_orders(orders)
+        self.order_of = orders.step_orders()
         span = max(orders.release.max(), 0) + orders.actual.sum()
         finest = max(1, min(10**6, int(MOST_TICKS / max(span, 1))))
         self.scale = _common_scale(np.r_[orders.actual, orders.release, orders.due], finest)
@@ -68,6 +69,10 @@ class Model:
         self.seconds: list[list[_Option]] = []
         for step in range(len(orders.step)):
             self._add_step(step)
+        self.awaited = self._awaited()
+        for step, awaited in enumerate(self.awaited):
+            for before in awaited:
+                cp.add(self.start[step] >= self.end[before])
         for pool, intervals in self.intervals.items():
             places = self._places(pool)
             if places == 1:
@@ -116,6 +121,20 @@ class Model:
                 pools[word].append(tuple(members))
         return pools
 
+    def _awaited(self) -> list[list[int]]:
+        """For each step, those of its order and of that order's parts that must end before it."""
+        orders, links = self.orders, self.orders.all_links()
+        awaited: list[list[int]] = [[] for _ in orders.step]
+        for before, later in links.tolist():
+            awaited[later].append(before)
+        for part, parent in orders.all_parents().tolist():
+            lasts = np.setdiff1d(np.arange(*orders.first_step[part : part + 2]), links[:, 0])
+            for step in np.setdiff1d(
+                np.arange(*orders.first_step[parent : parent + 2]), links[:, 1]
+            ):
+                awaited[step] += lasts.tolist()
+        return awaited
+
     def _running_on(self, step: int) -> int:
         order = self.order_of[step]
         return self.orders.running_on[order] if step == self.orders.first_step[order] else NONE
@@ -125,8 +144,6 @@ class Model:
         earliest = self.ticks(max(orders.release[order], 0))
         start = cp.new_int_var(earliest, self.last_tick, "")
         end = cp.new_int_var(earliest, self.last_tick, "")
-        if step > orders.first_step[order]:
-            cp.add(start >= self.end[-1])
         is_running = self._running_on(step) != NONE
         ways = [
             (pool, float(orders.actual[at]))
@@ -225,6 +242,9 @@ class Model:
         orders, cp = self.orders, self.cp
         steps = range(*orders.first_step[order : order + 2])
         end = self.end[steps[-1]]
+        if orders.links is not None:
+            end = cp.new_int_var(0, self.last_tick, "")
+            cp.add_max_equality(end, [self.end[step] for step in steps])
         if about == "Makespan":
             return end
         if about in ("FlowTime", "WaitingTime"):
@@ -257,7 +277,7 @@ class Model:
     def schedule(self, solver: Any) -> Schedule:
         """Keep the solver's sequence, and start each step as early as its true durations allow."""
         orders, count = self.orders, len(self.start)
-        ready = np.maximum(orders.release, 0)
+        ready = np.maximum(orders.release, 0)[self.order_of]
         free_at = [[0.0] * min(one.places, count) for one in self.floor]
         start, end, used = np.zeros(count), np.zeros(count), np.full((2, count), NONE)
 
@@ -265,7 +285,11 @@ class Model:
             is_new = self._running_on(step) == NONE
             return solver.value(self.start[step]), is_new, solver.value(self.end[step])
 
-        sequence = np.array(sorted(range(count), key=turn))
+        # Steps of no length may tie with those that wait for them.
+        by_time = sorted(range(count), key=turn)
+        place_of = {step: at for at, step in enumerate(by_time)}
+        awaited = [[place_of[before] for before in self.awaited[step]] for step in by_time]
+        sequence = np.array(by_time)[in_working_order(awaited, str, "The schedule")]
         for step in sequence:
             chosen = [
                 next(one for one in options if solver.value(one.taken))
@@ -276,8 +300,9 @@ class Model:
                 for kind, one in enumerate(chosen)
                 if one.pool
             }
-            start[step] = max([ready[self.order_of[step]], *(p[0] for p in places.values())])
-            end[step] = ready[self.order_of[step]] = start[step] + chosen[0].duration
+            times = [ready[step], *end[self.awaited[step]], *(p[0] for p in places.values())]
+            start[step] = max(times)
+            end[step] = start[step] + chosen[0].duration
             for kind, (_, at, place) in places.items():
                 free_at[at][place], used[kind, step] = float(end[step]), at
         rows = sequence[np.argsort(start[sequence], kind="stable")]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from oarf.sim.features import ASSEMBLY, RUNNING_ON, features_of
 from oarf.sim.formulas import Is, Leaf, Read, leaves
 from oarf.sim.hard_rules import SECOND, HardRule
 from oarf.sim.objective import Measure, Objective
@@ -49,6 +50,10 @@ def cannot_model(shop: Shop, objective: Objective) -> Iterator[str]:
         "the event": [event.name for event in shop.events],
     }
     yield from (f"{what} {', '.join(names)}" for what, names in parts.items() if names)
+    features = features_of(shop)
+    yield from (name for name in features if name not in (ASSEMBLY, RUNNING_ON))
+    if shop.orders.links is not None and any(m.about == "WaitingTime" for m in objective.judged):
+        yield "the waiting time of orders with parallel steps"
     if any(travel.takes for travel in shop.travel):
         yield "travel times"
     if shop.snapshot:

@@ -12,6 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from oarf.sim.calendars import Span
+from oarf.sim.holdings import holdings_of
 from oarf.sim.load import availability
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import SECONDS_IN, Machine, Shop
@@ -54,14 +55,12 @@ def expected_load(shop: Shop, period: Span) -> dict[str, float]:
 def busy_times(shop: Shop, schedule: Schedule, period: Span) -> dict[str, float]:
     """How long each machine and second resource worked, or was set up, within the period."""
     inside = np.clip(schedule.end, *period) - np.clip(schedule.start, *period)
-    busy: dict[str, float] = {}
-    for floor, used in (
-        (shop.machines, schedule.machine),
-        (shop.second_resources, schedule.second_resource),
-    ):
-        sums = np.bincount(used + 1, inside, len(floor) + 1)[1:]  # −1 is none
-        busy |= zip((one.name for one in floor), sums.tolist(), strict=True)
-    return busy
+    (rows, resource, places), floor = (
+        holdings_of(shop, schedule),
+        shop.machines + shop.second_resources,
+    )
+    sums = np.bincount(resource, inside[rows] * places, len(floor))
+    return dict(zip((one.name for one in floor), sums.tolist(), strict=True))
 
 
 def run_load(shop: Shop, schedule: Schedule, window: Span, logged: Span | None) -> dict[str, float]:

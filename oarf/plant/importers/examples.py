@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from oarf.plant.orders.links import NOTHING
 from oarf.plant.tables.moments import with_due_days
 from oarf.words import rounded
 
@@ -45,13 +46,20 @@ def _order(rows: list[Row], unit: str) -> str:
         if order.get(name) is not None
     ]
     about = ", ".join(filter(None, facts))
-    return (
-        f"{order['order']} {'; then '.join(steps)}. {about[:1].upper()}{about[1:]}".strip(". ")
-        + "."
-    )
+    about += f"; {order['parent']} waits for it" if order.get("parent") else ""
+    about = about.removeprefix("; ")
+    joint = "; " if order.get("after") else "; then "
+    return f"{order['order']} {joint.join(steps)}. {about[:1].upper()}{about[1:]}".strip(". ") + "."
 
 
 def _step(ways: list[Row], unit: str) -> str:
+    after, work = ways[0].get("after"), _work(ways, unit)
+    if not after:
+        return work
+    return f"step {ways[0]['step']}{'' if after == NOTHING else f' after {after}'} {work}"
+
+
+def _work(ways: list[Row], unit: str) -> str:
     if ways[0]["resource"] is None:
         return f"on no machine: {_length(ways[0]['duration'], unit)}"
     times = groupby(ways, lambda way: _time(way, unit))

@@ -1,4 +1,4 @@
-"""Reads the job-shop and flexible job-shop files of the scheduling literature."""
+"""Reads the job-shop, flexible job-shop and assembly files of the scheduling literature."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from oarf.plant.tables.cells import check_size, is_workbook
 from oarf.plant.tables.delimited import SEPARATORS
 from oarf.sim.errors import OarfError
 from oarf.sim.orders import Order, OrderStep, orders_of
+from oarf.sim.precedence import in_working_order
 from oarf.sim.shop import Machine, Shop
 from oarf.sim.validation import MOST_MACHINES
 from oarf.words import counted
@@ -68,6 +69,8 @@ def instance_draft(path: Path, options: ImportOptions, notes: Notes) -> Draft:
 
 def _read(path: Path, encoding: str | None, notes: Notes) -> Shop:
     header, *lines = _lines(path, encoding)
+    if _is_assembly(header, lines):
+        return _assembly(path, header, lines, notes)
     jobs, machines = _sizes(header)
     layout, routes = _routes(path, header, lines, jobs, machines)
     used = {number for _, job in routes for step in job for number in step}
@@ -86,6 +89,55 @@ def _read(path: Path, encoding: str | None, notes: Notes) -> Shop:
     )
     floor = tuple(Machine(f"M{number}") for number in range(first, first + machines))
     return Shop(path.stem, floor, orders=orders)
+
+
+def _is_assembly(header: Line, lines: list[Line]) -> bool:
+    """It announces operations, arcs and machines. No job of the other layouts is just an arc."""
+    if len(header.numbers) != 3 or not lines or any(number % 1 for number in header.numbers):
+        return False
+    operations, arcs, _ = header.numbers
+    if not arcs:
+        return len(lines) == operations
+    return all(len(line.numbers) == 2 for line in lines[: int(arcs)]) and len(lines) > operations
+
+
+def _assembly(path: Path, header: Line, lines: list[Line], notes: Notes) -> Shop:
+    """An order is a set of operations that arcs connect, and a step has its operation's number."""
+    count, machines = _sizes(replace(header, numbers=header.numbers[::2]))
+    arcs, operations = lines[: int(header.numbers[1])], lines[int(header.numbers[1]) :]
+    if len(operations) != count:
+        header.fail(
+            f"this line announces {counted(count, 'operation')}, but after the arcs come "
+            f"{counted(len(operations), 'line')}; give each operation one line."
+        )
+    ways = []
+    for line in operations:
+        ways += (job := _flexible(replace(line, numbers=[1, *line.numbers])))
+        _check(line, job, range(machines))
+    awaited: list[list[int]] = [[] for _ in range(count)]
+    job_of = [[step] for step in range(count)]
+    for line in arcs:
+        if wrong := [one for one in line.numbers if one % 1 or not 0 <= one < count]:
+            line.fail(f"there is no operation {wrong[0]:g}; they run from 0 to {count - 1}.")
+        before, later = map(int, line.numbers)
+        awaited[later].append(before)
+        small, large = sorted((job_of[before], job_of[later]), key=len)
+        for step in small if small is not large else ():
+            large.append(step)
+            job_of[step] = large
+    jobs: dict[int, list[int]] = {}
+    for step in in_working_order(awaited, str, str(path)):
+        jobs.setdefault(id(job_of[step]), []).append(step)
+    number = {step: at for job in jobs.values() for at, step in enumerate(job, 1)}
+
+    def step_of(step: int) -> OrderStep:
+        on = {f"M{int(machine)}": time for machine, time in ways[step].items()}
+        return OrderStep(on, name=str(step), after=[number[before] for before in awaited[step]])
+
+    notes.found.append("The assembly layout: steps and machines keep their numbers, from 0.")
+    orders = (Order(f"J{at}", [*map(step_of, job)]) for at, job in enumerate(jobs.values(), 1))
+    floor = tuple(Machine(f"M{at}") for at in range(machines))
+    return Shop(path.stem, floor, orders=orders_of(orders))
 
 
 def _is_numbers(text: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from oarf.plant.importers.draft import Draft, ImportOptions, Notes
@@ -17,8 +18,9 @@ from oarf.plant.importers.order_lists import START_QUESTION, orders_draft
 from oarf.plant.importers.production_log import log_draft
 from oarf.plant.importers.routings import OF_PRODUCT
 from oarf.plant.importers.sales_log import sales_draft, with_product_named
+from oarf.plant.orders.links import with_link_roles
 from oarf.plant.orders.machine_lists import machine_lists
-from oarf.plant.orders.rows import OF_STEP
+from oarf.plant.orders.rows import OF_OPERATION, OF_STEP
 from oarf.plant.orders.steps import FURTHER_ROLES, step_questions, with_step_roles
 from oarf.plant.tables import Table, TableOptions, read_sheets
 from oarf.plant.tables.cells import check_sheet
@@ -32,25 +34,28 @@ from oarf.sim.shop import SECONDS_IN
 from oarf.words import listed
 
 _OF_ORDER = ("order", "release", "due", "weight", "product", "quantity")
+_LINKS = ("parent", "parts")
+_OF_MACHINE = ("places", "hours_per_day", "batch_capacity", "batch_minimum", "changeover", "skills")
 _STAMPS = ("start", "end", "start_date", "end_date", "date", "time", "lifecycle")
 _OF_REPORT = ("actual", "duration", "planned", "setup", "status")
 # The roles in each kind of table. The first is required, except in a log.
 ROLES = {
     "log": (*_OF_ORDER, "resource", "activity", "step", *_STAMPS, *_OF_REPORT),
-    "steps": (*_OF_ORDER, *OF_STEP, *FURTHER_ROLES, "running_on"),
-    "orders": _OF_ORDER,
+    "steps": (*_OF_ORDER, *_LINKS, *OF_STEP, *FURTHER_ROLES, "running_on"),
+    "orders": (*_OF_ORDER, *_LINKS),
     "routing": (
         "product",
         "step",
         "resource",
         *FURTHER_ROLES,
         "planned",
-        "family",
-        "needs",
+        *(role for role in OF_OPERATION if role != "multiple"),
         *OF_PRODUCT,
     ),
     "sales": ("product", "date", "time", "transaction", "quantity", "price", "cost", "status"),
-    "machines": ("resource", "places", "hours_per_day"),
+    "machines": ("resource", *_OF_MACHINE, "batch_by", "uninterruptible", "unattended"),
+    "bills": ("component", "assembly", "product", "quantity", "step"),
+    "stock": ("product", "stock", "quantity", "arrives"),
     "prices": ("product", *OF_PRODUCT),
 }
 # What a column with no role is asked about, in the tables that do not hold steps.
@@ -60,6 +65,8 @@ DOUBTS = {
     "orders": ("link", "time", "quantity", "date"),
     "machines": ("rate", "time"),
     "prices": (),
+    "bills": (),
+    "stock": ("date",),
 }
 # What marks the header row. The last few are all that some of frePPLe's sheets have.
 _HEADINGS = (*USUAL_NAMES, "name", "owner", "type", "value")
@@ -103,18 +110,20 @@ def draft_of(paths: Sequence[Path], options: ImportOptions, notes: Notes) -> tup
     check_headers(without_features(options) if is_frepple or is_odoo else options, headers)
     if is_frepple:
         return frepple.frepple_draft(named, options, notes)
-    made = odoo.as_plain_tables(plain, options, notes) if is_odoo else plain
-    fixed = {t.name: TableOptions() for t, new in zip(plain, made, strict=True) if new is not t}
-    found = [
-        (path, table) for (path, *_), table in zip(sheets, made, strict=True) if table is not None
-    ]
+    made = odoo.as_plain_tables(plain, options, notes) if is_odoo else [[one] for one in plain]
+    fixed = {
+        t.name: TableOptions()
+        for t, new in zip(plain, made, strict=True)
+        if not any(one is t for one in new)
+    }
+    found = [(path, table) for (path, *_), new in zip(sheets, made, strict=True) for table in new]
     kinds, tables = _sorted_out(found, options, notes)
     for role in ("resource", "needs", "family", "product", "activity"):
         tables = with_one_spelling(tables, role, notes)
     by_kind = {kind: [t for k, t in zip(kinds, tables, strict=True) if k == kind] for kind in ROLES}
     _check_together(by_kind, options)
     importer = log_draft if by_kind["log"] else sales_draft if by_kind["sales"] else orders_draft
-    if is_odoo and kinds == ["routing"] * len(kinds):
+    if is_odoo and {*kinds} <= {"routing", "bills"}:
         importer = odoo.routes_draft
     questions = list(_column_questions(by_kind))
     try:
@@ -122,7 +131,7 @@ def draft_of(paths: Sequence[Path], options: ImportOptions, notes: Notes) -> tup
         draft = importer(by_kind, _unit(tables, options, notes), options, notes)
     except Questions as first:
         raise Questions([*first.questions, *_further_questions(by_kind, options)]) from None
-    for kind in ("routing", "sales", "machines", "prices"):
+    for kind in ("routing", "sales", "machines", "prices", "bills", "stock"):
         notes.found += [
             f"Columns of {t.name} that are not used: {listed(t.others, 20)}."
             for t in by_kind[kind]
@@ -201,6 +210,11 @@ def _sorted_out(
         table = with_plain_due_dates(table.with_likely_roles(roles[:1] * (kind != "log"), roles))
         if kind in ("steps", "routing") and (table.has("resource") or table.has("resources")):
             table = with_step_roles(table)
+        table = with_link_roles(table) if kind == "orders" else table
+        if table.has("assembly"):
+            table = replace(table, roles={**table.roles, "product": table.roles["assembly"]})
+        if kind == "bills":
+            table.require("product")
         tables.append(with_log_roles(table, notes) if kind == "log" else table)
     for role, name in options.columns.items():
         if name and not any(table.has(role) for table in tables):
@@ -216,9 +230,15 @@ def _kind(table: Table, options: ImportOptions, has_machines: bool) -> str | Non
 
     if options.kind != "orders" and is_log(table, options.kind == "log", has_machines):
         return "log"
+    if not has("order", "resource", "resources"):
+        if has("component") and has("product", "assembly"):
+            return "bills"
+        is_stock = has("stock") and not has("transaction", "date", "price")
+        if has("product") and (is_stock or (has("arrives") and has("quantity", "stock"))):
+            return "stock"
     if options.kind != "orders" and _is_sales(has, asked=options.kind == "sales"):
         return "sales"
-    is_listed = has("places", "hours_per_day") or not has("step", "planned", *WORK)
+    is_listed = has(*_OF_MACHINE) or not has("step", "planned", *WORK)
     if has("resource") and is_listed and not has("order", "product"):
         return "machines"
     if has("product") and not has("order") and has("resource", *WORK):
@@ -242,8 +262,8 @@ def _check_together(tables: dict[str, list[Table]], options: ImportOptions) -> N
     goes_with = {
         "log": ("orders", "machines"),
         "sales": ("routing", "machines", "prices"),
-        "steps": ("orders", "routing", "machines", "prices"),
-        "orders": ("routing", "machines", "prices"),
+        "steps": ("orders", "routing", "machines", "prices", "stock"),
+        "orders": ("routing", "machines", "prices", "bills", "stock"),
     }
     main = next((kind for kind in goes_with if tables[kind]), "orders")
     for kind, found in tables.items():

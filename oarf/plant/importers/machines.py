@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from oarf.plant.importers.draft import Notes
+from oarf.plant.orders.attributes import attribute_name
+from oarf.plant.orders.frames import shift_end_in
+from oarf.plant.orders.names import spelling_key, yes_or_null
 from oarf.plant.tables import Table
 from oarf.plant.tables.questions import Question, option
+from oarf.plant.tables.roles import key_of, words_of
+from oarf.sim.batches import BY_PIECES
 from oarf.sim.calendars import Calendar
 from oarf.sim.clock import Clock
-from oarf.sim.shop import Machine
+from oarf.sim.shop import Batch, Machine, Setup
 from oarf.words import listed
 
 MOST_LIKELY_PLACES = 5  # a bare capacity above this is more likely hours or pieces
@@ -54,7 +60,9 @@ def machine_questions(table: Table) -> Iterator[Question]:
         yield Question(
             table.at(column.header),
             f"is this how many orders a machine works on at once ({places}), or its hours a day "
-            f"({hours})? If it is neither, give {option('--ignore', column.header)}.",
+            f"({hours}), or what one batch holds "
+            f"({option('--column', f'batch_capacity={column.header}')})? If it is none of "
+            f"these, give {option('--ignore', column.header)}.",
         )
 
 
@@ -79,6 +87,95 @@ def with_hours(
         replace(one, calendar=_calendar(hours[one.name], clock)) if one.name in hours else one
         for one in machines
     )
+
+
+def groups_of(tables: Sequence[Table], named: Collection[str | None]) -> dict[str, list[str]]:
+    """The members of each skill or group that a step names."""
+    wanted = {spelling_key(name): name for name in named if name}
+    for table in tables:
+        for name in table.text("resource"):
+            wanted.pop(spelling_key(name), None)
+    groups: dict[str, list[str]] = {}
+    for table in (table for table in tables if table.has("skills")):
+        for name, cell in zip(table.text("resource"), table.text("skills", True), strict=True):
+            for skill in dict.fromkeys(map(spelling_key, re.split(r"[,;+|]", cell or ""))):
+                if skill in wanted:
+                    groups.setdefault(wanted[skill], []).append(name)
+    return groups
+
+
+def with_setups(
+    machines: Sequence[Machine],
+    tables: Sequence[Table],
+    of_steps: Mapping[str, Sequence[Setup]],
+    groups: Mapping[str, Sequence[str]],
+    unit: str,
+) -> tuple[Machine, ...]:
+    """Add the changeovers that steps give for their families, and lists for any family."""
+    setups: dict[str, dict[str, Setup]] = {machine.name: {} for machine in machines}
+    for station, own in of_steps.items():
+        for name in groups.get(station, [station]):
+            setups[name] |= {setup.before: setup for setup in own}
+    for table in (table for table in tables if table.has("changeover")):
+        times = table.durations("changeover", unit, blank=True)
+        for name, takes in zip(table.text("resource"), times, strict=True):
+            if takes > 0 and name in setups:
+                setups[name][""] = Setup(takes)
+    return tuple(replace(one, setups=(*setups[one.name].values(),)) for one in machines)
+
+
+def with_batches(
+    machines: Sequence[Machine], tables: Sequence[Table], columns: Collection[str]
+) -> tuple[Machine, ...]:
+    """Add how each machine runs batches and ends a shift. ``columns`` are those of the orders."""
+    found = {machine.name: machine for machine in machines}
+    for table in tables:
+        ends = [yes_or_null(table, r) for r in ("uninterruptible", "unattended") if table.has(r)]
+        if table.has("batch_minimum"):
+            table.require("batch_capacity")
+        most, least = (
+            np.nan_to_num(table.numbers(role, blank=True))
+            if table.has(role)
+            else np.zeros(len(table))
+            for role in ("batch_capacity", "batch_minimum")
+        )
+        table.refuse(most < 0, "batch_capacity", "{} is below 0; correct it.")
+        table.refuse(least > most, "batch_minimum", "{} is more than the batch's capacity.")
+        for at, name in enumerate(table.text("resource")):
+            if name in found:
+                by = _sized_by(table, at, columns) if most[at] else ""
+                batch = Batch(most[at], least[at], by) if most[at] > (by == "") else None
+                shift_end = shift_end_in({column.name: column[at] for column in ends})
+                found[name] = replace(found[name], batch=batch, shift_end=shift_end)
+    return tuple(found.values())
+
+
+def _sized_by(table: Table, at: int, columns: Collection[str]) -> str:
+    """What a row measures its batches in: as it says, or else by the unit in the header."""
+    in_header = re.search(r"[(\[](.*)[)\]]", table.roles["batch_capacity"])
+    said = table.text("batch_by", blank=True)[at] if table.has("batch_by") else None
+    word = said or (in_header[1] if in_header else "")
+    if not word and "quantity" in columns and table.numbers("batch_capacity", True)[at] > 1:
+        table.fail(
+            at,
+            "batch_capacity",
+            "does {} count orders or pieces? Add (orders), (pieces) or a unit such as (kg) to "
+            "the header.",
+        )
+    if key_of(word) in ("", "order", "orders", "job", "jobs", "lot", "lots"):
+        return ""
+    if key_of(word) in ("pieces", "piece", "pcs", "pc", "parts", "units", "quantity", "qty"):
+        return BY_PIECES
+    fitting = [name for name in columns if name == attribute_name(word)]
+    fitting = fitting or [name for name in columns if words_of(name)[-1:] == words_of(word)]
+    if len(fitting) != 1:
+        table.fail(
+            at,
+            "batch_by" if said else "batch_capacity",
+            f"a batch is measured in {word}, so the orders need one column such as 'Size "
+            f"({word})'.",
+        )
+    return fitting[0]
 
 
 def _opening(hours: float, clock: Clock) -> int:

@@ -11,7 +11,6 @@ from oarf.plant.importers.draft import Notes
 from oarf.plant.orders.names import spelling_key
 from oarf.plant.orders.rows import OF_ORDER, OF_STEP
 from oarf.plant.tables import Table
-from oarf.plant.tables.doubts import LINKS
 from oarf.plant.tables.roles import keys_of, usual_keys
 from oarf.words import listed
 
@@ -23,9 +22,7 @@ _WORKING |= {"by_day", "sequence", "work", "later"}
 def unclaimed(name: str) -> str:
     """An attribute's name that will not be taken for a role when its table is read again."""
     keys = keys_of(name)
-    taken = name in (*_WORKING, *LINKS) or any(
-        keys.intersection(usual_keys(role)) for role in _CLAIMING
-    )
+    taken = name in _WORKING or any(keys.intersection(usual_keys(role)) for role in _CLAIMING)
     return f"{name}Column" if taken else name
 
 

@@ -9,10 +9,10 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
-from oarf.plant.importers import routings
+from oarf.plant.importers import bills, routings
 from oarf.plant.importers.draft import ORDERS, Draft, ImportOptions, Notes, beliefs_for
 from oarf.plant.importers.examples import first_orders
-from oarf.plant.importers.machines import with_hours
+from oarf.plant.importers.machines import groups_of, with_batches, with_hours, with_setups
 from oarf.plant.importers.names import unclaimed
 from oarf.plant.orders.attributes import attributes_of
 from oarf.plant.orders.frames import orders_from, starts, without_empty_columns
@@ -33,7 +33,8 @@ from oarf.plant.tables.questions import Question, Questions
 from oarf.plant.tables.statuses import set_aside, still_to_do
 from oarf.sim.clock import Clock
 from oarf.sim.errors import OarfError, Place, did_you_mean
-from oarf.sim.shop import Product, Shop
+from oarf.sim.needs import names_in
+from oarf.sim.shop import Group, Product, Shop
 from oarf.words import counted, listed
 
 Tables = Mapping[str, Sequence[Table]]  # by kind
@@ -60,6 +61,7 @@ LAYOUT = (
 def orders_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes) -> Draft:
     tables = _still_to_do(tables, options, notes)
     routes = routings.routes_of(tables["routing"], unit, notes)
+    routes, setups = routings.changeovers(routes, "fixed", notes)
     products = routings.products_from(routes)
     products = routings.with_prices(products, [*tables["routing"], *tables["prices"]], unit)
     resources, needs = routings.resources_of(products.values())
@@ -73,6 +75,8 @@ def orders_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes
             raise OarfError(
                 f"No table gives a release date for order {listed(unlisted)}", "add it."
             )
+        frame, own_setups = routings.changeovers(frame, "duration", notes)
+        setups |= own_setups
         resources += frame["resource"].unique().to_list()
         needs += frame["needs"].unique().to_list() if "needs" in frame.columns else []
         sample, frame = first_orders(frame), frame.drop("setup", strict=False)
@@ -80,20 +84,30 @@ def orders_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes
         _check_routes(tables["orders"], products)
         frame = order_list(tables["orders"], unit)
         sample = routings.routed(_with_usual_quantity(first_orders(frame), products), routes)
-        frame = _with_whole_batches(frame, routes, notes)
+        frame = frame if tables["bills"] else _with_whole_batches(frame, routes, notes)
     clock = Clock(unit, start_of(frame, options, notes))
-    machines, seconds = routings.floor_of(
-        resources, needs, routings.places_of(tables["machines"]), notes
+    lines, stock = bills.lines_of(tables["bills"], products), bills.stock_of(tables["stock"], clock)
+    products, deliveries = bills.with_bills(products, lines, stock, notes)
+    groups = groups_of(
+        tables["machines"], [*resources, *(n for t in needs for n in names_in(t or ""))]
     )
+    places = routings.places_of(tables["machines"])
+    machines, seconds = routings.floor_of(resources, needs, places, notes, groups)
+    machines = with_setups(machines, tables["machines"], setups, groups, unit)
+    machines = with_batches(machines, tables["machines"], frame.columns)
     shop = Shop(
         options.name,
         with_hours(machines, tables["machines"], clock, notes),
         second_resources=with_hours(seconds, tables["machines"], clock, Notes()),
+        groups=tuple(Group(name, tuple(members)) for name, members in groups.items()),
         products=tuple(products.values()),
+        events=deliveries,
         orders=orders_from(as_times(frame, clock)) if "resource" in frame.columns else None,
         time_unit=unit,
         start=clock.start,
     )
+    if "parent" in frame.columns and (count := frame.drop_nulls("parent")["order"].n_unique()):
+        notes.found.append(f"{counted(count, 'order')} with a parent, which waits until they end.")
     return replace(draft_of_orders(shop, frame, notes), sample=sample)
 
 
@@ -136,7 +150,7 @@ def draft_of_orders(shop: Shop, frame: pl.DataFrame, notes: Notes) -> Draft:
         summary=f"{counted(frame['order'].n_unique(), 'order')} on "
         f"{counted(len(shop.machines), 'machine')}"
         + (
-            f", with the routes of {counted(len(shop.products), 'product')}"
+            f", with the routes of {counted(sum(bool(p.steps) for p in shop.products), 'product')}"
             if shop.products
             else ""
         ),

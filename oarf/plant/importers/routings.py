@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,13 +12,16 @@ import numpy as np
 import polars as pl
 
 from oarf.plant.importers.draft import Notes
-from oarf.plant.orders.rows import in_route_order, order_rows, step_rows
+from oarf.plant.orders.frames import shift_end_in
+from oarf.plant.orders.links import steps_named
+from oarf.plant.orders.rows import OF_OPERATION, in_route_order, order_rows, step_rows
 from oarf.plant.orders.steps import SETUP_SHARE, grouped, in_steps, with_route_times
 from oarf.plant.orders.work import in_whole_batches
 from oarf.plant.tables import Table
 from oarf.plant.tables.roles import WORK
 from oarf.sim.distributions import constant
-from oarf.sim.shop import Alternative, Machine, Product, Step
+from oarf.sim.needs import needs_in
+from oarf.sim.shop import Alternative, Machine, Product, Setup, Step
 from oarf.words import counted, listed
 
 OF_PRODUCT = ("price", "cost", "quantity", "shelf_life")
@@ -63,7 +67,7 @@ def products_from(routes: pl.DataFrame) -> dict[str, Product]:
 
 def routed(orders: pl.DataFrame, routes: pl.DataFrame) -> pl.DataFrame:
     """Give each order its product's steps, with the times for its quantity."""
-    kept = [name for name in ("family", "needs") if name in routes.columns]
+    kept = [name for name in OF_OPERATION if name in routes.columns]
     routes = routes.select("product", "step", "resource", *kept, *_TIMES)
     orders = orders.drop(name for name in routes.columns[1:] if name in orders.columns)
     rows = orders.join(routes, "product", maintain_order="left_right")
@@ -76,24 +80,60 @@ def routed(orders: pl.DataFrame, routes: pl.DataFrame) -> pl.DataFrame:
 def _product(name: str, route: dict[str, list[dict]]) -> Product:
     numbered = all(re.fullmatch(r"[0-9]+(\.[0-9]+)?", step) for step in route)
     numbered = numbered and len(set(map(float, route))) == len(route)
+    positions = {step: float(step) if numbered else 10 * at for at, step in enumerate(route, 1)}
+
+    def after(cell: str | None) -> tuple[float, ...] | None:
+        return None if cell is None else (*(positions[n] for n in steps_named(cell, positions)),)
+
     steps = tuple(
         Step(
             name=rows[0].get("activity") or ("" if numbered else step),
-            position=float(step) if numbered else 10 * at,
+            position=positions[step],
             alternatives=tuple(
                 Alternative(row["resource"] or "", constant(row["fixed"]), constant(row["each"]))
                 for row in rows
             ),
             needs=rows[0].get("needs") or "",
             family=rows[0].get("family") or "",
+            after=after(rows[0].get("after")),
+            uses=rows[0].get("uses") or "",
+            shift_end=shift_end_in(rows[0]),
         )
-        for at, (step, rows) in enumerate(route.items(), 1)
+        for step, rows in route.items()
     )
     return Product(name, steps)
 
 
+def has_setters(table: Table) -> bool:
+    cells = table.text("needs", blank=True).drop_nulls().unique() if table.has("needs") else ()
+    return any(need.for_setup for cell in cells for need in needs_in(cell))
+
+
+def changeovers(
+    steps: pl.DataFrame, time: str, notes: Notes
+) -> tuple[pl.DataFrame, dict[str, list[Setup]]]:
+    """Take the setup out of the ``time`` of each step that needs somebody for it alone."""
+    cells = steps["needs"].drop_nulls().unique() if {"needs", "setup"} <= {*steps.columns} else ()
+    if not (setters := [text for text in cells if any(n.for_setup for n in needs_in(text))]):
+        return steps, {}
+    notes.assumed.append(
+        "On a machine where a setup needs somebody, it is a changeover, which the next order "
+        "of the same family does without. Any other setup is part of its step's duration."
+    )
+    machines = steps.filter(pl.col("needs").is_in(setters))["resource"].implode()
+    is_apart, setup = pl.col("resource").is_in(machines).fill_null(False), pl.col("setup")
+    family = pl.coalesce(name for name in ("family", "product", "order") if name in steps.columns)
+    steps = steps.with_columns(family=family.cast(pl.String))
+    times = steps.filter(is_apart & (setup > 0)).group_by("resource", "family", maintain_order=True)
+    setups: dict[str, list[Setup]] = {}
+    for machine, name, takes in times.agg(setup.max()).rows():
+        setups.setdefault(machine, []).append(Setup(takes, before=name))
+    moved = setup * is_apart
+    return steps.with_columns(pl.col(time) - moved, setup - moved), setups
+
+
 def note_step_rules(table: Table, notes: Notes) -> None:
-    if table.has("setup"):
+    if table.has("setup") and not has_setters(table):
         notes.assumed.append("A step's setup time is part of its duration, whatever ran before it.")
     for role in filter(table.has, WORK):
         if len(empty := table.rows[table.text(role, blank=True).is_null().to_numpy()]):
@@ -147,9 +187,14 @@ def floor_of(
     needs: Iterable[str | None],
     places: dict[str, int],
     notes: Notes,
+    groups: Mapping[str, Sequence[str]] | None = None,
 ) -> tuple[tuple[Machine, ...], tuple[Machine, ...]]:
     """The machines and the second resources that steps name, or that ``places`` lists."""
-    seconds = sorted(set(filter(None, needs)))
+    wanted = [need for text in set(filter(None, needs)) for need in needs_in(text)]
+    groups = groups or {}
+    seconds = sorted({name for need in wanted for name in groups.get(need.name, [need.name])})
+    resources = [name for one in filter(None, resources) for name in groups.get(one, [one])]
+    least = {need.name: math.ceil(need.amount) for need in sorted(wanted, key=lambda n: n.amount)}
     machines = sorted({*filter(None, resources), *(places.keys() - seconds)})
     if unlisted := [name for name in machines + seconds if name not in places]:
         which = f"{counted(len(unlisted), 'machine')} not listed ({listed(unlisted)})"
@@ -157,7 +202,7 @@ def floor_of(
     notes.assumed.append("A machine works round the clock, unless the shop gives it a calendar.")
     return (
         tuple(Machine(name, places.get(name, 1)) for name in machines),
-        tuple(Machine(name, places.get(name, 1)) for name in seconds),
+        tuple(Machine(name, places.get(name, least.get(name, 1))) for name in seconds),
     )
 
 

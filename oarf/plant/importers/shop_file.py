@@ -12,14 +12,18 @@ from typing import Any
 from pyoxigraph import NamedNode
 
 from oarf.ontologies.syntaxes import FORMAT_VERSION
-from oarf.ontologies.terms import OARF, RDF, RDFS, VOCABULARY, Namespace
+from oarf.ontologies.terms import OARF, OWL, RDF, RDFS, VOCABULARY, Namespace
 from oarf.ontologies.writing import Turtle
 from oarf.plant.importers.draft import HISTORY, ORDERS, Draft, DraftBelief, Notes
 from oarf.plant.importers.layouts import Layouts, layout_values
+from oarf.sim.batches import BY_PIECES
+from oarf.sim.bills import own_steps
 from oarf.sim.calendars import Calendar, Span, merged
 from oarf.sim.clock import Clock
 from oarf.sim.distributions import Distribution, constant
-from oarf.sim.shop import Alternative, Machine, Market, Product, Step
+from oarf.sim.events import Delivery
+from oarf.sim.needs import Need, ShiftEnd, amount_text, needs_in
+from oarf.sim.shop import Alternative, Batch, Machine, Market, Product, Step
 from oarf.words import WEEKDAYS
 
 
@@ -38,6 +42,10 @@ def _tidy(value: Distribution | float | None, usual: float | None = 0) -> float 
     if value is None or value == usual:
         return None
     return int(value) if value % 1 == 0 else float(value)
+
+
+def _shift_end(shift_end: ShiftEnd) -> dict[str, bool]:
+    return {shift_end.name.lower(): True} if shift_end else {}
 
 
 def _date_text(date: datetime) -> str:
@@ -77,7 +85,8 @@ class _Writer:
         self.draft, self.shop = draft, draft.shop
         iri = Namespace("https://example.org/")[_slug(self.shop.name) or "plant"]
         self.names = Namespace(f"{iri.value}#")
-        self.taken = {"shop", "learned"}
+        sizes = sorted({m.batch.sized_by for m in self.shop.machines if m.batch} - {"", BY_PIECES})
+        self.taken = {"shop", "learned", *sizes}
         self.resources = self._terms(self.shop.members)
         self.products = self._terms(self.shop.product)
         machines = self.shop.machines + self.shop.second_resources
@@ -86,7 +95,18 @@ class _Writer:
         about = {OARF.formatVersion: FORMAT_VERSION, OARF.importedFrom: list(layouts)}
         opening = _opening(draft, notes, layouts)
         self.turtle = Turtle(iri, {"": self.names.iri}, [VOCABULARY], opening, about)
+        self.amounts: dict[tuple[NamedNode, float], NamedNode] = {}
         self._write()
+        for thing, amount in self._section(self.amounts, "Amounts that steps use or need."):
+            text = amount_text(amount)
+            self._add(
+                self.amounts[thing, amount],
+                "Amount",
+                of=thing,
+                howMany=text if "/" in text else _tidy(amount),
+            )
+        for name in self._section(sizes, "The columns of the orders that batches are measured by."):
+            self.turtle.add(self.names[name], {RDF.type: OWL.DatatypeProperty})
         tables = {name: layout for name, layout in layouts.items() if layout.columns}
         heading = "How your tables are read. Commands read others with these columns likewise."
         for name in self._section(tables, heading):
@@ -149,6 +169,15 @@ class _Writer:
         heading = "Products. An order with no steps of its own follows its product's route."
         for product in self._section(shop.products, "Products." if shop.market else heading):
             self._product(product)
+        for event in self._section(shop.events, "Material that is on its way."):
+            assert isinstance(event, Delivery) and event.at
+            at = (
+                _date_text(Clock.of(shop).date(event.at.mean))
+                if shop.start
+                else _tidy(event.at, None)
+            )
+            product, pieces = self.products[event.product], _tidy(event.pieces, None)
+            self._add(self._term(event.name), "Delivery", at=at, forProduct=product, pieces=pieces)
 
     def _belief(self, belief: DraftBelief) -> None:
         self._add(
@@ -162,6 +191,9 @@ class _Writer:
 
     def _machine(self, machine: Machine, kind: str) -> None:
         groups = [group.name for group in self.shop.groups if machine.name in group.members]
+        setups = {
+            one: self._term(f"{machine.name} to {one.before or 'any'}") for one in machine.setups
+        }
         self._add(
             self.resources[machine.name],
             kind,
@@ -169,7 +201,31 @@ class _Writer:
             places=_tidy(machine.places, 1),
             inGroup=[self.resources[name] for name in groups],
             hasCalendar=machine.calendar and self.calendar_terms[machine.calendar.name],
+            hasSetup=[*setups.values()],
+            **(self._batch(machine.batch) if machine.batch else {}),
+            **_shift_end(machine.shift_end),
         )
+        for setup, term in setups.items():
+            self._add(term, "Setup", beforeFamily=setup.before or None, takes=_tidy(setup.takes))
+
+    def _batch(self, batch: Batch) -> dict[str, Any]:
+        by = OARF.OrderQuantity if batch.sized_by == BY_PIECES else None
+        if batch.sized_by and not by:
+            by = self.names[batch.sized_by]
+        return {
+            "batchCapacity": _tidy(batch.capacity),
+            "batchMinimum": _tidy(batch.minimum),
+            "batchSizeBy": by,
+        }
+
+    def _amount(self, need: Need, terms: dict[str, NamedNode]) -> NamedNode:
+        """The thing itself for one of it, or else an individual that is written at the end."""
+        if need.amount == 1:
+            return terms[need.name]
+        key = terms[need.name], need.amount
+        if key not in self.amounts:
+            self.amounts[key] = self._term(f"{need.name} x {amount_text(need.amount)}")
+        return self.amounts[key]
 
     def _calendar(self, calendar: Calendar) -> None:
         clock = Clock.of(self.shop)
@@ -234,12 +290,20 @@ class _Writer:
             cost=_tidy(product.cost),
             quantityMix=_tidy(product.quantity, 1),
             shelfLife=_tidy(product.shelf_life),
+            initialStock=_tidy(product.initial_stock),
             hasStep=steps,
         )
+        terms = {step.position: term for step, term in zip(product.steps, steps, strict=True)}
+        followers: dict[float, list[NamedNode]] = {position: [] for position in terms}
+        is_linked = any(step.after is not None for step in product.steps)
+        for step, awaited in own_steps(product) if is_linked else ():
+            for position in awaited:
+                followers[position].append(terms[step.position])
         for term, stem, step in zip(steps, stems, product.steps, strict=True):
-            self._step(term, stem, step)
+            self._step(term, stem, step, followers[step.position])
 
-    def _step(self, term: NamedNode, stem: str, step: Step) -> None:
+    def _step(self, term: NamedNode, stem: str, step: Step, followers: list[NamedNode]) -> None:
+        needs = needs_in(step.needs)
         first, *others = step.alternatives
         terms = [self._term(f"{stem}_on_{other.resource}") for other in others]
         self._add(
@@ -249,8 +313,12 @@ class _Writer:
             position=_tidy(step.position, None),
             **self._work(first),
             hasAlternative=terms,
-            needs=self.resources.get(step.needs),
-            family=step.family or None,
+            precedes=followers,
+            uses=[self._amount(need, self.products) for need in needs_in(step.uses)],
+            needs=[self._amount(need, self.resources) for need in needs if not need.for_setup],
+            needsForSetup=[self._amount(need, self.resources) for need in needs if need.for_setup],
+            family=(step.family or None) if first.resource else None,
+            **_shift_end(step.shift_end if first.resource else ShiftEnd.PAUSES),
         )
         for other_term, other in zip(terms, others, strict=True):
             self._add(other_term, "Alternative", **self._work(other))

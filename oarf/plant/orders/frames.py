@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from oarf.sim.orders import NONE, ORDER_COLUMNS, STEP_COLUMNS, Orders
+from oarf.plant.orders.links import after_column, links_in, parent_column, parent_pairs
+from oarf.sim.needs import ShiftEnd
+from oarf.sim.orders import NONE, ORDER_COLUMNS, STEP_COLUMNS, Orders, unless_usual
 
 _DEFAULTS = {
     "release": pl.lit(0.0),
@@ -21,7 +23,10 @@ _DEFAULTS = {
     "family": pl.col("product"),
     "needs": pl.lit(None),
     "planned": pl.col("duration"),
+    "multiple": pl.lit(1.0),
+    **dict.fromkeys(("parent", "after", "uses", "uninterruptible", "unattended"), pl.lit(None)),
 }
+_SHIFT_ENDS = {"uninterruptible": ShiftEnd.UNINTERRUPTIBLE, "unattended": ShiftEnd.UNATTENDED}
 
 
 def without_empty_columns(frame: pl.DataFrame) -> pl.DataFrame:
@@ -42,26 +47,46 @@ def orders_from(frame: pl.DataFrame, attributes: Mapping[str, np.ndarray] | None
     new_order = starts(frame["order"])
     new_step = new_order | starts(frame["step"])
 
-    orders = _filled(frame.filter(new_order), *ORDER_COLUMNS[1:], "order")
-    steps = _filled(frame if new_step.all() else frame.filter(new_step), *STEP_COLUMNS)
+    orders = _filled(frame.filter(new_order), *ORDER_COLUMNS[1:], "order", "parent")
+    operations = frame if new_step.all() else frame.filter(new_step)
+    steps = _filled(operations, *STEP_COLUMNS, "uses")
     named = [
         *(orders[name] for name in ("product", "source", "running_on")),
-        *(steps[name] for name in STEP_COLUMNS),
+        *steps,
         frame["resource"],
     ]
     words, columns = encoded(named)
     numbers = {name: orders[name] for name in ("release", "due", "weight", "quantity")}
     numbers |= {"planned": _filled(frame, "planned")["planned"], "actual": frame["duration"]}
-    return Orders(
+    optional = {"uses": columns.pop("uses")} | _optional(operations)
+    stated: dict[str, Any] = columns | unless_usual(**optional)
+    stated |= {name: column.cast(float).to_numpy() for name, column in numbers.items()}
+    made = Orders(
         words=words,
         name=orders["order"].cast(pl.String).to_numpy(),
         first_step=np.flatnonzero(np.append(new_order[new_step], True)),
         first_alternative=np.flatnonzero(np.append(new_step, True)).astype(np.int32),
         attributes=attributes or {},
-        stated=None,
-        **columns,
-        **{name: column.cast(float).to_numpy() for name, column in numbers.items()},
+        parents=parent_pairs(orders["order"], orders["parent"]) if "parent" in frame else None,
+        **stated,
     )
+    is_linked = "after" in frame.columns and frame["after"].count()
+    return made.with_links(links_in(operations, "order")) if is_linked else made
+
+
+def shift_end_in(row: Mapping[str, Any]) -> ShiftEnd:
+    return max((end for name, end in _SHIFT_ENDS.items() if row.get(name)), default=ShiftEnd.PAUSES)
+
+
+def _optional(steps: pl.DataFrame) -> dict[str, np.ndarray]:
+    columns = {}
+    if "multiple" in steps.columns:
+        columns["multiple"] = steps["multiple"].cast(float).fill_null(1.0).to_numpy()
+    if ends := [
+        steps[n].is_not_null().to_numpy() * end for n, end in _SHIFT_ENDS.items() if n in steps
+    ]:
+        columns["shift_end"] = np.max(ends, axis=0).astype(np.int8)
+    return columns
 
 
 def _filled(frame: pl.DataFrame, *names: str) -> pl.DataFrame:
@@ -100,8 +125,8 @@ def texts(values: np.ndarray | tuple[str, ...] | list[str], at: np.ndarray) -> p
 
 def frame_of(orders: Orders) -> pl.DataFrame:
     """The rows of ``orders``, without the optional columns that say nothing."""
-    step = np.repeat(np.arange(len(orders.step)), np.diff(orders.first_alternative))
-    order = np.repeat(np.arange(len(orders)), np.diff(orders.first_step))[step]
+    step = orders.alternative_steps()
+    order, shift_end = orders.step_orders()[step], orders.column("shift_end")[step]
     frame = pl.DataFrame(
         {
             "order": texts(orders.name, order),
@@ -118,6 +143,11 @@ def frame_of(orders: Orders) -> pl.DataFrame:
             "needs": texts(orders.words, orders.needs[step]),
             "source": texts(orders.words, orders.source[order]),
             "running_on": texts(orders.words, orders.running_on[order]),
+            "parent": parent_column(orders).gather(order),
+            "after": after_column(orders).gather(step),
+            "uses": texts(orders.words, orders.column("uses")[step]),
+            "multiple": orders.column("multiple")[step],
+            **{n: texts(["yes"], (shift_end == end) - 1) for n, end in _SHIFT_ENDS.items()},
         }
     )
     usual = {name: _DEFAULTS[name] for name in _DEFAULTS.keys() - {"release", "due", "weight"}}

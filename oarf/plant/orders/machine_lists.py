@@ -80,7 +80,8 @@ def _parts(table: Table, role: str, name: str, single: set[str], is_closed: bool
         table.ask(
             at,
             role,
-            "{} holds several machines at once. Put the second in a column 'needs' or, if this is "
+            "{} holds several machines at once. Put all but the first in a column 'needs' or, "
+            "if this is "
             f"one machine's name, give {one}.",
         )
     # In "Lathe, large" and "Press, 200 t" the second part only describes the first.

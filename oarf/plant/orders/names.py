@@ -10,14 +10,17 @@ from collections.abc import Collection, Iterable, Mapping
 import polars as pl
 
 from oarf.plant.tables import Table
-from oarf.sim.errors import did_you_mean
-from oarf.sim.shop import Group, Machine, Shop
+from oarf.sim.errors import OarfError, did_you_mean
+from oarf.sim.needs import Need, needs_in, needs_text
+from oarf.sim.shop import Group, Machine, Product, Shop
 from oarf.words import listed
 
 log = logging.getLogger(__name__)
 
 NO_MACHINE = "(none)"
 NO_MACHINE_SPELLINGS = (NO_MACHINE, "none", "no machine", "-")
+_YES = ("yes", "y", "true", "1", "1.0", "x", "ja", "wahr", "oui", "vrai")
+_NO = ("no", "n", "false", "0", "0.0", "-", "nein", "falsch", "non", "faux")
 
 
 def spelling_key(name: str) -> str:
@@ -65,6 +68,51 @@ def resource_names(table: Table, role: str, shop: Shop | None) -> pl.Series:
     parts: list[Machine | Group] = [*shop.machines, *shop.groups, *shop.second_resources]
     labels = {part.name: part.label for part in parts}
     return _resolved(table, role, labels, "machine, group or second resource", NO_MACHINE_SPELLINGS)
+
+
+def needs_names(table: Table, role: str, shop: Shop | None) -> pl.Series:
+    """Each cell's list of second resources, or for ``uses`` of products, by the shop's names."""
+    parts: list[Machine | Group | Product] = []
+    if shop:
+        parts += (
+            shop.products
+            if role == "uses"
+            else (*shop.machines, *shop.groups, *shop.second_resources)
+        )
+    labels, cells = {part.name: part.label for part in parts}, table.text(role, blank=True)
+    whole = {spelling_key(name) for pair in labels.items() for name in pair}
+    lists: dict[str, tuple[Need, ...]] = {}
+    for cell in cells.drop_nulls().unique(maintain_order=True):
+        try:
+            text = re.sub(r'(?<=[\w)"])\s*\+\s*(?=[\w"])', " + ", cell) if '"' not in cell else cell
+            lists[cell] = (Need(cell),) if spelling_key(cell) in whole else needs_in(text)
+        except OarfError as error:
+            table.refuse(cells == cell, role, str(error))
+    if not lists:
+        return cells
+    rows = (
+        cells.is_first_distinct().arg_true().filter(cells.unique(maintain_order=True).is_not_null())
+    )
+    items = table.take(rows.gather([at for at, one in enumerate(lists.values()) for _ in one]))
+    items = items.with_cells(role, pl.Series([need.name for one in lists.values() for need in one]))
+    if shop and role == "uses":
+        names = iter(_resolved(items, role, labels, "product", NO_MACHINE_SPELLINGS))
+    else:
+        names = iter(resource_names(items, role, shop))
+    texts = {
+        cell: needs_text(need._replace(name=name) for need in needs if (name := next(names)))
+        or None
+        for cell, needs in lists.items()
+    }
+    return cells.replace(texts)
+
+
+def yes_or_null(table: Table, role: str) -> pl.Series:
+    """A column of yes and no, as ``"yes"`` and empty cells."""
+    cells = table.text(role, blank=True).str.to_lowercase()
+    is_yes, is_no = cells.is_in(_YES).fill_null(False), cells.is_in(_NO).fill_null(True)
+    table.refuse(~is_yes & ~is_no, role, "{} is neither yes nor no.")
+    return pl.select(pl.when(is_yes).then(pl.lit("yes")).alias(role)).to_series()
 
 
 def names_in_shop(table: Table, shop: Shop) -> Iterable[pl.Series]:

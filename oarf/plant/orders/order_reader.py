@@ -13,6 +13,7 @@ import polars as pl
 
 from oarf.plant.orders.attributes import attributes_of
 from oarf.plant.orders.frames import encoded, orders_from
+from oarf.plant.orders.links import parent_pairs
 from oarf.plant.orders.names import machine_names, names_in_shop
 from oarf.plant.orders.rows import (
     OF_ORDER,
@@ -123,4 +124,6 @@ def _routed(frame: pl.DataFrame, shop: Shop, attributes: Mapping[str, np.ndarray
     )
     named = [frame[role] for role in ("source", "running_on") if role in frame.columns]
     words, codes = encoded(named, orders.words)
+    if "parent" in frame.columns:
+        codes["parents"] = parent_pairs(frame["order"], frame["parent"])
     return replace(orders, words=words, **codes)

@@ -8,14 +8,24 @@ import numpy as np
 import polars as pl
 
 from oarf.plant.orders.frames import starts
-from oarf.plant.orders.names import NO_MACHINE, family_names, resource_names, step_names
+from oarf.plant.orders.links import in_linked_order, parents
+from oarf.plant.orders.names import (
+    NO_MACHINE,
+    family_names,
+    needs_names,
+    resource_names,
+    step_names,
+    yes_or_null,
+)
 from oarf.plant.tables import Table
 from oarf.plant.tables.columns import as_numbers
 from oarf.sim.shop import Shop
 
 TIMES = ("release", "due")
-OF_ORDER = (*TIMES, "weight", "product", "quantity", "source", "running_on")
-OF_STEP = ("step", "resource", "duration", "planned", "actual", "family", "needs")
+OF_ORDER = (*TIMES, "weight", "product", "quantity", "source", "running_on", "parent", "parts")
+# What the alternatives of a step have in common.
+OF_OPERATION = ("family", "needs", "after", "uses", "multiple", "uninterruptible", "unattended")
+OF_STEP = ("step", "resource", "duration", "planned", "actual", *OF_OPERATION)
 
 
 def order_rows(table: Table, times: Mapping[str, np.ndarray]) -> pl.DataFrame:
@@ -30,6 +40,8 @@ def order_rows(table: Table, times: Mapping[str, np.ndarray]) -> pl.DataFrame:
         table.refuse(columns[role] < 0, role, "{} is below 0; correct it.")
     for role in filter(table.has, ("product", "source", "running_on")):
         columns[role] = table.text(role, blank=True)
+    if table.has("parent") or table.has("parts"):
+        columns["parent"] = parents(table)
     frame = pl.DataFrame(columns).with_row_index("row")
     frame = frame.with_columns(first_row=_first_rows(frame["order"]))
     for role in list(columns)[1:]:
@@ -90,9 +102,20 @@ def step_rows(table: Table, shop: Shop | None = None) -> list[pl.Series]:
         columns["step"] = step_names(table.cells("step"))
     if table.has("family"):
         columns["family"] = family_names(table, shop) if shop else table.text("family", True)
-    if table.has("needs"):
-        columns["needs"] = resource_names(table, "needs", shop)
+    columns |= {
+        role: operation_column(table, role, shop) for role in OF_OPERATION[1:] if table.has(role)
+    }
     return [column.alias(name) for name, column in columns.items()]
+
+
+def operation_column(table: Table, role: str, shop: Shop | None) -> pl.Series:
+    if role in ("needs", "uses"):
+        return needs_names(table, role, shop)
+    if role == "multiple":
+        counts = table.numbers(role, blank=True)
+        table.refuse(counts <= 0, role, "{} is not above 0; correct it.")
+        return pl.Series(counts, nan_to_null=True)
+    return table.text(role, blank=True) if role == "after" else yes_or_null(table, role)
 
 
 def step_durations(table: Table, unit: str) -> list[pl.Series]:
@@ -112,14 +135,14 @@ def step_durations(table: Table, unit: str) -> list[pl.Series]:
 
 
 def in_route_order(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
-    """Sort each order's steps: by number if they all are numbers, or else as the rows stand."""
+    """Sort each order's steps by number, or as the rows stand; and after what they wait for."""
     if "step" not in frame.columns:
-        return _with_steps_counted(frame)
+        return in_linked_order(table, _with_steps_counted(frame), "first_row", "row")
     position = as_numbers(frame["step"])
     if position.has_nulls():
         frame = with_visits_apart(frame.with_columns(pl.col("step").cast(pl.String)))
         position = frame.select(pl.col("row").first().over("first_row", "step")).to_series()
-    for role in ("family", "needs"):
+    for role in OF_OPERATION:
         if role in frame.columns:
             frame = frame.with_columns(_agreed(table, frame, role, "step"))
     if not frame["first_row"].is_sorted() or _goes_back(position, frame["first_row"]):
@@ -134,7 +157,7 @@ def in_route_order(table: Table, frame: pl.DataFrame) -> pl.DataFrame:
             "an earlier row has the same order, step and machine. Remove one, or give a second "
             "visit its own step number.",
         )
-    return frame
+    return in_linked_order(table, frame, "first_row", "row")
 
 
 def _with_steps_counted(frame: pl.DataFrame) -> pl.DataFrame:

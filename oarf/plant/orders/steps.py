@@ -11,10 +11,11 @@ import numpy as np
 import polars as pl
 
 from oarf.plant.orders import machine_lists
+from oarf.plant.orders.links import after_text, names_listed, with_link_roles
 from oarf.plant.orders.names import NO_MACHINE, step_names
 from oarf.plant.orders.work import PARTS, is_in_parts, run_role, work_of, work_questions
 from oarf.plant.tables import Table, TableOptions
-from oarf.plant.tables.doubts import doubts
+from oarf.plant.tables.doubts import NEWER_ROLES, doubts
 from oarf.plant.tables.finding import find_table
 from oarf.plant.tables.questions import Question, ask, option
 from oarf.plant.tables.roles import DELAYS, fit, key_of, matched, usual_keys
@@ -35,8 +36,11 @@ def find_steps(
     """
     options = options or TableOptions()
     declared = {*map(key_of, options.attributes)}
-    further = [role for role in FURTHER_ROLES if declared.isdisjoint(usual_keys(role))]
-    return with_step_roles(find_table(path, roles[:1], [*roles[1:], *further], options, compact))
+    yielding = (*FURTHER_ROLES, *NEWER_ROLES)  # to an attribute of the same name
+    free = [role for role in yielding if declared.isdisjoint(usual_keys(role))]
+    optional = [role for role in roles[1:] if role in free or role not in NEWER_ROLES]
+    optional += [role for role in FURTHER_ROLES if role in free]
+    return with_step_roles(find_table(path, roles[:1], optional, options, compact))
 
 
 def as_steps(table: Table, unit: str, machines: Collection[str] = ()) -> Table:
@@ -49,6 +53,7 @@ def as_steps(table: Table, unit: str, machines: Collection[str] = ()) -> Table:
 
 def with_step_roles(table: Table) -> Table:
     """Correct the roles that only the other columns of a table of steps can decide."""
+    table = with_link_roles(table)
     roles, given = dict(table.roles), table.options.columns
     if "activity" in roles and not {"step", "activity"} & {*given} and "step" not in roles:
         named = table.column("activity")
@@ -255,7 +260,30 @@ def _with_delays(table: Table, owner: str, unit: str) -> Table:
     for role, values in lengths.items():
         instead = both["delay"] if role in ("duration", "planned", "actual") else 0
         table = table.with_values(role, np.where(is_delay, instead, values))
-    for role in filter(table.has, ("resource", "alternative", "needs", "family", "activity")):
+    if table.has("after"):
+        table = table.with_cells(
+            "after", _after_delays(both.with_columns(after=table.text("after", True)))
+        )
+    for role in filter(
+        table.has, ("resource", "alternative", "needs", "uses", "family", "activity")
+    ):
         empty = NO_MACHINE if role == "resource" else None
         table = table.with_cells(role, table.text(role, blank=True).set(is_delay, empty))
     return table
+
+
+def _after_delays(rows: pl.DataFrame) -> pl.Series:
+    """A delay waits for its step, and what waits for that step waits for the delay too."""
+    before = rows.with_columns(own=pl.col("step").shift())
+    delays: dict[str, dict[str, str]] = {}
+    for owner, own, name in before.filter("is_delay").select("owner", "own", "step").iter_rows():
+        delays.setdefault(owner, {})[own] = name
+
+    def after(owner: str, own: str, cell: str | None, is_delay: bool) -> str | None:
+        if is_delay or cell is None:
+            return own if is_delay else None
+        names = step_names(pl.Series(names_listed(cell, {}), dtype=pl.String))
+        return after_text([cell, *(delays[owner][n] for n in names if n in delays.get(owner, ()))])
+
+    cells = before.select("owner", "own", "after", "is_delay").iter_rows()
+    return pl.Series([after(*row) for row in cells], dtype=pl.String)

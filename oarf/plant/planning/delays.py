@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from oarf.plant.planning.spreads import alternative_rows
-from oarf.sim.orders import NONE, Orders
+from oarf.sim.orders import NONE, OPTIONAL, Orders
 from oarf.sim.reports import Stage
 from oarf.sim.shop import Shop
 from oarf.sim.snapshot import PROGRESS, Snapshot
@@ -79,9 +79,24 @@ def with_delays(
 
 
 def _inserted(orders: Orders, at: np.ndarray, delays: np.ndarray) -> Orders:
-    ways = orders.first_alternative[at]
+    ways, links = orders.first_alternative[at], orders.links
+    if links is not None:
+        # A step's delay takes over what the step waited for.
+        before, later = links.T
+        new = at + np.arange(len(at))
+        moved = np.c_[
+            before + np.searchsorted(at, before, "right"), later + np.searchsorted(at, later)
+        ]
+        links = np.r_[moved, np.c_[new, new + 1]]
+        links = links[np.argsort(links[:, 1], kind="stable")]
+    stated = [name for name in OPTIONAL if getattr(orders, name) is not None]
+    more: dict[str, Any] = {
+        name: np.insert(orders.column(name), at, OPTIONAL[name]) for name in stated
+    }
     return replace(
         orders,
+        links=links,
+        **more,
         words=(*orders.words, DELAY),
         first_step=orders.first_step + np.searchsorted(at, orders.first_step),
         step=np.insert(orders.step, at, len(orders.words)),

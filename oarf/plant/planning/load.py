@@ -12,7 +12,9 @@ from oarf.plant.history.loads import capacity
 from oarf.plant.planning.forecast import EFFORT_OF_DRAWING, Forecast
 from oarf.plant.planning.results import Bottleneck, WeekLoad
 from oarf.sim.clock import Clock
+from oarf.sim.holdings import holdings_of
 from oarf.sim.orders import NONE, spread
+from oarf.sim.precedence import ready_times
 from oarf.sim.schedule import Schedule
 from oarf.sim.shop import Shop
 from oarf.sim.simulation import Simulation
@@ -73,32 +75,27 @@ class Load:
     def _read(self, run: Simulation) -> tuple[np.ndarray, ...]:
         log, steps, size = run.schedule(), known_steps(run), len(self.floor)
         starts, ends = (times[steps] for times in step_spans(log))
-        ready = np.roll(ends, 1)
-        ready[self.orders.first_step[:-1]] = np.maximum(self.orders.release, self.now)
+        ready = ready_times(self.orders, ends, self.now)
         waits = np.nan_to_num(starts - ready, posinf=0, neginf=0)
         machine = np.full(len(log.orders.step), NONE)
         machine[log.step] = log.machine
         waits_at = np.bincount(machine[steps] + 1, waits, size + 1)[1:]
-        seconds = np.flatnonzero(log.second_resource != NONE)
-        rows = np.r_[np.flatnonzero(log.machine != NONE), seconds]
-        on = np.r_[
-            log.machine[log.machine != NONE], log.second_resource[seconds] + len(self.shop.machines)
-        ]
+        rows, on, places = holdings_of(self.shop, log)
         is_known = run.scenario.is_known[log.order[rows]]  # type: ignore[index]
         start, length = log.start[rows], (log.end - log.start)[rows]
         before = [
-            np.bincount(on + size * ~is_known, np.clip(time - start, 0, length), 2 * size)
+            np.bincount(on + size * ~is_known, np.clip(time - start, 0, length) * places, 2 * size)
             for time in (*self.edges[1:], self.last)
         ]
         work = np.vstack([np.diff(before[:-1], axis=0, prepend=0), before[-1]])
         week = np.searchsorted(self.edges[1:], log.orders.due[log.order[rows]])
-        due = np.bincount(week * size + on, length * is_known, len(self.edges) * size)
+        due = np.bincount(week * size + on, length * places * is_known, len(self.edges) * size)
         return waits, waits_at, work[:, :size], work[:, size:], due.reshape(-1, size)
 
     def longest_waits(self) -> list[tuple[str | None, float]]:
         """For each open order, the machine or group before which it waits longest, and how long."""
         orders = self.orders
-        owner = np.repeat(np.arange(len(orders)), np.diff(orders.first_step))
+        owner = orders.step_orders()
         longest = np.lexsort((-self.waits, owner))[orders.first_step[:-1]]
         names = {
             word: called(self.shop, word) for word in orders.words if word in self.shop.members

@@ -58,8 +58,8 @@ class OpenWork:
     @classmethod
     def of(cls, progress: Progress) -> OpenWork:
         snapshot, steps = progress.snapshot, progress.steps
-        stated = np.roll(steps["delay_after"].fill_null(0).to_numpy(), 1)
-        stated[snapshot.orders.first_step[:-1]] = 0
+        stated, (before, later) = np.zeros(len(steps)), snapshot.orders.all_links().T
+        np.maximum.at(stated, later, steps["delay_after"].fill_null(0).to_numpy()[before])
         # If finished steps are left out, an order's release says nothing of when it left the last.
         has_left = ~np.isnan(snapshot.ready) | steps["end"].is_not_null().any()
         is_known = (snapshot.stage == Stage.ENDED) & steps["end"].is_null().to_numpy()

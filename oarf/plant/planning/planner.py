@@ -20,6 +20,7 @@ from oarf.sim.clock import Clock
 from oarf.sim.decisions import Decision
 from oarf.sim.errors import OarfError
 from oarf.sim.future import has_arrivals
+from oarf.sim.precedence import longest_paths
 from oarf.sim.reports import Stage
 from oarf.sim.rule import Policy
 from oarf.sim.shop import Shop
@@ -114,7 +115,7 @@ class Planner:
         orders, due = snapshot.orders, snapshot.orders.due.copy()
         lacks_one = np.isinf(due)
         lacks_one[:first] = lacks_one[:first].all()
-        planned = orders.work()
+        planned = longest_paths(orders, orders.step_work())
         for word in np.unique(orders.product[lacks_one]):
             factor, after = self._usual_terms(case, orders.word(word))
             rows = lacks_one & (orders.product == word)
@@ -206,7 +207,9 @@ class Planner:
         steps = snapshot.current_steps
         is_held = (snapshot.stage[steps] == Stage.HELD) & ~(snapshot.ready[steps] > snapshot.now)
         if is_held.any():
-            names = listed(snapshot.open_orders.name[: len(steps)][is_held])
+            names = listed(
+                dict.fromkeys(snapshot.orders.name[snapshot.orders.step_orders()[steps[is_held]]])
+            )
             notes.append(
                 f"On hold, and taken to go on now: {names}. Say in a column ready when a hold ends."
             )

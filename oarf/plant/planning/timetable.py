@@ -81,7 +81,7 @@ def _steps(
 ) -> tuple[ScheduledStep, ...]:
     """By start. A step that moves to another machine is listed at each."""
     current = snapshot.stage[snapshot.current_steps] == Stage.IN_PROCESS
-    in_process = {*log.orders.first_step[np.flatnonzero(current)].tolist()}
+    in_process = {*snapshot.ready_steps[current].tolist()}
     stretches: dict[tuple[int, int, int], list[Span]] = {}
     columns = (log.order, log.step, log.machine, log.start, log.end)
     for order, step, machine, start, end in zip(

@@ -20,6 +20,8 @@ from oarf.sim.units import SECONDS_IN
 
 EVERYTHING = ("time", "quantity", "date", "link", "rate")
 LINKS = ("parent", "after")
+# Roles that a table of version 0.1.0 may hold as plain attributes.
+NEWER_ROLES = (*LINKS, "parts", "uses", "multiple", "unattended", "uninterruptible")
 
 _TIMES = {"time", "length", "setup", "run", "teardown", "wait", "move", "labour", "standard"}
 _TIMES |= {"each", "rate", "queue", "lead"}
@@ -163,26 +165,38 @@ def _link(table: Table, column: Column) -> str | None:
         # A parent that is the order itself, or is not in the table, holds nothing up.
         linked = column.cells.filter(column.cells != own)
         if column.header == "parent" or linked.is_in(own.implode()).any():
-            return _ASSEMBLY if len(linked) else None
+            return _assembly(table, column) if len(linked) else None
     if "after" in meanings and not meanings & {"party", "resource", "date"}:
-        return None if _follows_rows(table, column, own) else _PRECEDENCE
+        return None if _follows_rows(table, column, own) else _precedence(table, column)
     # Whatever its header, a column of other orders' names links them.
     names = [name for cell in column.sample for name in re.split(r"\s*[,;|]\s*", cell)]
     if owner == "order" and min(map(len, names)) > (3 if column.look == "number" else 0):
         is_link = len(own.filter(own.is_in(names)).unique()) == len({*names})
         if is_link and (column.cells != own).any():
-            return _ASSEMBLY
+            return _assembly(table, column)
     return None
 
 
-_ASSEMBLY = (
-    "it makes orders wait for other orders, as in assembly, which oarf does not model: a parent "
-    "would start before its parts are made."
-)
-_PRECEDENCE = (
-    "it says what must end before what, and oarf only runs an order's steps one after another, "
-    "by their numbers."
-)
+def _is_to_be_made(table: Table) -> bool:
+    """Links are read among orders that are still to be made, and not in a log of past work."""
+    return not table.has("start", "end") or table.has("status")
+
+
+def _assembly(table: Table, column: Column) -> str:
+    roles = {"parent": "the order named there waits for this one", "parts": "the other way round"}
+    if not table.has("order"):
+        return "it links products. List their components in a table 'product, component, quantity'."
+    free = {role: text for role, text in roles.items() if not table.has(role)}
+    return "it makes orders wait for other orders, as in assembly. " + (
+        _roles(column, **free) if _is_to_be_made(table) else "A log is imported without that."
+    )
+
+
+def _precedence(table: Table, column: Column) -> str:
+    roles = {} if table.has("after") else {"after": "if it names the steps that must end first"}
+    return "it says what must end before what. " + (
+        _roles(column, **roles) if _is_to_be_made(table) else "A log is imported without that."
+    )
 
 
 def _follows_rows(table: Table, column: Column, owner: pl.Series) -> bool:

@@ -27,7 +27,8 @@ USUAL_NAMES = {
     "product": "product name, product no, product code, item, items, item name, item no, "
     "item code, part, part no, part name, part desc, part description, material, material no, "
     "article, article no, sku, stock code, artikel, artikelnummer, produkt, produit, producto",
-    "quantity": "qty, order quantity, order qty, work order qty, work order quantity, pieces, "
+    "quantity": "qty, qty per, quantity per, order quantity, order qty, work order qty, "
+    "work order quantity, pieces, "
     "pcs, units, units sold, transaction qty, qty sold, quantity sold, lot size, batch size, "
     "menge, quantite, cantidad",
     "step": "step no, position, pos, sequence, sequence no, seq, seq no, operation no, op no, "
@@ -47,7 +48,29 @@ USUAL_NAMES = {
     "stuckzeit",
     "setup": "setup time, set up time, setup duration, rustzeit",
     "family": "setup family",
-    "needs": "second resource",
+    "needs": "second resource, second resources",
+    "parent": "parent order, parent order no, parent no, parent job, parent job no, parent wo, "
+    "parent work order, parent mo, superior order, next assembly, next higher assembly, "
+    "goes into, feeds, ubergeordneter auftrag, maufnr, ordre parent",
+    "parts": "child order, child orders, sub order, sub orders, subjob, subjobs",
+    "after": "after step, after steps, predecessor, predecessors, predecessor step, preceded by, "
+    "previous step, previous operation, prev op, depends on, waits for, blocked by, "
+    "prerequisite, prerequisites, vorganger, predecesseur, predecesseurs",
+    "uses": "",
+    "multiple": "",
+    "uninterruptible": "non interruptible, no interruption",
+    "unattended": "runs unattended, unmanned, lights out",
+    "component": "components, component no, component item, component part, child item, "
+    "child part, komponente, composant",
+    "assembly": "parent, parent item, parent part, parent product, baugruppe",
+    "stock": "in stock, on hand, stock on hand, qty on hand, on hand quantity, bestand",
+    "arrives": "arrives on, arrives at, arrival, arrival date, expected on, receipt date",
+    "batch_capacity": "batch size, max batch, max batch size, maximum batch, maximum batch size, "
+    "batch max, chargengrosse",
+    "batch_minimum": "min batch, min batch size, minimum batch, minimum batch size, batch min",
+    "batch_by": "batch size by, batch measured by, batch measured in",
+    "skills": "skill, qualifications, group, groups, machine group",
+    "changeover": "changeover time, tool change, tool change time",
     "source": "",
     "running_on": "in process on",
     "start": "start timestamp, start time, start datetime, started, started at, started on, "
@@ -148,8 +171,9 @@ PATTERNS = {
 }
 WORK = ("duration", "setup", "per_piece", "teardown", "total")  # time on the machine
 DELAYS = ("wait", "move")  # time after a step, on no machine
-LENGTHS = (*WORK, *DELAYS, "planned", "actual", "remaining", "shelf_life")
+LENGTHS = (*WORK, *DELAYS, "planned", "actual", "remaining", "shelf_life", "changeover")
 MOMENTS = ("release", "due", "ready", "start", "end", "start_date", "end_date", "date", "time")
+_OWN_HEADER_ONLY = ("uses", "multiple")
 KNOWN_ROLES = {*USUAL_NAMES, *PATTERNS, "resources"}
 COUNTS = ("quantity", "batch_size", "base_quantity", "weight", "places", "price", "cost")
 
@@ -171,6 +195,10 @@ def fit(role: str, column: Column, by_words: bool = True) -> tuple[int, int] | N
     header, unit, usual = column.header, column.unit, usual_keys(role)
     if header == role:
         return 0, 0
+    if role in _OWN_HEADER_ONLY:
+        return None
+    if role in ("batch_capacity", "batch_minimum"):  # in any unit, such as (kg) or (pcs)
+        return (1, 0) if key_of(re.sub(r"[(\[].*", "", header)) in usual else None
     is_timed = unit or "daily" in column.meanings
     if (
         is_timed

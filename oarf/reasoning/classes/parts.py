@@ -75,6 +75,9 @@ class Parts:
         """What a step, an alternative or a product may run on, or else may need."""
         held = self.ontology.held
         stations = [*held(user, link)]
+        if link == OARF.needs:
+            stations += held(user, OARF.needsForSetup)
+            stations = [named for one in stations for named in held(one, OARF.of) or [one]]
         if link == OARF.runsOn and held(user, OARF.randomSteps):
             stations += held(user, OARF.randomAmong) or self.names.machines.keys() - self.seconds
         found = [machine for station in stations for machine in self.behind(station)]

@@ -30,6 +30,7 @@ from oarf.reasoning.derivation.results import DerivedConstraint, Grounds
 from oarf.reasoning.names import Names, refuse_others
 from oarf.sim.formulas import Formula
 from oarf.sim.load import availability
+from oarf.sim.needs import names_in
 from oarf.sim.objective import Constraint, Measure
 from oarf.sim.shop import Shop
 from oarf.sim.shop_statistics import shop_statistics
@@ -162,7 +163,8 @@ def _choices(shop: Shop) -> set[frozenset[str]]:
     for step in (step for product in shop.products for step in product.steps):
         ways = step.alternatives
         sizes = {(way.takes, way.takes_per_piece) for way in ways} if len(ways) > 1 else ()
-        found |= {(*(way.resource for way in ways), *[""] * (len(sizes) > 1)), (step.needs,)}
+        found |= {(*(way.resource for way in ways), *[""] * (len(sizes) > 1))}
+        found |= {(name,) for name in names_in(step.needs)}
     found |= {(name,) for product in shop.products for name in product.random_among}
     return {
         frozenset(m.name for name in names if name for m in shop.members[name]) | ({""} & {*names})

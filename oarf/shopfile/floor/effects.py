@@ -14,6 +14,7 @@ def check_effects(shop_node: Individual, shop: Shop, is_replaced: bool) -> None:
     """
     _note_stand_ins(shop_node)
     _check_travel(shop_node)
+    _check_needs(shop_node, shop)
     if is_replaced:
         return
     if shop.orders is None:
@@ -54,6 +55,13 @@ def _check_families(shop_node: Individual, shop: Shop) -> None:
     families |= {step.family or one.name for one in shop.products for step in one.steps}
     if shop.orders is not None:
         families |= {shop.orders.word(family) for family in set(shop.orders.family.tolist())}
+    for machine in individuals(shop_node.ontology, "Machine"):
+        batch = shop.members[machine.name][0].batch
+        mixed = {name for names in (batch.mixes if batch else ()) for name in names}
+        for name in sorted(mixed - families):
+            machine.note(
+                f"mixes the family {name!r}, which no step has.{did_you_mean(name, families)}"
+            )
     at_start = {machine.set_up_for for machine in shop.machines}
     for setup in individuals(shop_node.ontology, "Setup"):
         for key, known in (("afterFamily", families | at_start), ("beforeFamily", families)):
@@ -63,6 +71,18 @@ def _check_families(shop_node: Individual, shop: Shop) -> None:
                 if shop.orders is None and families:
                     raise setup.error(unknown + did_you_mean(family, known), key)
                 setup.note(unknown + did_you_mean(family, known), key)
+
+
+def _check_needs(shop_node: Individual, shop: Shop) -> None:
+    for amount in individuals(shop_node.ontology, "Amount"):
+        if not any(map(amount.holders, ("uses", "needs", "needsForSetup"))):
+            raise amount.error("is an amount that no step uses or needs", remedy="remove it.")
+    for step in individuals(shop_node.ontology, "Step"):
+        ways = (
+            on.name for way in (step, *step.links("hasAlternative")) for on in way.links("runsOn")
+        )
+        if not any(machine.setups for name in ways for machine in shop.members[name]):
+            step.refuse(["needsForSetup"], "as its machines have no setup; add an oarf:hasSetup")
 
 
 def _check_travel(shop_node: Individual) -> None:
@@ -86,5 +106,5 @@ def _check_products(shop_node: Individual, shop: Shop) -> None:
     if shop.orders is not None or not (shop.market or any(one.products for one in shop.sources)):
         return
     for product in individuals(shop_node.ontology, "Product"):
-        if not product.holders("generates") and not product.holders("forProduct"):
+        if not any(map(product.holders, ("generates", "forProduct", "uses", "of"))):
             product.note("is never ordered, as no source generates it and no demand is for it.")

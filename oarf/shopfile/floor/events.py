@@ -13,7 +13,16 @@ from oarf.shopfile.floor.individuals import Individual, given
 from oarf.sim.clock import Clock
 from oarf.sim.distributions import Distribution, constant
 from oarf.sim.errors import OarfError
-from oarf.sim.events import Cancellation, DueDateChange, Event, Outage, PriorityChange, Rush, Surge
+from oarf.sim.events import (
+    Cancellation,
+    Delivery,
+    DueDateChange,
+    Event,
+    Outage,
+    PriorityChange,
+    Rush,
+    Surge,
+)
 
 _DATE_OR_CLOCK_TIME = re.compile(r"\s*\d+[-/:]")
 # Each kind of event has the name of its class in the vocabulary.
@@ -31,6 +40,9 @@ _KINDS: dict[type[Event], Callable[[Individual], dict[str, Any]]] = {
         source=event.named("hitsSource"),
     ),
     Outage: lambda event: given(machine=event.named("hits"), lasts=event.distribution("lasts")),
+    Delivery: lambda event: given(
+        product=event.named("forProduct"), pieces=event.distribution("pieces")
+    ),
     Cancellation: lambda event: given(order=event.text("hitsOrder")),
     PriorityChange: lambda event: given(
         order=event.text("hitsOrder"), weight=event.distribution("weightMix")

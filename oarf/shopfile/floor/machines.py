@@ -6,6 +6,7 @@ from functools import cache
 
 from oarf.shopfile.floor.calendars import read_calendar, with_closures
 from oarf.shopfile.floor.individuals import Individual, given, individuals, refuse_twins
+from oarf.shopfile.floor.needs import batch_of, shift_end_of
 from oarf.sim.clock import Clock
 from oarf.sim.shop import Group, Machine, Setup
 
@@ -20,6 +21,8 @@ def read_machines(shop: Individual, kind: str, clock: Clock) -> tuple[Machine, .
             area=one.named("inArea"),
             setups=_setups(one),
             label=one.label,
+            batch=batch_of(one),
+            shift_end=shift_end_of(one),
             **given(
                 places=one.whole("places"),
                 buffer=one.whole("buffer"),
@@ -37,6 +40,7 @@ def read_group(group: Individual) -> Group:
     members = group.holders("inGroup")
     if any(member.is_a("SecondResource") for member in members):
         idle = ["buffer", "sharesQueue", "hasSetup", "targetUtilisation"]
+        idle += ["batchCapacity", "uninterruptible", "unattended"]
         group.refuse(idle, "on a group of second resources; remove it")
     return Group(
         group.name,

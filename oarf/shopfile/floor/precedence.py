@@ -2,31 +2,60 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
+from typing import NamedTuple
 
 from oarf.ontologies.terms import OARF
 from oarf.shopfile.floor.individuals import Individual
+from oarf.sim.precedence import in_working_order
 
 
-def positions(product: Individual) -> dict[Individual, float]:
-    """Each step's position: the stated one, or else its place in the route, from 1."""
+class RoutePlace(NamedTuple):
+    """As in ``Step``: ``after`` is None for a step that waits for the one before it."""
+
+    position: float
+    after: tuple[float, ...] | None = None
+
+
+def route_of(product: Individual) -> dict[Individual, RoutePlace]:
+    """Each step's stated position, or else its place in the route, from 1; and what it waits for.
+
+    A step that ``oarf:precedes`` does not mention follows the position before it.
+    """
     before = predecessors(product)
-    stated = {step: number for step in before if (number := step.number("position")) is not None}
-    if len(stated) == len(before):
-        _refuse_disagreement(before, stated)
-        return stated
-    route = [*TopologicalSorter(before).static_order()]
-    for earlier, later in pairwise(route):
-        if earlier not in before[later]:
-            step, other = (later, earlier) if earlier in stated else (earlier, later)
-            raise step.error(
-                f"has no place in the route of {product}: nothing says whether it comes before or "
-                f"after {other}.",
-                remedy="Link the steps with oarf:precedes, or give each an oarf:position.",
-            )
-    _refuse_disagreement({step: route[:at] for at, step in enumerate(route)}, stated)
-    return {step: float(at) for at, step in enumerate(route, 1)}
+    steps, linked = (
+        [*before],
+        {one for step, near in before.items() if near for one in (step, *near)},
+    )
+    stated = {step: number for step in steps if (number := step.number("position")) is not None}
+    _refuse_disagreement(before, stated)
+    if len(steps) > 1 and (loose := [step for step in steps if step not in linked | {*stated}]):
+        other = next(step for step in steps if step != loose[0])
+        raise loose[0].error(
+            f"has no place in the route of {product}: nothing says whether it comes before or "
+            f"after {other}.",
+            remedy="Link the steps with oarf:precedes, or give each an oarf:position.",
+        )
+    by_position = sorted(stated, key=stated.__getitem__)
+    for earlier, later in pairwise(by_position):
+        if earlier not in linked or later not in linked:
+            before[later] = [*before[later], earlier]
+    steps = [*by_position, *(step for step in steps if step not in stated)]
+    index = {step: at for at, step in enumerate(steps)}
+    awaited = [[index[one] for one in before[step]] for step in steps]
+    route = [steps[at] for at in in_working_order(awaited, lambda at: str(steps[at]), str(product))]
+    if len(stated) < len(steps):
+        _refuse_disagreement({step: _reached(step) for step in stated}, stated)
+        stated = {step: float(at) for at, step in enumerate(route, 1)}
+    is_chain = all(earlier in before[later] for earlier, later in pairwise(route))
+    return {
+        step: RoutePlace(
+            stated[step], None if is_chain else (*sorted(stated[s] for s in before[step]),)
+        )
+        for step in route
+    }
 
 
 def predecessors(product: Individual) -> dict[Individual, list[Individual]]:
@@ -65,7 +94,7 @@ def _reached(step: Individual) -> set[Individual]:
 
 
 def _refuse_disagreement(
-    before: dict[Individual, list[Individual]], stated: dict[Individual, float]
+    before: Mapping[Individual, Collection[Individual]], stated: dict[Individual, float]
 ) -> None:
     for later in stated:
         for earlier in before[later]:

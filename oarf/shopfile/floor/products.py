@@ -5,7 +5,8 @@ from __future__ import annotations
 from oarf.shopfile.floor.attributes import attributes_of
 from oarf.shopfile.floor.individuals import Individual, given, refuse_twins
 from oarf.shopfile.floor.market import read_markdowns
-from oarf.shopfile.floor.precedence import positions, refuse_stray_links
+from oarf.shopfile.floor.needs import needs_of, shift_end_of, uses_of
+from oarf.shopfile.floor.precedence import RoutePlace, refuse_stray_links, route_of
 from oarf.sim.distributions import number_text
 from oarf.sim.shop import Alternative, Product, Source, Step
 
@@ -24,7 +25,11 @@ def read_product(product: Individual) -> Product:
         product.refuse(["randomAmong", *_DURATIONS], reason)
     if all(source.count("generates") == 1 for source in product.holders("generates")):
         product.refuse(["share"], "as no source generates it among other products; remove it")
-    steps = {step: _step(step, product, at) for step, at in positions(product).items()}
+    if not product.has("hasStep"):
+        product.refuse(["uses"], "without a step that the parts go into; add an oarf:hasStep")
+    route = route_of(product)
+    first = min(route, key=lambda step: route[step].position, default=None)
+    steps = {step: _step(step, product, place, step == first) for step, place in route.items()}
     refuse_twins(
         ((one, step.position) for one, step in steps.items()),
         f"share a position in {product}",
@@ -78,20 +83,24 @@ def read_source(source: Individual) -> Source:
     )
 
 
-def _step(step: Individual, product: Individual, position: float) -> Step:
+def _step(step: Individual, product: Individual, place: RoutePlace, is_first: bool) -> Step:
     refuse_stray_links(step)
     return Step(
-        step.name or f"{product.name} {number_text(position)}",
-        position,
+        step.name or f"{product.name} {number_text(place.position)}",
+        place.position,
         _alternatives(step),
-        needs=step.named("needs"),
+        needs=needs_of(step),
         family=step.text("family") or product.text("family") or "",
+        after=place.after,
+        uses=uses_of(step, *[product] * is_first),
+        shift_end=shift_end_of(step),
     )
 
 
 def _alternatives(step: Individual) -> tuple[Alternative, ...]:
     if step.is_a("Delay"):
-        idle = ["runsOn", "hasAlternative", "needs", "family"]
+        idle = ["runsOn", "hasAlternative", "needs", "needsForSetup", "family"]
+        idle += ["uninterruptible", "unattended"]
         step.refuse(idle, "on an oarf:Delay, which uses no machine; make it an oarf:Step")
         return (_durations(step, step),)
     ways = [

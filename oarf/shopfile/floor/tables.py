@@ -18,13 +18,13 @@ if TYPE_CHECKING:
 def table_options(ontology: Ontology, **given: Any) -> TableOptions:
     """The options that a command was given, over the table layouts that the shop remembers."""
     from oarf.plant.tables import TableOptions
-    from oarf.plant.tables.doubts import LINKS
+    from oarf.plant.tables.doubts import NEWER_ROLES
 
     layouts = {str(one): _layout(one) for one in individuals(ontology, "TableLayout")}
     first_format = {} if layouts else _first_format(ontology)
     if first_format and given.get("is_stored"):
         # Tables imported by 0.1.0 hold links between orders as plain attributes.
-        given["attributes"] = LINKS
+        given["attributes"] = NEWER_ROLES
     return TableOptions.of(
         remembered=layouts or first_format,
         attributes=[*declared_attributes(ontology), *given.pop("attributes", ())],

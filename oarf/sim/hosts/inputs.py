@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from oarf.sim.classes import DefinedClass
 from oarf.sim.decisions import Decision
+from oarf.sim.features import ASSEMBLY, features_of
 from oarf.sim.naming import spelling
 from oarf.sim.objective import Objective
 from oarf.sim.properties import PROPERTIES
@@ -25,6 +26,7 @@ _USUAL = {
     Decision.ASSIGNMENT: "Duration Utilisation Versatility TimeLeftInShift",
     Decision.PRODUCTION: "MakesNothing Stock PiecesInProcess StockAge UnitMargin DemandSoon "
     "DemandLeft TimeLeft",
+    Decision.BATCHING: "WaitsForMore BatchFill BatchWaited TimeUntilNextForBatch",
 }
 _SIGNED = ("Slack", "TimeUntilDue", "Lateness", "CriticalRatio", "Profit", "UnitMargin")
 
@@ -60,6 +62,7 @@ def _particular(shop: Shop) -> list[str]:
         "Slack": shop_statistics(shop).has_due_dates,
         "SetupTimeNeeded": any(machine.setups for machine in shop.machines),
         "TripTime": shop.travel,
+        "LeadOverSiblings": ASSEMBLY in features_of(shop),
     }
     return [name for name, matters in has.items() if matters]
 

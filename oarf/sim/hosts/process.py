@@ -201,7 +201,7 @@ class ShopProcess(Adaptive):
     def _tell(self) -> None:
         s, orders = self._simulation.engine.tables, self._simulation.scenario.orders
         rows, self._told = s.log[self._told : s.run.rows], s.run.rows
-        for time, _, kind, spec, step, machine, _ in rows.tolist():
+        for time, _, kind, spec, step, machine in rows.tolist():
             if kind not in HAPPENINGS:
                 continue
             happening = Happening(

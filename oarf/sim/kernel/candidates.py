@@ -37,6 +37,7 @@ def offer_not_yet(s: State, until: float) -> Candidate:
     c.vehicle = first.vehicle
     c.wait = first.wait
     c.special = first.special
+    c.fill = first.fill
     c.joined = 2 * s.run.ticket + 1
     c.until = until
     return c

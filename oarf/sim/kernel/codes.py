@@ -3,11 +3,13 @@
 # Why advance() returned.
 DONE, DECISION, PAUSED, FULL, STALLED, GIVEN_UP = range(6)
 FRESH = 6  # what the engine sets to start a run
-SEQUENCING, ROUTING, RELEASE, TRANSPORT, ASSIGNMENT, PRODUCTION = range(6)
-# Where an order is.
-FREE, AT_SOURCE, LEAVING, CALLING, FETCHED, MOVING, QUEUED, SETTING, WORKING, DELAYED, STOCKED = (
-    range(11)
-)
+SEQUENCING, ROUTING, RELEASE, TRANSPORT, ASSIGNMENT, PRODUCTION, BATCHING = range(7)
+NOTHING_TO_DECIDE, DONE_WITHOUT_CHOICE = -1, -2
+# Where an order or lot is. One that is AWAITING waits for its parts; one that is SPLIT has lots.
+FREE, AT_SOURCE, LEAVING, CALLING, FETCHED, MOVING, AWAITING, SPLIT = range(8)
+QUEUED, SETTING, WORKING, DELAYED, STOCKED = range(8, 13)
+PAUSES, UNINTERRUPTIBLE, UNATTENDED = range(3)  # as in ShiftEnd
+PARTS = 720_720_000  # of a second resource's place, so that halves to sixteenths add up exactly
 # Timers: these first, then MACHINE_TIMERS for each machine, then one for each slot.
 ARRIVAL, SCRIPT, SALE, TICK, RECONSIDER, REPORT, BAN_ENDS, SHOP_TIMERS = range(8)
 SHIFT, FAILURE, WAKE, MACHINE_TIMERS = range(4)

@@ -15,17 +15,18 @@ from oarf.sim.kernel import codes as k
 from oarf.sim.kernel import inlined
 from oarf.sim.kernel.expressions import as_candidate, holds, value_at
 from oarf.sim.kernel.generating import choice_of
+from oarf.sim.kernel.lots import add_open_load, load_spec
 from oarf.sim.kernel.meters import metered
 from oarf.sim.kernel.percentiles import is_due, keep_sample, percentile
-from oarf.sim.kernel.state import Machine, Order, State, Term, reset_order, reset_term
-from oarf.sim.kernel.stations import add_load
+from oarf.sim.kernel.state import Machine, Order, State, Term, reset_term
 from oarf.sim.order_measures import FINISHED, MEAN_STEP, ORDER_MEASURES
 from oarf.sim.properties import expanded
 from oarf.sim.properties.primitive import time_served, weight_by
 
 
 def is_open(o: Order) -> bool:
-    return (o.status != k.FREE) & (o.status != k.STOCKED) & (not o.cancelled)
+    """Whether a slot holds an order that is in the shop, and not just a lot of one."""
+    return (o.status != k.FREE) & (o.status != k.STOCKED) & (not o.cancelled) & (o.owner < 0)
 
 
 def in_window(s: State, since: float) -> float:
@@ -204,19 +205,6 @@ def update_terms(s: State) -> None:
         term.value = (term.total + term.open_total) / term.divisor
 
 
-def load_spec(s: State, order: int, spec: int) -> None:
-    o, given = s.orders[order], s.specs[spec]
-    reset_order(o)
-    o.spec = spec
-    o.release = given.release
-    o.due = given.due
-    o.weight = given.weight
-    o.step = given.first_step
-    o.end_step = given.end_step
-    o.product = given.product
-    o.counted = given.counted
-
-
 def _counted_in(s: State, defined: int) -> int:
     """Count the run's orders of a class that is fixed at release, in the spare slot."""
     count, spare = 0, s.program.slots
@@ -248,6 +236,5 @@ def count_loads(s: State) -> None:
     for station in range(s.floor.stations):
         s.stations[station].load = 0.0
     for order in range(s.run.slots_used):
-        o = s.orders[order]
-        if is_open(o):
-            add_load(s, o.step + o.begun, o.end_step, 1.0)
+        if is_open(s.orders[order]):
+            add_open_load(s, order, 1.0)

@@ -6,8 +6,8 @@ A formula is postfix code. Its stack is the table ``values``, with a column for 
 import math
 
 from oarf.sim.formulas import OPERATORS, Apply, Leaf, Variable
-from oarf.sim.kernel.codes import DELAYED, WORKING
 from oarf.sim.kernel.generating import choice_of
+from oarf.sim.kernel.lots import critical_lot, duration_left
 from oarf.sim.kernel.readers import read
 from oarf.sim.kernel.state import State
 
@@ -107,12 +107,11 @@ def holds(s: State, at: int, row: int) -> bool:
 
 def as_candidate(s: State, order: int) -> int:
     """Describe an order, wherever it is, in the spare row of the candidates."""
-    o, c = s.orders[order], s.candidates[s.program.most_candidates]
-    c.order = order
+    lot = critical_lot(s, order)
+    o, c = s.orders[lot], s.candidates[s.program.most_candidates]
+    c.order = lot
     c.step = o.step
     c.product = o.product
     c.machine = o.home
-    c.duration = max(s.steps[o.step].planned - o.worked, 0.0) if o.step < o.end_step else 0.0
-    if (o.status == WORKING and not o.paused) or o.status == DELAYED:
-        c.duration = max(o.expected - s.run.now, 0.0)
+    c.duration = duration_left(s, o)
     return s.program.most_candidates

@@ -3,8 +3,19 @@
 import math
 
 from oarf.sim.kernel import codes as k
-from oarf.sim.kernel.costs import charge_order, earn, load_spec, open_account, order_value
-from oarf.sim.kernel.lists import link
+from oarf.sim.kernel.costs import charge_order, earn, open_account, order_value
+from oarf.sim.kernel.crews import take_holds_as_found
+from oarf.sim.kernel.lists import link, station_list
+from oarf.sim.kernel.lots import (
+    awaits_parts,
+    drop_lot,
+    free_slot,
+    load_spec,
+    pass_on,
+    start_lots,
+    take_slot,
+    tell_parents,
+)
 from oarf.sim.kernel.membership import classes_of, classify
 from oarf.sim.kernel.state import State
 from oarf.sim.kernel.stations import (
@@ -13,10 +24,19 @@ from oarf.sim.kernel.stations import (
     is_in,
     move_home,
     travel_time,
+    with_room,
 )
-from oarf.sim.kernel.stock import free_slot, put_in_stock, take_slot
+from oarf.sim.kernel.stock import put_in_stock
 from oarf.sim.kernel.timers import set_order_timer
-from oarf.sim.kernel.work import log_event, start, start_delay, stop, vacate
+from oarf.sim.kernel.work import (
+    add_to_batch,
+    log_event,
+    start,
+    start_batch,
+    start_delay,
+    stop,
+    vacate,
+)
 
 
 def join(s: State, order: int) -> None:
@@ -48,7 +68,7 @@ def open_order(s: State, spec: int) -> int:
     s.products[o.product].in_process += o.pieces
     earn(s, -given.quantity * s.products[o.product].cost)
     if s.program.tracks_load:
-        add_load(s, o.step, o.end_step, 1.0)
+        add_load(s, given.first_step, o.end_step, 1.0)
     open_account(s, order)
     if s.program.classes:
         o.classes = classes_of(s, order, False)
@@ -66,9 +86,24 @@ def admit(s: State, spec: int) -> None:
     if machine >= 0:
         enter_floor(s, order)
         s.machines[machine].family = -1
-        start_in_process(s, order, machine, s.steps[s.orders[order].step].needs)
+        start_in_process(s, order, machine, -1)
+    else:
+        come_in(s, order)
+
+
+def come_in(s: State, order: int) -> None:
+    """An order waits first for its parts, and then at its source."""
+    if awaits_parts(s, s.orders[order].spec):
+        s.orders[order].status = k.AWAITING
     elif s.floor.gated:
         wait_in(s, order, k.BACKLOG, k.AT_SOURCE)
+    else:
+        set_out(s, order)
+
+
+def set_out(s: State, order: int) -> None:
+    if s.specs[s.orders[order].spec].is_split:
+        start_lots(s, order)
     else:
         proceed(s, order)
 
@@ -78,25 +113,29 @@ def enter_floor(s: State, order: int) -> None:
     s.sources[s.specs[s.orders[order].spec].source].on_floor += 1
 
 
-def _with_room(s: State, station: int) -> int:
-    """The first member of a station that has a free place, or else its first."""
-    group = s.stations[station]
-    for at in range(group.first_member, group.end_member):
-        if s.machines[s.members[at]].busy < s.machines[s.members[at]].places:
-            return s.members[at]
-    return s.members[group.first_member]
-
-
-def start_in_process(s: State, order: int, station: int, needs: int) -> None:
-    """Take up a step that is past its setup, on a member of each of these stations."""
-    step, machine = s.steps[s.orders[order].step], _with_room(s, station)
+def start_in_process(s: State, order: int, station: int, second: int) -> None:
+    """Take up a step that is past its setup, on a member of a station, with any ``second``."""
+    o, machine = s.orders[order], with_room(s, station, k.PARTS)
+    step = s.steps[o.step]
     alternative = step.first_alternative
     while not is_in(s, machine, s.station_of[alternative]):
         alternative += 1
     if step.family >= 0:
         s.machines[machine].family = -1
     join(s, order)
-    start(s, order, machine, alternative, _with_room(s, needs) if needs >= 0 else -1)
+    if s.machines[machine].capacity == 0:
+        take_holds_as_found(s, order, second)
+        start(s, order, machine, alternative)
+        return
+    # The lots that are on a batch machine already start again, with this one.
+    head, o.loaded_as = station_list(machine, k.RUNNING), alternative
+    while s.entries[head].next != head:
+        other = s.entries[s.entries[head].next].order
+        stop(s, other)
+        vacate(s, other)
+        add_to_batch(s, order, other, s.orders[other].alternative)
+    take_holds_as_found(s, order, second)
+    start_batch(s, order, machine)
 
 
 def has_choice(s: State, step: int) -> bool:
@@ -178,11 +217,29 @@ def end_step(s: State, order: int) -> None:
     o = s.orders[order]
     stop(s, order)
     log_event(s, k.DONE_ROW, order, o.machine)
-    o.step += 1
     o.worked = 0.0
     o.begun = False
     o.row = -1
-    proceed(s, order)
+    if o.owner < 0:
+        o.step += 1
+    elif not pass_on(s, order):
+        order = _end_lot(s, order)
+    if order >= 0:
+        proceed(s, order)
+
+
+def _end_lot(s: State, lot: int) -> int:
+    """A lot with no step to go on to is put aside. After the last, return the order, to go on."""
+    o, order = s.orders[lot], s.orders[lot].owner
+    whole = s.orders[order]
+    vacate(s, lot)
+    drop_lot(s, lot)
+    free_slot(s, lot)
+    if whole.steps_left:
+        move_home(s, o, -1)
+        return -1
+    whole.step, whole.area, whole.home = whole.end_step, o.area, o.home
+    return order
 
 
 def close_account(s: State, order: int) -> None:
@@ -192,6 +249,8 @@ def close_account(s: State, order: int) -> None:
     charge_order(s, order, True)
     s.ended[o.spec] = run.now
     s.slot_of[o.spec] = -1
+    if s.scenario.has_parts:
+        tell_parents(s, o.spec)
     run.in_shop -= 1
     run.last_refused = k.BACKLOG
     run.unfinished -= o.counted
@@ -208,7 +267,7 @@ def _finish(s: State, order: int) -> None:
     s.run.finished += 1
     s.run.finished_late += order_value(s, o, k.LATE_SHARE, True) != 0
     log_event(s, k.FINISHED_ROW, order, -1)
-    if s.floor.to_stock and o.pieces > 0:
+    if s.products[o.product].offer >= 0 and o.pieces > 0:
         put_in_stock(s, order)
     else:
         earn(s, s.specs[o.spec].quantity * s.products[o.product].price)

@@ -4,10 +4,11 @@ Every agent chooses from that table, so this is the one place where hard rules a
 """
 
 from oarf.sim.kernel import codes as k
+from oarf.sim.kernel.crews import has_room_for
 from oarf.sim.kernel.expressions import evaluate_rows, holds
 from oarf.sim.kernel.flow import wait_in
-from oarf.sim.kernel.state import State, copy_candidate, reset_candidate
-from oarf.sim.kernel.stations import dequeue, is_free, planned_left
+from oarf.sim.kernel.state import Need, State, copy_candidate, reset_candidate
+from oarf.sim.kernel.stations import dequeue, planned_left, setup_time
 from oarf.sim.kernel.waking import watch
 
 
@@ -124,16 +125,18 @@ def mark(s: State, first_row: int, end_row: int) -> None:
                     s.candidates[row].ban = max(s.candidates[row].ban, rule.ban)
     for row in range(first_row, end_row if s.program.bans_seconds else first_row):
         c = s.candidates[row]
-        if s.steps[c.step].needs >= 0:
-            c.ban = max(c.ban, _ban_for_want_of_a_second(s, row))
+        wants = s.requirements[s.steps[c.step].requires]
+        has_setup = setup_time(s, c.machine, c.step) > 0
+        for at in range(wants.first_need, wants.end_need if has_setup else wants.first_for_setup):
+            c.ban = max(c.ban, _ban_for_want_of_a_second(s, row, s.needs[at]))
 
 
-def _ban_for_want_of_a_second(s: State, row: int) -> int:
-    group, least = s.stations[s.steps[s.candidates[row].step].needs], k.FOR_GOOD
+def _ban_for_want_of_a_second(s: State, row: int, need: Need) -> int:
+    group, least = s.stations[need.station], k.FOR_GOOD
     for at in range(group.first_member, group.end_member):
         ban = _ban_on_second(s, row, s.members[at])
         if ban != k.FOR_GOOD:
-            is_usable = ban == k.ALLOWED and is_free(s, s.members[at])
+            is_usable = ban == k.ALLOWED and has_room_for(s, need, s.members[at])
             least = min(least, k.ALLOWED if is_usable else k.NO_SECOND)
     return least
 

@@ -4,21 +4,23 @@ import math
 
 from oarf.sim.kernel import codes as k
 from oarf.sim.kernel.costs import charge_order
+from oarf.sim.kernel.crews import holds_second
 from oarf.sim.kernel.flow import admit, close_account, wait_in
-from oarf.sim.kernel.lists import alert, station_list, unlink
+from oarf.sim.kernel.lists import alert, alert_all, station_list, unlink
+from oarf.sim.kernel.lots import add_open_load, free_slot, take_slot
 from oarf.sim.kernel.membership import classes_of, classify
 from oarf.sim.kernel.state import State
-from oarf.sim.kernel.stations import add_load, dequeue, enqueue, hold, move_home
-from oarf.sim.kernel.stock import free_slot, put_in_stock, take_slot
-from oarf.sim.kernel.timers import machine_timer, set_timer
-from oarf.sim.kernel.work import add_row, alert_all, ends_now, pause_or_resume, stop, vacate
+from oarf.sim.kernel.stations import dequeue, enqueue, hold, move_home
+from oarf.sim.kernel.stock import put_in_stock
+from oarf.sim.kernel.timers import clear_order_timer, machine_timer, set_timer
+from oarf.sim.kernel.work import add_row, ends_now, leave_batch, pause_or_resume, stop, vacate
 
 
 def _availability_changed(s: State, machine: int) -> None:
     if machine >= s.floor.machines:
         for order in range(s.run.slots_used):
             o = s.orders[order]
-            if o.status >= k.SETTING and o.status <= k.WORKING and o.second == machine:
+            if o.status >= k.SETTING and o.status <= k.WORKING and holds_second(s, order, machine):
                 pause_or_resume(s, order)
         alert_all(s)
         return
@@ -68,9 +70,9 @@ def _change_down(s: State, machine: int, change: int) -> None:
     if s.program.logs and was_down:
         s.log[m.down_row].end = s.run.now
         if s.run.logs_events:
-            add_row(s, k.UP_ROW, -1, -1, machine, -1)
+            add_row(s, k.UP_ROW, -1, -1, machine)
     elif s.program.logs:
-        m.down_row = add_row(s, k.DOWN_ROW, -1, -1, machine, -1)
+        m.down_row = add_row(s, k.DOWN_ROW, -1, -1, machine)
     _availability_changed(s, machine)
 
 
@@ -107,35 +109,53 @@ def _lose(s: State, machine: int) -> None:
     for order in range(s.run.slots_used):
         o = s.orders[order]
         working = o.status == k.SETTING or (o.status == k.WORKING and not ends_now(s, order))
-        if working and (o.machine == machine or o.second == machine):
+        if working and (o.machine == machine or holds_second(s, order, machine)):
             put_back(s, order)
         if o.status == k.QUEUED and o.target == machine:
             dequeue(s, order)
             wait_in(s, order, k.LEAVERS, k.LEAVING)
 
 
-def _cancel(s: State, order: int) -> None:
-    o = s.orders[order]
-    status = o.status
+def _halt(s: State, lot: int) -> None:
+    status = s.orders[lot].status
     if status == k.QUEUED:
-        dequeue(s, order)
+        dequeue(s, lot)
     elif status >= k.SETTING:
-        stop(s, order)
+        leave_batch(s, lot)
+        stop(s, lot)
+    elif status == k.AWAITING:
+        clear_order_timer(s, lot)
     elif status <= k.CALLING:
-        unlink(s, order, 0)
+        unlink(s, lot, 0)
         s.run.requests -= status == k.CALLING
+
+
+def _remove(s: State, lot: int) -> None:
+    """A vehicle finishes the trip that it has begun."""
+    o = s.orders[lot]
+    o.cancelled = True
+    if o.status != k.FETCHED and o.status != k.MOVING:
+        vacate(s, lot)
+        move_home(s, o, -1)
+        hold(s, o.bound, -1)
+        free_slot(s, lot)
+
+
+def _cancel(s: State, order: int) -> None:
+    o, lot = s.orders[order], order
+    while lot >= 0:
+        _halt(s, lot)
+        lot = s.orders[lot].next_lot
     if s.program.tracks_load:
-        add_load(s, o.step + o.begun, o.end_step, -1.0)
+        add_open_load(s, order, -1.0)
     o.cancelled = True
     close_account(s, order)
     if s.program.logs:
-        add_row(s, k.CANCEL_ROW, o.spec, -1, -1, -1)
-    # A vehicle finishes the trip that it has begun.
-    if status != k.FETCHED and status != k.MOVING:
-        vacate(s, order)
-        move_home(s, o, -1)
-        hold(s, o.bound, -1)
-        free_slot(s, order)
+        add_row(s, k.CANCEL_ROW, o.spec, -1, -1)
+    lot = order
+    while lot >= 0:
+        _remove(s, lot)
+        lot = s.orders[lot].next_lot
 
 
 def _change_order(s: State, order: int, kind: int, value: float) -> None:
@@ -150,11 +170,16 @@ def _change_order(s: State, order: int, kind: int, value: float) -> None:
         o.weight = value
     else:
         o.due += value
-        # Tardiness that this adds belongs to the order's new classes; what it removes, to the old.
-        if value < 0:
-            o.classes = classes_of(s, order, False)
+        o.wanted += value
+    lot = o.next_lot
+    while lot >= 0:
+        one = s.orders[lot]
+        one.due, one.wanted, one.weight, lot = o.due, o.wanted, o.weight, one.next_lot
+    # Tardiness that this adds belongs to the order's new classes; what it removes, to the old.
+    if kind == k.SHIFT_DUE and value < 0:
+        o.classes = classes_of(s, order, False)
     if s.program.logs:
-        row = add_row(s, k.CHANGE_ROW, o.spec, -1, -1, -1)
+        row = add_row(s, k.CHANGE_ROW, o.spec, -1, -1)
         s.log[row].start = o.due
         s.log[row].end = o.weight
     s.run.grew = True

@@ -52,7 +52,13 @@ def alert(s: State, machine: int) -> None:
     run.last_alerted = machine
 
 
+def alert_all(s: State) -> None:
+    for machine in range(s.floor.machines):
+        alert(s, machine)
+
+
 def drop_alert(s: State) -> None:
+    s.run.looks += 1
     m = s.machines[s.run.first_alerted]
     m.is_alerted = False
     s.run.first_alerted = m.next_alerted

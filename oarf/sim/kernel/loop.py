@@ -3,10 +3,11 @@
 import math
 
 from oarf.sim.kernel import codes as k
+from oarf.sim.kernel.batches import all_are_released
 from oarf.sim.kernel.candidates import offer_not_yet
 from oarf.sim.kernel.costs import count_loads, is_open, open_account, open_terms, update_terms
 from oarf.sim.kernel.decisions import apply_choice, list_candidates, next_decision
-from oarf.sim.kernel.flow import admit, arrive, end_step, set_off
+from oarf.sim.kernel.flow import admit, arrive, come_in, end_step, proceed, set_off
 from oarf.sim.kernel.incidents import (
     change_shift,
     fail_or_mend,
@@ -14,7 +15,7 @@ from oarf.sim.kernel.incidents import (
     play_script,
     set_next_failure,
 )
-from oarf.sim.kernel.lists import alert
+from oarf.sim.kernel.lists import alert, alert_all
 from oarf.sim.kernel.membership import classes_of, pass_time, review
 from oarf.sim.kernel.reports import follow_report
 from oarf.sim.kernel.scoring import choose, follow_situation, observe
@@ -32,7 +33,9 @@ def _begin(s: State) -> None:
     run, scenario, floor = s.run, s.scenario, s.floor
     run.now = run.progress = run.last_arrival = scenario.start
     run.next_arrival = scenario.reported
-    run.ranks_queues = s.program.steady and scenario.reported > 0 and s.numbers[k.NOISE] == 0
+    run.ranks_queues = (
+        s.program.steady and scenario.is_plain and scenario.reported > 0 and s.numbers[k.NOISE] == 0
+    )
     run.unfinished = scenario.counted
     run.idle_vehicles = floor.vehicles
     # Spread out small seeds, whose first draws would otherwise be alike.
@@ -81,8 +84,12 @@ def _fire_order(s: State, order: int) -> None:
         clear_order_timer(s, order)
         if o.status == k.FETCHED:
             set_off(s, order, travel_time(s, o.area, o.destination))
-        else:
+        elif o.status != k.AWAITING:
             arrive(s, order)
+        elif o.owner >= 0:
+            proceed(s, order)
+        else:
+            come_in(s, order)
 
 
 def _fire(s: State, timer: int) -> None:
@@ -157,11 +164,14 @@ def _run_until(s: State, until: float, answered: bool) -> int:
                 apply_choice(s)
             run.listed = -1
             answered = run.reviewed = run.has_looked = False
-        if (run.free_slot < 0 and run.slots_used == program.slots) or run.rows > program.most_rows:
+        if run.slots_used + s.scenario.spare_slots > program.slots or run.rows > program.most_rows:
             return k.FULL
         timer = next_timer(s)
         if run.due <= run.now and run.starting < 0 and run.listed < 0:
             _fire(s, timer)
+            if run.holds_back and all_are_released(s):  # what a batch waits for may never come now
+                run.holds_back = False
+                alert_all(s)
             run.reviewed = run.has_looked = False
             continue
         over = run.now >= s.floor.horizon or (run.unfinished == 0 and s.floor.horizon == math.inf)
@@ -172,6 +182,8 @@ def _run_until(s: State, until: float, answered: bool) -> int:
                 continue
         else:
             run.decision = -1 if over or s.scenario.only_follows else next_decision(s)
+        if run.decision == k.DONE_WITHOUT_CHOICE:
+            continue
         if run.decision >= 0:
             if run.count == program.most_candidates:
                 return k.FULL

@@ -100,7 +100,7 @@ def _read_all(s: State, term: Term, now: float, until: float) -> None:
             else:
                 rate = _value(s, term, meter, s.program.between_turns)
                 meter.most = max(meter.most, rate)
-        meter.state = -1
+        meter.state = -1.0
         _set_rate(s, meter, now, rate)
 
 

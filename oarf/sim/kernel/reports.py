@@ -11,9 +11,9 @@ from oarf.sim.kernel.flow import (
     start_in_process,
     wait_in,
 )
+from oarf.sim.kernel.lots import add_lot, awaits_parts, free_slot, split
 from oarf.sim.kernel.state import Report, State
 from oarf.sim.kernel.stations import add_load, dequeue, hold, is_in, move_home
-from oarf.sim.kernel.stock import free_slot
 from oarf.sim.kernel.timers import next_timer, set_timer
 from oarf.sim.kernel.work import start_delay, stop, vacate
 
@@ -35,12 +35,20 @@ def follow_report(s: State) -> None:
 
 
 def _move(s: State, report: Report) -> None:
-    order = int(s.slot_of[report.spec])
+    order, is_split = int(s.slot_of[report.spec]), s.specs[report.spec].is_split
     if order < 0:
         order = open_order(s, report.spec)
-        enter_floor(s, order)
-    else:
-        _take_off(s, order)
+        s.orders[order].status = k.AWAITING
+        if not awaits_parts(s, report.spec):
+            s.orders[order].status = k.MOVING
+            enter_floor(s, order)
+            if is_split:
+                split(s, order)
+                s.orders[order].served = report.served
+    if s.orders[order].status == k.AWAITING:
+        return
+    order = _lot_at(s, order, report.step) if is_split else order
+    _take_off(s, order)
     o = s.orders[order]
     if s.program.tracks_load:
         add_load(s, o.step + o.begun, report.step + report.begun, -1.0)
@@ -52,6 +60,13 @@ def _move(s: State, report: Report) -> None:
         free_slot(s, order)
     elif report.stage != k.HELD:
         _take_up(s, order, report)
+
+
+def _lot_at(s: State, order: int, step: int) -> int:
+    lot = s.orders[order].next_lot
+    while lot >= 0 and s.orders[lot].step != step:
+        lot = s.orders[lot].next_lot
+    return lot if lot >= 0 else add_lot(s, order, step, s.orders[order].area)
 
 
 def _take_off(s: State, order: int) -> None:
@@ -70,7 +85,7 @@ def _take_up(s: State, order: int, report: Report) -> None:
     if station < 0:
         start_delay(s, order)
     elif report.stage == k.IN_PROCESS:
-        start_in_process(s, order, station, report.second if report.second >= 0 else step.needs)
+        start_in_process(s, order, station, report.second)
     elif report.stage == k.TO_ROUTE:
         wait_in(s, order, k.LEAVERS, k.LEAVING)
     else:

@@ -29,6 +29,8 @@ class Floor(Row):
     areas: int
     named_families: int  # those that a setup names
     width: int  # the list entries that one order needs
+    most_held: int  # the second resources of one step
+    sizes: int  # the attributes that batches are measured by
     first_order_timer: int
     first_entry: int  # the entries before it are the heads of lists
     storage: int  # the pieces that fit in stock, or −1
@@ -36,7 +38,6 @@ class Floor(Row):
     buffered: bool  # some buffer is limited
     moves: bool  # orders travel between areas
     gated: bool  # orders wait at their source for a release decision
-    has_seconds: bool  # there are second resources
     to_stock: bool  # the shop makes to stock
     sells_in_part: bool  # customers take what there is
 
@@ -47,22 +48,31 @@ class Machine(Row):
     period: float  # of its calendar
     repair: float  # the mean time to repair
     availability: float  # the long-run share of time that it is up
+    capacity: float  # of a batch; 0 if it runs none
+    minimum: float
     places: int
     area: int
+    sized_by: int  # what gives a lot's size in a batch: as for a weight, or a column of sizes
+    first_mix: int  # where its row of mixes starts, or −1
+    first_closure: int
+    end_closure: int
+    shift_end: int
     setups: int  # where its table of setups starts
     first_family: int  # what it is set up for at the start
     first_edge: int
     end_edge: int
     preemptive: bool
+    mixes_all: bool
     since: float = 0.0  # when the next four were last brought up to date
     worked: float = 0.0  # time on steps, summed over its places
     set_up: float = 0.0  # time on setups
     worked_in_window: float = 0.0
     setup_in_window: float = 0.0
     next_edge: float = inf  # when its shift next starts or ends
-    busy: int = 0  # places that hold an order
-    working: int = 0  # places at work on a step
-    setting: int = 0  # places in a setup
+    working: float = 0.0  # places at work on a step
+    setting: float = 0.0  # places in a setup
+    taken: Long = 0  # of a second resource, in PARTS of a place
+    busy: int = 0  # the lots that hold it
     family: int  # what it is set up for
     down: int = 0  # the failures and outages that stop it now
     shut: int = 0  # the closures that stop it now
@@ -160,6 +170,9 @@ class Scenario(Row):
     scripted: int  # lines of the script
     sales: int
     attributes: int  # of each spec
+    spare_slots: int  # the most that one event can take
+    is_plain: bool  # a free machine can start any lot in its queue, and does so alone
+    has_parts: bool  # some order waits for another
     only_follows: bool  # reports alone move orders
 
 
@@ -168,25 +181,73 @@ class Spec(Row):
 
     release: float
     due: float
+    wanted: float  # the due date that rules see: no later than that of a parent
     weight: float
     quantity: float
-    work: float  # the planned time of all its steps
+    work: float  # the planned time of its critical path
     first_step: int
+    lead_step: int  # the first on that path
     end_step: int
     product: int
     source: int
     running_on: int  # the machine that has its first step in process at the start
     counted: bool
+    is_split: bool  # its steps are no chain
 
 
 class Step(Row):
     planned: float  # the mean over its alternatives
-    after: float  # the planned time of the order's later steps
+    after: float  # the planned time of the critical path after it
     first_alternative: int
     end_alternative: int
-    needs: int  # the station of its second resource
+    next: int  # the step after it on that path, or −1
+    count: int  # the steps on that path, with this one
+    requires: int  # its requirement; the first asks for nothing
     number: int  # of its name in a schedule, among those of the shop's routes
     family: int
+
+
+class Requirement(Row):
+    """What some steps need beside their machine."""
+
+    multiple: float  # the pieces that they work on, for each piece of the order
+    first_need: int
+    first_for_setup: int  # the needs from here on are for the setup alone
+    end_need: int
+    first_use: int
+    end_use: int
+    shift_end: int
+
+
+class Need(Row):
+    """One second resource meets it."""
+
+    parts: Long
+    station: int
+    for_setup: bool
+    repeats: bool  # it is like the one before
+
+
+class Use(Row):
+    amount: float  # for each piece
+    product: int
+
+
+class Joint(Row):
+    """A step's links to the others of its order."""
+
+    awaits: int  # the number of steps
+    first_follower: int
+    end_follower: int
+
+
+class Tie(Row):
+    """A spec's links to other specs, as ranges of ``tied``."""
+
+    first_part: int
+    end_part: int
+    first_parent: int
+    end_parent: int
 
 
 class Scripted(Row):
@@ -381,7 +442,7 @@ class Meter(Row):
     since: float = 0.0
     total: float = 0.0  # until since
     most: float = -inf  # the highest rate in the window
-    state: Long = -1  # its machine's places at work, being set up and held, as one number
+    state: float = -1.0  # its machine's places at work, being set up and held, as one number
     machine: int
     product: int
     is_on: bool
@@ -466,9 +527,19 @@ class Run(Row):
     may_move: bool = False  # a routing, release or transport decision may have become possible
     last_refused: int = k.BACKLOG  # the backlog up to this entry has found no room
     producing: bool = False  # a production decision is due
-    starting: int = -1  # the order that has been chosen and waits for its second resource
+    looks: Long = 0  # how often a machine has finished looking at its queue
+    gatherings: Long = 0
+    holds_back: bool = False  # some batch waits for more
+
+    starting: int = -1  # the lot that has been chosen: see decisions/starting.py
     starting_machine: int
     starting_alternative: int
+    next_need: int
+    end_need: int
+    setup_end: float  # as planned, for a step that must end before closing time; otherwise −inf
+    work_end: float
+    loaded: float = 0.0  # the size of the batch so far
+    may_wait: bool = False  # for a fuller batch
     stranded: int = -1  # an order that the hard rules leave nowhere to go
     withholds_routes: bool = False  # an order stays where it is until a ban ends
     watches_floor: bool = False  # any change may end a ban that a machine or an order waits for
@@ -509,13 +580,14 @@ class Run(Row):
 
 
 class Order(Row):
-    """The slot that an order holds from its release to its end, and then for its stock."""
+    """The slot of an order from its release to its end, of a further lot of it, or of its stock."""
 
     pooled = True
 
     spec: int
     release: float
     due: float
+    wanted: float
     weight: float
     product: int
     pieces: int
@@ -539,7 +611,8 @@ class Order(Row):
     vehicle: int = -1
     machine: int = -1
     alternative: int
-    second: int = -1  # its second resource
+    held: int = 0  # its second resources, which are in holds
+    shift_end: int = k.PAUSES
     occupies: bool = False  # a place on its machine
     begun: bool = False  # its step has been started
     paused: bool = False
@@ -552,6 +625,20 @@ class Order(Row):
     paused_work: float  # the work that it adds to its machine's queue while paused
     row: int = -1  # its last stretch in the log
     next_free: int
+
+    owner: int = -1  # for a further lot, the slot of its order
+    next_lot: int = -1  # in the list of an order's lots, which starts at the order
+    steps_left: int  # of a split order
+    at_work: int = 0  # its lots that are being worked on
+
+    passed_over: Long = -1  # the look in which it turned out that it does not start
+    gathered: Long = 0  # the last gathering that listed it
+    like_it: float  # the size of all that waits and could share its batch
+    batch_plans: float = -1.0  # the planned duration of the batch that it is in
+    loaded_as: int = -1  # its alternative, while its batch is being put together
+    next_loaded: int = -1
+    expects_more: bool = False  # something may still come to join its batch
+    carries: bool = True  # of a batch, only one lot counts as work and takes second resources
 
 
 class Account(Row):
@@ -602,7 +689,8 @@ class Candidate(Row):
     duration: float  # planned, less what is done
     wait: float = 0.0  # until the order reaches the machine, or the vehicle the order
     until: float = 0.0  # if above 0, this choice is "not yet": decide again by that time
-    special: bool = False  # it is the common queue, or making nothing
+    fill: float = 1.0  # of the batch that it would be in
+    special: bool = False  # it is the common queue, making nothing, or waiting for a fuller batch
     second: int = -1  # the second resource, while hard rules are tested for it
     ban: int = k.ALLOWED
     goes_first: bool = False  # by a hard rule
@@ -617,7 +705,6 @@ class Logged(Row):
     spec: int
     step: int
     machine: int
-    second: int
 
 
 class Result(Row):
@@ -639,6 +726,8 @@ class State(Tables):
     related: Table[Overlap]
     edges: Table[float]  # when shifts start and end, in turn
     setups: Table[float]  # square tables over the families that setups name; 0 is any other
+    closures: Table[float]  # when they start
+    mixes: Table[int]  # rows over the named families: the first that each may share a batch with
     travel: Table[float]  # areas × areas
     sinks: Table[int]  # (products + 1) × areas: the area of the nearest sink
     sources: Table[Source]
@@ -653,6 +742,14 @@ class State(Tables):
     station_of: Table[int]  # for each alternative; −1 for a step that needs no machine
     planned: Table[float]  # each alternative's duration as rules see it
     actual: Table[float]  # and as it turns out
+    requirements: Table[Requirement]
+    needs: Table[Need]
+    uses: Table[Use]
+    joints: Table[Joint]  # for each step, or for none
+    followers: Table[int]  # steps
+    ties: Table[Tie]  # for each spec, or for none
+    tied: Table[int]  # specs
+    sizes: Table[float]  # specs × floor.sizes
     attributes: Table[float]  # specs × scenario.attributes
     script: Table[Scripted]
     failures: Table[float]  # times up and down, in turn; a machine's list repeats when it runs out
@@ -688,6 +785,10 @@ class State(Tables):
     orders: Table[Order]
     slot_of: Table[int] = filled_with(-1)  # for each spec that is in the shop
     ended: Table[float] = filled_with(nan)  # for each spec
+    awaited: Table[int]  # for each joint, the steps that have not ended
+    holds: Table[int]  # slots × floor.most_held: second resources
+    tried: Table[int]  # for each need of a step, a place in members
+    gathered: Table[int]  # entries
     entries: Table[Entry]
     ranks: Table[Rank]  # for each entry
     accounts: Table[Account]  # slots × terms
@@ -700,6 +801,7 @@ class State(Tables):
     features: Table[float]  # candidates × program.columns
     logarithms: Table[float]  # the same: what each feature still needs the logarithm of
     log: Table[Logged]
+    log_holds: Table[int]  # rows of the log × floor.most_held
     batch: Table[float]  # program.batch × numbers
     results: Table[Result]  # one for each run of the batch
     result_values: Table[float]  # program.batch × terms

@@ -1,7 +1,7 @@
 """What each machine and group holds: its queue, its work, and the room in its buffer."""
 
 from oarf.sim.constants import TINY
-from oarf.sim.kernel.codes import BACKLOG, INCOMING, QUEUE, QUEUED
+from oarf.sim.kernel.codes import BACKLOG, INCOMING, PARTS, QUEUE, QUEUED
 from oarf.sim.kernel.lists import alert, entry_of, link, station_list, unlink
 from oarf.sim.kernel.ranks import unrank
 from oarf.sim.kernel.state import Machine, Order, State
@@ -14,6 +14,21 @@ def is_available(m: Machine) -> bool:
 def is_free(s: State, machine: int) -> bool:
     m = s.machines[machine]
     return m.busy < m.places and is_available(m)
+
+
+def shift_end_of(s: State, step: int, machine: int) -> int:
+    return max(s.requirements[s.steps[step].requires].shift_end, s.machines[machine].shift_end)
+
+
+def with_room(s: State, station: int, parts: int) -> int:
+    """The first member of a station that has room for so many ``PARTS``, or else its first."""
+    group = s.stations[station]
+    for at in range(group.first_member, group.end_member):
+        m = s.machines[s.members[at]]
+        taken = m.busy * PARTS if s.members[at] < s.floor.machines else m.taken
+        if taken + parts <= m.places * PARTS:
+            return s.members[at]
+    return s.members[group.first_member]
 
 
 def add_work(
@@ -190,9 +205,10 @@ def dequeue(s: State, order: int) -> None:
 def announce(s: State, order: int) -> None:
     """Put an order on the lists of incoming orders at the stations of its next step."""
     o = s.orders[order]
-    if o.step + 1 == o.end_step:
+    step = s.steps[o.step].next
+    if step < 0 or (o.owner >= 0 and s.awaited[step] > 1):
         return
-    first, end = s.steps[o.step + 1].first_alternative, s.steps[o.step + 1].end_alternative
+    first, end = s.steps[step].first_alternative, s.steps[step].end_alternative
     if s.station_of[first] >= 0:
         o.entries = end - first
         for alternative in range(first, end):
@@ -217,6 +233,12 @@ def setup_time(s: State, machine: int, step: int) -> float:
         return 0.0
     row = after if after <= named else 0
     return s.setups[m.setups + row * (named + 1) + (before if before <= named else 0)]
+
+
+def setup_before(s: State, o: Order, machine: int) -> float:
+    """The setup that a lot needs on a machine. One that resumes its step there needs none."""
+    resumes = o.worked > 0 and s.machines[machine].family == s.steps[o.step].family
+    return 0.0 if resumes else setup_time(s, machine, o.step)
 
 
 def travel_time(s: State, origin: int, destination: int) -> float:

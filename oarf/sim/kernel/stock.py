@@ -3,27 +3,12 @@
 import math
 
 from oarf.sim.constants import TINY
-from oarf.sim.kernel.codes import FREE, SALE, STOCKED
+from oarf.sim.kernel.codes import SALE, STOCKED
 from oarf.sim.kernel.costs import accrue_stock, earn
-from oarf.sim.kernel.lists import link, stock_list, unlink
+from oarf.sim.kernel.lists import alert_all, link, stock_list, unlink
+from oarf.sim.kernel.lots import free_slot
 from oarf.sim.kernel.state import State
 from oarf.sim.kernel.timers import clear_order_timer, set_order_timer, set_timer
-
-
-def take_slot(s: State) -> int:
-    run = s.run
-    order = int(run.free_slot)
-    if order >= 0:
-        run.free_slot = s.orders[order].next_free
-        return order
-    run.slots_used += 1
-    return run.slots_used - 1
-
-
-def free_slot(s: State, order: int) -> None:
-    s.orders[order].status = FREE
-    s.orders[order].next_free = s.run.free_slot
-    s.run.free_slot = order
 
 
 def put_in_stock(s: State, order: int) -> None:
@@ -37,6 +22,8 @@ def put_in_stock(s: State, order: int) -> None:
     o.status = STOCKED
     o.ready = run.now
     link(s, stock_list(s, o.product), order, 0, -1)
+    if len(s.uses):
+        alert_all(s)
     if product.shelf_life < math.inf:
         set_order_timer(s, order, run.now + product.shelf_life)
 

@@ -21,8 +21,10 @@ def watch(s: State, row: int) -> None:
         _wake_by(s, _next_turn_of_the_clock(s, rule))
         if not rule.of_second:
             _watch_drift(s, rule, row)
-        elif s.steps[c.step].needs >= 0:
-            group = s.stations[s.steps[c.step].needs]
+            continue
+        wants = s.requirements[s.steps[c.step].requires]
+        for need in range(wants.first_need, wants.end_need):
+            group = s.stations[s.needs[need].station]
             for member in range(group.first_member, group.end_member):
                 c.second = s.members[member]
                 _watch_drift(s, rule, row)

@@ -1,41 +1,56 @@
-"""An order's time on a machine: its setup and its work, in stretches that can be interrupted."""
+"""A lot's time on a machine: its setup and its work, in stretches that can be interrupted."""
 
 import math
 
 from oarf.sim.kernel.codes import (
     BEGUN_ROW,
     DELAYED,
+    PARTS,
+    PAUSES,
     RUNNING,
     SETTING,
     SETUP_ROW,
+    UNATTENDED,
+    UNINTERRUPTIBLE,
     WORK_ROW,
     WORKING,
 )
 from oarf.sim.kernel.costs import accrue_machine
-from oarf.sim.kernel.lists import alert, link, station_list, unlink
+from oarf.sim.kernel.crews import (
+    free_setters,
+    give_back,
+    hold_of,
+    holds_second,
+    need_of,
+    take_hold,
+    take_material,
+)
+from oarf.sim.kernel.lists import alert, alert_all, link, station_list, unlink
+from oarf.sim.kernel.lots import count_at_work
 from oarf.sim.kernel.meters import note_change
-from oarf.sim.kernel.state import State
+from oarf.sim.kernel.state import Machine, Order, State
 from oarf.sim.kernel.stations import (
     add_load,
     add_work,
     announce,
+    dequeue,
     is_available,
     move_home,
     planned_left,
-    setup_time,
+    setup_before,
+    shift_end_of,
     withdraw,
     worked_on,
 )
 from oarf.sim.kernel.timers import clear_order_timer, set_order_timer
 
 
-def add_row(s: State, kind: int, spec: int, step: int, machine: int, second: int) -> int:
+def add_row(s: State, kind: int, spec: int, step: int, machine: int) -> int:
     row = s.log[s.run.rows]
     row.kind = kind
     row.spec = spec
     row.step = step
     row.machine = machine
-    row.second = second
     row.start = s.run.now
     row.end = math.inf
     s.run.rows += 1
@@ -44,18 +59,24 @@ def add_row(s: State, kind: int, spec: int, step: int, machine: int, second: int
 
 def log_event(s: State, kind: int, order: int, machine: int) -> None:
     if s.run.logs_events:
-        add_row(s, kind, s.orders[order].spec, s.orders[order].step, machine, -1)
+        add_row(s, kind, s.orders[order].spec, s.orders[order].step, machine)
 
 
-def _was_interrupted(s: State, row: int) -> bool:
-    """Whether a step of no length has just used the machine or second resource of a log row."""
-    last = s.log[row]
-    for at in range(s.run.rows - 1, row, -1):
+def _logged_hold(s: State, row: int, number: int) -> int:
+    return s.log_holds[row * s.floor.most_held + number]
+
+
+def _was_interrupted(s: State, order: int) -> bool:
+    """Whether a step of no length has just used the machine or a second resource of a lot."""
+    o = s.orders[order]
+    for at in range(s.run.rows - 1, o.row, -1):
         other = s.log[at]
         if other.kind == WORK_ROW:
             if other.start < s.run.now:
                 break
-            shares = other.machine == last.machine or 0 <= other.second == last.second
+            shares = other.machine == o.machine
+            for number in range(s.floor.most_held):
+                shares = shares or holds_second(s, order, _logged_hold(s, at, number))
             if shares and other.end == s.run.now:
                 return True
     return False
@@ -66,33 +87,57 @@ def _log_stretch(s: State, order: int) -> None:
     kind = SETUP_ROW if o.status == SETTING else WORK_ROW
     if o.row >= 0:
         last = s.log[o.row]
-        same = last.kind == kind and last.machine == o.machine and last.second == o.second
-        if same and last.end == s.run.now and not _was_interrupted(s, o.row):
+        same = last.kind == kind and last.machine == o.machine and last.end == s.run.now
+        for number in range(o.held):
+            same = same and _logged_hold(s, o.row, number) == hold_of(s, order, number)
+        if same and not _was_interrupted(s, order):
             last.end = math.inf
             return
-    o.row = add_row(s, kind, o.spec, o.step, o.machine, o.second)
+    o.row = add_row(s, kind, o.spec, o.step, o.machine)
+    for number in range(s.floor.most_held):
+        second = hold_of(s, order, number) if number < o.held else -1
+        s.log_holds[o.row * s.floor.most_held + number] = second
 
 
-def _count(s: State, machine: int, status: int, change: int) -> None:
-    if machine >= 0:
-        m = s.machines[machine]
-        accrue_machine(s, m)
-        note_change(s, machine)
-        if status == SETTING:
-            m.setting += change
-        else:
-            m.working += change
+def _count(s: State, machine: int, status: int, change: float) -> None:
+    m = s.machines[machine]
+    accrue_machine(s, m)
+    note_change(s, machine)
+    if status == SETTING:
+        m.setting = _without_dust(m.setting + change)
+    else:
+        m.working = _without_dust(m.working + change)
+
+
+def _without_dust(places: float) -> float:
+    """Shares that have come and gone leave exactly nothing."""
+    return places if places > 0.5 / PARTS else 0.0
+
+
+def _count_stretch(s: State, order: int, change: int) -> None:
+    o = s.orders[order]
+    if o.owner >= 0 and o.status != SETTING:
+        count_at_work(s, o.owner, change)
+    if o.machine >= 0:
+        add_work(s, o.machine, change, 0.0, 1.0 * o.carries, o.expected * o.carries)
+        _count(s, o.machine, o.status, 1.0 * change * o.carries)
+        for number in range(o.held * o.carries):
+            share = need_of(s, order, number).parts / PARTS
+            _count(s, hold_of(s, order, number), o.status, change * share)
+
+
+def _planned_rest(s: State, o: Order) -> float:
+    if o.batch_plans >= 0:
+        return max(o.batch_plans - o.worked, 0.0)
+    return planned_left(s, o, o.alternative)
 
 
 def _begin_stretch(s: State, order: int) -> None:
     o, now = s.orders[order], s.run.now
     o.since = now
-    o.expected = now + o.setup_left + planned_left(s, o, o.alternative)
-    if o.machine >= 0:
-        add_work(s, o.machine, 1, 0.0, 1.0, o.expected)
-        _count(s, o.machine, o.status, 1)
-        _count(s, o.second, o.status, 1)
-    left = o.setup_left if o.status == SETTING else max(s.actual[o.alternative] - o.worked, 0.0)
+    o.expected = now + o.setup_left + _planned_rest(s, o)
+    _count_stretch(s, order, 1)
+    left = o.setup_left if o.status == SETTING else max(o.worked_of - o.worked, 0.0)
     set_order_timer(s, order, now + left)
     if s.program.waits:
         announce(s, order)
@@ -101,18 +146,15 @@ def _begin_stretch(s: State, order: int) -> None:
 
 
 def end_stretch(s: State, order: int) -> None:
-    """End an order's stretch, or its pause. It keeps its place and its second resource."""
+    """End a lot's stretch, or its pause. It keeps its place and its second resources."""
     o = s.orders[order]
     if o.paused:
         o.paused = False
         o.since = s.run.now
-        add_work(s, o.machine, -1, o.paused_work, 0.0, 0.0)
+        add_work(s, o.machine, -1, o.paused_work * o.carries, 0.0, 0.0)
         return
     clear_order_timer(s, order)
-    if o.machine >= 0:
-        add_work(s, o.machine, -1, 0.0, 1.0, o.expected)
-        _count(s, o.machine, o.status, -1)
-        _count(s, o.second, o.status, -1)
+    _count_stretch(s, order, -1)
     spent = s.run.now - o.since
     o.since = s.run.now
     if o.status == SETTING:
@@ -126,23 +168,31 @@ def end_stretch(s: State, order: int) -> None:
         s.log[o.row].end = s.run.now
 
 
+def _lets_work(m: Machine, runs_on: bool) -> bool:
+    return m.down == 0 if runs_on else is_available(m)
+
+
 def _can_work(s: State, order: int) -> bool:
     o = s.orders[order]
-    return is_available(s.machines[o.machine]) and (
-        o.second < 0 or is_available(s.machines[o.second])
-    )
+    runs_on = o.shift_end == UNINTERRUPTIBLE or (o.shift_end == UNATTENDED and o.status == WORKING)
+    can_work = _lets_work(s.machines[o.machine], runs_on)
+    for number in range(o.held):
+        can_work = can_work and _lets_work(s.machines[hold_of(s, order, number)], runs_on)
+    return can_work
 
 
 def resume(s: State, order: int) -> None:
-    """Go on with the setup or the work, or pause until the machine and second resource can."""
+    """Go on with the setup or the work, or pause until the machine and second resources can."""
     o = s.orders[order]
     o.status = SETTING if o.setup_left > 0 else WORKING
+    if o.held and o.status == WORKING:
+        free_setters(s, order)
     if _can_work(s, order):
         _begin_stretch(s, order)
     else:
         o.paused = True
-        o.paused_work = o.setup_left + planned_left(s, o, o.alternative)
-        add_work(s, o.machine, 1, o.paused_work, 0.0, 0.0)
+        o.paused_work = o.setup_left + _planned_rest(s, o)
+        add_work(s, o.machine, 1, o.paused_work * o.carries, 0.0, 0.0)
 
 
 def ends_now(s: State, order: int) -> bool:
@@ -167,26 +217,77 @@ def _begin_step(s: State, order: int, machine: int) -> None:
             add_load(s, o.step, o.step + 1, -1.0)
 
 
-def start(s: State, order: int, machine: int, alternative: int, second: int) -> None:
+def _take_place(s: State, order: int, machine: int, alternative: int) -> None:
     o, m = s.orders[order], s.machines[machine]
+    if not s.scenario.is_plain:
+        take_material(s, order)
+        o.shift_end = shift_end_of(s, o.step, machine)
     _begin_step(s, order, machine)
     o.worked = worked_on(s, o, alternative)
     o.worked_of = s.actual[alternative]
     o.machine = machine
     o.alternative = alternative
-    o.second = second
     o.occupies = True
     o.area = m.area
     m.busy += 1
     move_home(s, o, machine)
-    if second >= 0:
-        s.machines[second].busy += 1
     link(s, station_list(machine, RUNNING), order, 0, alternative)
-    resumes = o.worked > 0 and m.family == s.steps[o.step].family
-    o.setup_left = 0.0 if resumes else setup_time(s, machine, o.step)
+
+
+def _set_up(s: State, o: Order, machine: int) -> float:
+    """Give a machine a lot's family. Return how long that takes."""
+    takes = setup_before(s, o, machine)
     if s.steps[o.step].family >= 0:
-        m.family = s.steps[o.step].family
+        s.machines[machine].family = s.steps[o.step].family
+    return takes
+
+
+def start(s: State, order: int, machine: int, alternative: int) -> None:
+    """Start a lot that is in no queue, and has its second resources."""
+    _take_place(s, order, machine, alternative)
+    s.orders[order].setup_left = _set_up(s, s.orders[order], machine)
     resume(s, order)
+
+
+def add_to_batch(s: State, lead: int, order: int, alternative: int) -> None:
+    last = lead
+    while s.orders[last].next_loaded >= 0:
+        last = s.orders[last].next_loaded
+    s.orders[last].next_loaded, s.orders[order].loaded_as = order, alternative
+
+
+def start_batch(s: State, lead: int, machine: int) -> None:
+    """Start the lots that are loaded with ``lead``. All get the same times, and so keep step."""
+    setup, takes, plans, lot = _set_up(s, s.orders[lead], machine), 0.0, 0.0, lead
+    while lot >= 0:
+        o = s.orders[lot]
+        takes = max(takes, s.actual[o.loaded_as] - worked_on(s, o, o.loaded_as))
+        plans, lot = max(plans, planned_left(s, o, o.loaded_as)), o.next_loaded
+    lot = lead
+    while lot >= 0:
+        o = s.orders[lot]
+        dequeue(s, lot)
+        _take_place(s, lot, machine, o.loaded_as)
+        o.worked, o.worked_of, o.batch_plans, o.setup_left = 0.0, takes, plans, setup
+        o.carries = lot == lead
+        wants = s.requirements[s.steps[o.step].requires]
+        for number in range(o.held, min(s.orders[lead].held, wants.end_need - wants.first_need)):
+            take_hold(s, lot, hold_of(s, lead, number))
+        resume(s, lot)
+        lot = o.next_loaded
+        o.loaded_as = o.next_loaded = -1
+
+
+def leave_batch(s: State, order: int) -> None:
+    """If a lot that is about to go carries its batch, another takes that over."""
+    o = s.orders[order]
+    if o.batch_plans >= 0 and o.carries:
+        head = station_list(o.machine, RUNNING)
+        at = s.entries[head].next
+        while at != head and o.carries:
+            if s.entries[at].order != order:
+                s.orders[s.entries[at].order].carries, o.carries = True, False
+            at = s.entries[at].next
 
 
 def start_delay(s: State, order: int) -> None:
@@ -194,25 +295,22 @@ def start_delay(s: State, order: int) -> None:
     _begin_step(s, order, -1)
     o.status = DELAYED
     o.alternative = s.steps[o.step].first_alternative
+    o.worked_of = s.actual[o.alternative]
     o.setup_left = 0.0
     _begin_stretch(s, order)
 
 
 def stop(s: State, order: int) -> None:
-    """End the work on an order and free its second resource. It stays in its place."""
+    """End the work on a lot and free its second resources. It stays in its place."""
     o = s.orders[order]
     end_stretch(s, order)
     if o.machine >= 0:
         unlink(s, order, 0)
-    if o.second >= 0:
-        s.machines[o.second].busy -= 1
-        o.second = -1
-        alert_all(s)
-
-
-def alert_all(s: State) -> None:
-    for machine in range(s.floor.machines):
-        alert(s, machine)
+    if not s.scenario.is_plain:
+        if o.held:
+            give_back(s, order, 0)
+            alert_all(s)
+        o.carries, o.batch_plans, o.shift_end = True, -1.0, PAUSES
 
 
 def vacate(s: State, order: int) -> None:

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from oarf.sim.batches import BY_PIECES
+from oarf.sim.calendars import merged
 from oarf.sim.clock import Clock
 from oarf.sim.demand import forecast
 from oarf.sim.distributions import number_text
@@ -20,9 +22,9 @@ from oarf.sim.kernel.tables import blank, of_rows
 from oarf.sim.load import availability, product_work
 from oarf.sim.orders import Orders
 from oarf.sim.setups import setup_table
-from oarf.sim.shop import Machine, Shop, Sink, Source, Vehicle, once_a_shop
-from oarf.sim.shop_statistics import is_buffered, is_gated, shop_statistics
-from oarf.sim.stations import mean_repair, named_families, shift_edges, stations_of
+from oarf.sim.shop import Batch, Machine, Shop, Sink, Source, Vehicle, once_a_shop
+from oarf.sim.shop_statistics import is_buffered, is_gated, needs_of, shop_statistics
+from oarf.sim.stations import holds_of, mean_repair, named_families, shift_edges, stations_of
 
 MOST_SETUP_CELLS = 50_000_000
 
@@ -55,6 +57,7 @@ def pack_floor(shop: Shop) -> Floor:
         widths.append(np.diff(shop.orders.first_alternative).max())
     if shop.snapshot and (history := shop.snapshot.outlook.history) is not None:
         widths.append(np.diff(history.first_alternative).max())
+    needs = needs_of(shop) | {step.needs for product in shop.products for step in product.steps}
     tables = {
         "floor": blank(
             state.Floor,
@@ -71,12 +74,14 @@ def pack_floor(shop: Shop) -> Floor:
             areas=len(areas) if moves else 1,
             named_families=len(families),
             width=1 + max(widths, default=1),
+            most_held=max((len(holds_of(shop, text)) for text in needs), default=0)
+            or bool(shop.second_resources),
+            sizes=len(size_columns(shop)),
             first_order_timer=k.SHOP_TIMERS + k.MACHINE_TIMERS * len(floor),
             first_entry=lists,
             buffered=is_buffered(shop),
             moves=moves,
             gated=is_gated(shop),
-            has_seconds=bool(shop.second_resources),
             to_stock=market is not None,
             sells_in_part=market is not None and market.sells_in_part,
             storage=market.storage if market and market.storage is not None else -1,
@@ -121,6 +126,11 @@ def _step_numbers(shop: Shop) -> dict[str, int]:
     read = (leaf for rule in shop.hard_rules for leaf in leaves(rule.test))
     names += [leaf.text for leaf in read if isinstance(leaf, Is) and leaf.attribute == STEP]
     return {name: at for at, name in enumerate(dict.fromkeys(names), 1)}
+
+
+def size_columns(shop: Shop) -> list[str]:
+    """The attributes that batches are measured by."""
+    return sorted({one.batch.sized_by for one in shop.machines if one.batch} - {"", BY_PIECES})
 
 
 def _travel(shop: Shop, areas: dict[str, int]) -> np.ndarray:
@@ -171,8 +181,13 @@ def _machines(shop: Shop, areas: dict[str, int], families: dict[str, int]) -> di
         )
     rows: list[dict[str, Any]] = []
     edges: list[float] = []
+    closures: list[float] = []
+    mixes: list[int] = []
+    sized_by = {name: at for at, name in enumerate(size_columns(shop))}
+    sized_by |= {"": k.UNWEIGHTED, BY_PIECES: k.BY_QUANTITY}
     for machine in floor:
-        own = shift_edges(machine.calendar)
+        own, batch = shift_edges(machine.calendar), machine.batch or Batch(0)
+        closed = merged(machine.calendar.closed) if machine.calendar else []
         rows.append(
             {
                 "places": machine.places,
@@ -185,12 +200,26 @@ def _machines(shop: Shop, areas: dict[str, int], families: dict[str, int]) -> di
                 "preemptive": machine.preemptive,
                 "availability": availability(machine),
                 "repair": mean_repair(shop, machine),
+                "first_closure": len(closures),
+                "end_closure": len(closures) + len(closed),
+                "shift_end": machine.shift_end,
+                "capacity": batch.capacity,
+                "minimum": batch.minimum,
+                "sized_by": sized_by[batch.sized_by],
+                "first_mix": len(mixes) if batch.mixes else -1,
+                "mixes_all": batch.mixes_all,
             }
         )
         edges += own
+        closures += [start for start, _ in closed]
+        if batch.mixes:
+            first = {name: names[0] for names in batch.mixes for name in names}
+            mixes += [0, *(families[first.get(name, name)] for name in families)]
     return {
         "machines": of_rows(state.Machine, rows),
         "edges": np.array(edges),
+        "closures": np.array(closures),
+        "mixes": np.array(mixes),
         "setups": np.concatenate(
             [[], *(setup_table(setups, families).ravel() for setups in kinds)]
         ),

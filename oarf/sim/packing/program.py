@@ -143,7 +143,8 @@ def pack_program(
             patterns=len(patterns),
             columns=max(1, *(rule["end_input"] - rule["first_input"] for rule in rules)),
             levels=max((row["level"] for row in rows["code"]), default=0) + MOST_OPERANDS,
-            waits=any(rule.waits_up_to for rule in policy.rules),
+            waits=any(rule.waits_up_to for rule in policy.rules)
+            or any(m.batch for m in shop.machines),
             tracks_load=packer.needs_load,
             reviews=any(not row["fixed"] for row in rows["classes"])
             or any(m.about == "WorkInProgress" and m.is_maximum for m in measures),

@@ -18,7 +18,9 @@ from oarf.sim.kernel.tables import Located, blank
 from oarf.sim.naming import spelling
 from oarf.sim.orders import Orders
 from oarf.sim.packing.floor import coded, family_numbers, pack_floor
+from oarf.sim.packing.operations import pack_joints, pack_requirements, pack_sizes, pack_ties
 from oarf.sim.packing.snapshot import pack_snapshot
+from oarf.sim.precedence import parts_of, paths_of
 from oarf.sim.properties import PROPERTIES
 from oarf.sim.reports import Reports
 from oarf.sim.scenario import Scenario
@@ -90,7 +92,11 @@ def _pack(scenario: Scenario) -> dict[str, np.ndarray]:
     longest_pause = max([failures[1::2].max(initial=0), *(c.period for c in calendars)])
     if any(drifts(rule.test) for rule in shop.hard_rules):
         longest_pause = max(longest_pause, 7 * Clock.of(shop).day)
-    return _tables_of_orders(scenario) | {
+    of_orders = _tables_of_orders(scenario)
+    is_plain = not any(one.batch or one.shift_end for one in shop.machines)
+    is_plain &= len(of_orders["requirements"]) == 1
+    split = np.diff(scenario.orders.first_step)[of_orders["specs"]["is_split"]]
+    return of_orders | {
         "scenario": blank(
             state.Scenario,
             start=reports.start,
@@ -107,6 +113,9 @@ def _pack(scenario: Scenario) -> dict[str, np.ndarray]:
             counted=scenario.counted.sum(),
             specs=len(scenario.orders),
             scripted=len(script),
+            spare_slots=1 + split.max(initial=0),
+            is_plain=is_plain,
+            has_parts=scenario.orders.parents is not None,
             sales=len(scenario.sales),
         ),
         "script": script,
@@ -174,39 +183,45 @@ def _orders(shop: Shop, orders: Orders, counted: np.ndarray) -> dict[str, np.nda
     real = steps[:count]
     real["first_alternative"] = orders.first_alternative[:-1]
     real["end_alternative"] = orders.first_alternative[1:]
-    real["needs"] = coded(orders, orders.needs, floor.stations)
+    real["requires"], tables = pack_requirements(shop, orders)
     real["family"] = coded(orders, orders.family, family_numbers(shop, orders))
     real["number"] = coded(orders, orders.step, floor.steps)
     real["planned"] = planned = orders.step_work()
-    # Add up from each order's end, so that no order's sums depend on the orders around it.
-    after = real["after"]
-    step, start = first[1:] - 1, first[:-1]
-    while len(step := step[more := step > start]):
-        after[step - 1] = after[step] + planned[step]
-        step, start = step - 1, start[more]
-    work = after[first[:-1]] + planned[first[:-1]]
+    after, real["next"], real["count"] = paths_of(orders, planned)
+    columns, joints = pack_joints(orders, after, planned)
+    own = planned[columns["lead_step"]] + after[columns["lead_step"]]
+    parts = parts_of(orders, own)
+    real["after"] = after if orders.parents is None else after + parts.tail.repeat(np.diff(first))
     specs = blank(
         state.Spec,
         len(orders),
         release=orders.release,
         due=orders.due,
+        wanted=parts.due,
         weight=orders.weight,
         quantity=orders.quantity,
-        work=work,
+        work=own + parts.tail,
         first_step=first[:-1],
         end_step=first[1:],
         product=coded(orders, orders.product, _numbered(shop.products), len(shop.products)),
         source=coded(orders, orders.source, _numbered(shop.sources), 0),
         running_on=coded(orders, orders.running_on, floor.stations),
         counted=counted,
+        **columns,
     )
-    return {
-        "specs": specs,
-        "steps": steps,
-        "station_of": coded(orders, orders.resource, floor.stations),
-        "planned": orders.planned,
-        "actual": orders.actual,
-    }
+    return (
+        tables
+        | joints
+        | pack_ties(orders)
+        | {
+            "sizes": pack_sizes(shop, orders),
+            "specs": specs,
+            "steps": steps,
+            "station_of": coded(orders, orders.resource, floor.stations),
+            "planned": orders.planned,
+            "actual": orders.actual,
+        }
+    )
 
 
 def _numbered(parts: tuple[Any, ...]) -> dict[str, int]:

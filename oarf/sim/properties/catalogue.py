@@ -21,7 +21,7 @@ Unit = Literal["time", "count", "share", "ratio", "money", "flag"]
 
 _SEEN_BY = {
     "order": tuple(kind for kind in Decision if kind != Decision.PRODUCTION),
-    "machine": (Decision.SEQUENCING, Decision.ROUTING, Decision.ASSIGNMENT),
+    "machine": (Decision.SEQUENCING, Decision.ROUTING, Decision.ASSIGNMENT, Decision.BATCHING),
     "product": tuple(Decision),
     "shop": tuple(Decision),
 }

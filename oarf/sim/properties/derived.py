@@ -3,7 +3,7 @@
 A formula reads the properties and variables of ``primitive``, and those declared above it.
 """
 
-from oarf.sim.properties import primitive as _  # noqa: F401
+from oarf.sim.properties import joint, primitive  # noqa: F401
 from oarf.sim.properties.catalogue import derive
 
 _RELATIVE_LOAD = "(Load / max(HighestLoad + TypicalStep, 1e-6))"
@@ -99,6 +99,15 @@ derive(
     "time",
     "An order's slack divided by its steps remaining.",
     "Due in 200 with 40 of work remaining and 4 steps to go: 40 a step.",
+    searched=False,
+)
+derive(
+    "LeadOverSiblings",
+    "max(SiblingWorkRemaining - WorkRemaining, 0)",
+    "time",
+    "How much less work remains for an order than for its slowest sibling: how long it would wait "
+    "for assembly.",
+    "A door with 60 to go, whose panels have 90, leads by 30.",
     searched=False,
 )
 derive(

@@ -8,8 +8,9 @@ import math
 from oarf.sim.constants import FAR, TINY
 from oarf.sim.decisions import Decision
 from oarf.sim.kernel import codes as k
-from oarf.sim.kernel.codes import CALLING, DELAYED, FORECAST_POINTS, QUEUED, WORKING
+from oarf.sim.kernel.codes import CALLING, FORECAST_POINTS, QUEUED
 from oarf.sim.kernel.lists import stock_list
+from oarf.sim.kernel.lots import is_worked_on
 from oarf.sim.kernel.state import Candidate, Order, State
 from oarf.sim.kernel.stations import (
     in_process,
@@ -37,6 +38,20 @@ def weight_by(s: State, order: int, by: int) -> float:
     return s.specs[s.orders[order].spec].quantity if by == k.BY_QUANTITY else 1.0
 
 
+def _next_step(s: State, c: Candidate) -> int:
+    """The step after a candidate's on its critical path, or −1."""
+    return s.steps[c.step].next if c.step < s.orders[c.order].end_step else -1
+
+
+def _second_step(s: State, c: Candidate) -> int:
+    step = _next_step(s, c)
+    return s.steps[step].next if step >= 0 else -1
+
+
+def _own_step(s: State, c: Candidate) -> int:
+    return c.step if c.step < s.orders[c.order].end_step else -1
+
+
 # An order and its step
 
 
@@ -60,13 +75,15 @@ def order_quantity(s: State, c: Candidate) -> float:
 
 @observable("order", "time", "Steps of 10, 20 and 30 make a total work of 60.", fixed=True)
 def total_work(s: State, c: Candidate) -> float:
-    """The planned time of all an order's steps; a step with alternatives counts their mean."""
+    """The planned time of all the steps on an order's critical path; a step with alternatives
+    counts their mean."""
     return s.specs[s.orders[c.order].spec].work
 
 
 @observable("order", "time", "With steps of 20 and 30 to go, the work remaining is 50.")
 def work_remaining(s: State, c: Candidate) -> float:
-    """The planned time of an order's step and of all that follow it."""
+    """The planned time of an order's step and of the longest path after it. That leads on through
+    a parent, as far as the order's own due date does not allow for it."""
     if c.step == s.orders[c.order].end_step:
         return 0.0
     return c.duration + s.steps[c.step].after
@@ -74,14 +91,16 @@ def work_remaining(s: State, c: Candidate) -> float:
 
 @observable("order", "count", "An order waiting for its last step has 1 step remaining.")
 def steps_remaining(s: State, c: Candidate) -> float:
-    """The number of an order's steps that are not finished, this one included."""
-    return s.orders[c.order].end_step - c.step
+    """The number of an order's steps that are not finished, this one included; where steps run
+    side by side, of those on the longest path from this one."""
+    return s.steps[c.step].count if c.step < s.orders[c.order].end_step else 0
 
 
 @observable("order", "time", "A gear waiting to be cut will then be ground for 30.")
 def next_duration(s: State, c: Candidate) -> float:
     """The planned time of the step after this one, or 0 if there is none."""
-    return s.steps[c.step + 1].planned if c.step + 1 < s.orders[c.order].end_step else 0.0
+    step = _next_step(s, c)
+    return s.steps[step].planned if step >= 0 else 0.0
 
 
 @observable("order", "time", "An order that came in at 480 has release date 480.", fixed=True)
@@ -91,8 +110,8 @@ def release_date(s: State, c: Candidate) -> float:
 
 
 def time_served(s: State, o: Order) -> float:
-    active = (o.status == WORKING and not o.paused) or o.status == DELAYED
-    return o.served + (s.run.now - o.since if active else 0.0)
+    whole = s.orders[o.owner] if o.owner >= 0 else o
+    return whole.served + (s.run.now - whole.since if is_worked_on(whole) or whole.at_work else 0.0)
 
 
 @observable("order", "time", "An order that reached the lathe 25 ago has 25 in the queue.")
@@ -152,94 +171,94 @@ def empty_run(s: State, c: Candidate) -> float:
 # What lies ahead of an order
 
 
-def _work_ahead(s: State, c: Candidate, steps: int) -> float:
-    return work_before(s, c.step + steps) if c.step + steps < s.orders[c.order].end_step else 0.0
+def _work_ahead(s: State, step: int) -> float:
+    return work_before(s, step) if step >= 0 else 0.0
 
 
-def _load_ahead(s: State, c: Candidate, steps: int) -> float:
-    return load_before(s, c.step + steps) if c.step + steps < s.orders[c.order].end_step else 0.0
+def _load_ahead(s: State, step: int) -> float:
+    return load_before(s, step) if step >= 0 else 0.0
 
 
 @observable("order", "time", "The grinder has 10 to go and 50 queued, so a gear would find 60.")
 def work_at_next_machine(s: State, c: Candidate) -> float:
     """The work queued at the machine of an order's next step (the least busy, if several)."""
-    return _work_ahead(s, c, 1)
+    return _work_ahead(s, _next_step(s, c))
 
 
 @observable("order", "time", "Two steps on, the oven has 90 queued.")
 def work_at_second_machine(s: State, c: Candidate) -> float:
     """The work queued at the machine of the step after the next."""
-    return _work_ahead(s, c, 2)
+    return _work_ahead(s, _second_step(s, c))
 
 
 @observable("order", "time", "With 60 at the grinder and 90 at the oven, 150 lies along the route.")
 def work_along_route(s: State, c: Candidate) -> float:
     """The work queued at the machines of all an order's later steps."""
-    work = 0.0
-    for step in range(c.step + 1, s.orders[c.order].end_step):
-        work += work_before(s, step)
+    work, step = 0.0, _next_step(s, c)
+    while step >= 0:
+        work, step = work + work_before(s, step), s.steps[step].next
     return work
 
 
 @observable("order", "time", "Of 60 at the grinder and 90 at the oven, the most is 90.")
 def most_work_ahead(s: State, c: Candidate) -> float:
     """The most work that is queued at any one machine of an order's later steps."""
-    work = 0.0
-    for step in range(c.step + 1, s.orders[c.order].end_step):
-        work = max(work, work_before(s, step))
+    work, step = 0.0, _next_step(s, c)
+    while step >= 0:
+        work, step = max(work, work_before(s, step)), s.steps[step].next
     return work
 
 
 @observable("order", "count", "Three orders wait at the grinder, where a gear goes next.")
 def queue_at_next_machine(s: State, c: Candidate) -> float:
     """The number of orders waiting at the first-named machine or group of an order's next step."""
-    if c.step + 1 >= s.orders[c.order].end_step:
-        return 0.0
-    station = s.station_of[s.steps[c.step + 1].first_alternative]
+    step = _next_step(s, c)
+    station = s.station_of[s.steps[step].first_alternative] if step >= 0 else -1
     return queue_at(s, station) if station >= 0 else 0
 
 
 @observable("order", "time", "The grinder, next on the route, has load 400.", needs_load=True)
 def load_at_next_machine(s: State, c: Candidate) -> float:
     """The load of the machine of an order's next step (the least loaded, if several)."""
-    return _load_ahead(s, c, 1)
+    return _load_ahead(s, _next_step(s, c))
 
 
 @observable("order", "time", "The oven, two steps on, has load 700.", needs_load=True)
 def load_at_second_machine(s: State, c: Candidate) -> float:
     """The load of the machine of the step after the next."""
-    return _load_ahead(s, c, 2)
+    return _load_ahead(s, _second_step(s, c))
 
 
 @observable("order", "time", "Of loads of 400 and 700 ahead, 700 is the heaviest.", needs_load=True)
 def heaviest_load_ahead(s: State, c: Candidate) -> float:
     """The highest load among the machines of an order's later steps."""
-    most = 0.0
-    for step in range(c.step + 1, s.orders[c.order].end_step):
-        most = max(most, load_before(s, step))
+    most, step = 0.0, _next_step(s, c)
+    while step >= 0:
+        most, step = max(most, load_before(s, step)), s.steps[step].next
     return most
 
 
 @observable("order", "time", "After the oven, its bottleneck, a gear needs 45.", needs_load=True)
 def work_after_bottleneck(s: State, c: Candidate) -> float:
     """The planned work that follows the most loaded machine on the rest of an order's route."""
-    most, work = -1.0, 0.0
-    for step in range(c.step, s.orders[c.order].end_step):
+    most, work, step = -1.0, 0.0, _own_step(s, c)
+    while step >= 0:
         here = load_before(s, step)
         if here > most:
             most, work = here, s.steps[step].after
+        step = s.steps[step].next
     return work
 
 
 @observable("order", "time", "Steps of 20 and 30 come before the oven: 50.", needs_load=True)
 def work_before_bottleneck(s: State, c: Candidate) -> float:
     """The planned work between now and the most loaded machine on the rest of an order's route."""
-    most, work, passed = -1.0, 0.0, 0.0
-    for step in range(c.step, s.orders[c.order].end_step):
+    most, work, passed, step = -1.0, 0.0, 0.0, _own_step(s, c)
+    while step >= 0:
         here = load_before(s, step)
         if here > most:
             most, work = here, passed
-        passed += s.steps[step].planned
+        passed, step = passed + s.steps[step].planned, s.steps[step].next
     return work
 
 
@@ -268,13 +287,15 @@ def typical_step(s: State, c: Candidate) -> float:
 def _feeding(s: State, c: Candidate, narrow: bool) -> float:
     usual = max(typical_step(s, c), 1e-6)
     reach, per_load = 3 * usual, 1.0 / max(highest_load(s, c) + typical_step(s, c), 1e-6)
-    total, away = 0.0, c.wait + c.duration
-    for step in range(c.step + 1, min(c.step + 1 + STEPS_FORESEEN, s.orders[c.order].end_step)):
+    total, away, step = 0.0, c.wait + c.duration, _next_step(s, c)
+    for _ in range(STEPS_FORESEEN):
+        if step < 0:
+            break
         weight = (load_before(s, step) * per_load) ** 2
         if narrow:
             weight = (weight * weight) ** 2 * s.steps[step].planned / usual
         total += weight * (reach / (reach + away + work_before(s, step))) ** 2
-        away += s.steps[step].planned
+        away, step = away + s.steps[step].planned, s.steps[step].next
     return total
 
 
@@ -508,8 +529,8 @@ def profit(s: State, c: Candidate) -> float:
 
 @variable("order", "time", fixed=True)
 def due(s: State, c: Candidate) -> float:
-    """An order's due date; infinite if it has none."""
-    return s.orders[c.order].due
+    """An order's due date, or its parent's if that is earlier; infinite if it has none."""
+    return s.orders[c.order].wanted
 
 
 @variable("order", "time")
@@ -551,7 +572,8 @@ def places(s: State, c: Candidate) -> float:
 @variable("machine", "count")
 def busy(s: State, c: Candidate) -> float:
     """The places of a machine that hold an order."""
-    return s.machines[c.machine].busy
+    m = s.machines[c.machine]
+    return min(m.busy, m.places) if c.machine < s.floor.machines else m.taken / k.PARTS
 
 
 @variable("machine", "count")

@@ -8,49 +8,69 @@ import numpy as np
 
 from oarf.sim.hard_rule_scope import is_still
 from oarf.sim.orders import NONE
+from oarf.sim.stations import holds_of
 from oarf.verify.result import Fault
 from oarf.verify.timeline import Timeline, by_value
 from oarf.words import counted, listed
 
 MOST_NAMED = 3
+PARTS = 10**9  # of a place: shares are added as whole numbers, so that no error builds up
 
 
-def occupancy_at_start(holder: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """For each span, how many others occupy its resource as it starts, after any that end then."""
+def occupancy_at_start(
+    holder: np.ndarray, start: np.ndarray, end: np.ndarray, amount: np.ndarray | float = 1.0
+) -> np.ndarray:
+    """For each span, how much others take of its resource as it starts, after any that end then."""
     moments, at = np.unique(np.r_[start, end], return_inverse=True)
     enters, leaves = at.reshape(2, -1) + holder.astype(np.int64) * len(moments)
-    order = np.lexsort((leaves, enters))
-    lasts = (leaves > enters)[order]
-    entered = np.cumsum(lasts) - lasts
-    left = np.searchsorted(np.sort(leaves[order][lasts]), enters[order], "right")
-    result = np.empty(len(order), int)
-    result[order] = entered - left
+    amounts = np.round(amount * (leaves > enters) * PARTS).astype(np.int64)
+    order, leaving = np.lexsort((leaves, enters)), np.argsort(leaves)
+    entered = np.cumsum(amounts[order]) - amounts[order]
+    gone = np.searchsorted(leaves[leaving], enters[order], "right")
+    result = np.empty(len(order))
+    result[order] = (entered - np.r_[0, np.cumsum(amounts[leaving])][gone]) / PARTS
     return result
 
 
 def _over_capacity(
-    t: Timeline, rows: np.ndarray, holder: np.ndarray, spans: np.ndarray, room: np.ndarray
+    t: Timeline,
+    rows: np.ndarray,
+    holder: np.ndarray,
+    spans: np.ndarray,
+    room: np.ndarray,
+    amount: np.ndarray | float = 1.0,
 ) -> Iterator[tuple[int, str]]:
     """Yield the first span that starts while its resource is full, and the rows that fill it."""
     start, end = spans
-    full = np.flatnonzero(occupancy_at_start(holder, start, end) >= room)
+    full = np.flatnonzero(occupancy_at_start(holder, start, end, amount) + amount > room + 1e-6)
     if len(full):
         at = full[np.argmin(start[full])]
         inside = (holder == holder[at]) & (start <= start[at]) & (end > start[at])
         inside[at] = False
-        yield at, listed(map(t.row_text, rows[inside]), MOST_NAMED)
+        yield at, listed(map(t.row_text, rows[inside]), MOST_NAMED) or "the same step"
+
+
+def _amounts_held(t: Timeline) -> np.ndarray:
+    amounts = np.ones(t.held.shape)
+    for word, rows in by_value(t.orders.needs[t.step]):
+        holds = holds_of(t.shop, t.orders.word(word))[: t.held.shape[1]]
+        amounts[rows, : len(holds)] = [need.amount for need in holds]
+    return amounts
 
 
 def places(t: Timeline) -> Iterator[Fault]:
-    held = np.flatnonzero(t.second != NONE)
-    for kind, first, last, holders in (
-        ("overlap", t.occupations.first, t.occupations.last, t.machine),
-        ("second resource", held, held, t.second),
+    """A batch takes one place, and holds its second resources once."""
+    begin, finish = (rows[~t.rides[rows]] for rows in t.occupations[:2])
+    rows, columns = np.nonzero((t.held != NONE) & ~t.rides[:, None])
+    for kind, first, last, holder, amount in (
+        ("overlap", begin, finish, t.machine[begin], np.ones(len(begin))),
+        ("second resource", rows, rows, t.held[rows, columns], _amounts_held(t)[rows, columns]),
     ):
-        holder, spans = holders[first], np.array([t.start[first], t.end[last]])
-        for at, others in _over_capacity(t, first, holder, spans, t.places[holder]):
+        spans = np.array([t.start[first], t.end[last]])
+        for at, others in _over_capacity(t, first, holder, spans, t.places[holder], amount):
             one = t.floor[holder[at]]
             taken = f"all {one.places} places of {one.name}" if one.places > 1 else one.name
+            taken = taken if amount[at] == 1 else f"too much of {one.name}"
             yield t.fault(kind, first[at], f"finds {taken} taken by", others)
 
 
@@ -78,7 +98,12 @@ def buffers(t: Timeline) -> Iterator[Fault]:
     rows = rows[(t.machine[rows] != NONE) & (t.alternative[rows] != NONE)]
     last = t.first_row[t.step[rows] + 1] - 1
     end = t.end[np.where(t.machine[last] == t.machine[rows], last, rows)]
-    follows = (rows > 0) & (t.order[rows - 1] == t.order[rows])
+    # Where a route forks or joins, a schedule does not say which lot goes on from the machine.
+    count, (before, later) = len(t.step_order), t.links.T
+    is_only = (np.bincount(before, minlength=count)[before] == 1) & (later == before + 1)
+    is_only &= np.bincount(later, minlength=count)[later] == 1
+    follows = np.isin(t.step[rows], later[is_only]) & (t.order[rows - 1] == t.order[rows])
+    follows &= rows > 0
     # An order may have waited at a machine that was then lost, and come here only afterwards.
     follows &= t.start[rows] < t.lost_at.min()
     asked = t.orders.resource[t.alternative[rows]]
@@ -110,8 +135,8 @@ def source_caps(t: Timeline) -> Iterator[Fault]:
     sources = t.shop.sources
     if all(source.cap is None for source in sources):
         return
-    first = np.flatnonzero(np.diff(t.order, prepend=NONE))
-    last = np.flatnonzero(np.diff(t.order, append=NONE))
+    first = np.lexsort((t.start, t.order))[np.flatnonzero(np.diff(t.order, prepend=NONE))]
+    last = np.lexsort((t.end, t.order))[np.flatnonzero(np.diff(t.order, append=NONE))]
     # Orders that are on the floor at the start were not released through the cap.
     orders = t.order[first]
     passed = (t.orders.release[orders] >= 0) & (t.orders.running_on[orders] == NONE)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, partial
 from typing import NamedTuple
@@ -31,34 +32,37 @@ def setups(t: Timeline) -> Iterator[Fault]:
     for machine, held in by_value(t.machine[t.occupations.first]):
         one = t.floor[machine]
         if one.setups and one.places == 1:
-            first, last = t.occupations.first[held], t.occupations.last[held]
-            in_turn = np.lexsort((first, t.end[last], t.start[first]))
-            yield from _setups_on(t, machine, first[in_turn], last[in_turn])
+            yield from _setups_on(t, machine, held)
 
 
-def _setups_on(t: Timeline, machine: int, first: np.ndarray, last: np.ndarray) -> Iterator[Fault]:
-    one, orders = t.floor[machine], t.orders
+def _setups_on(t: Timeline, machine: int, held: np.ndarray) -> Iterator[Fault]:
+    """A batch that mixes families may be set up for any of them."""
+    one, orders, (first, last, leader) = t.floor[machine], t.orders, t.occupations
+    families = defaultdict(set)
+    for at in held.tolist():
+        families[leader[at]].add(orders.word(orders.family[t.step[first[at]]]))
+    held = held[leader[held] == held]
+    held = held[np.lexsort((first[held], t.end[last[held]], t.start[first[held]]))]
+    is_resumed = np.bincount(leader, t.continues[first])[held] > 0
+    first, last = first[held], last[held]
     setup_so_far = np.r_[0.0, np.cumsum(np.where(t.is_setup, t.end - t.start, 0.0))]
     shown = setup_so_far[last + 1] - setup_so_far[first]
     idle = t.unavailable(machine).open_between(np.r_[0.0, t.end[last[:-1]]], t.start[first])
     available = np.where(shown > 0, shown, np.maximum(idle, 0))
-    is_running = (orders.running_on[t.order[first]] != NONE) & (
-        t.step[first] == orders.first_step[t.order[first]]
-    )
-
     needed = cache(partial(setup_time, one))
     # A setup that was cut short leaves the machine fit for either family.
     fit_for = {one.set_up_for}
     for at, row in enumerate(first.tolist()):
-        family = orders.word(orders.family[t.step[row]])
-        if is_running[at] and not t.continues[row]:
-            fit_for = {family}
-        if not family or (is_running[at] and not t.continues[row]):
+        inside = families[held[at]]
+        if t.is_running[row]:
+            fit_for = inside
+        if "" in inside or t.is_running[row]:
+            fit_for = fit_for | inside - {""}
             continue
-        resumes = t.continues[row] and family in fit_for
-        takes = min(needed(after, family) for after in fit_for)
+        resumes = is_resumed[at] and not fit_for.isdisjoint(inside)
+        takes = min(needed(after, family) for after in fit_for for family in inside)
         if t.is_setup[last[at]]:
-            fit_for.add(family)
+            fit_for = fit_for | inside
             continue
         if not resumes and available[at] < takes - 4 * t.tolerance:
             before = t.row_text(last[at - 1]) if at else f"the family {one.set_up_for}"
@@ -67,7 +71,7 @@ def _setups_on(t: Timeline, machine: int, first: np.ndarray, last: np.ndarray) -
             )
             yield t.fault("setup", row, says, before)
             return
-        fit_for = {family}
+        fit_for = inside
 
 
 def travel_time(shop: Shop, origin: str, destination: str) -> float:
@@ -88,17 +92,27 @@ class Moves(NamedTuple):
 
 
 def moves(t: Timeline) -> Moves:
-    """The moves from a source to the first machine, and straight from machine to machine."""
+    """The moves from a source to the first machine, and straight from machine to machine.
+
+    Where several steps lead to one, the lot that ends last is the one that moves.
+    """
     shop, orders = t.shop, t.orders
     rows = np.flatnonzero(~t.continues & (t.machine != NONE) & bool(shop.travel or shop.vehicles))
     order = t.order[rows]
-    is_first = t.step[rows] == orders.first_step[order]
+    awaited, last = (
+        np.bincount(t.links[:, 1], minlength=len(t.step_order)),
+        t.row_before[t.step[rows]],
+    )
+    is_first = awaited[t.step[rows]] == 0
     sources = t.lookup({source.name: at for at, source in enumerate(shop.sources)})
     source = len(shop.machines) + np.maximum(sources[orders.source[order]], 0)
     arrives = (orders.release[order] >= 0) & (orders.running_on[order] == NONE) & bool(shop.sources)
-    before = np.where(t.order[rows - 1] == order, t.machine[rows - 1], NONE)
+    earlier, later = t.links[t.started[t.links[:, 0]]].T
+    is_last = t.end[t.first_row[earlier + 1] - 1] == t.end[t.row_before[later]]
+    is_tied = np.bincount(later, is_last, len(awaited))[t.step[rows]] > 1
+    before = np.where((last == NONE) | is_tied, NONE, t.machine[last])
     origin = np.where(is_first, np.where(arrives, source, NONE), before)
-    ready = np.where(is_first, orders.release[order], t.end[rows - 1])
+    ready = np.where(is_first, orders.release[order], t.end[last])
     is_move = (origin != NONE) & (origin != t.machine[rows])
     rows, origin, ready = rows[is_move], origin[is_move], ready[is_move]
     stops = shop.machines + shop.sources

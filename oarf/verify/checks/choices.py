@@ -11,13 +11,13 @@ from oarf.sim.constants import FAR
 from oarf.sim.events import DueDateChange, PriorityChange
 from oarf.sim.formulas import Formula, Is, Leaf, Read, Variable
 from oarf.sim.hard_rules import SECOND, STEP
+from oarf.sim.needs import needs_in
 from oarf.sim.orders import NONE, Orders, spread
 from oarf.sim.properties import expanded
 from oarf.sim.shop import Shop
 from oarf.sim.shop_statistics import is_gated
 from oarf.verify.checks.changeovers import setup_time
 from oarf.verify.checks.order_values import NotMeasurableError, fixed_column, value_of
-from oarf.verify.claim import step_orders
 from oarf.verify.closures import closures_of, off_calendar
 from oarf.verify.timeline import Timeline, by_value
 
@@ -38,7 +38,7 @@ class Choices:
 
     @property
     def order(self) -> np.ndarray:
-        return step_orders(self.orders)[self.step]
+        return self.orders.step_orders()[self.step]
 
     def holds(self, test: Formula) -> np.ndarray:
         """For each choice, whether a test holds that does not depend on the moment."""
@@ -62,6 +62,8 @@ class Choices:
             case Read("ExtraDuration"):
                 least = np.minimum.reduceat(orders.planned, orders.first_alternative[:-1])
                 return orders.planned[self.alternative] - least[step]
+            case Read("StepsRemaining" | "WorkRemaining" | "NextDuration") if _is_linked(orders):
+                raise NotMeasurableError
             case Read("StepsRemaining"):
                 return 1.0 * (orders.first_step[self.order + 1] - step)
             case Read("WorkRemaining"):
@@ -76,10 +78,19 @@ class Choices:
         return fixed_column(orders, leaf)[self.order]
 
 
+def _is_linked(orders: Orders) -> bool:
+    return orders.links is not None or orders.parents is not None
+
+
 def possible_choices(shop: Shop, orders: Orders) -> Choices:
     """Every step that needs a machine, at each one that can do it, with each second resource."""
     index = {one.name: at for at, one in enumerate(shop.machines + shop.second_resources)}
-    members = [[index[one.name] for one in shop.members.get(word, ())] for word in orders.words]
+    named = {word: word for word in orders.words}
+    for text in map(orders.word, np.unique(orders.needs[orders.needs != NONE])):
+        named[text] = needs_in(text)[0].name  # of several needs, only the first is tried here
+    members = [
+        [index[one.name] for one in shop.members.get(named[word], ())] for word in orders.words
+    ]
 
     def each_member(words: np.ndarray, of_none: list[int]) -> tuple[np.ndarray, np.ndarray]:
         lists = [*members, of_none]
@@ -123,6 +134,8 @@ class Moments:
             case Read("TimeInQueue"):
                 return time - ready_times(t)[choices.step]
             case Variable("Served"):
+                if _is_linked(t.orders):
+                    raise NotMeasurableError
                 done = np.r_[0.0, np.cumsum(t.worked)]
                 return done[choices.step] - done[t.orders.first_step[choices.order]]
             case Read("WorkInProgress"):
@@ -155,7 +168,7 @@ class Moments:
             shifts = one.calendar and replace(one, calendar=replace(one.calendar, closed=()))
             gaps = off_calendar(shifts, t.until) if shifts else closures_of(())
             return np.clip(gaps.next_after(time)[0] - time, 0, FAR)
-        if one.places > 1 or one.preemptive:
+        if one.places > 1 or one.preemptive or one.batch:
             raise NotMeasurableError
         words, family = [*t.orders.words, ""], t.orders.family
         done = np.flatnonzero((t.machine == machine) & ~t.continues & (family[t.step] != NONE))
@@ -175,8 +188,4 @@ def ready_times(t: Timeline) -> np.ndarray:
     """When each step joined its queue. A schedule does not show trips, or waits at a source."""
     if t.shop.travel or is_gated(t.shop):
         raise NotMeasurableError
-    ends = np.full(len(t.step_order), -np.inf)
-    np.maximum.at(ends, t.step, t.end)
-    ready = np.roll(ends, 1)
-    ready[t.orders.first_step[:-1]] = np.maximum(t.orders.release, 0)
-    return ready
+    return t.ready

@@ -11,6 +11,7 @@ from oarf.sim.decisions import Decision
 from oarf.sim.formulas import Apply, Is, leaves
 from oarf.sim.hard_rule_scope import bans_on_starting, decisions_of, going_first, is_still
 from oarf.sim.hard_rules import SECOND, HardRule, nowhere_to_go
+from oarf.sim.needs import ShiftEnd
 from oarf.sim.orders import NONE, Orders
 from oarf.sim.shop import Shop
 from oarf.verify.checks.choices import Choices, Moments, possible_choices, ready_times
@@ -40,8 +41,8 @@ def _starts(t: Timeline) -> np.ndarray:
     return np.flatnonzero(~t.continues & (t.machine != NONE) & ~was_running)
 
 
-def _at(t: Timeline, rows: np.ndarray, time: np.ndarray) -> Moments:
-    columns = (t.step, t.alternative, t.machine, t.second)
+def _at(t: Timeline, rows: np.ndarray, time: np.ndarray, need: int = 0) -> Moments:
+    columns = (t.step, t.alternative, t.machine, t.held[:, need])
     return Moments(t, Choices(t.shop, t.orders, *(column[rows] for column in columns)), time)
 
 
@@ -59,6 +60,9 @@ def _forbidden(t: Timeline, rule: HardRule) -> Iterator[Fault]:
             moved = (np.diff(t.machine, prepend=NONE) != 0) | (np.diff(t.second, prepend=NONE) != 0)
             rows = np.r_[rows, np.flatnonzero(t.continues & moved)]
         broken = rows[_at(t, rows, t.start[rows]).holds(rule.test)]
+        for need in range(1, t.held.shape[1]):
+            more = rows[t.held[rows, need] != NONE]
+            broken = np.r_[broken, more[_at(t, more, t.start[more], need).holds(rule.test)]]
         for row in t.earliest(broken):
             yield t.fault("hard rule", row, "is forbidden by", str(rule))
 
@@ -70,7 +74,11 @@ def _passed_over(t: Timeline, rule: HardRule) -> Iterator[Fault]:
     rows, ready = _starts(t), ready_times(t)
     any_first = Apply("or", 0.0, *(one.test for one in going_first(t.shop, Decision.SEQUENCING)))
     others = rows[~_at(t, rows, t.start[rows]).holds(any_first, surely=False)]
-    rows = rows[(t.second[rows] == NONE) & _at(t, rows, t.start[rows]).holds(rule.test)]
+    is_free = (t.orders.needs == NONE) & (t.orders.column("uses") == NONE)
+    is_free = (
+        is_free[t.step] & ~t.runs_batches[t.machine] & (t.shift_end != ShiftEnd.UNINTERRUPTIBLE)
+    )
+    rows = rows[is_free[rows] & _at(t, rows, t.start[rows]).holds(rule.test)]
     taken, waiting = _during_waits(t, others, rows, ready)
     then = _at(t, waiting, t.start[taken])
     is_breach = then.holds(rule.test).copy()

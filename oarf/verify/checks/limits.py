@@ -114,7 +114,7 @@ def _by_order(t: Timeline, about: str, is_maximum: bool) -> np.ndarray:
     return {
         "Makespan": end,
         "FlowTime": end - release,
-        "WaitingTime": end - release - np.bincount(t.order, t.work, len(end)),
+        "WaitingTime": end - release - t.served,
         "Tardiness": np.maximum(late_by, 0),
         "Lateness": np.where(has_due, late_by, np.nan if is_maximum else 0.0),
         "LateShare": (
@@ -160,7 +160,7 @@ def _summed_over_time(t: Timeline, measure: Measure, formula: Formula) -> float:
 
 def _by_machine(t: Timeline, measure: Measure) -> np.ndarray:
     window = _window(t)
-    rows = (t.machine != NONE) & (t.is_setup == (measure.about == "SetupTime"))
+    rows = (t.machine != NONE) & (t.is_setup == (measure.about == "SetupTime")) & ~t.rides
     if measure.about == "SetupTime" and not rows.any() and any(one.setups for one in t.floor):
         raise NotMeasurableError
     inside = np.clip(t.end, *window) - np.clip(t.start, *window)

@@ -11,6 +11,7 @@ import numpy as np
 
 from oarf.sim.formulas import Apply, Formula, Is, Leaf, Read, Variable
 from oarf.sim.orders import Orders
+from oarf.sim.precedence import longest_paths, parts_of
 from oarf.sim.properties import expanded
 
 
@@ -75,13 +76,15 @@ def fixed_column(orders: Orders, leaf: Leaf) -> np.ndarray:
         }
         if leaf.attribute in texts:
             return (texts[leaf.attribute] == leaf.text).astype(float)
+    own = longest_paths(orders, orders.step_work())
+    parts = parts_of(orders, own)
     columns: dict[Leaf, np.ndarray] = {
         Read("OrderWeight"): orders.weight,
         Read("OrderQuantity"): orders.quantity,
         Read("ReleaseDate"): orders.release,
-        Read("DueDate"): orders.due,
-        Variable("Due"): orders.due,
-        Read("TotalWork"): orders.work(),
+        Read("DueDate"): parts.due,
+        Variable("Due"): parts.due,
+        Read("TotalWork"): own + parts.tail,
         **{Read(name): column for name, column in orders.attributes.items()},
     }
     if leaf not in columns:

@@ -11,7 +11,7 @@ from oarf.sim.clock_turns import on_the_clock, times_between, turns_of
 from oarf.sim.drift import turning_tests
 from oarf.sim.formulas import Formula, Leaf, Read, Variable
 from oarf.sim.orders import Orders
-from oarf.verify.checks.order_values import fixed_column, value_of
+from oarf.verify.checks.order_values import NotMeasurableError, fixed_column, value_of
 from oarf.verify.timeline import Timeline
 
 HALVINGS = 60  # they narrow a span down to the precision of its times
@@ -31,6 +31,8 @@ class Stays:
     """Each order's stay as spans in which it either waits or is worked on, by order and by time."""
 
     def __init__(self, t: Timeline, orders: Orders) -> None:
+        if orders.links is not None or orders.parents is not None or t.runs_batches.any():
+            raise NotMeasurableError
         self._orders, self._shop = orders, t.shop
         self._fixed = cache(partial(fixed_column, orders))
         rows = np.flatnonzero(~t.is_setup)

@@ -9,8 +9,9 @@ import numpy as np
 from oarf.sim.clock import time_text
 from oarf.sim.events import Cancellation
 from oarf.sim.orders import NONE
+from oarf.sim.stations import holds_of
 from oarf.verify.result import Fault
-from oarf.verify.timeline import Timeline
+from oarf.verify.timeline import Timeline, by_value
 
 
 def times(t: Timeline) -> Iterator[Fault]:
@@ -26,9 +27,12 @@ def completeness(t: Timeline) -> Iterator[Fault]:
     np.maximum.at(owed_up_to, t.order, t.step + 1)
     if t.claim.steps_started is not None:
         owed_up_to = np.maximum(owed_up_to, first_step[:-1] + t.claim.steps_started)
+    is_owed = steps < owed_up_to[t.step_order]
+    if t.orders.links is not None:
+        is_owed = ~t.may_stop_early[t.step_order] | t.is_followed | t.started
     is_worked = t.sum_by_step(~t.is_setup) > 0
     is_there = is_worked | (t.started & t.may_be_partial)
-    missing = np.flatnonzero(~is_there & (steps < owed_up_to[t.step_order]))
+    missing = np.flatnonzero(~is_there & is_owed)
     if len(missing):
         # The fault's time is the start of the order's next row, or else the schedule's end.
         after = t.first_row[missing + 1]
@@ -40,12 +44,24 @@ def completeness(t: Timeline) -> Iterator[Fault]:
 
 
 def precedence(t: Timeline) -> Iterator[Fault]:
-    same_order = np.diff(t.order, prepend=NONE) == 0
-    too_soon = same_order & (t.start < np.roll(t.end, 1))
-    for row in t.earliest(too_soon & t.continues):
+    for row in t.earliest(t.continues & (t.start < np.roll(t.end, 1))):
         yield t.fault("doubled", row, "is scheduled twice at once; see also", t.row_text(row - 1))
-    for row in t.earliest(too_soon & ~t.continues):
-        yield t.fault("precedence", row, "starts before the end of", t.row_text(row - 1))
+    before = t.row_before[t.step]
+    for row in t.earliest(~t.continues & (before != NONE) & (t.start < t.end[before])):
+        yield t.fault("precedence", row, "starts before the end of", t.row_text(before[row]))
+
+
+def parts(t: Timeline) -> Iterator[Fault]:
+    """An order does not start until those have ended whose parent it is."""
+    pairs, ended = t.orders.all_parents(), np.nan_to_num(t.schedule.ended, nan=np.inf)
+    pairs, last = pairs[np.argsort(ended[pairs[:, 0]])], np.full(len(ended), NONE)
+    last[pairs[:, 1]] = pairs[:, 0]
+    part = last[t.order]
+    for row in t.earliest((part != NONE) & (t.start < ended[part] - t.tolerance)):
+        end = ended[part[row]]
+        when = f"ends at {t.when(end)}" if np.isfinite(end) else "is never finished"
+        other = f"its part, order {t.orders.name[part[row]]}, which {when}"
+        yield t.fault("precedence", row, "starts before the end of", other)
 
 
 def releases(t: Timeline) -> Iterator[Fault]:
@@ -87,10 +103,33 @@ def eligibility(t: Timeline) -> Iterator[Fault]:
 
 def second_resources(t: Timeline) -> Iterator[Fault]:
     needs = t.orders.needs[t.step]
-    for row in t.earliest(~t.serves(needs, t.second)):
-        held = "no second resource" if t.second[row] == NONE else t.name(t.second[row])
+    is_wrong = (needs == NONE) & (t.held != NONE).any(axis=1)
+    for word, rows in by_value(needs):
+        holds = holds_of(t.shop, t.orders.word(word))
+        held = np.c_[t.held[rows], np.full((len(rows), len(holds)), NONE)]
+        is_wrong[rows] = (held[:, len(holds) :] != NONE).any(axis=1)
+        for need, column in zip(holds, held.T, strict=False):
+            is_met = np.isin(column, [t.index[one.name] for one in t.shop.members[need.name]])
+            is_wrong[rows] |= ~(is_met | (need.for_setup & ~t.is_setup[rows] & (column == NONE)))
+    for row in t.earliest(is_wrong):
+        names = " + ".join(t.name(at) for at in t.held[row] if at != NONE) or "no second resource"
         needed = t.orders.word(needs[row]) or "none"
-        yield t.fault("second resource", row, f"holds {held}, but it needs", needed)
+        yield t.fault("second resource", row, f"holds {names}, but it needs", needed)
+
+
+def _in_batches(t: Timeline, takes: np.ndarray, is_moved: np.ndarray) -> np.ndarray:
+    """How long each row's step may take: in a batch, as long as the longest of them."""
+    first, last, leader = t.occupations
+    if not t.runs_batches.any():
+        return takes
+    # How much a batch has left of a step that was begun in another is not known here.
+    is_split = is_moved | (np.bincount(t.step[first], minlength=len(is_moved)) > 1)
+    longest, by_step = np.zeros(len(first)), np.zeros(len(is_moved))
+    np.maximum.at(longest, leader, np.where(is_split[t.step[first]], np.inf, takes[first]))
+    np.maximum.at(
+        by_step, t.step[first], np.where(t.runs_batches[t.machine[last]], longest[leader], 0)
+    )
+    return np.maximum(takes, by_step[t.step])
 
 
 def durations(t: Timeline) -> Iterator[Fault]:
@@ -98,16 +137,16 @@ def durations(t: Timeline) -> Iterator[Fault]:
     takes, rows = t.orders.actual[t.alternative], np.arange(len(t.step))
     stays_put = t.machine == t.machine[rows - 1]
     is_moved = t.sum_by_step(t.continues & ~stays_put) > 0
-    # A machine may match two alternatives. If it did only part of the step, allow either duration.
-    is_open = (is_moved | t.may_be_partial)[t.step]
+    # A machine may match two alternatives. For part of a step, or in a batch, allow either.
+    is_open = (is_moved | t.may_be_partial)[t.step] | t.runs_batches[t.machine]
     shortest, longest = (np.where(is_open, t.takes(pick), takes) for pick in (np.fmin, np.fmax))
-    margin = 2 * t.tolerance
+    longest, margin = _in_batches(t, longest, is_moved), 2 * t.tolerance
     least_done = t.sum_by_step(np.maximum(t.work - margin, 0) / np.maximum(longest, margin))
     most_done = t.sum_by_step(~t.is_setup * (t.work + margin) / np.maximum(shortest, margin))
     wrong = (least_done > 1) | ((most_done < 1) & ~t.may_be_partial)
     wrong &= (t.sum_by_step(t.alternative == NONE) == 0) & (t.sum_by_step(~t.is_setup) > 0)
     repeats = t.continues & stays_put & ~t.is_setup & ~t.is_setup[rows - 1]
-    repeats &= (t.alternative != NONE) & (takes == 0)
+    repeats &= (t.alternative != NONE) & (takes == 0) & ~t.runs_batches[t.machine]
     for row in t.earliest(np.r_[t.first_row[1:][wrong] - 1, rows[repeats]]):
         worked = t.worked[t.step[row]]
         if repeats[row] or (t.continues[row] and worked - t.work[row] >= takes[row] - margin):
@@ -115,6 +154,8 @@ def durations(t: Timeline) -> Iterator[Fault]:
         else:
             says = f"is worked on for {time_text(worked)}, but"
             takes_text = f"it takes {time_text(takes[row])}"
+            if worked > longest[row] > takes[row]:
+                takes_text = f"the longest step of its batch takes {time_text(longest[row])}"
             if worked > takes[row] and any(one.calendar for one in t.shop.machines):
                 takes_text += "; if it pauses for shut hours, give a row for each stretch of work"
             yield t.fault("duration", row, says, takes_text)

@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from oarf.sim.errors import OarfError
+from oarf.sim.features import refuse_features
 from oarf.sim.objective import Pattern
 from oarf.sim.rule import Policy
 from oarf.sim.schedule import Schedule
@@ -72,6 +73,7 @@ def histories_of(shop: Shop, schedules: Iterable[Schedule | Claim]) -> list[Queu
     if not claims:
         raise OarfError("There is nothing to mine", "give at least one schedule.")
     for claim in claims:
+        refuse_features("Mining", "Learn a rule instead.", shop, claim.schedule.orders)
         if fault := check_claim(shop, claim).fault:
             raise OarfError(f"{fault.message} Only schedules that can be run are mined.")
     return [Queues(Timeline(shop, claim)) for claim in claims]

@@ -21,10 +21,17 @@ from tests.support.export_shops import JAM, RUSH, SINGLES, SUM, TREE, WORKS
 NOT_IN_A_TABLE = {
     *("WorkingTime", "IsSettingUp", "TimeLeft", "ArrivalPace", "Throughput", "LateShare", "Profit"),
     *("Stock", "PiecesInProcess", "StockPosition", "StockAge", "DemandSoon", "DemandLeft"),
+    *("OpenSiblings", "SiblingWorkRemaining", "BatchFill"),
 }
-LISTED = [n for n, one in TEXTBOOK.items() if one.decides <= Decision.ROUTING]
+LISTED = [
+    n for n, one in TEXTBOOK.items() if one.decides <= Decision.ROUTING and not one.needs_feature
+]
 AT_RANDOM = ("RAND", "RandomMachine")
-READABLE = [n for n, one in PROPERTIES.items() if Decision.SEQUENCING in one.decisions]
+READABLE = [
+    n
+    for n, one in PROPERTIES.items()
+    if Decision.SEQUENCING in one.decisions and n != "LeadOverSiblings"
+]
 
 
 def reading(*abouts, waits=0):

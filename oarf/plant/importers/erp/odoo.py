@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from oarf.plant.importers import routings
+from oarf.plant.importers import bills, routings
 from oarf.plant.importers.draft import Draft, ImportOptions, Notes, beliefs_for
 from oarf.plant.importers.erp.records import (
     FLAG,
@@ -28,6 +28,7 @@ from oarf.plant.importers.erp.records import (
 from oarf.plant.importers.erp.unmodelled import Unmodelled
 from oarf.plant.importers.order_lists import Tables
 from oarf.plant.orders.frames import without_empty_columns
+from oarf.plant.orders.links import after_text
 from oarf.plant.tables import Table
 from oarf.plant.tables.statuses import set_aside
 from oarf.sim.errors import OarfError
@@ -63,7 +64,13 @@ BOM = Schema(
         "sequence": NUMBER,
         "product_qty|Quantity": NUMBER,
         **_ID,
-        **_lines("bom_line_ids|BoM Lines", component=("product_id|Component", TEXT)),
+        **_lines(
+            "bom_line_ids|BoM Lines",
+            component=("product_id|Component", TEXT),
+            amount=("product_qty|Quantity", NUMBER),
+            consumed_in=("operation_id|Consumed in Operation", TEXT),
+        ),
+        "operation_id|operation_ids/id|Operations/External ID": TEXT,
         **_lines(
             "operation_ids|Operations",
             operation=("name|Operation", TEXT),
@@ -183,8 +190,8 @@ def is_odoo(tables: Sequence[Table]) -> bool:
 
 def as_plain_tables(
     tables: Sequence[Table], options: ImportOptions, notes: Notes
-) -> list[Table | None]:
-    """Convert Odoo's tables. Others stay as they are; one merged into another becomes None."""
+) -> list[list[Table]]:
+    """The plain tables that each of Odoo's becomes. Others stay as they are."""
     schemas = [_schema_of(table, beside_odoo=True) for table in tables]
     if BOM not in schemas and PRODUCTION not in schemas:
         raise OarfError(
@@ -202,25 +209,30 @@ def as_plain_tables(
             r for schema, some in zip(schemas, read, strict=True) if schema is wanted for r in some
         ]
 
-    export = _Export(all_of(CENTER), all_of(PRODUCT), all_of(BOM), notes, Unmodelled())
-    plain: list[Table | None] = []
+    export = _Export(
+        all_of(CENTER), all_of(PRODUCT), all_of(BOM), notes, Unmodelled(options.ignore)
+    )
+    plain: list[list[Table]] = []
     for table, schema, records in zip(tables, schemas, read, strict=True):
         if schema is BOM or schema is PRODUCTION:
             rows = export.routing(records) if schema is BOM else export.orders(records)
-            plain.append(_table(table, list(rows)))
+            plain.append([_table(table, list(rows))])
         else:
-            plain.append(None if schema else table)
+            plain.append([] if schema else [table])
         if schema and (unused := schema.applied_to(table).others):
             notes.found.append(f"Columns of {table.name} that are not used: {listed(unused, 20)}.")
-    if any(one not in (BOM, CENTER, PRODUCT) for one in schemas):
-        export.check_components()
-    export.unmodelled.ask_unless_ignored(options.ignore, notes)
+    if BOM in schemas and (lines := [*export.bills()]):
+        source = tables[schemas.index(BOM)]
+        plain[schemas.index(BOM)].append(_table(source, lines))
+    export.unmodelled.ask_unless_ignored(notes)
     return plain
 
 
 def routes_draft(tables: Tables, unit: str, options: ImportOptions, notes: Notes) -> Draft:
     """The shop of bills of materials that come with no orders."""
-    products = tuple(routings.products_of(tables["routing"], unit, notes).values())
+    routed = routings.products_of(tables["routing"], unit, notes)
+    lines = bills.lines_of(tables["bills"], routed)
+    products = tuple(bills.with_bills(routed, lines, bills.Stock({}, []), notes)[0].values())
     machines, _ = routings.floor_of(*routings.resources_of(products), {}, notes)
     notes.needed.append(
         "There are no orders. Pass a table of them to a command with --orders, or import Odoo's "
@@ -247,7 +259,7 @@ def _table(source: Table, rows: list[Row]) -> Table:
     cells = [{name: None if v is None else str(v) for name, v in row.items()} for _, row in rows]
     frame = pl.DataFrame(cells, dict.fromkeys(cells[0], pl.String))
     frame = without_empty_columns(frame)
-    numbers = np.array([source.rows[record.index] for record, _ in rows])
+    numbers = np.array([record.table.rows[record.index] for record, _ in rows])
     return replace(source, frame=frame, rows=numbers, units={})
 
 
@@ -258,6 +270,18 @@ def _with_lines(records: list[Record], key: str) -> Iterator[tuple[Record, list[
         raise records[0].error(key, "the cell is empty; fill it in.")
     for first, last in zip(heads, [*heads[1:], len(records)], strict=False):
         yield records[first], records[first:last]
+
+
+def _operations(rows: list[Record]) -> list[Record]:
+    found = (row for row in rows if row["center"] or row["operation"])
+    return sorted(found, key=lambda row: row.get("position", 100))
+
+
+def _step_named(row: Record, name: str, operations: list[Record], field: str = "blocked") -> str:
+    for at, one in enumerate(operations, 1):
+        if name in (one["operation"], one["operation_id"]):
+            return str(10 * at)
+    raise row.error(field, f"this bill has no operation {name!r}; export the operations' IDs too.")
 
 
 def _minutes(record: Record, name: str) -> float:
@@ -280,6 +304,8 @@ class _Export:
     unmodelled: Unmodelled
 
     def __post_init__(self) -> None:
+        self.ordered: set[str] = set()  # components that have manufacturing orders of their own
+        self.has_work_orders = False
         self.center: dict[str, list[Record]] = {}
         for head, rows in _with_lines(self.centers, "name"):
             names = head["name"], head["id"], head["code"] and f"{head['code']} {head['name']}"
@@ -304,31 +330,39 @@ class _Export:
 
     def routing(self, records: list[Record]) -> Iterator[Row]:
         for product, rows in self.bom_of.items():
-            head, operations = rows[0], [row for row in rows if row["center"] or row["operation"]]
+            head, operations = rows[0], _operations(rows)
             if head.table is not records[0].table:
                 continue
             if operations and head.get("product_qty", 1) != 1:
                 fact = f"times may be for {head['product_qty']:g} pieces or one, by Odoo's version"
                 self.unmodelled.add("bom-quantities", head, "product_qty", fact)
-            operations.sort(key=lambda row: row.get("position", 100))
+            blockers = self._blockers(rows)
             for at, row in enumerate(operations):
-                self._check_operation(row, operations[at - 1]["operation"] if at else None)
+                self._check_operation(row)
+                after = after_text([_step_named(row, n, operations) for n in blockers.get(row, ())])
                 for center in self._centers_for(row):
                     step = {"product": product, "step": 10 * (at + 1), "activity": row["operation"]}
-                    yield row, step | self._work(row, center)
-            for row in rows:
-                if row["blocked"] and not row["center"]:
-                    fact = "an operation waits for several"
-                    self.unmodelled.add("dependencies", row, "blocked", fact)
+                    yield (
+                        row,
+                        step | {"after": after if blockers else None} | self._work(row, center),
+                    )
 
-    def _check_operation(self, row: Record, before: str | None) -> None:
+    def _blockers(self, rows: list[Record]) -> dict[Record, list[str]]:
+        """What blocks each operation. Odoo lists several on the rows below, or with commas."""
+        found: dict[Record, list[str]] = {}
+        names, operation = {row["operation"] for row in rows}, rows[0]
+        for row in () if self.unmodelled.ignores("dependencies") else rows:
+            operation = row if row["center"] or row["operation"] else operation
+            if cell := row["blocked"]:
+                listed_ = [cell] if cell in names else map(str.strip, cell.split(","))
+                found.setdefault(operation, []).extend(listed_)
+        return found
+
+    def _check_operation(self, row: Record) -> None:
         if not row["center"]:
             raise row.error("center", "the cell is empty; name the work center.")
         if row["cycle"] is None and row["manual"] is None:
             raise row.error("manual", "the operation has no duration; export time_cycle_manual.")
-        if row["blocked"] not in (None, before):
-            fact = f"{row['operation']} waits for {row['blocked']}"
-            self.unmodelled.add("dependencies", row, "blocked", fact)
         if row["variants"]:
             self.unmodelled.add(
                 "variants", row, "variants", f"{row['operation']} is for some variants"
@@ -377,23 +411,40 @@ class _Export:
             "per_piece (min)": cycle if capacity == 1 else None,
         }
 
-    def check_components(self) -> None:
-        """Odoo takes components from stock. Those that are made here would tie orders together."""
+    def bills(self) -> Iterator[Row]:
+        """A row for each component that is made here, unless Odoo has orders for it already."""
+        if self.unmodelled.ignores("assembly") or self.has_work_orders:
+            return
         unknown = set()
-        for row in (row for rows in self.bom_of.values() for row in rows if row["component"]):
-            name = self._product(row["component"])
-            if name in self.bom_of:
-                self.unmodelled.add(
-                    "assembly", row, "component", f"{name} is a component, and is made too"
-                )
-            elif re.fullmatch(r"\w+\.\w+", name):
-                unknown.add(name)
+        for product, rows in self.bom_of.items():
+            for row in (row for row in rows if row["component"]):
+                name, operation = self._product(row["component"]), row["consumed_in"]
+                if name in self.bom_of and name not in self.ordered:
+                    step = operation and _step_named(
+                        row, operation, _operations(rows), "consumed_in"
+                    )
+                    amount = row.get("amount", 1) / (rows[0]["product_qty"] or 1)
+                    yield (
+                        row,
+                        {"product": product, "component": name, "quantity": amount, "step": step},
+                    )
+                elif re.fullmatch(r"\w+\.\w+", name):
+                    unknown.add(name)
+        if self.ordered:
+            self.notes.assumed.append(
+                f"The orders that Odoo has for {listed(sorted(self.ordered))} are all that is "
+                "needed."
+            )
         if unknown:
             self.notes.assumed.append(
-                f"Components are in stock. The export gives only an identifier for "
-                f"{counted(len(unknown), 'component')}; add the export of products to find those "
-                "that the plant makes."
+                f"The export gives only an identifier for {counted(len(unknown), 'component')}, "
+                "which "
+                "are taken to be in stock; add the export of products to find those that are made."
             )
+
+    def _parents(self, order: Record, names: set[str]) -> list[str]:
+        sources = names.intersection(re.split(r"\s*,\s*| - ", order.get("origin", "")))
+        return [] if self.unmodelled.ignores("assembly") else sorted(sources - {order["name"]})
 
     def orders(self, records: list[Record]) -> Iterator[Row]:
         """A row for each open order, or for each of its work orders if the export has them."""
@@ -402,12 +453,14 @@ class _Export:
         if past := len(every) - len(open_):
             self.notes.found.append(f"Done or cancelled, and left out: {counted(past, 'order')}.")
         names = {head["name"] for head, _ in open_}
+        parents = {head["name"]: self._parents(head, names) for head, _ in open_}
+        self.ordered |= {
+            self._product(head["product"]) for head, _ in open_ if parents[head["name"]]
+        }
+        self.has_work_orders |= bool(records) and records[0].table.has("center", "duration")
         for head, rows in open_:
-            if parents := names.intersection(re.split(r"\s*,\s*| - ", head.get("origin", ""))):
-                self.unmodelled.add(
-                    "assembly", head, "origin", f"{head['name']} is for {min(parents)}"
-                )
             order = {"order": head["name"], "product": self._product(head["product"])}
+            order["parent"] = "; ".join(parents[head["name"]]) or None
             order |= {name: head[name] for name in ("quantity", "release", "due", "priority")}
             if not head.table.has("center", "duration"):
                 if head["state"] in ("progress", "in progress", "to_close", "to close"):

@@ -21,8 +21,8 @@ FEATURES = {
     "forecast": "only orders are made",
     "safety-stock": "nothing is made for stock",
     "tools": "a tool is held only during the steps that load it",
-    "crew-sizes": "every step takes as much of a resource as the largest load on it",
-    "extra-resources": "a step holds its machine and at most one more resource",
+    "crew-sizes": "every step takes as much of a pool's member as the largest load on it",
+    "by-products": "what an operation yields beside its own item is there when it is needed",
     "setups": "changeovers take no time until you add oarf:hasSetup",
     "buckets": "a resource with capacity per period has no limit",
     "calendars": "a resource keeps its own hours, size and efficiency, or else works all the time",
@@ -47,14 +47,18 @@ def without_features(options: ImportOptions) -> ImportOptions:
 class Unmodelled:
     """Collects the first place at which each feature is used."""
 
+    ignored: Collection[str] = ()
     found: dict[str, tuple[Place, str]] = field(default_factory=dict)
+
+    def ignores(self, feature: str) -> bool:
+        """Whether the user has chosen to do without a feature, also one that a shop can hold."""
+        return letters_of(feature) in map(letters_of, self.ignored)
 
     def add(self, feature: str, record: Record, name: str, fact: str) -> None:
         self.found.setdefault(feature, (record.place(name), fact))
 
-    def ask_unless_ignored(self, ignored: Collection[str], notes: Notes) -> None:
+    def ask_unless_ignored(self, notes: Notes) -> None:
         """Ask about all features at once, except those that the user has chosen to do without."""
-        chosen = {*map(letters_of, ignored)}
         ask(
             Question(
                 place,
@@ -62,6 +66,8 @@ class Unmodelled:
                 f"{FEATURES[feature]}, give --ignore {feature}.",
             )
             for feature, (place, fact) in self.found.items()
-            if letters_of(feature) not in chosen
+            if not self.ignores(feature)
         )
-        notes.assumed += [f"As you asked, {FEATURES[feature]}." for feature in self.found]
+        notes.assumed += [
+            f"As you asked, {FEATURES[one]}." for one in FEATURES if self.ignores(one)
+        ]

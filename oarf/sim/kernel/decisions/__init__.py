@@ -8,10 +8,12 @@ decision comes up again when its candidates may have changed, and at the latest 
 from oarf.sim.kernel import codes as k
 from oarf.sim.kernel.decisions import (
     assignment,
+    batching,
     production,
     release,
     routing,
     sequencing,
+    starting,
     transport,
 )
 from oarf.sim.kernel.hard_rules import put_first
@@ -20,12 +22,18 @@ from oarf.sim.kernel.state import State
 
 
 def next_decision(s: State) -> int:
-    """List the candidates of the next decision of this instant; return its kind, or −1 if none."""
+    """List the candidates of the next decision of this instant; return its kind, if any."""
     run = s.run
     run.count = 0
-    kind = -1
-    if assignment.offer(s):
-        kind = k.ASSIGNMENT
+    kind = k.NOTHING_TO_DECIDE
+    if run.starting >= 0:
+        if batching.offer(s):
+            kind = k.BATCHING
+        elif assignment.offer(s):
+            kind = k.ASSIGNMENT
+        elif not sequencing.offer_joiners(s):
+            starting.finish(s)
+            return k.DONE_WITHOUT_CHOICE
     elif production.offer(s):
         kind = k.PRODUCTION
     elif run.may_move:
@@ -39,7 +47,7 @@ def next_decision(s: State) -> int:
             run.may_move = False
     if kind >= 0:
         run.rule = kind
-    elif sequencing.offer(s):
+    elif run.starting >= 0 or sequencing.offer(s):
         kind = k.SEQUENCING
     if s.program.puts_first and kind >= 0:
         put_first(s, kind)
@@ -67,10 +75,8 @@ def apply_choice(s: State) -> None:
         match_patterns(s, run.choice)
     if c.until > 0:
         run.progress = run.now  # waiting by choice is no stall
-        if kind == k.SEQUENCING:
+        if kind == k.SEQUENCING or run.starting >= 0:
             sequencing.postpone(s, c.until)
-        elif kind == k.ASSIGNMENT:
-            assignment.postpone(s, c.until)
         elif kind == k.ROUTING:
             routing.postpone(s, c.until)
         elif kind == k.RELEASE:
@@ -83,6 +89,8 @@ def apply_choice(s: State) -> None:
         sequencing.apply(s, c)
     elif kind == k.ASSIGNMENT:
         assignment.apply(s, c)
+    elif kind == k.BATCHING:
+        batching.apply(s, c)
     elif kind == k.ROUTING:
         routing.apply(s, c)
     elif kind == k.RELEASE:

@@ -1,33 +1,30 @@
-"""Which second resource the step gets that a machine has just chosen."""
+"""Which second resource meets each need of the step that a machine has just chosen."""
 
 from oarf.sim.kernel.candidates import offer_step
-from oarf.sim.kernel.decisions import sequencing
+from oarf.sim.kernel.crews import can_serve, can_staff, take_hold
 from oarf.sim.kernel.hard_rules import allows
 from oarf.sim.kernel.state import Candidate, State
-from oarf.sim.kernel.stations import dequeue, is_free
-from oarf.sim.kernel.work import start
 
 
 def offer(s: State) -> bool:
-    order = s.run.starting
-    if order < 0:
+    """Offer those with which the step's other needs can still be met."""
+    run, order = s.run, s.run.starting
+    if run.next_need == run.end_need:
         return False
-    step = s.orders[order].step
-    group = s.stations[s.steps[step].needs]
-    for at in range(group.first_member, group.end_member):
-        second, alternative = s.members[at], s.run.starting_alternative
-        if is_free(s, second) and allows(s, order, s.run.starting_machine, alternative, second):
-            offer_step(s, order, step, second, alternative)
-    return True
+    need, alternative = s.needs[run.next_need], run.starting_alternative
+    for at in range(s.stations[need.station].first_member, s.stations[need.station].end_member):
+        second = s.members[at]
+        if can_serve(s, need, second) and allows(
+            s, order, run.starting_machine, alternative, second
+        ):
+            s.machines[second].taken += need.parts
+            is_possible = can_staff(s, run.next_need + 1)
+            s.machines[second].taken -= need.parts
+            if is_possible:
+                offer_step(s, order, s.orders[order].step, second, alternative)
+    return run.count > 0
 
 
 def apply(s: State, c: Candidate) -> None:
-    s.run.starting = -1
-    dequeue(s, c.order)
-    start(s, c.order, s.run.starting_machine, c.alternative, c.machine)
-
-
-def postpone(s: State, until: float) -> None:
-    """The order stays in its queue, and the machine will choose again."""
-    s.run.starting = -1
-    sequencing.postpone(s, until)
+    take_hold(s, c.order, c.machine)
+    s.run.next_need += 1

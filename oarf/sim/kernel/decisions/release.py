@@ -2,7 +2,7 @@
 
 from oarf.sim.kernel.candidates import offer_step, postpone_moves
 from oarf.sim.kernel.codes import BACKLOG
-from oarf.sim.kernel.flow import enter_floor, proceed
+from oarf.sim.kernel.flow import enter_floor, set_out
 from oarf.sim.kernel.lists import unlink
 from oarf.sim.kernel.state import Candidate, State
 from oarf.sim.kernel.stations import has_room
@@ -30,7 +30,7 @@ def offer(s: State) -> bool:
 def apply(s: State, c: Candidate) -> None:
     unlink(s, c.order, 0)
     enter_floor(s, c.order)
-    proceed(s, c.order)
+    set_out(s, c.order)
 
 
 postpone = postpone_moves

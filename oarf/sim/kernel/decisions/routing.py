@@ -2,6 +2,7 @@
 
 import math
 
+from oarf.sim.kernel.batches import fits
 from oarf.sim.kernel.candidates import offer_step, postpone_moves
 from oarf.sim.kernel.codes import LEAVERS
 from oarf.sim.kernel.flow import depart, has_choice
@@ -48,7 +49,11 @@ def offer_machines(s: State, order: int) -> None:
         station = s.stations[s.station_of[alternative]]
         for at in range(station.first_member, station.end_member):
             machine = s.members[at]
-            if not s.machines[machine].lost and has_room(s, o, machine):
+            if (
+                not s.machines[machine].lost
+                and has_room(s, o, machine)
+                and fits(s, order, machine, 0.0)
+            ):
                 offer_step(s, order, o.step, machine, alternative)
     usable = withhold_machines(s, order) if s.program.bans_starts and s.run.count else s.run.count
     if usable > 1 and s.run.count and _has_common_queue(s, o.step):

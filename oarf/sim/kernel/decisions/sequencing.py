@@ -1,7 +1,10 @@
 """Which order a machine takes."""
 
 from oarf.sim.kernel import codes as k
+from oarf.sim.kernel.batches import fits, is_too_small, measure_batches
 from oarf.sim.kernel.candidates import offer_step
+from oarf.sim.kernel.crews import can_start
+from oarf.sim.kernel.decisions import starting
 from oarf.sim.kernel.hard_rules import withhold_from, withhold_starts
 from oarf.sim.kernel.incidents import put_back
 from oarf.sim.kernel.lists import drop_alert, station_list
@@ -20,17 +23,26 @@ def offer(s: State) -> bool:
     return True
 
 
+def offer_joiners(s: State) -> bool:
+    s.run.rule = s.rule_at[s.run.starting_machine]
+    follow_situation(s)
+    return starting.offer_joiners(s)
+
+
 def apply(s: State, c: Candidate) -> None:
-    if s.steps[c.step].needs >= 0:
-        s.run.starting = c.order
-        s.run.starting_machine = c.machine
-        s.run.starting_alternative = c.alternative
-    else:
+    if s.scenario.is_plain:
         dequeue(s, c.order)
-        start(s, c.order, c.machine, c.alternative, -1)
+        start(s, c.order, c.machine, c.alternative)
+    elif s.run.starting >= 0:
+        starting.join(s, c)
+    else:
+        starting.begin(s, c)
 
 
 def postpone(s: State, until: float) -> None:
+    """A lot that was about to start stays in its queue, and the machine will choose again."""
+    if s.run.starting >= 0:
+        starting.give_up(s)
     set_timer(s, machine_timer(s.run.first_alerted, k.WAKE), until)
     drop_alert(s)
 
@@ -72,16 +84,18 @@ def _offer_at_alerted(s: State) -> bool:
 
 def _offer_queues(s: State, machine: int) -> bool:
     """Offer the orders that a machine could start. Return whether one needs a second resource."""
-    here, needs = s.stations[machine], False
+    here, needs, is_plain = s.stations[machine], False, s.scenario.is_plain
+    if not is_plain and s.machines[machine].capacity > 0:
+        measure_batches(s, machine)
     for related in range(here.first_related, here.end_related):
         head = station_list(s.related[related].station, k.QUEUE)
         at = s.entries[head].next
         while at != head:
             entry = s.entries[at]
-            step = s.orders[entry.order].step
-            if not s.floor.has_seconds or _has_second(s, step):
-                offer_step(s, entry.order, step, machine, entry.alternative)
-                needs = needs or (s.floor.has_seconds and s.steps[step].needs >= 0)
+            if is_plain:
+                _offer_entry(s, at, machine)
+            elif _offer_if_able(s, at, machine):
+                needs = needs or s.run.end_need > s.run.next_need
             at = entry.next
     return needs
 
@@ -111,14 +125,17 @@ def _offer_entry(s: State, at: int, machine: int) -> Candidate:
     return offer_step(s, entry.order, s.orders[entry.order].step, machine, entry.alternative)
 
 
-def _has_second(s: State, step: int) -> bool:
-    needs = s.steps[step].needs
-    if needs < 0:
-        return True
-    for at in range(s.stations[needs].first_member, s.stations[needs].end_member):
-        if is_free(s, s.members[at]):
-            return True
-    return False
+def _offer_if_able(s: State, at: int, machine: int) -> bool:
+    order, capacity = s.entries[at].order, s.machines[machine].capacity
+    o = s.orders[order]
+    if o.passed_over == s.run.looks or not fits(s, order, machine, 0.0):
+        return False
+    if capacity > 0 and s.run.listed < 0 and is_too_small(s, order, machine, o.like_it):
+        return False
+    if not can_start(s, order, machine, s.entries[at].alternative):
+        return False
+    _offer_entry(s, at, machine).fill = min(o.like_it / capacity, 1.0) if capacity > 0 else 1.0
+    return True
 
 
 def _offer_incoming(s: State, machine: int, longest: float) -> None:
@@ -131,8 +148,8 @@ def _offer_incoming(s: State, machine: int, longest: float) -> None:
             entry = s.entries[at]
             o = s.orders[entry.order]
             wait = o.expected - s.run.now
-            if 0 < wait <= longest:
-                c = offer_step(s, entry.order, o.step + 1, machine, entry.alternative)
+            if 0 < wait <= longest and s.machines[machine].capacity == 0:
+                c = offer_step(s, entry.order, s.steps[o.step].next, machine, entry.alternative)
                 c.wait = wait
                 c.until = o.expected
                 c.joined += s.run.ticket

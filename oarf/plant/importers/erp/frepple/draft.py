@@ -16,13 +16,16 @@ from oarf.plant.importers.erp.frepple.orders import (
     manufacturing_orders,
     open_sales,
 )
+from oarf.plant.importers.erp.frepple.purchases import Purchases, purchases_of
 from oarf.plant.importers.erp.frepple.sheets import Model, NamedTables, read_model
 from oarf.plant.importers.erp.frepple.supply import check_supply
 from oarf.plant.importers.examples import first_orders
 from oarf.plant.importers.layouts import Layouts
 from oarf.plant.importers.order_lists import draft_of_orders, start_of
 from oarf.plant.orders.frames import without_empty_columns
+from oarf.plant.orders.links import after_text
 from oarf.plant.tables import TableOptions
+from oarf.sim.distributions import number_text
 from oarf.sim.errors import OarfError
 from oarf.sim.load import mean_duration
 from oarf.sim.shop import Product, Shop
@@ -35,6 +38,7 @@ def frepple_draft(
     if options.columns:
         raise OarfError("frePPLe's sheets have fixed column names", "leave out --column.")
     unit, model = options.unit or "minute", read_model(tables, notes)
+    model.unmodelled.ignored = options.ignore
     sales, work = open_sales(model), manufacturing_orders(model)
     if not sales and not work:
         raise OarfError("The frePPLe model has no open sales or manufacturing order; export some.")
@@ -45,8 +49,10 @@ def frepple_draft(
     if not orders.made:
         raise OarfError("Stock and completed work serve every order of the frePPLe model.")
     check_supply(model, orders)
-    floor = Floor(model, orders.ways, len(orders.made), unit)
-    model.unmodelled.ask_unless_ignored(options.ignore, notes)
+    is_at_hand = model.unmodelled.ignores("purchasing")
+    bought = Purchases() if is_at_hand else purchases_of(model, orders, unit)
+    floor = Floor(model, orders.ways, len(orders.made), unit, bought.uses)
+    model.unmodelled.ask_unless_ignored(notes)
     if not floor.machines:
         raise OarfError("No order loads a resource", "add rows to the sheet 'operation resource'.")
     shop = Shop(
@@ -54,11 +60,15 @@ def frepple_draft(
         floor.machines,
         tuple(floor.groups.values()),
         floor.second_resources,
-        floor.products,
+        (*floor.products, *bought.materials),
+        events=tuple(bought.deliveries),
         time_unit=unit,
         start=model.now,
     )
-    notes.assumed.append("Bought material is there when it is needed.")
+    notes.assumed.append(
+        "Bought material that stock and firm purchase orders do not cover is ordered at time "
+        "0, and comes after its supplier's lead time."
+    )
     if not all(machine.calendar for machine in shop.machines):
         notes.assumed.append("Machines with no calendar work round the clock.")
     if any(len(step.alternatives) > 1 for one in shop.products for step in one.steps):
@@ -89,7 +99,11 @@ def _time_zero(model: Model, options: ImportOptions) -> datetime:
 def _release(order: Order, product: Product, shop: Shop) -> datetime | None:
     """A confirmed order keeps its start, or the one that its end implies. Others may start now."""
     record = order.record
-    if record["status"] != "confirmed" or not (record["start date"] or record["end date"]):
+    if (
+        order.level
+        or record["status"] != "confirmed"
+        or not (record["start date"] or record["end date"])
+    ):
         return shop.start
     if record["start date"]:
         return record["start date"]
@@ -101,6 +115,7 @@ def _release(order: Order, product: Product, shop: Shop) -> datetime | None:
 
 
 def _order_table(orders: list[Order], shop: Shop) -> pl.DataFrame:
+    parents = ["; ".join(parent.name for parent in order.parents) or None for order in orders]
     frame = pl.DataFrame(
         {
             "order": [order.name for order in orders],
@@ -108,6 +123,7 @@ def _order_table(orders: list[Order], shop: Shop) -> pl.DataFrame:
             "due": pl.Series([order.due for order in orders], dtype=pl.Datetime),
             "product": [order.product for order in orders],
             "quantity": pl.Series([order.quantity for order in orders], dtype=pl.Float64),
+            "parent": pl.Series(parents, dtype=pl.String),
             "customer": pl.Series([order.record["customer"] for order in orders], dtype=pl.String),
             "priority": [float(order.record.get("priority", 0)) for order in orders],
         }
@@ -126,7 +142,8 @@ def _sample(orders: pl.DataFrame, shop: Shop) -> pl.DataFrame:
     rows = [
         order
         | {
-            "step": step.position,
+            "step": number_text(step.position),
+            "after": None if step.after is None else after_text([*map(number_text, step.after)]),
             "resource": way.resource or None,
             "duration": mean_duration(way, order["quantity"]),
         }

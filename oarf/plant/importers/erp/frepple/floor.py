@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from oarf.plant.importers.erp.frepple.calendars import Calendars, Hours
 from oarf.plant.importers.erp.frepple.operations import Way, type_of
 from oarf.plant.importers.erp.frepple.sheets import Model
 from oarf.plant.importers.erp.records import Record, grouped
 from oarf.sim.distributions import constant
+from oarf.sim.needs import Need, needs_text
 from oarf.sim.shop import Alternative, Group, Machine, Product, Step
 from oarf.sim.units import SECONDS_IN
 from oarf.words import listed
@@ -20,7 +21,7 @@ NO_LIMIT = 1000  # the places of an unlimited resource, or one for each order if
 
 
 @dataclass(frozen=True)
-class Need:
+class Choice:
     """An operation needs one of the ``able`` resources, which map to frePPLe's load records."""
 
     name: str
@@ -32,9 +33,17 @@ class Need:
 
 
 class Floor:
-    """Makes machines and second resources. Of an operation's two resources, one is each."""
+    """Makes machines and second resources. One of an operation's resources is its machine."""
 
-    def __init__(self, model: Model, ways: Mapping[str, list[Way]], orders: int, unit: str) -> None:
+    def __init__(
+        self,
+        model: Model,
+        ways: Mapping[str, list[Way]],
+        orders: int,
+        unit: str,
+        uses: Mapping[Record, list[Need]],
+    ) -> None:
+        self.uses = uses
         self.model, self.unit, self.no_limit = model, unit, max(NO_LIMIT, orders)
         self.calendars = Calendars(model, unit)
         self.resources = model.named("resource")
@@ -43,6 +52,7 @@ class Floor:
         self.skills = grouped(model["resource skill"], "resource")
         steps = {step: None for some in ways.values() for way in some for step in way.steps}
         self.needs = {step: self._needs_of(step) for step in steps}
+        self._crews = self._with_uneven_loads()
         self.is_second = self._roles()
         self.groups: dict[str, Group] = {}
         self._sizes: dict[str, dict[float, Record]] = defaultdict(dict)
@@ -92,7 +102,7 @@ class Floor:
         records = (one for one in self.skills.get(name, []) if one["skill"] == skill)
         return any(one["priority"] != 0 for one in self.model.effective(records))
 
-    def _needs_of(self, operation: Record) -> list[Need]:
+    def _needs_of(self, operation: Record) -> list[Choice]:
         """Loads with one name are alternatives, of which those with priority 0 are never chosen."""
         named: dict[str | int, list[Record]] = defaultdict(list)
         for at, load in enumerate(self.model.effective(self.loads.get(operation["name"], []))):
@@ -104,12 +114,12 @@ class Floor:
             loads.sort(key=lambda load: load.get("priority", 1))
             names = (" who ".join(filter(None, [one["resource"], one["skill"]])) for one in loads)
             able = {name: load for load in loads for name in self._able(load)}
-            needs.append(Need(" or ".join(names), able))
+            needs.append(Choice(" or ".join(names), able))
             for name, load in able.items():
                 self._check_resource(self.resources[name], load)
         return [need for need in needs if not self._is_idle(need)] or needs[:1]
 
-    def _is_idle(self, need: Need) -> bool:
+    def _is_idle(self, need: Choice) -> bool:
         """Whether a need has no effect: its resources have no limit, hours or efficiency."""
         resources = [self.resources[name] for name in need.able]
         return not self.calendars.hours_of(resources) and not any(
@@ -134,8 +144,8 @@ class Floor:
     def _roles(self) -> dict[str, bool]:
         """Decide which resources are second resources.
 
-        Alternatives must be of the same kind, and the two resources of one operation of different
-        kinds.
+        Alternatives must be of the same kind, an operation has one machine at most, and a crew
+        whose loads differ in size is no machine.
         """
         links: dict[str, list[tuple[str, bool]]] = defaultdict(list)
         for needs in sorted(self.needs.values(), key=lambda needs: len(needs) < 2):
@@ -151,7 +161,32 @@ class Floor:
                 if name not in is_second:
                     is_second[name] = role
                     reached += [(other, role != differs) for other, differs in links[name]]
-        return is_second
+        seconds = {name for name, role in is_second.items() if role} | self._crews
+        while True:
+            before = len(seconds)
+            for needs in self.needs.values():
+                machine = next((need for need in needs if seconds.isdisjoint(need.able)), None)
+                seconds |= {name for need in needs if need is not machine for name in need.able}
+            if len(seconds) == before:
+                return {name: name in seconds for name in {*is_second, *seconds}}
+
+    def _with_uneven_loads(self) -> set[str]:
+        """The resources on which it depends on the steps how many fit at once."""
+        sizes: dict[str, set[float]] = defaultdict(set)
+        pooled = set()
+        for need in (need for needs in self.needs.values() for need in needs):
+            pooled |= {*need.able} if len(need.able) > 1 else set()
+            for name, load in need.able.items():
+                sizes[name].add(load.get("quantity", 1))
+        most = {name: self.resources[name].get("maximum", 1) for name in sizes.keys() - pooled}
+        return {
+            name
+            for name, size in most.items()
+            if self._is_limited(name)
+            and size % 1 == 0
+            and 0 < min(sizes[name]) <= max(sizes[name]) <= size
+            if len(_fitting(size, sizes[name])) > 1
+        }
 
     def _product(self, name: str, ways: list[Way]) -> Product:
         for owner in (owner for way in ways for owner in way.owners):
@@ -163,8 +198,10 @@ class Floor:
         if len(ways) > 1:
             fact = f"{name} can be made in {len(ways)} ways, which differ in more than the machine"
             self.model.unmodelled.add("alternate-routes", ways[1].operations[-1], "name", fact)
-        steps = enumerate(ways[0].steps, 1)
-        return Product(name, tuple(self._step(one, 10 * at) for at, one in steps))
+        steps = [self._step(one, 10 * at) for at, one in enumerate(ways[0].steps, 1)]
+        for at, awaited in enumerate(ways[0].after or ()):
+            steps[at] = replace(steps[at], after=tuple(steps[one].position for one in awaited))
+        return Product(name, tuple(steps))
 
     def _as_alternatives(self, ways: list[Way]) -> Step | None:
         """One step with a choice of machine, if that is all that the ways differ in."""
@@ -173,58 +210,53 @@ class Floor:
         steps = [self._step(way.steps[0], 10) for way in ways]
         on = [one for step in steps for one in step.alternatives]
         machines = [one.resource for one in on]
-        if len({step.needs for step in steps}) > 1 or len({*machines} - {""}) < len(machines):
+        if len({(step.needs, step.uses) for step in steps}) > 1 or len({*machines} - {""}) < len(
+            machines
+        ):
             return None
-        return Step(steps[0].name, 10, tuple(on), steps[0].needs)
+        return replace(steps[0], alternatives=tuple(on))
 
     def _step(self, operation: Record, position: int) -> Step:
-        machine, second = self._held(operation)
+        seconds = [need for need in self.needs[operation] if self.is_second[next(iter(need.able))]]
+        machine = next((need for need in self.needs[operation] if need not in seconds), None)
         hours = self.calendars.hours_of([operation])
-        for need in filter(None, (machine, second)):
+        for need in self.needs[operation]:
             for name, load in need.able.items():
                 self._sizes[name].setdefault(load.get("quantity", 1), load)
         for name in machine.able if machine else ():
             self._hours[name].setdefault(hours, operation)
-        needs = self._second(second) if second else ""
-        names = list(machine.able) if machine else [self._workplace(needs, hours)]
+        needs, uses = [*map(self._second, seconds)], needs_text(self.uses.get(operation, ()))
+        held = " and ".join(need.name for need in needs) or (uses and operation["name"])
+        names = list(machine.able) if machine else [self._workplace(held, hours)]
         per_piece = operation["duration per unit"] if type_of(operation) == "time_per" else 0
-        seconds = operation.get("duration", 0), per_piece or 0
-        if min(seconds) < 0:
+        times = operation.get("duration", 0), per_piece or 0
+        if min(times) < 0:
             raise operation.error("duration", "a duration is below 0; correct it.")
         alternatives = []
         for name in names:
-            in_units = 100 / self._efficiency(name, second) / SECONDS_IN[self.unit]
-            takes, takes_per_piece = (constant(round(one * in_units, 9)) for one in seconds)
+            in_units = 100 / self._efficiency(name, seconds) / SECONDS_IN[self.unit]
+            takes, takes_per_piece = (constant(round(one * in_units, 9)) for one in times)
             alternatives.append(Alternative(name, takes, takes_per_piece))
-        return Step(operation["name"], position, tuple(alternatives), needs)
+        return Step(operation["name"], position, tuple(alternatives), needs_text(needs), uses=uses)
 
-    def _held(self, operation: Record) -> tuple[Need | None, Need | None]:
-        """The operation's machine and its second resource."""
-        held: dict[bool | None, Need] = {}
-        for need in self.needs[operation]:
-            role, *mixed = {self.is_second.get(name) for name in need.able}
-            if mixed or role is None or role in held:
-                fact = f"{operation['name']} also needs {need.name}"
-                self.model.unmodelled.add("extra-resources", need.load, "resource", fact)
-            else:
-                held[role] = need
-        return held.get(False), held.get(True)
-
-    def _efficiency(self, machine: str, second: Need | None) -> float:
+    def _efficiency(self, machine: str, seconds: Iterable[Choice]) -> float:
         """The lowest that is stated for the resources of a step."""
         stated = [self.resources[machine]["efficiency"]] if machine in self.resources else []
-        beside = {self.resources[name]["efficiency"] for name in second.able} if second else set()
-        if second and len({one or 100 for one in beside}) > 1:
-            fact = f"the members of {second.name} differ in efficiency"
-            self.model.unmodelled.add("efficiencies", second.load, "resource", fact)
-            beside = set()
-        return min(filter(None, [*stated, *beside]), default=100)
+        for second in seconds:
+            beside = {self.resources[name]["efficiency"] for name in second.able}
+            if len({one or 100 for one in beside}) > 1:
+                fact = f"the members of {second.name} differ in efficiency"
+                self.model.unmodelled.add("efficiencies", second.load, "resource", fact)
+            else:
+                stated += beside
+        return min(filter(None, stated), default=100)
 
-    def _second(self, need: Need) -> str:
-        if len(need.able) == 1:
-            return next(iter(need.able))
+    def _second(self, need: Choice) -> Need:
+        name, *others = need.able
+        if not others:
+            return Need(name, need.load.get("quantity", 1) if name in self._crews else 1)
         self.groups[need.name] = Group(need.name, tuple(need.able))
-        return need.name
+        return Need(need.name)
 
     def _workplace(self, needs: str, hours: Hours) -> str:
         """Add an unlimited machine for a step that has none but needs a resource or hours."""
@@ -251,6 +283,8 @@ class Floor:
         name, size = resource["name"], resource.get("maximum", 1)
         if not self._is_limited(name):
             return self.no_limit
+        if name in self._crews:
+            return int(size)
         largest, fitting = max(loads), _fitting(size, loads)
         if min(loads) < 0:
             raise loads[min(loads)].error("quantity", "the load is below 0; correct it.")

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from oarf.plant.importers.erp.frepple.sheets import Model
 from oarf.plant.importers.erp.records import Record, grouped
@@ -15,10 +17,14 @@ TYPES = ("fixed_time", "time_per", "routing", "alternate", "split")
 
 @dataclass(frozen=True)
 class Way:
-    """One way to make an item: its ``steps`` in order, and their parent operations."""
+    """One way to make an item: its ``steps``, and their parent operations.
+
+    ``after`` holds, for each step, the places of those that it waits for; None for a chain.
+    """
 
     steps: tuple[Record, ...]
     owners: tuple[Record, ...] = ()
+    after: tuple[tuple[int, ...], ...] | None = None
 
     @property
     def operations(self) -> tuple[Record, ...]:
@@ -61,6 +67,7 @@ def type_of(operation: Record) -> str:
 class Operations:
     def __init__(self, model: Model) -> None:
         self.model, self.named = model, model.named("operation")
+        self.blockers = grouped(model["operation dependency"], "operation")
         self.flows = grouped(model["operation material"], "operation")
         # For each parent operation: its sub-operations, each after the row with its priority and
         # dates.
@@ -102,7 +109,64 @@ class Operations:
         return _by_priority(self.model.effective(makers))
 
     def ways_of(self, choices: list[Record]) -> list[Way]:
-        return [way for operation in choices for way in self._ways(operation, ())]
+        ways = (way for operation in choices for way in self._ways(operation, ()))
+        return [
+            way if self.model.unmodelled.ignores("dependencies") else self._linked(way)
+            for way in ways
+        ]
+
+    def _linked(self, way: Way) -> Way:
+        """Add the operations that block those of a way. Each is done once for the order."""
+        if not any(one["name"] in self.blockers for one in way.operations):
+            return way
+        ways, steps = [way], dict.fromkeys(way.steps)
+        after: dict[Record, list[Record]] = defaultdict(list)
+        for one in ways:
+            links = {op: self.blockers.get(op["name"], []) for op in one.operations}
+            own = {step["name"] for step in one.steps}
+            # Dependencies within a routing replace the order of its steps.
+            if not any(
+                link["blocked by operation"] in own for some in links.values() for link in some
+            ):
+                for earlier, later in pairwise(one.steps):
+                    after[later].append(earlier)
+            for operation, link in ((op, link) for op, some in links.items() for link in some):
+                if not (blocking := self._blocking(link, ways)):
+                    continue
+                if not steps.keys() >= {*blocking.steps}:
+                    ways.append(blocking)
+                    steps |= dict.fromkeys(blocking.steps)
+                for step in [operation] if operation in one.steps else one.steps:
+                    after[step] += blocking.steps
+        places = {step: at for at, step in enumerate(steps)}
+        awaited = tuple(tuple(sorted({places[one] for one in after[step]})) for step in steps)
+        return Way((*steps,), (*dict.fromkeys(op for one in ways for op in one.owners),), awaited)
+
+    def _blocking(self, link: Record, ways: list[Way]) -> Way | None:
+        name, add = link["blocked by operation"], self.model.unmodelled.add
+        fact = f"{link['operation']} waits for {name}"
+        found = [*self._ways(self.named[name], ())] if name in self.named else []
+        is_own = any(one["name"] == name for way in ways for one in way.operations)
+        if len(found) != 1:
+            fact += ", which is not one known way of working"
+        elif link.get("quantity", 1) != 1 or link["hard safety leadtime"]:
+            fact += ", with a quantity or a lead time"
+        elif not is_own and any(
+            one["operation"] == name and one["status"] not in ("proposed", "closed")
+            for one in self.model["manufacturing order"]
+        ):
+            fact += ", which has manufacturing orders of its own"
+        else:
+            return found[0]
+        add("dependencies", link, "operation", fact)
+        return None
+
+    def inputs_of(self, way: Way) -> Iterator[tuple[Record, Record]]:
+        """Each flow that a way consumes, and the step at which it does."""
+        steps = {step["name"]: step for step in way.steps}
+        for flow in self.flows_of(way):
+            if flow.get("quantity", 0) + flow.get("fixed quantity", 0) < 0:
+                yield flow, steps.get(flow["operation"], way.steps[0])
 
     def _ways(self, operation: Record, owners: tuple[Record, ...]) -> Iterator[Way]:
         name, kind = operation["name"], type_of(operation)

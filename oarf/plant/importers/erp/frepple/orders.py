@@ -2,16 +2,17 @@
 
 Proposed manufacturing orders are frePPLe's own plan for the sales orders, so they are no further
 work. Stock and firm orders serve the sales orders first, by priority and due date, as in frePPLe.
+They then serve the orders' components likewise, and what is left becomes orders with a parent.
 """
 
 from __future__ import annotations
 
 import math
-from collections import defaultdict, deque
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict, deque
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from oarf.plant.importers.erp.frepple.operations import LotSizes, Operations, Way
+from oarf.plant.importers.erp.frepple.operations import MOST_LEVELS, LotSizes, Operations, Way
 from oarf.plant.importers.erp.frepple.sheets import Model
 from oarf.plant.importers.erp.records import Record
 from oarf.words import counted, listed
@@ -20,15 +21,18 @@ OPEN_SALES, PAST_SALES = ("open", "quote"), ("closed", "canceled", "cancelled", 
 FIRM = ("approved", "confirmed")
 STATUSES = ("proposed", *FIRM, "completed", "closed")
 MOST_LOTS = 10_000  # of one sales order
+MOST_ORDERS = 200_000
 
 
-@dataclass
+@dataclass(eq=False)
 class Order:
     name: str
     product: str
     quantity: float
     due: datetime | None
     record: Record
+    parents: list[Order] = field(default_factory=list)
+    level: int = 0  # 1 for a component of what is sold, and so on
 
 
 @dataclass
@@ -50,6 +54,8 @@ class Orders:
         self._items = self.model.named("item")
         self._supplies: dict[tuple[str | None, ...], deque[_Supply]] = defaultdict(deque)
         self._bought = {record["item"] for record in self.model["item supplier"]}
+        self._tools = {one["item"] for one in self.model["buffer"] if one["subcategory"] == "tool"}
+        self._names: Counter[str] = Counter()
         sales, work = open_sales(self.model), manufacturing_orders(self.model)
         self._add_stock()
         for record in sorted(work, key=lambda record: record.get("end date", datetime.max)):
@@ -59,7 +65,10 @@ class Orders:
             for record in sorted(sales, key=lambda one: (one.get("priority", 0), one["due"]))
             if not self._add_sale(record)
         ]
-        self.made.sort(key=lambda order: (order.record.table.name, order.record.index))
+        if not self.model.unmodelled.ignores("assembly"):
+            for order in self.made:  # which grows as it goes
+                self._add_components(order)
+        self.made.sort(key=lambda order: (order.record.table.name, order.record.index, order.level))
         self._note(sales, work, served)
 
     def _supply(self, item: str | None, record: Record) -> deque[_Supply]:
@@ -90,38 +99,64 @@ class Orders:
         self._supply(item, Record(record.table, record.index, where)).append(supply)
 
     def _add_sale(self, record: Record) -> bool:
-        """Add orders for the part of a sale that supplies do not cover.
-
-        Return whether there is any.
-        """
-        item, wanted = record["item"], record["quantity"]
-        supplies = self._supply(item, record)
-        while supplies and wanted > 1e-9 and not record["delivery operation"]:
-            taken = min(wanted, supplies[0].pieces)
-            wanted, supplies[0].pieces = wanted - taken, supplies[0].pieces - taken
-            if (order := supplies[0].order) and not order.record["end date"]:
+        """Add orders for the part of a sale that supplies do not cover. Say if there is any."""
+        supplies, wanted = self._supply(record["item"], record), record["quantity"]
+        if not record["delivery operation"]:
+            wanted, drawn_on = _take(supplies, wanted)
+            for order in (order for order in drawn_on if not order.record["end date"]):
                 order.due = min(order.due or datetime.max, record["due"])
-            if supplies[0].pieces <= 0:
-                supplies.popleft()
         if wanted <= 1e-9 or not (found := self._route_for(record)):
             return False
-        product, sizes = found
+        first = Order(record["name"], found[0], 0, record["due"], record)
+        self._add_lots(first, found[1], wanted, supplies)
+        return True
+
+    def is_bought(self, item: str) -> bool:
+        """Whether nothing makes an item, and it is no tool that operations hand on."""
+        return item not in self._tools and not self.operations.choices_for(item, None)
+
+    def _add_components(self, order: Order) -> None:
+        for flow, step in self.operations.inputs_of(self.ways[order.product][0]):
+            if (item := flow["item"]) in self._tools or self.is_bought(item):
+                continue
+            if order.level > MOST_LEVELS or len(self.made) > MOST_ORDERS:
+                raise flow.error(
+                    "item", f"{item} goes into itself, or its bill has too many orders."
+                )
+            where = {"item": item, "location": step["location"], "batch": order.record["batch"]}
+            demand = Record(flow.table, flow.index, where)
+            wanted = -flow.get("quantity", 0) * order.quantity - flow.get("fixed quantity", 0)
+            wanted, parts = _take(supplies := self._supply(item, demand), wanted)
+            if wanted > 1e-9 and (found := self._route_for(demand)):
+                name = f"{order.name} / {item}"
+                self._names[name] += 1
+                name += f" ({self._names[name]})" * (self._names[name] > 1)
+                first = Order(name, found[0], 0, None, order.record, level=order.level + 1)
+                parts += self._add_lots(first, found[1], wanted, supplies)
+            for part in (part for part in parts if part is not order and order not in part.parents):
+                part.parents.append(order)
+
+    def _add_lots(
+        self, first: Order, sizes: LotSizes, wanted: float, supplies: deque[_Supply]
+    ) -> list[Order]:
+        """Add orders like ``first`` until they yield what is wanted. The rest is a supply."""
         lots: list[Order] = []
         while wanted > 1e-9:
             quantity = sizes.for_pieces(wanted)
             if len(lots) >= MOST_LOTS or sizes.pieces(quantity) <= 0:
-                raise record.error(
+                raise first.record.error(
                     "quantity",
-                    f"this needs over {MOST_LOTS:,} lots; raise the size maximum of {product}.",
+                    f"this needs over {MOST_LOTS:,} lots; raise the size maximum of "
+                    f"{first.product}.",
                 )
-            lots.append(Order(record["name"], product, quantity, record["due"], record))
+            lots.append(replace(first, quantity=quantity, parents=[]))
             wanted -= sizes.pieces(quantity)
         for number, lot in enumerate(lots if len(lots) > 1 else (), 1):
             lot.name += f" / {number}"
         if wanted < -1e-9:
             supplies.append(_Supply(-wanted, lots[-1]))
         self.made += lots
-        return True
+        return lots
 
     def _route_for(self, sale: Record) -> tuple[str, LotSizes] | None:
         """The product that a sales order asks for; None if the item is only bought."""
@@ -166,15 +201,29 @@ class Orders:
                 f"Stock, purchases or other orders serve {counted(len(served), 'sales order')} in "
                 f"full: {listed(served)}."
             )
+        if parts := sum(order.level > 0 for order in self.made):
+            found.append(f"{counted(parts, 'order')} for components, which their parents wait for.")
         if resized := [
             f"{order.name} ({order.quantity:g} for {order.record['quantity']:g})"
             for order in self.made
-            if order.quantity != order.record["quantity"]
+            if order.quantity != order.record["quantity"] and not order.level
         ]:
             found.append(
                 f"Lot sizes, stock and work that is done or firm change the quantity of "
                 f"{listed(resized, 3)}."
             )
+
+
+def _take(supplies: deque[_Supply], wanted: float) -> tuple[float, list[Order]]:
+    """Draw on supplies. Return what is still wanted, and the orders that bring the rest."""
+    orders: list[Order] = []
+    while supplies and wanted > 1e-9:
+        taken = min(wanted, supplies[0].pieces)
+        wanted, supplies[0].pieces = wanted - taken, supplies[0].pieces - taken
+        orders += filter(None, [supplies[0].order])
+        if supplies[0].pieces <= 0:
+            supplies.popleft()
+    return wanted, orders
 
 
 def _with_status(records: list[Record], known: tuple[str, ...]) -> list[Record]:

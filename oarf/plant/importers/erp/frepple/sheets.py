@@ -37,7 +37,10 @@ def _numbers(*names: str) -> dict[str, str]:
 
 
 _EFFECTIVE = {"effective start": DATE, "effective end": DATE}
-_SHIPMENT = Schema({"item": TEXT, "status": WORD, "quantity": NUMBER}, ("item", "quantity"))
+_SHIPMENT = Schema(
+    {"item": TEXT, "status": WORD, "quantity": NUMBER, "end date|receipt date": DATE},
+    ("item", "quantity"),
+)
 _WORK = {
     **_texts("reference|id", "operation", "owner", "batch"),
     **_numbers("quantity", "quantity completed|completed quantity"),
@@ -88,7 +91,8 @@ SCHEMAS = {
         ("flow",),
     ),
     "operation dependency": Schema(
-        _texts("operation", "blocked by operation|blocked by"),
+        _texts("operation", "blocked by operation|blocked by")
+        | {"quantity": NUMBER, "hard safety leadtime|hard safety lead time": SECONDS},
         ("operation", "blocked by operation"),
         ("operation dependencies",),
     ),

@@ -1,10 +1,9 @@
-"""Finds what ties a frePPLe model's orders to material and to each other, which a shop lacks."""
+"""Finds what a frePPLe model says of material and demand that a shop cannot hold."""
 
 from __future__ import annotations
 
-from collections import Counter
-
 from oarf.plant.importers.erp.frepple.orders import FIRM, Orders, open_sales
+from oarf.plant.importers.erp.frepple.purchases import in_stock, sources_of
 from oarf.plant.importers.erp.frepple.sheets import Model
 from oarf.plant.importers.erp.records import Record, grouped
 
@@ -17,71 +16,46 @@ def check_supply(model: Model, orders: Orders) -> None:
 
 
 def _check_operations(model: Model, orders: Orders) -> None:
-    add, blocked = model.unmodelled.add, grouped(model["operation dependency"], "operation")
-    for way in (way for ways in orders.ways.values() for way in ways):
-        names = [step["name"] for step in way.steps]
-        for operation in way.operations:
-            name = operation["name"]
-            before = names[: names.index(name)][-1:] if name in names else []
-            for record in blocked.get(name, []):
-                if (other := record["blocked by operation"]) not in before:
-                    add("dependencies", record, "operation", f"{name} waits for {other}")
-            for field in ("release fence", "batching window"):
-                if operation[field]:
-                    add("planning-windows", operation, field, f"{name} has a {field}")
+    for operation in (
+        one for ways in orders.ways.values() for way in ways for one in way.operations
+    ):
+        for field in ("release fence", "batching window"):
+            if operation[field]:
+                fact = f"{operation['name']} has a {field}"
+                model.unmodelled.add("planning-windows", operation, field, fact)
 
 
 def _check_flows(model: Model, orders: Orders) -> None:
     add, operations = model.unmodelled.add, orders.operations
-    made = {*operations.makers}
-    made |= {flow["item"] for flow in model["operation material"] if flow.get("quantity", 1) > 0}
+    made = {flow["item"] for flow in model["operation material"] if flow.get("quantity", 1) > 0}
     tools = {buffer["item"] for buffer in model["buffer"] if buffer["subcategory"] == "tool"}
-    quantities, counts = Counter[str](), Counter(order.product for order in orders.made)
-    for order in orders.made:
-        quantities[order.product] += order.quantity  # type: ignore[assignment]
     used: dict[str, float] = {}
     consumer: dict[str, Record] = {}
-    for product, ways in orders.ways.items():
-        for flow in operations.flows_of(ways[0]) if counts[product] else ():
+    for order in orders.made:
+        for flow, _ in operations.inputs_of(orders.ways[order.product][0]):
+            taken = flow.get("quantity", 0) * order.quantity + flow.get("fixed quantity", 0)
+            used[flow["item"]] = used.get(flow["item"], 0) - taken
+            consumer.setdefault(flow["item"], flow)
+    for product in dict.fromkeys(order.product for order in orders.made):
+        for flow in operations.flows_of(orders.ways[product][0]):
             item, name = flow["item"], flow["operation"]
             if "transfer" in flow.get("type", ""):
                 add("transfer-batches", flow, "type", f"{name} moves {item} in transfer batches")
             if flow["offset"]:
                 add("offsets", flow, "offset", f"{item} has an offset from {name}")
-            taken = flow.get("quantity", 1) * quantities[product]
-            taken += flow.get("fixed quantity", 0) * counts[product]
-            if taken < 0:
-                used[item] = used.get(item, 0) - taken
-                consumer.setdefault(item, flow)
     for item, flow in consumer.items():
         if item in tools:
             add("tools", flow, "item", f"{item} is a tool that several operations hold")
-        elif used[item] <= _in_stock(model, item):
+        elif used[item] <= in_stock(model, item) or not orders.is_bought(item):
             continue
-        elif item in made:
-            add("assembly", flow, "item", f"{flow['operation']} uses {item}, which is made too")
-        else:
-            _check_purchase(model, item)
-
-
-def _in_stock(model: Model, item: str) -> float:
-    buffers = (buffer for buffer in model["buffer"] if buffer["item"] == item)
-    return sum(
-        float("inf") if one["type"] == "infinite" else one.get("onhand", 0) for one in buffers
-    )
-
-
-def _check_purchase(model: Model, item: str) -> None:
-    """A supplier or a distribution may be given for the item or for a family above it."""
-    items, family = model.named("item"), [item]
-    while family[-1] in items and (owner := items[family[-1]]["owner"]) not in (None, *family):
-        family.append(owner)
-    for sheet, feature in (("item supplier", "purchasing"), ("item distribution", "distribution")):
-        sources = [one for one in model[sheet] if one["item"] in family and one["priority"] != 0]
-        if sources and all(one["lead time"] for one in sources):
-            days = min(one["lead time"] for one in sources) / 86400
+        elif item in made and item not in operations.makers:
+            add("by-products", flow, "item", f"{item} comes from an operation for another item")
+        elif (ways := sources_of(model, item, ["item distribution"])) and all(
+            one["lead time"] for one in ways
+        ):
+            days = min(one["lead time"] for one in ways) / 86400
             fact = f"{item} is not in stock, and takes {days:g} days to come"
-            model.unmodelled.add(feature, sources[0], "lead time", fact)
+            add("distribution", ways[0], "lead time", fact)
 
 
 def _check_demand(model: Model, orders: Orders) -> None:
