@@ -10,6 +10,7 @@ from typing import Any
 
 import numba
 from llvmlite import binding
+from numba.core.codegen import CPUCodeLibrary
 from numba.extending import register_jitable
 
 from oarf.sim.kernel.compiler.addresses import numba_type
@@ -17,7 +18,24 @@ from oarf.sim.kernel.compiler.loading import signature, target_machine
 from oarf.sim.kernel.compiler.sources import reachable
 
 
+def _unlinked_libraries() -> dict[int, Any]:
+    """Have Numba note what a function calls, and not copy it in.
+
+    With a copy of all its callees in every function, compiling takes several times as long.
+    """
+    called: dict[int, Any] = {}
+
+    def note(_: Any, library: Any) -> None:
+        library._ensure_finalized()
+        called[id(library)] = library
+
+    CPUCodeLibrary.add_linking_library = note
+    CPUCodeLibrary._verify_declare_only_symbols = lambda _: None
+    return called
+
+
 def _translate(entries: Sequence[Callable[..., int]]) -> Any:
+    called = _unlinked_libraries()
     for function in reachable(entries):
         inlined = vars(function).get("inlined", False)
         register_jitable(error_model="numpy", forceinline=inlined, no_rewrites=True)(function)
@@ -27,6 +45,8 @@ def _translate(entries: Sequence[Callable[..., int]]) -> Any:
         callback = numba.cfunc(result(*arguments), error_model="numpy")(entry)
         module.link_in(binding.parse_assembly(callback.inspect_llvm()))
         exported[callback.native_name] = f"oarf_{entry.__name__}"
+    for library in reversed(called.values()):
+        module.link_in(binding.parse_assembly(library.get_llvm_str()))
     for value in (*module.functions, *module.global_variables):
         if value.name in exported:
             value.name = exported[value.name]
