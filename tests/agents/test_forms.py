@@ -22,6 +22,7 @@ from oarf.sim.cards import QUESTIONS, Band, Question, is_card, questions_in
 from oarf.sim.decisions import Decision
 from oarf.sim.packing.program import Ask
 from oarf.sim.rule import Branch, Condition, Input, Policy, Rule, Term
+from oarf.sim.shop import Batch
 from oarf.sim.shop_statistics import shop_statistics
 from oarf.sim.simulation import Simulation, Status
 from oarf.sim.textbook import TEXTBOOK, textbook
@@ -158,7 +159,10 @@ EXAMPLE_FOR = {Decision.ASSIGNMENT: "car-shop", Decision.PRODUCTION: "bakery-a"}
 def test_both_forms_are_grown_for_each_kind_of_decision(kind, monkeypatch):
     monkeypatch.setattr("oarf.agents.search.sample.MOST_ASKED", 400)
     project = load(EXAMPLES[EXAMPLE_FOR.get(kind, "work-areas")])
-    shop, evaluator = project.shop, Evaluator(project.shop, project.objective)
+    shop, objective = project.shop, project.objective
+    if kind == Decision.BATCHING:
+        shop, objective = one_machine(gap=6, batch=Batch(3)), FLOW_TIME
+    evaluator = Evaluator(shop, objective)
     usual = {one.decides: one.settings()[0] for one in reversed(TEXTBOOK.values())}
     baseline = combination([usual[one] for one in shop_statistics(shop).decisions])
     forms = search(Task(evaluator, Settings(runs=500, form="all"), (kind,), baseline)).forms
