@@ -281,6 +281,17 @@ def test_a_machine_lost_as_its_setup_ends_gives_the_order_up():
     ]
 
 
+def test_a_setup_whose_setter_is_lost_is_done_again():
+    shop = shop_of(
+        [Order("a", [OrderStep({"lathe": 1}, needs="crew")], product="blue")],
+        [Machine("lathe", setups=(Setup(3),), set_up_for="red")],
+        second_resources=(Machine("ann"), Machine("bob")),
+        groups=(Group("crew", ("ann", "bob")),),
+        events=(Outage("leaves", "ann", at=constant(2)),),
+    )
+    assert [row[2:4] for row in scheduled(shop)] == [(0, 2), (2, 5), (5, 6)]
+
+
 @pytest.mark.parametrize(("buffer", "starts"), [(0, [0, 1, 6]), (1, [0, 1, 2])])
 def test_a_full_buffer_blocks_the_machine_before_it(buffer, starts):
     orders = [Order(name, [("lathe", 1), ("mill", 5)]) for name in "abc"]

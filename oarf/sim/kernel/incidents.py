@@ -94,6 +94,8 @@ def put_back(s: State, order: int) -> None:
     """Interrupt an order. It waits at its machine, with its old turn, for the rest of its step."""
     o = s.orders[order]
     stop(s, order)
+    if o.status == k.SETTING and o.setup_left > 0:  # A setup that is cut short is done again.
+        s.machines[o.machine].family = s.machines[o.machine].family_before
     o.target = o.machine
     vacate(s, order)
     enqueue(s, order)

@@ -74,6 +74,7 @@ class Machine(Row):
     taken: Long = 0  # of a second resource, in PARTS of a place
     busy: int = 0  # the lots that hold it
     family: int  # what it is set up for
+    family_before: int = -1  # what it was set up for before that
     down: int = 0  # the failures and outages that stop it now
     shut: int = 0  # the closures that stop it now
     edge: int = 0  # the starts and ends of shifts so far

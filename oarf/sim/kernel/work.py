@@ -237,6 +237,7 @@ def _take_place(s: State, order: int, machine: int, alternative: int) -> None:
 def _set_up(s: State, o: Order, machine: int) -> float:
     """Give a machine a lot's family. Return how long that takes."""
     takes = setup_before(s, o, machine)
+    s.machines[machine].family_before = s.machines[machine].family
     if s.steps[o.step].family >= 0:
         s.machines[machine].family = s.steps[o.step].family
     return takes

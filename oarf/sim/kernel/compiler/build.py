@@ -29,8 +29,8 @@ def _unlinked_libraries() -> dict[int, Any]:
         library._ensure_finalized()
         called[id(library)] = library
 
-    CPUCodeLibrary.add_linking_library = note
-    CPUCodeLibrary._verify_declare_only_symbols = lambda _: None
+    CPUCodeLibrary.add_linking_library = note  # type: ignore[method-assign]
+    CPUCodeLibrary._verify_declare_only_symbols = lambda _: None  # type: ignore[method-assign]
     return called
 
 
