@@ -46,6 +46,7 @@ def need():
 def short_races(monkeypatch):
     """For tests that learn but do not judge how well: a batch is one run, however short."""
     monkeypatch.setattr("oarf.evaluation.race.MOST_RUNS_PER_BATCH", 1)
+    monkeypatch.setattr("oarf.agents.search.sample.MOST_ASKED", 300)
 
 
 @pytest.fixture

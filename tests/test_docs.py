@@ -29,6 +29,7 @@ RUNNABLE = [
 SMALL = {
     "evaluation.race.MOST_RUNS_PER_BATCH": 1,
     "evaluation.baselines.ROUNDS": ((1, 3), (2, 1)),
+    "agents.search.sample.MOST_ASKED": 200,
     "report.study.MOST_RUNS": 5,
     "plant.history.reruns.MOST_RUNS": 5,
     "plant.planning.backtest.CUTS": 3,

@@ -57,7 +57,7 @@ def simulate(
     from oarf.evaluation.order_results import by_product
     from oarf.evaluation.paired import PairedRuns
     from oarf.evaluation.periods import history_note
-    from oarf.evaluation.summary import summarise
+    from oarf.evaluation.summary import summarise, summary_runs
     from oarf.plant.history.loads import run_load
     from oarf.sim.rule import Policy
     from oarf.sim.simulation import Simulation
@@ -67,7 +67,7 @@ def simulate(
     training, evaluator, chosen = rule_to_run(project, rule, seed, count(runs, 1) > 1)
     shop, objective = evaluator.shop, evaluator.objective
     paired = PairedRuns(evaluator, [*statistic_measures(shop).values()])
-    paired.run([chosen], count(runs, 1 if keeps_run else evaluator.affordable_runs(450_000, 30)))
+    paired.run([chosen], count(runs, 1 if keeps_run else summary_runs(evaluator)))
     paired.require_one_to_finish([chosen])
     for note in filter(None, [history_note(training, shop), steady_state_note(paired, chosen)]):
         log.warning(note)

@@ -7,6 +7,7 @@ import math
 import time
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from oarf.evaluation.statistics import Estimate, LimitCheck
 from oarf.sim.engine import NEVER
 from oarf.sim.objective import Measure, Objective
 from oarf.sim.rule import Policy, Rule
+from oarf.sim.run_length import work_in_progress
 from oarf.sim.textbook import DEFAULTS, parameters_of
 
 FEWEST_RUNS = 3
@@ -31,8 +33,13 @@ def meaning(rule: Contender) -> Hashable:
     """A key that is equal for two rules that decide alike once defaults are filled in."""
     if not isinstance(rule, Policy):
         return rule.name
+    return _with_defaults(rule.rules)
+
+
+@lru_cache(maxsize=512)
+def _with_defaults(stated: tuple[Rule, ...]) -> frozenset[Rule]:
     defaults = Policy("", tuple(Rule(kind, textbook=name) for kind, name in DEFAULTS.items()))
-    rules = rule.over(defaults).rules
+    rules = Policy("", stated).over(defaults).rules
     return frozenset(replace(r, parameters=parameters_of(r)) if r.textbook else r for r in rules)
 
 
@@ -75,10 +82,15 @@ class PairedRuns:
             fewest = max(at_once(self.evaluator, len(wanted)), FEWEST_RUNS - first)
             budget.paced("test runs", range(first, runs), fewest, work)
         for rule in wanted:
-            if self.growth(rule) > SUSPECT and meaning(rule) not in self._overloads:
-                self._overloads[meaning(rule)] = not budget.is_spent and self._stability.overloads(
-                    rule
-                )
+            if meaning(rule) not in self._overloads and self._is_suspect(rule):
+                overloads = not budget.is_spent and self._stability.overloads(rule)
+                self._overloads[meaning(rule)] = overloads
+
+    def _is_suspect(self, rule: Contender) -> bool:
+        """In a short run any shop grows, up to its usual number of orders."""
+        if self.growth(rule) <= SUSPECT:
+            return False
+        return bool(self.scores(rule).peak.mean() > 2 * work_in_progress(self.evaluator.shop))
 
     def _extend(self, rules: Sequence[Contender], runs: range, budget: Budget) -> None:
         evaluator, started = self.evaluator, time.monotonic()

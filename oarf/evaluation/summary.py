@@ -48,6 +48,11 @@ class SimulationResult:
     schedule: Schedule | None = field(default=None, repr=False)
 
 
+def summary_runs(evaluator: Evaluator) -> int:
+    """The default number of runs. Even the long runs of a busy shop differ much."""
+    return max(evaluator.affordable_runs(450_000, 30), evaluator.affordable_runs(2e6, 16))
+
+
 def summarise(runs: PairedRuns, rule: Contender) -> SimulationResult:
     """The runs have to take the ``statistic_measures``."""
     evaluator, scores, overall = runs.evaluator, runs.scores(rule), runs.objective(rule)

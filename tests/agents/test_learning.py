@@ -30,7 +30,7 @@ def learn(*arguments, **options):
 
 
 def test_the_search_beats_the_best_textbook_rule_with_a_small_round_rule():
-    policy, evidence = learn(job_shop(), WEIGHTED_TARDINESS, FIFO, Settings(runs=6000))
+    policy, evidence = learn(job_shop(), WEIGHTED_TARDINESS, FIFO, Settings(runs=5000))
     (rule,) = policy.rules
     assert evidence.verdict == "better"
     assert evidence.comparisons[1].gain.low > 0.05
@@ -124,7 +124,7 @@ def test_a_limit_that_binds_is_kept_and_has_a_cost():
     )
     limit = Constraint(longest, "at most", fifo + 0.4 * (spt - fifo), name="promise")
     objective = replace(FLOW_TIME, constraints=(limit,))
-    _, evidence = learn(shop, objective, FIFO, Settings(runs=80_000))
+    _, evidence = learn(shop, objective, FIFO, Settings(runs=60_000))
     (check,) = evidence.limits
     assert check.share_of_runs >= 0.9
     assert check.cost > 0

@@ -14,6 +14,7 @@ import oarf as library
 FULL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))"
 KILLED = f"{FULL_DISK}; import signal; signal.signal(signal.SIGXFSZ, signal.SIG_DFL)"
 SHORT_RACES = "import oarf.evaluation.race as race; race.MOST_RUNS_PER_BATCH = 1"
+SHORT_RACES += "; import oarf.agents.search.sample as sample; sample.MOST_ASKED = 200"
 QUICK = ("--runs", 20, "--test-runs", 4)
 
 WRITERS = {

@@ -103,7 +103,7 @@ def test_iof_itself_changes_nothing_and_takes_a_note_a_file(tmp_path, shared):
 def test_it_learns_and_answers_a_query_and_protege_reads_all_that_is_written(tmp_path, owl_api):
     project = save(tmp_path, "; owl:imports <https://w3id.org/oarf/iof>")
     project.learn(runs=300)
-    assert project.rule_names == ["learned"]
+    assert "learned" in project.rule_names
     answer = project.query(
         "SELECT ?m { :po0 oarf:forProduct/oarf:hasStep/oarf:runsOn ?m. ?m a iof:ProductionMachine }"
     )

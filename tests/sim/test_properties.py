@@ -120,6 +120,7 @@ def test_each_transform():
         "Log": np.log(np.maximum(x, 1e-6)),
         "LogOnePlus": np.log1p(np.maximum(x, 0)),
         "LogOnePlusNegative": np.log1p(np.maximum(-x, 0)),
+        "LogAtLeastOne": np.log(np.maximum(x, 1)),
         "PositivePart": np.maximum(x, 0),
         "NegativePart": np.maximum(-x, 0),
     }

@@ -10,7 +10,16 @@ from oarf.sim.shop import Group, Machine, Shop
 from oarf.verify.claim import bare_schedule
 from oarf.verify.proving import compile_text, development
 
-ROWS = ("order", "step", "machine", "second_resource", "start", "end", "is_setup")
+ROWS = (
+    "order",
+    "step",
+    "machine",
+    "second_resource",
+    "start",
+    "end",
+    "is_setup",
+    "further_resources",
+)
 
 
 def shop_of(orders, machines=("lathe", "mill"), **more):
@@ -83,7 +92,8 @@ def list_schedule(shop, seed=0):
 
 
 def with_rows(schedule, rows):
-    return replace(schedule, **{name: getattr(schedule, name)[rows] for name in ROWS})
+    columns = {name: getattr(schedule, name) for name in ROWS}
+    return replace(schedule, **{n: one[rows] for n, one in columns.items() if one is not None})
 
 
 def _whole_steps(s):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from oarf.ontologies.examples import EXAMPLES
 from oarf.plant.schedule_table import write_schedule
-from oarf.sim.errors import StalledError
+from oarf.sim.errors import OarfError, StalledError
 from oarf.sim.objective import MEASURABLE, Cost, Measure, Objective
 from oarf.verify.certificate import Certificate
 from oarf.verify.checker import check_schedule
@@ -41,7 +41,18 @@ def test_an_examples_schedule_passes_from_its_files_and_no_corruption_does(name,
         assert not any(found.values()), found
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+BEYOND_COQ = {"welding-shop": "assemblies", "heat-treatment": "batches", "moulding-hall": "several"}
+
+
+@pytest.mark.parametrize("name", BEYOND_COQ)
+def test_what_coq_does_not_cover_is_named(name, tmp_path):
+    shop = replace(example(name), orders_per_run=6)
+    write_schedule(tmp_path / "plan.csv", shop, simulated(shop, "SPT").schedule())
+    with pytest.raises(OarfError, match=f"does not cover .*{BEYOND_COQ[name]}"):
+        verify_file(shop, tmp_path / "plan.csv", coq=True)
+
+
+@pytest.mark.parametrize("name", [name for name in EXAMPLES if name not in BEYOND_COQ])
 def test_coq_agrees_on_a_short_run_of_an_example_and_on_its_corruptions(name, need):
     need("coqc")
     shop = example(name)

@@ -1,5 +1,4 @@
 """The stages of the search: race structures, tune, prune, vary, simplify, grow and select.
-select.
 
 Exploring is one endless sequence that the seed alone decides, and the budget only says where it
 stops. The later stages cost a fixed share of that. So giving the number of runs that a timed search

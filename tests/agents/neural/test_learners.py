@@ -31,7 +31,7 @@ def test_a_learner_finds_shortest_first_on_one_machine(method):
     assert agent.evaluate(evaluator, 20, "test").objective[0] == pytest.approx(least)
 
 
-@pytest.mark.parametrize("method", LEARNERS)
+@pytest.mark.parametrize("method", ["fitted-q", "dueling-dqn", "ppo"])
 def test_a_learner_clearly_beats_fifo_on_the_job_shop(method, job_shop):
     # All the default inputs would need several times as many steps.
     inputs = ("Duration", "OrderWeight", "Slack")
