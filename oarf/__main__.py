@@ -1,5 +1,7 @@
 """Starts the ``oarf`` command."""
 
+import atexit
+import gc
 import os
 
 from oarf.interrupts import ending_at_once
@@ -10,6 +12,9 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with ending_at_once():
         from oarf.cli import main
+    # A command builds much and frees little, so it seldom pays to look for garbage.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     main(prog_name="oarf")
 
 

@@ -12,6 +12,7 @@ from oarf.evaluation.evaluator import Contender, Evaluator
 from oarf.evaluation.evidence import SideEffect
 from oarf.evaluation.measures import leading_measures, reported_measures
 from oarf.evaluation.paired import FEWEST_RUNS, GROWING, PairedRuns, meaning
+from oarf.evaluation.race import LONG_RUN
 from oarf.evaluation.side_effects import side_effects
 from oarf.evaluation.statistics import Estimate, LimitCheck
 from oarf.evaluation.wording import Display, display_for, in_words, run_text
@@ -19,6 +20,7 @@ from oarf.evaluation.wording import Display, display_for, in_words, run_text
 USUAL_RUNS, USUAL_STEPS = 100, 1.5e6
 TEST_RUNS, FEWEST_TEST_RUNS, TEST_STEPS = 300, 20, 6e6
 MOST_STEPS = 25e6  # for all rules together; beyond that, clear losers get fewer runs
+STEPS_OF_LONG_RUNS = 5e6  # for all the rules that are left
 CLEARLY = 0.1  # the gain by which the best is shown to be ahead of a clear loser
 
 
@@ -107,6 +109,8 @@ def compare(
         runs.run(rules, min(max(count // 10, FEWEST_RUNS - 1), count))
         best = verdict.ranked(runs, rules)[0]
         going = [r for r in rules if r is current or not _has_lost(runs, r, best)]
+        if evaluator.steps_per_run > LONG_RUN:
+            count = evaluator.affordable_runs(STEPS_OF_LONG_RUNS / len(going), count, FEWEST_RUNS)
     runs.run(going, count)
     runs.require_one_to_finish(rules)
     today = next((rule for rule in rules if meaning(rule) == meaning(current)), None)

@@ -124,8 +124,9 @@ def _in_batches(t: Timeline, takes: np.ndarray, is_moved: np.ndarray) -> np.ndar
         return takes
     # How much a batch has left of a step that was begun in another is not known here.
     is_split = is_moved | (np.bincount(t.step[first], minlength=len(is_moved)) > 1)
+    is_unknown = is_split[t.step[first]] | np.isnan(takes[first])  # NaN: on a wrong machine
     longest, by_step = np.zeros(len(first)), np.zeros(len(is_moved))
-    np.maximum.at(longest, leader, np.where(is_split[t.step[first]], np.inf, takes[first]))
+    np.maximum.at(longest, leader, np.where(is_unknown, np.inf, takes[first]))
     np.maximum.at(
         by_step, t.step[first], np.where(t.runs_batches[t.machine[last]], longest[leader], 0)
     )
