@@ -84,7 +84,8 @@ def test_the_printed_page_alone_picks_as_the_simulator_does_in_twenty_queues(gro
     assert picks == [True] * 200
 
 
-def test_the_seed_of_a_short_rule_is_the_baseline_itself():
+def test_the_seed_of_a_short_rule_is_the_baseline_itself(monkeypatch):
+    monkeypatch.undo()  # It takes a full sample to tell the forms apart.
     short = Short("minute")
     terms = short.rounded(short.copy(sample_of(textbook("WCR+SPT")), NAMES, 3))
     powers = {term.input.about: term.coefficient for term in terms}
