@@ -12,9 +12,7 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with ending_at_once():
         from oarf.cli import main
-    # A command builds much and frees little, so it seldom pays to look for garbage.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # Collecting garbage at the end would only take time.
     main(prog_name="oarf")
 
 

@@ -10,7 +10,7 @@ from oarf.evaluation.budget import Budget
 from oarf.sim.scenario import Scenario, differs_by_seed_alone, draw
 from oarf.sim.shop import Shop
 
-MOST_BYTES = 130_000_000
+MOST_BYTES = 85_000_000
 BYTES_BESIDE_TORCH = 20_000_000
 BYTES_A_STEP, BYTES_AN_ORDER, BYTES_A_SCENARIO = 90, 130, 20_000  # drawn and packed
 

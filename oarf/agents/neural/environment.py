@@ -13,7 +13,7 @@ from oarf.agents.neural.rewards import TrainingReward
 from oarf.evaluation.budget import Budget
 from oarf.evaluation.evaluator import Evaluator
 from oarf.evaluation.race import LONG_RUN
-from oarf.evaluation.scenarios import BYTES_BESIDE_TORCH, MOST_BYTES, Scenarios
+from oarf.evaluation.scenarios import BYTES_BESIDE_TORCH, Scenarios
 from oarf.sim.decisions import Decision
 from oarf.sim.engine import NEVER, Status
 from oarf.sim.errors import OarfError
@@ -26,6 +26,7 @@ from oarf.sim.vector import HOLD, OWN, side_by_side
 
 RUNS = 64
 MOST_SCENARIOS, MOST_STEPS = 512, 1_000_000  # of the scenarios to train in, all together
+MOST_BYTES = 65_000_000
 WARM_UP = 160  # steps of every run, from which the scales are taken
 EXPLORED_IN_WARM_UP = 0.3
 MOST_EMPTY_RUNS = 50
@@ -257,7 +258,7 @@ def _training_scenarios(evaluator: Evaluator, seed: int, budget: Budget) -> list
     """Drawing a scenario costs more than running it, so a learner meets each many times."""
     count = int(np.clip(MOST_STEPS / evaluator.steps_per_run, RUNS, MOST_SCENARIOS))
     evaluator.scenarios.forget()  # to make room
-    shop, most_bytes = evaluator.shop, MOST_BYTES // 2
+    shop, most_bytes = evaluator.shop, MOST_BYTES
     if shop.is_open_ended and not shop.events and evaluator.steps_per_run > LONG_RUN:
         # The learner shares its steps among many runs, and would never see their ends.
         orders = int(shop_statistics(shop).orders * LONG_RUN / evaluator.steps_per_run)
